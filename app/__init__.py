@@ -1,0 +1,1 @@
+"""Beliefvine: expert elicitation of non-parametric Bayesian belief nets."""

@@ -1,0 +1,1 @@
+"""The mathematics of a network. Everything here is pure."""

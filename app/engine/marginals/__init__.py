@@ -1,0 +1,28 @@
+"""The marginal families. Each class is both the field list of the network file and the maths."""
+
+from typing import Annotated, get_args
+
+from pydantic import Field
+
+from app.engine.marginals.base import Distribution
+from app.engine.marginals.composite import Mixture, Simple, Truncated
+from app.engine.marginals.quantiles import Quantiles, Scale, bounds_on_scale
+from app.engine.marginals.unbounded import Normal
+
+Marginal = Annotated[Simple | Truncated | Mixture, Field(discriminator="family")]
+
+SIMPLE_FAMILIES: dict[str, type[Distribution]] = {
+    family.model_fields["family"].default: family for family in get_args(Simple)
+}
+
+__all__ = [
+    "SIMPLE_FAMILIES",
+    "Distribution",
+    "Marginal",
+    "Mixture",
+    "Normal",
+    "Quantiles",
+    "Scale",
+    "Truncated",
+    "bounds_on_scale",
+]

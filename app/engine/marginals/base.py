@@ -1,0 +1,94 @@
+"""What every marginal offers: the map between values and normal scores."""
+
+from abc import abstractmethod
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import model_validator
+from scipy.special import ndtr
+
+from app.engine.normal import Array, score_from_log_tails
+from app.values import Value
+
+# Squares of values must not overflow.
+_LARGEST_VALUE = 1e150
+
+
+class Distribution(Value):
+    """A continuous distribution.
+
+    Validators of the fields go in `_check`, so that they run before the numerical ones here.
+    """
+
+    family: str
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return -np.inf, np.inf
+
+    @property
+    def kinks(self) -> tuple[float, ...]:
+        """The values at which the density is not smooth."""
+        return ()
+
+    @property
+    def tail_indices(self) -> tuple[float, float]:
+        """For the lower and the upper tail, the order from which moments are infinite."""
+        return np.inf, np.inf
+
+    def value(self, score: ArrayLike) -> Array:
+        """`F⁻¹(Φ(score))`."""
+        with np.errstate(all="ignore"):
+            return np.clip(self._value(np.asarray(score, dtype=float)), *self.support)
+
+    def score(self, value: ArrayLike) -> Array:
+        """`Φ⁻¹(F(value))`, which is infinite at and beyond the ends of the support."""
+        with np.errstate(all="ignore"):
+            return self._score(np.clip(np.asarray(value, dtype=float), *self.support))
+
+    @abstractmethod
+    def _value(self, z: Array) -> Array: ...
+
+    @abstractmethod
+    def _score(self, x: Array) -> Array: ...
+
+    def _check(self) -> None:
+        low, high = self.support
+        if not low < high:
+            raise ValueError(f"low ({low:.12g}) must be below high ({high:.12g})")
+
+    @model_validator(mode="after")
+    def _validate(self) -> Self:
+        self._check()
+        least, lower, upper, greatest = self.value([-6, -2, 2, 6])
+        if not -_LARGEST_VALUE < least <= greatest < _LARGEST_VALUE:
+            raise ValueError(f"this distribution reaches values beyond ±{_LARGEST_VALUE:g}")
+        if not upper - lower > max(1e-12 * abs(upper), 1 / _LARGEST_VALUE):
+            raise ValueError("this distribution is too narrow to tell from a constant")
+        return self
+
+
+class TwoTailed(Distribution):
+    """A distribution given by its tail probabilities, each used where it is the smaller."""
+
+    @abstractmethod
+    def _tails(self, x: Array) -> tuple[Array, Array]:
+        """`P(X < x)` and `P(X > x)`."""
+
+    @abstractmethod
+    def _with_below(self, probability: Array) -> Array: ...
+
+    @abstractmethod
+    def _with_above(self, probability: Array) -> Array: ...
+
+    def _value(self, z: Array) -> Array:
+        tail, lower = np.asarray(ndtr(-np.abs(z))), z < 0
+        x = np.empty_like(z)
+        x[lower] = self._with_below(tail[lower])
+        x[~lower] = self._with_above(tail[~lower])
+        return x
+
+    def _score(self, x: Array) -> Array:
+        below, above = self._tails(x)
+        return score_from_log_tails(np.log(below), np.log(above))

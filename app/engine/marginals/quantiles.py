@@ -1,0 +1,96 @@
+"""The marginal through an expert's quantiles."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+from scipy.special import expit, ndtri
+
+from app.engine.marginals.base import Distribution
+from app.engine.normal import Array
+from app.values import Levels, Number, Rising
+
+Scale = Literal["linear", "log"]
+
+
+def bounds_on_scale(low: float | None, high: float | None, scale: Scale) -> tuple[float, float]:
+    """The open range that a quantity may take. A log scale starts at zero unless `low` is set."""
+    if scale == "log" and low is not None and low < 0:
+        raise ValueError(f"a log scale cannot start at {low:.12g}, below zero")
+    least = low if low is not None else 0.0 if scale == "log" else -np.inf
+    greatest = high if high is not None else np.inf
+    if not least < greatest:
+        raise ValueError(f"low ({least:.12g}) must be below high ({greatest:.12g})")
+    return least, greatest
+
+
+class Quantiles(Distribution):
+    """Passes exactly through the given points and stays within the bounds.
+
+    Between and beyond the points it is linear in the normal score, on a scale that stretches the
+    bounds to infinity. So normal and lognormal answers come back as such.
+    """
+
+    family: Literal["quantiles"] = "quantiles"
+    levels: Levels
+    values: Annotated[tuple[Number, ...], Field(max_length=101), Rising]
+    low: Number | None = None
+    high: Number | None = None
+    scale: Scale = "linear"
+
+    def _check(self) -> None:
+        low, high = self.support
+        if len(self.values) != len(self.levels):
+            raise ValueError(f"{len(self.levels)} values are needed, not {len(self.values)}")
+        first, last = self.values[0], self.values[-1]
+        if first <= 0 and self.scale == "log":
+            raise ValueError(f"on a log scale every value must be above zero, unlike {first:.12g}")
+        if first <= low:
+            raise ValueError(f"{first:.12g} must be above the lower bound, {low:.12g}")
+        if last >= high:
+            raise ValueError(f"{last:.12g} must be below the upper bound, {high:.12g}")
+        if not (np.diff(self._knots) > 0).all():
+            raise ValueError("two of the levels or values are too close to tell apart")
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return bounds_on_scale(self.low, self.high, self.scale)
+
+    @property
+    def kinks(self) -> tuple[float, ...]:
+        return self.values[1:-1]
+
+    @property
+    def _knots(self) -> tuple[Array, Array]:
+        with np.errstate(all="ignore"):
+            return ndtri(self.levels), self._stretch(np.array(self.values))
+
+    def _stretch(self, x: Array) -> Array:
+        low, high = self.support
+        if np.isinf(low):
+            return x if np.isinf(high) else -np.log(high - x)
+        return np.log(x - low) if np.isinf(high) else np.log(x - low) - np.log(high - x)
+
+    def _shrink(self, y: Array) -> Array:
+        low, high = self.support
+        if np.isinf(low):
+            return y if np.isinf(high) else high - np.exp(-y)
+        if np.isinf(high):
+            return low + np.exp(y)
+        gap = (high - low) * expit(-np.abs(y))
+        return np.where(y < 0, low + gap, high - gap)
+
+    def _value(self, z: Array) -> Array:
+        scores, stretched = self._knots
+        return self._shrink(_polyline(z, scores, stretched))
+
+    def _score(self, x: Array) -> Array:
+        scores, stretched = self._knots
+        return _polyline(self._stretch(x), stretched, scores)
+
+
+def _polyline(at: Array, xs: Array, ys: Array) -> Array:
+    """Linear interpolation that carries on along the outer segments."""
+    segment = np.searchsorted(xs[1:-1], at, side="right")
+    slopes = (ys[1:] - ys[:-1]) / (xs[1:] - xs[:-1])
+    return ys[segment] + slopes[segment] * (at - xs[segment])

@@ -1,0 +1,56 @@
+"""The standard normal law, accurate in both tails.
+
+A *score* is `z = Φ⁻¹(F(x))`. Rank correlations are called `rank`, and the correlations of scores
+`rho`.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import log_ndtr, ndtri_exp
+
+Array = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+LOG_SQRT_2PI = 0.5 * np.log(2 * np.pi)
+# Φ(-37) is about the smallest probability that a double holds.
+LARGEST_SCORE = 37.0
+
+
+def rho_from_rank(rank: ArrayLike) -> Array:
+    return 2 * np.sin(np.multiply(rank, np.pi / 6))
+
+
+def rank_from_rho(rho: ArrayLike) -> Array:
+    return np.arcsin(np.multiply(rho, 0.5)) * (6 / np.pi)
+
+
+def score_from_log_tails(log_below: Array, log_above: Array) -> Array:
+    """The score with these tail probabilities, read off the smaller and so more precise one."""
+    return np.where(log_below < log_above, 1.0, -1.0) * ndtri_exp(np.minimum(log_below, log_above))
+
+
+def log_mass(low: ArrayLike, high: ArrayLike) -> Array:
+    """`ln(Φ(high) - Φ(low))`, and minus infinity where the interval is empty."""
+    near = log_ndtr(np.minimum(high, np.negative(low)))  # mirrored into the lower tail
+    far = log_ndtr(np.minimum(low, np.negative(high)))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(far < near, near + np.log(-np.expm1(far - near)), -np.inf)
+
+
+def squeeze(score: ArrayLike, low: ArrayLike, high: ArrayLike) -> Array:
+    """The point that has this score in a standard normal law truncated to `[low, high]`."""
+    below, above = log_ndtr(score), log_ndtr(np.negative(score))
+    point = score_from_log_tails(
+        np.logaddexp(log_ndtr(low) + above, log_ndtr(high) + below),
+        np.logaddexp(log_ndtr(np.negative(low)) + above, log_ndtr(np.negative(high)) + below),
+    )
+    return np.clip(point, low, high)
+
+
+def truncated_moments(low: Array, high: Array) -> tuple[Array, Array]:
+    """The mean and variance of a standard normal law truncated to `[low, high]`."""
+    scale = log_mass(low, high) + LOG_SQRT_2PI
+    at_low, at_high = np.exp(-(low**2) / 2 - scale), np.exp(-(high**2) / 2 - scale)
+    mean = at_low - at_high
+    variance = 1 + np.nan_to_num(low) * at_low - np.nan_to_num(high) * at_high - mean**2
+    return np.clip(mean, low, high), np.clip(variance, 1e-12, 1)
