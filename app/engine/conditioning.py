@@ -1,6 +1,7 @@
 """Every node's distribution given evidence."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -42,6 +43,13 @@ class Posterior:
         )
         self._given = Given(network, evidence)
 
+    def only(self, target: str) -> "Posterior":
+        """For one target, without working through the evidence again."""
+        narrowed = copy(self)
+        narrowed.targets, narrowed._nodes = (target,), np.array([self.network.index(target)])
+        vars(narrowed).pop("_laws", None)
+        return narrowed
+
     @property
     def evidence_probability(self) -> float | None:
         """That of the intervals given the values, or None without intervals."""
@@ -53,9 +61,9 @@ class Posterior:
             moments[0, node] = value
         for laws in self._laws:
             moments[:, laws.nodes] = self.network.moments.of(laws)
-        for node in np.flatnonzero(np.isfinite(self.network.moments.tail_indices)):
+        for node in np.flatnonzero(np.isfinite(self.network.moments.tail_indices)).tolist():
             # A moment within rounding of the order at which they end is infinite.
-            moments[np.array([1, 2]) >= self._tail_index(int(node)) - 1e-9, node] = np.nan
+            moments[np.array([1, 2]) >= self._tail_index(node) - 1e-9, node] = np.nan
         mean, sd = moments[:, self._nodes]
         return Summary(mean, sd, self.quantiles(levels))
 

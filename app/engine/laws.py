@@ -102,11 +102,11 @@ def condense(
         place -= cell
         cell += np.arange(len(rows))[:, None] * count
         upper = place * weights
-        shares = np.bincount(cell.ravel(), (weights - upper).ravel(), len(rows) * count)
-        shares[1:] += np.bincount(cell.ravel(), upper.ravel(), len(rows) * count)[:-1]
+        sums = np.bincount(cell.ravel(), (weights - upper).ravel(), len(rows) * count)
+        sums[1:] += np.bincount(cell.ravel(), upper.ravel(), len(rows) * count)[:-1]
 
         grid = first[rows, None] + step[:, None] * np.arange(count)
-        shares = np.maximum(shares, 0).reshape(len(rows), count)
+        shares = np.maximum(sums, 0.0).reshape(len(rows), count)
         if ends is None:
             variance = sd[rows] ** 2 - step**2 * np.einsum("ij,ij->i", upper, 1 - place)
             yield Laws(nodes[rows], grid, shares, np.sqrt(np.maximum(variance, step**2 / 3)))

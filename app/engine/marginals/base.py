@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import model_validator
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from app.engine.normal import Array, score_from_log_tails
 from app.values import Value
@@ -41,6 +41,9 @@ class Distribution(Value):
         """`F⁻¹(Φ(score))`."""
         with np.errstate(all="ignore"):
             return np.clip(self._value(np.asarray(score, dtype=float)), *self.support)
+
+    def quantiles(self, levels: ArrayLike) -> Array:
+        return self.value(ndtri(levels))
 
     def score(self, value: ArrayLike) -> Array:
         """`Φ⁻¹(F(value))`, which is infinite at and beyond the ends of the support."""

@@ -1,6 +1,7 @@
 """Marginals made of other marginals."""
 
-from typing import Annotated, Literal
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -95,6 +96,11 @@ class Mixture(Distribution):
         Field(min_length=1, max_length=1000),
     ]
     weights: tuple[Positive, ...]
+
+    @classmethod
+    def of(cls, components: Sequence[Any], weights: Sequence[float]) -> "Mixture":
+        """From valid marginals, without the numerical checks, which are slow for a mixture."""
+        return cls.model_construct(components=tuple(components), weights=tuple(weights))
 
     def _check(self) -> None:
         if len(self.weights) != len(self.components):

@@ -1,0 +1,73 @@
+import re
+from datetime import datetime
+from typing import Annotated
+from uuid import UUID
+
+from pydantic import AfterValidator, BaseModel, Field
+
+from app.values import Line, Name, Text, Value
+
+SHORTEST_PASSWORD = 10
+
+
+def _email(text: str) -> str:
+    if not re.fullmatch(r"[^@\s]+@[^@\s]+", text.strip()):
+        raise ValueError("this is not an email address")
+    return text.strip().lower()
+
+
+def _long_enough(password: str) -> str:
+    if len(password) < SHORTEST_PASSWORD:
+        raise ValueError(f"a password needs at least {SHORTEST_PASSWORD} characters")
+    return password
+
+
+Email = Annotated[Line, AfterValidator(_email)]
+Password = Annotated[Text, AfterValidator(_long_enough)]
+
+
+class SignIn(Value):
+    email: Email
+    password: Text
+
+
+class Joining(Value):
+    token: Line
+    email: Email
+    password: Password
+
+
+class PasswordChange(Value):
+    current: Text
+    password: Password
+
+
+class NewToken(Value):
+    name: Name = "API token"
+
+
+class NewInvitation(Value):
+    email: Email
+
+
+class Account(BaseModel, from_attributes=True):
+    email: str
+    is_admin: bool
+
+
+class Credential(BaseModel, from_attributes=True):
+    id: UUID
+    kind: str = Field(description="`sign-in`, `api` or `invitation`")
+    name: str
+    created_at: datetime
+    expires_at: datetime | None
+
+
+class IssuedToken(BaseModel):
+    id: UUID
+    token: str = Field(description="Shown only once")
+
+
+class IssuedInvitation(BaseModel):
+    id: UUID
+    link: str = Field(description="Shown only once. It works once, within seven days")

@@ -1,0 +1,145 @@
+from collections.abc import Sequence
+from uuid import UUID
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from app.accounts.passwords import check_password, hash_password
+from app.accounts.schemas import IssuedInvitation, IssuedToken, Joining, PasswordChange, SignIn
+from app.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
+from app.store import credentials
+from app.store.database import Database
+from app.store.records import CredentialRecord, UserRecord
+
+
+def _join_link(address: str, token: str) -> str:
+    """The token is in the fragment, which browsers send to no server, proxy or Referer."""
+    return f"{address}/join#{token}"
+
+
+def has_accounts(session: Session) -> bool:
+    return session.scalar(select(UserRecord.id).limit(1)) is not None
+
+
+def first_account_link(session: Session, *, address: str) -> str | None:
+    if has_accounts(session):
+        return None
+    return _join_link(address, credentials.issue(session, "first-account", None)[1])
+
+
+def find_user(session: Session, *, email: str) -> UserRecord:
+    if user := session.scalar(select(UserRecord).filter_by(email=email)):
+        return user
+    raise NotFoundError(f"There is no account for {email}.")
+
+
+def add_user(session: Session, *, email: str, is_admin: bool) -> UserRecord:
+    _require_unused(session, email)
+    session.execute(delete(CredentialRecord).filter_by(kind="first-account"))
+    session.add(user := UserRecord(email=email, is_admin=is_admin))
+    session.flush()
+    return user
+
+
+def password_link(session: Session, *, user: UserRecord, address: str) -> str:
+    return _join_link(address, credentials.issue(session, "set-password", user.id, user.email)[1])
+
+
+def invite(session: Session, *, user: UserRecord, email: str, address: str) -> IssuedInvitation:
+    if not user.is_admin:
+        raise ForbiddenError("Only an admin can invite people.")
+    _require_unused(session, email)
+    record, token = credentials.issue(session, "invitation", user.id, email)
+    return IssuedInvitation(id=record.id, link=_join_link(address, token))
+
+
+def open_link(session: Session, *, token: str) -> CredentialRecord:
+    """Its name is the email address that it is for. Opening it does not use it up."""
+    link = session.scalar(
+        select(CredentialRecord).where(
+            CredentialRecord.digest == credentials.digest(token),
+            credentials.is_live("first-account", "invitation", "set-password"),
+        )
+    )
+    if link is None:
+        raise NotFoundError("This link was used, withdrawn or cut short, or it has expired.")
+    return link
+
+
+def join(session: Session, *, joining: Joining) -> UserRecord:
+    link = open_link(session, token=joining.token)
+    if link.name not in ("", joining.email):
+        raise InvalidInputError(f"This link is for {link.name}.", field="email")
+    password_hash = hash_password(joining.password)
+    used = delete(CredentialRecord).filter_by(id=link.id).returning(CredentialRecord.id)
+    if session.scalar(used) is None:
+        raise ConflictError("This link was used just now.")
+    if link.kind == "set-password":
+        user = find_user(session, email=link.name)
+    else:
+        user = add_user(session, email=joining.email, is_admin=link.kind == "first-account")
+    _set_password(session, user, password_hash)
+    return user
+
+
+def authenticate(
+    database: Database, session: Session, *, given: SignIn, address: str
+) -> UserRecord:
+    return check_password(database, session, **dict(given), address=address, field="password")
+
+
+def change_password(
+    database: Database, session: Session, *, user: UserRecord, change: PasswordChange, address: str
+) -> None:
+    check_password(
+        database,
+        session,
+        email=user.email,
+        password=change.current,
+        address=address,
+        field="current",
+    )
+    _set_password(session, user, hash_password(change.password))
+
+
+def sign_out(session: Session, *, token: str) -> None:
+    session.execute(
+        delete(CredentialRecord).filter_by(kind="sign-in", digest=credentials.digest(token))
+    )
+
+
+def new_api_token(session: Session, *, user: UserRecord, name: str) -> IssuedToken:
+    record, token = credentials.issue(session, "api", user.id, name)
+    return IssuedToken(id=record.id, token=token)
+
+
+def list_credentials(session: Session, *, user: UserRecord) -> Sequence[CredentialRecord]:
+    return session.scalars(
+        select(CredentialRecord)
+        .where(
+            CredentialRecord.user_id == user.id, credentials.is_live("sign-in", "api", "invitation")
+        )
+        .order_by(CredentialRecord.created_at.desc())
+    ).all()
+
+
+def revoke(session: Session, *, user: UserRecord, credential_id: UUID) -> None:
+    revoked = delete(CredentialRecord).filter_by(id=credential_id, user_id=user.id)
+    if session.scalar(revoked.returning(CredentialRecord.id)) is None:
+        raise NotFoundError("There is no such sign-in, token or invitation.")
+
+
+def _require_unused(session: Session, email: str) -> None:
+    if session.scalar(select(UserRecord.id).filter_by(email=email)):
+        raise ConflictError(f"{email} already has an account.", field="email")
+
+
+def _set_password(session: Session, user: UserRecord, password_hash: str) -> None:
+    """Ends every sign-in, as the old password may have been known to someone else."""
+    user.password_hash = password_hash
+    session.execute(
+        delete(CredentialRecord).where(
+            CredentialRecord.user_id == user.id,
+            CredentialRecord.kind.in_(["sign-in", "set-password"]),
+        )
+    )

@@ -1,0 +1,1 @@
+"""Exploring a source: its network, correlations and conditional distributions."""

@@ -1,0 +1,50 @@
+from fastapi import APIRouter, Response
+
+from app.analysis import service
+from app.analysis.schemas import Conditioned, Conditioning, Correlations, Curve, CurveRequest
+from app.engine.conditioning import Posterior
+from app.formats.network_file import NetworkFile, write_network
+from app.judgement.study import Fill, Source
+from app.store.studies import load_fills
+from app.web.callers import OwnModel
+from app.web.responses import json_file
+
+router = APIRouter(prefix="/models/{model_id}", tags=["Analysis"])
+
+
+@router.get("/network", response_model=NetworkFile)
+def read_network(access: OwnModel, source: Source = "model") -> Response:
+    """A complete network file, in the model's node and parent order."""
+    resolved = access.source(source)
+    return json_file(write_network(resolved.model, resolved.network), resolved.model.details.name)
+
+
+@router.get("/correlations")
+def read_correlations(access: OwnModel, source: Source = "model") -> Correlations:
+    """The plain rank correlation of every pair of nodes."""
+    return service.correlations(access.source(source))
+
+
+@router.post("/condition")
+def condition(access: OwnModel, request: Conditioning) -> Conditioned:
+    """Distributions given observed values and intervals, of any nodes."""
+    return service.condition(access.source(request.source), request)
+
+
+@router.post("/curve")
+def read_curve(access: OwnModel, request: CurveRequest) -> Curve:
+    """One node's distribution function on a grid, before and given the evidence."""
+    resolved = access.source(request.source)
+    posterior = Posterior(resolved.network, request.evidence, [request.target])
+    return Curve.of(service.curves(resolved, posterior)[request.target])
+
+
+@router.get("/fill")
+def read_fill(access: OwnModel, source: Source = "model") -> Fill:
+    return load_fills(access.record).get(source, Fill())
+
+
+@router.put("/fill", status_code=204)
+def choose_fill(access: OwnModel, fill: Fill, source: Source = "model") -> None:
+    """Choose where a source's missing numbers come from. Results list what was filled."""
+    service.choose_fill(access, source=source, fill=fill)

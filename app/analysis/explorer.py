@@ -1,0 +1,88 @@
+"""What Explore shows for one address."""
+
+from functools import cached_property
+from typing import Literal
+from urllib.parse import urlencode
+
+import numpy as np
+
+from app.analysis import service
+from app.analysis.schemas import NodeSummary
+from app.charts.curves import CARD_BINS, Curves
+from app.engine.conditioning import Posterior
+from app.errors import InvalidInputError, TooLargeError
+from app.judgement.model import Node
+from app.judgement.resolve import Resolved
+from app.values import DEFAULT_LEVELS
+from app.web.forms import Fields
+from app.web.scenario import evidence_fields, read_evidence
+
+View = Literal["graph", "cards", "matrix"]
+LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
+_LARGEST_HEAT_MAP = 40
+
+
+class Explorer:
+    """Evidence that is refused stays in the address, with `refusal` beside it and no effect."""
+
+    def __init__(self, resolved: Resolved, form: Fields) -> None:
+        self.resolved, self.form, self.model = resolved, form, resolved.model
+        self.selected = self.model.by_id.get(form["node"], self.model.parents_first[-1])
+        self.refusal = None
+        try:
+            self.posterior = Posterior(resolved.network, read_evidence(self.model, form))
+        except (InvalidInputError, TooLargeError) as refusal:
+            self.posterior, self.refusal = Posterior(resolved.network, {}), refusal
+
+    @property
+    def query(self) -> str:
+        return urlencode({"source": self.resolved.source, **evidence_fields(self.form)})
+
+    @cached_property
+    def typed(self) -> dict[str, dict[str, str]]:
+        """The evidence as typed, by node and then by `is`, `from` or `to`."""
+        typed: dict[str, dict[str, str]] = {}
+        for field, text in evidence_fields(self.form).items():
+            node, _, part = field.rpartition(".")
+            typed.setdefault(node, {})[part] = text
+        return typed
+
+    @cached_property
+    def cards(self) -> dict[str, tuple[Curves, list[float]]]:
+        curves = service.curves(self.resolved, self.posterior, CARD_BINS)
+        quantiles = self.posterior.quantiles(DEFAULT_LEVELS).tolist()
+        return {node: (curves[node], each) for node, each in zip(curves, quantiles, strict=True)}
+
+    @cached_property
+    def _focus(self) -> list[Posterior]:
+        """The selected node before and, if there is any, given the evidence."""
+        before = Posterior(self.resolved.network, {}, [self.selected.id])
+        return [before, self.posterior.only(self.selected.id)][: 1 + bool(self.posterior.evidence)]
+
+    @cached_property
+    def large(self) -> Curves:
+        return service.curves(self.resolved, self._focus[-1])[self.selected.id]
+
+    @cached_property
+    def summaries(self) -> list[NodeSummary]:
+        return [service.summaries(each, LEVELS)[self.selected.id] for each in self._focus]
+
+    @cached_property
+    def threshold(self) -> tuple[float | None, list[float], str | None]:
+        """Its value, the chance of passing it before and after, and why it cannot be read."""
+        try:
+            value = self.form.optional_number("threshold", self.selected.unit)
+        except InvalidInputError as refusal:
+            return None, [], str(refusal)
+        focus = [] if value is None else self._focus
+        return value, [each.chance_above(self.selected.id, value or 0.0) for each in focus], None
+
+    @cached_property
+    def heat_map(self) -> tuple[list[Node], list[list[float]]]:
+        """All nodes or, of many, those most correlated with the selected one."""
+        network = self.resolved.network
+        factor = network.vine.factor
+        strength = np.abs(factor @ factor[network.index(self.selected.id)])
+        shown = sorted(np.argsort(-strength, kind="stable")[:_LARGEST_HEAT_MAP])
+        nodes = [self.model.nodes[index] for index in shown]
+        return nodes, network.rank_correlations([node.id for node in nodes]).tolist()

@@ -1,0 +1,50 @@
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from app.charts.curves import Curves
+from app.judgement.resolve import Filled
+from app.values import DEFAULT_LEVELS, Level, Line, Number
+from app.web.scenario import Scenario
+
+
+class Conditioning(Scenario):
+    targets: tuple[Line, ...] | None = Field(default=None, description="By default all nodes")
+    levels: Annotated[tuple[Level, ...], Field(max_length=101)] = DEFAULT_LEVELS
+    thresholds: dict[Line, Number] = Field(default={}, max_length=20, description="By node id")
+
+
+class CurveRequest(Scenario):
+    target: Line
+
+
+class NodeSummary(BaseModel):
+    mean: float | None = Field(description="Null where the tails are too heavy for one")
+    sd: float | None
+    quantiles: list[float]
+
+
+class Conditioned(BaseModel):
+    evidence_probability: float | None = Field(description="Of the intervals, given the values")
+    nodes: dict[str, NodeSummary]
+    chance_above: dict[str, float] = Field(description="For each of `thresholds`")
+    filled: tuple[Filled, ...] = Field(description="The gaps of the source that were filled")
+
+
+class Curve(BaseModel):
+    values: list[float]
+    cdf_before: list[float]
+    cdf: list[float]
+
+    @classmethod
+    def of(cls, curves: Curves) -> "Curve":
+        after = curves.before if curves.after is None else curves.after
+        return cls(
+            values=curves.values.tolist(), cdf_before=curves.before.tolist(), cdf=after.tolist()
+        )
+
+
+class Correlations(BaseModel):
+    nodes: tuple[str, ...]
+    rank: list[list[float]]
+    filled: tuple[Filled, ...]

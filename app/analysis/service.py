@@ -1,0 +1,56 @@
+import math
+
+from app.analysis.schemas import Conditioned, Conditioning, Correlations, NodeSummary
+from app.charts.curves import LARGE_BINS, Curves, posterior_curves
+from app.engine.conditioning import Posterior
+from app.errors import InvalidInputError
+from app.judgement.resolve import Resolved
+from app.judgement.study import Fill
+from app.web.callers import Access
+from app.web.scenario import source_names
+
+
+def summaries(posterior: Posterior, levels: tuple[float, ...]) -> dict[str, NodeSummary]:
+    summary = posterior.summary(levels)
+    rows = summary.mean.tolist(), summary.sd.tolist(), summary.quantiles.tolist()
+    return {
+        node: NodeSummary(
+            mean=None if math.isnan(mean) else mean,
+            sd=None if math.isnan(sd) else sd,
+            quantiles=quantiles,
+        )
+        for node, mean, sd, quantiles in zip(posterior.targets, *rows, strict=True)
+    }
+
+
+def condition(resolved: Resolved, request: Conditioning) -> Conditioned:
+    posterior = Posterior(resolved.network, request.evidence, request.targets)
+    return Conditioned(
+        evidence_probability=posterior.evidence_probability,
+        nodes=summaries(posterior, request.levels),
+        chance_above={
+            node: posterior.chance_above(node, x) for node, x in request.thresholds.items()
+        },
+        filled=resolved.filled,
+    )
+
+
+def curves(resolved: Resolved, posterior: Posterior, bins: int = LARGE_BINS) -> dict[str, Curves]:
+    scales = {node: resolved.model.by_id[node].scale for node in posterior.targets}
+    return dict(zip(posterior.targets, posterior_curves(posterior, scales, bins), strict=True))
+
+
+def correlations(resolved: Resolved) -> Correlations:
+    network = resolved.network
+    rank = network.rank_correlations().tolist()
+    return Correlations(nodes=network.ids, rank=rank, filled=resolved.filled)
+
+
+def choose_fill(access: Access, *, source: str, fill: Fill) -> None:
+    change = access.change()
+    if source not in {"pool", *source_names(access)}:
+        raise InvalidInputError(f"This model has no source '{source}'.", field="source")
+    if source in (fill.marginals, fill.arcs):
+        raise InvalidInputError("A source cannot fill its own gaps.")
+    access.record.fills = {**access.record.fills, source: fill.plain()}
+    change.log("Chose how to fill a source's gaps")

@@ -1,0 +1,91 @@
+"""A horizontal axis with round ticks. Places along it run from 0 to 100."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from app.engine.marginals import Distribution, Scale
+from app.engine.normal import Array
+from app.numerals import show
+
+
+class Tick(NamedTuple):
+    place: float
+    label: str
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+    is_log: bool = False
+
+    @classmethod
+    def around(cls, values: Iterable[float], scale: Scale = "linear") -> "Axis":
+        low, high = min(values := list(values)), max(values)
+        if scale == "log" and low > 0:
+            factor = max(high / low, 1.1) ** 0.06
+            return cls(low / factor, high * factor, is_log=True)
+        margin = 0.06 * (high - low or abs(high) or 1)
+        return cls(low - margin, high + margin)
+
+    def including(self, *values: float) -> "Axis":
+        shown = [value for value in values if value > 0 or not self.is_log]
+        return Axis(min([self.low, *shown]), max([self.high, *shown]), self.is_log)
+
+    def place(self, value: float) -> float:
+        value = min(max(value, self.low), self.high)
+        low, high, at = (math.log(x) if self.is_log else x for x in (self.low, self.high, value))
+        return round(100 * (at - low) / (high - low), 2)
+
+    def grid(self, count: int) -> Array:
+        steps = np.arange(count) / (count - 1)
+        if self.is_log:
+            return np.exp(math.log(self.low) * (1 - steps) + math.log(self.high) * steps)
+        return self.low * (1 - steps) + self.high * steps
+
+    def ticks(self, characters: int) -> list[Tick]:
+        """As many as fit a line of so many characters."""
+        return _ticks(self, characters)
+
+    def _round_values(self, most: int) -> list[float]:
+        if self.is_log and self.high > 8 * self.low:
+            first, last = math.floor(math.log10(self.low)), math.ceil(math.log10(self.high))
+            decades = range(first, last + 1, math.ceil((last - first - 1) / most) or 1)
+            for multiples in ((1, 2, 5), (1, 3), (1,)):
+                values = [m * 10.0**d for d in decades for m in multiples]
+                values = [value for value in values if self.low <= value <= self.high]
+                if len(values) <= most:
+                    break
+            return values
+        rough = (self.high - self.low) / most
+        power = 10.0 ** math.floor(math.log10(rough))
+        step = next(m * power for m in (1, 2, 2.5, 5, 10, 20) if m * power >= rough)
+        first = math.ceil(self.low / step - 1e-9)
+        return [step * i for i in range(first, math.floor(self.high / step + 1e-9) + 1)]
+
+
+@lru_cache(maxsize=8192)
+def _ticks(axis: Axis, characters: int) -> list[Tick]:
+    for most in range(min(characters // 5, 9), 1, -1):
+        ticks = [Tick(axis.place(value), show(value, 12)) for value in axis._round_values(most)]
+        if len(ticks) * (3 + max((len(tick.label) for tick in ticks), default=0)) <= characters:
+            break
+    return ticks
+
+
+@lru_cache(maxsize=8192)
+def axis_of(marginal: Distribution, scale: Scale) -> Axis:
+    """Shows the bulk of a distribution, and a bound that is near it."""
+    low, lower, median, upper, high = marginal.value([-2.8, -1.3, 0, 1.3, 2.8]).tolist()
+    if low > 1e-300 and (scale == "log" or high > 30 * median):
+        return Axis(low, high, is_log=True)
+    low, high = max(low, median - 4 * (median - lower)), min(high, median + 4 * (upper - median))
+    (least, greatest), reach = marginal.support, 0.2 * (high - low)
+    return Axis(
+        least if low - least < reach else low, greatest if greatest - high < reach else high
+    )

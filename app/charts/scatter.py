@@ -1,0 +1,29 @@
+"""What an answer about an arc looks like, as a cloud of typical cases."""
+
+from functools import cache
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+from scipy.stats import qmc
+
+from app.engine.normal import Array, rho_from_rank
+from app.engine.vine import loadings
+from app.judgement.methods import ArcScale
+
+_CASES = 200
+
+
+@cache
+def _noise(dimension: int) -> Array:
+    """Always the same, so that the cloud bends with the answer instead of jumping."""
+    return ndtri(qmc.Sobol(dimension, bits=52, rng=1).random(2**13).T)
+
+
+def typical_cases(scale: ArcScale, rank: float, *, given_above: bool) -> list[tuple[float, float]]:
+    """Percentiles of the parent and the node, optionally where earlier parents are high."""
+    weights, left = loadings(rho_from_rank([*scale.earlier, rank]).tolist())
+    noise = _noise(len(weights) + 1)
+    parents, node = scale.cholesky @ noise[:-1], np.dot([*weights, left], noise)
+    kept = (parents[:-1] > 0).all(axis=0) if given_above else slice(None)
+    percentiles = np.round(100 * ndtr([parents[-1, kept], node[kept]])[:, :_CASES], 1)
+    return list(zip(*percentiles.tolist(), strict=True))

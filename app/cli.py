@@ -1,0 +1,126 @@
+"""The `beliefvine` command."""
+
+import argparse
+import signal
+import sys
+import time
+from contextlib import nullcontext, suppress
+from pathlib import Path
+
+import uvicorn
+from pydantic import ValidationError
+from sqlalchemy.exc import ArgumentError, OperationalError
+
+from app.accounts import service as accounts
+from app.accounts.schemas import NewInvitation
+from app.errors import InvalidInputError, RefusalError
+from app.main import create_app, open_server, working
+from app.settings import Settings
+from app.store import backup
+from app.store.records import now
+
+_DEFAULT_ADDRESS = "http://127.0.0.1:8000"
+
+
+def _serve(settings: Settings, options: argparse.Namespace) -> None:
+    server = open_server(settings)
+    config = uvicorn.Config(
+        create_app(server),
+        options.host,
+        options.port,
+        server_header=False,
+        timeout_graceful_shutdown=5,
+    )
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(options.host, options.host)
+    address = settings.address(f"http://{f'[{host}]' if ':' in host else host}:{options.port}")
+    with server.database.transaction() as session:
+        link = accounts.first_account_link(session, address=address)
+    print(f"Beliefvine is starting at {address}", flush=True)
+    if link:
+        print(f"Create the first account at {link}", flush=True)
+    with nullcontext() if options.no_worker else working(server):
+        uvicorn.Server(config).run()
+
+
+def _work(settings: Settings, options: argparse.Namespace) -> None:
+    with working(open_server(settings)):
+        print("Beliefvine is running jobs", flush=True)
+        while True:
+            time.sleep(3600)
+
+
+def _manage_user(settings: Settings, options: argparse.Namespace) -> None:
+    email = NewInvitation.parse({"email": options.email}).email
+    with open_server(settings).database.transaction() as session:
+        if options.action == "add":
+            is_admin = options.admin or not accounts.has_accounts(session)
+            user = accounts.add_user(session, email=email, is_admin=is_admin)
+        else:
+            user = accounts.find_user(session, email=email)
+        if options.action == "token":
+            output = accounts.new_api_token(session, user=user, name="From the command line").token
+        else:
+            link = accounts.password_link(
+                session, user=user, address=settings.address(_DEFAULT_ADDRESS)
+            )
+            output = f"Set the password at {link}"
+    print(output)
+
+
+def _copy_database(settings: Settings, options: argparse.Namespace) -> None:
+    if settings.database_url:
+        raise InvalidInputError("This is for the embedded database. For PostgreSQL, use pg_dump.")
+    database = settings.sqlite_path
+    if options.command == "backup":
+        backup.back_up(database, options.file)
+        return
+    displaced = database.with_name(f"before-restore-{now():%Y%m%dT%H%M%S%f}.sqlite3")
+    backup.restore(database, options.file, displaced)
+    print("Restored." + (f" What it replaced is in {displaced}" if displaced.exists() else ""))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="beliefvine")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    serve = commands.add_parser("serve", help="serve the pages and the API, and run jobs")
+    serve.add_argument("--host", default="127.0.0.1")
+    serve.add_argument("--port", type=int, default=8000)
+    serve.add_argument("--no-worker", action="store_true", help="leave jobs to `beliefvine worker`")
+    serve.set_defaults(run=_serve)
+    commands.add_parser("worker", help="run jobs only").set_defaults(run=_work)
+
+    user = commands.add_parser("user", help="manage accounts")
+    user.set_defaults(run=_manage_user)
+    actions = user.add_subparsers(dest="action", required=True)
+    for action, purpose in {
+        "add": "create an account, and print a link that sets its password",
+        "reset": "print a link that sets a new password",
+        "token": "print a new API token",
+    }.items():
+        actions.add_parser(action, help=purpose).add_argument("email")
+    actions.choices["add"].add_argument("--admin", action="store_true", help="may invite others")
+
+    for command, purpose in {
+        "backup": "copy the embedded database, also while serving",
+        "restore": "replace the embedded database by a backup",
+    }.items():
+        copy = commands.add_parser(command, help=purpose)
+        copy.add_argument("file", type=Path)
+        copy.set_defaults(run=_copy_database)
+    return parser
+
+
+def main() -> None:
+    options = _parser().parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as tidily as on Ctrl+C
+    try:
+        with suppress(KeyboardInterrupt):
+            options.run(Settings(), options)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        sys.exit(f"BELIEFVINE_{str(fault['loc'][0]).upper()}: {fault['msg']}.")
+    except (OperationalError, ArgumentError) as error:
+        sys.exit(f"The database cannot be opened: {getattr(error, 'orig', error)}")
+    except (RefusalError, OSError) as error:
+        sys.exit(str(error))

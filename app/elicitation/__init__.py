@@ -1,0 +1,1 @@
+"""Experts, their interviews and their answers."""

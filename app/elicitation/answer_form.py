@@ -1,0 +1,99 @@
+"""An answer as the interview's form holds it, and what the form says back."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from app.charts.curves import LARGE_BINS, Curves, marginal_curves
+from app.charts.scatter import typical_cases
+from app.elicitation import feedback
+from app.elicitation.schemas import Submission
+from app.errors import InvalidInputError
+from app.judgement.answers import Answer
+from app.judgement.interview import Interview
+from app.judgement.methods import Method
+from app.judgement.questions import ArcQuestion, MarginalQuestion, Question
+from app.judgement.wording import as_asked
+from app.numerals import exact
+from app.web.forms import Fields
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What a typed answer means, or why it cannot be saved."""
+
+    refusal: str | None = None
+    limiting: list[ArcQuestion] = field(default_factory=list)
+    answer: Answer | None = None
+    words: str | None = None
+    curves: Curves | None = None
+    cases: list[tuple[float, float]] | None = None
+
+
+def prefilled(question: Question, method: Method | None) -> Fields:
+    """The earlier answer, restated if the expert has switched to another method."""
+    answer = question.answer
+    wanted = method or (answer.method if answer else None)
+    form = Fields(
+        method=wanted if wanted and wanted in question.methods else question.default_method
+    )
+    if isinstance(question, MarginalQuestion) and answer and answer.values:
+        said = dict(zip(answer.shown.levels, answer.values, strict=True))
+        for place, level in enumerate(question.levels):
+            form[f"value{place}"] = exact(said[level]) if level in said else ""
+    elif answer and answer.value is not None and answer.method == form["method"]:
+        form["value"] = as_asked(answer.value, answer.method)
+    elif isinstance(question, ArcQuestion) and question.scale and question.rank is not None:
+        chosen = _method(question, form)
+        form["value"] = as_asked(question.scale.answer(chosen, question.rank), chosen, 3)
+    return form
+
+
+def read_submission(question: Question, form: Fields) -> Submission:
+    fields: dict[str, Any] = {name: form[name] for name in ("method", "rationale", "fingerprint")}
+    if form["unknown"]:
+        fields["method"] = "unknown"
+    elif isinstance(question, MarginalQuestion):
+        fields["values"] = [form.number(name, question.node.unit) for name in _names(question)]
+    elif isinstance(question, ArcQuestion) and question.scale:
+        method = _method(question, form)
+        fields["value"] = form.arc_answer("value", method, question.scale.bounds(method))
+    return Submission.parse(fields)
+
+
+def preview(interview: Interview, question: Question, form: Fields) -> Preview:
+    if question.state == "waiting" or not all(form[name].strip() for name in _names(question)):
+        return Preview()
+    try:
+        answer = question.accept(read_submission(question, form))
+    except InvalidInputError as refusal:
+        if isinstance(question, ArcQuestion) and "bounds" in refusal.details:
+            return Preview(str(refusal), interview.limiting(question))
+        return Preview(str(refusal))
+    if isinstance(question, MarginalQuestion) and answer.values:
+        marginal = question.curve(answer.values)
+        return Preview(
+            answer=answer,
+            words=feedback.marginal_in_words(question.node, marginal),
+            curves=marginal_curves(marginal, question.node.scale, LARGE_BINS),
+        )
+    rank = answer.rank_correlation
+    if isinstance(question, ArcQuestion) and question.scale and rank is not None:
+        return Preview(
+            answer=answer,
+            words=feedback.arc_in_words(question, rank),
+            cases=typical_cases(question.scale, rank, given_above=answer.method == "exceedance"),
+        )
+    return Preview()
+
+
+def _names(question: Question) -> list[str]:
+    if isinstance(question, MarginalQuestion):
+        return [f"value{place}" for place in range(len(question.levels))]
+    return ["value"]
+
+
+def _method(question: ArcQuestion, form: Fields) -> Method:
+    for method in question.methods:
+        if method == form["method"]:
+            return method
+    raise InvalidInputError("This question cannot be answered in that way. Please reload the page.")

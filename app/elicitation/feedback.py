@@ -1,0 +1,82 @@
+"""Telling an expert what their answers mean."""
+
+from app.elicitation.schemas import Implication, Scenario
+from app.engine.conditioning import Posterior
+from app.engine.marginals import Distribution, Normal
+from app.engine.network import Network
+from app.errors import InvalidInputError
+from app.judgement.interview import Interview
+from app.judgement.model import Quantity
+from app.judgement.questions import ArcQuestion
+from app.judgement.wording import listing, quoted
+from app.numerals import rounded, show, with_unit
+from app.values import DEFAULT_LEVELS
+
+_MOST_IMPLICATIONS = 3
+_STRENGTHS = ((0.03, ""), (0.25, "weak"), (0.55, "moderate"), (0.8, "strong"), (2, "very strong"))
+
+
+def marginal_in_words(quantity: Quantity, marginal: Distribution) -> str:
+    values = marginal.quantiles([0.1, 0.25, 0.75, 0.99]).tolist()
+    spread = values[2] - values[1]
+    low, lower, upper, high = (with_unit(show(x, spread=spread), quantity.unit) for x in values)
+    return (
+        f"This means a 1 in 10 chance that it is below {low}, an even chance that it is between "
+        f"{lower} and {upper}, and a 1 in 100 chance that it is above {high}."
+    )
+
+
+def arc_in_words(question: ArcQuestion, rank: float) -> str:
+    node, parent = quoted(question.node), quoted(question.parent)
+    strength = next(name for limit, name in _STRENGTHS if abs(rank) < limit)
+    given = listing([quoted(each) for each in question.given])
+    opening = (
+        f"This means that among {question.cases} alike in {given}," if given else "This means that"
+    )
+    if not strength:
+        return f"{opening} {parent} says next to nothing about {node}."
+    direction = "higher" if rank > 0 else "lower"
+    return f"{opening} higher {parent} goes with {direction} {node}: a {strength} link."
+
+
+def _low_and_high(marginal: Distribution) -> list[float]:
+    exact = marginal.quantiles([0.1, 0.9]).tolist()
+    near = [rounded(value, 2, spread=(exact[1] - exact[0]) / 3) for value in exact]
+    # Rounding must not move a value far, in probability, as it can near a bound.
+    return near if (abs(marginal.score(near)) < 2).all() else exact
+
+
+def implications(interview: Interview) -> list[Implication]:
+    """For the last few effects: what to expect overall, and when a parent is low or high."""
+    model, opinion = interview.model, interview.opinion
+    known = opinion.marginals
+    answered = {q.node.id for q in interview.arc_questions if q.rank is not None}
+    targets = [n for n in reversed(model.parents_first) if n.id in answered and n.id in known]
+    try:
+        # An unknown marginal changes no other node's distribution, so any will do in its place.
+        network = Network(
+            {node: known.get(node, Normal(mean=0, sd=1)) for node in opinion.arcs},
+            opinion.with_zeros,
+        )
+    except InvalidInputError:  # the questions concerned say why
+        return []
+
+    def scenario(target: str, given: str | None = None, value: float | None = None) -> Scenario:
+        evidence = {given: value} if given and value is not None else {}
+        quantiles = Posterior(network, evidence, [target]).quantiles(DEFAULT_LEVELS)[0]
+        return Scenario(given=given, value=value, quantiles=quantiles.tolist())
+
+    return [
+        Implication(
+            node=target.id,
+            scenarios=[
+                scenario(target.id),
+                *(
+                    scenario(target.id, parent, value)
+                    for parent in [p for p in opinion.arcs[target.id] if p in known][:2]
+                    for value in _low_and_high(known[parent])
+                ),
+            ],
+        )
+        for target in targets[:_MOST_IMPLICATIONS]
+    ]

@@ -1,0 +1,1 @@
+"""Running work durably. Kinds of work are registered from outside."""

@@ -1,0 +1,52 @@
+"""An expert, and what they said."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+from uuid import UUID
+
+from pydantic import Field
+
+from app.judgement.methods import Method
+from app.judgement.model import Meaning
+from app.values import Value
+
+AnswerMethod = Literal[Method, "quantiles", "unknown", "order"]
+
+
+class Shown(Value):
+    """A question as it was put. Nodes are named by their permanent keys."""
+
+    wording: str
+    unit: str = ""
+    levels: tuple[float, ...] = ()
+    given: tuple[str, ...] = ()
+    thresholds: dict[str, float] = Field(default_factory=dict)
+    meanings: dict[str, Meaning] = Field(default_factory=dict)
+
+
+class Answer(Value):
+    """What an expert said, as they said it."""
+
+    question: str
+    method: AnswerMethod
+    value: float | None = None
+    values: tuple[float, ...] | None = None
+    rationale: str = ""
+    shown: Shown
+    rank_correlation: float | None = Field(default=None, description="What it implied then")
+    order: tuple[str, ...] = Field(default=(), description="The expert's parent order after it")
+    round: int = 1
+    entered_by: str | None = Field(default=None, description="Absent if the expert did")
+    at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Expert:
+    id: UUID
+    name: str
+    answers: tuple[Answer, ...] = ()  # oldest first
+
+    @property
+    def source(self) -> str:
+        return f"expert:{self.id}"

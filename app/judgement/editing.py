@@ -1,0 +1,107 @@
+"""Edits of a model. Each returns a new model, and keeps what the team's numbers say."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from app.errors import InvalidInputError, NotFoundError
+from app.judgement.methods import ArcScale, Method
+from app.judgement.model import Arc, Model, Node
+from app.judgement.opinion import Opinion
+
+
+def update_node(
+    model: Model, node: Node, changes: Mapping[str, Any], *, wording_only: bool = False
+) -> Model:
+    """A new unit or definition makes answers stale, unless it is `wording_only`."""
+    new = Node.parse(node.model_dump() | dict(changes))
+    if not wording_only:
+        redefined = {
+            field: getattr(new, field)
+            for field in ("unit", "description")
+            if getattr(new, field).split() != getattr(node, field).split()
+        }
+        new = new.replace(meaning=node.meaning.replace(**redefined))
+    children = [
+        child.replace(
+            parents=tuple(a.replace(id=new.id) if a.id == node.id else a for a in child.parents)
+        )
+        for child in model.nodes
+        if new.id != node.id and node.id in child.parent_ids
+    ]
+    return model.with_nodes(new, *children)
+
+
+def remove_node(model: Model, node: Node) -> Model:
+    team = Opinion.of_team(model)
+    return Model(
+        model.details,
+        (
+            _without_parent(team, other, node.id) if node.id in other.parent_ids else other
+            for other in model.nodes
+            if other is not node
+        ),
+    )
+
+
+def add_arc(model: Model, node: Node, parent: Node) -> Model:
+    if parent.id in node.parent_ids:
+        raise InvalidInputError(f"There already is an arc from '{parent.id}' to '{node.id}'.")
+    # A node's first arc lacks a number, and nobody has chosen yet whether to ask for it.
+    ask = node.ask if node.parents else node.ask.replace(arcs=True)
+    return model.with_nodes(node.replace(parents=(*node.parents, Arc(id=parent.id)), ask=ask))
+
+
+def remove_arc(model: Model, node: Node, parent: Node) -> Model:
+    _place(node, parent)
+    return model.with_nodes(_without_parent(Opinion.of_team(model), node, parent.id))
+
+
+def set_arc(model: Model, node: Node, parent: Node, method: Method, value: float | None) -> Model:
+    """Give an arc the team's number, stated by any method, or take its number away."""
+    _place(node, parent)
+    rank = None if value is None else arc_scale(model, node, parent).rank(method, value)
+    arcs = {arc.id: arc.rank_correlation for arc in node.parents}
+    return model.with_nodes(_with_arcs(node, arcs | {parent.id: rank}))
+
+
+def reorder_parents(model: Model, node: Node, order: Sequence[str]) -> Model:
+    """The arcs' numbers change so that the joint law does not."""
+    check_order(node, order)
+    arcs = Opinion.of_team(model).around(node.id).reordered(node.id, order)
+    return model.with_nodes(_with_arcs(node, arcs))
+
+
+def arc_scale(model: Model, node: Node, parent: Node) -> ArcScale:
+    return arc_scales(model, node, _place(node, parent) + 1)[-1]
+
+
+def arc_scales(model: Model, node: Node, count: int | None = None) -> list[ArcScale]:
+    """The scales of the node's first `count` arcs. A missing number counts as zero."""
+    arcs = {arc.id: arc.rank_correlation for arc in node.parents[:count]}
+    team = Opinion({}, {**Opinion.of_team(model).arcs, node.id: arcs}).around(node.id)
+    cholesky = team.vine.parent_basis(node.id, list(arcs)).cholesky
+    ranks = [rank or 0.0 for rank in arcs.values()]
+    return [ArcScale(cholesky, ranks[:place]) for place in range(len(ranks))]
+
+
+def check_order(node: Node, order: Sequence[str]) -> None:
+    if sorted(order) != sorted(node.parent_ids):
+        raise InvalidInputError(
+            f"The order must list each parent of '{node.id}' once: {', '.join(node.parent_ids)}."
+        )
+
+
+def _without_parent(team: Opinion, node: Node, parent: str) -> Node:
+    """The later arcs were conditional on that parent, so they are restated without it."""
+    order = [other for other in node.parent_ids if other != parent]
+    return _with_arcs(node, team.around(node.id).reordered(node.id, order))
+
+
+def _with_arcs(node: Node, arcs: Mapping[str, float | None]) -> Node:
+    return node.replace(parents=tuple(Arc(id=id, rank_correlation=r) for id, r in arcs.items()))
+
+
+def _place(node: Node, parent: Node) -> int:
+    if parent.id not in node.parent_ids:
+        raise NotFoundError(f"There is no arc from '{parent.id}' to '{node.id}'.")
+    return node.parent_ids.index(parent.id)

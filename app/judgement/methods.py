@@ -1,0 +1,133 @@
+"""The five ways to state an arc's strength, and what each may be given the arcs before it."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from scipy.optimize import brentq
+
+from app.engine.normal import Array, rank_from_rho, rho_from_rank
+from app.engine.orthant import LARGEST_DIMENSION, orthant
+from app.engine.vine import loadings
+from app.errors import InvalidInputError
+
+Method = Literal["exceedance", "conditional", "unconditional", "ratio", "concordance"]
+
+# In a narrower range of exceedance, rounding the answer would set the correlation.
+_NARROWEST_DEFAULT = 0.2
+# An answer this close to the end of its range is at the end, but for rounding.
+_MARGIN = 1e-9
+
+
+class ArcScale:
+    """Converts between one arc's conditional rank correlation and its answers.
+
+    `cholesky` factors the correlations of the parents up to this arc's, and `earlier` holds the
+    conditional rank correlations of the arcs before it. Every answer is monotone in the arc.
+    """
+
+    def __init__(self, cholesky: Array, earlier: Sequence[float]) -> None:
+        self.earlier = tuple(earlier)
+        self.cholesky = cholesky[: len(earlier) + 1, : len(earlier) + 1]
+        weights, self._left = loadings(rho_from_rank(earlier).tolist())
+        # The node's correlations with the parents if this arc adds nothing, and its last's slope.
+        self._neutral = self.cholesky @ [*weights, 0.0]
+        self._slope = float(self.cholesky[-1, -1]) * self._left
+
+    @cached_property
+    def methods(self) -> tuple[Method, ...]:
+        offered: dict[Method, bool] = {
+            "exceedance": len(self.earlier) + 2 <= LARGEST_DIMENSION and self._all_above > 1e-7,
+            "conditional": True,
+            "unconditional": True,
+            "ratio": bool(self.earlier) and abs(self.earlier[0]) > 1e-6,
+            "concordance": True,
+        }
+        return tuple(method for method, possible in offered.items() if possible)
+
+    @property
+    def default(self) -> Method:
+        if "exceedance" in self.methods:
+            low, high = self.bounds("exceedance")
+            if high - low >= _NARROWEST_DEFAULT:
+                return "exceedance"
+        return "ratio" if "ratio" in self.methods else "concordance"
+
+    def bounds(self, method: Method) -> tuple[float, float]:
+        """The open range of feasible answers."""
+        if method not in self.methods:
+            raise InvalidInputError(
+                f"This arc cannot be stated by {method}. Use {', '.join(self.methods)}.",
+                field="method",
+            )
+        if method == "conditional":
+            return -1.0, 1.0
+        low, high = sorted(round(self._answer(method, partial), 12) for partial in (-1.0, 1.0))
+        return low + 0.0, high + 0.0
+
+    def answer(self, method: Method, rank: float) -> float:
+        """What an expert says who believes this conditional rank correlation."""
+        return rank if method == "conditional" else self._answer(method, float(rho_from_rank(rank)))
+
+    def rank(self, method: Method, answer: float) -> float:
+        """The conditional rank correlation that an answer implies. Never clips."""
+        low, high = self.bounds(method)
+        if not low + _MARGIN < answer < high - _MARGIN:
+            cause = " after the earlier answers" if self.earlier and method != "conditional" else ""
+            raise InvalidInputError(
+                f"By the {method} method, {answer:.10g} is not feasible{cause}. The answer must "
+                f"lie strictly between {low:.6g} and {high:.6g}.",
+                field="value",
+                method=method,
+                bounds=[low, high],
+            )
+        if method == "conditional":
+            return answer
+        return float(rank_from_rho(self._partial(method, answer)))
+
+    def correlations(self, partial: float) -> Array:
+        """The correlations of the scores of the parents and, last, the node."""
+        matrix = self._matrix.copy()
+        matrix[-1, -2] = matrix[-2, -1] = self._plain(partial)
+        return matrix
+
+    @cached_property
+    def _matrix(self) -> Array:
+        matrix = np.eye(len(self._neutral) + 1)
+        matrix[:-1, :-1] = self.cholesky @ self.cholesky.T
+        matrix[-1, :-1] = matrix[:-1, -1] = self._neutral
+        np.fill_diagonal(matrix, 1)
+        return matrix
+
+    @cached_property
+    def _all_above(self) -> float:
+        return orthant(self._matrix[:-1, :-1])
+
+    def _plain(self, partial: float) -> float:
+        return max(-1.0, min(1.0, float(self._neutral[-1]) + self._slope * partial))
+
+    def _answer(self, method: Method, partial: float) -> float:
+        if method == "exceedance":
+            return max(0.0, min(1.0, orthant(self.correlations(partial)) / self._all_above))
+        if method == "concordance":
+            return 0.5 + math.asin(self._plain(partial)) / math.pi
+        rank = float(rank_from_rho(self._plain(partial)))
+        return rank / self.earlier[0] if method == "ratio" else rank
+
+    def _partial(self, method: Method, answer: float) -> float:
+        if method == "exceedance":
+            return brentq(lambda partial: self._answer(method, partial) - answer, -1, 1, xtol=1e-14)
+        if method == "concordance":
+            plain = math.sin(math.pi * (answer - 0.5))
+        else:
+            plain = float(rho_from_rank(answer * self.earlier[0] if method == "ratio" else answer))
+        return max(-1 + 1e-15, min(1 - 1e-15, (plain - float(self._neutral[-1])) / self._slope))
+
+
+def conditioned_on(method: str, given: Sequence[str]) -> Sequence[str]:
+    """Those of the earlier parents that a question by this method speaks of."""
+    if method == "ratio":
+        return given[:1]
+    return given if method in ("exceedance", "conditional") else ()

@@ -1,0 +1,183 @@
+"""A model: the nodes and arcs that a team works on, with as many numbers as it has so far."""
+
+import re
+import secrets
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from app.engine.graph import topological_order
+from app.engine.marginals import Marginal, Scale, bounds_on_scale
+from app.errors import InvalidInputError, NotFoundError, TooLargeError
+from app.settings import Settings
+from app.values import DEFAULT_LEVELS, Levels, Line, Name, Number, Text, Value
+
+
+def _valid_id(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,63}", text):
+        raise ValueError(
+            "an id is a letter from A to Z followed by up to 63 letters, digits or underscores. "
+            "The label can be any text"
+        )
+    return text
+
+
+def _valid_rank(rank: float) -> float:
+    if abs(rank) == 1:
+        raise ValueError(
+            f"a rank correlation of exactly {rank:g} would make one node a formula of the other. "
+            "It must lie strictly between -1 and 1"
+        )
+    if abs(rank) > 1:
+        raise ValueError(f"a rank correlation must lie strictly between -1 and 1, unlike {rank:g}")
+    return rank
+
+
+NodeId = Annotated[str, AfterValidator(_valid_id)]
+Rank = Annotated[Number, AfterValidator(_valid_rank)]
+Coordinate = Annotated[Number, Field(ge=-1e7, le=1e7)]
+
+
+class Position(Value):
+    x: Coordinate
+    y: Coordinate
+
+
+class Arc(Value):
+    """An arc from the parent `id`. Its number is conditional on the parents listed before it."""
+
+    id: NodeId
+    rank_correlation: Rank | None = None
+
+
+class Ask(Value):
+    """What experts are asked about a node. Its arcs are asked all or none."""
+
+    marginal: bool
+    arcs: bool
+
+
+class Meaning(Value):
+    """A quantity's unit and definition as of the last edit that was more than wording."""
+
+    unit: str
+    description: str
+
+
+class Quantity(Value):
+    """What frames a question about an uncertain quantity."""
+
+    id: NodeId
+    label: Line = ""
+    unit: Line = ""
+    description: Text = ""
+    low: Number | None = None
+    high: Number | None = None
+    scale: Scale = "linear"
+
+    @model_validator(mode="after")
+    def _has_a_range(self) -> Self:
+        bounds_on_scale(self.low, self.high, self.scale)
+        return self
+
+    @property
+    def title(self) -> str:
+        return self.label.strip() or self.id
+
+
+class NodeFields(Quantity):
+    """A node as a network file gives it."""
+
+    position: Position | None = None
+    marginal: Marginal | None = None
+    parents: tuple[Arc, ...] = ()
+    ask: Ask | None = None
+
+    @property
+    def parent_ids(self) -> list[str]:
+        return [arc.id for arc in self.parents]
+
+
+class Node(NodeFields):
+    key: str = Field(description="Permanent, unlike the id")
+    revision: int = Field(default=0, description="The last change to it, other than a move")
+    ask: Ask
+    meaning: Meaning
+
+    @classmethod
+    def new(cls, fields: NodeFields) -> "Node":
+        lacking = Ask(
+            marginal=fields.marginal is None,
+            arcs=any(arc.rank_correlation is None for arc in fields.parents),
+        )
+        meaning = Meaning(unit=fields.unit, description=fields.description)
+        return cls.model_construct(
+            **{**dict(fields), "key": new_key(), "ask": fields.ask or lacking, "meaning": meaning}
+        )
+
+
+def new_key() -> str:
+    """Starts with a digit, so that it is never mistaken for an id."""
+    return "0" + secrets.token_hex(6)
+
+
+class Details(Value):
+    name: Name = "Untitled model"
+    description: Text = ""
+    cases: Name = Field(default="cases", description='As in "Think of 100 flights"')
+    levels: Levels = Field(default=DEFAULT_LEVELS, description="Of the quantiles asked of experts")
+
+
+class Model:
+    """Immutable. Every arc has a known parent, and the arcs form no cycle."""
+
+    def __init__(self, details: Details, nodes: Iterable[Node]) -> None:
+        self.details, self.nodes = details, tuple(nodes)
+        self.by_id = {node.id: node for node in self.nodes}
+        if len(self.by_id) < len(self.nodes):
+            raise InvalidInputError(
+                f"Two nodes have the id '{most_repeated(node.id for node in self.nodes)}'.",
+                field="id",
+            )
+        parents = {node.id: node.parent_ids for node in self.nodes}
+        for node, ids in parents.items():
+            if unknown := [parent for parent in ids if parent not in parents]:
+                raise InvalidInputError(f"Node '{node}' has an unknown parent, '{unknown[0]}'.")
+            if len(set(ids)) < len(ids):
+                raise InvalidInputError(
+                    f"Node '{node}' has '{most_repeated(ids)}' as parent twice."
+                )
+        self.parents_first = tuple(self.by_id[node] for node in topological_order(parents))
+
+    @cached_property
+    def by_key(self) -> dict[str, Node]:
+        return {node.key: node for node in self.nodes}
+
+    def node(self, id_or_key: str) -> Node:
+        if node := self.by_id.get(id_or_key) or self.by_key.get(id_or_key):
+            return node
+        raise NotFoundError(f"There is no node '{id_or_key[:80]}'. It may have been deleted.")
+
+    def with_nodes(self, *changed: Node) -> "Model":
+        """The model with these nodes replaced or, if their keys are new, added."""
+        return Model(self.details, (self.by_key | {node.key: node for node in changed}).values())
+
+
+def most_repeated(names: Iterable[str]) -> str:
+    return Counter(names).most_common(1)[0][0]
+
+
+def check_size(parent_counts: list[tuple[object, int]], settings: Settings) -> None:
+    """Refuse a model past the limits, given each node's id and number of parents."""
+    if len(parent_counts) > settings.max_nodes:
+        raise TooLargeError(
+            f"A model may have {settings.max_nodes:,} nodes, and this has {len(parent_counts):,}."
+        )
+    for node, count in parent_counts:
+        if count > settings.max_parents:
+            raise TooLargeError(
+                f"A node may have {settings.max_parents} parents, and '{node!s:.80}' has {count:,}."
+            )

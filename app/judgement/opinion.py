@@ -1,0 +1,68 @@
+"""One source's numbers as far as they go."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from app.engine.marginals import Distribution
+from app.engine.network import Arcs, build_vine
+from app.engine.vine import Vine
+from app.judgement.model import Model
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """`arcs` has every node, with its parents in this source's own order and None for a gap."""
+
+    marginals: Mapping[str, Distribution]
+    arcs: Mapping[str, Mapping[str, float | None]]
+
+    @classmethod
+    def of_team(cls, model: Model) -> "Opinion":
+        return cls(
+            {node.id: node.marginal for node in model.nodes if node.marginal},
+            {
+                node.id: {arc.id: arc.rank_correlation for arc in node.parents}
+                for node in model.nodes
+            },
+        )
+
+    @property
+    def with_zeros(self) -> Arcs:
+        return {
+            node: {parent: rank or 0.0 for parent, rank in parents.items()}
+            for node, parents in self.arcs.items()
+        }
+
+    @cached_property
+    def vine(self) -> Vine:
+        """The joint law in which a gap counts as zero."""
+        return build_vine(self.with_zeros)
+
+    def around(self, node: str) -> "Opinion":
+        """Only a node and its ancestors, which is all that its arcs depend on."""
+        kept, waiting = {}, [node]
+        while waiting:
+            if (name := waiting.pop()) not in kept:
+                kept[name] = self.arcs[name]
+                waiting.extend(kept[name])
+        return Opinion(self.marginals, kept)
+
+    def known_prefix(self, node: str, order: Sequence[str]) -> int:
+        """How many of the node's parents, taken in `order`, come before the first gap."""
+        gaps = (place for place, parent in enumerate(order) if self.arcs[node][parent] is None)
+        return next(gaps, len(order))
+
+    def reordered(self, node: str, order: Sequence[str]) -> dict[str, float | None]:
+        """The node's arcs in another order, with the same joint law. Gaps stay gaps."""
+        own = self.arcs[node]
+        moved = [set(list(own)[:place]) != set(order[:place]) for place in range(len(order) + 1)]
+        changed = {
+            parent: place
+            for place, parent in enumerate(order)
+            if own[parent] is not None and (moved[place] or moved[place + 1])
+        }
+        ranks = self.vine.ranks(node, order) if changed else []
+        return {
+            parent: ranks[changed[parent]] if parent in changed else own[parent] for parent in order
+        }

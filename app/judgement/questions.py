@@ -1,0 +1,260 @@
+"""The questions of the protocol. Each judges the expert's latest answer to it."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, Literal
+
+from app.engine.marginals import Quantiles
+from app.errors import ConflictError, InvalidInputError
+from app.judgement.answers import Answer, AnswerMethod, Shown
+from app.judgement.methods import ArcScale, Method, conditioned_on
+from app.judgement.model import Details, Node
+from app.judgement.wording import arc_wording, listing, quantiles_wording, quoted
+from app.numerals import show, with_unit
+from app.values import Number, Text, Value
+
+State = Literal["open", "waiting", "answered", "skipped", "stale"]
+Kind = Literal["marginal", "arc"]
+
+
+class Reply(Value):
+    """`values` answer a marginal and `value` an arc. The method `unknown` is "I don't know"."""
+
+    method: Literal[Method, "quantiles", "unknown"]
+    value: Number | None = None
+    values: tuple[Number, ...] | None = None
+    rationale: Text = ""
+
+
+class Question(ABC):
+    kind: ClassVar[Kind]
+    id: str
+    node: Node
+    answer: Answer | None
+    state: State = "open"
+    cause: str | None = None  # why it is stale or waiting
+
+    @property
+    @abstractmethod
+    def title(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def methods(self) -> Sequence[AnswerMethod]: ...
+
+    @property
+    @abstractmethod
+    def default_method(self) -> AnswerMethod: ...
+
+    @abstractmethod
+    def shown(self, method: AnswerMethod) -> Shown:
+        """The question as it is put now."""
+
+    @abstractmethod
+    def accept(self, reply: Reply) -> Answer:
+        """The answer to store. Refuses a reply that is not feasible."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with the question's meaning, so that no answer lands on one never seen."""
+        basis = self.shown("exceedance").model_dump_json(exclude={"wording", "unit"})
+        return hashlib.sha256(basis.encode()).hexdigest()[:16]
+
+    def require_unchanged(self, fingerprint: str) -> None:
+        if fingerprint != self.fingerprint:
+            raise ConflictError(
+                "This question changed while you were answering, so nothing was saved. Please "
+                "read it again.",
+                changed=True,
+            )
+
+    def _answer(self, reply: Reply, **implied: object) -> Answer:
+        expected = {"unknown": None, "quantiles": "values"}.get(reply.method, "value")
+        for name in ("value", "values"):
+            if (getattr(reply, name) is None) == (name == expected):
+                need = "needs" if name == expected else "takes no"
+                raise InvalidInputError(f"The method {reply.method} {need} '{name}'.", field=name)
+        said = reply.model_dump(include=set(Reply.model_fields))
+        return Answer(question=self.id, shown=self.shown(reply.method), **said, **implied)
+
+
+def _redefinition(shown: Shown, nodes: Sequence[Node]) -> str | None:
+    for node in nodes:
+        then = shown.meanings.get(node.key, node.meaning)
+        if then.unit != node.meaning.unit:
+            return (
+                f"The unit of {quoted(node)} changed from {then.unit or 'none'} to "
+                f"{node.unit or 'none'}."
+            )
+        if then != node.meaning:
+            return f"The definition of {quoted(node)} changed."
+    return None
+
+
+class MarginalQuestion(Question):
+    kind = "marginal"
+    marginal: Quantiles | None = None  # the usable answer
+
+    def __init__(self, node: Node, details: Details, latest: Mapping[str, Answer]) -> None:
+        self.id, self.node, self.levels = f"{self.kind}-{node.key}", node, details.levels
+        self.answer = answer = latest.get(self.id)
+        if answer is None:
+            return
+        if answer.values is None:
+            self.state = "skipped"
+            return
+        self.cause = _redefinition(answer.shown, [node])
+        if answer.shown.levels != self.levels:
+            self.cause = "Other quantiles are asked now."
+        if not self.cause:
+            try:
+                self.marginal = self.curve(answer.values)
+            except InvalidInputError as refusal:
+                self.cause = f"The range of {quoted(node)} changed. {refusal}"
+        self.state = "stale" if self.cause else "answered"
+
+    @property
+    def title(self) -> str:
+        return self.node.title
+
+    @property
+    def methods(self) -> Sequence[AnswerMethod]:
+        return ("quantiles",)
+
+    @property
+    def default_method(self) -> AnswerMethod:
+        return "quantiles"
+
+    def curve(self, values: Sequence[float]) -> Quantiles:
+        frame = self.node.model_dump(include={"low", "high", "scale"})
+        return Quantiles.parse({"levels": self.levels, "values": values, **frame})
+
+    def shown(self, method: AnswerMethod) -> Shown:
+        return Shown(
+            wording=quantiles_wording(self.node),
+            unit=self.node.unit,
+            levels=self.levels,
+            meanings={self.node.key: self.node.meaning},
+        )
+
+    def accept(self, reply: Reply) -> Answer:
+        if reply.method not in ("quantiles", "unknown"):
+            raise InvalidInputError("This question is answered by quantiles.", field="method")
+        answer = self._answer(reply)
+        if reply.values is not None:
+            try:
+                self.curve(reply.values)
+            except InvalidInputError as refusal:
+                raise InvalidInputError(
+                    f"The quantiles of {quoted(self.node)} do not work. {refusal}", field="values"
+                ) from None
+        return answer
+
+
+def arc_question_id(node: Node, parent: Node) -> str:
+    return f"arc-{node.key}-{parent.key}"
+
+
+class ArcQuestion(Question):
+    """`scale` is None while an earlier arc of the node lacks a usable answer."""
+
+    kind = "arc"
+    rank: float | None = None  # what the usable answer implies now
+
+    def __init__(
+        self,
+        node: Node,
+        parent: Node,
+        *,
+        given: Sequence[Node],
+        scale: ArcScale | None,
+        obstacle: str | None,
+        medians: Mapping[str, float],
+        details: Details,
+        latest: Mapping[str, Answer],
+    ) -> None:
+        self.id, self.node, self.parent = arc_question_id(node, parent), node, parent
+        self.given, self.scale, self.cases = tuple(given), scale, details.cases
+        self.medians, self.obstacle = medians, obstacle
+        self.answer = answer = latest.get(self.id)
+        if answer and answer.value is None:
+            self.state = "skipped"
+        elif scale is None:
+            self.state, self.cause = "waiting", obstacle
+        elif answer:
+            self.cause = self._staleness(answer)
+            if not self.cause:
+                self.rank = self.implied_by(answer)
+                if self.rank is None:
+                    self.cause = "It no longer fits the answers before it."
+            self.state = "stale" if self.cause else "answered"
+
+    @property
+    def title(self) -> str:
+        return f"{self.parent.title} → {self.node.title}"
+
+    @property
+    def methods(self) -> Sequence[Method]:
+        return self.scale.methods if self.scale else ()
+
+    @property
+    def default_method(self) -> AnswerMethod:
+        return self.scale.default if self.scale else "conditional"
+
+    def implied_by(self, answer: Answer) -> float | None:
+        """The conditional rank correlation that an answer implies now, if it is feasible."""
+        if self.scale is None or answer.value is None:
+            return None
+        try:
+            return self.scale.rank(_arc_method(answer.method), answer.value)
+        except InvalidInputError:
+            return None
+
+    def shown(self, method: AnswerMethod) -> Shown:
+        method = _arc_method(self.default_method if method == "unknown" else method)
+        spoken_of = conditioned_on(method, [each.key for each in self.given])
+        nodes = [self.node, self.parent, *(each for each in self.given if each.key in spoken_of)]
+        thresholds = {
+            each.key: self.medians[each.key]
+            for each in nodes
+            if method == "exceedance" and each.key in self.medians
+        }
+        return Shown(
+            wording=arc_wording(method, self.node, self.parent, self.given, thresholds, self.cases),
+            given=tuple(each.key for each in self.given),
+            thresholds=thresholds,
+            meanings={each.key: each.meaning for each in nodes},
+        )
+
+    def accept(self, reply: Reply) -> Answer:
+        if reply.method == "unknown":
+            return self._answer(reply)
+        if self.scale is None:
+            raise ConflictError(f"This question has to wait. {self.obstacle}")
+        method = _arc_method(reply.method)
+        rank = None if reply.value is None else self.scale.rank(method, reply.value)
+        return self._answer(reply, rank_correlation=rank)
+
+    def _staleness(self, answer: Answer) -> str | None:
+        shown, nodes = answer.shown, [self.node, self.parent, *self.given]
+        now = conditioned_on(answer.method, [each.key for each in self.given])
+        if set(now) != set(conditioned_on(answer.method, shown.given)):
+            names = listing([quoted(each) for each in self.given]) or "no other influence"
+            return f"The influences before this one changed. It now comes after {names}."
+        if cause := _redefinition(shown, nodes):
+            return cause
+        for each in nodes:
+            then, median = shown.thresholds.get(each.key), self.medians.get(each.key)
+            if then is not None and median is not None and then != median:
+                return (
+                    f"The median of {quoted(each)} changed from {show(then, 12)} to "
+                    f"{with_unit(show(median, 12), each.unit)}."
+                )
+        return None
+
+
+def _arc_method(method: AnswerMethod) -> Method:
+    if method == "quantiles" or method == "unknown" or method == "order":
+        raise InvalidInputError(f"An arc cannot be answered by {method}.", field="method")
+    return method

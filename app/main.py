@@ -1,0 +1,91 @@
+"""Puts the application together."""
+
+from contextlib import AbstractContextManager
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request, Response
+from fastapi.staticfiles import StaticFiles
+from sqlalchemy import select
+
+from app.accounts import api as accounts_api
+from app.accounts import pages as accounts_pages
+from app.analysis import api as analysis_api
+from app.analysis import pages as analysis_pages
+from app.elicitation import api as elicitation_api
+from app.elicitation import interview_pages, panel_pages
+from app.jobs.queue import Queue
+from app.jobs.runner import Runner
+from app.modelling import api as modelling_api
+from app.modelling import pages as modelling_pages
+from app.runs import api as runs_api
+from app.runs import pages as runs_pages
+from app.runs.service import KINDS
+from app.settings import ASSETS, Settings
+from app.store.database import Database
+from app.web.context import Server, Transaction
+from app.web.problems import PROBLEM_RESPONSES, handle_errors
+from app.web.protection import Protection
+from app.web.responses import render
+
+_API = [
+    modelling_api.router,
+    analysis_api.router,
+    runs_api.router,
+    elicitation_api.team,
+    elicitation_api.expert,
+    accounts_api.router,
+]
+_PAGES = [
+    accounts_pages.router,
+    modelling_pages.router,
+    panel_pages.router,
+    interview_pages.router,
+    analysis_pages.router,
+    runs_pages.router,
+]
+
+
+def open_server(settings: Settings) -> Server:
+    """Connects to the database and brings it up to date."""
+    database = Database(settings)
+    database.migrate()
+    queue = Queue(database)
+    queue.migrate()
+    return Server(settings, database, queue)
+
+
+def working(server: Server) -> AbstractContextManager[None]:
+    return server.queue.working(Runner(server.database, KINDS))
+
+
+def create_app(server: Server) -> FastAPI:
+    app = FastAPI(
+        title="Beliefvine",
+        version=version("beliefvine"),
+        summary="Expert elicitation of non-parametric Bayesian belief nets",
+        docs_url=None,
+        redoc_url=None,
+        max_body_size=server.settings.max_upload_bytes,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.server = server
+    app.add_middleware(Protection, max_body_size=server.settings.max_upload_bytes)
+    handle_errors(app)
+    for router in _API:
+        app.include_router(router, prefix="/api/v1", responses=PROBLEM_RESPONSES)
+    for router in _PAGES:
+        app.include_router(router)
+    app.mount("/static", StaticFiles(directory=ASSETS / "static"))
+
+    @app.get("/healthz", tags=["Server"])
+    def health(session: Transaction) -> dict[str, str]:
+        """Answers 200 when the server is up and reaches its database."""
+        session.execute(select(1))
+        return {"status": "ok"}
+
+    @app.get("/docs", include_in_schema=False)
+    def api_reference(request: Request) -> Response:
+        return render(request, "api.html")
+
+    return app

@@ -1,0 +1,93 @@
+"""The form for the team's marginal, made from each family's own fields."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from app.engine.marginals import SIMPLE_FAMILIES, Distribution, Quantiles, Truncated
+from app.errors import InvalidInputError
+from app.judgement.model import Model, Node
+from app.judgement.wording import level_name
+from app.web.forms import Fields
+
+FAMILY_NAMES = {
+    **{family: family.capitalize() for family in SIMPLE_FAMILIES},
+    "loguniform": "Log-uniform",
+    "pert": "PERT",
+    "gev": "Generalised extreme value",
+    "student_t": "Student's t",
+}
+_FIELD_NAMES = {
+    "sd": "Standard deviation",
+    "mu": "Mean of the logarithm",
+    "sigma": "SD of the logarithm",
+    "df": "Degrees of freedom",
+}
+_IN_UNITS = ("low", "mode", "high", "mean", "sd", "location", "scale")
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    label: str
+    value: float | None
+    required: bool = True
+
+
+class MarginalForm:
+    def __init__(self, model: Model, node: Node, family: str = "") -> None:
+        self._node, marginal = node, node.marginal
+        self._cut = marginal if isinstance(marginal, Truncated) else None
+        base = self._cut.base if self._cut else marginal
+        self.family = family if family in SIMPLE_FAMILIES else base.family if base else "quantiles"
+        self._current = dict(base) if base and base.family == self.family else {}
+        self._levels = self._current.get("levels", model.details.levels)
+
+    @property
+    def entries(self) -> list[Entry]:
+        if self.family == "quantiles":
+            values = self._current.get("values", [None] * len(self._levels))
+            frame = self._current or dict(self._node)
+            return [
+                *(
+                    Entry(f"value{place}", level_name(level), values[place])
+                    for place, level in enumerate(self._levels)
+                ),
+                Entry("low", "Never below", frame["low"], required=False),
+                Entry("high", "Never above", frame["high"], required=False),
+            ]
+        if self.family not in SIMPLE_FAMILIES:
+            return []
+        names = [name for name in SIMPLE_FAMILIES[self.family].model_fields if name != "family"]
+        return [
+            Entry(name, _FIELD_NAMES.get(name, name.capitalize()), self._current.get(name))
+            for name in sorted(names, key=lambda name: name == "high")
+        ]
+
+    @property
+    def truncation(self) -> list[Entry]:
+        cut = dict(self._cut) if self._cut and self._current else {}
+        return [
+            Entry("cut_low", "Cut off below", cut.get("low"), required=False),
+            Entry("cut_high", "Cut off above", cut.get("high"), required=False),
+        ]
+
+    def read(self, form: Fields) -> Distribution:
+        if self.family not in SIMPLE_FAMILIES:
+            raise InvalidInputError("Choose a family.", field="family")
+        fields: dict[str, Any] = {}
+        for entry in self.entries + self.truncation:
+            in_units = entry.name in _IN_UNITS or entry.name.startswith(("value", "cut"))
+            read = form.number if entry.required else form.optional_number
+            fields[entry.name] = read(entry.name, self._node.unit if in_units else "")
+        low, high = fields.pop("cut_low"), fields.pop("cut_high")
+        if self.family == "quantiles":
+            values = [fields.pop(f"value{place}") for place in range(len(self._levels))]
+            scale = self._current.get("scale", self._node.scale)
+            marginal: Distribution = Quantiles.parse(
+                {**fields, "levels": self._levels, "values": values, "scale": scale}
+            )
+        else:
+            marginal = SIMPLE_FAMILIES[self.family].parse(fields)
+        if low is None and high is None:
+            return marginal
+        return Truncated.parse({"base": marginal, "low": low, "high": high})

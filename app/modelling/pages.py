@@ -1,0 +1,170 @@
+"""The model list and Draw. The canvas calls the API; these routes read the panel's typed forms."""
+
+import re
+from typing import Annotated, Any
+
+from fastapi import Query, Request, Response, UploadFile
+
+from app.charts.curves import CARD_BINS, LARGE_BINS, marginal_curves
+from app.engine.marginals import Distribution
+from app.errors import InvalidInputError
+from app.judgement import editing
+from app.judgement.layout import with_positions
+from app.judgement.methods import Method
+from app.judgement.model import Model, Node
+from app.judgement.opinion import Opinion
+from app.judgement.resolve import gaps_of
+from app.modelling import edits, service
+from app.modelling.marginal_form import FAMILY_NAMES, MarginalForm
+from app.modelling.schemas import ArcEdit, DetailsEdit, Edited, NodeEdit
+from app.numerals import read_number
+from app.store.studies import expert_records
+from app.values import DEFAULT_LEVELS
+from app.web.callers import OwnModel, User
+from app.web.context import ThisServer, Transaction
+from app.web.forms import Form, page_router
+from app.web.responses import redirect, render
+
+router = page_router()
+
+
+@router.get("/")
+def model_list(request: Request, session: Transaction, user: User) -> Response:
+    models = service.list_models(session, user=user)
+    return render(request, "modelling/list.html", models=models, examples=service.list_examples())
+
+
+@router.post("/models")
+def create_model(
+    request: Request, session: Transaction, server: ThisServer, user: User, form: Form
+) -> Response:
+    model_id = service.create_model(session, server.settings, user=user, document=form)
+    return redirect(request, f"/models/{model_id}/draw")
+
+
+@router.post("/imports")
+def import_files(
+    request: Request, session: Transaction, server: ThisServer, user: User, files: list[UploadFile]
+) -> Response:
+    contents = [file.file.read() for file in files]
+    model_id = service.import_files(session, server.settings, user=user, files=contents)
+    return redirect(request, f"/models/{model_id}/draw")
+
+
+@router.post("/examples/{example}")
+def copy_example(
+    request: Request, session: Transaction, server: ThisServer, user: User, example: str
+) -> Response:
+    model_id = service.copy_example(session, server.settings, user=user, example=example)
+    return redirect(request, f"/models/{model_id}/explore")
+
+
+@router.get("/models/{model_id}/draw")
+def draw(
+    request: Request,
+    access: OwnModel,
+    node: str = "",
+    family: str = "",
+    method: Method = "conditional",
+) -> Response:
+    model = access.model
+    selected, team = model.by_key.get(node), Opinion.of_team(model)
+    return render(
+        request,
+        "modelling/draw.html",
+        access=access,
+        model=model,
+        team=team,
+        placed=with_positions(model),
+        curves={
+            each.id: marginal_curves(each.marginal, each.scale, CARD_BINS)
+            for each in model.nodes
+            if each.marginal
+        },
+        has_experts=bool(expert_records(access.session, access.record)),
+        selected=selected,
+        method=method,
+        **(_panel(model, selected, family) if selected else {"gaps": gaps_of(team)}),
+    )
+
+
+def _panel(model: Model, node: Node, family: str) -> dict[str, Any]:
+    form = MarginalForm(model, node, family)
+    try:
+        arcs, obstacle = edits.arc_statements(model, node), None
+    except InvalidInputError as refusal:
+        arcs, obstacle = [], str(refusal)
+    is_saved = form.family == MarginalForm(model, node).family
+    return {
+        "marginal_form": form,
+        "families": FAMILY_NAMES,
+        "arcs": {arc.parent: arc for arc in arcs},
+        "obstacle": obstacle,
+        **_preview(node, node.marginal if is_saved else None),
+    }
+
+
+def _preview(node: Node, marginal: Distribution | None, note: str = "") -> dict[str, Any]:
+    return {
+        "note": note,
+        "preview": marginal and marginal_curves(marginal, node.scale, LARGE_BINS),
+        "quantiles": marginal and marginal.quantiles(DEFAULT_LEVELS).tolist(),
+    }
+
+
+@router.post("/models/{model_id}/draw/nodes/{node}/preview")
+def preview_marginal(request: Request, access: OwnModel, node: str, form: Form) -> Response:
+    selected = access.model.node(node)
+    try:
+        preview = _preview(
+            selected, MarginalForm(access.model, selected, form["family"]).read(form)
+        )
+    except InvalidInputError as refusal:
+        preview = _preview(selected, None, str(refusal))
+    return render(request, "modelling/preview.html", selected=selected, **preview)
+
+
+Revision = Annotated[int, Query()]
+
+
+@router.post("/models/{model_id}/draw/details")
+def edit_details(access: OwnModel, revision: Revision, form: Form) -> Edited:
+    fields: dict[str, Any] = {**form, "revision": revision}
+    if "levels" in form:
+        percents = re.split(r"[;\s]+|,\s+", form["levels"].strip())
+        fields["levels"] = [
+            round(read_number(p, unit="%", field="levels") / 100, 12) for p in percents
+        ]
+    return edits.edit_details(access, DetailsEdit.parse(fields))
+
+
+@router.post("/models/{model_id}/draw/nodes/{node}")
+def edit_node(access: OwnModel, node: str, revision: Revision, form: Form) -> Edited:
+    current = access.model.node(node)
+    fields: dict[str, Any] = {**form, "revision": revision}
+    for bound in {"low", "high"} & set(form):
+        fields[bound] = form.optional_number(bound, current.unit)
+    for part in ("marginal", "arcs"):
+        if (asked := fields.pop(f"ask_{part}", None)) is not None:
+            fields["ask"] = {**dict(current.ask), part: asked}
+    return edits.edit_node(access, node, NodeEdit.parse(fields))
+
+
+@router.post("/models/{model_id}/draw/nodes/{node}/marginal")
+def set_marginal(access: OwnModel, node: str, revision: Revision, form: Form) -> Edited:
+    marginal = MarginalForm(access.model, access.model.node(node), form["family"]).read(form)
+    return edits.edit_node(access, node, NodeEdit(revision=revision, marginal=marginal))
+
+
+@router.post("/models/{model_id}/draw/nodes/{node}/parents/{parent}")
+def set_arc(
+    access: OwnModel, node: str, parent: str, revision: Revision, method: Method, form: Form
+) -> Edited:
+    value = None
+    if form["value"].strip():
+        model = access.model
+        bounds = editing.arc_scale(model, model.node(node), model.node(parent)).bounds(method)
+        value = form.arc_answer("value", method, bounds)
+    return edits.set_arc(
+        access, node, parent, ArcEdit(revision=revision, method=method, value=value)
+    )

@@ -1,0 +1,1 @@
+"""Background jobs on a frozen network, and their results."""

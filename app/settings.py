@@ -1,0 +1,33 @@
+"""Settings, read from `BELIEFVINE_*` environment variables."""
+
+from pathlib import Path
+
+import platformdirs
+from pydantic import Field, HttpUrl, PositiveInt
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+_PACKAGE = Path(__file__).parent
+# `templates/`, `static/` and `migrations/` are inside the package in a wheel, and beside it here.
+ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="BELIEFVINE_", env_ignore_empty=True, frozen=True)
+
+    data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("beliefvine", False))
+    database_url: str | None = Field(default=None, repr=False)
+    public_url: HttpUrl | None = None
+
+    max_nodes: PositiveInt = 2_000
+    max_parents: PositiveInt = 30
+    max_experts: PositiveInt = 200
+    max_sample_values: PositiveInt = 10**8
+    max_upload_bytes: PositiveInt = 50_000_000
+
+    @property
+    def sqlite_path(self) -> Path:
+        return self.data_dir.expanduser().resolve() / "beliefvine.sqlite3"
+
+    def address(self, otherwise: str) -> str:
+        """What links start with."""
+        return str(self.public_url or otherwise).rstrip("/")

@@ -1,0 +1,1 @@
+"""The database: records, the change log, and loading a study."""

@@ -1,0 +1,137 @@
+"""Loading models, and saving edits to them with the change log."""
+
+from collections.abc import Mapping
+from threading import Lock
+from uuid import UUID, uuid4
+
+from cachetools import LRUCache, cached
+from sqlalchemy import func, select, update
+from sqlalchemy.orm import Session
+
+from app.errors import ConflictError, InvalidInputError, NotFoundError
+from app.judgement.model import Details, Model, Node
+from app.store.records import ChangeRecord, Json, MemberRecord, ModelRecord, NodeRecord, now
+
+
+@cached(LRUCache(64), key=lambda _, record: record.stamp, lock=Lock())
+def load_model(session: Session, record: ModelRecord) -> Model:
+    rows = session.execute(
+        select(NodeRecord.key, NodeRecord.revision, NodeRecord.data)
+        .where(NodeRecord.model_id == record.id, NodeRecord.deleted_at.is_(None))
+        .order_by(NodeRecord.place)
+    )
+    nodes = {key: {**data, "revision": revision} for key, revision, data in rows}
+    return _assemble(Details.model_validate(record.details), nodes)
+
+
+def _assemble(details: Details, nodes: Mapping[str, Json]) -> Model:
+    def node(key: str, data: Json) -> Node:
+        parents = [{**arc, "id": nodes[arc["id"]]["id"]} for arc in data["parents"]]
+        return Node.model_validate({**data, "key": key, "parents": parents})
+
+    return Model(details, (node(key, data) for key, data in nodes.items()))
+
+
+def _stored(model: Model, node: Node) -> Json:
+    """Parents are stored by key, so that a new id touches no other node."""
+    data = node.model_dump(mode="json", exclude={"key", "revision"})
+    for arc in data["parents"]:
+        arc["id"] = model.by_id[arc["id"]].key
+    return data
+
+
+class Change:
+    """One entry of a model's log. Making it locks the model until the transaction ends."""
+
+    def __init__(self, session: Session, record: ModelRecord, user_id: UUID) -> None:
+        self.session, self.record, self._user_id = session, record, user_id
+        session.execute(
+            update(ModelRecord)
+            .where(ModelRecord.id == record.id)
+            .values(revision=ModelRecord.revision + 1)
+        )
+        session.refresh(record)
+        self.revision = record.revision
+
+    @classmethod
+    def creating(cls, session: Session, user_id: UUID) -> "Change":
+        record = ModelRecord(details=Details().plain())
+        session.add(record)
+        session.flush()
+        session.add(MemberRecord(model_id=record.id, user_id=user_id, role="owner"))
+        return cls(session, record, user_id)
+
+    @property
+    def model(self) -> Model:
+        return load_model(self.session, self.record)
+
+    def log(self, summary: str, difference: Json | None = None) -> None:
+        self.record.stamp, self.record.updated_at = uuid4(), now()
+        self.session.add(
+            ChangeRecord(
+                model_id=self.record.id,
+                revision=self.revision,
+                user_id=self._user_id,
+                summary=summary,
+                difference=difference or {},
+            )
+        )
+        self.session.flush()
+
+    def save(self, new: Model, summary: str) -> list[Node]:
+        """Store what differs in `new`, and return the nodes that were added or changed."""
+        old, difference = self.model, {}
+        if new.details != old.details:
+            difference["details"] = _differing(old.details.plain(), new.details.plain())
+            self.record.details, self.record.details_revision = new.details.plain(), self.revision
+
+        keys = [k for k in old.by_key | new.by_key if old.by_key.get(k) is not new.by_key.get(k)]
+        mine = NodeRecord.model_id == self.record.id
+        found = self.session.scalars(select(NodeRecord).where(mine, NodeRecord.key.in_(keys)))
+        rows = {row.key: row for row in found}
+        places = self.session.scalar(select(func.count()).where(mine)) or 0
+        nodes, saved = {}, []
+        for place, key in enumerate(keys, start=places):
+            before = _stored(old, old.by_key[key]) if key in old.by_key else None
+            after = _stored(new, new.by_key[key]) if key in new.by_key else None
+            if before == after:
+                continue
+            nodes[key] = _differing(before, after) if before and after else [before, after]
+            row = rows.get(key) or NodeRecord(model_id=self.record.id, key=key, place=place)
+            row.data, row.deleted_at = after or row.data, None if after else now()
+            if set(nodes[key][0] or ()) != {"position"}:  # a move conflicts with nothing
+                row.revision = self.revision
+            self.session.add(row)
+            if after:
+                saved.append(new.by_key[key].replace(revision=row.revision))
+        self.log(summary, {**difference, "nodes": nodes})
+        return saved
+
+    def without(self, revision: int) -> tuple[Model, str]:
+        """The model with an earlier change taken back, and that change's summary."""
+        earlier = self.session.get(ChangeRecord, (self.record.id, revision))
+        if earlier is None or "nodes" not in earlier.difference:
+            raise NotFoundError(f"There is no edit {revision} to undo.")
+        conflict = ConflictError(f"“{earlier.summary}” cannot be undone: later edits build on it.")
+
+        def revert(current: Json | None, before: Json | None, after: Json | None) -> Json | None:
+            expected = {name: value for name, value in (after or {}).items() if name != "position"}
+            if (current is None) != (after is None) or (current and current | expected != current):
+                raise conflict
+            return before and (current or {}) | before
+
+        model = self.model
+        details = revert(model.details.plain(), *earlier.difference.get("details", [{}, {}]))
+        nodes: dict[str, Json | None] = {node.key: _stored(model, node) for node in model.nodes}
+        for key, (before, after) in earlier.difference["nodes"].items():
+            nodes[key] = revert(nodes.get(key), before, after)
+        try:
+            kept = {key: data for key, data in nodes.items() if data}
+            return _assemble(Details.parse(details or model.details), kept), earlier.summary
+        except (KeyError, ValueError, InvalidInputError):  # a lost parent, a cycle, a taken id
+            raise conflict from None
+
+
+def _differing(before: Json, after: Json) -> list[Json | None]:
+    names = [name for name in after if before[name] != after[name]]
+    return [{name: before[name] for name in names}, {name: after[name] for name in names}]

@@ -1,0 +1,167 @@
+"""The tables. `migrations/` must match them, and a test checks that it does."""
+
+from datetime import UTC, datetime
+from typing import Any, ClassVar
+from uuid import UUID, uuid4
+
+from sqlalchemy import JSON, DateTime, Dialect, ForeignKey, MetaData, Text, TypeDecorator
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+Json = dict[str, Any]
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class UtcTime(TypeDecorator[datetime]):
+    """SQLite drops time zones, so times are stored as UTC without one."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class Record(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_name)s",
+        }
+    )
+    type_annotation_map: ClassVar[dict[Any, Any]] = {datetime: UtcTime, Json: JSON, str: Text}
+
+
+def _belongs_to(column: str) -> ForeignKey:
+    return ForeignKey(column, ondelete="CASCADE")
+
+
+class UserRecord(Record):
+    __tablename__ = "users"
+    id: Mapped[UUID] = mapped_column(primary_key=True, default=uuid4)
+    email: Mapped[str] = mapped_column(unique=True)
+    password_hash: Mapped[str | None]
+    is_admin: Mapped[bool]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class CredentialRecord(Record):
+    """A sign-in, an API token or a one-time link. Only the token's digest is kept."""
+
+    __tablename__ = "credentials"
+    id: Mapped[UUID] = mapped_column(primary_key=True, default=uuid4)
+    kind: Mapped[str]
+    digest: Mapped[str] = mapped_column(unique=True)
+    user_id: Mapped[UUID | None] = mapped_column(_belongs_to("users.id"), index=True)
+    name: Mapped[str]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    expires_at: Mapped[datetime | None]
+
+
+class PasswordAttemptRecord(Record):
+    __tablename__ = "password_attempts"
+    id: Mapped[int] = mapped_column(primary_key=True)
+    email: Mapped[str] = mapped_column(index=True)
+    address: Mapped[str] = mapped_column(index=True)
+    at: Mapped[datetime] = mapped_column(default=now)
+
+
+class ModelRecord(Record):
+    __tablename__ = "models"
+    id: Mapped[UUID] = mapped_column(primary_key=True, default=uuid4)
+    details: Mapped[Json]
+    details_revision: Mapped[int] = mapped_column(default=0)
+    fills: Mapped[Json] = mapped_column(default=dict)
+    revision: Mapped[int] = mapped_column(default=0)
+    # New with every change. Unlike a revision, one that was rolled back never comes again.
+    stamp: Mapped[UUID] = mapped_column(default=uuid4)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    updated_at: Mapped[datetime] = mapped_column(default=now)
+    deleted_at: Mapped[datetime | None]
+
+
+class MemberRecord(Record):
+    __tablename__ = "members"
+    model_id: Mapped[UUID] = mapped_column(_belongs_to("models.id"), primary_key=True)
+    user_id: Mapped[UUID] = mapped_column(_belongs_to("users.id"), primary_key=True, index=True)
+    role: Mapped[str]
+
+
+class NodeRecord(Record):
+    __tablename__ = "nodes"
+    model_id: Mapped[UUID] = mapped_column(_belongs_to("models.id"), primary_key=True)
+    key: Mapped[str] = mapped_column(primary_key=True)
+    place: Mapped[int]
+    revision: Mapped[int]
+    data: Mapped[Json]
+    deleted_at: Mapped[datetime | None]
+
+
+class ChangeRecord(Record):
+    __tablename__ = "changes"
+    model_id: Mapped[UUID] = mapped_column(_belongs_to("models.id"), primary_key=True)
+    revision: Mapped[int] = mapped_column(primary_key=True)
+    user_id: Mapped[UUID] = mapped_column(ForeignKey("users.id"))
+    at: Mapped[datetime] = mapped_column(default=now)
+    summary: Mapped[str]
+    # {"nodes": {key: [before, after]}} or {"details": [before, after]}, with changed fields only.
+    difference: Mapped[Json]
+
+
+class ExpertRecord(Record):
+    __tablename__ = "experts"
+    id: Mapped[UUID] = mapped_column(primary_key=True, default=uuid4)
+    model_id: Mapped[UUID] = mapped_column(_belongs_to("models.id"), index=True)
+    place: Mapped[int]
+    name: Mapped[str]
+    token_digest: Mapped[str | None] = mapped_column(unique=True)
+    stamp: Mapped[UUID] = mapped_column(default=uuid4)  # new with every answer
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    active_at: Mapped[datetime | None]
+    submitted_at: Mapped[datetime | None]
+    deleted_at: Mapped[datetime | None]
+
+
+class AnswerRecord(Record):
+    """Only ever appended."""
+
+    __tablename__ = "answers"
+    id: Mapped[int] = mapped_column(primary_key=True)
+    expert_id: Mapped[UUID] = mapped_column(_belongs_to("experts.id"), index=True)
+    data: Mapped[Json]
+
+
+class JobRecord(Record):
+    __tablename__ = "jobs"
+    id: Mapped[UUID] = mapped_column(primary_key=True, default=uuid4)
+    model_id: Mapped[UUID] = mapped_column(_belongs_to("models.id"), index=True)
+    user_id: Mapped[UUID] = mapped_column(ForeignKey("users.id"))
+    kind: Mapped[str]
+    request: Mapped[Json]
+    filled: Mapped[list[Json]] = mapped_column(JSON)
+    frozen: Mapped[Json] = mapped_column(deferred=True)  # all that the work needs, as it was then
+    state: Mapped[str] = mapped_column(default="queued")
+    error: Mapped[str | None]
+    chunks: Mapped[int]
+    chunks_done: Mapped[int] = mapped_column(default=0)
+    starts_without_progress: Mapped[int] = mapped_column(default=0)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    finished_at: Mapped[datetime | None]
+
+    @property
+    def progress(self) -> float:
+        return self.chunks_done / self.chunks
+
+
+class ChunkRecord(Record):
+    __tablename__ = "job_chunks"
+    job_id: Mapped[UUID] = mapped_column(_belongs_to("jobs.id"), primary_key=True)
+    place: Mapped[int] = mapped_column(primary_key=True)
+    content: Mapped[bytes]

@@ -1,0 +1,53 @@
+"""What a request needs of the server: settings, a transaction and the job queue."""
+
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from anyio import Semaphore
+from fastapi import Depends, Request
+from sqlalchemy.orm import Session
+
+from app.jobs.queue import Queue
+from app.settings import Settings
+from app.store.database import Database
+
+# Fewer than the threads and the connections. Otherwise requests that wait for a lock could take
+# every thread, while the one that holds the lock needs a thread to finish.
+_TRANSACTIONS_AT_ONCE = 16
+
+
+@dataclass(frozen=True)
+class Server:
+    settings: Settings
+    database: Database
+    queue: Queue
+    turns: Semaphore = field(default_factory=lambda: Semaphore(_TRANSACTIONS_AT_ONCE))
+
+
+async def _server(request: Request) -> Server:
+    return request.app.state.server
+
+
+ThisServer = Annotated[Server, Depends(_server)]
+
+
+async def _turn(server: ThisServer) -> AsyncIterator[Database]:
+    async with server.turns:
+        yield server.database
+
+
+def _transaction(
+    database: Annotated[Database, Depends(_turn, scope="function")],
+) -> Iterator[Session]:
+    with database.transaction() as session:
+        yield session
+
+
+async def _address(request: Request, server: ThisServer) -> str:
+    return server.settings.address(str(request.base_url))
+
+
+# With this scope the commit comes before the response, so a failed one never answers 200.
+Transaction = Annotated[Session, Depends(_transaction, scope="function")]
+PublicAddress = Annotated[str, Depends(_address)]

@@ -1,0 +1,102 @@
+"""Errors as RFC 9457 problem documents or, for someone who navigated here, as pages."""
+
+import json
+from http import HTTPStatus
+from typing import Any
+from urllib.parse import urlencode
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import RedirectResponse
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+
+from app.errors import RefusalError
+from app.values import explain
+from app.web.responses import render
+
+_MEDIA_TYPE = "application/problem+json"
+
+
+class Problem(BaseModel, extra="allow"):
+    """Some problems carry more: `field`, `cycle`, `gaps`, or an answer's `method` and `bounds`."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str = Field(description="The cause, in the user's terms")
+
+
+PROBLEM_RESPONSES: dict[int | str, dict[str, Any]] = {
+    "4XX": {
+        "description": "401 without a valid token, 404 for what the caller may not see, 409 for an "
+        "edit conflict or an incomplete source, 413 past a limit, 422 for bad input",
+        "content": {_MEDIA_TYPE: {"schema": Problem.model_json_schema()}},
+    }
+}
+
+
+def problem(status: int, detail: str, /, **details: object) -> Response:
+    document = Problem(title=HTTPStatus(status).phrase, status=status, detail="").model_dump()
+    extras = {name: value for name, value in details.items() if value is not None}
+    return Response(
+        json.dumps({**document, "detail": detail, **extras}),
+        status,
+        {"WWW-Authenticate": "Bearer"} if status == 401 else None,
+        _MEDIA_TYPE,
+    )
+
+
+def too_large(limit: int) -> str:
+    return f"A request may hold {limit / 1e6:g} MB, and this one holds more."
+
+
+def _answer(request: Request, status: int, detail: str, /, **details: object) -> Response:
+    navigated = (
+        "text/html" in request.headers.get("accept", "") and "hx-request" not in request.headers
+    )
+    if not navigated:
+        return problem(status, detail, **details)
+    if status == 401 and not request.url.path.startswith("/interview/"):
+        wanted = f"{request.url.path}?{request.url.query}".removesuffix("?")
+        query = (
+            "" if wanted == "/" or request.method != "GET" else "?" + urlencode({"next": wanted})
+        )
+        return RedirectResponse(f"/sign-in{query}", 303)
+    return render(request, "error.html", status, status_code=status, detail=detail)
+
+
+def handle_errors(app: FastAPI) -> None:
+    @app.exception_handler(RefusalError)
+    async def refused(request: Request, error: RefusalError) -> Response:
+        return _answer(request, error.status, str(error), **error.details)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(request: Request, error: RequestValidationError) -> Response:
+        first = error.errors()[0]
+        if first["loc"][0] == "path":
+            return _answer(request, 404, "There is nothing at this address.")
+        if first["type"] == "json_invalid":
+            reason = f"{first['ctx']['error']} at character {first['loc'][-1]}"
+            return _answer(request, 422, f"The body is not valid JSON: {reason}.")
+        if isinstance(error.body, bytes):
+            return _answer(request, 422, "Send JSON, with 'Content-Type: application/json'.")
+        given = error.body if first["loc"][0] == "body" else request.query_params
+        faults = [{**fault, "loc": fault["loc"][1:] or ("body",)} for fault in error.errors()]
+        refusal = explain(faults, dict(given) if hasattr(given, "multi_items") else given)
+        return await refused(request, refusal)
+
+    @app.exception_handler(HTTPException)
+    async def unroutable(request: Request, error: HTTPException) -> Response:
+        status, detail = {
+            400: (422, f"The request cannot be read. {error.detail}."),
+            404: (404, "There is nothing at this address."),
+            413: (413, too_large(request.app.max_body_size)),
+        }.get(error.status_code, (error.status_code, f"{error.detail}."))
+        response = _answer(request, status, detail)
+        response.headers.update(error.headers or {})
+        return response
+
+    @app.exception_handler(Exception)
+    async def broken(request: Request, error: Exception) -> Response:
+        return _answer(request, 500, "Something went wrong on the server, and nothing was saved.")

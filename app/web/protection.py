@@ -1,0 +1,62 @@
+"""Protection that every request gets: response headers, the size limit and the CSRF check."""
+
+from urllib.parse import urlsplit
+
+from fastapi import Request
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from app.errors import ForbiddenError
+from app.web.problems import problem, too_large
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    # Under `no-referrer`, browsers would hide the Origin that the CSRF check needs.
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+}
+
+
+class Protection:
+    def __init__(self, app: ASGIApp, max_body_size: int) -> None:
+        self._app, self._max_body_size = app, max_body_size
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                is_static = scope["path"].startswith("/static/")
+                headers["Cache-Control"] = "no-cache" if is_static else "no-store"
+            await send(message)
+
+        # Starlette enforces the limit too, but its refusal does not name it.
+        app = self._app
+        if int(Headers(scope=scope).get("content-length", 0)) > self._max_body_size:
+            app = problem(413, too_large(self._max_body_size))
+        return await app(scope, receive, send_with_headers)
+
+
+def require_same_origin(request: Request) -> None:
+    """A request that changes something by a cookie's authority must come from our own pages.
+
+    Browsers say where a request comes from, in headers that no page can set.
+    """
+    if request.method in ("GET", "HEAD"):
+        return
+    if site := request.headers.get("sec-fetch-site"):
+        is_ours = site == "same-origin"
+    else:  # which browsers send over HTTPS and to localhost only
+        own = request.app.state.server.settings.address(str(request.base_url))
+        hosts = {urlsplit(own).netloc, request.url.netloc}
+        is_ours = request.headers.get("origin", "").partition("://")[2] in hosts
+    if not is_ours:
+        raise ForbiddenError("This request did not come from a Beliefvine page, and was ignored.")

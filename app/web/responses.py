@@ -1,0 +1,43 @@
+"""Pages, redirects and downloads."""
+
+import json
+import re
+from typing import Any
+from urllib.parse import quote
+from uuid import UUID
+
+from fastapi import Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from pydantic import BaseModel
+
+from app.web.templating import templates
+
+
+class Created(BaseModel):
+    id: UUID
+
+
+def render(request: Request, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
+    user = getattr(request.state, "user", None)
+    return HTMLResponse(templates.get_template(template).render(user=user, **context), status)
+
+
+def redirect(request: Request, path: str) -> Response:
+    if "hx-request" in request.headers:
+        return Response(headers={"HX-Redirect": path})
+    return RedirectResponse(path, 303)
+
+
+def attachment(name: str, ending: str) -> dict[str, str]:
+    """Headers that save a response under a user's own name for it, in any script."""
+    stem = re.sub(r'[\s"*/:<>?\\|]+', " ", name)[:80].strip(" .") or "model"
+    plain = re.sub(r"[^A-Za-z0-9 _-]", "_", stem)
+    return {
+        "Content-Disposition": f'attachment; filename="{plain}.{ending}"; '
+        f"filename*=UTF-8''{quote(stem, safe='')}.{ending}"
+    }
+
+
+def json_file(document: object, name: str) -> Response:
+    content = json.dumps(document, ensure_ascii=False, indent=1)
+    return Response(content, headers=attachment(name, "json"), media_type="application/json")

@@ -1,0 +1,40 @@
+"""The template environment and its filters."""
+
+from datetime import datetime
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from app import numerals
+from app.charts.slider import Slider
+from app.judgement import wording
+from app.settings import ASSETS
+
+
+def _moment(at: datetime) -> str:
+    return f"{at.day} {at:%b %Y, %H:%M} UTC"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+templates = Environment(
+    loader=FileSystemLoader(ASSETS / "templates"),
+    autoescape=True,  # whatever the file's ending
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+templates.filters.update(
+    show=numerals.show,
+    exact=lambda number: "" if number is None else numerals.exact(number),
+    with_unit=numerals.with_unit,
+    probability=numerals.probability,
+    as_asked=wording.as_asked,
+    listing=wording.listing,
+    level_name=wording.level_name,
+    level_hint=wording.level_hint,
+    moment=_moment,
+    counted=_counted,
+)
+templates.globals.update(METHOD_NAMES=wording.METHOD_NAMES, COUNTED=wording.COUNTED, Slider=Slider)

@@ -1,0 +1,63 @@
+// Draw and Explore keep their state in the address. A change of it redraws the page in place.
+
+const main = () => document.querySelector("main");
+const listeners = [];
+let drawing = null;
+let outdated = false;
+
+export const parameters = () => new URLSearchParams(location.search);
+export const onRedraw = (listener) => (listeners.push(listener), listener());
+
+/** Sets parameters, of which an empty one is removed, and redraws. */
+export function go(changes = {}) {
+  const query = parameters();
+  for (const [name, value] of Object.entries(changes)) value === "" ? query.delete(name) : query.set(name, value);
+  history.replaceState(null, "", query.size ? `?${query}` : location.pathname);
+  outdated = true;
+  return (drawing ??= redraw());
+}
+
+/** One request at a time. Changes that come in meanwhile share the next one. */
+async function redraw() {
+  main().ariaBusy = "true";
+  while (outdated) {
+    outdated = false;
+    await htmx.ajax("GET", location.href, { target: "main", select: "main > *", selectOOB: "#model-name", swap: "innerMorph" });
+  }
+  main().ariaBusy = drawing = null;
+}
+
+// Morphing keeps what is being typed. Every other field must show what the server now says.
+let unsaved = new Set();
+const fields = () => [...main().querySelectorAll("input:not([data-modifier], #find), textarea, select")];
+const fromServer = (field) => field.querySelector?.("option[selected]")?.value ?? field.defaultValue;
+
+/** A typed value has been sent, so a redraw may replace it. */
+export const settle = (field, value) => field.value === value && unsaved.delete(field.id);
+document.addEventListener("input", ({ target }) => target.matches("select, [type=checkbox]") || unsaved.add(target.id));
+
+let typing = [];
+document.addEventListener("htmx:before:swap", () => {
+  typing = fields().filter((field) => unsaved.has(field.id)).map((field) => [field, field.value]);
+});
+document.addEventListener("htmx:before:settle", ({ target }) => {
+  if (target !== main()) return;
+  const kept = new Map(typing.filter(([field]) => field.isConnected));
+  unsaved = new Set([...kept.keys()].map((field) => field.id));
+  for (const field of fields()) {
+    const value = kept.get(field) ?? fromServer(field);
+    if (field.type === "checkbox") field.checked = field.defaultChecked;
+    else if (value !== undefined && field.value !== value) field.value = value;
+  }
+  for (const listener of listeners) listener();
+});
+
+document.addEventListener("click", ({ target }) => {
+  const changes = target.closest("button[data-go]")?.dataset.go;
+  if (changes) go(Object.fromEntries(new URLSearchParams(changes)));
+});
+document.addEventListener("change", ({ target }) => {
+  if (!target.matches("[data-go]")) return;
+  settle(target, target.value);
+  go({ [target.name]: target.value });
+});

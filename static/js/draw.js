@@ -1,0 +1,138 @@
+// Draw: what the pointer, the keyboard and the panel do to the model.
+
+import { go, onRedraw, parameters, settle } from "./address.js";
+import { CARD, cards, corner, drawArcs } from "./arcs.js";
+import { call, edit, positionsOf, post, takeBack } from "./edits.js";
+import { findCard, fit, place, pointAt, reveal, startGraph } from "./graph.js";
+import { showProblem } from "./messages.js";
+
+const GRID = 10;
+const snap = (value) => Math.round(value / GRID) * GRID;
+const selected = () => document.querySelector(".card.selected");
+const select = (key) => parameters().get("node") !== (key || null) && go({ node: key, family: "" });
+
+async function addNode([x, y]) {
+  const position = { x: snap(x - CARD.width / 2), y: snap(y - CARD.height / 2) };
+  const then = ({ nodes }) => ({ node: nodes[0].key, family: "" });
+  if (await edit(() => call("POST", "/nodes", { position }, { revised: false }), { then })) {
+    reveal(selected());
+    document.querySelector(".panel [name=label]").focus();
+  }
+}
+
+function freeSpot() {
+  const spot = pointAt();
+  const covers = (card) => corner(card).every((start, axis) => {
+    const size = axis ? CARD.height : CARD.width;
+    return Math.abs(start + size / 2 - spot[axis]) < size + 20;
+  });
+  while (cards().some(covers)) spot[1] += 40;
+  return spot;
+}
+
+function addArc(parent, child, form) {
+  const onProblem = ({ cycle = [] }) => cards().forEach((card) => card.classList.toggle("in-cycle", cycle.includes(card.dataset.node)));
+  const then = () => ({ node: child.dataset.key, family: "" });
+  return edit(() => call("POST", `/nodes/${child.dataset.key}/parents`, { parent: parent.dataset.key }), { form, then, onProblem });
+}
+
+function moveTo(card, [x, y]) {
+  Object.assign(card.dataset, { x: snap(x), y: snap(y) });
+  place(card);
+  drawArcs();
+}
+
+function saveMove(card) {
+  const positions = positionsOf([card]);
+  edit(() => call("PUT", "/layout", { positions }, { revised: false }));
+}
+
+const cardUnder = (event) => {
+  const { clientX, clientY } = event.changedTouches?.[0] ?? event;
+  return document.elementFromPoint(clientX, clientY)?.closest(".card");
+};
+
+// Dragging a card moves it, and dragging its handle draws an arc.
+const drag = d3.drag().clickDistance(4).on("start", function (start) {
+  const [origin, grip] = [corner(this), pointAt(start.sourceEvent)];
+  const line = d3.select("#new-arc");
+  if (start.sourceEvent.target.matches(".handle")) {
+    start.on("drag", ({ sourceEvent }) => {
+      const target = cardUnder(sourceEvent);
+      line.attr("d", `M${origin[0] + CARD.width},${origin[1] + CARD.height / 2}L${pointAt(sourceEvent)}`);
+      for (const card of cards()) card.classList.toggle("target", card === target && card !== this);
+    });
+    start.on("end", ({ sourceEvent }) => {
+      const target = cardUnder(sourceEvent);
+      line.attr("d", null);
+      if (target && target !== this) addArc(this, target);
+    });
+  } else {
+    start.on("drag", ({ sourceEvent }) => {
+      const offset = pointAt(sourceEvent).map((value, axis) => value - grip[axis]);
+      if (Math.hypot(...offset) > GRID / 2) moveTo(this, [origin[0] + offset[0], origin[1] + offset[1]]);
+    });
+    start.on("end", () => `${corner(this)}` !== `${origin}` && saveMove(this));
+  }
+});
+
+startGraph((card) => select(card.dataset.key));
+onRedraw(() => d3.selectAll(".card").call(drag));
+
+// The canvas swallows the press that would otherwise end, and so save, the typing in a field.
+document.addEventListener("pointerdown", ({ target }) => target.closest(".canvas") && document.activeElement.blur());
+document.addEventListener("dblclick", (event) => event.target.matches(".canvas") && addNode(pointAt(event)));
+
+document.addEventListener("click", async ({ target }) => {
+  if (target.matches(".canvas")) select("");
+  if (target.id === "add-node") addNode(freeSpot());
+  if (target.id === "undo" || target.id === "redo") takeBack(target.id);
+  if (target.id === "arrange" && (await edit(() => call("PUT", "/layout", {}, { revised: false })))) fit();
+  if (target.dataset.edit) {
+    const [method, path] = target.dataset.edit.split(" ");
+    const body = JSON.parse(target.dataset.body ?? "{}");
+    edit(() => call(method, path, body));
+  }
+});
+
+document.addEventListener("change", ({ target: field }) => {
+  const { form } = field;
+  const { saveField, saveForm } = form?.dataset ?? {};
+  if (!(saveField || saveForm) || field.matches("[data-go], [data-modifier]")) return;
+  if (saveForm && !form.checkValidity()) return; // it is still being filled in
+  const sent = (saveForm ? [...form.elements] : [field, ...form.querySelectorAll("[data-modifier]")]).map((each) => [each, each.value]);
+  const fields = new URLSearchParams(sent.map(([each, value]) => [each.name, each.type === "checkbox" ? each.checked : value]));
+  edit(() => post(saveForm ?? saveField, fields), { form, then: () => sent.forEach((pair) => settle(...pair)) });
+});
+
+document.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const form = event.target;
+  if (form.id !== "add-parent") return;
+  const field = form.elements.parent;
+  const parent = findCard(field.value);
+  if (!parent) return showProblem({ detail: "There is no such node.", field: "parent" }, form);
+  settle(field, field.value);
+  addArc(parent, selected(), form);
+});
+
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  if (target.matches("input, textarea, select")) return;
+  const card = target.closest(".card");
+  const step = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[key];
+  if ((event.ctrlKey || event.metaKey) && ["z", "y"].includes(key.toLowerCase())) {
+    takeBack(event.shiftKey || key === "y" ? "redo" : "undo");
+  } else if (key === "Escape") {
+    select("");
+  } else if ((key === "Delete" || key === "Backspace") && (card ?? selected()) && !target.closest(".panel")) {
+    const doomed = (card ?? selected()).dataset.key;
+    edit(() => call("DELETE", `/nodes/${doomed}`));
+  } else if (step && card) {
+    moveTo(card, corner(card).map((value, axis) => value + 2 * GRID * step[axis]));
+  } else {
+    return;
+  }
+  event.preventDefault();
+});
+document.addEventListener("keyup", ({ key, target }) => key.startsWith("Arrow") && target.closest(".card") && saveMove(target.closest(".card")));

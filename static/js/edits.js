@@ -1,0 +1,96 @@
+// Sends Draw's edits one after the other, each based on the revision that the page shows.
+
+import { go } from "./address.js";
+import { cards, corner } from "./arcs.js";
+import { OFFLINE, clearProblems, readProblem, showProblem } from "./messages.js";
+
+const stage = () => document.getElementById("stage").dataset;
+const stacks = { undo: [], redo: [] };
+let queue = Promise.resolve();
+let waiting = 0;
+
+async function send(url, options) {
+  const response = await fetch(url, options).catch(() => Promise.reject(OFFLINE));
+  if (!response.ok) throw readProblem(response.status, await response.text());
+  return response.json();
+}
+
+/** A call to the model's API. `revised` ones can conflict with others' edits. */
+export function call(method, path, body = {}, { revised = true } = {}) {
+  const revision = Number(stage().revision);
+  const url = `/api/v1${stage().model}${path}`;
+  if (method === "DELETE") return send(`${url}?revision=${revision}`, { method });
+  const headers = { "Content-Type": "application/json" };
+  return send(url, { method, headers, body: JSON.stringify(revised ? { ...body, revision } : body) });
+}
+
+export function post(path, fields) {
+  const url = new URL(path, location);
+  url.searchParams.set("revision", stage().revision);
+  return send(url, { method: "POST", body: fields });
+}
+
+export function positionsOf(some) {
+  return Object.fromEntries(some.map((card) => [card.dataset.key, { x: corner(card)[0], y: corner(card)[1] }]));
+}
+
+/** Nodes from a file may be placed automatically. They must not jump when the graph changes. */
+async function pinPositions() {
+  const loose = cards().filter((card) => card.dataset.unplaced);
+  if (loose.length) await call("PUT", "/layout", { positions: positionsOf(loose) }, { revised: false });
+}
+
+/**
+ * Runs `request`, redraws, and resolves to the edit, or to nothing if it failed.
+ * `then` may return changes to the address. A problem is shown in `form`.
+ */
+export function edit(request, { form, then, onProblem, stack = "undo", keepRedo = false } = {}) {
+  waiting++;
+  showState("Saving…");
+  return (queue = queue.then(async () => {
+    let edited;
+    try {
+      await pinPositions();
+      edited = await request();
+      if (edited) stacks[stack].push(edited.revision);
+      if (!keepRedo) stacks.redo = [];
+      clearProblems(document.getElementById("toast"));
+      await go(then?.(edited) ?? {});
+    } catch (problem) {
+      if (problem instanceof Error) reportError(problem);
+      else await refuse(problem, () => edit(request, { form, then, onProblem, stack, keepRedo }), form, onProblem);
+    }
+    showState(--waiting ? "Saving…" : edited ? "Saved" : "Not saved");
+    return edited;
+  }));
+}
+
+async function refuse(problem, again, form, onProblem) {
+  const isConflict = problem.revision !== undefined;
+  if (problem.status) await go();
+  const canRetry = !problem.status || problem.status >= 500 || problem.status === 401;
+  showProblem(problem, form, isConflict ? ["Save mine anyway", again] : canRetry && ["Try again", again]);
+  onProblem?.(problem);
+}
+
+/** Undoing is an edit too, and undoing that one is a redo. */
+export function takeBack(from) {
+  const request = async () => {
+    const revision = stacks[from].at(-1);
+    if (!revision) return;
+    const edited = await call("POST", `/changes/${revision}/undo`).catch((problem) => {
+      if (problem.status === 409) stacks[from].pop();
+      throw problem;
+    });
+    stacks[from].pop();
+    return edited;
+  };
+  if (stacks[from].length || waiting) edit(request, { stack: from === "undo" ? "redo" : "undo", keepRedo: true });
+}
+
+function showState(text) {
+  document.getElementById("save-state").textContent = text;
+  for (const name in stacks) document.getElementById(name).disabled = !stacks[name].length;
+}
+
+addEventListener("beforeunload", (event) => waiting && event.preventDefault());

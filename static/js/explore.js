@@ -1,0 +1,83 @@
+// Explore: turns clicks, drags and typing into evidence in the address. The server does the rest.
+
+import { go, onRedraw, parameters, settle } from "./address.js";
+import { startGraph } from "./graph.js";
+
+const PARTS = ["is", "from", "to"];
+
+function observe(node, given = {}, more = {}) {
+  go({ ...Object.fromEntries(PARTS.map((part) => [`${node}.${part}`, given[part] ?? ""])), ...more });
+}
+
+const selecting = (node) => (parameters().get("node") === node ? {} : { node, threshold: "" });
+
+/** How far along a chart a pointer is. Past its ends, this is below 0 or above 1. */
+function shareAt(chart, event) {
+  const { left, width } = chart.getBoundingClientRect();
+  return ((event.changedTouches?.[0] ?? event).clientX - left) / width;
+}
+
+/** The value there, with as many digits as a pointer can mean. */
+function valueAt({ dataset }, share) {
+  const [low, high] = [Number(dataset.low), Number(dataset.high)];
+  const inside = Math.min(Math.max(share, 0.012), 0.988);
+  if (dataset.log) return Number((low * (high / low) ** inside).toPrecision(high > 3 * low ? 2 : 4));
+  const step = 10 ** Math.floor(Math.log10((high - low) / 45));
+  return Number((Math.round((low + inside * (high - low)) / step) * step).toPrecision(12));
+}
+
+function showReading(chart, from, to = from) {
+  d3.selectAll(".pointing").remove();
+  if (!chart) return;
+  const [start, end] = [from, to].map((share) => Math.min(Math.max(share, 0), 1)).sort((a, b) => a - b);
+  const text = [...new Set([start, end].map((share) => valueAt(chart, share)))].join(" to ");
+  const group = d3.select(chart).append("g").attr("class", "pointing").attr("pointer-events", "none");
+  const floor = chart.height.baseVal.value - 18;
+  group.append("rect").attr("class", "band").attr("x", `${100 * start}%`).attr("width", `${100 * (end - start)}%`).attr("height", floor);
+  group.append("line").attr("class", "mark").attr("x1", `${100 * end}%`).attr("x2", `${100 * end}%`).attr("y2", floor);
+  group.append("text").attr("class", "reading").attr("x", `${50 * (start + end)}%`).attr("y", 10).attr("text-anchor", "middle").text(text);
+}
+
+let isDragging = false;
+const drag = d3.drag().on("start", function (start) {
+  const { node } = this.closest("[data-node]").dataset;
+  const first = shareAt(this, start.sourceEvent);
+  isDragging = true;
+  start.on("drag", ({ sourceEvent }) => showReading(this, first, shareAt(this, sourceEvent)));
+  start.on("end", ({ sourceEvent }) => {
+    isDragging = false;
+    const [low, high] = [first, shareAt(this, sourceEvent)].sort((a, b) => a - b);
+    const [from, to] = [valueAt(this, low), valueAt(this, high)];
+    // Dragging off an end leaves the interval open on that side.
+    const interval = { from: low > 0 ? from : "", to: high < 1 ? to : "" };
+    observe(node, high - low < 0.025 || from === to ? { is: valueAt(this, first) } : interval, selecting(node));
+  });
+});
+
+startGraph(({ dataset }) => go(selecting(dataset.node)));
+onRedraw(() => d3.selectAll("[data-node] .chart").call(drag));
+
+document.addEventListener("pointermove", (event) => {
+  const chart = event.target.closest?.("[data-node] .chart");
+  if (!isDragging) showReading(chart, chart && shareAt(chart, event));
+});
+
+document.addEventListener("click", ({ target }) => {
+  const node = target.dataset.forget;
+  if (node) observe(node);
+  else if (node === "") go(Object.fromEntries([...parameters().keys()].filter((name) => name.includes(".")).map((name) => [name, ""])));
+});
+
+document.addEventListener("submit", (event) => event.preventDefault());
+document.addEventListener("change", ({ target }) => {
+  const { form } = target;
+  if (form?.id !== "observe") return;
+  const given = {};
+  for (const part of PARTS) {
+    const field = form.elements[part];
+    settle(field, field.value);
+    // A value replaces an interval, and the other way round.
+    if ((part === "is") === (target.name === "is")) given[part] = field.value.trim();
+  }
+  observe(form.dataset.node, given);
+});

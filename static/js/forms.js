@@ -1,0 +1,36 @@
+// What every page shares. A request that fails replaces nothing, so what was typed stays.
+
+import { OFFLINE, clearProblems, readProblem, showProblem } from "./messages.js";
+
+function report({ sourceElement: source }, problem) {
+  if (source.matches("[data-quiet]")) return; // a poll, which will try again
+  if (problem.status === 0 && source.matches("[hx-trigger]")) return; // a preview
+  const form = source.matches("form") ? source : null;
+  if (form && problem.status === 422 && form.querySelector("#preview .warning")) {
+    return form.querySelector("#preview").scrollIntoView({ block: "center" }); // it says why
+  }
+  const reload = problem.changed && ["Show it", () => location.reload()];
+  const retry = form && (problem.status === 0 || problem.status >= 500) && ["Try again", () => form.requestSubmit()];
+  showProblem(problem, form, reload || retry);
+}
+
+document.addEventListener("htmx:before:request", ({ detail: { ctx } }) => {
+  const form = ctx.sourceElement.closest("form");
+  if (form) clearProblems(form);
+});
+
+document.addEventListener("htmx:after:request", ({ detail: { ctx } }) => {
+  const { then } = ctx.sourceElement.dataset;
+  if (ctx.response.status >= 400) report(ctx, readProblem(ctx.response.status, ctx.text));
+  else if (then !== undefined) then ? location.assign(then) : location.reload();
+});
+
+document.addEventListener("htmx:error", ({ detail: { ctx } }) => ctx && report(ctx, OFFLINE));
+
+document.addEventListener("click", async ({ target }) => {
+  if (!target.dataset?.copy) return;
+  const field = document.querySelector(target.dataset.copy);
+  field.select();
+  // Without HTTPS there is no clipboard, and the selection is the next best thing.
+  await navigator.clipboard?.writeText(field.value).then(() => (target.textContent = "Copied"));
+});

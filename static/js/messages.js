@@ -1,0 +1,49 @@
+// Shows a problem beside the field that caused it, or else at the foot of the window.
+
+export const OFFLINE = { detail: "The server could not be reached, so this was not saved.", status: 0 };
+
+export function readProblem(status, text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return { detail: `The server answered with error ${status}.`, status };
+  }
+}
+
+export function clearProblems(scope = document) {
+  for (const message of scope.querySelectorAll("[data-problem]")) message.remove();
+  for (const field of scope.querySelectorAll("[aria-invalid]")) field.removeAttribute("aria-invalid");
+}
+
+/** `action` is an optional [label, function], such as a way to try again. */
+export function showProblem(problem, form, action) {
+  const message = Object.assign(document.createElement("p"), { className: "error", role: "alert" });
+  message.dataset.problem = "";
+  message.textContent = problem.detail.replace(new RegExp(`^In ${problem.field}: (.)`), (_, first) => first.toUpperCase());
+  if (action) {
+    const button = Object.assign(document.createElement("button"), { type: "button", className: "link" });
+    button.textContent = action[0];
+    button.onclick = () => (message.remove(), action[1]());
+    message.append(button);
+  }
+  if (!form?.isConnected) return toast(message, action ? 60 : 9);
+
+  clearProblems(form);
+  const field = form.elements.namedItem(problem.field ?? "");
+  const buttons = form.querySelector(":scope > .buttons");
+  if (field?.closest?.(".field")) {
+    field.ariaInvalid = "true";
+    const place = field.closest(".columns") ?? field.closest(".field");
+    place.matches(".columns") ? place.after(message) : place.append(message);
+  } else {
+    buttons ? buttons.before(message) : form.append(message);
+  }
+  message.scrollIntoView({ block: "nearest" });
+}
+
+let fading;
+function toast(message, seconds) {
+  document.getElementById("toast").replaceChildren(message);
+  clearTimeout(fading);
+  fading = setTimeout(() => message.remove(), seconds * 1000);
+}

@@ -1,0 +1,69 @@
+"""Chromium on a server of its own. Set BELIEFVINE_SCREENSHOTS to a folder to keep pictures."""
+
+import os
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.servers import Site
+
+NAMES = ["chromium", "chromium-browser", "google-chrome", "chrome"]
+
+
+@pytest.fixture(scope="session")
+def browser():
+    path = next(filter(None, map(shutil.which, NAMES)), None)
+    if not path:
+        pytest.skip("there is no Chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+
+
+@pytest.fixture(scope="session")
+def site(browser, tmp_path_factory):
+    with closing(Site(tmp_path_factory.mktemp("browser"))) as site:
+        site.serve()
+        yield site
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens a window. Any error in its console fails the test, unless it expects refusals."""
+    contexts, errors = [], []
+
+    def open_page(analyst=None, *, phone=False, refusals=False, **options):
+        size = {"width": 375, "height": 740} if phone else {"width": 1440, "height": 860}
+        context = browser.new_context(viewport=size, has_touch=phone, **options)
+        context.set_default_timeout(10_000)
+        contexts.append(context)
+        if analyst:
+            cookie = {"name": "beliefvine", "value": analyst.cookie, "url": analyst.site.url}
+            context.add_cookies([cookie])
+
+        def listen(message):
+            if message.type == "error" and not (refusals and "Failed to load" in message.text):
+                errors.append(message.text)
+
+        context.on("console", listen)
+        context.on("weberror", lambda error: errors.append(str(error.error)))
+        return context.new_page()
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert errors == []
+
+
+@pytest.fixture
+def look():
+    """Checks that a page fits its window, and photographs it on request."""
+
+    def look(page, name):
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), name
+        if folder := os.environ.get("BELIEFVINE_SCREENSHOTS"):
+            page.screenshot(path=Path(folder) / f"{name}.png", full_page=True)
+
+    return look
