@@ -79,7 +79,7 @@ def posterior_curves(posterior: Posterior, scales: Mapping[str, Scale], bins: in
         ]
 
     priors = []
-    reaches = posterior.quantiles([0.01, 0.1, 0.9, 0.99]).tolist()
+    reaches = posterior.quantiles([0.005, 0.03, 0.97, 0.995]).tolist()
     for marginal, axis, (low, lower, upper, high) in zip(marginals, axes, reaches, strict=True):
         if lower < axis.low or upper > axis.high:
             wider = Axis.around(

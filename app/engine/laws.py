@@ -22,7 +22,7 @@ class Laws:
     sd: Array  # (n,)
     ends: Array | None = None  # (n, 2)
 
-    def take(self, rows: Indices) -> "Laws":
+    def take(self, rows: Indices | slice) -> "Laws":
         ends = None if self.ends is None else self.ends[rows]
         return Laws(self.nodes[rows], self.centres[rows], self.weights[rows], self.sd[rows], ends)
 

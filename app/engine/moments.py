@@ -21,6 +21,7 @@ NARROW = 0.2
 _POINTS, _WEIGHTS = legendre.leggauss(12)
 _TOP_COEFFICIENTS = np.linalg.inv(legendre.legvander(_POINTS, 11))[-2:].T
 _NEGLIGIBLE = 1e-8
+_VALUES_IN_CACHE = 2**14
 
 
 def _rule(marginal: Distribution, edges: Array) -> Array:
@@ -93,9 +94,12 @@ class Moments:
         """Means and standard deviations (2, n). NaN where the tails leave no reliable number."""
         moments = np.empty((2, len(laws.nodes)))
         settled = np.zeros(len(laws.nodes), dtype=bool)
-        if laws.ends is None:
-            moments, converged = _integrate(laws, self._rules.take(laws.nodes, axis=1))
-            settled = converged.all(axis=0) & (laws.sd >= NARROW)
+        step = max(1, _VALUES_IN_CACHE // (self._rules.shape[2] * laws.centres.shape[1]))
+        for start in range(0, len(settled) if laws.ends is None else 0, step):
+            rows = slice(start, start + step)
+            some = laws.take(rows)
+            moments[:, rows], converged = _integrate(some, self._rules.take(some.nodes, axis=1))
+            settled[rows] = converged.all(axis=0) & (some.sd >= NARROW)
         for row in np.flatnonzero(~settled):
             moments[:, row] = self._with_own_rule(laws.take(np.array([row])))
         return moments

@@ -26,7 +26,7 @@ class Sampler:
         self._network, self._seed = network, seed
         self._given = given = Given(network, evidence)
         self._acceptance = given.box.acceptance(given.cubature[2]) if given.box else 1.0
-        self.block_rows = int(np.clip(2**20 // len(network.ids), 2**10, 2**15))
+        self.block_rows = int(np.clip(2**20 // len(network.ids), 2**10, 2**13))
 
         # Each node with parents: its score is `slopes @ scores[parents] + left * noise`.
         self._regressions: list[tuple[int, list[tuple[int, float]], float]] = []
@@ -48,8 +48,9 @@ class Sampler:
             scores = self._scores(block)[:, first - block * size : last - block * size]
             self._write_values(scores, sample[:, first - start : last - start])
 
+        blocks = range(start // size, -(-stop // size))
         with ThreadPoolExecutor(threads or min(os.cpu_count() or 1, 4)) as pool:
-            list(pool.map(fill, range(start // size, -(-stop // size))))
+            list((pool.map if len(blocks) > 1 else map)(fill, blocks))
         return sample
 
     def _scores(self, block: int) -> Array:

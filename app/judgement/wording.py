@@ -40,7 +40,7 @@ def quoted(quantity: Quantity) -> str:
 def level_name(level: float) -> str:
     if level == 0.5:
         return "Median"
-    return f"{'Low' if level < 0.5 else 'High'} value ({show(100 * level, 6)}%)"
+    return f"{'Low' if level < 0.5 else 'High'} ({show(100 * level, 6)}%)"
 
 
 def level_hint(level: float) -> str:
@@ -51,7 +51,7 @@ def level_hint(level: float) -> str:
 
 def quantiles_wording(quantity: Quantity) -> str:
     unit = f", in {quantity.unit}" if quantity.unit else ""
-    return f"How low and how high can {quoted(quantity)} be{unit}?"
+    return f"What range of values do you expect for {quoted(quantity)}{unit}?"
 
 
 def order_wording(node: Node) -> str:

@@ -40,7 +40,7 @@ def button(page, name):
 
 
 def give_quantiles(page, title, low, median, high):
-    expect(page.get_by_role("heading", level=1)).to_contain_text(f"can “{title}” be")
-    for label, text in [("Low value", low), ("High value", high), ("Median", median)]:
+    expect(page.get_by_role("heading", level=1)).to_contain_text(f"expect for “{title}”")
+    for label, text in [("Low (", low), ("High (", high), ("Median", median)]:
         page.get_by_label(label).fill(text)
     expect(page.locator("#preview")).to_contain_text("1 in 10 chance")

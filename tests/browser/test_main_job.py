@@ -58,7 +58,7 @@ def draw_the_network(page, look):
 
 def answer_the_protocol(phone, look):
     expect(phone.get_by_role("heading", name="Welcome")).to_be_visible()
-    for label, text in [("Low value", "15"), ("High value", "50"), ("Median", "25")]:
+    for label, text in [("Low (", "15"), ("High (", "50"), ("Median", "25")]:
         phone.get_by_label(label).fill(text)
     expect(phone.locator("#preview")).to_contain_text("1 in 10 chance")
     look(phone, "interview-start")

@@ -1,0 +1,1 @@
+"""Timings beside the peers: `uv run --group peers python -m benchmarks [NAME ...]`."""
