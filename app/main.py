@@ -65,7 +65,6 @@ def create_app(server: Server) -> FastAPI:
         summary="Expert elicitation of non-parametric Bayesian belief nets",
         docs_url=None,
         redoc_url=None,
-        max_body_size=server.settings.max_upload_bytes,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
     )

@@ -31,7 +31,8 @@ def wait_until(condition, seconds=60):
 
 def ok(response, status=None):
     assert response.status_code == status if status else response.is_success, response.text
-    return response.json() if "json" in response.headers.get("content-type", "") else response
+    is_json = response.content and "json" in response.headers.get("content-type", "")
+    return response.json() if is_json else response
 
 
 def refused(response, status=422):
@@ -134,7 +135,7 @@ class Analyst:
             return f"/models/{ok(self.api.post(f'/examples/{document}'), 201)['id']}"
         return f"/models/{ok(self.api.post('/models', json=document), 201)['id']}"
 
-    def edit(self, method, model, path="", **body):
+    def edit(self, method, model, path="", /, **body):
         revision = ok(self.api.get(model))["revision"]
         if method == "DELETE":
             return self.api.delete(model + path, params={"revision": revision})

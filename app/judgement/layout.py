@@ -21,7 +21,7 @@ def automatic_layout(model: Model) -> dict[str, Position]:
     ]
     if len(columns) > tallest + 1:
         nodes = [node for generation in generations for node in generation]
-        height = max(2, round(math.sqrt(len(nodes))))
+        height = math.ceil(math.sqrt(len(nodes)))
         columns = [nodes[start : start + height] for start in range(0, len(nodes), height)]
     return {
         node: Position(x=across * COLUMN, y=(down - (len(column) - 1) / 2) * ROW)

@@ -91,7 +91,7 @@ def handle_errors(app: FastAPI) -> None:
         status, detail = {
             400: (422, f"The request cannot be read. {error.detail}."),
             404: (404, "There is nothing at this address."),
-            413: (413, too_large(request.app.max_body_size)),
+            413: (413, too_large(request.app.state.server.settings.max_upload_bytes)),
         }.get(error.status_code, (error.status_code, f"{error.detail}."))
         response = _answer(request, status, detail)
         response.headers.update(error.headers or {})

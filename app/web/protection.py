@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 
 from fastapi import Request
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.errors import ForbiddenError
@@ -24,7 +25,8 @@ _HEADERS = {
 
 class Protection:
     def __init__(self, app: ASGIApp, max_body_size: int) -> None:
-        self._app, self._max_body_size = app, max_body_size
+        self._app = RequestBodyLimitMiddleware(app, max_body_size)
+        self._max_body_size = max_body_size
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -38,8 +40,8 @@ class Protection:
                 headers["Cache-Control"] = "no-cache" if is_static else "no-store"
             await send(message)
 
-        # Starlette enforces the limit too, but its refusal does not name it.
-        app = self._app
+        # Starlette's own refusal of a declared length is plain text that does not name the limit.
+        app: ASGIApp = self._app
         if int(Headers(scope=scope).get("content-length", 0)) > self._max_body_size:
             app = problem(413, too_large(self._max_body_size))
         return await app(scope, receive, send_with_headers)

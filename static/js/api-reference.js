@@ -1,1 +1,1 @@
-SwaggerUIBundle({ url: "/openapi.json", dom_id: "#reference", validatorUrl: null });
+SwaggerUIBundle({ url: "/openapi.json", dom_id: "#reference", validatorUrl: null, defaultModelsExpandDepth: 0 });

@@ -2,7 +2,7 @@
 
 import { go, onRedraw, parameters, settle } from "./address.js";
 import { CARD, cards, corner, drawArcs } from "./arcs.js";
-import { call, edit, positionsOf, post, takeBack } from "./edits.js";
+import { call, edit, post, takeBack } from "./edits.js";
 import { findCard, fit, place, pointAt, reveal, startGraph } from "./graph.js";
 import { showProblem } from "./messages.js";
 
@@ -30,10 +30,10 @@ function freeSpot() {
   return spot;
 }
 
-function addArc(parent, child, form) {
+function addArc(parent, child, field) {
   const onProblem = ({ cycle = [] }) => cards().forEach((card) => card.classList.toggle("in-cycle", cycle.includes(card.dataset.node)));
   const then = () => ({ node: child.dataset.key, family: "" });
-  return edit(() => call("POST", `/nodes/${child.dataset.key}/parents`, { parent: parent.dataset.key }), { form, then, onProblem });
+  return edit(() => call("POST", `/nodes/${child.dataset.key}/parents`, { parent: parent.dataset.key }), { field, then, onProblem });
 }
 
 function moveTo(card, [x, y]) {
@@ -43,7 +43,8 @@ function moveTo(card, [x, y]) {
 }
 
 function saveMove(card) {
-  const positions = positionsOf([card]);
+  const [x, y] = corner(card);
+  const positions = { [card.dataset.key]: { x, y } };
   edit(() => call("PUT", "/layout", { positions }, { revised: false }));
 }
 
@@ -102,7 +103,7 @@ document.addEventListener("change", ({ target: field }) => {
   if (saveForm && !form.checkValidity()) return; // it is still being filled in
   const sent = (saveForm ? [...form.elements] : [field, ...form.querySelectorAll("[data-modifier]")]).map((each) => [each, each.value]);
   const fields = new URLSearchParams(sent.map(([each, value]) => [each.name, each.type === "checkbox" ? each.checked : value]));
-  edit(() => post(saveForm ?? saveField, fields), { form, then: () => sent.forEach((pair) => settle(...pair)) });
+  edit(() => post(saveForm ?? saveField, fields), { field, then: () => sent.forEach((pair) => settle(...pair)) });
 });
 
 document.addEventListener("submit", async (event) => {
@@ -113,7 +114,7 @@ document.addEventListener("submit", async (event) => {
   const parent = findCard(field.value);
   if (!parent) return showProblem({ detail: "There is no such node.", field: "parent" }, form);
   settle(field, field.value);
-  addArc(parent, selected(), form);
+  addArc(parent, selected(), field);
 });
 
 document.addEventListener("keydown", (event) => {

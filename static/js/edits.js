@@ -1,13 +1,17 @@
 // Sends Draw's edits one after the other, each based on the revision that the page shows.
 
-import { go } from "./address.js";
-import { cards, corner } from "./arcs.js";
+import { go, onRedraw } from "./address.js";
+import { cards } from "./arcs.js";
 import { OFFLINE, clearProblems, readProblem, showProblem } from "./messages.js";
 
 const stage = () => document.getElementById("stage").dataset;
 const stacks = { undo: [], redo: [] };
 let queue = Promise.resolve();
 let waiting = 0;
+
+// What was refused stays in its field through redraws, and so must the reason. By field.
+const refusals = new Map();
+onRedraw(() => refusals.forEach((show, field) => (field.isConnected ? show() : refusals.delete(field))));
 
 async function send(url, options) {
   const response = await fetch(url, options).catch(() => Promise.reject(OFFLINE));
@@ -30,21 +34,19 @@ export function post(path, fields) {
   return send(url, { method: "POST", body: fields });
 }
 
-export function positionsOf(some) {
-  return Object.fromEntries(some.map((card) => [card.dataset.key, { x: corner(card)[0], y: corner(card)[1] }]));
-}
-
 /** Nodes from a file may be placed automatically. They must not jump when the graph changes. */
 async function pinPositions() {
   const loose = cards().filter((card) => card.dataset.unplaced);
-  if (loose.length) await call("PUT", "/layout", { positions: positionsOf(loose) }, { revised: false });
+  const positions = Object.fromEntries(loose.map(({ dataset }) => [dataset.key, JSON.parse(dataset.unplaced)]));
+  if (loose.length) await call("PUT", "/layout", { positions }, { revised: false });
 }
 
 /**
  * Runs `request`, redraws, and resolves to the edit, or to nothing if it failed.
- * `then` may return changes to the address. A problem is shown in `form`.
+ * `then` may return changes to the address. A problem is shown in the form of `field`.
  */
-export function edit(request, { form, then, onProblem, stack = "undo", keepRedo = false } = {}) {
+export function edit(request, options = {}) {
+  const { field, then, stack = "undo", keepRedo = false } = options;
   waiting++;
   showState("Saving…");
   return (queue = queue.then(async () => {
@@ -54,22 +56,26 @@ export function edit(request, { form, then, onProblem, stack = "undo", keepRedo 
       edited = await request();
       if (edited) stacks[stack].push(edited.revision);
       if (!keepRedo) stacks.redo = [];
+      for (const each of field?.form.dataset.saveForm ? field.form.elements : [field]) refusals.delete(each);
       clearProblems(document.getElementById("toast"));
       await go(then?.(edited) ?? {});
     } catch (problem) {
       if (problem instanceof Error) reportError(problem);
-      else await refuse(problem, () => edit(request, { form, then, onProblem, stack, keepRedo }), form, onProblem);
+      else await refuse(problem, () => edit(request, options), options);
     }
     showState(--waiting ? "Saving…" : edited ? "Saved" : "Not saved");
     return edited;
   }));
 }
 
-async function refuse(problem, again, form, onProblem) {
+async function refuse(problem, again, { field, onProblem }) {
   const isConflict = problem.revision !== undefined;
   if (problem.status) await go();
   const canRetry = !problem.status || problem.status >= 500 || problem.status === 401;
-  showProblem(problem, form, isConflict ? ["Save mine anyway", again] : canRetry && ["Try again", again]);
+  const action = isConflict ? ["Save mine anyway", again] : canRetry && ["Try again", again];
+  const show = () => showProblem(problem, field?.isConnected ? field.form : null, action);
+  if (field) refusals.set(field, show);
+  show()?.scrollIntoView({ block: "nearest" });
   onProblem?.(problem);
 }
 

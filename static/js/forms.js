@@ -11,7 +11,7 @@ function report({ sourceElement: source }, problem) {
   }
   const reload = problem.changed && ["Show it", () => location.reload()];
   const retry = form && (problem.status === 0 || problem.status >= 500) && ["Try again", () => form.requestSubmit()];
-  showProblem(problem, form, reload || retry);
+  showProblem(problem, form, reload || retry)?.scrollIntoView({ block: "nearest" });
 }
 
 document.addEventListener("htmx:before:request", ({ detail: { ctx } }) => {

@@ -15,7 +15,7 @@ export function clearProblems(scope = document) {
   for (const field of scope.querySelectorAll("[aria-invalid]")) field.removeAttribute("aria-invalid");
 }
 
-/** `action` is an optional [label, function], such as a way to try again. */
+/** `action` is an optional [label, function], such as a way to try again. Returns a message in a form. */
 export function showProblem(problem, form, action) {
   const message = Object.assign(document.createElement("p"), { className: "error", role: "alert" });
   message.dataset.problem = "";
@@ -38,7 +38,7 @@ export function showProblem(problem, form, action) {
   } else {
     buttons ? buttons.before(message) : form.append(message);
   }
-  message.scrollIntoView({ block: "nearest" });
+  return message;
 }
 
 let fading;

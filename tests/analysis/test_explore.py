@@ -1,0 +1,101 @@
+import csv
+import io
+from xml.etree import ElementTree
+
+import pytest
+from scipy import stats
+
+from tests.networks import STANDARD, UNIT, rho
+from tests.servers import ok, refused
+
+PAIR = {
+    "name": "Pair",
+    "nodes": [
+        {"id": "a", "label": '=HYPERLINK("x") <b>&', "unit": "@h", "marginal": UNIT},
+        {"id": "b", "marginal": STANDARD, "parents": [{"id": "a", "rank_correlation": 0.6}]},
+    ],
+}
+
+
+def test_targets_levels_and_thresholds(analyst):
+    request = {"evidence": {"a": 0.9}, "targets": ["b"], "levels": [0.001], "thresholds": {"b": 6}}
+    found = ok(analyst.api.post(f"{analyst.model(PAIR)}/condition", json=request))
+    law = stats.norm(rho(0.6) * stats.norm.ppf(0.9), (1 - rho(0.6) ** 2) ** 0.5)
+    assert list(found["nodes"]) == ["b"]
+    assert found["nodes"]["b"]["quantiles"] == pytest.approx([law.ppf(0.001)])
+    assert found["chance_above"]["b"] == pytest.approx(law.sf(6), rel=1e-9, abs=0)
+
+
+def test_the_curve_is_the_conditional_distribution_function(analyst):
+    request = {"evidence": {"b": -1}, "target": "a"}
+    curve = ok(analyst.api.post(f"{analyst.model(PAIR)}/curve", json=request))
+    law = stats.norm(-rho(0.6), (1 - rho(0.6) ** 2) ** 0.5)
+    assert curve["cdf_before"] == pytest.approx(curve["values"])
+    assert curve["cdf"] == pytest.approx(law.cdf(stats.norm.ppf(curve["values"])))
+
+
+def test_an_infinite_moment_is_null(analyst):
+    marginal = {"family": "student_t", "df": 2, "location": 3, "scale": 1}
+    model = analyst.model({"nodes": [{"id": "t", "marginal": marginal}]})
+    found = ok(analyst.api.post(f"{model}/condition", json={}))["nodes"]["t"]
+    assert (found["mean"], found["sd"]) == (pytest.approx(3), None)
+    assert "none*" in ok(analyst.pages.get(f"{model}/explore")).text
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ('{"evidence": {"a": NaN}}', "In evidence, a: this must be a finite number"),
+        ('{"evidence": {"a": {"low": Infinity}}}', "finite number"),
+        ('{"evidence": {"a": "0.5"}}', "In evidence, a: input should be a valid number"),
+        ('{"evidence": {"a": true}}', "valid number"),
+        ('{"evidence": {"a": 7}}', "Evidence on 'a': 7 is impossible, as it lies between 0 and 1"),
+        (
+            '{"evidence": {"a": {"low": 0.5, "high": 0.5}}}',
+            "a: the interval from 0.5 to 0.5 is empty",
+        ),
+        ('{"evidence": {"a": {}}}', "needs a low, a high or both"),
+        ('{"evidence": {"c": 1}}', "no node 'c'"),
+        ('{"evidence": {"\\ud800": 1}}', "evidence"),
+        ('{"targets": ["c"]}', "no node 'c'"),
+        ('{"levels": [0, 1]}', "levels"),
+        ('{"source": "expert:1"}', "a source is"),
+        ('{"source": "expert:8c1d2c0e-0000-4000-8000-000000000000"}', "has no source"),
+        ('{"evidense": {}}', "In evidense: there is no such field"),
+        ('{"evidence": ', "not valid JSON"),
+        ("[]", "JSON object"),
+    ],
+)
+def test_a_bad_query_is_refused_with_its_cause(analyst, body, cause):
+    headers = {"Content-Type": "application/json"}
+    response = analyst.api.post(f"{analyst.model(PAIR)}/condition", content=body, headers=headers)
+    assert cause in refused(response)
+
+
+def test_refused_evidence_stays_on_the_page_as_typed(analyst):
+    page = ok(analyst.pages.get(f"{analyst.model(PAIR)}/explore?node=b&b.is=1,200")).text
+    assert 'value="1,200"' in page
+    assert "1200 or 1.2?" in page
+
+
+def test_labels_stay_text_in_pages_pictures_and_spreadsheets(analyst):
+    model, query = analyst.model(PAIR), "?node=a&a.from=0,5"
+    for tab in ("draw", f"explore{query}", "explore?view=matrix", f"runs{query}"):
+        assert "<b>&" not in ok(analyst.pages.get(f"{model}/{tab}")).text
+    picture = ElementTree.fromstring(
+        ok(analyst.pages.get(f"{model}/explore/chart.svg{query}")).text
+    )
+    assert 'given =HYPERLINK("x") <b>& above 0.5 @h' in "".join(picture.itertext())
+
+    table = ok(analyst.pages.get(f"{model}/explore/summary.csv{query}")).content
+    row = next(csv.DictReader(io.StringIO(table.decode("utf-8-sig"))))
+    assert (row["label"], row["unit"]) == ('\'=HYPERLINK("x") <b>&', "'@h")
+    assert float(row["mean"]) == pytest.approx(0.75)
+
+
+def test_the_numbers_of_a_chart_and_of_the_matrix_download(analyst):
+    model = analyst.model(PAIR)
+    chart = ok(analyst.pages.get(f"{model}/explore/chart.csv?node=a&a.to=0.5")).text.splitlines()
+    assert [float(cell) for cell in chart[51].split(",")] == pytest.approx([0.25, 0.25, 0.5])
+    matrix = ok(analyst.pages.get(f"{model}/explore/correlations.csv")).text.splitlines()
+    assert float(matrix[1].split(",")[2]) == pytest.approx(0.6)

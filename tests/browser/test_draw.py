@@ -1,0 +1,123 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.gestures import button, card, drag, drag_arc, enter, point, saved
+from tests.servers import ok
+
+
+def nodes_of(analyst, model):
+    return {node["id"]: node for node in ok(analyst.api.get(model))["nodes"]}
+
+
+def draw(open_page, analyst, model, node=None, **options):
+    page = open_page(analyst, **options)
+    page.goto(f"{analyst.site.url}{model}/draw")
+    if node:
+        card(page, node).click()
+        expect(page.get_by_label("Label")).to_be_visible()
+    return page
+
+
+def test_the_panel_edits_a_marginal_and_arcs_by_any_method(open_page, look, analyst):
+    model = analyst.model("alertness")
+    page = draw(open_page, analyst, model, "Crew alertness")
+    look(page, "draw")
+    page.get_by_label("Family").select_option("Normal")
+    enter(page, "Mean", "60,5")
+    page.get_by_label("Standard deviation").fill("10")
+    expect(page.locator("#preview")).to_contain_text("44 to 77")
+    page.get_by_text("Truncate").click()
+    enter(page, "Cut off above", "100")
+    page.get_by_label("State as").select_option("Out of 100")
+    first = page.get_by_label("Think of 100 flights").first
+    first.fill("30")
+    first.press("Enter")
+    expect(page.locator(".arc text", has_text="−0.57")).to_be_visible()
+    look(page, "draw-arcs")
+    button(page, "Move Pre-flight fitness up").click()
+    expect(page.get_by_text("1. Pre-flight fitness")).to_be_visible()
+    assert nodes_of(analyst, model)["alertness"]["marginal"] == {
+        "family": "truncated",
+        "base": {"family": "normal", "mean": 60.5, "sd": 10},
+        "low": None,
+        "high": 100,
+    }
+
+
+def test_a_cycle_is_shown_and_a_bad_number_stays_beside_its_message(open_page, look, analyst):
+    page = draw(open_page, analyst, analyst.model("example-3-1"), "x2", refusals=True)
+    field = page.get_by_label("what is the rank correlation")
+    field.fill("1,5")
+    field.press("Tab")
+    expect(page.locator(".parents .error")).to_contain_text("strictly between −1 and 1")
+    expect(field).to_have_value("1,5")
+    drag_arc(page, "x4", "x2")
+    expect(page.locator("#toast")).to_contain_text("x2 → x4 → x2")
+    expect(page.locator(".in-cycle")).to_have_count(2)
+    expect(page.locator(".parents .error")).to_be_visible()
+    look(page, "draw-cycle")
+
+
+def test_moving_deleting_undoing_and_redoing(open_page, analyst):
+    model = analyst.model("example-3-1")
+    page = draw(open_page, analyst, model)
+    start, other = point(card(page, "x1")), point(card(page, "x4"))
+    drag(page, start, (start[0], start[1] - 200))
+    saved(page)
+    assert nodes_of(analyst, model)["x1"]["position"]["y"] < -150
+    assert point(card(page, "x4")) == other
+
+    card(page, "x3").click()
+    expect(page.get_by_label("Label")).to_be_visible()
+    page.keyboard.press("Delete")
+    expect(page.locator(".arc")).to_have_count(2)
+    page.keyboard.press("Control+z")
+    expect(page.locator(".arc")).to_have_count(4)
+    button(page, "Undo").click()
+    expect(button(page, "Undo")).to_be_disabled()
+    assert point(card(page, "x1")) == pytest.approx(start)
+    button(page, "Redo").click()
+    button(page, "Redo").click()
+    expect(page.locator(".card")).to_have_count(3)
+
+
+def test_a_graph_can_be_drawn_by_keyboard(open_page, analyst):
+    model = analyst.model({"nodes": []})
+    page = draw(open_page, analyst, model)
+    for label in ("降水量", "<b>Level</b>"):
+        button(page, "Add node").press("Enter")
+        expect(page.get_by_label("Label")).to_have_value("")
+        expect(page.get_by_label("Label")).to_be_focused()
+        page.keyboard.type(label)
+        page.keyboard.press("Enter")
+        page.keyboard.press("Tab")
+        expect(card(page, label)).to_be_visible()
+    page.get_by_label("Add a parent").fill("降水量")
+    page.keyboard.press("Enter")
+    expect(page.locator(".arc")).to_have_count(1)
+    assert nodes_of(analyst, model)["b_level_b"]["parents"][0]["id"] == "node_1"
+
+
+def test_a_second_tab_does_not_overwrite_the_first_unasked(open_page, look, analyst):
+    model = analyst.model("alertness")
+    first, second = (draw(open_page, analyst, model, "Rest on board", refusals=True) for _ in "ab")
+    enter(first, "Unit", "h")
+    saved(first)
+    enter(second, "Unit", "s")
+    expect(second.locator(".panel .error")).to_contain_text("changed elsewhere")
+    look(second, "draw-conflict")
+    assert nodes_of(analyst, model)["rest"]["unit"] == "h"
+    button(second, "Save mine anyway").click()
+    saved(second)
+    assert nodes_of(analyst, model)["rest"]["unit"] == "s"
+
+
+def test_a_save_that_fails_says_so_and_can_be_retried(open_page, analyst):
+    model = analyst.model("alertness")
+    page = draw(open_page, analyst, model, "Rest on board", refusals=True)
+    page.context.set_offline(True)
+    enter(page, "Label", "Naps")
+    expect(page.locator("#save-state")).to_have_text("Not saved")
+    page.context.set_offline(False)
+    button(page, "Try again").click()
+    expect(card(page, "Naps")).to_be_visible()

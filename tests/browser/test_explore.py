@@ -1,0 +1,64 @@
+import json
+
+from playwright.sync_api import expect
+
+from tests.browser.gestures import button, card, enter, settled
+from tests.networks import outside
+
+
+def test_typed_evidence_is_in_the_address_and_can_be_shared(open_page, look, analyst):
+    page = open_page(analyst)
+    page.goto(analyst.site.url)
+    button(page, "Open a copy of Flight crew alertness (illustrative)").click()
+    expect(page.locator(".arc")).to_have_count(8)
+    page.get_by_label("Find a node").fill("sleep")
+    page.keyboard.press("Enter")
+    expect(page.locator("#panel h2")).to_contain_text("Hours of sleep")
+    enter(page, "Observe a value", "20")
+    expect(page.locator("#observe .error")).to_contain_text("lies between 0 and 14")
+    look(page, "explore-refused")
+    enter(page, "To", "4,5")
+    expect(page.locator("#evidence")).to_contain_text("Probability of this interval: 5%")
+    expect(page.get_by_label("Observe a value")).to_have_value("")
+    card(page, "Crew alertness").get_by_role("button").click()
+    settled(page)
+    look(page, "explore-example")
+
+    other = open_page(analyst, color_scheme="dark")
+    other.goto(page.url)
+    expect(card(other, "Crew alertness")).to_have_text(card(page, "Crew alertness").text_content())
+    button(other, "CDF").click()
+    expect(other.locator("#panel path.cdf")).to_have_count(2)
+    look(other, "explore-dark")
+    button(other, "Correlations").click()
+    expect(other.get_by_role("cell", name="0.65")).to_have_count(2)
+    look(other, "explore-matrix")
+
+
+def test_gaps_are_filled_in_one_click(open_page, look, analyst):
+    model = analyst.model("alertness")
+    expert, page = analyst.invite(model), open_page(analyst)
+    expert.quantiles("sleep", 3, 5, 8)
+    page.goto(f"{analyst.site.url}{model}/explore?source={expert.source}")
+    button(page, "Fill with the team's numbers").click()
+    expect(page.get_by_text("15 gaps filled with the team's numbers")).to_be_visible()
+    expect(card(page, "Hours of sleep").locator(".card-foot")).to_have_text("5 (3 to 8)")
+    look(page, "explore-filled")
+
+
+def test_the_bridge_model_is_legible(open_page, look, analyst):
+    model = analyst.model(json.loads(outside("networks/bridge.json").read_text()))
+    page = open_page(analyst)
+    page.goto(f"{analyst.site.url}{model}/explore?PGA.from=0.8&node=Ec")
+    expect(page.locator(".arc")).to_have_count(103)
+    stage = page.locator("#canvas").bounding_box()
+    for box in (each.bounding_box() for each in page.locator(".card").all()):
+        assert box["width"] > 165
+        assert stage["y"] <= box["y"] <= stage["y"] + stage["height"] - box["height"]
+    look(page, "explore-bridge")
+    button(page, "Cards").click()
+    settled(page)
+    look(page, "explore-bridge-cards")
+    button(page, "Correlations").click()
+    settled(page)
+    look(page, "explore-bridge-matrix")

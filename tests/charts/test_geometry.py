@@ -1,0 +1,51 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from app.charts.axis import Axis
+from app.charts.curves import marginal_curves, posterior_curves
+from app.charts.slider import Slider
+from app.engine.conditioning import Posterior
+from app.formats.network_file import read_network
+from app.judgement.layout import with_positions
+from app.settings import Settings
+from tests.engine.test_marginals import FAMILIES
+from tests.networks import marginal, network, random_arcs
+
+
+def test_ticks_are_round():
+    assert [tick.label for tick in Axis(-0.13, 0.52).ticks(40)] == ["0", "0.2", "0.4"]
+    assert [tick.label for tick in Axis(0.5, 3000, True).ticks(32)] == ["1", "10", "100", "1000"]
+
+
+@pytest.mark.parametrize("fields", [fields for fields, _ in FAMILIES])
+def test_a_chart_shows_most_of_any_family_with_ticks(fields):
+    curves = marginal_curves(marginal(fields), "linear", 50)
+    assert curves.before[-1] - curves.before[0] > 0.9
+    assert curves.axis.ticks(32)
+
+
+def test_an_axis_follows_evidence_that_moves_a_node_off_it():
+    posterior = Posterior(network({"a": {}, "b": {"a": 0.9}}), {"a": 9.0})
+    observed, moved = posterior_curves(posterior, {"a": "linear", "b": "linear"}, 50)
+    assert 90 < observed.band[0] < 100
+    assert moved.after[-1] - moved.after[0] > 0.99
+
+
+def test_a_slider_stops_short_of_an_open_range():
+    assert Slider.within(40, 100) == Slider(41, 99, 1)
+    assert Slider.within(-0.68, 0.6803) == Slider(-0.67, 0.68, 0.01)
+
+
+@pytest.mark.parametrize(("size", "parents"), [(1, 0), (9, 1), (18, 15), (120, 3)])
+def test_the_automatic_layout_has_no_overlaps_and_no_arc_that_points_left(size, parents):
+    arcs = random_arcs(np.random.default_rng(size), size, parents)
+    nodes = [{"id": node, "parents": [{"id": p} for p in each]} for node, each in arcs.items()]
+    at = {
+        n.id: n.position for n in with_positions(read_network({"nodes": nodes}, Settings())).nodes
+    }
+    assert all(
+        abs(a.x - b.x) >= 220 or abs(a.y - b.y) >= 116 for a, b in combinations(at.values(), 2)
+    )
+    assert all(at[parent].x <= at[node].x for node in arcs for parent in arcs[node])

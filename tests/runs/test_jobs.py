@@ -1,0 +1,115 @@
+import io
+
+import numpy as np
+import pytest
+from pyarrow import parquet
+from sqlalchemy import select, update
+
+from app.engine.evidence import Interval
+from app.engine.sampling import Sampler
+from app.store.records import ChunkRecord, JobRecord
+from tests.networks import network, reference
+from tests.servers import ok, refused, wait_until
+
+DIAMOND = reference("conditioning")["networks"]["diamond"]
+NETWORK = network(
+    {n["id"]: {p["id"]: p["rank_correlation"] for p in n["parents"]} for n in DIAMOND["nodes"]},
+    **{n["id"]: n["marginal"] for n in DIAMOND["nodes"]},
+)
+# Intervals make the sampler slow enough to interrupt, with little to store.
+SLOW = {"x1": {"low": 0.5}, "x2": {"high": 0.3}, "x3": {"low": 0.1}}
+
+
+def start(analyst, model, size, **more):
+    request = {"kind": "sample", "size": size, "seed": 7, **more}
+    return ok(analyst.api.post(f"{model}/jobs", json=request), 202)["id"]
+
+
+def under_way(analyst, job):
+    assert wait_until(lambda: ok(analyst.api.get(f"/jobs/{job}"))["progress"]) < 1
+
+
+def sample_of(analyst, job):
+    assert analyst.finish(job)["state"] == "done"
+    content = ok(analyst.api.get(f"/jobs/{job}/result?format=parquet")).content
+    return np.array([column.to_numpy() for column in parquet.read_table(io.BytesIO(content))])
+
+
+def stored_chunks(site, job):
+    with site.database.transaction() as session:
+        jobs = session.scalars(select(ChunkRecord.job_id)).all()
+    return [str(each) for each in jobs].count(job)
+
+
+def test_both_formats_hold_exactly_the_sample_of_the_network_as_it_was(analyst):
+    model = analyst.model(DIAMOND)
+    job = start(analyst, model, 300_000, evidence={"x2": 0.85, "x4": {"high": 0.2}})
+    ok(analyst.edit("DELETE", model, "/nodes/x1"))
+    expected = Sampler(NETWORK, {"x2": 0.85, "x4": Interval(high=0.2)}, 7).rows(0, 300_000)
+    assert (sample_of(analyst, job) == expected).all()
+    text = ok(analyst.api.get(f"/jobs/{job}/result")).text
+    assert text.startswith("x1,x2,x3,x4\n")
+    assert (expected == np.loadtxt(io.StringIO(text), delimiter=",", skiprows=1).T).all()
+
+
+def test_a_cancelled_job_stops_and_leaves_nothing(site, analyst):
+    model = analyst.model(DIAMOND)
+    job = start(analyst, model, 25_000_000, evidence=SLOW)
+    under_way(analyst, job)
+    assert "running" in refused(analyst.api.get(f"/jobs/{job}/result"), 409)
+    assert ok(analyst.api.post(f"/jobs/{job}/cancel"))["state"] == "cancelled"
+    later = analyst.finish(start(analyst, model, 1))["id"]
+    assert (analyst.finish(job)["state"], stored_chunks(site, job)) == ("cancelled", 0)
+
+    assert ok(analyst.api.post(f"/jobs/{later}/cancel"))["state"] == "done"
+    ok(analyst.api.delete(f"/jobs/{later}"), 204)
+    assert stored_chunks(site, later) == 0
+
+
+@pytest.mark.parametrize(
+    ("fields", "status", "cause"),
+    [
+        ({"size": 25_000_001}, 413, "100,000,000 values"),
+        ({"size": 0}, 422, "size"),
+        ({"seed": -1}, 422, "seed"),
+        ({"evidence": {"x1": 3}}, 422, "impossible"),
+    ],
+)
+def test_a_bad_job_is_refused_before_it_is_queued(analyst, fields, status, cause):
+    model = analyst.model(DIAMOND)
+    response = analyst.api.post(f"{model}/jobs", json={"kind": "sample", "size": 10, **fields})
+    assert cause in refused(response, status)
+    assert ok(analyst.api.get(f"{model}/jobs")) == []
+
+
+@pytest.mark.parametrize("ending", ["kill", "terminate"])
+def test_a_restart_finishes_a_job_with_the_same_sample_and_keeps_every_answer(fresh_site, ending):
+    server, analyst = fresh_site.serve(), fresh_site.analyst()
+    expert = analyst.invite(analyst.model({"nodes": [{"id": "a"}]}))
+    job = start(analyst, analyst.model(DIAMOND), 1_500_000, evidence=SLOW)
+    under_way(analyst, job)
+    expert.quantiles("a", 1, 2, 3)
+    getattr(server, ending)()
+    server.wait(10)
+    with fresh_site.database.transaction() as session:
+        assert session.scalar(select(JobRecord.state)) == "running"
+
+    fresh_site.serve()
+    assert expert.question("a")["answer"]["values"] == [1, 2, 3]
+    evidence = {node: Interval(**ends) for node, ends in SLOW.items()}
+    assert (sample_of(analyst, job) == Sampler(NETWORK, evidence, 7).rows(0, 1_500_000)).all()
+    assert "Traceback" not in fresh_site.log.read_text()
+
+
+def test_a_separate_worker_runs_queued_jobs_and_gives_up_on_one_that_keeps_crashing(fresh_site):
+    fresh_site.serve("--no-worker")
+    analyst = fresh_site.analyst()
+    model = analyst.model(DIAMOND)
+    crashing = start(analyst, model, 10)
+    with fresh_site.database.transaction() as session:
+        session.execute(update(JobRecord).values(starts_without_progress=4))
+    job = start(analyst, model, 10)
+    assert ok(analyst.api.get(f"/jobs/{job}"))["state"] == "queued"
+    fresh_site.start("worker")
+    assert sample_of(analyst, job).shape == (4, 10)
+    assert "stopped each time" in analyst.finish(crashing)["error"]
