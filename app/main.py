@@ -12,11 +12,16 @@ from app.accounts import pages as accounts_pages
 from app.analysis import api as analysis_api
 from app.analysis import pages as analysis_pages
 from app.elicitation import api as elicitation_api
-from app.elicitation import interview_pages, panel_pages
+from app.elicitation import expert_pages, interview_pages
+from app.exchange import api as exchange_api
+from app.exchange import pages as exchange_pages
 from app.jobs.queue import Queue
 from app.jobs.runner import Runner
 from app.modelling import api as modelling_api
 from app.modelling import pages as modelling_pages
+from app.modelling import seed_pages
+from app.panel import api as panel_api
+from app.panel import pages as panel_pages
 from app.runs import api as runs_api
 from app.runs import pages as runs_pages
 from app.runs.service import KINDS
@@ -31,13 +36,18 @@ _API = [
     modelling_api.router,
     analysis_api.router,
     runs_api.router,
-    elicitation_api.team,
-    elicitation_api.expert,
+    elicitation_api.router,
+    elicitation_api.interviews,
+    panel_api.router,
+    exchange_api.router,
     accounts_api.router,
 ]
 _PAGES = [
     accounts_pages.router,
     modelling_pages.router,
+    seed_pages.router,
+    exchange_pages.router,
+    expert_pages.router,
     panel_pages.router,
     interview_pages.router,
     analysis_pages.router,

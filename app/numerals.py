@@ -3,21 +3,29 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
 from decimal import Decimal
+from typing import Literal
 
 from app.errors import InvalidInputError
+
+DecimalMark = Literal[".", ","] | None
 
 _SPELLINGS = str.maketrans("−–’٫٬٪", "--'.'%")
 _TIMES_TEN = re.compile(r" ?[×x*·] ?10 ?(?:\^|\*\*) ?")
 _NUMBER = re.compile(r"([+-]?) ?([\d.,][\d.,' _]*?)(e[+-]?\d{1,4})? ?(%?)")
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}(,\d{3}|\.\d\d0)")
+_THOUSAND = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _SUPERSCRIPT = re.compile("[⁻⁰¹²³⁴-⁹]+$")
 
 
-def read_number(text: str, *, unit: str = "", field: str | None = None) -> float:
+def read_number(
+    text: str, *, unit: str = "", field: str | None = None, decimal: DecimalMark = None
+) -> float:
     """Read `0,7`, `70%`, `1 200`, `1.200,5` or `3 h` as meant, and ask about `1,200`.
 
-    A percent sign divides by 100, unless the unit is itself a percentage.
+    A percent sign divides by 100, unless the unit is itself a percentage. Where the `decimal` mark
+    is known, as from the other numbers of a file, `1,200` is not asked about.
     """
 
     def refusal(reason: str) -> InvalidInputError:
@@ -28,15 +36,15 @@ def read_number(text: str, *, unit: str = "", field: str | None = None) -> float
         raise refusal("Enter a number.")
     if len(typed) > 100:
         raise refusal(f"'{typed[:20]}…' is too long for a number.")
-    plain = _SUPERSCRIPT.sub(r"^\g<0>", typed.removesuffix(unit) if unit else typed)
-    plain = unicodedata.normalize("NFKC", plain).translate(_SPELLINGS).strip().lower()
-    plain = "".join(str(unicodedata.decimal(character, character)) for character in plain)
-    found = _NUMBER.fullmatch(_TIMES_TEN.sub("e", plain))
+    # The whole text comes first, as a unit may itself end like a number.
+    found = _match(typed) or _match(typed.removesuffix(unit))
     digits = found and _ungroup(found[2].strip())
     if not found or not digits:
         raise refusal(f"'{typed}' is not a number. Write it like 0.7, 1200 or 1e-6.")
     sign, written, exponent, percent = found.groups(default="")
-    if _AMBIGUOUS.fullmatch(written.strip()) and not exponent:
+    if decimal and _THOUSAND.fullmatch(written.strip()):
+        digits = digits if decimal in written else digits.replace(".", "")
+    elif _AMBIGUOUS.fullmatch(written.strip()) and not exponent:
         small = digits.rstrip("0").rstrip(".")
         raise refusal(f"Is '{typed}' {digits.replace('.', '')} or {small}? Type the one you mean.")
     in_percent = unit.strip().lower().startswith(("%", "percent", "per cent"))
@@ -46,6 +54,25 @@ def read_number(text: str, *, unit: str = "", field: str | None = None) -> float
     if not math.isfinite(number):
         raise refusal(f"'{typed}' is too large.")
     return number
+
+
+def _match(typed: str) -> re.Match[str] | None:
+    plain = unicodedata.normalize("NFKC", _SUPERSCRIPT.sub(r"^\g<0>", typed))
+    plain = "".join(str(unicodedata.decimal(each, each)) for each in plain.translate(_SPELLINGS))
+    plain = re.sub(r"^10 ?\^ ?", "1e", _TIMES_TEN.sub("e", plain.strip().lower()))
+    return _NUMBER.fullmatch(plain)
+
+
+def decimal_mark(cells: Iterable[str]) -> DecimalMark:
+    """The mark that all of those numbers use whose mark cannot be a thousands separator."""
+    marks = {
+        found[1]
+        for cell in cells
+        if (found := re.fullmatch(r"[+-]?[\d.,' ]*\d([.,])\d+(e[+-]?\d+)?%?", cell.strip().lower()))
+        and not _THOUSAND.fullmatch(cell.strip().lstrip("+-"))
+        and cell.count(found[1]) == 1
+    }
+    return "." if marks == {"."} else "," if marks == {","} else None
 
 
 def _ungroup(written: str) -> str | None:

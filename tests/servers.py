@@ -29,9 +29,9 @@ def wait_until(condition, seconds=60):
     return result
 
 
-def ok(response, status=None):
+def ok(response, status=None, raw=False):
     assert response.status_code == status if status else response.is_success, response.text
-    is_json = response.content and "json" in response.headers.get("content-type", "")
+    is_json = not raw and response.content and "json" in response.headers.get("content-type", "")
     return response.json() if is_json else response
 
 
@@ -142,7 +142,14 @@ class Analyst:
         return self.api.request(method, model + path, json={"revision": revision, **body})
 
     def invite(self, model, name="Expert A"):
-        return Expert(self.site, ok(self.api.post(f"{model}/experts", json={"name": name}), 201))
+        return self.expert(ok(self.api.post(f"{model}/experts", json={"name": name}), 201))
+
+    def expert(self, invitation):
+        return Expert(self.site, invitation)
+
+    def upload(self, files):
+        parts = [("files", pair) for pair in files.items()]
+        return f"/models/{ok(self.api.post('/imports', files=parts), 201)['id']}"
 
     def finish(self, job):
         def ended():

@@ -35,6 +35,9 @@ finite = st.floats(allow_nan=False, allow_infinity=False)
         ("2×10⁻⁴", "", 2e-4),
         ("７．５", "", 7.5),
         ("٣٫٥", "", 3.5),
+        ("10^-6", "", 1e-6),
+        ("0.11", "1", 0.11),
+        ("1e-11", "1", 1e-11),
         ("7.5 m²", "m²", 7.5),
     ],
 )
@@ -50,7 +53,7 @@ def test_numbers_are_read_as_meant(typed, unit, number):
         ("5%", "measured in h"),
         ("1e999", "too large"),
         (" ", "Enter a number"),
-        *((text, "not a number") for text in ["nan", "inf", "1 2", "1,2,3", "3-5", "5 min", "10²"]),
+        *((text, "not a number") for text in ["nan", "inf", "1 2", "1,2,3", "3-5", "5 min", "3²"]),
     ],
 )
 def test_what_is_unclear_is_asked_about(typed, cause):

@@ -1,13 +1,21 @@
 from fastapi import APIRouter, Response
 
 from app.analysis import service
-from app.analysis.schemas import Conditioned, Conditioning, Correlations, Curve, CurveRequest
+from app.analysis.schemas import (
+    Conditioned,
+    Conditioning,
+    Correlations,
+    Curve,
+    CurveRequest,
+    ExpertResult,
+)
 from app.engine.conditioning import Posterior
 from app.formats.network_file import NetworkFile, write_network
 from app.judgement.study import Fill, Source
 from app.store.studies import load_fills
 from app.web.callers import OwnModel
 from app.web.responses import json_file
+from app.web.scenario import Inquiry
 
 router = APIRouter(prefix="/models/{model_id}", tags=["Analysis"])
 
@@ -16,7 +24,10 @@ router = APIRouter(prefix="/models/{model_id}", tags=["Analysis"])
 def read_network(access: OwnModel, source: Source = "model") -> Response:
     """A complete network file, in the model's node and parent order."""
     resolved = access.source(source)
-    return json_file(write_network(resolved.model, resolved.network), resolved.model.details.name)
+    file = write_network(resolved.model, resolved.network)
+    if resolved.basis:
+        file["description"] = f"{resolved.basis}\n\n{file['description']}".strip()[:10_000]
+    return json_file(file, resolved.model.details.name)
 
 
 @router.get("/correlations")
@@ -37,6 +48,12 @@ def read_curve(access: OwnModel, request: CurveRequest) -> Curve:
     resolved = access.source(request.source)
     posterior = Posterior(resolved.network, request.evidence, [request.target])
     return Curve.of(service.curves(resolved, posterior)[request.target])
+
+
+@router.post("/compare")
+def compare_experts(access: OwnModel, request: Inquiry) -> list[ExpertResult]:
+    """One node given the evidence, according to each expert."""
+    return [each for each, _ in service.compare_experts(access, request.target, request.evidence)]
 
 
 @router.get("/fill")

@@ -7,13 +7,13 @@ from urllib.parse import urlencode
 import numpy as np
 
 from app.analysis import service
-from app.analysis.schemas import NodeSummary
-from app.charts.curves import CARD_BINS, Curves
+from app.analysis.schemas import ExpertResult, NodeSummary
+from app.charts.curves import CARD_BINS, Curves, overlaid
 from app.engine.conditioning import Posterior
 from app.errors import InvalidInputError, TooLargeError
 from app.judgement.model import Node
-from app.judgement.resolve import Resolved
 from app.values import DEFAULT_LEVELS
+from app.web.callers import Access
 from app.web.forms import Fields
 from app.web.scenario import evidence_fields, read_evidence
 
@@ -25,8 +25,9 @@ _LARGEST_HEAT_MAP = 40
 class Explorer:
     """Evidence that is refused stays in the address, with `refusal` beside it and no effect."""
 
-    def __init__(self, resolved: Resolved, form: Fields) -> None:
-        self.resolved, self.form, self.model = resolved, form, resolved.model
+    def __init__(self, access: Access, source: str, form: Fields) -> None:
+        self.resolved = resolved = access.source(source)
+        self._access, self.form, self.model = access, form, resolved.model
         self.selected = self.model.by_id.get(form["node"], self.model.parents_first[-1])
         self.refusal = None
         try:
@@ -60,8 +61,17 @@ class Explorer:
         return [before, self.posterior.only(self.selected.id)][: 1 + bool(self.posterior.evidence)]
 
     @cached_property
+    def experts(self) -> list[tuple[ExpertResult, Posterior | None]]:
+        """Each expert's view of the selected node, if the address asks for them."""
+        if not self.form["experts"] or self.resolved.source.startswith("round:"):
+            return []
+        return service.compare_experts(self._access, self.selected.id, self.posterior.evidence)
+
+    @cached_property
     def large(self) -> Curves:
-        return service.curves(self.resolved, self._focus[-1])[self.selected.id]
+        curves = service.curves(self.resolved, self._focus[-1])[self.selected.id]
+        others = {result.code: posterior for result, posterior in self.experts if posterior}
+        return overlaid(curves, self._focus[0], self._focus[-1], others) if others else curves
 
     @cached_property
     def summaries(self) -> list[NodeSummary]:

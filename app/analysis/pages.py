@@ -7,10 +7,10 @@ from fastapi import Request, Response
 from app.analysis import service
 from app.analysis.explorer import LEVELS, Explorer, View
 from app.analysis.schemas import Curve
-from app.errors import InvalidInputError
+from app.errors import ConflictError, InvalidInputError
 from app.formats.spreadsheet import write_csv
 from app.judgement.layout import with_positions
-from app.judgement.resolve import IncompleteError
+from app.judgement.resolve import IncompleteError, Resolved
 from app.judgement.study import Fill, Source
 from app.settings import ASSETS
 from app.store.studies import load_fills
@@ -34,21 +34,23 @@ def explore(
     view: View = "graph",
     chart: Chart = "density",
 ) -> Response:
+    model, sources = access.model_of(source), source_names(access)
     context: dict[str, Any] = {"explorer": None, "gaps": [], "obstacle": None}
     try:
-        context["explorer"] = Explorer(access.source(source), form)
+        context["explorer"] = Explorer(access, source, form)
     except IncompleteError as refusal:
         context["gaps"] = refusal.gaps
-    except InvalidInputError as refusal:
+    except (InvalidInputError, ConflictError) as refusal:
         context["obstacle"] = str(refusal)
     return render(
         request,
         "analysis/explore.html",
         access=access,
-        model=access.model,
-        placed=with_positions(access.model),
+        model=model,
+        placed=with_positions(model),
         source=source,
-        sources=source_names(access),
+        sources=sources,
+        other_experts=any(each.startswith("expert:") and each != source for each in sources),
         fill=load_fills(access.record).get(source, Fill()),
         view=view,
         chart=chart,
@@ -65,13 +67,15 @@ def choose_fill(access: OwnModel, source: Source, form: Form) -> Response:
 
 
 def _explorer(access: Access, source: str, form: Fields) -> Explorer:
-    explorer = Explorer(access.source(source), form)
+    explorer = Explorer(access, source, form)
     if explorer.refusal:
         raise explorer.refusal
     return explorer
 
 
-def _csv(rows: list[list[Any]], name: str) -> Response:
+def _csv(rows: list[list[Any]], name: str, resolved: Resolved) -> Response:
+    if resolved.basis:
+        rows[0], rows[1] = [*rows[0], "basis"], [*rows[1], resolved.basis]
     return Response(write_csv(rows), headers=attachment(name, "csv"), media_type="text/csv")
 
 
@@ -96,7 +100,11 @@ def chart_numbers(access: OwnModel, form: Form, source: Source = "model") -> Res
     explorer = _explorer(access, source, form)
     curve = Curve.of(explorer.large)
     rows = map(list, zip(curve.values, curve.cdf_before, curve.cdf, strict=True))
-    return _csv([[explorer.selected.id, "cdf_before", "cdf"], *rows], explorer.selected.title)
+    return _csv(
+        [[explorer.selected.id, "cdf_before", "cdf"], *rows],
+        explorer.selected.title,
+        explorer.resolved,
+    )
 
 
 @router.get("/summary.csv")
@@ -108,11 +116,15 @@ def summary_table(access: OwnModel, form: Form, source: Source = "model") -> Res
         for node, each in zip(explorer.model.nodes, summaries.values(), strict=True)
     ]
     header = ["id", "label", "unit", "mean", "sd", *(f"q{level:g}" for level in LEVELS)]
-    return _csv([header, *rows], f"{explorer.model.details.name} summary")
+    return _csv([header, *rows], f"{explorer.model.details.name} summary", explorer.resolved)
 
 
 @router.get("/correlations.csv")
 def correlation_table(access: OwnModel, source: Source = "model") -> Response:
     matrix = service.correlations(access.source(source))
     rows = [[node, *row] for node, row in zip(matrix.nodes, matrix.rank, strict=True)]
-    return _csv([["id", *matrix.nodes], *rows], f"{access.model.details.name} rank correlations")
+    return _csv(
+        [["id", *matrix.nodes], *rows],
+        f"{access.model.details.name} rank correlations",
+        access.source(source),
+    )

@@ -1,11 +1,11 @@
 from typing import Annotated
+from uuid import UUID
 
 from pydantic import BaseModel, Field
 
 from app.charts.curves import Curves
-from app.judgement.resolve import Filled
 from app.values import DEFAULT_LEVELS, Level, Line, Number
-from app.web.scenario import Scenario
+from app.web.scenario import Basis, Scenario
 
 
 class Conditioning(Scenario):
@@ -24,11 +24,10 @@ class NodeSummary(BaseModel):
     quantiles: list[float]
 
 
-class Conditioned(BaseModel):
+class Conditioned(Basis):
     evidence_probability: float | None = Field(description="Of the intervals, given the values")
     nodes: dict[str, NodeSummary]
     chance_above: dict[str, float] = Field(description="For each of `thresholds`")
-    filled: tuple[Filled, ...] = Field(description="The gaps of the source that were filled")
 
 
 class Curve(BaseModel):
@@ -44,7 +43,15 @@ class Curve(BaseModel):
         )
 
 
-class Correlations(BaseModel):
+class Correlations(Basis):
     nodes: tuple[str, ...]
     rank: list[list[float]]
-    filled: tuple[Filled, ...]
+
+
+class ExpertResult(BaseModel):
+    id: UUID
+    code: str
+    name: str
+    quantiles: list[float] | None = Field(description="At 5%, 50% and 95%")
+    gaps_filled: int = Field(description="As the team chose, or else with the others' pool")
+    problem: str | None = Field(description="Why there are no quantiles")

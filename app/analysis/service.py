@@ -1,11 +1,14 @@
 import math
 
-from app.analysis.schemas import Conditioned, Conditioning, Correlations, NodeSummary
+from app.analysis.schemas import Conditioned, Conditioning, Correlations, ExpertResult, NodeSummary
 from app.charts.curves import LARGE_BINS, Curves, posterior_curves
 from app.engine.conditioning import Posterior
-from app.errors import InvalidInputError
+from app.engine.evidence import Evidence
+from app.errors import ConflictError, InvalidInputError
 from app.judgement.resolve import Resolved
 from app.judgement.study import Fill
+from app.store.studies import load_completed
+from app.values import DEFAULT_LEVELS
 from app.web.callers import Access
 from app.web.scenario import source_names
 
@@ -32,6 +35,7 @@ def condition(resolved: Resolved, request: Conditioning) -> Conditioned:
             node: posterior.chance_above(node, x) for node, x in request.thresholds.items()
         },
         filled=resolved.filled,
+        weighting=resolved.weighting,
     )
 
 
@@ -40,14 +44,45 @@ def curves(resolved: Resolved, posterior: Posterior, bins: int = LARGE_BINS) -> 
     return dict(zip(posterior.targets, posterior_curves(posterior, scales, bins), strict=True))
 
 
+def compare_experts(
+    access: Access, target: str, evidence: Evidence
+) -> list[tuple[ExpertResult, Posterior | None]]:
+    """The target given the evidence, according to each expert who is not excluded."""
+    model, results = access.model, []
+    if unknown := [node for node in (target, *evidence) if node not in model.by_id]:
+        raise InvalidInputError(f"There is no node '{unknown[0]:.80}'.")
+    for expert in (each.expert for each in access.study.panel):
+        result = ExpertResult(
+            id=expert.id,
+            code=expert.code,
+            name=expert.name,
+            quantiles=None,
+            gaps_filled=0,
+            problem=None,
+        )
+        try:
+            resolved = load_completed(access.session, access.record, expert.source)
+            posterior = Posterior(resolved.network, evidence, [target])
+            result.quantiles = posterior.quantiles(DEFAULT_LEVELS)[0].tolist()
+            result.gaps_filled = len(resolved.filled)
+        except (InvalidInputError, ConflictError) as refusal:
+            result.problem, posterior = str(refusal), None
+        results.append((result, posterior))
+    return results
+
+
 def correlations(resolved: Resolved) -> Correlations:
     network = resolved.network
     rank = network.rank_correlations().tolist()
-    return Correlations(nodes=network.ids, rank=rank, filled=resolved.filled)
+    return Correlations(
+        nodes=network.ids, rank=rank, filled=resolved.filled, weighting=resolved.weighting
+    )
 
 
 def choose_fill(access: Access, *, source: str, fill: Fill) -> None:
     change = access.change()
+    if source.startswith("round:"):
+        raise InvalidInputError("A closed round never changes.", field="source")
     if source not in {"pool", *source_names(access)}:
         raise InvalidInputError(f"This model has no source '{source}'.", field="source")
     if source in (fill.marginals, fill.arcs):

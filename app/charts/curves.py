@@ -1,8 +1,9 @@
 """Density and distribution curves, before and given the evidence."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
@@ -16,6 +17,12 @@ from app.engine.normal import Array
 CARD_BINS, LARGE_BINS = 50, 200
 
 
+class Line(NamedTuple):
+    role: str  # "before", "after" or "other"
+    name: str
+    path: str
+
+
 @dataclass(frozen=True)
 class Curves:
     """Distribution functions on an even grid. Densities are drawn from their differences."""
@@ -25,6 +32,7 @@ class Curves:
     before: Array
     after: Array | None = None
     observed: float | Interval | None = None
+    others: Mapping[str, Array] = field(default_factory=dict)  # to compare with, by name
 
     @property
     def band(self) -> tuple[float, float] | None:
@@ -35,21 +43,24 @@ class Curves:
         low, high = seen.ends if isinstance(seen, Interval) else (seen, seen)
         return self.axis.place(low), self.axis.place(high)
 
-    @cached_property
-    def density_paths(self) -> list[str]:
-        """Before and, if it has a density, after."""
-        masses = [np.diff(self.before)]
-        if self.after is not None and not isinstance(self.observed, float):
-            masses.append(np.diff(self.after))
-        peak = max(*(mass.max() for mass in masses), 1e-300)
-        places = (np.arange(len(masses[0])) + 0.5) / len(masses[0])
-        places[[0, -1]] = 0, 1
-        return [f"M0 1000L{_points(places, 0.94 * mass / peak)} 1000 1000" for mass in masses]
+    def lines(self, kind: Literal["density", "cdf"]) -> list[Line]:
+        named = [("before", "", self.before), *(("other", *each) for each in self.others.items())]
+        if self.after is not None:
+            named.append(("after", "", self.after))
+        if kind == "cdf":
+            places = np.linspace(0, 1, len(self.values))
+            return [Line(role, name, f"M{_points(places, cdf)}") for role, name, cdf in named]
 
-    @property
-    def cdf_paths(self) -> list[str]:
-        places = np.linspace(0, 1, len(self.values))
-        return [f"M{_points(places, cdf)}" for cdf in (self.before, self.after) if cdf is not None]
+        if isinstance(self.observed, float):  # which has no density
+            named = named[:1]
+        masses = np.diff([cdf for _, _, cdf in named])
+        masses *= 0.94 / max(masses.max(), 1e-300)
+        places = (np.arange(masses.shape[1]) + 0.5) / masses.shape[1]
+        places[[0, -1]] = 0, 1
+        return [
+            Line(role, name, f"M0 1000L{_points(places, mass)} 1000 1000")
+            for (role, name, _), mass in zip(named, masses, strict=True)
+        ]
 
 
 def _points(across: Array, up: Array) -> str:
@@ -95,3 +106,20 @@ def posterior_curves(posterior: Posterior, scales: Mapping[str, Scale], bins: in
         Curves(prior.axis, prior.values, prior.before, after, posterior.evidence.get(node))
         for node, prior, after in zip(posterior.targets, priors, afters, strict=True)
     ]
+
+
+def overlaid(
+    curves: Curves, before: Posterior, after: Posterior, others: Mapping[str, Posterior]
+) -> Curves:
+    """One target's curves with those of other sources, on an axis that holds them all."""
+    reaches = np.concatenate([each.quantiles([0.03, 0.97])[0] for each in others.values()])
+    axis = curves.axis.including(*reaches.tolist())
+    values = axis.grid(len(curves.values))
+    return replace(
+        curves,
+        axis=axis,
+        values=values,
+        before=before.cdf(values[None])[0],
+        after=after.cdf(values[None])[0] if after.evidence else None,
+        others={name: each.cdf(values[None])[0] for name, each in others.items()},
+    )

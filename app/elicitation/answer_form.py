@@ -11,7 +11,7 @@ from app.errors import InvalidInputError
 from app.judgement.answers import Answer
 from app.judgement.interview import Interview
 from app.judgement.methods import Method
-from app.judgement.questions import ArcQuestion, MarginalQuestion, Question
+from app.judgement.questions import ArcQuestion, QuantileQuestion, Question
 from app.judgement.wording import as_asked
 from app.numerals import exact
 from app.web.forms import Fields
@@ -36,7 +36,7 @@ def prefilled(question: Question, method: Method | None) -> Fields:
     form = Fields(
         method=wanted if wanted and wanted in question.methods else question.default_method
     )
-    if isinstance(question, MarginalQuestion) and answer and answer.values:
+    if isinstance(question, QuantileQuestion) and answer and answer.values:
         said = dict(zip(answer.shown.levels, answer.values, strict=True))
         for place, level in enumerate(question.levels):
             form[f"value{place}"] = exact(said[level]) if level in said else ""
@@ -52,7 +52,7 @@ def read_submission(question: Question, form: Fields) -> Submission:
     fields: dict[str, Any] = {name: form[name] for name in ("method", "rationale", "fingerprint")}
     if form["unknown"]:
         fields["method"] = "unknown"
-    elif isinstance(question, MarginalQuestion):
+    elif isinstance(question, QuantileQuestion):
         fields["values"] = [form.number(name, question.node.unit) for name in _names(question)]
     elif isinstance(question, ArcQuestion) and question.scale:
         method = _method(question, form)
@@ -69,7 +69,7 @@ def preview(interview: Interview, question: Question, form: Fields) -> Preview:
         if isinstance(question, ArcQuestion) and "bounds" in refusal.details:
             return Preview(str(refusal), interview.limiting(question))
         return Preview(str(refusal))
-    if isinstance(question, MarginalQuestion) and answer.values:
+    if isinstance(question, QuantileQuestion) and answer.values:
         marginal = question.curve(answer.values)
         return Preview(
             answer=answer,
@@ -87,7 +87,7 @@ def preview(interview: Interview, question: Question, form: Fields) -> Preview:
 
 
 def _names(question: Question) -> list[str]:
-    if isinstance(question, MarginalQuestion):
+    if isinstance(question, QuantileQuestion):
         return [f"value{place}" for place in range(len(question.levels))]
     return ["value"]
 

@@ -1,90 +1,121 @@
 from uuid import UUID
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Depends
 
-from app.elicitation import feedback, panel
+from app.elicitation import experts, feedback, reveal
 from app.elicitation.schemas import (
     Accepted,
     ExpertAnswers,
+    ExpertEdit,
     Implication,
     Invitation,
     NewExpert,
+    NewExperts,
     OwnOrder,
     Progress,
     Questions,
     QuestionView,
+    Revealed,
     Submission,
 )
-from app.elicitation.sitting import Sitting
-from app.web.callers import ExpertByToken, OwnModel
-from app.web.context import PublicAddress, Transaction
+from app.elicitation.sitting import ThisSitting, by_facilitator, by_token
+from app.web.callers import OwnModel
+from app.web.context import PublicAddress
 
-team = APIRouter(prefix="/models/{model_id}/experts", tags=["Experts"])
-expert = APIRouter(prefix="/elicitation", tags=["Interview, with an expert's token"])
+router = APIRouter(prefix="/models/{model_id}/experts", tags=["Experts"])
+_interview = APIRouter(prefix="/elicitation")
 
 
-@team.post("", status_code=201)
+@router.post("", status_code=201)
 def invite_expert(access: OwnModel, address: PublicAddress, new: NewExpert) -> Invitation:
-    return panel.invite(access, name=new.name, address=address)
+    return experts.invite(access, names=[new.name], address=address)[0]
 
 
-@team.get("")
+@router.post("/batch", status_code=201)
+def invite_experts(access: OwnModel, address: PublicAddress, new: NewExperts) -> list[Invitation]:
+    return experts.invite(access, names=new.names, address=address)
+
+
+@router.patch("/{expert_id}", status_code=204)
+def edit_expert(access: OwnModel, expert_id: UUID, edit: ExpertEdit) -> None:
+    """Rename, exclude, or assign the questions of their own field. No answer is deleted."""
+    experts.edit_expert(access, expert_id=expert_id, edit=edit)
+
+
+@router.get("")
 def list_experts(access: OwnModel) -> list[Progress]:
-    return panel.progress(access)
+    return experts.progress(access)
 
 
-@team.get("/{expert_id}/answers")
+@router.get("/{expert_id}/answers")
 def read_answers(access: OwnModel, expert_id: UUID) -> ExpertAnswers:
-    interview = panel.interview_of(access, expert_id)
+    interview = experts.interview_of(access, expert_id)
     questions = [QuestionView.of(question) for question in interview.questions]
     return ExpertAnswers(questions=questions, history=list(interview.expert.answers))
 
 
-@team.post("/{expert_id}/link", status_code=201)
+@router.post("/{expert_id}/link", status_code=201)
 def reissue_link(access: OwnModel, address: PublicAddress, expert_id: UUID) -> Invitation:
     """The old link stops working. The answers are kept."""
-    return panel.reissue_link(access, expert_id=expert_id, address=address)
+    return experts.reissue_link(access, expert_id=expert_id, address=address)
 
 
-@team.delete("/{expert_id}/link", status_code=204)
+@router.delete("/{expert_id}/link", status_code=204)
 def revoke_link(access: OwnModel, expert_id: UUID) -> None:
     """The answers are kept, and still count."""
-    panel.revoke_link(access, expert_id=expert_id)
+    experts.revoke_link(access, expert_id=expert_id)
 
 
-@team.delete("/{expert_id}", status_code=204)
+@router.delete("/{expert_id}", status_code=204)
 def remove_expert(access: OwnModel, expert_id: UUID) -> None:
-    panel.remove_expert(access, expert_id=expert_id)
+    experts.remove_expert(access, expert_id=expert_id)
 
 
-@expert.get("/questions")
-def list_questions(session: Transaction, expert: ExpertByToken) -> Questions:
+@_interview.get("/questions")
+def list_questions(sitting: ThisSitting) -> Questions:
     """Read them again after each answer, as later ranges and states follow from it."""
-    questions = Sitting(session, expert).interview.questions
+    questions = sitting.interview.questions
     return Questions(questions=[QuestionView.of(question) for question in questions])
 
 
-@expert.put("/answers/{question_id}")
-def answer(
-    session: Transaction, expert: ExpertByToken, question_id: str, submission: Submission
-) -> Accepted:
+@_interview.put("/answers/{question_id}")
+def answer(sitting: ThisSitting, question_id: str, submission: Submission) -> Accepted:
     """Earlier answers stay in the history. To confirm a stale answer, send it again."""
-    stored = Sitting(session, expert).answer(question_id, submission)
+    stored = sitting.answer(question_id, submission)
     return Accepted(rank_correlation=stored.rank_correlation)
 
 
-@expert.put("/orders/{node}", status_code=204)
-def order_parents(session: Transaction, expert: ExpertByToken, node: str, own: OwnOrder) -> None:
-    Sitting(session, expert).order_parents(node, own.order)
+@_interview.put("/orders/{node}", status_code=204)
+def order_parents(sitting: ThisSitting, node: str, own: OwnOrder) -> None:
+    sitting.order_parents(node, own.order)
 
 
-@expert.get("/implications")
-def read_implications(session: Transaction, expert: ExpertByToken) -> list[Implication]:
+@_interview.get("/implications")
+def read_implications(sitting: ThisSitting) -> list[Implication]:
     """What the answers so far imply in a few scenarios. An unanswered arc counts as zero."""
-    return feedback.implications(Sitting(session, expert).interview)
+    return feedback.implications(sitting.interview)
 
 
-@expert.post("/submission", status_code=204)
-def submit(session: Transaction, expert: ExpertByToken) -> None:
+@_interview.post("/submission", status_code=204)
+def submit(sitting: ThisSitting) -> None:
     """Tells the team that you are done. You can still revise."""
-    Sitting(session, expert).submit()
+    sitting.submit()
+
+
+@_interview.get("/revealed")
+def read_revealed(sitting: ThisSitting) -> list[Revealed]:
+    """Everyone's answers in the latest round that the team has revealed, without names."""
+    return reveal.revealed(sitting, sitting.interview.questions)
+
+
+interviews = APIRouter()
+interviews.include_router(
+    _interview, dependencies=[Depends(by_token)], tags=["Interview, with an expert's token"]
+)
+interviews.include_router(
+    _interview,
+    prefix="/models/{model_id}/experts/{expert_id}",
+    dependencies=[Depends(by_facilitator)],
+    tags=["Interview, on an expert's behalf"],
+    generate_unique_id_function=lambda route: f"{route.name}_for_expert",
+)

@@ -1,38 +1,26 @@
 """The expert's interview, one question a screen."""
 
-from typing import Annotated, Any
+from typing import Any
 from uuid import UUID
 
 from fastapi import Depends, Request, Response
 
-from app.charts.axis import Axis
-from app.elicitation import answer_form, feedback
-from app.elicitation.sitting import Sitting
+from app.elicitation import answer_form, feedback, reveal
+from app.elicitation.sitting import Sitting, ThisSitting, by_cookie, by_facilitator
 from app.errors import NotFoundError
 from app.judgement.interview import Interview
 from app.judgement.methods import Method
 from app.judgement.model import Node, NodeFields
-from app.judgement.questions import MarginalQuestion, Question
+from app.judgement.questions import ArcQuestion, QuantileQuestion, Question
 from app.judgement.wording import order_wording
-from app.web.callers import INTERVIEW_COOKIE, ExpertByCookie, expert_with, set_cookie
+from app.web.callers import INTERVIEW_COOKIE, expert_with, set_cookie
 from app.web.context import PublicAddress, Transaction
 from app.web.forms import Form, page_router
 from app.web.responses import redirect, render
 
-router = page_router("/interview/{expert_id}")
+router, _screens = page_router(), page_router()
 
 _PRACTICE = Node.new(NodeFields(id="trip", label="Your trip to work", unit="min", low=0))
-
-
-async def _sitting(session: Transaction, expert: ExpertByCookie) -> Sitting:
-    return Sitting(session, expert)
-
-
-OwnSitting = Annotated[Sitting, Depends(_sitting)]
-
-
-def _base(sitting: Sitting) -> str:
-    return f"/interview/{sitting.expert.id}"
 
 
 def _page(request: Request, sitting: Sitting, template: str, **context: Any) -> Response:
@@ -40,56 +28,57 @@ def _page(request: Request, sitting: Sitting, template: str, **context: Any) -> 
         request,
         f"interview/{template}.html",
         interview=sitting.interview,
-        base=_base(sitting),
-        submitted_at=sitting.expert.submitted_at,
+        base=sitting.path,
+        sitting=sitting,
         **context,
     )
 
 
 def _next_path(sitting: Sitting) -> str:
     interview = sitting.interview
-    question = next((q for q in interview.questions if q.state in ("open", "stale")), None)
+    question = next(
+        (q for q in interview.left_in(sitting.record.round) if q.state != "waiting"), None
+    )
     if question is None:
-        return f"{_base(sitting)}/end"
-    node = question.node
-    if question.kind == "arc" and len(node.parents) > 1 and not interview.has_ordered(node):
-        return f"{_base(sitting)}/order/{node.key}"
-    return f"{_base(sitting)}/questions/{question.id}"
+        return f"{sitting.path}/end"
+    if isinstance(question, ArcQuestion) and interview.needs_order(question.node):
+        return f"{sitting.path}/order/{question.node.key}"
+    return f"{sitting.path}/questions/{question.id}"
 
 
-@router.get("")
+@router.get("/interview/{expert_id}")
 def door(request: Request, expert_id: UUID) -> Response:
     """The same for everyone and without effect, so a mail scanner learns and spoils nothing."""
     return render(request, "interview/door.html", base=f"/interview/{expert_id}")
 
 
-@router.post("/open")
+@router.post("/interview/{expert_id}/open")
 def open_link(
     request: Request, session: Transaction, address: PublicAddress, expert_id: UUID, form: Form
 ) -> Response:
     token = form["token"] or request.cookies.get(INTERVIEW_COOKIE, "")
-    sitting = Sitting(session, expert_with(session, token, expert_id))
-    has_begun = bool(sitting.interview.expert.answers)
-    response = redirect(request, _next_path(sitting) if has_begun else f"{_base(sitting)}/start")
-    set_cookie(response, address, INTERVIEW_COOKIE, token, _base(sitting))
+    sitting = Sitting.of(session, expert_with(session, token, expert_id))
+    has_begun = any(each.round == sitting.record.round for each in sitting.interview.expert.answers)
+    response = redirect(request, _next_path(sitting) if has_begun else f"{sitting.path}/start")
+    set_cookie(response, address, INTERVIEW_COOKIE, token, sitting.path)
     return response
 
 
-@router.get("/start")
-def start(request: Request, sitting: OwnSitting) -> Response:
+@_screens.get("/start")
+def start(request: Request, sitting: ThisSitting) -> Response:
     practice = _question(sitting.interview, "practice")
     return _page(request, sitting, "start", question=practice, next=_next_path(sitting))
 
 
 def _question(interview: Interview, question_id: str) -> Question:
     if question_id == "practice":
-        return MarginalQuestion(_PRACTICE, interview.model.details, {})
+        return QuantileQuestion(_PRACTICE, interview.model.details, {})
     return interview.question(question_id)
 
 
-@router.get("/questions/{question_id}")
+@_screens.get("/questions/{question_id}")
 def question_page(
-    request: Request, sitting: OwnSitting, question_id: str, method: Method | None = None
+    request: Request, sitting: ThisSitting, question_id: str, method: Method | None = None
 ) -> Response:
     interview = sitting.interview
     try:
@@ -98,26 +87,35 @@ def question_page(
         return redirect(request, _next_path(sitting))
     typed = answer_form.prefilled(question, method)
     preview = answer_form.preview(interview, question, typed)
-    return _page(request, sitting, question.kind, question=question, typed=typed, preview=preview)
+    revealed = next(iter(reveal.revealed(sitting, [question])), None)
+    return _page(
+        request,
+        sitting,
+        "arc" if question.kind == "arc" else "marginal",
+        question=question,
+        typed=typed,
+        preview=preview,
+        revealed=revealed,
+    )
 
 
-@router.post("/questions/{question_id}/preview")
-def preview(request: Request, sitting: OwnSitting, question_id: str, form: Form) -> Response:
+@_screens.post("/questions/{question_id}/preview")
+def preview(request: Request, sitting: ThisSitting, question_id: str, form: Form) -> Response:
     question = _question(sitting.interview, question_id)
     preview = answer_form.preview(sitting.interview, question, form)
     return _page(request, sitting, "preview", question=question, preview=preview)
 
 
-@router.post("/questions/{question_id}")
-def answer(request: Request, sitting: OwnSitting, question_id: str, form: Form) -> Response:
+@_screens.post("/questions/{question_id}")
+def answer(request: Request, sitting: ThisSitting, question_id: str, form: Form) -> Response:
     question = sitting.interview.question(question_id)
     question.require_unchanged(form["fingerprint"])
     sitting.answer(question_id, answer_form.read_submission(question, form))
     return redirect(request, _next_path(sitting))
 
 
-@router.get("/order/{node}")
-def order_page(request: Request, sitting: OwnSitting, node: str) -> Response:
+@_screens.get("/order/{node}")
+def order_page(request: Request, sitting: ThisSitting, node: str) -> Response:
     interview = sitting.interview
     asked = interview.asked_node(node)
     parents = interview.parent_order(asked)
@@ -126,30 +124,29 @@ def order_page(request: Request, sitting: OwnSitting, node: str) -> Response:
     )
 
 
-@router.post("/order/{node}")
-def order_parents(request: Request, sitting: OwnSitting, node: str, form: Form) -> Response:
+@_screens.post("/order/{node}")
+def order_parents(request: Request, sitting: ThisSitting, node: str, form: Form) -> Response:
     # Each parent is a field, and a form's fields arrive in the order of the page.
     sitting.order_parents(node, list(form))
     return redirect(request, _next_path(sitting))
 
 
-@router.get("/end")
-def end(request: Request, sitting: OwnSitting) -> Response:
+@_screens.get("/end")
+def end(request: Request, sitting: ThisSitting) -> Response:
     interview = sitting.interview
     implications = feedback.implications(interview)
-    axes = {
-        each.node: Axis.around(
-            (value for scenario in each.scenarios for value in scenario.quantiles),
-            interview.model.by_id[each.node].scale,
-        )
-        for each in implications
-    }
-    return _page(
-        request, sitting, "end", implications=implications, axes=axes, next=_next_path(sitting)
-    )
+    return _page(request, sitting, "end", implications=implications, next=_next_path(sitting))
 
 
-@router.post("/submit")
-def submit(request: Request, sitting: OwnSitting) -> Response:
+@_screens.post("/submit")
+def submit(request: Request, sitting: ThisSitting) -> Response:
     sitting.submit()
-    return redirect(request, f"{_base(sitting)}/end")
+    return redirect(request, f"{sitting.path}/end")
+
+
+router.include_router(_screens, prefix="/interview/{expert_id}", dependencies=[Depends(by_cookie)])
+router.include_router(
+    _screens,
+    prefix="/models/{model_id}/experts/{expert_id}/interview",
+    dependencies=[Depends(by_facilitator)],
+)

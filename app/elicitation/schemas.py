@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from datetime import datetime
 from uuid import UUID
 
@@ -6,7 +7,7 @@ from pydantic import BaseModel, Field
 from app.engine.marginals import Scale
 from app.judgement.answers import Answer
 from app.judgement.methods import Method
-from app.judgement.questions import ArcQuestion, Kind, MarginalQuestion, Question, Reply, State
+from app.judgement.questions import ArcQuestion, Kind, QuantileQuestion, Question, Reply, State
 from app.values import Line, Name, Value
 
 
@@ -14,8 +15,23 @@ class NewExpert(Value):
     name: Name
 
 
+class NewExperts(Value):
+    names: tuple[Name, ...] = Field(min_length=1)
+
+
+class ExpertEdit(Value):
+    """Fields that are not sent stay as they are."""
+
+    name: Name = "-"
+    is_excluded: bool = Field(default=False, description="From the pool and the scores")
+    assigned: tuple[Line, ...] | None = Field(
+        default=None, description="The ids of the nodes and seeds to ask them. Null is all"
+    )
+
+
 class Invitation(BaseModel):
     id: UUID
+    name: str
     token: str = Field(description="Shown only once. It opens this expert's interview alone")
     link: str
 
@@ -23,9 +39,13 @@ class Invitation(BaseModel):
 class Progress(BaseModel):
     id: UUID
     name: str
+    code: str
     source: str
     has_link: bool
+    is_excluded: bool
+    assigned: list[str] | None
     questions: dict[State, int] = Field(description="How many are in each state")
+    this_round: int = Field(description="How many were answered or confirmed in the open round")
     active_at: datetime | None
     submitted_at: datetime | None
 
@@ -47,7 +67,8 @@ class Accepted(BaseModel):
 class QuestionView(BaseModel):
     id: str
     kind: Kind
-    node: str
+    node: str = Field(description="The id of the node or the seed")
+    label: str
     parent: str | None = None
     given: list[str] = []
     state: State
@@ -73,6 +94,7 @@ class QuestionView(BaseModel):
             id=question.id,
             kind=question.kind,
             node=question.node.id,
+            label=question.title,
             state=question.state,
             cause=question.cause,
             fingerprint=question.fingerprint,
@@ -80,7 +102,7 @@ class QuestionView(BaseModel):
             wording={method: question.shown(method).wording for method in question.methods},
             answer=question.answer,
         )
-        if isinstance(question, MarginalQuestion):
+        if isinstance(question, QuantileQuestion):
             view.levels = question.levels
         elif isinstance(question, ArcQuestion):
             view.parent, view.given = question.parent.id, [each.id for each in question.given]
@@ -97,6 +119,19 @@ class Questions(BaseModel):
 
 class ExpertAnswers(Questions):
     history: list[Answer] = Field(description="Everything that the expert said, oldest first")
+
+
+class AnonymousAnswer(BaseModel):
+    values: Sequence[float] = Field(description="Quantiles, or an arc's plain rank correlation")
+    is_yours: bool
+    rationale: str
+
+
+class Revealed(BaseModel):
+    question: str
+    round: int
+    answers: list[AnonymousAnswer]
+    pool: Sequence[float] | None = Field(description="With equal weights")
 
 
 class Scenario(BaseModel):

@@ -1,40 +1,87 @@
-"""The expert's side: reading their interview and adding to it."""
+"""An interview in progress: reading it and adding to it, by the expert or on their behalf."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Annotated
+from uuid import UUID
 
+from fastapi import Depends, Request
 from sqlalchemy.orm import Session
 
+from app.elicitation.experts import find_expert
 from app.elicitation.schemas import Submission
 from app.judgement.answers import Answer
 from app.judgement.interview import Interview
+from app.store.experts import append_answers, load_interviews, lock_expert, update_expert
 from app.store.records import ExpertRecord, ModelRecord, now
-from app.store.studies import append_answer, load_interviews, lock_expert
+from app.web.callers import ExpertByCookie, ExpertByToken, OwnModel
+from app.web.context import Transaction
 
 
 @dataclass(frozen=True)
 class Sitting:
     session: Session
     expert: ExpertRecord
+    record: ModelRecord
+    entered_by: str | None = None  # the facilitator who types for the expert
+
+    @classmethod
+    def of(cls, session: Session, expert: ExpertRecord) -> "Sitting":
+        return cls(session, expert, session.get_one(ModelRecord, expert.model_id))
+
+    @property
+    def path(self) -> str:
+        if self.entered_by:
+            return f"/models/{self.record.id}/experts/{self.expert.id}/interview"
+        return f"/interview/{self.expert.id}"
 
     @property
     def interview(self) -> Interview:
-        record = self.session.get_one(ModelRecord, self.expert.model_id)
-        return load_interviews(self.session, record, [self.expert])[0]
+        return load_interviews(self.session, self.record, [self.expert])[0]
 
     def answer(self, question_id: str, submission: Submission) -> Answer:
-        lock_expert(self.session, self.expert)
-        interview = self.interview
-        question = interview.question(question_id)
-        if submission.fingerprint is not None:
-            question.require_unchanged(submission.fingerprint)
-        return append_answer(self.session, self.expert, interview.accept(question, submission))
+        def accept(interview: Interview) -> Answer:
+            question = interview.question(question_id)
+            if submission.fingerprint is not None:
+                question.require_unchanged(submission.fingerprint)
+            return interview.accept(question, submission)
+
+        return self._append(accept)
 
     def order_parents(self, node: str, order: Sequence[str]) -> None:
-        lock_expert(self.session, self.expert)
-        interview = self.interview
-        answer = interview.accept_order(interview.asked_node(node), order)
-        append_answer(self.session, self.expert, answer)
+        self._append(lambda interview: interview.accept_order(interview.asked_node(node), order))
 
     def submit(self) -> None:
-        self.expert.submitted_at = self.expert.active_at = now()
+        update_expert(self.expert, submitted_at=now(), active_at=now())
+
+    def _append(self, accept: Callable[[Interview], Answer]) -> Answer:
+        lock_expert(self.session, self.expert)
+        self.session.refresh(self.record)  # a round may have closed while waiting for the lock
+        answer = accept(self.interview)
+        append_answers(
+            self.session, self.expert, [answer], round=self.record.round, entered_by=self.entered_by
+        )
+        return answer
+
+
+# The same routes serve the expert and the facilitator. One of these guards each mount of them.
+
+
+def by_token(request: Request, session: Transaction, expert: ExpertByToken) -> None:
+    request.state.sitting = Sitting.of(session, expert)
+
+
+def by_cookie(request: Request, session: Transaction, expert: ExpertByCookie) -> None:
+    request.state.sitting = Sitting.of(session, expert)
+
+
+def by_facilitator(request: Request, access: OwnModel, expert_id: UUID) -> None:
+    expert = find_expert(access, expert_id)
+    request.state.sitting = Sitting(access.session, expert, access.record, access.user.email)
+
+
+async def _sitting(request: Request) -> Sitting:
+    return request.state.sitting
+
+
+ThisSitting = Annotated[Sitting, Depends(_sitting)]

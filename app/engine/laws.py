@@ -92,7 +92,7 @@ def condense(
     """
     first = centres.min(axis=1)
     span = np.maximum(centres.max(axis=1) - first, 1e-9 * sd)
-    needed = span / sd * (2 if ends is None else 24)
+    needed = span / sd * (8 if ends is None else 24)
     counts = _COMPONENT_COUNTS[np.searchsorted(_COMPONENT_COUNTS[:-1], needed)]
     for count in np.unique(counts):
         rows = np.flatnonzero(counts == count)

@@ -4,12 +4,12 @@ Every piece is checked against the exact function. A piece that fails, holds a k
 the table is NaN, and whatever lands in it is evaluated exactly.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import numpy as np
 
-from app.engine.marginals import Distribution
+from app.engine.marginals import Distribution, Mixture
 from app.engine.normal import Array, Indices
 
 _REACH = 6
@@ -17,26 +17,55 @@ _PIECES_PER_UNIT = 32
 _PIECES = 2 * _REACH * _PIECES_PER_UNIT
 _TOLERANCE = 5e-8  # in units of the score
 _FROM_POINTS = np.linalg.inv(np.vander(np.linspace(0, 1, 4)))
-_CHECK_AT = 0.13  # where the error of a cubic through four even points peaks
+# Three points of a piece to fit, and the one to check, where the error of such a cubic peaks.
+_WITHIN = np.array([0, 1 / 3, 2 / 3, 0.13])
+_EDGES = np.linspace(-_REACH, _REACH, _PIECES + 1)
+
+
+def _fit(marginal: Distribution, edges: Array) -> Array:
+    """Coefficients, highest power first, with a NaN piece at either end: (4, pieces + 2)."""
+    widths = np.diff(edges)
+    values = marginal.value(np.append(edges[:-1] + widths * _WITHIN[:, None], edges[-1]))
+    first, second, third, exact = values[:-1].reshape(4, -1)
+    last = np.append(first[1:], values[-1])
+    pieces = _FROM_POINTS @ (np.array([first, second, third, last]) - first)
+    pieces[3] = first
+    error = np.abs(np.vander(_WITHIN[-1:], 4)[0] @ pieces - exact)
+    pieces[:, ~(error * widths <= _TOLERANCE * (last - first))] = np.nan
+    return np.pad(pieces, ((0, 0), (1, 1)), constant_values=np.nan)
+
+
+def _kinks(marginal: Distribution) -> Array:
+    scores = marginal.score(marginal.kinks)
+    return np.setdiff1d(scores[np.abs(scores) < _REACH], _EDGES)
 
 
 @lru_cache(maxsize=4096)
-def _tabulate(marginal: Distribution) -> Array:
-    """Coefficients, highest power first, with a NaN piece at either end: (4, pieces + 2)."""
-    starts = np.arange(_PIECES) / _PIECES_PER_UNIT - _REACH
-    x = marginal.value(np.linspace(-_REACH, _REACH, 3 * _PIECES + 1))
-    points = np.array([x[:-1:3], x[1::3], x[2::3], x[3::3]])
-    pieces = _FROM_POINTS @ (points - points[0])
-    pieces[3] = points[0]
+def _even_table(marginal: Distribution) -> Array:
+    if isinstance(marginal, Mixture):
+        return np.full((4, _PIECES + 2), np.nan)
+    pieces = _fit(marginal, _EDGES)
+    pieces[:, np.searchsorted(_EDGES, _kinks(marginal))] = np.nan
+    return pieces
 
-    exact = marginal.value(starts + _CHECK_AT / _PIECES_PER_UNIT)
-    error = np.abs(np.vander([_CHECK_AT], 4)[0] @ pieces - exact)
-    slope = (points[3] - points[0]) * _PIECES_PER_UNIT
-    pieces[:, ~(error <= _TOLERANCE * slope)] = np.nan
-    kinks = (marginal.score(marginal.kinks) + _REACH) * _PIECES_PER_UNIT
-    inside = (kinks >= 0) & (kinks < _PIECES) & (kinks != np.floor(kinks))
-    pieces[:, kinks[inside].astype(int)] = np.nan
-    return np.pad(pieces, ((0, 0), (1, 1)), constant_values=np.nan)
+
+@lru_cache(maxsize=4096)
+def _off_the_table(marginal: Distribution) -> Callable[[Array], Array]:
+    """A mixture has many kinks and a slow exact function, so it gets pieces between its kinks."""
+    if not isinstance(marginal, Mixture):
+        return marginal.value
+    edges = np.union1d(_EDGES, _kinks(marginal))
+    pieces = _fit(marginal, edges)
+    starts, widths = np.append(0, edges), np.pad(np.diff(edges), 1, constant_values=1)
+
+    def values(scores: Array) -> Array:
+        piece = np.searchsorted(edges, scores)
+        result = np.polyval(pieces[:, piece], (scores - starts[piece]) / widths[piece])
+        if (missed := np.isnan(result)).any():
+            result[missed] = marginal.value(scores[missed])
+        return result
+
+    return values
 
 
 class Tables:
@@ -44,7 +73,9 @@ class Tables:
 
     def __init__(self, marginals: Sequence[Distribution]) -> None:
         self._marginals = marginals
-        self._coefficients = np.concatenate([_tabulate(marginal) for marginal in marginals], axis=1)
+        self._coefficients = np.concatenate(
+            [_even_table(marginal) for marginal in marginals], axis=1
+        )
 
     def values(self, nodes: Indices, scores: Array) -> Array:
         """The values at `scores`, which has one row for each of `nodes`."""
@@ -63,5 +94,5 @@ class Tables:
         missed = np.isnan(values)
         for row in np.flatnonzero(missed.any(axis=1)):
             columns = np.flatnonzero(missed[row])
-            values[row, columns] = self._marginals[nodes[row]].value(scores[row, columns])
+            values[row, columns] = _off_the_table(self._marginals[nodes[row]])(scores[row, columns])
         return values

@@ -1,13 +1,22 @@
 """Beliefvine's own network file."""
 
-import json
 from typing import Any
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from app.engine.network import Network
 from app.errors import InvalidInputError
-from app.judgement.model import Arc, Details, Model, Node, NodeFields, check_size, most_repeated
+from app.judgement.model import (
+    MOST_SEEDS,
+    Arc,
+    Details,
+    Model,
+    Node,
+    NodeFields,
+    Seed,
+    SeedFields,
+    check_size,
+)
 from app.settings import Settings
 
 FORMAT = 1
@@ -18,6 +27,7 @@ class NetworkFile(Details):
 
     format: int = FORMAT
     nodes: tuple[NodeFields, ...] = ()
+    seeds: tuple[SeedFields, ...] = Field(default=(), max_length=MOST_SEEDS)
 
     @field_validator("format", mode="before")
     @classmethod
@@ -30,37 +40,13 @@ class NetworkFile(Details):
         return version
 
 
-def read_json(content: bytes) -> Any:
-    try:
-        return json.loads(content, object_pairs_hook=_without_repeats)
-    except json.JSONDecodeError as error:
-        raise InvalidInputError(
-            f"This is not valid JSON. Line {error.lineno}, column {error.colno}: {error.msg}."
-        ) from None
-    except UnicodeDecodeError:
-        raise InvalidInputError("This file is not UTF-8 text. Save it as UTF-8.") from None
-    except (RecursionError, ValueError):
-        raise InvalidInputError(
-            "This JSON is nested too deeply, or has an endless number."
-        ) from None
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields = dict(pairs)
-    if len(fields) < len(pairs):
-        raise InvalidInputError(
-            f"The field '{most_repeated(k for k, _ in pairs):.80}' is given twice."
-        )
-    return fields
-
-
 def read_network(document: Any, settings: Settings) -> Model:
     nodes = document.get("nodes") if isinstance(document, dict) else None
     if isinstance(nodes, list):  # before the work of validating them
         check_size([_id_and_parent_count(node) for node in nodes], settings)
     file = NetworkFile.parse(document)
     details = Details(**{field: getattr(file, field) for field in Details.model_fields})
-    return Model(details, map(Node.new, file.nodes))
+    return Model(details, [*map(Node.new, file.nodes), *map(Seed.new, file.seeds)])
 
 
 def _id_and_parent_count(node: Any) -> tuple[object, int]:
@@ -70,7 +56,7 @@ def _id_and_parent_count(node: Any) -> tuple[object, int]:
 
 
 def write_network(model: Model, network: Network | None = None) -> dict[str, Any]:
-    """The model with the team's numbers, or with those of `network`."""
+    """The model with the team's numbers, or with those of `network` and without its seeds."""
     nodes = []
     for node in model.nodes:
         if network:
@@ -79,8 +65,11 @@ def write_network(model: Model, network: Network | None = None) -> dict[str, Any
                 marginal=network.marginals[network.index(node.id)],
                 parents=tuple(Arc(id=parent, rank_correlation=rank) for parent, rank in arcs),
             )
-        fields = node.model_dump(
-            mode="json", include=set(NodeFields.model_fields), exclude_none=True
-        )
-        nodes.append({name: value for name, value in fields.items() if value != ""})
-    return {"format": FORMAT, **model.details.plain(), "nodes": nodes}
+        nodes.append(_written(node, NodeFields))
+    seeds = {"seeds": [_written(seed, SeedFields) for seed in model.seeds]} if model.seeds else {}
+    return {"format": FORMAT, **model.details.plain(), "nodes": nodes, **({} if network else seeds)}
+
+
+def _written(quantity: Node | Seed, kind: type[NodeFields | SeedFields]) -> dict[str, Any]:
+    fields = quantity.plain().items()
+    return {name: value for name, value in fields if name in kind.model_fields and value != ""}

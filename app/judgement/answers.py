@@ -45,7 +45,14 @@ class Answer(Value):
 class Expert:
     id: UUID
     name: str
+    code: str  # stands for the name wherever results may be projected
     answers: tuple[Answer, ...] = ()  # oldest first
+    assigned: frozenset[str] | None = None  # keys of the nodes and seeds in their field, if not all
+    is_excluded: bool = False
+    has_submitted: bool = False
+
+    def is_assigned(self, key: str) -> bool:
+        return self.assigned is None or key in self.assigned
 
     @property
     def source(self) -> str:

@@ -5,15 +5,15 @@ from typing import Any
 
 from app.errors import InvalidInputError, NotFoundError
 from app.judgement.methods import ArcScale, Method
-from app.judgement.model import Arc, Model, Node
+from app.judgement.model import Arc, Model, Node, Seed
 from app.judgement.opinion import Opinion
 
 
-def update_node(
-    model: Model, node: Node, changes: Mapping[str, Any], *, wording_only: bool = False
+def update(
+    model: Model, node: Node | Seed, changes: Mapping[str, Any], *, wording_only: bool = False
 ) -> Model:
     """A new unit or definition makes answers stale, unless it is `wording_only`."""
-    new = Node.parse(node.model_dump() | dict(changes))
+    new = type(node).parse(node.model_dump() | dict(changes))
     if not wording_only:
         redefined = {
             field: getattr(new, field)
@@ -28,18 +28,16 @@ def update_node(
         for child in model.nodes
         if new.id != node.id and node.id in child.parent_ids
     ]
-    return model.with_nodes(new, *children)
+    return model.having(new, *children)
 
 
-def remove_node(model: Model, node: Node) -> Model:
+def remove(model: Model, node: Node | Seed) -> Model:
     team = Opinion.of_team(model)
+    orphans = [
+        _without_parent(team, each, node.id) for each in model.nodes if node.id in each.parent_ids
+    ]
     return Model(
-        model.details,
-        (
-            _without_parent(team, other, node.id) if node.id in other.parent_ids else other
-            for other in model.nodes
-            if other is not node
-        ),
+        model.details, [*(q for q in model.quantities.values() if q is not node), *orphans]
     )
 
 
@@ -48,12 +46,12 @@ def add_arc(model: Model, node: Node, parent: Node) -> Model:
         raise InvalidInputError(f"There already is an arc from '{parent.id}' to '{node.id}'.")
     # A node's first arc lacks a number, and nobody has chosen yet whether to ask for it.
     ask = node.ask if node.parents else node.ask.replace(arcs=True)
-    return model.with_nodes(node.replace(parents=(*node.parents, Arc(id=parent.id)), ask=ask))
+    return model.having(node.replace(parents=(*node.parents, Arc(id=parent.id)), ask=ask))
 
 
 def remove_arc(model: Model, node: Node, parent: Node) -> Model:
     _place(node, parent)
-    return model.with_nodes(_without_parent(Opinion.of_team(model), node, parent.id))
+    return model.having(_without_parent(Opinion.of_team(model), node, parent.id))
 
 
 def set_arc(model: Model, node: Node, parent: Node, method: Method, value: float | None) -> Model:
@@ -61,14 +59,25 @@ def set_arc(model: Model, node: Node, parent: Node, method: Method, value: float
     _place(node, parent)
     rank = None if value is None else arc_scale(model, node, parent).rank(method, value)
     arcs = {arc.id: arc.rank_correlation for arc in node.parents}
-    return model.with_nodes(_with_arcs(node, arcs | {parent.id: rank}))
+    return model.having(_with_arcs(node, arcs | {parent.id: rank}))
 
 
 def reorder_parents(model: Model, node: Node, order: Sequence[str]) -> Model:
     """The arcs' numbers change so that the joint law does not."""
     check_order(node, order)
-    arcs = Opinion.of_team(model).around(node.id).reordered(node.id, order)
-    return model.with_nodes(_with_arcs(node, arcs))
+    team = Opinion.of_team(model).around(node.id)
+    arcs = team.reordered(node.id, order)
+    is_restated = any(
+        rank is not None
+        and set(order[:place]) != set(node.parent_ids[: node.parent_ids.index(parent)])
+        for place, (parent, rank) in enumerate(arcs.items())
+    )
+    if is_restated and any(None in each.values() for each in team.arcs.values()):
+        raise InvalidInputError(
+            f"The numbers of '{node.id}' cannot be restated in this order while an arc into it or "
+            "its ancestors lacks a number. Give the missing numbers first, or clear these."
+        )
+    return model.having(_with_arcs(node, arcs))
 
 
 def arc_scale(model: Model, node: Node, parent: Node) -> ArcScale:

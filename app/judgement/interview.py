@@ -1,6 +1,6 @@
 """One expert's interview: the questions in order, and what their answers amount to."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from app.engine.marginals import Distribution
@@ -9,38 +9,41 @@ from app.errors import InvalidInputError, NotFoundError
 from app.judgement.answers import Answer, Expert, Shown
 from app.judgement.editing import check_order
 from app.judgement.methods import ArcScale
-from app.judgement.model import Model, Node
+from app.judgement.model import Model, Node, Seed
 from app.judgement.opinion import Opinion
-from app.judgement.questions import ArcQuestion, MarginalQuestion, Question, Reply, arc_question_id
+from app.judgement.questions import ArcQuestion, QuantileQuestion, Question, Reply, question_id
 from app.judgement.wording import order_wording, quoted
 from app.numerals import rounded
 
 
 class Interview:
-    """Marginals come first, then arcs, parents before children.
+    """Seeds come first, then marginals, then arcs, parents before children.
 
     Every answer is derived afresh from those before it. An arc without a usable answer counts as
-    zero, and what is not asked takes the team's number.
+    zero, or as the `filler` has it, and what is not asked takes the team's number.
     """
 
-    def __init__(self, model: Model, expert: Expert) -> None:
-        self.model, self.expert = model, expert
+    def __init__(self, model: Model, expert: Expert, filler: Opinion | None = None) -> None:
+        self.model, self.expert, self._filler = model, expert, filler
         self._latest = {answer.question: answer for answer in expert.answers}
         # The expert's latest order of each node's parents. All by key.
         self._orders = {a.question.split("-")[1]: a.order for a in expert.answers if a.order}
 
     @cached_property
-    def marginal_questions(self) -> list[MarginalQuestion]:
+    def quantile_questions(self) -> list[QuantileQuestion]:
+        asked: list[Node | Seed] = [*self.model.seeds]
+        asked += [node for node in self.model.parents_first if node.ask.marginal]
         return [
-            MarginalQuestion(node, self.model.details, self._latest)
-            for node in self.model.parents_first
-            if node.ask.marginal
+            QuantileQuestion(node, self.model.details, self._latest)
+            for node in asked
+            if self.expert.is_assigned(node.key)
         ]
 
     @cached_property
     def marginals(self) -> dict[str, Distribution]:
         team = {n.id: n.marginal for n in self.model.nodes if n.marginal and not n.ask.marginal}
-        return team | {q.node.id: q.marginal for q in self.marginal_questions if q.marginal}
+        own = [question for question in self.quantile_questions if question.kind == "marginal"]
+        return team | {question.node.id: question.marginal for question in own if question.marginal}
 
     @cached_property
     def arc_questions(self) -> list[ArcQuestion]:
@@ -57,7 +60,7 @@ class Interview:
             is_singular = obstacle is not None
             ranks = [] if node.ask.arcs else [arc.rank_correlation or 0.0 for arc in node.parents]
             given: list[Node] = []
-            for place, parent in enumerate(parents if node.ask.arcs else ()):
+            for place, parent in enumerate(parents if self._asks_arcs(node) else ()):
                 scale = None
                 if not obstacle:
                     if place > len(given):  # a skipped arc follows only those that are not
@@ -81,27 +84,50 @@ class Interview:
                         ranks.append(question.rank)
                     elif not obstacle:
                         obstacle = f"It builds on the answer about {quoted(parent)}."
+            if self._filler and node.ask.arcs and len(ranks) < len(order):
+                borrowed = list(self._filler.restatable(node.id, order).values())[len(ranks) :]
+                ranks = ranks + [rank or 0.0 for rank in borrowed]
             if not is_singular:
                 vine.attach(node.id, order[: len(ranks)], ranks)
         return questions
 
     @property
     def questions(self) -> list[Question]:
-        return [*self.marginal_questions, *self.arc_questions]
+        return [*self.quantile_questions, *self.arc_questions]
 
     @cached_property
     def opinion(self) -> Opinion:
-        asked: dict[str, dict[str, float | None]] = {}
+        asked: dict[str, dict[str, float | None]] = {
+            node.id: dict.fromkeys(parent.id for parent in self.parent_order(node))
+            for node in self.model.nodes
+            if node.ask.arcs
+        }
         for question in self.arc_questions:
-            asked.setdefault(question.node.id, {})[question.parent.id] = question.rank
+            asked[question.node.id][question.parent.id] = question.rank
         return Opinion(self.marginals, {**Opinion.of_team(self.model).arcs, **asked})
 
-    def question(self, question_id: str) -> Question:
-        is_arc = question_id.startswith("arc-")
-        for question in self.arc_questions if is_arc else self.marginal_questions:
-            if question.id == question_id:
-                return question
-        raise NotFoundError("This question is not asked. The team may have removed it.")
+    def left_in(self, round: int) -> list[Question]:
+        """In a later round, each earlier answer waits to be revised or confirmed."""
+        return [question for question in self.questions if not question.is_done_in(round)]
+
+    def find(self, id: str) -> Question | None:
+        return (self._arcs_by_id if id.startswith("arc-") else self._quantiles_by_id).get(id)
+
+    def question(self, id: str) -> Question:
+        if question := self.find(id):
+            return question
+        raise NotFoundError("This question is not asked of this expert.")
+
+    @cached_property
+    def _quantiles_by_id(self) -> Mapping[str, Question]:
+        return {question.id: question for question in self.quantile_questions}
+
+    @cached_property
+    def _arcs_by_id(self) -> Mapping[str, Question]:
+        return {question.id: question for question in self.arc_questions}
+
+    def _asks_arcs(self, node: Node) -> bool:
+        return node.ask.arcs and self.expert.is_assigned(node.key)
 
     def parent_order(self, node: Node) -> list[Node]:
         """The expert's own order, then any new parents, then those that they do not know about."""
@@ -111,7 +137,7 @@ class Interview:
         own = self._orders.get(node.key, ())
 
         def rank(parent: Node) -> tuple[bool, int]:
-            answer = self._latest.get(arc_question_id(node, parent))
+            answer = self._latest.get(question_id(node, parent))
             skipped = answer is not None and answer.method == "unknown"
             return skipped, own.index(parent.key) if parent.key in own else len(own)
 
@@ -119,7 +145,7 @@ class Interview:
 
     def asked_node(self, id_or_key: str) -> Node:
         node = self.model.node(id_or_key)
-        if not (node.ask.arcs and node.parents):
+        if not (self._asks_arcs(node) and node.parents):
             raise NotFoundError("The arcs of this node are not asked.")
         return node
 
@@ -140,8 +166,8 @@ class Interview:
             or (other.node is question.node and other.parent in question.given)
         ]
 
-    def has_ordered(self, node: Node) -> bool:
-        return node.key in self._orders
+    def needs_order(self, node: Node) -> bool:
+        return len(node.parents) > 1 and node.key not in self._orders
 
     def accept(self, question: Question, reply: Reply) -> Answer:
         """The answer to store. One to an arc also fixes the order that it was given in."""

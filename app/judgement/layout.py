@@ -38,7 +38,7 @@ def with_positions(model: Model) -> Model:
     layout = automatic_layout(model)
     unplaced = [node for node in model.nodes if not node.position]
     drop = max(placed) + ROW - min(layout[node.id].y for node in unplaced) if placed else 0
-    return model.with_nodes(
+    return model.having(
         *(
             node.replace(position=layout[node.id].replace(y=layout[node.id].y + drop))
             for node in unplaced

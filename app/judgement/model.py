@@ -2,10 +2,12 @@
 
 import re
 import secrets
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cached_property
-from typing import Annotated, Self
+from itertools import chain, count
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -35,6 +37,8 @@ def _valid_rank(rank: float) -> float:
         raise ValueError(f"a rank correlation must lie strictly between -1 and 1, unlike {rank:g}")
     return rank
 
+
+MOST_SEEDS = 1000
 
 NodeId = Annotated[str, AfterValidator(_valid_id)]
 Rank = Annotated[Number, AfterValidator(_valid_rank)]
@@ -101,11 +105,41 @@ class NodeFields(Quantity):
         return [arc.id for arc in self.parents]
 
 
-class Node(NodeFields):
+class SeedFields(Quantity):
+    """A calibration question, as a network file gives it."""
+
+    realisation: Number | None = Field(default=None, description="The true value, if known yet")
+
+    @model_validator(mode="after")
+    def _is_possible(self) -> Self:
+        low, high = bounds_on_scale(self.low, self.high, self.scale)
+        truth = self.realisation
+        if truth is not None and (not low <= truth <= high or (truth <= 0 and self.scale == "log")):
+            within = "above zero on a log scale" if truth <= 0 <= low else "within the bounds"
+            raise ValueError(f"the realisation, {truth:.12g}, must be {within}")
+        return self
+
+
+class _Stored(Value):
     key: str = Field(description="Permanent, unlike the id")
     revision: int = Field(default=0, description="The last change to it, other than a move")
-    ask: Ask
     meaning: Meaning
+
+
+def _as_stored(fields: Quantity) -> dict[str, Any]:
+    # The key starts with a digit, so that it is never mistaken for an id.
+    meaning = Meaning(unit=fields.unit, description=fields.description)
+    return {**dict(fields), "key": "0" + secrets.token_hex(6), "meaning": meaning}
+
+
+class Seed(_Stored, SeedFields):
+    @classmethod
+    def new(cls, fields: SeedFields) -> "Seed":
+        return cls.model_construct(**_as_stored(fields))
+
+
+class Node(_Stored, NodeFields):
+    ask: Ask
 
     @classmethod
     def new(cls, fields: NodeFields) -> "Node":
@@ -113,15 +147,7 @@ class Node(NodeFields):
             marginal=fields.marginal is None,
             arcs=any(arc.rank_correlation is None for arc in fields.parents),
         )
-        meaning = Meaning(unit=fields.unit, description=fields.description)
-        return cls.model_construct(
-            **{**dict(fields), "key": new_key(), "ask": fields.ask or lacking, "meaning": meaning}
-        )
-
-
-def new_key() -> str:
-    """Starts with a digit, so that it is never mistaken for an id."""
-    return "0" + secrets.token_hex(6)
+        return cls.model_construct(**{**_as_stored(fields), "ask": fields.ask or lacking})
 
 
 class Details(Value):
@@ -134,14 +160,16 @@ class Details(Value):
 class Model:
     """Immutable. Every arc has a known parent, and the arcs form no cycle."""
 
-    def __init__(self, details: Details, nodes: Iterable[Node]) -> None:
-        self.details, self.nodes = details, tuple(nodes)
+    def __init__(self, details: Details, quantities: Iterable[Node | Seed]) -> None:
+        self.details, self.quantities = details, {each.key: each for each in quantities}
+        self.nodes = tuple(each for each in self.quantities.values() if isinstance(each, Node))
+        self.seeds = tuple(each for each in self.quantities.values() if isinstance(each, Seed))
         self.by_id = {node.id: node for node in self.nodes}
-        if len(self.by_id) < len(self.nodes):
-            raise InvalidInputError(
-                f"Two nodes have the id '{most_repeated(node.id for node in self.nodes)}'.",
-                field="id",
-            )
+        self._named = {each.id: each for each in self.quantities.values()}
+        if len(self._named) < len(self.quantities):
+            id = most_repeated(each.id for each in self.quantities.values())
+            kinds = "nodes or seeds" if self.seeds else "nodes"
+            raise InvalidInputError(f"Two {kinds} have the id '{id}'.", field="id")
         parents = {node.id: node.parent_ids for node in self.nodes}
         for node, ids in parents.items():
             if unknown := [parent for parent in ids if parent not in parents]:
@@ -161,13 +189,31 @@ class Model:
             return node
         raise NotFoundError(f"There is no node '{id_or_key[:80]}'. It may have been deleted.")
 
-    def with_nodes(self, *changed: Node) -> "Model":
-        """The model with these nodes replaced or, if their keys are new, added."""
-        return Model(self.details, (self.by_key | {node.key: node for node in changed}).values())
+    def quantity(self, id_or_key: str) -> Node | Seed:
+        return self._named.get(id_or_key) or self.quantities.get(id_or_key) or self.node(id_or_key)
+
+    def having(self, *changed: Node | Seed) -> "Model":
+        """The model with these replaced or, if their keys are new, added."""
+        return Model(self.details, [*self.quantities.values(), *changed])
 
 
 def most_repeated(names: Iterable[str]) -> str:
     return Counter(names).most_common(1)[0][0]
+
+
+def id_for(label: str, taken: Container[str], stem: str = "node") -> str:
+    """Ids head the columns of samples, so a new one follows the label's Latin letters."""
+    letters = unicodedata.normalize("NFKD", label).encode("ascii", "ignore").decode()
+    own = re.sub(r"[^A-Za-z0-9]+", "_", letters)[:40].strip("_")
+    own = f"{stem}_{own}" if own[:1].isdigit() else own
+    numbered = (f"{own or stem}_{number}" for number in count(2 if own else 1))
+    return next(id for id in chain([own] if own else [], numbered) if id not in taken)
+
+
+def check_model_size(model: Model, settings: Settings) -> None:
+    check_size([(node.id, len(node.parents)) for node in model.nodes], settings)
+    if len(model.seeds) > MOST_SEEDS:
+        raise TooLargeError(f"A model may have {MOST_SEEDS:,} seeds.")
 
 
 def check_size(parent_counts: list[tuple[object, int]], settings: Settings) -> None:
@@ -176,8 +222,9 @@ def check_size(parent_counts: list[tuple[object, int]], settings: Settings) -> N
         raise TooLargeError(
             f"A model may have {settings.max_nodes:,} nodes, and this has {len(parent_counts):,}."
         )
-    for node, count in parent_counts:
-        if count > settings.max_parents:
+    for node, parents in parent_counts:
+        if parents > settings.max_parents:
             raise TooLargeError(
-                f"A node may have {settings.max_parents} parents, and '{node!s:.80}' has {count:,}."
+                f"A node may have {settings.max_parents} parents, "
+                f"and '{node!s:.80}' has {parents:,}."
             )

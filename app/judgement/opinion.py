@@ -53,6 +53,16 @@ class Opinion:
         gaps = (place for place, parent in enumerate(order) if self.arcs[node][parent] is None)
         return next(gaps, len(order))
 
+    def restatable(self, node: str, order: Sequence[str]) -> dict[str, float | None]:
+        """As `reordered`, but with a gap wherever the new number would rest on one of its own."""
+        own, known = list(self.arcs[node]), self.known_prefix(node, order)
+        return {
+            parent: rank
+            if place < known or set(order[:place]) == set(own[: own.index(parent)])
+            else None
+            for place, (parent, rank) in enumerate(self.reordered(node, order).items())
+        }
+
     def reordered(self, node: str, order: Sequence[str]) -> dict[str, float | None]:
         """The node's arcs in another order, with the same joint law. Gaps stay gaps."""
         own = self.arcs[node]

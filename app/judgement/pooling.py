@@ -1,52 +1,211 @@
-"""The pool of several experts' opinions."""
+"""The pool: who counts how much for each question, and the opinion that results."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from typing import Annotated, Literal
+from uuid import UUID
 
 import numpy as np
+from pydantic import Field
 
-from app.engine.marginals import Distribution, Mixture
+from app.engine.marginals import Distribution, Mixture, bounds_on_scale
 from app.engine.normal import Array, rank_from_rho
-from app.errors import InvalidInputError
-from app.judgement.model import Model, Node
+from app.errors import ConflictError, InvalidInputError
+from app.judgement.classical import Assessments, Decision, Panel, Rule, Weighting
+from app.judgement.interview import Interview
+from app.judgement.model import Model, Node, Seed
 from app.judgement.opinion import Opinion
+from app.values import Line, Number, Value
+
+Manual = dict[UUID, Annotated[Number, Field(ge=0, le=1e9)]]
 
 
-def pool(model: Model, opinions: Sequence[Opinion]) -> Opinion:
-    """Each question is pooled, with equal weights, over those who have a usable answer to it."""
-    team = Opinion.of_team(model)
-    marginals = {
-        node.id: _pool_marginal(node, opinions) if node.ask.marginal else node.marginal
-        for node in model.nodes
-    }
-    return Opinion(
-        {node: marginal for node, marginal in marginals.items() if marginal},
-        {
-            node.id: _pool_arcs(node, opinions) if node.ask.arcs else team.arcs[node.id]
-            for node in model.nodes
-        },
+class PoolSettings(Value):
+    weights: Weighting = Field(default="equal", description="For marginals")
+    optimise: bool = Field(default=False, description="Choose the cut-off that scores best")
+    cut_off: Annotated[Number, Field(ge=0, le=1)] = 0.0
+    overshoot: Annotated[Number, Field(ge=1e-6, le=10)] = 0.1
+    manual: Manual = Field(default={}, description="By expert id. Whoever is absent has zero")
+    dependence: Literal["equal", "manual", "global", "d_calibration"] = "equal"
+    manual_dependence: Manual = Field(default={})
+    known: tuple[Line, ...] = Field(
+        default=(),
+        description="For d-calibration: nodes whose arcs the team knows, and asks anyway",
     )
 
 
-def _pool_marginal(node: Node, opinions: Sequence[Opinion]) -> Distribution | None:
-    parts = [opinion.marginals[node.id] for opinion in opinions if node.id in opinion.marginals]
-    if len(parts) < 2:
-        return parts[0] if parts else None
-    return Mixture.of(parts, [1 / len(parts)] * len(parts))
+class Pool:
+    """Arrays of weights have an entry for each of `interviews`."""
+
+    def __init__(
+        self, model: Model, interviews: Sequence[Interview], settings: PoolSettings
+    ) -> None:
+        self.model, self.interviews, self.settings = model, interviews, settings
+        self.items: list[Node | Seed] = [*model.seeds, *(n for n in model.nodes if n.ask.marginal)]
+
+    @cached_property
+    def answers(self) -> list[list[Distribution | None]]:
+        """The usable marginals, by item and expert."""
+        own = [
+            {q.node.key: q.marginal for q in each.quantile_questions} for each in self.interviews
+        ]
+        return [[marginals.get(item.key) for marginals in own] for item in self.items]
+
+    @cached_property
+    def panel(self) -> Panel:
+        levels = self.model.details.levels
+        missing = (np.nan,) * len(levels)
+        quantiles = np.reshape(
+            [[getattr(answer, "values", missing) for answer in row] for row in self.answers],
+            (len(self.items), len(self.interviews), len(levels)),
+        )
+        truth = np.array([getattr(item, "realisation", None) for item in self.items], dtype=float)
+        bounds = np.reshape([bounds_on_scale(i.low, i.high, i.scale) for i in self.items], (-1, 2))
+        with np.errstate(divide="ignore"):
+            for array in (quantiles, truth, bounds):
+                array[self._is_log] = np.log(array[self._is_log])
+        return Panel(
+            Assessments(np.array(levels), quantiles, truth, bounds), self.settings.overshoot
+        )
+
+    @cached_property
+    def _is_log(self) -> list[int]:
+        return [place for place, item in enumerate(self.items) if item.scale == "log"]
+
+    @property
+    def rule(self) -> Rule:
+        settings = self.settings
+        return Rule(
+            settings.weights, settings.optimise, settings.cut_off, self._of(settings.manual)
+        )
+
+    @cached_property
+    def decision(self) -> Decision:
+        return self.panel.decide(self.rule)
+
+    @property
+    def decision_quantiles(self) -> Array:
+        """The classical decision maker's, in each item's own units."""
+        quantiles = self.decision.quantiles.copy()
+        quantiles[self._is_log] = np.exp(quantiles[self._is_log])
+        return quantiles
+
+    def marginal(self, place: int) -> Distribution | None:
+        """The mixture of the experts' own marginals, whose tails the classical model would cut."""
+        weights = self.decision.weights[place].tolist()
+        parts = [(part, w) for part, w in zip(self.answers[place], weights, strict=True) if w > 0]
+        if len(parts) < 2:
+            return parts[0][0] if parts else None
+        return Mixture.of(*zip(*parts, strict=True))
+
+    @cached_property
+    def known_nodes(self) -> list[Node]:
+        return [node for node in knowable(self.model) if node.key in self.settings.known]
+
+    @cached_property
+    def d_calibration(self) -> Array:
+        """How near each expert's rank matrix is to the team's, from 0 to 1. NaN if unanswered."""
+        names = list({id: None for n in self.known_nodes for id in (*n.parent_ids, n.id)})
+        scores = np.full(len(self.interviews), np.nan)
+        truth = (
+            rank_from_rho(Opinion.of_team(self.model).vine.correlations(names)) if names else None
+        )
+        for place, opinion in enumerate(each.opinion for each in self.interviews):
+            if truth is not None and all(
+                None not in opinion.arcs[n.id].values() for n in self.known_nodes
+            ):
+                scores[place] = d_calibration(
+                    truth, rank_from_rho(opinion.vine.correlations(names))
+                )
+        return scores
+
+    @cached_property
+    def dependence_weights(self) -> Array:
+        match self.settings.dependence:
+            case "equal":
+                return np.ones(len(self.interviews))
+            case "manual":
+                return self._of(self.settings.manual_dependence)
+            case "global":
+                rule = Rule("global", self.settings.optimise, self.settings.cut_off)
+                return self.panel.global_weights(self.panel.decide(rule).cut_off)
+            case "d_calibration":
+                if not self.known_nodes:
+                    raise ConflictError(
+                        "Weights by d-calibration need a node whose arcs the team knows and asks "
+                        "about anyway. Choose one, or other weights for dependence."
+                    )
+                return np.nan_to_num(self.d_calibration)
+
+    def arc_shares(self, node: Node) -> Array:
+        """(arcs, experts). One counts for an arc if they answered it and all the arcs before it."""
+        known = [each.opinion.known_prefix(node.id, node.parent_ids) for each in self.interviews]
+        raw = self.dependence_weights * (np.arange(len(node.parents))[:, None] < np.array(known))
+        return raw / np.maximum(raw.sum(axis=1, keepdims=True), 1e-300)
+
+    @cached_property
+    def opinion(self) -> Opinion:
+        team = Opinion.of_team(self.model)
+        marginals: dict[str, Distribution | None] = {
+            node.id: node.marginal for node in self.model.nodes if not node.ask.marginal
+        }
+        for place in range(len(self.model.seeds), len(self.items)):
+            marginals[self.items[place].id] = self.marginal(place)
+        return Opinion(
+            {node: marginal for node, marginal in marginals.items() if marginal},
+            {
+                node.id: self._arcs(node) if node.ask.arcs and node.parents else team.arcs[node.id]
+                for node in self.model.nodes
+            },
+        )
+
+    def distance_from_mean(self) -> float | None:
+        """A mean of whole matrices does not obey the graph. This is its largest gap to the pool."""
+        asked = [node for node in self.model.nodes if node.ask.arcs and node.parents]
+        counts = np.all([self.arc_shares(node)[-1] > 0 for node in asked], axis=0)
+        if not asked or not counts.any():
+            return None
+        ids, weights = list(self.model.by_id), self.dependence_weights * counts
+        mean = sum(
+            weight / weights.sum() * each.opinion.vine.correlations(ids)
+            for weight, each in zip(weights, self.interviews, strict=True)
+            if weight
+        )
+        pooled = self.opinion.vine.correlations(ids)
+        return float(np.abs(rank_from_rho(mean) - rank_from_rho(pooled)).max())
+
+    def _arcs(self, node: Node) -> dict[str, float | None]:
+        """Each is read off the weighted mean of the correlations of the node and its parents."""
+        arcs: dict[str, float | None] = dict.fromkeys(node.parent_ids)
+        shares = self.arc_shares(node)
+        counted = np.flatnonzero(shares[0]).tolist()
+        names = [node.id, *node.parent_ids]
+        matrices = [self.interviews[place].opinion.vine.correlations(names) for place in counted]
+        for place, (parent, row) in enumerate(zip(node.parent_ids, shares, strict=True)):
+            if row.any():
+                mean = np.tensordot(row[counted], matrices, 1)
+                arcs[parent] = _last_arc(node, mean[: place + 2, : place + 2])
+        return arcs
+
+    def _of(self, manual: Manual) -> Array:
+        return np.array([manual.get(each.expert.id, 0.0) for each in self.interviews])
 
 
-def _pool_arcs(node: Node, opinions: Sequence[Opinion]) -> dict[str, float | None]:
-    """Arc m comes from the mean correlation matrix of those who answered arcs 1 to m."""
-    order = node.parent_ids
-    matrices = [
-        (known, opinion.vine.correlations([node.id, *order]))
-        for opinion in opinions
-        if (known := opinion.known_prefix(node.id, order))
+def knowable(model: Model) -> list[Node]:
+    """The nodes whose arcs are asked although the team has their numbers."""
+    return [
+        node
+        for node in model.nodes
+        if node.ask.arcs
+        and node.parents
+        and all(a.rank_correlation is not None for a in node.parents)
     ]
-    arcs: dict[str, float | None] = dict.fromkeys(order)
-    for place, parent in enumerate(order):
-        if counted := [matrix for known, matrix in matrices if known > place]:
-            arcs[parent] = _last_arc(node, np.mean(counted, axis=0)[: place + 2, : place + 2])
-    return arcs
+
+
+def d_calibration(first: Array, second: Array) -> float:
+    """One less the Hellinger distance of two normal laws with these correlations."""
+    a, b, mean = np.linalg.slogdet(np.array([first, second, (first + second) / 2])).logabsdet
+    return float(1 - np.sqrt(max(0.0, -np.expm1((a + b) / 4 - mean / 2))))
 
 
 def _last_arc(node: Node, matrix: Array) -> float:

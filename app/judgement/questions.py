@@ -3,19 +3,21 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import ClassVar, Literal
+from functools import lru_cache
+from itertools import pairwise
+from typing import Literal
 
 from app.engine.marginals import Quantiles
 from app.errors import ConflictError, InvalidInputError
 from app.judgement.answers import Answer, AnswerMethod, Shown
 from app.judgement.methods import ArcScale, Method, conditioned_on
-from app.judgement.model import Details, Node
-from app.judgement.wording import arc_wording, listing, quantiles_wording, quoted
+from app.judgement.model import Details, Node, Seed
+from app.judgement.wording import arc_wording, level_name, listing, quantiles_wording, quoted
 from app.numerals import show, with_unit
 from app.values import Number, Text, Value
 
 State = Literal["open", "waiting", "answered", "skipped", "stale"]
-Kind = Literal["marginal", "arc"]
+Kind = Literal["seed", "marginal", "arc"]
 
 
 class Reply(Value):
@@ -27,13 +29,22 @@ class Reply(Value):
     rationale: Text = ""
 
 
+def question_id(node: Node | Seed, parent: Node | None = None) -> str:
+    if parent:
+        return f"arc-{node.key}-{parent.key}"
+    return f"{'seed' if isinstance(node, Seed) else 'marginal'}-{node.key}"
+
+
 class Question(ABC):
-    kind: ClassVar[Kind]
     id: str
-    node: Node
+    node: Node | Seed
     answer: Answer | None
     state: State = "open"
     cause: str | None = None  # why it is stale or waiting
+
+    @property
+    @abstractmethod
+    def kind(self) -> Kind: ...
 
     @property
     @abstractmethod
@@ -61,6 +72,10 @@ class Question(ABC):
         basis = self.shown("exceedance").model_dump_json(exclude={"wording", "unit"})
         return hashlib.sha256(basis.encode()).hexdigest()[:16]
 
+    def is_done_in(self, round: int) -> bool:
+        is_usable = self.state in ("answered", "skipped")
+        return is_usable and self.answer is not None and self.answer.round == round
+
     def require_unchanged(self, fingerprint: str) -> None:
         if fingerprint != self.fingerprint:
             raise ConflictError(
@@ -79,10 +94,10 @@ class Question(ABC):
         return Answer(question=self.id, shown=self.shown(reply.method), **said, **implied)
 
 
-def _redefinition(shown: Shown, nodes: Sequence[Node]) -> str | None:
+def _redefinition(shown: Shown, nodes: Sequence[Node | Seed]) -> str | None:
     for node in nodes:
         then = shown.meanings.get(node.key, node.meaning)
-        if then.unit != node.meaning.unit:
+        if then.unit not in (node.meaning.unit, node.unit):
             return (
                 f"The unit of {quoted(node)} changed from {then.unit or 'none'} to "
                 f"{node.unit or 'none'}."
@@ -92,12 +107,21 @@ def _redefinition(shown: Shown, nodes: Sequence[Node]) -> str | None:
     return None
 
 
-class MarginalQuestion(Question):
-    kind = "marginal"
+@lru_cache(maxsize=2**15)
+def _curve(*fields: object) -> Quantiles:
+    """Kept, as every edit of a model derives all of its experts' answers again."""
+    return Quantiles.parse(
+        dict(zip(("levels", "values", "low", "high", "scale"), fields, strict=True))
+    )
+
+
+class QuantileQuestion(Question):
+    """A node's marginal, or a seed."""
+
     marginal: Quantiles | None = None  # the usable answer
 
-    def __init__(self, node: Node, details: Details, latest: Mapping[str, Answer]) -> None:
-        self.id, self.node, self.levels = f"{self.kind}-{node.key}", node, details.levels
+    def __init__(self, node: Node | Seed, details: Details, latest: Mapping[str, Answer]) -> None:
+        self.id, self.node, self.levels = question_id(node), node, details.levels
         self.answer = answer = latest.get(self.id)
         if answer is None:
             return
@@ -115,6 +139,10 @@ class MarginalQuestion(Question):
         self.state = "stale" if self.cause else "answered"
 
     @property
+    def kind(self) -> Kind:
+        return "seed" if isinstance(self.node, Seed) else "marginal"
+
+    @property
     def title(self) -> str:
         return self.node.title
 
@@ -127,8 +155,7 @@ class MarginalQuestion(Question):
         return "quantiles"
 
     def curve(self, values: Sequence[float]) -> Quantiles:
-        frame = self.node.model_dump(include={"low", "high", "scale"})
-        return Quantiles.parse({"levels": self.levels, "values": values, **frame})
+        return _curve(self.levels, tuple(values), self.node.low, self.node.high, self.node.scale)
 
     def shown(self, method: AnswerMethod) -> Shown:
         return Shown(
@@ -143,6 +170,15 @@ class MarginalQuestion(Question):
             raise InvalidInputError("This question is answered by quantiles.", field="method")
         answer = self._answer(reply)
         if reply.values is not None:
+            for (first, low), (second, high) in pairwise(
+                zip(self.levels, reply.values, strict=False)
+            ):
+                if high <= low:
+                    raise InvalidInputError(
+                        f"{level_name(second)} must be above {level_name(first)}, but "
+                        f"{high:.12g} is not above {low:.12g}.",
+                        field="values",
+                    )
             try:
                 self.curve(reply.values)
             except InvalidInputError as refusal:
@@ -152,14 +188,10 @@ class MarginalQuestion(Question):
         return answer
 
 
-def arc_question_id(node: Node, parent: Node) -> str:
-    return f"arc-{node.key}-{parent.key}"
-
-
 class ArcQuestion(Question):
     """`scale` is None while an earlier arc of the node lacks a usable answer."""
 
-    kind = "arc"
+    node: Node
     rank: float | None = None  # what the usable answer implies now
 
     def __init__(
@@ -174,7 +206,7 @@ class ArcQuestion(Question):
         details: Details,
         latest: Mapping[str, Answer],
     ) -> None:
-        self.id, self.node, self.parent = arc_question_id(node, parent), node, parent
+        self.id, self.node, self.parent = question_id(node, parent), node, parent
         self.given, self.scale, self.cases = tuple(given), scale, details.cases
         self.medians, self.obstacle = medians, obstacle
         self.answer = answer = latest.get(self.id)
@@ -189,6 +221,10 @@ class ArcQuestion(Question):
                 if self.rank is None:
                     self.cause = "It no longer fits the answers before it."
             self.state = "stale" if self.cause else "answered"
+
+    @property
+    def kind(self) -> Kind:
+        return "arc"
 
     @property
     def title(self) -> str:

@@ -7,10 +7,11 @@ from typing import Literal
 
 from app.engine.network import Network
 from app.errors import ConflictError
+from app.judgement.interview import Interview
 from app.judgement.model import Model
 from app.judgement.opinion import Opinion
-from app.judgement.pooling import pool
 from app.judgement.study import Fill, Study
+from app.judgement.weighting import weighting_in_words
 from app.values import Value
 
 _GAPS_NAMED = 12
@@ -20,10 +21,13 @@ class Gap(Value):
     kind: Literal["marginal", "arc"]
     node: str
     parent: str | None = None
+    note: str | None = None
 
     def __str__(self) -> str:
         if self.parent:
-            return f"the arc from '{self.parent}' to '{self.node}'"
+            return f"the arc from '{self.parent}' to '{self.node}'" + (
+                f" ({self.note})" if self.note else ""
+            )
         return f"the marginal of '{self.node}'"
 
 
@@ -53,6 +57,18 @@ class Resolved:
     source: str
     network: Network  # in the model's node and parent order
     filled: tuple[Filled, ...]
+    weighting: str | None  # in words, if the pool is any part of it
+
+    @property
+    def basis(self) -> str:
+        """For downloads, which must say what they rest on as pages do."""
+        filled = [f"Filled from {gap.filled_from}: {gap}." for gap in self.filled[:_GAPS_NAMED]]
+        more = (
+            f"{len(self.filled):,} gaps were filled in all."
+            if len(self.filled) > _GAPS_NAMED
+            else ""
+        )
+        return " ".join(filter(None, [self.weighting, *filled, more]))
 
 
 def gaps_of(opinion: Opinion) -> list[Gap]:
@@ -71,31 +87,37 @@ def gaps_of(opinion: Opinion) -> list[Gap]:
     ]
 
 
-def resolve(study: Study, source: str) -> Resolved:
-    model, fill = study.model, study.fills.get(source, Fill())
+def resolve(study: Study, source: str, fill: Fill | None = None) -> Resolved:
+    """`fill` overrides the team's choice."""
+    model, fill = study.model, fill or study.fills.get(source, Fill())
 
     @cache
     def opinion_of(name: str) -> Opinion:
-        if name == "model":
-            return Opinion.of_team(model)
         if name == "pool":
-            others = [each for each in study.interviews if each.expert.source != source]
-            return pool(model, [other.opinion for other in others])
+            return study.pool_without(source).opinion
         if name == "independence":
             return Opinion({}, {n.id: dict.fromkeys(n.parent_ids, 0.0) for n in model.nodes})
-        return study.interview(name).opinion
+        return study.opinion(name)
 
     own = opinion_of(source)
+    if source.startswith("expert:") and fill.arcs in ("model", "pool") and gaps_of(own):
+        # What the expert said must hold with the filled numbers in place, or else be a gap too.
+        own = Interview(model, study.interview(source).expert, opinion_of(fill.arcs)).opinion
+
+    @cache
+    def borrowed(filler: str, node: str) -> dict[str, float | None]:
+        return opinion_of(filler).restatable(node, list(own.arcs[node]))
+
     marginals, arcs = dict(own.marginals), {node: dict(each) for node, each in own.arcs.items()}
     filled, missing = [], []
     for gap in gaps_of(own):
         filler = fill.arcs if gap.parent else fill.marginals
         if filler and not gap.parent and gap.node in opinion_of(filler).marginals:
             marginals[gap.node] = opinion_of(filler).marginals[gap.node]
-        elif filler and gap.parent and (rank := _borrow(opinion_of(filler), own, gap)) is not None:
-            arcs[gap.node][gap.parent] = rank
+        elif filler and gap.parent and borrowed(filler, gap.node)[gap.parent] is not None:
+            arcs[gap.node][gap.parent] = borrowed(filler, gap.node)[gap.parent]
         else:
-            missing.append(gap)
+            missing.append(_explained(gap, study, source))
             continue
         filled.append(Filled(**dict(gap), filled_from=filler))
     if missing or not model.nodes:
@@ -104,10 +126,17 @@ def resolve(study: Study, source: str) -> Resolved:
     whole = Opinion(marginals, arcs)
     in_order = Opinion({}, {n.id: whole.reordered(n.id, n.parent_ids) for n in model.nodes})
     network = Network({node.id: marginals[node.id] for node in model.nodes}, in_order.with_zeros)
-    return Resolved(model, source, network, tuple(filled))
+    is_pooled = "pool" in (source, *(gap.filled_from for gap in filled))
+    weighting = weighting_in_words(study.pool_without(source)) if is_pooled else None
+    return Resolved(model, source, network, tuple(filled), weighting)
 
 
-def _borrow(filler: Opinion, own: Opinion, gap: Gap) -> float | None:
-    """The filler's number for an arc, restated for the parents that precede it in `own`."""
-    order = list(own.arcs[gap.node])
-    return filler.reordered(gap.node, order)[gap.parent or ""]
+def _explained(gap: Gap, study: Study, source: str) -> Gap:
+    """The pool's arc can be missing although experts answered it, and that needs saying."""
+    answered = (each.opinion.arcs[gap.node][gap.parent] for each in study.panel if gap.parent)
+    if source != "pool" or all(rank is None for rank in answered):
+        return gap
+    return gap.replace(
+        note="it was answered, but by nobody with a weight who also answered the arcs before it. "
+        "Moving it up among the parents may let those answers count"
+    )

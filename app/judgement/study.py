@@ -1,7 +1,9 @@
-"""A study: a model with its experts' answers, and the team's choices about gaps."""
+"""A study: a model with its experts' answers, and the team's choices of weights and fills."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Annotated, Literal
 from uuid import UUID
 
@@ -10,18 +12,22 @@ from pydantic import AfterValidator
 from app.errors import InvalidInputError
 from app.judgement.interview import Interview
 from app.judgement.model import Model
+from app.judgement.opinion import Opinion
+from app.judgement.pooling import Pool, PoolSettings
 from app.values import Value
 
 
 def _valid_source(source: str) -> str:
-    if source in ("model", "pool"):
+    if re.fullmatch(r"model|pool|round:[1-9][0-9]{0,5}", source):
         return source
     try:
         if source.startswith("expert:"):
             return f"expert:{UUID(source.removeprefix('expert:'))}"
     except ValueError:
         pass
-    raise ValueError("a source is 'model', 'pool', or 'expert:' and an expert's id")
+    raise ValueError(
+        "a source is 'model', 'pool', 'expert:ID', or 'round:N' for the pool of a closed round"
+    )
 
 
 Source = Annotated[str, AfterValidator(_valid_source)]
@@ -39,6 +45,25 @@ class Study:
     model: Model
     interviews: tuple[Interview, ...] = ()
     fills: Mapping[str, Fill] = field(default_factory=dict)  # by source
+    settings: PoolSettings = field(default_factory=PoolSettings)
+
+    @cached_property
+    def panel(self) -> list[Interview]:
+        """The interviews of those who are not excluded."""
+        return [each for each in self.interviews if not each.expert.is_excluded]
+
+    @cached_property
+    def pool(self) -> Pool:
+        return Pool(self.model, self.panel, self.settings)
+
+    def pool_without(self, source: str) -> Pool:
+        others = [each for each in self.panel if each.expert.source != source]
+        return self.pool if others == self.panel else Pool(self.model, others, self.settings)
+
+    def opinion(self, source: str) -> Opinion:
+        if source == "model":
+            return Opinion.of_team(self.model)
+        return self.pool.opinion if source == "pool" else self.interview(source).opinion
 
     def interview(self, source: str) -> Interview:
         for interview in self.interviews:

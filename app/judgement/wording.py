@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
+from app.engine.evidence import Evidence, Interval
 from app.judgement.methods import Method
-from app.judgement.model import Node, Quantity
+from app.judgement.model import Model, Node, Quantity
 from app.numerals import chance, exact, show, with_unit
 
 METHOD_NAMES: dict[Method, str] = {
@@ -97,3 +98,20 @@ def arc_wording(
             )
         case _:
             return f"Over all {cases}, what is the rank correlation between {pair}?"
+
+
+def observation_in_words(seen: float | Interval, unit: str = "") -> str:
+    if not isinstance(seen, Interval):
+        return with_unit(f"= {show(seen, 12)}", unit)
+    low, high = (show(end, 12) if end is not None else "" for end in (seen.low, seen.high))
+    return with_unit(
+        f"{low} to {high}" if low and high else f"above {low}" if low else f"below {high}", unit
+    )
+
+
+def evidence_in_words(model: Model, evidence: Evidence) -> str:
+    known = {id: model.by_id.get(id) or Quantity.model_construct(id=id) for id in evidence}
+    return "; ".join(
+        f"{known[id].title} {observation_in_words(seen, known[id].unit)}"
+        for id, seen in evidence.items()
+    )

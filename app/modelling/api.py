@@ -1,28 +1,29 @@
-from typing import Annotated, Literal
+from typing import Annotated
 
-from fastapi import APIRouter, Body, Path, Query, Response, UploadFile
+from fastapi import APIRouter, Body, Path, Query
 from pydantic import SkipValidation
 
-from app.formats.network_file import NetworkFile, write_network
+from app.formats.network_file import NetworkFile
 from app.modelling import edits, service
 from app.modelling.schemas import (
     ArcEdit,
     ArcStatement,
     DetailsEdit,
-    Edit,
     Edited,
-    Example,
     Layout,
     ModelListing,
     ModelState,
     NewArc,
     NewNode,
+    NewSeed,
     NodeEdit,
     ParentOrder,
+    SeedEdit,
 )
 from app.web.callers import OwnModel, User
 from app.web.context import ThisServer, Transaction
-from app.web.responses import Created, json_file
+from app.web.edits import Edit
+from app.web.responses import Created
 
 router = APIRouter(tags=["Models"])
 
@@ -44,29 +45,16 @@ def create_model(
     return Created(id=service.create_model(session, server.settings, user=user, document=file))
 
 
-@router.post("/imports", status_code=201)
-def import_files(
-    session: Transaction, server: ThisServer, user: User, files: list[UploadFile]
-) -> Created:
-    contents = [file.file.read() for file in files]
-    return Created(id=service.import_files(session, server.settings, user=user, files=contents))
-
-
-@router.get("/examples")
-def list_examples(user: User) -> list[Example]:
-    return service.list_examples()
-
-
-@router.post("/examples/{example}", status_code=201)
-def copy_example(session: Transaction, server: ThisServer, user: User, example: str) -> Created:
-    return Created(id=service.copy_example(session, server.settings, user=user, example=example))
-
-
 @router.get("/models/{model_id}")
 def read_model(access: OwnModel) -> ModelState:
     model, record = access.model, access.record
     return ModelState(
-        id=record.id, revision=record.revision, nodes=model.nodes, **dict(model.details)
+        id=record.id,
+        revision=record.revision,
+        round=record.round,
+        nodes=model.nodes,
+        seeds=model.seeds,
+        **dict(model.details),
     )
 
 
@@ -79,12 +67,6 @@ def edit_details(access: OwnModel, edit: DetailsEdit) -> Edited:
 @router.delete("/models/{model_id}", status_code=204)
 def delete_model(access: OwnModel) -> None:
     service.delete_model(access)
-
-
-@router.get("/models/{model_id}/export", response_model=NetworkFile)
-def export_model(access: OwnModel, format: Literal["network"] = "network") -> Response:
-    """The model with the team's own numbers, complete or not."""
-    return json_file(write_network(access.model), access.model.details.name)
 
 
 @router.post("/models/{model_id}/nodes", status_code=201)
@@ -129,6 +111,22 @@ def set_arc(access: OwnModel, node: str, parent: str, edit: ArcEdit) -> Edited:
 def delete_arc(access: OwnModel, node: str, parent: str, edit: Annotated[Edit, Query()]) -> Edited:
     """Later arcs of the node are restated without this parent."""
     return edits.remove_arc(access, node, parent, edit)
+
+
+@router.post("/models/{model_id}/seeds", status_code=201)
+def add_seed(access: OwnModel, seed: NewSeed) -> Edited:
+    """A calibration question. Experts never see its realisation."""
+    return edits.add_seed(access, seed)
+
+
+@router.patch("/models/{model_id}/seeds/{seed}")
+def edit_seed(access: OwnModel, seed: str, edit: SeedEdit) -> Edited:
+    return edits.edit_seed(access, seed, edit)
+
+
+@router.delete("/models/{model_id}/seeds/{seed}")
+def delete_seed(access: OwnModel, seed: str, edit: Annotated[Edit, Query()]) -> Edited:
+    return edits.remove_seed(access, seed, edit)
 
 
 @router.put("/models/{model_id}/layout")

@@ -1,78 +1,103 @@
 """Edits of a stored model: each checks for a conflict, applies itself and is logged."""
 
 import re
-import unicodedata
-from itertools import count
 
-from app.errors import ConflictError
+from app.errors import NotFoundError
 from app.judgement import editing
 from app.judgement.layout import automatic_layout
-from app.judgement.model import Details, Model, Node, check_size
+from app.judgement.model import Details, Model, Node, Seed, check_model_size, id_for
 from app.judgement.wording import arc_wording, quoted
 from app.modelling.schemas import (
     ArcEdit,
     ArcStatement,
     DetailsEdit,
-    Edit,
     Edited,
     Layout,
     NewArc,
     NewNode,
+    NewSeed,
     NodeEdit,
     ParentOrder,
+    SeedEdit,
 )
 from app.store.models import Change
 from app.web.callers import Access
+from app.web.edits import Edit
 
 _PLACEHOLDER_ID = re.compile(r"node_\d+")
 
 
 def _save(access: Access, change: Change, model: Model, summary: str) -> Edited:
-    check_size([(node.id, len(node.parents)) for node in model.nodes], access.settings)
+    check_model_size(model, access.settings)
     return Edited(revision=change.revision, summary=summary, nodes=change.save(model, summary))
 
 
 def _begin(access: Access, reference: str, edit: Edit) -> tuple[Change, Node]:
     change = access.change()
     node = change.model.node(reference)
-    if node.revision > edit.revision:
-        raise _conflict(quoted(node), node.revision)
+    edit.require_current(quoted(node), node.revision)
     return change, node
 
 
-def _conflict(what: str, revision: int) -> ConflictError:
-    return ConflictError(
-        f"{what} was changed elsewhere since you loaded it, so your edit was not saved.",
-        revision=revision,
-    )
+def _begin_seed(access: Access, reference: str, edit: Edit) -> tuple[Change, Seed]:
+    change = access.change()
+    seed = next((each for each in change.model.seeds if reference in (each.id, each.key)), None)
+    if seed is None:
+        raise NotFoundError("There is no such seed. It may have been deleted.")
+    edit.require_current(quoted(seed), seed.revision)
+    return change, seed
 
 
 def edit_details(access: Access, edit: DetailsEdit) -> Edited:
     change = access.change()
-    if access.record.details_revision > edit.revision:
-        raise _conflict("The model's description", access.record.details_revision)
+    edit.require_current("The model's description", access.record.details_revision)
     details = Details.parse(change.model.details.model_dump() | edit.changes())
-    return _save(access, change, Model(details, change.model.nodes), "Edited the model's details")
+    return _save(
+        access,
+        change,
+        Model(details, change.model.quantities.values()),
+        "Edited the model's details",
+    )
 
 
 def add_node(access: Access, fields: NewNode) -> Edited:
     change = access.change()
-    node = Node.new(fields.replace(id=fields.id or _id_for(change.model, fields.label)))
-    return _save(access, change, change.model.with_nodes(node), f"Added {quoted(node)}")
+    node = Node.new(fields.replace(id=fields.id or _id_for(change.model, fields.label, "node")))
+    return _save(access, change, change.model.having(node), f"Added {quoted(node)}")
 
 
 def edit_node(access: Access, reference: str, edit: NodeEdit) -> Edited:
     change, node = _begin(access, reference, edit)
     changes = edit.changes()
     if edit.label and _PLACEHOLDER_ID.fullmatch(node.id):
-        changes.setdefault("id", _id_for(change.model, edit.label, otherwise=node.id))
-    model = editing.update_node(change.model, node, changes, wording_only=edit.wording_only)
+        derived = _id_for(change.model, edit.label, "node")
+        changes.setdefault("id", node.id if _PLACEHOLDER_ID.fullmatch(derived) else derived)
+    model = editing.update(change.model, node, changes, wording_only=edit.wording_only)
     return _save(access, change, model, f"Edited {quoted(model.by_key[node.key])}")
 
 
 def remove_node(access: Access, reference: str, edit: Edit) -> Edited:
     change, node = _begin(access, reference, edit)
-    return _save(access, change, editing.remove_node(change.model, node), f"Deleted {quoted(node)}")
+    return _save(access, change, editing.remove(change.model, node), f"Deleted {quoted(node)}")
+
+
+def add_seed(access: Access, fields: NewSeed) -> Edited:
+    change = access.change()
+    seed = Seed.new(fields.replace(id=fields.id or _id_for(change.model, fields.label, "seed")))
+    return _save(access, change, change.model.having(seed), f"Added the seed {quoted(seed)}")
+
+
+def edit_seed(access: Access, reference: str, edit: SeedEdit) -> Edited:
+    change, seed = _begin_seed(access, reference, edit)
+    model = editing.update(change.model, seed, edit.changes(), wording_only=edit.wording_only)
+    return _save(access, change, model, f"Edited the seed {quoted(seed)}")
+
+
+def remove_seed(access: Access, reference: str, edit: Edit) -> Edited:
+    change, seed = _begin_seed(access, reference, edit)
+    return _save(
+        access, change, editing.remove(change.model, seed), f"Deleted the seed {quoted(seed)}"
+    )
 
 
 def add_arc(access: Access, reference: str, edit: NewArc) -> Edited:
@@ -109,7 +134,7 @@ def lay_out(access: Access, layout: Layout) -> Edited:
     positions = automatic_layout(model) if layout.positions is None else layout.positions
     moved = [model.node(node).replace(position=position) for node, position in positions.items()]
     summary = f"Moved {quoted(moved[0])}" if len(moved) == 1 else "Arranged the nodes"
-    return _save(access, change, model.with_nodes(*moved), summary)
+    return _save(access, change, model.having(*moved), summary)
 
 
 def undo(access: Access, revision: int) -> Edited:
@@ -152,13 +177,5 @@ def _arc(parent: Node, node: Node) -> str:
     return f"the arc from {quoted(parent)} to {quoted(node)}"
 
 
-def _id_for(model: Model, label: str, otherwise: str = "") -> str:
-    """Ids head the columns of samples, so they follow the label where it has Latin letters."""
-    letters = unicodedata.normalize("NFKD", label).encode("ascii", "ignore").decode().lower()
-    stem = re.sub(r"^[^a-z]+", "", re.sub(r"[^a-z0-9]+", "_", letters))[:40].rstrip("_")
-    if stem and stem not in model.by_id:
-        return stem
-    if otherwise and not stem:
-        return otherwise
-    candidates = (f"{stem or 'node'}_{number}" for number in count(2 if stem else 1))
-    return next(candidate for candidate in candidates if candidate not in model.by_id)
+def _id_for(model: Model, label: str, stem: str) -> str:
+    return id_for(label.lower(), {each.id for each in model.quantities.values()}, stem)

@@ -6,7 +6,7 @@ from typing import Any
 from app.engine.marginals import SIMPLE_FAMILIES, Distribution, Quantiles, Truncated
 from app.errors import InvalidInputError
 from app.judgement.model import Model, Node
-from app.judgement.wording import level_name
+from app.judgement.wording import level_name, listing
 from app.web.forms import Fields
 
 FAMILY_NAMES = {
@@ -74,6 +74,8 @@ class MarginalForm:
     def read(self, form: Fields) -> Distribution:
         if self.family not in SIMPLE_FAMILIES:
             raise InvalidInputError("Choose a family.", field="family")
+        if empty := [e.label for e in self.entries if e.required and not form[e.name].strip()]:
+            raise InvalidInputError(f"This is not saved until you fill in: {listing(empty)}.")
         fields: dict[str, Any] = {}
         for entry in self.entries + self.truncation:
             in_units = entry.name in _IN_UNITS or entry.name.startswith(("value", "cut"))

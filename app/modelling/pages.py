@@ -3,11 +3,12 @@
 import re
 from typing import Annotated, Any
 
-from fastapi import Query, Request, Response, UploadFile
+from fastapi import Query, Request, Response
 
 from app.charts.curves import CARD_BINS, LARGE_BINS, marginal_curves
 from app.engine.marginals import Distribution
 from app.errors import InvalidInputError
+from app.exchange.examples import list_examples
 from app.judgement import editing
 from app.judgement.layout import with_positions
 from app.judgement.methods import Method
@@ -18,7 +19,7 @@ from app.modelling import edits, service
 from app.modelling.marginal_form import FAMILY_NAMES, MarginalForm
 from app.modelling.schemas import ArcEdit, DetailsEdit, Edited, NodeEdit
 from app.numerals import read_number
-from app.store.studies import expert_records
+from app.store.experts import expert_records
 from app.values import DEFAULT_LEVELS
 from app.web.callers import OwnModel, User
 from app.web.context import ThisServer, Transaction
@@ -31,7 +32,7 @@ router = page_router()
 @router.get("/")
 def model_list(request: Request, session: Transaction, user: User) -> Response:
     models = service.list_models(session, user=user)
-    return render(request, "modelling/list.html", models=models, examples=service.list_examples())
+    return render(request, "modelling/list.html", models=models, examples=list_examples())
 
 
 @router.post("/models")
@@ -40,23 +41,6 @@ def create_model(
 ) -> Response:
     model_id = service.create_model(session, server.settings, user=user, document=form)
     return redirect(request, f"/models/{model_id}/draw")
-
-
-@router.post("/imports")
-def import_files(
-    request: Request, session: Transaction, server: ThisServer, user: User, files: list[UploadFile]
-) -> Response:
-    contents = [file.file.read() for file in files]
-    model_id = service.import_files(session, server.settings, user=user, files=contents)
-    return redirect(request, f"/models/{model_id}/draw")
-
-
-@router.post("/examples/{example}")
-def copy_example(
-    request: Request, session: Transaction, server: ThisServer, user: User, example: str
-) -> Response:
-    model_id = service.copy_example(session, server.settings, user=user, example=example)
-    return redirect(request, f"/models/{model_id}/explore")
 
 
 @router.get("/models/{model_id}/draw")

@@ -1,26 +1,13 @@
 from datetime import datetime
-from typing import Annotated, Any
 from uuid import UUID
 
 from pydantic import BaseModel, Field
 
 from app.engine.marginals import Marginal, Scale
 from app.judgement.methods import Method
-from app.judgement.model import Ask, Details, Node, NodeFields, NodeId, Position
+from app.judgement.model import Ask, Details, Node, NodeFields, NodeId, Position, Seed, SeedFields
 from app.values import DEFAULT_LEVELS, Levels, Line, Name, Number, Text, Value
-
-_BASED_ON = "The revision that you last read. If what you edit has changed since, the answer is 409"
-
-
-class Edit(Value):
-    revision: Annotated[int, Field(description=_BASED_ON)]
-
-    def changes(self) -> dict[str, Any]:
-        """The fields that were sent, as the others stay as they are."""
-        return {
-            name: getattr(self, name)
-            for name in self.model_fields_set - {"revision", "wording_only"}
-        }
+from app.web.edits import Edit
 
 
 class DetailsEdit(Edit):
@@ -34,7 +21,11 @@ class NewNode(NodeFields):
     id: NodeId = Field(default="", description="By default made from the label")
 
 
-class NodeEdit(Edit):
+class NewSeed(SeedFields):
+    id: NodeId = Field(default="", description="By default made from the label")
+
+
+class _QuantityEdit(Edit):
     id: NodeId = ""
     label: Line = ""
     unit: Line = ""
@@ -42,11 +33,18 @@ class NodeEdit(Edit):
     low: Number | None = None
     high: Number | None = None
     scale: Scale = "linear"
-    marginal: Marginal | None = None
-    ask: Ask = Ask(marginal=True, arcs=True)
     wording_only: bool = Field(
         default=False, description="A new unit or description then leaves experts' answers valid"
     )
+
+
+class NodeEdit(_QuantityEdit):
+    marginal: Marginal | None = None
+    ask: Ask = Ask(marginal=True, arcs=True)
+
+
+class SeedEdit(_QuantityEdit):
+    realisation: Number | None = None
 
 
 class NewArc(Edit):
@@ -69,7 +67,7 @@ class Layout(Value):
 class Edited(BaseModel):
     revision: int = Field(description="Names this edit for `undo`")
     summary: str
-    nodes: list[Node] = Field(description="Those added or changed")
+    nodes: list[Node | Seed] = Field(description="The nodes or seeds that were added or changed")
 
 
 class ArcStatement(BaseModel):
@@ -92,10 +90,6 @@ class ModelListing(BaseModel):
 class ModelState(Details):
     id: UUID
     revision: int
+    round: int = Field(description="The open one")
     nodes: tuple[Node, ...]
-
-
-class Example(BaseModel):
-    id: str
-    name: str
-    description: str
+    seeds: tuple[Seed, ...]

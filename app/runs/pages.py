@@ -25,7 +25,7 @@ def runs(request: Request, access: OwnModel, form: Form, source: Source = "model
         form=form,
         source=source,
         sources=source_names(access),
-        evidence=read_evidence(access.model, form),
+        evidence=read_evidence(access.model_of(source), form),
         evidence_fields=evidence_fields(form),
     )
 

@@ -2,11 +2,10 @@ from datetime import datetime
 from typing import Annotated, Literal
 from uuid import UUID
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from app.jobs.runner import State
-from app.judgement.resolve import Filled
-from app.web.scenario import Scenario
+from app.web.scenario import Basis, Scenario
 
 
 class SampleRequest(Scenario):
@@ -17,13 +16,13 @@ class SampleRequest(Scenario):
     )
 
 
-class Job(BaseModel, from_attributes=True):
+class Job(Basis, from_attributes=True):
     id: UUID
     model_id: UUID
     state: State
     progress: float = Field(description="From 0 to 1")
     error: str | None
     request: SampleRequest
-    filled: tuple[Filled, ...] = Field(description="The gaps of the source that were filled")
+    given: str = Field(description="The evidence in words, with labels and units as they were")
     created_at: datetime
     finished_at: datetime | None

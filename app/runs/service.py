@@ -8,6 +8,7 @@ from app.errors import ConflictError, NotFoundError, TooLargeError
 from app.formats.samples import SampleFormat, write_sample
 from app.jobs import runner
 from app.jobs.queue import Queue
+from app.judgement.wording import evidence_in_words
 from app.runs import sample
 from app.runs.schemas import SampleRequest
 from app.store.database import Database
@@ -18,14 +19,14 @@ KINDS: dict[str, runner.Work] = {"sample": sample.work}
 
 
 def start_job(access: Access, queue: Queue, request: SampleRequest) -> JobRecord:
-    nodes, most = len(access.model.nodes), access.settings.max_sample_values
+    resolved = access.source(request.source)
+    nodes, most = len(resolved.network.ids), access.settings.max_sample_values
     if request.size * nodes > most:
         raise TooLargeError(
             f"A sample may hold {most:,} values, which is {most // nodes:,} rows of these "
             f"{nodes:,} nodes.",
             field="size",
         )
-    resolved = access.source(request.source)
     frozen, chunks = sample.plan(resolved.network, request)
     job = JobRecord(
         model_id=access.record.id,
@@ -33,6 +34,8 @@ def start_job(access: Access, queue: Queue, request: SampleRequest) -> JobRecord
         kind=request.kind,
         request=request.plain(),
         filled=[gap.plain() for gap in resolved.filled],
+        given=evidence_in_words(resolved.model, request.evidence),
+        weighting=resolved.weighting,
         frozen=frozen,
         chunks=chunks,
     )

@@ -9,33 +9,35 @@ from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from app.errors import ConflictError, InvalidInputError, NotFoundError
-from app.judgement.model import Details, Model, Node
-from app.store.records import ChangeRecord, Json, MemberRecord, ModelRecord, NodeRecord, now
+from app.judgement.model import Details, Model, Node, Seed
+from app.store.records import ChangeRecord, Json, MemberRecord, ModelRecord, QuantityRecord, now
 
 
 @cached(LRUCache(64), key=lambda _, record: record.stamp, lock=Lock())
 def load_model(session: Session, record: ModelRecord) -> Model:
     rows = session.execute(
-        select(NodeRecord.key, NodeRecord.revision, NodeRecord.data)
-        .where(NodeRecord.model_id == record.id, NodeRecord.deleted_at.is_(None))
-        .order_by(NodeRecord.place)
+        select(QuantityRecord.key, QuantityRecord.revision, QuantityRecord.data)
+        .where(QuantityRecord.model_id == record.id, QuantityRecord.deleted_at.is_(None))
+        .order_by(QuantityRecord.place)
     )
     nodes = {key: {**data, "revision": revision} for key, revision, data in rows}
     return _assemble(Details.model_validate(record.details), nodes)
 
 
 def _assemble(details: Details, nodes: Mapping[str, Json]) -> Model:
-    def node(key: str, data: Json) -> Node:
+    def node(key: str, data: Json) -> Node | Seed:
+        if "parents" not in data:
+            return Seed.model_validate({**data, "key": key})
         parents = [{**arc, "id": nodes[arc["id"]]["id"]} for arc in data["parents"]]
         return Node.model_validate({**data, "key": key, "parents": parents})
 
     return Model(details, (node(key, data) for key, data in nodes.items()))
 
 
-def _stored(model: Model, node: Node) -> Json:
+def _stored(model: Model, node: Node | Seed) -> Json:
     """Parents are stored by key, so that a new id touches no other node."""
     data = node.model_dump(mode="json", exclude={"key", "revision"})
-    for arc in data["parents"]:
+    for arc in data.get("parents", ()):
         arc["id"] = model.by_id[arc["id"]].key
     return data
 
@@ -66,7 +68,7 @@ class Change:
         return load_model(self.session, self.record)
 
     def log(self, summary: str, difference: Json | None = None) -> None:
-        self.record.stamp, self.record.updated_at = uuid4(), now()
+        self.record.updated_at = now()
         self.session.add(
             ChangeRecord(
                 model_id=self.record.id,
@@ -78,32 +80,40 @@ class Change:
         )
         self.session.flush()
 
-    def save(self, new: Model, summary: str) -> list[Node]:
-        """Store what differs in `new`, and return the nodes that were added or changed."""
+    def save(self, new: Model, summary: str) -> list[Node | Seed]:
+        """Store what differs in `new`, and return what was added or changed."""
         old, difference = self.model, {}
         if new.details != old.details:
             difference["details"] = _differing(old.details.plain(), new.details.plain())
             self.record.details, self.record.details_revision = new.details.plain(), self.revision
 
-        keys = [k for k in old.by_key | new.by_key if old.by_key.get(k) is not new.by_key.get(k)]
-        mine = NodeRecord.model_id == self.record.id
-        found = self.session.scalars(select(NodeRecord).where(mine, NodeRecord.key.in_(keys)))
+        keys = [
+            k
+            for k in old.quantities | new.quantities
+            if old.quantities.get(k) is not new.quantities.get(k)
+        ]
+        mine = QuantityRecord.model_id == self.record.id
+        found = self.session.scalars(
+            select(QuantityRecord).where(mine, QuantityRecord.key.in_(keys))
+        )
         rows = {row.key: row for row in found}
         places = self.session.scalar(select(func.count()).where(mine)) or 0
         nodes, saved = {}, []
         for place, key in enumerate(keys, start=places):
-            before = _stored(old, old.by_key[key]) if key in old.by_key else None
-            after = _stored(new, new.by_key[key]) if key in new.by_key else None
+            before = _stored(old, old.quantities[key]) if key in old.quantities else None
+            after = _stored(new, new.quantities[key]) if key in new.quantities else None
             if before == after:
                 continue
             nodes[key] = _differing(before, after) if before and after else [before, after]
-            row = rows.get(key) or NodeRecord(model_id=self.record.id, key=key, place=place)
+            row = rows.get(key) or QuantityRecord(model_id=self.record.id, key=key, place=place)
             row.data, row.deleted_at = after or row.data, None if after else now()
             if set(nodes[key][0] or ()) != {"position"}:  # a move conflicts with nothing
                 row.revision = self.revision
+            row.kind = "node" if "parents" in row.data else "seed"
             self.session.add(row)
             if after:
-                saved.append(new.by_key[key].replace(revision=row.revision))
+                saved.append(new.quantities[key].replace(revision=row.revision))
+        self.record.stamp = uuid4()
         self.log(summary, {**difference, "nodes": nodes})
         return saved
 
@@ -122,7 +132,7 @@ class Change:
 
         model = self.model
         details = revert(model.details.plain(), *earlier.difference.get("details", [{}, {}]))
-        nodes: dict[str, Json | None] = {node.key: _stored(model, node) for node in model.nodes}
+        nodes: dict[str, Json | None] = {k: _stored(model, q) for k, q in model.quantities.items()}
         for key, (before, after) in earlier.difference["nodes"].items():
             nodes[key] = revert(nodes.get(key), before, after)
         try:

@@ -79,8 +79,11 @@ class ModelRecord(Record):
     details: Mapped[Json]
     details_revision: Mapped[int] = mapped_column(default=0)
     fills: Mapped[Json] = mapped_column(default=dict)
+    pool: Mapped[Json] = mapped_column(default=dict)
+    pool_revision: Mapped[int] = mapped_column(default=0)
+    round: Mapped[int] = mapped_column(default=1)
     revision: Mapped[int] = mapped_column(default=0)
-    # New with every change. Unlike a revision, one that was rolled back never comes again.
+    # New with every edit. Unlike a revision, one that was rolled back never comes again.
     stamp: Mapped[UUID] = mapped_column(default=uuid4)
     created_at: Mapped[datetime] = mapped_column(default=now)
     updated_at: Mapped[datetime] = mapped_column(default=now)
@@ -94,10 +97,13 @@ class MemberRecord(Record):
     role: Mapped[str]
 
 
-class NodeRecord(Record):
-    __tablename__ = "nodes"
+class QuantityRecord(Record):
+    """A node or a seed."""
+
+    __tablename__ = "quantities"
     model_id: Mapped[UUID] = mapped_column(_belongs_to("models.id"), primary_key=True)
     key: Mapped[str] = mapped_column(primary_key=True)
+    kind: Mapped[str]
     place: Mapped[int]
     revision: Mapped[int]
     data: Mapped[Json]
@@ -122,11 +128,17 @@ class ExpertRecord(Record):
     place: Mapped[int]
     name: Mapped[str]
     token_digest: Mapped[str | None] = mapped_column(unique=True)
-    stamp: Mapped[UUID] = mapped_column(default=uuid4)  # new with every answer
+    stamp: Mapped[UUID] = mapped_column(default=uuid4)  # new with each answer or other change
+    assigned: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
+    is_excluded: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[datetime] = mapped_column(default=now)
     active_at: Mapped[datetime | None]
     submitted_at: Mapped[datetime | None]
     deleted_at: Mapped[datetime | None]
+
+    @property
+    def code(self) -> str:
+        return f"E{self.place + 1}"
 
 
 class AnswerRecord(Record):
@@ -138,6 +150,17 @@ class AnswerRecord(Record):
     data: Mapped[Json]
 
 
+class RoundRecord(Record):
+    """A closed round. Its study never changes."""
+
+    __tablename__ = "rounds"
+    model_id: Mapped[UUID] = mapped_column(_belongs_to("models.id"), primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    study: Mapped[Json] = mapped_column(deferred=True)
+    reveals: Mapped[str] = mapped_column(default="nothing")
+    closed_at: Mapped[datetime] = mapped_column(default=now)
+
+
 class JobRecord(Record):
     __tablename__ = "jobs"
     id: Mapped[UUID] = mapped_column(primary_key=True, default=uuid4)
@@ -146,6 +169,8 @@ class JobRecord(Record):
     kind: Mapped[str]
     request: Mapped[Json]
     filled: Mapped[list[Json]] = mapped_column(JSON)
+    given: Mapped[str]  # the evidence in words, with labels and units as they were
+    weighting: Mapped[str | None]
     frozen: Mapped[Json] = mapped_column(deferred=True)  # all that the work needs, as it was then
     state: Mapped[str] = mapped_column(default="queued")
     error: Mapped[str | None]

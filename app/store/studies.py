@@ -1,100 +1,127 @@
-"""Loading experts' interviews, and a study seen through one source.
+"""Loading a study, now or as a round closed, and seeing it through one source."""
 
-Both are derived values that cost time, so they are kept in memory under the stamps of the rows that
-they came from. A stamp is never used twice, so no process can serve an outdated one.
-"""
-
-from collections import defaultdict
-from collections.abc import Sequence
+import json
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from threading import Lock
-from uuid import UUID, uuid4
+from typing import Literal
 
 from cachetools import LRUCache, cached
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.judgement.answers import Answer, Expert
-from app.judgement.interview import Interview
+from app.errors import NotFoundError
+from app.formats.study_file import read_study, write_study
+from app.judgement.pooling import PoolSettings
 from app.judgement.resolve import Resolved, resolve
 from app.judgement.study import Fill, Study
-from app.store.models import load_model
-from app.store.records import AnswerRecord, ExpertRecord, ModelRecord, now
+from app.store.experts import CACHE_BYTES, bytes_for, expert_records, load_interviews, update_expert
+from app.store.models import Change, load_model
+from app.store.records import ExpertRecord, ModelRecord, RoundRecord
 
-_BUDGET_BYTES = 200_000_000
-
-
-def _bytes_of(value: Interview | Resolved) -> int:
-    nodes = len(value.model.nodes)
-    return min(8 * nodes**2 + 25_000 * nodes + 1000, _BUDGET_BYTES)  # a vine, tables or questions
-
-
-_interviews: LRUCache[tuple[UUID, UUID], Interview] = LRUCache(_BUDGET_BYTES, _bytes_of)
-_interviews_lock = Lock()
-
-
-def expert_records(session: Session, record: ModelRecord) -> Sequence[ExpertRecord]:
-    return session.scalars(
-        select(ExpertRecord).filter_by(model_id=record.id, deleted_at=None).order_by("place")
-    ).all()
-
-
-def load_interviews(
-    session: Session, record: ModelRecord, experts: Sequence[ExpertRecord]
-) -> list[Interview]:
-    with _interviews_lock:
-        kept = {expert.id: _interviews.get((record.stamp, expert.stamp)) for expert in experts}
-    answers = defaultdict(list)
-    if missing := [expert_id for expert_id, interview in kept.items() if interview is None]:
-        for expert_id, data in session.execute(
-            select(AnswerRecord.expert_id, AnswerRecord.data)
-            .where(AnswerRecord.expert_id.in_(missing))
-            .order_by(AnswerRecord.id)
-        ):
-            answers[expert_id].append(Answer.model_validate(data))
-    model, interviews = load_model(session, record), []
-    for each in experts:
-        interview = kept[each.id] or Interview(
-            model, Expert(each.id, each.name, tuple(answers[each.id]))
-        )
-        interviews.append(interview)
-        with _interviews_lock:
-            _interviews[record.stamp, each.stamp] = interview
-    return interviews
-
-
-def lock_expert(session: Session, expert: ExpertRecord) -> None:
-    """Until the transaction ends, so that an answer is checked against all those before it."""
-    expert.active_at = now()
-    session.flush()
-    session.refresh(expert)
-
-
-def append_answer(session: Session, expert: ExpertRecord, answer: Answer) -> Answer:
-    answer = answer.replace(at=now())
-    session.add(AnswerRecord(expert_id=expert.id, data=answer.plain()))
-    expert.stamp = uuid4()
-    return answer
+Reveals = Literal["nothing", "answers", "rationales"]
 
 
 def load_fills(record: ModelRecord) -> dict[str, Fill]:
     return {source: Fill.model_validate(fill) for source, fill in record.fills.items()}
 
 
+def load_settings(record: ModelRecord) -> PoolSettings:
+    return PoolSettings.model_validate(record.pool)
+
+
+def _identity(
+    _: Session, record: ModelRecord, experts: Sequence[ExpertRecord], *more: str
+) -> Hashable:
+    choices = json.dumps([record.fills, record.pool])
+    return record.stamp, choices, *(expert.stamp for expert in experts), *more
+
+
+def _bytes_of(study: Study) -> int:
+    return min(bytes_for(study.model) * (1 + len(study.interviews)), CACHE_BYTES)
+
+
+@cached(LRUCache(CACHE_BYTES, _bytes_of), key=_identity, lock=Lock())
+def _study(session: Session, record: ModelRecord, experts: Sequence[ExpertRecord]) -> Study:
+    interviews = tuple(load_interviews(session, record, experts))
+    return Study(load_model(session, record), interviews, load_fills(record), load_settings(record))
+
+
+def load_study(session: Session, record: ModelRecord) -> Study:
+    return _study(session, record, expert_records(session, record))
+
+
 def load_source(session: Session, record: ModelRecord, source: str) -> Resolved:
+    """Only the experts who count in a source are loaded, and only their answers outdate it."""
     fill = load_fills(record).get(source, Fill())
     everyone = "pool" in (source, fill.marginals, fill.arcs)
-    experts = expert_records(session, record) if everyone or source != "model" else []
+    experts = expert_records(session, record) if everyone or source.startswith("expert:") else []
     counted = [expert for expert in experts if everyone or source == f"expert:{expert.id}"]
-    return _resolve(session, record, source, counted)
+    return _resolve(session, record, counted, source)
 
 
-@cached(
-    LRUCache(_BUDGET_BYTES, _bytes_of),
-    key=lambda _, record, source, experts: (record.stamp, source, *(e.stamp for e in experts)),
-    lock=Lock(),
-)
+@cached(LRUCache(CACHE_BYTES, lambda each: bytes_for(each.model)), key=_identity, lock=Lock())
 def _resolve(
-    session: Session, record: ModelRecord, source: str, experts: Sequence[ExpertRecord]
+    session: Session, record: ModelRecord, experts: Sequence[ExpertRecord], source: str
 ) -> Resolved:
-    interviews = tuple(load_interviews(session, record, experts))
-    return resolve(Study(load_model(session, record), interviews, load_fills(record)), source)
+    if closed := round_of(session, record, source):
+        return replace(resolve(closed, "pool"), source=source)
+    return resolve(_study(session, record, experts), source)
+
+
+def load_completed(session: Session, record: ModelRecord, source: str) -> Resolved:
+    """An expert's network with any gaps filled, by the pool unless the team chose otherwise."""
+    return _complete(session, record, expert_records(session, record), source)
+
+
+@cached(LRUCache(CACHE_BYTES, lambda each: bytes_for(each.model)), key=_identity, lock=Lock())
+def _complete(
+    session: Session, record: ModelRecord, experts: Sequence[ExpertRecord], source: str
+) -> Resolved:
+    study = _study(session, record, experts)
+    chosen = study.fills.get(source, Fill())
+    return resolve(
+        study, source, Fill(marginals=chosen.marginals or "pool", arcs=chosen.arcs or "pool")
+    )
+
+
+def round_records(session: Session, record: ModelRecord) -> Sequence[RoundRecord]:
+    return session.scalars(
+        select(RoundRecord).filter_by(model_id=record.id).order_by("number")
+    ).all()
+
+
+def find_round(session: Session, record: ModelRecord, number: int) -> RoundRecord:
+    if 0 < number < record.round and (closed := session.get(RoundRecord, (record.id, number))):
+        return closed
+    raise NotFoundError(f"There is no closed round {number}.")
+
+
+@cached(LRUCache(CACHE_BYTES, _bytes_of), key=lambda _, r: (r.model_id, r.closed_at), lock=Lock())
+def load_round(session: Session, closed: RoundRecord) -> Study:
+    experts = session.scalars(select(ExpertRecord).filter_by(model_id=closed.model_id))
+    return read_study(closed.study, {expert.id: expert.name for expert in experts})
+
+
+def round_of(session: Session, record: ModelRecord, source: str) -> Study | None:
+    kind, _, number = source.partition(":")
+    return (
+        load_round(session, find_round(session, record, int(number))) if kind == "round" else None
+    )
+
+
+def close_round(change: Change, reveals: Reveals) -> RoundRecord:
+    """Everyone then has the next round to submit, starting from their answers so far."""
+    session, record = change.session, change.record
+    # Locked, so that an answer being saved is either in this round or in the next.
+    locked = select(ExpertRecord).filter_by(model_id=record.id).order_by("place").with_for_update()
+    experts = session.scalars(locked.execution_options(populate_existing=True)).all()
+    study = write_study(load_study(session, record))
+    session.add(
+        closed := RoundRecord(model_id=record.id, number=record.round, study=study, reveals=reveals)
+    )
+    for expert in experts:
+        update_expert(expert, submitted_at=None)
+    record.round += 1
+    change.log(f"Closed round {closed.number}")
+    return closed

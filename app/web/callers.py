@@ -12,11 +12,12 @@ from sqlalchemy.orm import Session
 from app.errors import NotFoundError, UnauthenticatedError
 from app.judgement.model import Model
 from app.judgement.resolve import Resolved
+from app.judgement.study import Study
 from app.settings import Settings
 from app.store import credentials
 from app.store.models import Change, load_model
 from app.store.records import ExpertRecord, MemberRecord, ModelRecord, UserRecord
-from app.store.studies import load_source
+from app.store.studies import load_source, load_study, round_of
 from app.web.context import ThisServer, Transaction
 from app.web.protection import require_same_origin
 
@@ -57,7 +58,7 @@ def _user(
         raise UnauthenticatedError(
             "This API token is unknown or was revoked."
             if bearer
-            else "You are not signed in. Sign in, or send an API token."
+            else "You are not signed in, and sent no API token."
         )
     request.state.user = user
     return user
@@ -66,11 +67,11 @@ def _user(
 User = Annotated[UserRecord, Depends(_user)]
 
 
-def models_of(user: UserRecord, *, deleted: bool = False) -> Select[ModelRecord]:
+def models_of(user: UserRecord) -> Select[ModelRecord]:
     return (
         select(ModelRecord)
         .join(MemberRecord)
-        .where(MemberRecord.user_id == user.id, ModelRecord.deleted_at.is_not(None) == deleted)
+        .where(MemberRecord.user_id == user.id, ModelRecord.deleted_at.is_(None))
     )
 
 
@@ -90,6 +91,15 @@ class Access:
     @property
     def model(self) -> Model:
         return load_model(self.session, self.record)
+
+    @property
+    def study(self) -> Study:
+        return load_study(self.session, self.record)
+
+    def model_of(self, source: str) -> Model:
+        """A closed round has the model as it was then."""
+        closed = round_of(self.session, self.record, source)
+        return closed.model if closed else self.model
 
     def source(self, source: str) -> Resolved:
         return load_source(self.session, self.record, source)

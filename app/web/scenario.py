@@ -2,13 +2,14 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from app.engine.evidence import Evidence, Interval, Observation
 from app.errors import InvalidInputError
 from app.judgement.model import Model
+from app.judgement.resolve import Filled
 from app.judgement.study import Source
-from app.store.studies import expert_records
+from app.store.experts import expert_records
 from app.values import Line, Value
 from app.web.callers import Access
 from app.web.forms import Fields
@@ -20,11 +21,24 @@ class Scenario(Value):
     copula: Literal["normal"] = "normal"
 
 
+class Inquiry(Value):
+    target: Line
+    evidence: dict[Line, Observation] = Field(default={}, description="By node id")
+
+
+class Basis(BaseModel):
+    """What a result rests on besides its source's own numbers."""
+
+    filled: tuple[Filled, ...] = Field(description="The gaps of the source that were filled")
+    weighting: str | None = Field(description="That of the pool, if it is any part of the source")
+
+
 def source_names(access: Access) -> dict[str, str]:
     experts = expert_records(access.session, access.record)
     return {
         "model": "The team's numbers",
         **({"pool": "The pool of experts"} if experts else {}),
+        **{f"round:{n}": f"The pool of round {n}" for n in range(1, access.record.round)},
         **{f"expert:{expert.id}": expert.name for expert in experts},
     }
 

@@ -1,10 +1,13 @@
 """The template environment and its filters."""
 
+from collections.abc import Mapping
 from datetime import datetime
+from urllib.parse import urlencode
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from app import numerals
+from app.charts.ranges import range_axis
 from app.charts.slider import Slider
 from app.judgement import wording
 from app.settings import ASSETS
@@ -12,6 +15,11 @@ from app.settings import ASSETS
 
 def _moment(at: datetime) -> str:
     return f"{at.day} {at:%b %Y, %H:%M} UTC"
+
+
+def _changed(query: Mapping[str, str], **changes: object) -> str:
+    """A link to this page with some parameters set or, if false, removed."""
+    return "?" + urlencode({name: value for name, value in {**query, **changes}.items() if value})
 
 
 def _counted(count: int, noun: str) -> str:
@@ -36,5 +44,13 @@ templates.filters.update(
     level_hint=wording.level_hint,
     moment=_moment,
     counted=_counted,
+    changed=_changed,
 )
-templates.globals.update(METHOD_NAMES=wording.METHOD_NAMES, COUNTED=wording.COUNTED, Slider=Slider)
+templates.globals.update(
+    METHOD_NAMES=wording.METHOD_NAMES,
+    COUNTED=wording.COUNTED,
+    observation=wording.observation_in_words,
+    evidence_in_words=wording.evidence_in_words,
+    Slider=Slider,
+    axis_for=range_axis,
+)

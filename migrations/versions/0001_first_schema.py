@@ -14,6 +14,9 @@ def upgrade() -> None:
         sa.Column("details", sa.JSON(), nullable=False),
         sa.Column("details_revision", sa.Integer(), nullable=False),
         sa.Column("fills", sa.JSON(), nullable=False),
+        sa.Column("pool", sa.JSON(), nullable=False),
+        sa.Column("pool_revision", sa.Integer(), nullable=False),
+        sa.Column("round", sa.Integer(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("stamp", sa.Uuid(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
@@ -83,6 +86,8 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("token_digest", sa.Text(), nullable=True),
         sa.Column("stamp", sa.Uuid(), nullable=False),
+        sa.Column("assigned", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("is_excluded", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.Column("active_at", sa.DateTime(), nullable=True),
         sa.Column("submitted_at", sa.DateTime(), nullable=True),
@@ -102,6 +107,8 @@ def upgrade() -> None:
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("request", sa.JSON(), nullable=False),
         sa.Column("filled", sa.JSON(), nullable=False),
+        sa.Column("given", sa.Text(), nullable=False),
+        sa.Column("weighting", sa.Text(), nullable=True),
         sa.Column("frozen", sa.JSON(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("error", sa.Text(), nullable=True),
@@ -132,17 +139,30 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_members_user_id"), "members", ["user_id"], unique=False)
     op.create_table(
-        "nodes",
+        "quantities",
         sa.Column("model_id", sa.Uuid(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("place", sa.Integer(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("data", sa.JSON(), nullable=False),
         sa.Column("deleted_at", sa.DateTime(), nullable=True),
         sa.ForeignKeyConstraint(
-            ["model_id"], ["models.id"], name=op.f("fk_nodes_model_id"), ondelete="CASCADE"
+            ["model_id"], ["models.id"], name=op.f("fk_quantities_model_id"), ondelete="CASCADE"
         ),
-        sa.PrimaryKeyConstraint("model_id", "key", name=op.f("pk_nodes")),
+        sa.PrimaryKeyConstraint("model_id", "key", name=op.f("pk_quantities")),
+    )
+    op.create_table(
+        "rounds",
+        sa.Column("model_id", sa.Uuid(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("study", sa.JSON(), nullable=False),
+        sa.Column("reveals", sa.Text(), nullable=False),
+        sa.Column("closed_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["model_id"], ["models.id"], name=op.f("fk_rounds_model_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("model_id", "number", name=op.f("pk_rounds")),
     )
     op.create_table(
         "answers",

@@ -34,11 +34,15 @@ const fromServer = (field) => field.querySelector?.("option[selected]")?.value ?
 
 /** A typed value has been sent, so a redraw may replace it. */
 export const settle = (field, value) => field.value === value && unsaved.delete(field.id);
-document.addEventListener("input", ({ target }) => target.matches("select, [type=checkbox]") || unsaved.add(target.id));
+export const unsavedFields = () => fields().filter((field) => unsaved.has(field.id));
+document.addEventListener("input", ({ target }) => {
+  if (target.matches("select, [type=checkbox]")) return;
+  target.value === target.defaultValue ? unsaved.delete(target.id) : unsaved.add(target.id);
+});
 
 let typing = [];
 document.addEventListener("htmx:before:swap", () => {
-  typing = fields().filter((field) => unsaved.has(field.id)).map((field) => [field, field.value]);
+  typing = unsavedFields().map((field) => [field, field.value]);
 });
 document.addEventListener("htmx:before:settle", ({ target }) => {
   if (target !== main()) return;

@@ -2,14 +2,18 @@
 
 import { go, onRedraw, parameters, settle } from "./address.js";
 import { CARD, cards, corner, drawArcs } from "./arcs.js";
-import { call, edit, post, takeBack } from "./edits.js";
+import { call, edit, hasUnsavedTyping, post, takeBack } from "./edits.js";
 import { findCard, fit, place, pointAt, reveal, startGraph } from "./graph.js";
 import { showProblem } from "./messages.js";
 
 const GRID = 10;
 const snap = (value) => Math.round(value / GRID) * GRID;
 const selected = () => document.querySelector(".card.selected");
-const select = (key) => parameters().get("node") !== (key || null) && go({ node: key, family: "" });
+
+function select(key) {
+  if (parameters().get("node") === (key || null)) return;
+  if (!hasUnsavedTyping() || confirm("What you typed in the panel is not saved. Discard it?")) go({ node: key, family: "" });
+}
 
 async function addNode([x, y]) {
   const position = { x: snap(x - CARD.width / 2), y: snap(y - CARD.height / 2) };
@@ -103,7 +107,10 @@ document.addEventListener("change", ({ target: field }) => {
   if (saveForm && !form.checkValidity()) return; // it is still being filled in
   const sent = (saveForm ? [...form.elements] : [field, ...form.querySelectorAll("[data-modifier]")]).map((each) => [each, each.value]);
   const fields = new URLSearchParams(sent.map(([each, value]) => [each.name, each.type === "checkbox" ? each.checked : value]));
-  edit(() => post(saveForm ?? saveField, fields), { field, then: () => sent.forEach((pair) => settle(...pair)) });
+  const panel = form.closest(".panel").id;
+  const then = () => sent.forEach((pair) => settle(...pair));
+  edit((overruled) => post(saveForm ?? saveField, fields, panel, overruled), { field, then });
+  for (const modifier of form.querySelectorAll("[data-modifier]")) modifier.checked = false;
 });
 
 document.addEventListener("submit", async (event) => {

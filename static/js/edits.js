@@ -1,6 +1,6 @@
 // Sends Draw's edits one after the other, each based on the revision that the page shows.
 
-import { go, onRedraw } from "./address.js";
+import { go, onRedraw, unsavedFields } from "./address.js";
 import { cards } from "./arcs.js";
 import { OFFLINE, clearProblems, readProblem, showProblem } from "./messages.js";
 
@@ -28,10 +28,23 @@ export function call(method, path, body = {}, { revised = true } = {}) {
   return send(url, { method, headers, body: JSON.stringify(revised ? { ...body, revision } : body) });
 }
 
-export function post(path, fields) {
+// Typing hides what others have saved in a field. So while there is any, a panel's forms stay
+// based on the revision at which it began, and on the panel's own saves since.
+const bases = new Map();
+const typing = () => unsavedFields().filter((field) => field.form?.matches("[data-save-field], [data-save-form]"));
+onRedraw(() => {
+  if (!typing().length) bases.set(document.querySelector(".panel").id, stage().revision);
+});
+
+/** Whether anything typed is neither saved nor on its way. */
+export const hasUnsavedTyping = () => !waiting && typing().length > 0;
+
+export async function post(path, fields, panel, overruled) {
   const url = new URL(path, location);
-  url.searchParams.set("revision", stage().revision);
-  return send(url, { method: "POST", body: fields });
+  url.searchParams.set("revision", overruled ?? bases.get(panel));
+  const edited = await send(url, { method: "POST", body: fields });
+  bases.set(panel, edited.revision);
+  return edited;
 }
 
 /** Nodes from a file may be placed automatically. They must not jump when the graph changes. */
@@ -46,14 +59,14 @@ async function pinPositions() {
  * `then` may return changes to the address. A problem is shown in the form of `field`.
  */
 export function edit(request, options = {}) {
-  const { field, then, stack = "undo", keepRedo = false } = options;
+  const { field, then, overruled, stack = "undo", keepRedo = false } = options;
   waiting++;
   showState("Saving…");
   return (queue = queue.then(async () => {
     let edited;
     try {
       await pinPositions();
-      edited = await request();
+      edited = await request(overruled);
       if (edited) stacks[stack].push(edited.revision);
       if (!keepRedo) stacks.redo = [];
       for (const each of field?.form.dataset.saveForm ? field.form.elements : [field]) refusals.delete(each);
@@ -61,16 +74,16 @@ export function edit(request, options = {}) {
       await go(then?.(edited) ?? {});
     } catch (problem) {
       if (problem instanceof Error) reportError(problem);
-      else await refuse(problem, () => edit(request, options), options);
+      else await refuse(problem, () => edit(request, { ...options, overruled: problem.revision }), options);
     }
-    showState(--waiting ? "Saving…" : edited ? "Saved" : "Not saved");
+    showState(--waiting ? "Saving…" : edited && !typing().length ? "Saved" : "Not saved");
     return edited;
   }));
 }
 
 async function refuse(problem, again, { field, onProblem }) {
   const isConflict = problem.revision !== undefined;
-  if (problem.status) await go();
+  if (problem.status && problem.status !== 401) await go();
   const canRetry = !problem.status || problem.status >= 500 || problem.status === 401;
   const action = isConflict ? ["Save mine anyway", again] : canRetry && ["Try again", again];
   const show = () => showProblem(problem, field?.isConnected ? field.form : null, action);
@@ -99,4 +112,5 @@ function showState(text) {
   for (const name in stacks) document.getElementById(name).disabled = !stacks[name].length;
 }
 
-addEventListener("beforeunload", (event) => waiting && event.preventDefault());
+addEventListener("beforeunload", (event) => (waiting || typing().length) && event.preventDefault());
+document.addEventListener("input", () => hasUnsavedTyping() && showState("Not saved"));

@@ -9,14 +9,13 @@ function report({ sourceElement: source }, problem) {
   if (form && problem.status === 422 && form.querySelector("#preview .warning")) {
     return form.querySelector("#preview").scrollIntoView({ block: "center" }); // it says why
   }
-  const reload = problem.changed && ["Show it", () => location.reload()];
+  const reload = (problem.changed || problem.revision) && ["Show it", () => location.reload()];
   const retry = form && (problem.status === 0 || problem.status >= 500) && ["Try again", () => form.requestSubmit()];
   showProblem(problem, form, reload || retry)?.scrollIntoView({ block: "nearest" });
 }
 
 document.addEventListener("htmx:before:request", ({ detail: { ctx } }) => {
-  const form = ctx.sourceElement.closest("form");
-  if (form) clearProblems(form);
+  if (ctx.sourceElement.matches("form")) clearProblems(ctx.sourceElement);
 });
 
 document.addEventListener("htmx:after:request", ({ detail: { ctx } }) => {

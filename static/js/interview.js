@@ -22,3 +22,13 @@ document.addEventListener("click", ({ target }) => {
   if (target.dataset.move === "up") item.after(item.previousElementSibling ?? "");
   else item.before(item.nextElementSibling ?? "");
 });
+
+// A rationale outlives a switch of method or a reload, until its answer is saved.
+const rationale = document.getElementById("rationale");
+if (rationale) {
+  rationale.value = sessionStorage.getItem(location.pathname) ?? rationale.value;
+  rationale.addEventListener("input", () => sessionStorage.setItem(location.pathname, rationale.value));
+  rationale.form.addEventListener("htmx:after:request", ({ target, detail: { ctx } }) => {
+    if (target === rationale.form && ctx.response.status < 400) sessionStorage.removeItem(location.pathname);
+  });
+}

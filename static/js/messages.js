@@ -20,13 +20,17 @@ export function showProblem(problem, form, action) {
   const message = Object.assign(document.createElement("p"), { className: "error", role: "alert" });
   message.dataset.problem = "";
   message.textContent = problem.detail.replace(new RegExp(`^In ${problem.field}: (.)`), (_, first) => first.toUpperCase());
+  if (problem.status === 401 && !location.pathname.startsWith("/interview/")) {
+    message.textContent = "Your sign-in has ended. ";
+    message.append(Object.assign(document.createElement("a"), { href: "/sign-in", target: "_blank", text: "Sign in again in a new tab" }));
+  }
   if (action) {
     const button = Object.assign(document.createElement("button"), { type: "button", className: "link" });
     button.textContent = action[0];
     button.onclick = () => (message.remove(), action[1]());
     message.append(button);
   }
-  if (!form?.isConnected) return toast(message, action ? 60 : 9);
+  if (!form?.isConnected) return toast(message, action || problem.status === 401 ? 60 : 9);
 
   clearProblems(form);
   const field = form.elements.namedItem(problem.field ?? "");

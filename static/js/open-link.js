@@ -5,6 +5,7 @@ addEventListener("load", () => {
   const form = document.getElementById("open-link");
   form.token.value = location.hash.slice(1);
   history.replaceState(null, "", location.pathname);
+  htmx.process(form); // htmx may not have got to it yet
   form.requestSubmit();
 });
 addEventListener("hashchange", () => location.reload());

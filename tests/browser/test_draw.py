@@ -112,6 +112,26 @@ def test_a_second_tab_does_not_overwrite_the_first_unasked(open_page, look, anal
     assert nodes_of(analyst, model)["rest"]["unit"] == "s"
 
 
+def test_typing_that_began_before_anothers_edit_does_not_overwrite_it(open_page, analyst):
+    model = analyst.model("example-3-1")
+    page = draw(open_page, analyst, model, "x1", refusals=True)
+    enter(page, "High", "")
+    enter(page, "Low", "0.5")
+    expect(page.locator("#preview")).to_contain_text("not saved until you fill in: High")
+    expect(page.locator("#save-state")).to_have_text("Not saved")
+    ok(
+        analyst.edit(
+            "PATCH", model, "/nodes/x1", marginal={"family": "uniform", "low": 7, "high": 9}
+        )
+    )
+    button(page, "Arrange").click()
+    expect(button(page, "Undo")).to_be_enabled()
+    enter(page, "High", "2")
+    page.wait_for_timeout(400)  # for the preview, which must leave the message alone
+    expect(page.locator(".panel .error")).to_contain_text("changed elsewhere")
+    assert nodes_of(analyst, model)["x1"]["marginal"]["low"] == 7
+
+
 def test_a_save_that_fails_says_so_and_can_be_retried(open_page, analyst):
     model = analyst.model("alertness")
     page = draw(open_page, analyst, model, "Rest on board", refusals=True)

@@ -127,8 +127,8 @@ def test_from_a_fresh_server_to_a_downloaded_sample(open_page, look, tmp_path):
         draw_the_network(page, look)
 
         page.get_by_role("link", name="Experts", exact=True).click()
-        page.get_by_label("Name").fill("Captain A")
-        button(page, "Create a link").click()
+        page.get_by_label("Names").fill("Captain A")
+        button(page, "Create links").click()
         link = page.get_by_label("Send this link").input_value()
         look(page, "experts-invited")
         phone.goto(link)

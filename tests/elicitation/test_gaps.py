@@ -1,7 +1,7 @@
 import pytest
 from scipy import stats
 
-from tests.networks import reference
+from tests.networks import UNIT, reference
 from tests.servers import ok, refused
 
 
@@ -54,6 +54,29 @@ def test_a_marginal_is_filled_with_the_mixture_of_the_other_experts(analyst, mod
     first = stats.lognorm(0.693147180559945 / stats.norm.ppf(0.95), scale=2)
     assert chance == pytest.approx((first.sf(10) + 0.95) / 2)
     assert "own gaps" in refused(fill(analyst, model, "pool", marginals="pool"))
+
+
+@pytest.mark.parametrize(("said", "holds"), [(0.4, True), (-0.3, False)])
+def test_an_answer_holds_with_an_upstream_gap_filled_or_is_listed_as_filled(analyst, said, holds):
+    def node(id, **parents):
+        arcs = [{"id": parent, "rank_correlation": rank} for parent, rank in parents.items()]
+        return {
+            "id": id,
+            "marginal": UNIT,
+            "parents": arcs,
+            "ask": {"marginal": False, "arcs": True},
+        }
+
+    model = analyst.model({"nodes": [node("a"), node("b", a=0.9), node("c", a=0.1, b=0.1)]})
+    expert = analyst.invite(model)
+    expert.arc("c", "a", 0.6, "unconditional")
+    expert.arc("c", "b", said, "unconditional")
+    ok(fill(analyst, model, expert.source, arcs="model"))
+    found = ok(analyst.api.get(f"{model}/correlations", params={"source": expert.source}))
+    assert (found["rank"][2][1] == pytest.approx(said)) == holds
+    assert [gap["node"] for gap in found["filled"]] == (["b"] if holds else ["b", "c"])
+    file = ok(analyst.api.get(f"{model}/network", params={"source": expert.source}))
+    assert "Filled from model: the arc from 'a' to 'b'" in file["description"]
 
 
 def test_the_pool_of_the_reference_experts(analyst):

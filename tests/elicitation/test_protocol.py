@@ -87,8 +87,8 @@ def test_an_infeasible_answer_is_refused_with_its_range(expert, reply, cause):
 @pytest.mark.parametrize(
     ("node", "values", "cause"),
     [
-        ("load", [1, 1, 2], "1 is given twice"),
-        ("load", [3, 2, 4], "3 is followed by 2"),
+        ("load", [1, 1, 2], "Median must be above Low (5%), but 1 is not above 1"),
+        ("load", [3, 2, 4], "2 is not above 3"),
         ("load", [1, 2], "3 values are needed"),
         ("age", [0, 1, 2], "log scale"),
         ("wear", [-1, 1, 2], "above the lower bound, 0"),

@@ -110,6 +110,21 @@ def test_many_intervals_on_the_children_of_one_cause(count, low):
     assert_summary(posterior, "cause", expected, 1e-3)
 
 
+@pytest.mark.parametrize("sigma", [2, 3])
+def test_a_skewed_node_keeps_its_upper_tail_given_an_interval(sigma):
+    net = network({"a": {}, "b": {"a": 0.7}}, b={"family": "lognormal", "mu": 0, "sigma": sigma})
+    mean, square = (
+        np.exp((k * sigma) ** 2 / 2)
+        * stats.norm.cdf(-1.645 - k * sigma * rho(0.7))
+        / stats.norm.cdf(-1.645)
+        for k in (1, 2)
+    )
+    summary = Posterior(net, {"a": Interval(high=-1.645)}, ["b"]).summary(LEVELS)
+    assert [summary.mean[0], summary.sd[0]] == pytest.approx(
+        [mean, np.sqrt(square - mean**2)], rel=1e-3
+    )
+
+
 def test_a_rare_threshold_given_an_interval_keeps_its_relative_accuracy():
     posterior = Posterior(network({"a": {}, "b": {"a": 0.9}}), {"a": Interval(low=1.0)})
     r, s = rho(0.9), np.sqrt(1 - rho(0.9) ** 2)

@@ -21,7 +21,7 @@ def matrix(analyst, model):
 
 
 def test_a_new_node_takes_its_id_from_its_first_label(analyst, model):
-    for expected in ("nd_debit", "nd_debit_2"):
+    for expected in ("node_2nd_debit", "node_2nd_debit_2"):
         (node,) = ok(analyst.api.post(f"{model}/nodes", json={}), 201)["nodes"]
         edited = analyst.edit("PATCH", model, f"/nodes/{node['key']}", label="2nd Débit")
         assert ok(edited)["nodes"][0]["id"] == expected
@@ -46,6 +46,14 @@ def test_reordering_parents_changes_the_numbers_and_not_the_model(analyst, model
     assert node["parents"][0] == {"id": "x3", "rank_correlation": pytest.approx(before[3, 2])}
     np.testing.assert_allclose(matrix(analyst, model), before, atol=1e-14)
     assert "each parent" in refused(analyst.edit("PUT", model, "/nodes/x4/parents", order=["x3"]))
+
+
+def test_a_number_is_not_restated_across_a_gap(analyst, model):
+    ok(analyst.edit("PUT", model, "/nodes/x4/parents/x2", value=None))
+    response = analyst.edit("PUT", model, "/nodes/x4/parents", order=["x3", "x2"])
+    assert "lacks a number" in refused(response)
+    ok(analyst.edit("PUT", model, "/nodes/x4/parents/x3", value=None))
+    ok(analyst.edit("PUT", model, "/nodes/x4/parents", order=["x3", "x2"]))
 
 
 @pytest.mark.parametrize("path", ["/nodes/x4/parents/x2", "/nodes/x2"])

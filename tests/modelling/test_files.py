@@ -58,7 +58,7 @@ def test_what_lacks_a_number_is_asked_and_stays_asked(analyst):
     ]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_reads_as_editors_save_it(analyst, encoding):
     text = json.dumps({"name": "Débit", "nodes": []}, ensure_ascii=False, indent=2)
     files = {"files": ("NET.JSON", text.replace("\n", "\r\n").encode(encoding))}
@@ -70,7 +70,6 @@ def test_a_file_reads_as_editors_save_it(analyst, encoding):
     ("content", "cause"),
     [
         (b'{"nodes": [\n{"id": "a"},\n]}', "Line "),
-        ('{"name": "Débit"}'.encode("cp1252"), "not UTF-8"),
         (b"", "not valid JSON"),
         (b"[" * 100_000, "nested too deeply"),
         (b"[1]", "JSON object"),
@@ -78,7 +77,7 @@ def test_a_file_reads_as_editors_save_it(analyst, encoding):
         (b'{"format": 2, "nodes": []}', "format 2"),
         (b'{"name": "a\\u0000b"}', "control character U+0000"),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_an_unreadable_file_is_refused_with_its_cause(analyst, content, cause):
     assert cause in refused(analyst.api.post("/imports", files={"files": ("x.json", content)}))

@@ -39,9 +39,10 @@ def routes(site):
 def target(site):
     """An owner's things, the ids that name them, and a way to see whether any has changed."""
     owner = site.analyst()
-    model = owner.model({"name": SECRET, "nodes": NODES})
+    model = owner.model({"name": SECRET, "nodes": NODES, "seeds": [{"id": "s", "label": SECRET}]})
     expert = owner.invite(model, SECRET)
     expert.quantiles("a", 1, 2, 3, rationale=SECRET)
+    ok(owner.api.post(f"{model}/rounds", json={}))
     job = owner.finish(
         ok(owner.api.post(f"{model}/jobs", json={"kind": "sample", "size": 1}))["id"]
     )
@@ -54,12 +55,18 @@ def target(site):
         "node": "b",
         "parent": "a",
         "revision": 1,
+        "number": 1,
+        "seed": "s",
         "example": "alertness",
     }
     paths = ["/models", "/account/credentials", model, f"{model}/experts", f"{model}/jobs"]
     before = [ok(owner.api.get(path)) for path in paths]
     yield owner, model, ids
     assert [ok(owner.api.get(path)) for path in paths] == before
+
+
+def is_experts(route):
+    return route.split()[1].startswith(("/interview/", "/api/v1/elicitation/"))
 
 
 def call(client, route, ids):
@@ -91,7 +98,7 @@ def test_another_analyst_reaches_nothing_of_the_owners(site, routes, target):
         for route in sorted(set(routes) - PUBLIC):
             response = call(client, route, target[2])
             assert SECRET not in response.text, route
-            if "/interview/" in route or "/elicitation/" in route:
+            if is_experts(route):
                 assert response.status_code == 401, route
             elif "_id}" in route:
                 assert response.status_code == 404, route
@@ -111,7 +118,7 @@ def test_an_experts_token_opens_their_own_interview_and_nothing_else(site, route
         for route in sorted(set(routes) - PUBLIC):
             response = call(client, route, ids)
             assert SECRET not in response.text, route
-            assert "/elicitation/" in route or response.status_code == 401, route
+            assert " /api/v1/elicitation/" in route or response.status_code == 401, route
 
 
 def test_experts_of_one_model_cannot_open_each_others_interview(site, routes, analyst):
@@ -136,7 +143,7 @@ def test_no_cookie_can_be_used_from_another_site(site, routes, target, headers):
     owner, _, ids = target
     client = site.client(cookies={"beliefvine": owner.cookie}, headers=headers)
     for route in routes:
-        if not route.startswith("GET") and "/elicitation/" not in route:
+        if not route.startswith("GET") and " /api/v1/elicitation/" not in route:
             assert call(client, route, ids).status_code == 403, route
 
 

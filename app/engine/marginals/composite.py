@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
-from scipy.special import log_ndtr
+from scipy.special import ndtr
 
 from app.engine.marginals.base import Distribution
 from app.engine.marginals.bounded import Beta, LogUniform, Pert, Triangular, Uniform
@@ -121,12 +121,12 @@ class Mixture(Distribution):
         return min(lower), min(upper)
 
     def _score(self, x: Array) -> Array:
-        shares = np.log(self.weights) - np.logaddexp.reduce(np.log(self.weights))
+        shares = np.divide(self.weights, max(self.weights))
+        shares /= shares.sum()
         scores = np.stack([part.score(x) for part in self.components], axis=-1)
-        return score_from_log_tails(
-            np.logaddexp.reduce(shares + log_ndtr(scores), axis=-1),
-            np.logaddexp.reduce(shares + log_ndtr(-scores), axis=-1),
-        )
+        tail = ndtr(-np.abs(scores))
+        below, above = np.where(scores < 0, [tail, 1 - tail], [1 - tail, tail])
+        return score_from_log_tails(np.log(below @ shares), np.log(above @ shares))
 
     def _value(self, z: Array) -> Array:
         # The mixture's quantile lies between its components' quantiles of the same level.

@@ -49,8 +49,9 @@ class Quantiles(Distribution):
             raise ValueError(f"{first:.12g} must be above the lower bound, {low:.12g}")
         if last >= high:
             raise ValueError(f"{last:.12g} must be below the upper bound, {high:.12g}")
-        if not (np.diff(self._knots) > 0).all():
-            raise ValueError("two of the levels or values are too close to tell apart")
+        with np.errstate(all="ignore"):
+            if not (np.diff(self._knots) > 0).all():
+                raise ValueError("two of the levels or values are too close to tell apart")
 
     @property
     def support(self) -> tuple[float, float]:
@@ -62,8 +63,7 @@ class Quantiles(Distribution):
 
     @property
     def _knots(self) -> tuple[Array, Array]:
-        with np.errstate(all="ignore"):
-            return ndtri(self.levels), self._stretch(np.array(self.values))
+        return ndtri(self.levels), self._stretch(np.array(self.values))
 
     def _stretch(self, x: Array) -> Array:
         low, high = self.support

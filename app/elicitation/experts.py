@@ -1,19 +1,23 @@
-"""The team's side: inviting experts and following their progress."""
+"""The team's side: inviting experts, assigning their questions and following their progress."""
 
+import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import get_args
 from uuid import UUID
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
-from app.elicitation.schemas import Invitation, Progress
-from app.errors import NotFoundError, TooLargeError
+from app.elicitation.schemas import ExpertEdit, Invitation, Progress
+from app.errors import NotFoundError
 from app.judgement.interview import Interview
 from app.judgement.questions import State
 from app.store import credentials
+from app.store.experts import add_experts, expert_records, load_interviews, update_expert
 from app.store.records import ExpertRecord, now
-from app.store.studies import expert_records, load_interviews
 from app.web.callers import Access
+
+# The log names experts by their codes, so that an expert's identity lives in one place.
 
 
 def find_expert(access: Access, expert_id: UUID) -> ExpertRecord:
@@ -25,32 +29,46 @@ def find_expert(access: Access, expert_id: UUID) -> ExpertRecord:
     return expert
 
 
-def invite(access: Access, *, name: str, address: str) -> Invitation:
-    session, change, most = access.session, access.change(), access.settings.max_experts
-    if len(expert_records(session, access.record)) >= most:
-        raise TooLargeError(f"A model may have {most:,} experts.")
-    place = session.scalar(select(func.count()).where(ExpertRecord.model_id == access.record.id))
-    session.add(expert := ExpertRecord(model_id=access.record.id, name=name, place=place))
-    change.log(f"Invited {_code(expert)}")
-    return _new_link(expert, address)
+def names_in(pasted: str) -> list[str]:
+    """One a line, or as a mail program lists recipients: `A <a@x.org>; B <b@x.org>`."""
+    parts = re.split(r"[\r\n]+|;|(?<=>)\s*,", pasted)
+    return [" ".join(part.split()) for part in parts if part.strip()]
+
+
+def invite(access: Access, *, names: Sequence[str], address: str) -> list[Invitation]:
+    change = access.change()
+    experts = add_experts(change, names, access.settings.max_experts)
+    change.log(f"Invited {', '.join(expert.code for expert in experts)}")
+    return [_new_link(expert, address) for expert in experts]
 
 
 def reissue_link(access: Access, *, expert_id: UUID, address: str) -> Invitation:
     change, expert = access.change(), find_expert(access, expert_id)
-    change.log(f"Issued a new link for {_code(expert)}")
+    change.log(f"Issued a new link for {expert.code}")
     return _new_link(expert, address)
 
 
 def revoke_link(access: Access, *, expert_id: UUID) -> None:
     change, expert = access.change(), find_expert(access, expert_id)
     expert.token_digest = None
-    change.log(f"Revoked the link of {_code(expert)}")
+    change.log(f"Revoked the link of {expert.code}")
+
+
+def edit_expert(access: Access, *, expert_id: UUID, edit: ExpertEdit) -> None:
+    change, expert = access.change(), find_expert(access, expert_id)
+    values = edit.model_dump(exclude_unset=True)
+    if edit.assigned is not None:
+        values["assigned"] = [change.model.quantity(name).key for name in edit.assigned]
+    update_expert(expert, **values)
+    change.log(
+        f"Edited {expert.code}", {"expert": {k: v for k, v in values.items() if k != "name"}}
+    )
 
 
 def remove_expert(access: Access, *, expert_id: UUID) -> None:
     change, expert = access.change(), find_expert(access, expert_id)
     expert.token_digest, expert.deleted_at = None, now()
-    change.log(f"Removed {_code(expert)}")
+    change.log(f"Removed {expert.code}")
 
 
 def interview_of(access: Access, expert_id: UUID) -> Interview:
@@ -59,17 +77,22 @@ def interview_of(access: Access, expert_id: UUID) -> Interview:
 
 def progress(access: Access) -> list[Progress]:
     records = expert_records(access.session, access.record)
-    interviews = load_interviews(access.session, access.record, records)
+    interviews, model = load_interviews(access.session, access.record, records), access.model
     return [
         Progress(
             id=record.id,
             name=record.name,
+            code=record.code,
             source=interview.expert.source,
             has_link=record.token_digest is not None,
+            is_excluded=record.is_excluded,
+            assigned=record.assigned
+            and [each.id for key, each in model.quantities.items() if key in record.assigned],
             questions={
                 **dict.fromkeys(get_args(State), 0),
                 **Counter(question.state for question in interview.questions),
             },
+            this_round=len(interview.questions) - len(interview.left_in(access.record.round)),
             active_at=record.active_at,
             submitted_at=record.submitted_at,
         )
@@ -77,13 +100,9 @@ def progress(access: Access) -> list[Progress]:
     ]
 
 
-def _code(expert: ExpertRecord) -> str:
-    """The log holds no names, so that an expert's identity lives in one place."""
-    return f"expert {expert.place + 1}"
-
-
 def _new_link(expert: ExpertRecord, address: str) -> Invitation:
     """The token is in the fragment, which browsers send to no server, proxy or Referer."""
     token = credentials.new_token()
     expert.token_digest = credentials.digest(token)
-    return Invitation(id=expert.id, token=token, link=f"{address}/interview/{expert.id}#{token}")
+    link = f"{address}/interview/{expert.id}#{token}"
+    return Invitation(id=expert.id, name=expert.name, token=token, link=link)

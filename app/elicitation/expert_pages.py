@@ -1,0 +1,92 @@
+"""The facilitator's desk: invitations, progress, and each expert's own page."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from uuid import UUID
+
+from fastapi import Request, Response
+
+from app.elicitation import experts
+from app.elicitation.schemas import ExpertEdit, Invitation, NewExperts
+from app.judgement.answers import Expert
+from app.judgement.interview import Interview
+from app.web.callers import Access, OwnModel
+from app.web.context import PublicAddress
+from app.web.forms import Form, page_router
+from app.web.responses import redirect, render
+
+router = page_router("/models/{model_id}")
+
+
+def _board(request: Request, access: Access, invitations: Sequence[Invitation] = ()) -> Response:
+    model = access.model
+    return render(
+        request,
+        "elicitation/experts.html",
+        access=access,
+        experts=experts.progress(access),
+        asked=len(model.seeds)
+        + sum(n.ask.marginal + n.ask.arcs * len(n.parents) for n in model.nodes),
+        invitations=invitations,
+    )
+
+
+@router.get("/experts")
+def board(request: Request, access: OwnModel) -> Response:
+    return _board(request, access)
+
+
+@router.post("/experts")
+def invite(request: Request, access: OwnModel, address: PublicAddress, form: Form) -> Response:
+    names = NewExperts.parse({"names": experts.names_in(form["names"]) or [""]}).names
+    return _board(request, access, experts.invite(access, names=names, address=address))
+
+
+@router.post("/experts/{expert_id}/link")
+def reissue(
+    request: Request, access: OwnModel, address: PublicAddress, expert_id: UUID
+) -> Response:
+    return _board(
+        request, access, [experts.reissue_link(access, expert_id=expert_id, address=address)]
+    )
+
+
+@router.get("/experts/{expert_id}")
+def answers(request: Request, access: OwnModel, expert_id: UUID) -> Response:
+    interview = experts.interview_of(access, expert_id)
+    history = defaultdict(list)
+    for answer in reversed(interview.expert.answers):
+        history[answer.question].append(answer)
+    dropped = [
+        said for id, said in history.items() if said[0].method != "order" and not interview.find(id)
+    ]
+    return render(
+        request,
+        "elicitation/answers.html",
+        access=access,
+        interview=interview,
+        history=history,
+        dropped=dropped,
+    )
+
+
+@router.post("/experts/{expert_id}")
+def edit(request: Request, access: OwnModel, expert_id: UUID, form: Form) -> Response:
+    expert = experts.find_expert(access, expert_id)
+    assigned = [key for key in access.model.quantities if key in form]
+    fields = {
+        "name": form["name"],
+        "is_excluded": "is_excluded" in form,
+        "assigned": assigned if form["field"] == "some" else None,
+    }
+    experts.edit_expert(access, expert_id=expert.id, edit=ExpertEdit.parse(fields))
+    return redirect(request, f"{access.path}/experts")
+
+
+@router.get("/questionnaire")
+def questionnaire(request: Request, access: OwnModel, expert: UUID | None = None) -> Response:
+    """For one expert's field or for all, and never with answers."""
+    own = experts.interview_of(access, expert).expert if expert else None
+    blank = Expert(UUID(int=0), own.name if own else "", "", assigned=own.assigned if own else None)
+    interview = Interview(access.model, blank)
+    return render(request, "elicitation/questionnaire.html", access=access, interview=interview)

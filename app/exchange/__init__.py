@@ -1,0 +1,1 @@
+"""Models and answers in and out, as files: ours, other tools', and the examples."""

@@ -1,0 +1,60 @@
+from fastapi import APIRouter, Response, UploadFile
+
+from app.exchange import examples, exporting, importing
+from app.exchange.schemas import AnswersTaken, Example, ExportFormat, Format
+from app.judgement.study import Source
+from app.web.callers import OwnModel, User
+from app.web.context import ThisServer, Transaction
+from app.web.responses import Created, attachment
+
+router = APIRouter(tags=["Files"])
+
+
+@router.post("/imports", status_code=201)
+def import_files(
+    session: Transaction, server: ThisServer, user: User, files: list[UploadFile]
+) -> Created:
+    """A new model from a network file, or from EXCALIBUR's, ANDURYL's or Matlatzinca's files."""
+    contents = [importing.uploaded(file) for file in files]
+    return Created(
+        id=importing.import_files(session, server.settings, user=user, files=contents).record.id
+    )
+
+
+@router.get("/examples")
+def list_examples(user: User) -> list[Example]:
+    return examples.list_examples()
+
+
+@router.post("/examples/{example}", status_code=201)
+def copy_example(session: Transaction, server: ThisServer, user: User, example: str) -> Created:
+    return Created(id=examples.copy_example(session, server.settings, user=user, example=example))
+
+
+@router.get("/models/{model_id}/exports")
+def list_export_formats(access: OwnModel) -> list[ExportFormat]:
+    return list(exporting.export_formats(access.study).values())
+
+
+@router.get("/models/{model_id}/export", response_class=Response)
+def export_model(
+    access: OwnModel, format: Format = "network", source: Source = "model"
+) -> Response:
+    """The header `Beliefvine-Omits` says what the format cannot carry.
+
+    `source` picks the arcs for Matlatzinca. With `round:N`, any format holds that closed round.
+    """
+    study = exporting.study_for(access, source)
+    file = exporting.export(study, format, source)
+    headers = attachment(study.model.details.name, file.ending)
+    headers["Beliefvine-Omits"] = "; ".join(exporting.export_formats(study)[format].omits)
+    return Response(file.content, headers=headers, media_type=file.media_type)
+
+
+@router.post("/models/{model_id}/answers")
+def import_answers(access: OwnModel, file: UploadFile) -> AnswersTaken:
+    """From xlsx or CSV, laid out like the xlsx export. All rows are taken, or none."""
+    content = importing.uploaded(file)
+    return importing.import_answers(
+        access.change(), access.settings, user=access.user, file=content
+    )

@@ -1,0 +1,42 @@
+"""The examples that a newcomer can copy. A sheet beside a network file is a round of answers."""
+
+from functools import cache
+from pathlib import Path
+from uuid import UUID
+
+from sqlalchemy.orm import Session
+
+from app.errors import NotFoundError
+from app.exchange.importing import import_answers, import_files
+from app.exchange.schemas import Example
+from app.formats.text import read_json
+from app.settings import Settings
+from app.store.experts import expert_records, update_expert
+from app.store.models import Change
+from app.store.records import UserRecord, now
+from app.store.studies import close_round
+
+_FOLDER = Path(__file__).parent / "example_files"
+
+
+@cache
+def list_examples() -> list[Example]:
+    paths = sorted(_FOLDER.glob("*.json"), key=lambda path: path.stem)
+    return [Example(id=path.stem, **read_json(path.read_bytes())) for path in paths]
+
+
+def copy_example(session: Session, settings: Settings, *, user: UserRecord, example: str) -> UUID:
+    if example not in {each.id for each in list_examples()}:
+        raise NotFoundError("There is no such example.")
+    path = _FOLDER / f"{example}.json"
+    record = import_files(
+        session, settings, user=user, files=[(path.name, path.read_bytes())]
+    ).record
+    for place, sheet in enumerate(sorted(_FOLDER.glob(f"{example}.*.csv"))):
+        if place:
+            close_round(Change(session, record, user.id), "rationales")
+        file = sheet.name, sheet.read_bytes()
+        import_answers(Change(session, record, user.id), settings, user=user, file=file)
+        for expert in expert_records(session, record):
+            update_expert(expert, submitted_at=now())
+    return record.id

@@ -1,0 +1,66 @@
+"""A model in each format that it can be written in, and what each leaves out."""
+
+import io
+import json
+import zipfile
+from typing import NamedTuple
+
+from app.errors import ConflictError
+from app.exchange.schemas import ExportFormat, Format
+from app.formats import anduryl, answer_sheet, excalibur, matlatzinca
+from app.formats.network_file import write_network
+from app.judgement.study import Study
+from app.store.studies import round_of
+from app.web.callers import Access
+
+
+class Export(NamedTuple):
+    content: bytes
+    ending: str
+    media_type: str
+
+
+def export_formats(study: Study) -> dict[Format, ExportFormat]:
+    formats: list[tuple[Format, str, list[str]]] = [
+        ("network", "Network file", ["experts and their answers"] if study.interviews else []),
+        ("xlsx", "Answers as a spreadsheet", answer_sheet.OMISSIONS),
+        ("excalibur", "EXCALIBUR", excalibur.excalibur_omissions(study)),
+        ("anduryl", "ANDURYL", anduryl.anduryl_omissions(study)),
+        ("matlatzinca", "Matlatzinca", matlatzinca.OMISSIONS),
+    ]
+    return {id: ExportFormat(format=id, name=name, omits=omits) for id, name, omits in formats}
+
+
+def study_for(access: Access, source: str) -> Study:
+    return round_of(access.session, access.record, source) or access.study
+
+
+def export(study: Study, format: Format, source: str) -> Export:
+    """Matlatzinca holds one source's arcs. The other formats do not depend on `source`."""
+    if format in ("excalibur", "anduryl") and not (study.panel and study.pool.items):
+        raise ConflictError("This format holds experts' quantiles, and the model has none to hold.")
+    match format:
+        case "network":
+            text = json.dumps(write_network(study.model), ensure_ascii=False, indent=1)
+            return Export(text.encode(), "json", "application/json")
+        case "xlsx":
+            media_type = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+            return Export(answer_sheet.write_answer_sheet(study), "xlsx", media_type)
+        case "anduryl":
+            return Export(anduryl.write_anduryl(study), "anduryl.json", "application/json")
+        case "matlatzinca":
+            opinion = study.opinion("pool" if source.startswith("round:") else source)
+            content = matlatzinca.write_matlatzinca(study.model, opinion)
+            return Export(content, "matlatzinca.json", "application/json")
+        case "excalibur":
+            out, omits = io.BytesIO(), excalibur.excalibur_omissions(study)
+            with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+                for ending, content in zip(
+                    ("dtt", "rls"), excalibur.write_excalibur(study), strict=True
+                ):
+                    archive.writestr(f"study.{ending}", content)
+                if omits:
+                    archive.writestr(
+                        "omitted.txt", f"These files do not carry: {'; '.join(omits)}.\r\n"
+                    )
+            return Export(out.getvalue(), "zip", "application/zip")

@@ -1,0 +1,105 @@
+"""Storing what files hold. A fault anywhere refuses the whole."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from fastapi import UploadFile
+from sqlalchemy.orm import Session
+
+from app.errors import InvalidInputError
+from app.exchange.reading import File, read_files
+from app.exchange.schemas import AnswersTaken
+from app.formats import answer_sheet
+from app.formats.assessments import Respondent
+from app.formats.spreadsheet import find_table
+from app.judgement.entries import accept_entries, blaming
+from app.judgement.model import check_model_size
+from app.judgement.pooling import PoolSettings
+from app.settings import Settings
+from app.store.experts import (
+    add_experts,
+    append_answers,
+    expert_records,
+    load_interviews,
+    lock_expert,
+)
+from app.store.models import Change
+from app.store.records import ExpertRecord, UserRecord
+from app.values import Name, Value
+
+
+class _Named(Value):
+    name: Name
+
+
+def uploaded(file: UploadFile) -> File:
+    name = "".join(character for character in file.filename or "" if character.isprintable())
+    return name[-120:] or "the file", file.file.read()
+
+
+def import_files(
+    session: Session, settings: Settings, *, user: UserRecord, files: Sequence[File]
+) -> Change:
+    imported = read_files(files, settings)
+    check_model_size(imported.model, settings)
+    change = Change.creating(session, user.id)
+    change.save(imported.model, "Imported the model")
+    experts = _add(change, imported.experts, settings)
+    _enter(change, list(zip(experts, imported.experts, strict=True)), user)
+    manual: dict[UUID, float] = {
+        expert.id: each.weight
+        for expert, each in zip(experts, imported.experts, strict=True)
+        if each.weight is not None
+    }
+    with blaming("The experts' weights"):
+        change.record.pool = PoolSettings.parse({"manual": manual}).plain()
+    return change
+
+
+def import_answers(
+    change: Change, settings: Settings, *, user: UserRecord, file: File
+) -> AnswersTaken:
+    table = find_table(*file, answer_sheet.COLUMNS, settings.max_upload_bytes)
+    if table is None:
+        raise InvalidInputError(
+            f"{file[0]} has no header with the columns Expert and Question. Start from the "
+            "downloaded sheet of answers."
+        )
+    known, pairs, new = expert_records(change.session, change.record), [], []
+    for (name, code), respondent in answer_sheet.read_answer_sheet(change.model, table).items():
+        found = [expert for expert in known if expert.name.casefold() == name]
+        if len(found) > 1 and not (found := [expert for expert in found if expert.code == code]):
+            raise InvalidInputError(
+                f"Several experts are named {respondent.name}. Give each their Code."
+            )
+        if found:
+            pairs.append((found[0], respondent))
+        else:
+            new.append(respondent)
+    pairs += zip(_add(change, new, settings), new, strict=True)
+    taken = AnswersTaken(
+        answers=_enter(change, pairs, user), new_experts=[each.name for each in new]
+    )
+    change.log(f"Imported {taken.answers} answers")
+    return taken
+
+
+def _add(
+    change: Change, respondents: Sequence[Respondent], settings: Settings
+) -> list[ExpertRecord]:
+    names = [_Named.parse({"name": each.name}).name for each in respondents]
+    return add_experts(change, names, settings.max_experts)
+
+
+def _enter(
+    change: Change, pairs: Sequence[tuple[ExpertRecord, Respondent]], user: UserRecord
+) -> int:
+    session, record, count = change.session, change.record, 0
+    for expert, respondent in pairs:
+        lock_expert(session, expert)
+        answers = accept_entries(load_interviews(session, record, [expert])[0], respondent.entries)
+        append_answers(
+            session, expert, answers, round=record.round, entered_by=f"{user.email}, from a file"
+        )
+        count += len(answers)
+    return count

@@ -1,0 +1,74 @@
+"""Works out what a set of uploaded files is, and reads it."""
+
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from app.errors import InvalidInputError
+from app.formats import anduryl, answer_sheet
+from app.formats.assessments import Imported
+from app.formats.excalibur import read_excalibur
+from app.formats.matlatzinca import is_matlatzinca, read_matlatzinca
+from app.formats.network_file import read_network
+from app.formats.spreadsheet import Table, find_table
+from app.formats.text import is_zip, read_json, unzip
+from app.judgement.model import check_size
+from app.settings import Settings
+
+File = tuple[str, bytes]
+
+_EXPECTED = (
+    "Choose one JSON file (a network file, ANDURYL's or Matlatzinca's), a .dtt with its .rls, or "
+    "ANDURYL's table of items with its table of assessments."
+)
+
+
+def _ending(file: File) -> str:
+    return PurePosixPath(file[0]).suffix.lower()
+
+
+def read_files(files: Sequence[File], settings: Settings) -> Imported:
+    most = settings.max_upload_bytes
+    if len(files) == 1 and is_zip(files[0][1]) and _ending(files[0]) != ".xlsx":
+        members = [
+            (PurePosixPath(name).name, data) for name, data in unzip(*files[0], most).items()
+        ]
+        endings = (".dtt", ".rls", ".json", ".csv")
+        files = [
+            file for file in members if _ending(file) in endings and not file[0].startswith(".")
+        ]
+    by_ending = {_ending(file): file for file in files}
+    if {".dtt", ".rls"} & set(by_ending):
+        if len(files) != 2 or set(by_ending) != {".dtt", ".rls"}:
+            raise InvalidInputError(
+                "An EXCALIBUR study is one .dtt and one .rls. Choose both together."
+            )
+        return read_excalibur(by_ending[".dtt"], by_ending[".rls"])
+    if len(files) == 2:
+        return _read_tables(files, most)
+    if len(files) != 1:
+        raise InvalidInputError(_EXPECTED)
+    if _ending(files[0]) in (".csv", ".xlsx", ".tsv"):
+        if find_table(*files[0], answer_sheet.COLUMNS, most):
+            raise InvalidInputError(
+                "These are answers. Upload them in their model, under Experts, Files."
+            )
+        return _read_tables(files, most)
+
+    document, name = read_json(files[0][1]), PurePosixPath(files[0][0]).stem
+    if isinstance(document, dict) and "assessments" in document:
+        return anduryl.read_anduryl(name, document)
+    if is_matlatzinca(document):
+        check_size([(None, 0)] * len(document["nodes"]), settings)
+        return Imported(read_matlatzinca(name, document))
+    return Imported(read_network(document, settings))
+
+
+def _read_tables(files: Sequence[File], most_bytes: int) -> Imported:
+    def table(columns: Sequence[str]) -> Table:
+        for file in files:
+            if found := find_table(*file, columns, most_bytes):
+                return found
+        raise InvalidInputError(f"No file has the columns {' and '.join(columns)}. {_EXPECTED}")
+
+    items, assessments = table(anduryl.ITEM_COLUMNS), table(anduryl.ASSESSMENT_COLUMNS)
+    return anduryl.read_anduryl_tables("Imported study", items, assessments)

@@ -1,0 +1,26 @@
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+Format = Literal["network", "xlsx", "excalibur", "anduryl", "matlatzinca"]
+
+
+class Example(BaseModel):
+    id: str
+    name: str
+    description: str
+
+
+class ExportFormat(BaseModel):
+    format: Format
+    name: str
+    omits: list[str] = Field(description="What this model holds that the format cannot carry")
+
+
+class AnswersTaken(BaseModel):
+    answers: int = Field(
+        description="New ones. A row that repeats the latest answer is passed over"
+    )
+    new_experts: list[str] = Field(
+        description="Names that the model did not know. They have no link yet"
+    )

@@ -1,0 +1,130 @@
+"""Experts' answers as a sheet: a row for each expert and question, to read or to fill in."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, get_args
+
+from app.errors import InvalidInputError
+from app.formats.assessments import Respondent
+from app.formats.spreadsheet import Row, Table, plain_name, write_xlsx
+from app.judgement.entries import Entry, blaming
+from app.judgement.methods import Method
+from app.judgement.model import Model, Node, Seed
+from app.judgement.questions import ArcQuestion, Question, Reply
+from app.judgement.study import Study
+from app.numerals import exact
+
+COLUMNS = ("expert", "question")
+OMISSIONS = [
+    "the model itself (import the answers into one with the same ids)",
+    "realisations, so that experts may see the sheet",
+    "earlier answers and closed rounds",
+]
+_NOTES = [
+    ["How to fill in the answers"],
+    ["Give a seed or a marginal under the quantiles, in its unit."],
+    [f"Give an arc under Value, by one of these methods: {', '.join(get_args(Method))}."],
+    ["Exceedance and concordance are probabilities: 70 in 100 is 0.7 or 70%."],
+    ["Given lists the parents that come before an arc in the expert's order."],
+    ["The method 'unknown' means \"I don't know\". An empty row changes nothing."],
+    [f"This sheet does not carry: {'; '.join(OMISSIONS)}."],
+]
+
+
+def write_answer_sheet(study: Study) -> bytes:
+    levels = study.model.details.levels
+    percents = [f"{exact(round(100 * level, 10))}%" for level in levels]
+    header = ["Expert", "Code", "Question", "Label", "Unit", "Given", "State", "Method", "Value"]
+    rows = [
+        [each.expert.name, each.expert.code, *_cells(question, levels)]
+        for each in study.interviews
+        for question in each.questions
+    ]
+    return write_xlsx({"Answers": [[*header, *percents, "Rationale"], *rows], "Notes": _NOTES})
+
+
+def _cells(question: Question, levels: tuple[float, ...]) -> list[Any]:
+    answer, name, unit, given = question.answer, question.node.id, question.node.unit, None
+    if isinstance(question, ArcQuestion):
+        name, unit = f"{question.parent.id} -> {name}", ""
+        given = ", ".join(each.id for each in question.given)
+    said = (
+        dict(zip(answer.shown.levels, answer.values, strict=True))
+        if answer and answer.values
+        else {}
+    )
+    return [
+        name,
+        question.title,
+        answer.shown.unit if answer and said else unit,
+        given,
+        question.state,
+        answer.method if answer else question.default_method if question.methods else None,
+        answer and answer.value,
+        *(said.get(level) if tuple(said) == levels else None for level in levels),
+        answer and answer.rationale,
+    ]
+
+
+def read_answer_sheet(model: Model, table: Table) -> dict[tuple[str, str], Respondent]:
+    """By each expert's name in lower case, and their code if the sheet has one."""
+    by_name: dict[str, list[Node | Seed]] = {}
+    for each in model.quantities.values():
+        for name in {plain_name(each.id), plain_name(each.title)}:
+            by_name.setdefault(name, []).append(each)
+
+    def named(text: str) -> Node | Seed:
+        found = by_name.get(plain_name(text), [])
+        found = [each for each in found if each.id == text.strip()] or found
+        if len(found) != 1:
+            raise InvalidInputError(
+                f"There is {'more than one' if found else 'no'} node or seed '{text:.80}'."
+            )
+        return found[0]
+
+    experts: dict[tuple[str, str], Respondent] = {}
+    for row in table.rows:
+        with blaming(row.place):
+            if not (name := row.text("expert")):
+                raise InvalidInputError("The expert is missing.")
+            *parents, node = map(named, re.split(r"->|→", row.text("question"), maxsplit=1))
+            reply = _arc_reply(row) if parents else _quantile_reply(row, table, model, node)
+            given = tuple(named(each).id for each in _listed(row.text("given")))
+        key = name.casefold(), row.text("code").upper()
+        respondent = experts.setdefault(key, Respondent(name))
+        if reply:
+            parent = parents[0].id if parents else None
+            stated = given if parent and "given" in row.cells else None
+            respondent.entries.append(
+                Entry(row.place, node.id, reply, parent, stated, row.text("unit"))
+            )
+    return experts
+
+
+def _listed(text: str) -> Iterator[str]:
+    return filter(str.strip, re.split(r"[,;]", text))
+
+
+def _reply(row: Row, method: str, **numbers: object) -> Reply | None:
+    if row.text("method").lower() == "unknown" and not numbers:
+        method = "unknown"
+    elif not numbers:
+        return None
+    return Reply.parse({"method": method, "rationale": row.text("rationale"), **numbers})
+
+
+def _arc_reply(row: Row) -> Reply | None:
+    value = row.number("value")
+    return _reply(row, row.text("method").lower(), **({} if value is None else {"value": value}))
+
+
+def _quantile_reply(row: Row, table: Table, model: Model, node: Node | Seed) -> Reply | None:
+    values = [row.number(column, node.unit) for column in table.levels]
+    if row.text("value"):
+        raise InvalidInputError(f"'{node.id}' is answered under the quantiles, not under Value.")
+    if all(value is None for value in values):
+        return _reply(row, "quantiles")
+    if tuple(table.levels.values()) != model.details.levels or None in values:
+        asked = ", ".join(f"{exact(round(100 * level, 10))}%" for level in model.details.levels)
+        raise InvalidInputError(f"Give exactly the quantiles that the model asks for: {asked}.")
+    return _reply(row, "quantiles", values=values)

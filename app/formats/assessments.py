@@ -1,0 +1,120 @@
+"""What the classical model's tools hold: items, experts and their quantiles."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from app.errors import InvalidInputError
+from app.judgement.entries import Entry, blaming
+from app.judgement.model import Details, Model, Node, NodeFields, Seed, SeedFields, id_for
+from app.judgement.questions import Reply
+from app.judgement.study import Study
+
+
+@dataclass
+class Respondent:
+    name: str
+    entries: list[Entry] = field(default_factory=list)
+    weight: float | None = None
+
+
+@dataclass(frozen=True)
+class Imported:
+    model: Model
+    experts: Sequence[Respondent] = ()
+
+
+class StudyBuilder:
+    """An item with a realisation becomes a seed, and any other a node. Its id becomes the label."""
+
+    def __init__(self, name: str, levels: Sequence[float], place: str) -> None:
+        with blaming(place):
+            self._details = Details.parse(
+                {"name": name[:300] or "Imported study", "levels": levels}
+            )
+        self.items: dict[object, Node | Seed] = {}
+        self.experts: dict[object, Respondent] = {}
+        self._ids: set[str] = set()
+
+    def add_item(
+        self,
+        key: object,
+        place: str,
+        *,
+        label: str,
+        scale: str,
+        realisation: float | None,
+        **more: Any,
+    ) -> None:
+        with blaming(place):
+            if key in self.items:
+                raise InvalidInputError(f"The item '{label}' is listed twice.")
+            if scale.lower() not in ("uni", "log"):
+                raise InvalidInputError(f"The scale must be UNI or LOG, not '{scale:.20}'.")
+            fields = {
+                "id": id_for(label, self._ids, "item"),
+                "label": label,
+                "scale": "log" if scale.lower() == "log" else "linear",
+                **more,
+            }
+            self.items[key] = item = (
+                Node.new(NodeFields.parse(fields))
+                if realisation is None
+                else Seed.new(SeedFields.parse({**fields, "realisation": realisation}))
+            )
+        self._ids.add(item.id)
+
+    def add_answer(
+        self, expert: object, name: str, item: object, place: str, values: Sequence[float | None]
+    ) -> None:
+        """One with any quantile missing is no answer."""
+        respondent = self.experts.setdefault(expert, Respondent(name))
+        if item not in self.items:
+            raise InvalidInputError(f"{place}: there is no item '{item!s:.80}'.")
+        if None not in values:
+            with blaming(place):
+                reply = Reply.parse({"method": "quantiles", "values": values})
+            respondent.entries.append(Entry(place, self.items[item].id, reply))
+
+    def build(self) -> Imported:
+        if not self.items:
+            raise InvalidInputError("This study has no items.")
+        return Imported(Model(self._details, self.items.values()), list(self.experts.values()))
+
+
+def usable_quantiles(study: Study) -> list[list[Sequence[float] | None]]:
+    """By item of the pool, and by expert who is not excluded."""
+    return [[getattr(answer, "values", None) for answer in row] for row in study.pool.answers]
+
+
+def distinct(names: Sequence[str], longest: int = 300) -> list[str]:
+    """Names cut to a length, and numbered where they would then be the same."""
+    taken: dict[str, str] = {}
+    for name in names:
+        stem = candidate = " ".join(name.split())[:longest].strip()
+        number = 1
+        while candidate.lower() in taken:
+            number += 1
+            candidate = f"{stem[: longest - len(str(number)) - 1]}~{number}"
+        taken[candidate.lower()] = candidate
+    return list(taken.values())
+
+
+def omissions(study: Study, extra: Mapping[str, object]) -> list[str]:
+    """What this study holds beyond usable quantiles. `extra` adds what only one format lacks."""
+    model = study.model
+    answers = [answer for each in study.interviews for answer in each.expert.answers]
+    present = {
+        "arcs and the answers about them": any(node.parents for node in model.nodes),
+        "the team's own marginals": any(node.marginal for node in model.nodes),
+        "rationales": any(answer.rationale for answer in answers),
+        "earlier, stale and skipped answers": len(answers)
+        > sum(cell is not None for row in study.pool.answers for cell in row),
+        "excluded experts": len(study.panel) < len(study.interviews),
+        "the choice of weights": study.settings.weights != "equal",
+        "that a seed without a realisation is a seed": any(
+            s.realisation is None for s in model.seeds
+        ),
+        **extra,
+    }
+    return [what for what, is_there in present.items() if is_there]

@@ -1,0 +1,58 @@
+"""Bytes as text, JSON or the members of a zip file."""
+
+import io
+import json
+import zipfile
+import zlib
+from typing import Any
+
+from bs4 import UnicodeDammit
+
+from app.errors import InvalidInputError, TooLargeError
+from app.judgement.model import most_repeated
+
+
+def read_text(content: bytes) -> str:
+    """By its byte order mark, or as UTF-8, or else as Windows-1252."""
+    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+
+
+def read_json(content: bytes) -> Any:
+    try:
+        return json.loads(read_text(content), object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        raise InvalidInputError(
+            f"This is not valid JSON. Line {error.lineno}, column {error.colno}: {error.msg}."
+        ) from None
+    except (RecursionError, ValueError):
+        raise InvalidInputError(
+            "This JSON is nested too deeply, or has an endless number."
+        ) from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        repeated = most_repeated(name for name, _ in pairs)
+        raise InvalidInputError(f"The field '{repeated:.80}' is given twice.")
+    return fields
+
+
+def is_zip(content: bytes) -> bool:
+    return content.startswith(b"PK\x03\x04")
+
+
+def unzip(name: str, content: bytes, most_bytes: int) -> dict[str, bytes]:
+    """A member is never read past its declared size, so the limit holds for any file."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > most_bytes:
+                raise TooLargeError(
+                    f"{name} holds more than {most_bytes / 1e6:g} MB when unpacked."
+                )
+            return {
+                member.filename: archive.open(member).read(member.file_size)
+                for member in archive.infolist()
+            }
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError) as error:
+        raise InvalidInputError(f"{name} is damaged or protected: {error}.") from None

@@ -1,0 +1,43 @@
+"""The page of seed questions."""
+
+from typing import Any
+
+from fastapi import Request, Response
+
+from app.modelling import edits
+from app.modelling.schemas import NewSeed, SeedEdit
+from app.web.callers import OwnModel
+from app.web.forms import Fields, Form, page_router
+from app.web.responses import render
+
+router = page_router("/models/{model_id}/seeds")
+
+
+def _fields(form: Fields) -> dict[str, Any]:
+    numbers = [name for name in ("realisation", "low", "high") if name in form]
+    return {**form, **{name: form.optional_number(name, form["unit"]) for name in numbers}}
+
+
+@router.get("")
+def seeds(request: Request, access: OwnModel, realisations: bool = False) -> Response:
+    return render(
+        request,
+        "modelling/seeds.html",
+        access=access,
+        model=access.model,
+        realisations=realisations,
+    )
+
+
+@router.post("")
+def add(request: Request, access: OwnModel, form: Form, realisations: bool = False) -> Response:
+    edits.add_seed(access, NewSeed.parse(_fields(form)))
+    return seeds(request, access, realisations)
+
+
+@router.post("/{seed}")
+def edit(
+    request: Request, access: OwnModel, seed: str, form: Form, realisations: bool = False
+) -> Response:
+    edits.edit_seed(access, seed, SeedEdit.parse(_fields(form)))
+    return seeds(request, access, realisations)

@@ -1,0 +1,21 @@
+from app.engine.evidence import Evidence
+from app.judgement.disagreement import rank_disagreements
+from app.judgement.questions import question_id
+from app.panel.schemas import Discussion
+from app.web.callers import Access
+
+
+def what_to_discuss(access: Access, target: str, evidence: Evidence) -> list[Discussion]:
+    found = rank_disagreements(access.source("pool").network, access.study.panel, target, evidence)
+    nodes = access.model.by_id
+    return [
+        Discussion(
+            **dict(each.question),
+            question=question_id(nodes[each.question.node], nodes.get(each.question.parent or "")),
+            swing=each.swing,
+            lowest=each.lowest.tolist(),
+            highest=each.highest.tolist(),
+            ruled_out=each.ruled_out,
+        )
+        for each in found
+    ]

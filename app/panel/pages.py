@@ -1,0 +1,162 @@
+"""The panel's pages. They get projected, so they show codes for names until asked."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any, Literal
+
+from fastapi import Query, Request, Response
+
+from app.errors import ConflictError, InvalidInputError, TooLargeError
+from app.judgement.pooling import knowable
+from app.judgement.spreads import earlier, spreads
+from app.judgement.weighting import WEIGHT_NAMES, weighting_in_words
+from app.panel import discussion, rounds, weights
+from app.panel.schemas import LeavingOut, PoolEdit, Revealing, WhatIf
+from app.store.studies import round_records
+from app.values import DEFAULT_LEVELS
+from app.web.callers import Access, OwnModel
+from app.web.forms import Form, page_router
+from app.web.responses import render
+from app.web.scenario import evidence_fields, read_evidence
+
+router = page_router("/models/{model_id}")
+
+_QUESTIONS_A_PAGE = 12
+
+
+def _page(request: Request, access: Access, section: str, **context: Any) -> Response:
+    return render(
+        request, f"panel/{section}.html", access=access, query=request.query_params, **context
+    )
+
+
+def _attempt(work: Callable[[], object]) -> dict[str, object]:
+    """A part of a page that may have a plain reason in place of its result."""
+    try:
+        return {"result": work(), "problem": None}
+    except (ConflictError, InvalidInputError, TooLargeError) as refusal:
+        return {"result": None, "problem": str(refusal)}
+
+
+@router.get("/answers")
+def answers(
+    request: Request,
+    access: OwnModel,
+    round: int | None = None,
+    kind: Literal["seed", "marginal", "arc"] | None = None,
+    page: Annotated[int | None, Query(ge=1)] = None,
+    question: str = "",
+) -> Response:
+    study, number = rounds.study_in(access, round), round or access.record.round
+    everything = list(spreads(study.pool).values())
+    kinds = list(dict.fromkeys(each.kind for each in everything))
+    wanted = next((each for each in everything if each.id == question), None)
+    kind = (
+        kind
+        or (wanted and wanted.kind)
+        or min(kinds, key=lambda each: each == "seed", default=None)
+    )
+    chosen = [each for each in everything if each.kind == kind]
+    page = page or 1 + (chosen.index(wanted) // _QUESTIONS_A_PAGE if wanted in chosen else 0)
+    then = spreads(rounds.study_in(access, number - 1).pool) if number > 1 else {}
+    shown = chosen[(page - 1) * _QUESTIONS_A_PAGE : page * _QUESTIONS_A_PAGE]
+    return _page(
+        request,
+        access,
+        "answers",
+        study=study,
+        weighting=weighting_in_words(study.pool),
+        number=number,
+        kind=kind,
+        kinds=kinds,
+        page=page,
+        pages=-(-len(chosen) // _QUESTIONS_A_PAGE),
+        plots=[
+            (each, earlier(each, then), _attempt(partial(getattr, each, "pooled")))
+            for each in shown
+        ],
+    )
+
+
+@router.get("/weights")
+def weights_page(request: Request, access: OwnModel) -> Response:
+    study = access.study
+    return _page(
+        request,
+        access,
+        "weights",
+        study=study,
+        weighting=weighting_in_words(study.pool),
+        weight_names=WEIGHT_NAMES,
+        knowable=knowable(study.model),
+        scores=_attempt(lambda: weights.scores(weights.pool_for(study, WhatIf()))),
+        dependence=_attempt(lambda: weights.dependence(weights.pool_for(study, WhatIf()))),
+    )
+
+
+@router.post("/weights")
+def choose_weights(request: Request, access: OwnModel, form: Form) -> Response:
+    fields: dict[str, Any] = {
+        name: form[name] for name in ("revision", "weights", "dependence") if name in form
+    }
+    if "weights" in form:
+        fields["optimise"] = "optimise" in form
+        fields.update({name: form.number(name) for name in ("cut_off", "overshoot")})
+    else:
+        fields["known"] = [node.key for node in knowable(access.model) if node.key in form]
+    fields["manual" if "weights" in form else "manual_dependence"] = {
+        name.removeprefix("manual-"): form.number(name)
+        for name in form
+        if name.startswith("manual-") and form[name].strip()
+    }
+    weights.edit_pool(access, PoolEdit.parse(fields))
+    return weights_page(request, access)
+
+
+@router.get("/robustness")
+def robustness(
+    request: Request, access: OwnModel, leaving: Annotated[LeavingOut, Query()]
+) -> Response:
+    cases = weights.robustness_cases(weights.pool_for(access.study, leaving), leaving)
+    return _page(request, access, "robustness", cases=cases, leaving=leaving, model=access.model)
+
+
+@router.get("/rounds")
+def rounds_page(request: Request, access: OwnModel) -> Response:
+    closed = round_records(access.session, access.record)
+    moves = {each.number: rounds.moves(access, each.number) for each in closed}
+    return _page(request, access, "rounds", study=access.study, closed=closed, moves=moves)
+
+
+@router.post("/rounds")
+def close_round(request: Request, access: OwnModel, form: Form) -> Response:
+    rounds.close(access, Revealing.parse(form).reveals)
+    return rounds_page(request, access)
+
+
+@router.post("/rounds/{number}")
+def reveal_round(request: Request, access: OwnModel, number: int, form: Form) -> Response:
+    rounds.reveal(access, number, Revealing.parse(form).reveals)
+    return rounds_page(request, access)
+
+
+@router.get("/discuss")
+def discuss(request: Request, access: OwnModel, form: Form) -> Response:
+    model = access.model
+    target = model.by_id.get(form["node"]) or next(reversed(model.parents_first), None)
+
+    def ranking() -> object:
+        evidence = read_evidence(model, form)
+        return evidence, discussion.what_to_discuss(access, target.id if target else "", evidence)
+
+    return _page(
+        request,
+        access,
+        "discuss",
+        model=model,
+        target=target,
+        levels=DEFAULT_LEVELS,
+        evidence_fields=evidence_fields(form),
+        weighting=weighting_in_words(access.study.pool),
+        ranking=_attempt(ranking),
+    )

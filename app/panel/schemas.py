@@ -1,0 +1,145 @@
+import math
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated, Literal
+from uuid import UUID
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+from app.judgement.answers import Answer
+from app.judgement.classical import Weighting
+from app.judgement.pooling import PoolSettings
+from app.judgement.questions import Kind
+from app.store.studies import Reveals
+from app.values import Value
+from app.web.edits import Edit
+
+Score = Annotated[
+    float | None, BeforeValidator(lambda x: None if x is None or math.isnan(x) else x)
+]
+
+
+class WhatIf(Value):
+    """Whatever is absent is as the pool has it."""
+
+    weights: Weighting | None = None
+    optimise: bool | None = None
+    cut_off: float | None = None
+    overshoot: float | None = None
+
+
+class LeavingOut(WhatIf):
+    leave_out: Literal["seeds", "experts"] = "seeds"
+    most: Annotated[int, Field(ge=1, le=10)] = 1
+
+
+class Member(BaseModel):
+    id: UUID
+    name: str
+    code: str
+
+
+class ExpertScore(Member):
+    calibration: Score = Field(description="Null without an answer to a seed")
+    information: Score = Field(description="On the seeds")
+    weight: float = Field(description="With item weights, the mean over the items")
+    hits: list[int] = Field(description="The realisations in each bin between their quantiles")
+
+
+class DecisionMaker(BaseModel):
+    calibration: Score
+    information: Score = Field(description="On the seeds")
+    information_on_all: Score
+    cut_off: float
+    quantiles: dict[str, list[float] | None] = Field(description="By item. Null for a gap")
+
+
+class Scores(BaseModel):
+    experts: list[ExpertScore] = Field(description="In the order added, without the excluded")
+    decision_maker: DecisionMaker
+
+
+class RobustnessCase(BaseModel):
+    left_out: list[str] = Field(description="Seeds by id, or experts by code")
+    calibration: Score
+    information: Score
+
+
+class DependenceWeight(Member):
+    d_calibration: Score
+    weight: float
+
+
+class PooledArc(BaseModel):
+    node: str
+    parent: str
+    rank_correlation: float | None
+    shares: dict[str, float] = Field(description="Who counts, by code")
+
+
+class Dependence(BaseModel):
+    experts: list[DependenceWeight]
+    arcs: list[PooledArc]
+    distance_from_mean: float | None = Field(
+        description="The largest gap between the pool's rank matrix and the experts' mean"
+    )
+
+
+class PoolEdit(PoolSettings, Edit):
+    pass
+
+
+class PoolState(PoolSettings):
+    revision: int
+    weighting: str
+
+
+class ExpertStance(Member):
+    values: Sequence[float] = Field(description="Quantiles, or an arc's plain rank correlation")
+    answer: Answer
+
+
+class QuestionSpread(BaseModel):
+    id: str
+    kind: Kind
+    node: str
+    parent: str | None
+    realisation: float | None
+    experts: list[ExpertStance] = Field(description="Those with a usable answer")
+    pool: Sequence[float] | None
+
+
+class Revealing(Value):
+    reveals: Reveals = Field(default="nothing", description="To experts, and always without names")
+
+
+class Round(BaseModel, from_attributes=True):
+    number: int
+    reveals: Reveals
+    closed_at: datetime
+
+
+class Move(BaseModel):
+    question: str
+    title: str
+    before: Answer
+    after: Answer
+
+
+class Moves(Member):
+    moves: list[Move]
+
+
+class Discussion(BaseModel):
+    question: str
+    kind: Literal["marginal", "arc"]
+    node: str
+    parent: str | None
+    swing: float = Field(
+        description="The most that one of the quantiles moves, in the target's unit"
+    )
+    lowest: list[float] = Field(
+        description="The target's 5%, 50% and 95% quantiles at their lowest"
+    )
+    highest: list[float]
+    ruled_out: int = Field(description="Answers under which the evidence is impossible")

@@ -1,0 +1,149 @@
+"""Scores and weights."""
+
+import numpy as np
+
+from app.errors import ConflictError, InvalidInputError
+from app.judgement import robustness
+from app.judgement.answers import Expert
+from app.judgement.pooling import Pool, PoolSettings, knowable
+from app.judgement.study import Study
+from app.judgement.weighting import weighting_in_words
+from app.panel.schemas import (
+    DecisionMaker,
+    Dependence,
+    DependenceWeight,
+    ExpertScore,
+    LeavingOut,
+    Member,
+    PooledArc,
+    PoolEdit,
+    PoolState,
+    RobustnessCase,
+    Scores,
+    WhatIf,
+)
+from app.web.callers import Access
+
+
+def member(expert: Expert) -> Member:
+    return Member(id=expert.id, name=expert.name, code=expert.code)
+
+
+def _shares(weights: np.ndarray) -> list[float]:
+    return (weights / (weights.sum() or 1)).tolist()
+
+
+def pool_for(study: Study, what_if: WhatIf) -> Pool:
+    if not study.panel:
+        raise ConflictError("This model has no experts who count.")
+    changes = what_if.model_dump(include=set(WhatIf.model_fields), exclude_none=True)
+    settings = PoolSettings.parse(study.settings.model_dump() | changes)
+    return study.pool if settings == study.settings else Pool(study.model, study.panel, settings)
+
+
+def scores(pool: Pool) -> Scores:
+    panel, decision, rule = pool.panel, pool.decision, pool.rule
+    weights = {
+        "equal": panel.answered.any(axis=0),
+        "manual": rule.manual,
+        "global": panel.global_weights(decision.cut_off),
+        "item": decision.weights.sum(axis=0),
+    }[rule.weighting]
+    rows = zip(
+        pool.interviews,
+        *panel.scores,
+        _shares(np.asarray(weights)),
+        panel.hits.tolist(),
+        strict=True,
+    )
+    quantiles = zip(pool.items, pool.decision_quantiles, strict=True)
+    return Scores(
+        experts=[
+            ExpertScore(
+                **dict(member(each.expert)), calibration=c, information=i, weight=w, hits=hits
+            )
+            for each, c, i, w, hits in rows
+        ],
+        decision_maker=DecisionMaker(
+            calibration=decision.calibration,
+            information=decision.information,
+            information_on_all=decision.information_on_all,
+            cut_off=decision.cut_off,
+            quantiles={item.id: None if np.isnan(q).any() else q.tolist() for item, q in quantiles},
+        ),
+    )
+
+
+def robustness_cases(pool: Pool, request: LeavingOut) -> list[RobustnessCase]:
+    if not len(pool.panel.seeds):
+        raise ConflictError(
+            "Robustness needs seed questions that have a realisation and an answer."
+        )
+    if request.leave_out == "seeds":
+        names = [item.id for item in pool.items]
+        outcomes = robustness.without_seeds(pool.panel, pool.rule, request.most)
+    else:
+        names = [each.expert.code for each in pool.interviews]
+        outcomes = robustness.without_experts(pool.panel, pool.rule, request.most)
+    return [
+        RobustnessCase(left_out=[names[place] for place in left_out], calibration=c, information=i)
+        for left_out, c, i in outcomes
+    ]
+
+
+def dependence(pool: Pool) -> Dependence:
+    experts = [each.expert for each in pool.interviews]
+    rows = zip(experts, pool.d_calibration, _shares(pool.dependence_weights), strict=True)
+    return Dependence(
+        experts=[
+            DependenceWeight(**dict(member(e)), d_calibration=d, weight=w) for e, d, w in rows
+        ],
+        arcs=[
+            PooledArc(
+                node=node.id,
+                parent=parent,
+                rank_correlation=pool.opinion.arcs[node.id][parent],
+                shares={e.code: share for e, share in zip(experts, shares, strict=True) if share},
+            )
+            for node in pool.model.parents_first
+            if node.ask.arcs
+            for parent, shares in zip(node.parent_ids, pool.arc_shares(node).tolist(), strict=True)
+        ],
+        distance_from_mean=pool.distance_from_mean(),
+    )
+
+
+def pool_state(access: Access) -> PoolState:
+    pool = access.study.pool
+    fields = dict(pool.settings) | {"known": [node.id for node in pool.known_nodes]}
+    return PoolState(**fields, revision=access.record.revision, weighting=weighting_in_words(pool))
+
+
+def edit_pool(access: Access, edit: PoolEdit) -> None:
+    """Refuses a weighting that would leave the pool without anyone, or cannot be worked out."""
+    change, record = access.change(), access.record
+    edit.require_current("The weighting", record.pool_revision)
+    study, changes = access.study, edit.changes()
+    if "known" in changes:
+        candidates = {
+            name: node.key for node in knowable(study.model) for name in (node.id, node.key)
+        }
+        if unknown := [name for name in edit.known if name not in candidates]:
+            raise InvalidInputError(
+                f"The arcs of '{unknown[0]}' cannot serve for d-calibration: the team must have "
+                "their numbers, and ask experts about them too.",
+                field="known",
+            )
+        changes["known"] = [candidates[name] for name in edit.known]
+    if strangers := {*edit.manual, *edit.manual_dependence} - {
+        i.expert.id for i in study.interviews
+    }:
+        raise InvalidInputError(f"There is no expert {strangers.pop()}.", field="manual")
+    settings = PoolSettings.parse(study.settings.model_dump() | changes)
+    pool = Pool(study.model, study.panel, settings)
+    if pool.panel.answered.any() and not pool.decision.weights.any():
+        raise InvalidInputError("This gives every expert a weight of zero for the marginals.")
+    if pool.interviews and not pool.dependence_weights.any():
+        raise InvalidInputError("This gives every expert a weight of zero for the arcs.")
+    record.pool, record.pool_revision = settings.plain(), change.revision
+    change.log("Chose the weights", {"pool": [study.settings.plain(), record.pool]})

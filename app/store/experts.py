@@ -1,0 +1,116 @@
+"""Experts' records, and their interviews.
+
+An interview costs time to derive, so it is kept in memory under the stamps of the rows that it came
+from. A stamp is never used twice, so no process can serve an outdated one.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from threading import Lock
+from uuid import UUID, uuid4
+
+from cachetools import LRUCache
+from sqlalchemy import func, insert, select
+from sqlalchemy.orm import Session
+
+from app.errors import TooLargeError
+from app.judgement.answers import Answer, Expert
+from app.judgement.interview import Interview
+from app.judgement.model import Model
+from app.store.models import Change, load_model
+from app.store.records import AnswerRecord, ExpertRecord, ModelRecord, now
+
+CACHE_BYTES = 200_000_000
+
+
+def bytes_for(model: Model) -> int:
+    """About what is derived from a model for one source: a vine, and tables or questions."""
+    return min(8 * len(model.nodes) ** 2 + 8000 * len(model.quantities) + 1000, CACHE_BYTES)
+
+
+_interviews: LRUCache[tuple[UUID, UUID], Interview] = LRUCache(
+    CACHE_BYTES, lambda interview: bytes_for(interview.model)
+)
+_interviews_lock = Lock()
+
+
+def expert_records(session: Session, record: ModelRecord) -> Sequence[ExpertRecord]:
+    return session.scalars(
+        select(ExpertRecord).filter_by(model_id=record.id, deleted_at=None).order_by("place")
+    ).all()
+
+
+def add_experts(change: Change, names: Sequence[str], most: int) -> list[ExpertRecord]:
+    session, model_id = change.session, change.record.id
+    if len(expert_records(session, change.record)) + len(names) > most:
+        raise TooLargeError(f"A model may have {most:,} experts.")
+    first = session.scalars(select(func.count()).where(ExpertRecord.model_id == model_id)).one()
+    experts = [
+        ExpertRecord(model_id=model_id, name=name, place=place)
+        for place, name in enumerate(names, start=first)
+    ]
+    session.add_all(experts)
+    session.flush()
+    return experts
+
+
+def load_interviews(
+    session: Session, record: ModelRecord, experts: Sequence[ExpertRecord]
+) -> list[Interview]:
+    with _interviews_lock:
+        kept = {expert.id: _interviews.get((record.stamp, expert.stamp)) for expert in experts}
+    answers = defaultdict(list)
+    if missing := [expert_id for expert_id, interview in kept.items() if interview is None]:
+        for expert_id, data in session.execute(
+            select(AnswerRecord.expert_id, AnswerRecord.data)
+            .where(AnswerRecord.expert_id.in_(missing))
+            .order_by(AnswerRecord.id)
+        ):
+            answers[expert_id].append(Answer.model_validate(data))
+    model, interviews = load_model(session, record), []
+    for each in experts:
+        interviews.append(kept[each.id] or Interview(model, _expert(each, answers[each.id])))
+        with _interviews_lock:
+            _interviews[record.stamp, each.stamp] = interviews[-1]
+    return interviews
+
+
+def _expert(record: ExpertRecord, answers: Sequence[Answer]) -> Expert:
+    assigned = None if record.assigned is None else frozenset(record.assigned)
+    has_submitted = record.submitted_at is not None
+    return Expert(
+        record.id,
+        record.name,
+        record.code,
+        tuple(answers),
+        assigned,
+        record.is_excluded,
+        has_submitted,
+    )
+
+
+def lock_expert(session: Session, expert: ExpertRecord) -> None:
+    """Until the transaction ends, so that an answer is checked against all those before it."""
+    expert.active_at = now()
+    session.flush()
+    session.refresh(expert)
+
+
+def update_expert(expert: ExpertRecord, **values: object) -> None:
+    for name, value in {**values, "stamp": uuid4()}.items():
+        setattr(expert, name, value)
+
+
+def append_answers(
+    session: Session,
+    expert: ExpertRecord,
+    answers: Sequence[Answer],
+    *,
+    round: int,
+    entered_by: str | None,
+) -> None:
+    stamped = [answer.replace(at=now(), round=round, entered_by=entered_by) for answer in answers]
+    if stamped:
+        rows = [{"expert_id": expert.id, "data": answer.plain()} for answer in stamped]
+        session.execute(insert(AnswerRecord), rows)
+        update_expert(expert)
