@@ -22,6 +22,7 @@ class Settings(BaseSettings):
     max_parents: PositiveInt = 30
     max_experts: PositiveInt = 200
     max_sample_values: PositiveInt = 10**8
+    max_table_cells: PositiveInt = 10**7
     max_upload_bytes: PositiveInt = 50_000_000
 
     @property

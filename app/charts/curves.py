@@ -90,7 +90,7 @@ def posterior_curves(posterior: Posterior, scales: Mapping[str, Scale], bins: in
         ]
 
     priors = []
-    reaches = posterior.quantiles([0.005, 0.03, 0.97, 0.995]).tolist()
+    reaches = posterior.quantiles([0.015, 0.04, 0.96, 0.985]).tolist()
     for marginal, axis, (low, lower, upper, high) in zip(marginals, axes, reaches, strict=True):
         if lower < axis.low or upper > axis.high:
             wider = Axis.around(

@@ -20,6 +20,9 @@ class Shown(Value):
     wording: str
     unit: str = ""
     levels: tuple[float, ...] = ()
+    frame: tuple[float | None, float | None, str] | None = Field(
+        default=None, description="Low, high and scale"
+    )
     given: tuple[str, ...] = ()
     thresholds: dict[str, float] = Field(default_factory=dict)
     meanings: dict[str, Meaning] = Field(default_factory=dict)

@@ -42,7 +42,7 @@ def rank_disagreements(
     Only the marginals of the target and the observed nodes enter the result, and only the arcs
     among their ancestors. An arc is tried at its lowest and its highest answer.
     """
-    Posterior(pooled, evidence, [target])  # refuses bad evidence in the usual words
+    negligible = 1e-4 * np.ptp(Posterior(pooled, evidence, [target]).quantiles(DEFAULT_LEVELS))
     named, whole = {target, *evidence}, Opinion({}, pooled.arcs)
     involved = {node for name in named for node in whole.around(name).arcs}
     arcs = {node: each for node, each in pooled.arcs.items() if node in involved}
@@ -76,6 +76,7 @@ def rank_disagreements(
         if results:
             low, high = np.min(results, axis=0), np.max(results, axis=0)
             found.append(Disagreement(question, low, high, len(networks) - len(results)))
+    found = [each for each in found if each.swing > negligible or each.ruled_out]
     return sorted(found, key=lambda each: -each.swing)
 
 

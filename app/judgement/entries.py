@@ -48,7 +48,12 @@ def accept_entries(interview: Interview, entries: Sequence[Entry]) -> list[Answe
     drafts = [_draft(model, id, entry, orders) for id, entry in new.items()]
     expert = replace(interview.expert, answers=(*interview.expert.answers, *drafts))
     drafted, answers = Interview(model, expert), []
-    for question in drafted.questions if orders else drafted.quantile_questions:
+
+    def questions() -> Iterator[Question]:
+        yield from drafted.quantile_questions  # checked before the arcs use their medians
+        yield from drafted.arc_questions if orders else ()
+
+    for question in questions():
         if question.id in new:
             entry = new[question.id]
             with blaming(entry.place):
@@ -88,7 +93,9 @@ def _orders(interview: Interview, arcs: Sequence[Entry]) -> dict[str, tuple[str,
 def _draft(model: Model, id: str, entry: Entry, orders: dict[str, tuple[str, ...]]) -> Answer:
     order = orders[entry.node] if entry.parent else ()
     given = order[: order.index(model.node(entry.parent).key)] if entry.parent else ()
-    shown = Shown(wording="", levels=model.details.levels, given=given)
+    shown = Shown(
+        wording="", levels=model.details.levels, frame=model.quantity(entry.node).frame, given=given
+    )
     return Answer(question=id, shown=shown, order=order, **dict(entry.reply))
 
 

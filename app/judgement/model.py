@@ -88,6 +88,10 @@ class Quantity(Value):
         return self
 
     @property
+    def frame(self) -> tuple[float | None, float | None, Scale]:
+        return self.low, self.high, self.scale
+
+    @property
     def title(self) -> str:
         return self.label.strip() or self.id
 

@@ -3,9 +3,8 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from itertools import pairwise
-from typing import Literal
+from typing import Any, Literal
 
 from app.engine.marginals import Quantiles
 from app.errors import ConflictError, InvalidInputError
@@ -107,14 +106,6 @@ def _redefinition(shown: Shown, nodes: Sequence[Node | Seed]) -> str | None:
     return None
 
 
-@lru_cache(maxsize=2**15)
-def _curve(*fields: object) -> Quantiles:
-    """Kept, as every edit of a model derives all of its experts' answers again."""
-    return Quantiles.parse(
-        dict(zip(("levels", "values", "low", "high", "scale"), fields, strict=True))
-    )
-
-
 class QuantileQuestion(Question):
     """A node's marginal, or a seed."""
 
@@ -131,7 +122,9 @@ class QuantileQuestion(Question):
         self.cause = _redefinition(answer.shown, [node])
         if answer.shown.levels != self.levels:
             self.cause = "Other quantiles are asked now."
-        if not self.cause:
+        if not self.cause and answer.shown.frame == node.frame:  # so it was checked when given
+            self.marginal = Quantiles.model_construct(**self._fields(answer.values))
+        elif not self.cause:
             try:
                 self.marginal = self.curve(answer.values)
             except InvalidInputError as refusal:
@@ -155,13 +148,24 @@ class QuantileQuestion(Question):
         return "quantiles"
 
     def curve(self, values: Sequence[float]) -> Quantiles:
-        return _curve(self.levels, tuple(values), self.node.low, self.node.high, self.node.scale)
+        return Quantiles.parse(self._fields(values))
+
+    def _fields(self, values: Sequence[float]) -> dict[str, Any]:
+        node = self.node
+        return {
+            "levels": self.levels,
+            "values": values,
+            "low": node.low,
+            "high": node.high,
+            "scale": node.scale,
+        }
 
     def shown(self, method: AnswerMethod) -> Shown:
         return Shown(
             wording=quantiles_wording(self.node),
             unit=self.node.unit,
             levels=self.levels,
+            frame=self.node.frame,
             meanings={self.node.key: self.node.meaning},
         )
 

@@ -110,10 +110,10 @@ def test_the_example_panel_shows_everything(open_page, look, analyst):
     page.emulate_media(media="screen")
 
     page.goto(page.url.replace("questionnaire", "explore?source=pool&sleep.is=5&duty.from=12"))
-    button(page, "Overlay each expert's view").click()
+    button(page, "Each expert").click()
     expect(page.locator("#panel path.other")).to_have_count(5)
     settled(page)
     look(page, "panel-overlay")
     go_to(page, "What to discuss")
-    expect(page.locator("#ranking tbody tr")).to_have_count(11)
+    expect(page.locator("#ranking tbody tr")).to_have_count(7)
     look(page, "panel-discuss")
