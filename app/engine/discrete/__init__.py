@@ -1,0 +1,1 @@
+"""The hybrid method (Hanea, Kurowicka, Cooke and van Leeuwen): states, tables and exact updates."""

@@ -1,0 +1,114 @@
+"""Where each node's range is cut into states."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy.special import ndtri
+
+from app.engine.marginals import Distribution
+from app.engine.network import Network
+from app.engine.normal import Array, log_mass
+from app.errors import InvalidInputError
+from app.values import Value
+
+DEFAULT_STATES = 10
+MOST_STATES = 100
+_RAREST_STATE = 1e-12
+_NARROWEST_STATE = 1e-7  # in units of the score
+
+
+class Cuts(Value):
+    """One node's cut points. A value on a cut belongs to the state above it."""
+
+    values: tuple[float, ...]
+    scores: tuple[float, ...]
+    low: float | None = None
+    high: float | None = None
+
+    @property
+    def states(self) -> int:
+        return len(self.values) + 1
+
+    @property
+    def edges(self) -> tuple[float, ...]:
+        """The cuts between the two ends of the range, which may be infinite."""
+        low = -np.inf if self.low is None else self.low
+        return low, *self.values, np.inf if self.high is None else self.high
+
+    @property
+    def score_edges(self) -> Array:
+        return np.array([-np.inf, *self.scores, np.inf])
+
+    @property
+    def probabilities(self) -> Array:
+        edges = self.score_edges
+        return np.exp(log_mass(edges[:-1], edges[1:]))
+
+
+def cut(
+    network: Network,
+    states: int = DEFAULT_STATES,
+    overrides: Mapping[str, int | Sequence[float]] | None = None,
+) -> dict[str, Cuts]:
+    """Equally likely states, unless a node has its own number of them or its own cut points."""
+    wishes: list[int | Sequence[float]] = [states] * len(network.ids)
+    for node, wish in (overrides or {}).items():
+        wishes[network.index(node)] = wish
+    return {
+        node: _equally_likely(node, marginal, wish)
+        if isinstance(wish, int)
+        else _at_values(node, marginal, wish)
+        for node, marginal, wish in zip(network.ids, network.marginals, wishes, strict=True)
+    }
+
+
+def _equally_likely(node: str, marginal: Distribution, states: int) -> Cuts:
+    _check_count(node, states)
+    scores = ndtri(np.arange(1, states) / states)
+    values = marginal.value(scores)
+    # Values that are rounded together would not name the states that the scores do.
+    if not np.abs(marginal.score(values) - scores).max() < 1e-3:
+        raise _refusal(
+            node,
+            f"its values lie too close together for {states} equally likely states. Choose fewer, "
+            "or give cut points",
+        )
+    return _cuts(marginal, values, scores)
+
+
+def _at_values(node: str, marginal: Distribution, values: Sequence[float]) -> Cuts:
+    _check_count(node, len(values) + 1)
+    low, high = marginal.support
+    for before, value in zip([low, *values], values, strict=False):
+        if not low < value < high:
+            raise _refusal(
+                node, f"the cut at {value:.12g} is not inside its range, {low:.12g} to {high:.12g}"
+            )
+        if value <= before:
+            raise _refusal(node, f"cuts must rise, but {before:.12g} is followed by {value:.12g}")
+    scores = marginal.score(values)
+    edges = np.array([-np.inf, *scores, np.inf])
+    starts, ends = edges[:-1], edges[1:]
+    empty = ~(log_mass(starts, ends) >= np.log(_RAREST_STATE)) | (ends < starts + _NARROWEST_STATE)
+    if empty.any():
+        start, end = [low, *values, high][empty.argmax() :][:2]
+        raise _refusal(
+            node,
+            f"the state from {start:.12g} to {end:.12g} has next to no probability. Move or "
+            "remove a cut",
+        )
+    return _cuts(marginal, np.array(values, dtype=float), scores)
+
+
+def _cuts(marginal: Distribution, values: Array, scores: Array) -> Cuts:
+    low, high = (end if np.isfinite(end) else None for end in marginal.support)
+    return Cuts(values=values.tolist(), scores=scores.tolist(), low=low, high=high)
+
+
+def _check_count(node: str, states: int) -> None:
+    if not 2 <= states <= MOST_STATES:
+        raise _refusal(node, f"a node has from 2 to {MOST_STATES} states, not {states:,}")
+
+
+def _refusal(node: str, reason: str) -> InvalidInputError:
+    return InvalidInputError(f"States of '{node}': {reason}.", node=node)
