@@ -1,0 +1,87 @@
+"""What binning loses: the continuous network's answer to the same evidence about states."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import groupby, product
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.optimize import lsq_linear
+
+from app.engine.conditioning import Posterior
+from app.engine.discrete.cuts import Cuts
+from app.engine.discrete.network import StateEvidence, allowed_states
+from app.engine.evidence import Interval
+from app.engine.given import MOST_INTERVALS
+from app.engine.network import Network
+from app.engine.normal import Array
+from app.errors import TooLargeError
+
+MOST_BOXES = 32
+_NEGLIGIBLE_SHARE = 1e-7
+
+# The first of some adjacent states, and the one after their last: two places in `Cuts.edges`.
+_Run = tuple[int, int]
+
+
+def continuous_beliefs(
+    network: Network, cuts: Mapping[str, Cuts], evidence: StateEvidence
+) -> dict[str, Array]:
+    """Each node's state probabilities under the normal copula, as accurate as `Posterior`.
+
+    Adjacent states are an interval, and each choice of one interval for every observed node is a
+    box. The answer is the mixture of the boxes' answers, weighted by their probabilities.
+    """
+    runs = {node: _runs(states) for node, states in allowed_states(cuts, evidence).items()}
+    if len(runs) > MOST_INTERVALS:
+        raise TooLargeError(f"The continuous answer takes up to {MOST_INTERVALS} observed nodes.")
+    if (count := math.prod(map(len, runs.values()))) > MOST_BOXES:
+        raise TooLargeError(
+            f"The chosen states form {count:,} separate combinations of intervals, and the "
+            f"continuous answer takes up to {MOST_BOXES}. Choose adjacent states."
+        )
+    boxes = [dict(zip(runs, choice, strict=True)) for choice in product(*runs.values())]
+    ceilings = [_ceiling(network, cuts, box) for box in boxes] if count > 1 else [1.0]
+
+    own = [cuts[node].values for node in network.ids]
+    widest = max(map(len, own), default=0)
+    values = np.array([row + row[-1:] * (widest - len(row)) for row in own])
+    below, total = np.zeros_like(values), 0.0
+    for place in np.argsort(ceilings)[::-1]:
+        if ceilings[place] < _NEGLIGIBLE_SHARE * total:
+            break
+        intervals = {node: _interval(cuts[node], run) for node, run in boxes[place].items()}
+        posterior = Posterior(network, intervals)
+        weight = posterior.evidence_probability or 1.0
+        below += weight * posterior.cdf(values)
+        total += weight
+    return {
+        node: np.diff(row[: cuts[node].states - 1] / total, prepend=0, append=1).clip(0, 1)
+        for node, row in zip(network.ids, below, strict=True)
+    }
+
+
+def distance(first: Array, second: Array) -> float:
+    """The most that two answers for a node differ about any set of its states: total variation."""
+    return float(np.abs(first - second).sum() / 2)
+
+
+def _runs(states: Sequence[int]) -> list[_Run]:
+    groups = (list(run) for _, run in groupby(enumerate(states), lambda pair: pair[1] - pair[0]))
+    return [(run[0][1], run[-1][1] + 1) for run in groups]
+
+
+def _interval(cuts: Cuts, run: _Run) -> Interval:
+    edges = [None, *cuts.values, None]
+    return Interval(low=edges[run[0]], high=edges[run[1]])
+
+
+def _ceiling(network: Network, cuts: Mapping[str, Cuts], box: Mapping[str, _Run]) -> float:
+    """A bound on a box's probability, from its point that lies nearest to the centre (Chernoff).
+
+    It lets a box that is too unlikely to compute be left out beside a likely one.
+    """
+    cholesky = network.vine.basis(list(box), of="the observed nodes").cholesky
+    whiten = solve_triangular(cholesky, np.eye(len(box)), lower=True)
+    ends = np.transpose([cuts[node].score_edges[list(run)] for node, run in box.items()])
+    return math.exp(-lsq_linear(whiten, np.zeros(len(box)), tuple(ends), method="bvls").cost)
