@@ -1,0 +1,1 @@
+"""Discrete networks and their samples for other tools. Every writer streams bytes."""
