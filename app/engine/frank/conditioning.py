@@ -1,0 +1,127 @@
+"""Every node's distribution given evidence, under Frank's copula."""
+
+from collections.abc import Sequence
+from copy import copy
+from functools import cached_property
+
+import numpy as np
+
+from app.engine.box import too_unlikely
+from app.engine.conditioning import Summary
+from app.engine.evidence import Evidence, Interval
+from app.engine.frank.given import Approach, FrankGiven
+from app.engine.frank.law import Law, fit_curve
+from app.engine.given import _SMALLEST_LOG_PROBABILITY
+from app.engine.network import Network
+from app.engine.normal import Array
+from app.errors import InvalidInputError
+
+
+class FrankPosterior:
+    """The distributions of `targets` (by default all nodes) given `evidence`."""
+
+    def __init__(
+        self, network: Network, evidence: Evidence, targets: Sequence[str] | None = None
+    ) -> None:
+        self.network, self.evidence = network, evidence
+        self.targets = network.ids if targets is None else tuple(dict.fromkeys(targets))
+        self._nodes = [network.index(node) for node in self.targets]
+        self._given = given = FrankGiven(network, evidence)
+        self._laws: dict[int, Law] = {}
+        self.approach: Approach = given.approach
+        # None without evidence, where every node has its marginal.
+        self.effective_samples = given.pool.effective_samples if evidence else None
+        if given.intervals and self._log_probability < _SMALLEST_LOG_PROBABILITY:
+            raise too_unlikely()
+
+    def only(self, target: str) -> "FrankPosterior":
+        """For one target, without working through the evidence again."""
+        narrowed = copy(self)
+        narrowed.targets, narrowed._nodes = (target,), [self.network.index(target)]
+        return narrowed
+
+    @property
+    def evidence_probability(self) -> float | None:
+        """That of the intervals given the values, or None without intervals."""
+        return min(float(np.exp(self._log_probability)), 1.0) if self._given.intervals else None
+
+    def summary(self, levels: Sequence[float]) -> Summary:
+        moments = np.zeros((2, len(self._nodes)))
+        for row, node in enumerate(self._nodes):
+            if node in self._given.values:
+                moments[0, row] = self._given.values[node]
+            else:
+                moments[:, row] = self._law(node).moments(self.network.marginals[node])
+        return Summary(moments[0], moments[1], self.quantiles(levels))
+
+    def quantiles(self, levels: Sequence[float]) -> Array:
+        """(targets, levels)."""
+        result = np.empty((len(self._nodes), len(levels)))
+        for row, node in enumerate(self._nodes):
+            if node in self._given.values:
+                result[row] = self._given.values[node]
+                continue
+            scores = self._law(node).quantiles(np.array(levels, dtype=float))
+            result[row] = self.network.marginals[node].value(scores).clip(*self._ends(node))
+            if not np.isfinite(result[row]).all():
+                raise InvalidInputError(
+                    f"A quantile of '{self.network.ids[node]}' is too far out to compute."
+                )
+        return result
+
+    def cdf(self, values: Array) -> Array:
+        """`P(X <= value)` for values (targets, m)."""
+        result = np.empty(values.shape)
+        for row, node in enumerate(self._nodes):
+            if node in self._given.values:
+                result[row] = values[row] >= self._given.values[node]
+            else:
+                result[row] = self._law(node).tail(self.network.marginals[node].score(values[row]))
+        return result
+
+    def chance_above(self, name: str, threshold: float) -> float:
+        """`P(X > threshold)`, with a small relative error however rare that is.
+
+        Refuses if the event and the evidence together leave too few effective samples.
+        """
+        node, given = self.network.index(name), self._given
+        if node in given.values:
+            return float(given.values[node] > threshold)
+        low, high = self._ends(node)
+        if not low < threshold < high:
+            return float(threshold <= low)
+        score = self.network.marginals[node].score([threshold])
+        chance = float(self._law(node).tail(score, upper=True)[0])
+        if not (0 < chance < 0.05 and self._is_moved(node)):
+            return chance
+        # The points seldom reach a rare event, so make the event part of the evidence.
+        event = Interval(low=threshold, high=high if high < np.inf else None)
+        try:
+            both = FrankGiven(self.network, {**self.evidence, name: event})
+        except InvalidInputError:  # too rare or too narrow to be evidence
+            return chance
+        return float(np.exp(both.pool.log_likelihood - given.pool.log_likelihood))
+
+    @cached_property
+    def _log_probability(self) -> float:
+        values = {self.network.ids[node]: value for node, value in self._given.values.items()}
+        alone = FrankGiven(self.network, values).pool
+        return self._given.pool.log_likelihood - alone.log_likelihood
+
+    def _ends(self, node: int) -> tuple[float, float]:
+        interval = self._given.intervals.get(node)
+        return interval.ends if interval else (-np.inf, np.inf)
+
+    def _is_moved(self, node: int) -> bool:
+        """Whether it depends on evidence on other nodes. If not, its law is known exactly."""
+        others = {*self._given.values, *self._given.intervals} - {node}
+        return self._given.vine.structure.are_related(node, others)
+
+    def _law(self, node: int) -> Law:
+        if node not in self._laws:
+            given, knots = self._given, None
+            if self._is_moved(node):
+                pool = given.pool
+                knots = fit_curve(given.shares[node], pool.weights, pool.effective_samples)
+            self._laws[node] = Law(given.ends.get(node, (-np.inf, np.inf)), knots)
+        return self._laws[node]
