@@ -1,0 +1,88 @@
+"""A network of normal nodes as a Gaussian Bayesian network, in the nodes' own units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from app.engine.evidence import Evidence, Interval
+from app.engine.given import Given
+from app.engine.marginals import Normal
+from app.engine.network import Network
+from app.engine.normal import Array, rho_from_rank
+from app.engine.vine import loadings
+from app.errors import InvalidInputError
+
+
+@dataclass(frozen=True)
+class Regression:
+    """A node is `intercept + Σ coefficient · parent`, plus normal noise with this variance."""
+
+    intercept: float
+    coefficients: dict[str, float]
+    variance: float
+
+
+@dataclass(frozen=True)
+class Joint:
+    """The normal law of the unobserved nodes."""
+
+    nodes: tuple[str, ...]
+    mean: Array
+    covariance: Array
+
+
+def is_gaussian(network: Network) -> bool:
+    return all(isinstance(marginal, Normal) for marginal in network.marginals)
+
+
+def given_values(network: Network, evidence: Evidence, *, method: str) -> Given:
+    """Refuses intervals. `method` says in that refusal what cannot take them."""
+    for name, observation in evidence.items():
+        if isinstance(observation, Interval):
+            network.index(name)
+            raise InvalidInputError(
+                f"{method} takes values as evidence, but '{name}' has an interval. Give it a "
+                "value, or leave it out.",
+                node=name,
+            )
+    return Given(network, evidence)
+
+
+class GaussianNetwork:
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        moments = []
+        for name, marginal in zip(network.ids, network.marginals, strict=True):
+            if not isinstance(marginal, Normal):
+                raise InvalidInputError(
+                    f"A Gaussian network needs normal marginals, but '{name}' has another.",
+                    node=name,
+                )
+            moments.append((marginal.mean, marginal.sd))
+        self._mean, self._sd = np.transpose(moments)
+
+    def regression(self, name: str) -> Regression:
+        network = self._network
+        node, arcs = network.index(name), network.arcs[name]
+        parents = [network.index(parent) for parent in arcs]
+        weights, left = loadings(rho_from_rank(list(arcs.values())).tolist())
+        cholesky = network.vine.parent_basis(name, list(arcs)).cholesky
+        slopes = solve_triangular(cholesky, weights, lower=True, trans="T")
+        coefficients = slopes * self._sd[node] / self._sd[parents]
+        return Regression(
+            float(self._mean[node] - coefficients @ self._mean[parents]),
+            dict(zip(arcs, coefficients.tolist(), strict=True)),
+            float((left * self._sd[node]) ** 2),
+        )
+
+    def given(self, evidence: Evidence) -> Joint:
+        network = self._network
+        given = given_values(network, evidence, method="The Gaussian network")
+        free = [node for node in range(len(network.ids)) if node not in given.values]
+        # What the evidence leaves of each node's row, so that the covariance cannot go negative.
+        factor = network.vine.factor
+        left = factor[free] - given.loadings[free] @ given.coordinates(factor)
+        left *= self._sd[free, None]
+        mean = self._mean[free] + self._sd[free] * given.centres[free]
+        return Joint(tuple(network.ids[node] for node in free), mean, left @ left.T)
