@@ -1,0 +1,95 @@
+"""What heavier or lighter tails would change, given observed values."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import ndtr
+
+from app.engine.evidence import Evidence
+from app.engine.gaussian import given_values
+from app.engine.kurtosis.divergence import divergence, equal_variance_scale
+from app.engine.kurtosis.generator import Generator
+from app.engine.kurtosis.laws import Coordinate, Residual, coordinate
+from app.engine.network import Network
+from app.engine.normal import Array
+from app.errors import InvalidInputError
+
+SMALLEST_BETA, LARGEST_BETA = 0.2, 10.0
+MOST_BETAS = 100
+
+
+class Kurtosis:
+    """Every answer has a row for each of `betas`.
+
+    For a target's distribution, all marginals stay and the exponential power law is the copula of
+    the target and the observed nodes alone. Over all nodes, unrelated ones would dilute it.
+    """
+
+    def __init__(self, network: Network, evidence: Evidence, betas: Sequence[float]) -> None:
+        if not 0 < len(betas) <= MOST_BETAS:
+            raise InvalidInputError(f"Give between 1 and {MOST_BETAS} values of β.", field="betas")
+        for beta in betas:
+            if not SMALLEST_BETA <= beta <= LARGEST_BETA:
+                raise InvalidInputError(
+                    f"β must lie between {SMALLEST_BETA:g} and {LARGEST_BETA:g}, not {beta:.12g}.",
+                    field="betas",
+                )
+        self.network, self.betas = network, tuple(betas)
+        self._given = given_values(network, evidence, method="Kurtosis sensitivity")
+        self._free = len(network.ids) - len(evidence)
+        if not self._free:
+            raise InvalidInputError(
+                "Kurtosis sensitivity needs a node without evidence, and every node has a value."
+            )
+
+    def divergences(self, *, equal_variance: bool = False) -> Array:
+        """KL(normal ‖ exponential power) of the unobserved scores' laws, in nats.
+
+        The two laws share their shape matrix, as in the paper, or else their covariance.
+        """
+        q, nodes = float(self._given.fixed @ self._given.fixed), len(self.network.ids)
+        scales = [equal_variance_scale(beta, nodes) if equal_variance else 1 for beta in self.betas]
+        return np.array(
+            [divergence(b, self._free, q, c) for b, c in zip(self.betas, scales, strict=True)]
+        )
+
+    def quantiles(self, target: str, levels: Sequence[float]) -> Array:
+        """(betas, levels), in the target's own units."""
+        node, wanted = self.network.index(target), np.array(levels, dtype=float)
+        marginal, given = self.network.marginals[node], self._given
+        result = np.empty((len(self.betas), len(levels)))
+        for row, beta in enumerate(self.betas):
+            if node in given.values:
+                result[row] = given.values[node]
+            elif not given.values:
+                result[row] = marginal.quantiles(wanted)
+            else:
+                margin, centre, residual = self._law(node, beta)
+                scores = margin.score(centre + given.sd[node] * residual.quantiles(wanted))
+                result[row] = marginal.value(scores)
+        if not np.isfinite(result).all():
+            raise InvalidInputError(f"A quantile of '{target}' is too far out to compute.")
+        return result
+
+    def cdf(self, target: str, values: Array) -> Array:
+        """`P(X <= value)` for values (m,): (betas, m)."""
+        node, given = self.network.index(target), self._given
+        scores = self.network.marginals[node].score(values)
+        result = np.empty((len(self.betas), len(values)))
+        for row, beta in enumerate(self.betas):
+            if node in given.values:
+                result[row] = values >= given.values[node]
+            elif not given.values:
+                result[row] = ndtr(scores)
+            else:
+                margin, centre, residual = self._law(node, beta)
+                result[row] = residual.cdf((margin.at_score(scores) - centre) / given.sd[node])
+        return np.where(np.isinf(scores), scores > 0, result)
+
+    def _law(self, node: int, beta: float) -> tuple[Coordinate, float, Residual]:
+        given = self._given
+        margin = coordinate(beta, len(given.values) + 1)
+        mapped = np.zeros(len(self.network.ids))
+        mapped[given.observed] = margin.at_score(given.cholesky @ given.fixed)
+        fixed = given.coordinates(mapped)
+        return margin, given.loadings[node] @ fixed, Residual(Generator(beta, float(fixed @ fixed)))
