@@ -19,7 +19,7 @@ from app.engine.sampling import Sampler
 from app.formats.samples import write_sample
 from benchmarks.harness import Row, network_of, random_file, timed
 
-ALERTNESS = Path(__file__).parents[1] / "app/modelling/examples/alertness.json"
+ALERTNESS = Path(__file__).parents[1] / "app/exchange/example_files/alertness.json"
 PAPERS_SAMPLE = 800_000
 
 

@@ -69,7 +69,9 @@ def with_integrals(file: dict[str, Any], name: str) -> Row:
 
 
 def conditioning() -> Row:
-    network = network_of(json.loads((ROOT / "app/modelling/examples/alertness.json").read_text()))
+    network = network_of(
+        json.loads((ROOT / "app/exchange/example_files/alertness.json").read_text())
+    )
     evidence = {"fatigue": 60.0, "fitness": Interval(high=50)}
     seconds = timed(lambda: FrankPosterior(network, evidence).summary([0.05, 0.5, 0.95]))
     work = "Frank mean, sd and quantiles of 8 nodes given a value and an interval"

@@ -1,6 +1,6 @@
 from fastapi import APIRouter, Response
 
-from app.analysis import service
+from app.analysis import service, tails
 from app.analysis.schemas import (
     Conditioned,
     Conditioning,
@@ -8,14 +8,17 @@ from app.analysis.schemas import (
     Curve,
     CurveRequest,
     ExpertResult,
+    GaussianRequest,
+    GaussianResult,
+    KurtosisRequest,
+    KurtosisResult,
 )
-from app.engine.conditioning import Posterior
 from app.formats.network_file import NetworkFile, write_network
 from app.judgement.study import Fill, Source
 from app.store.studies import load_fills
 from app.web.callers import OwnModel
 from app.web.responses import json_file
-from app.web.scenario import Inquiry
+from app.web.scenario import Copula, Inquiry
 
 router = APIRouter(prefix="/models/{model_id}", tags=["Analysis"])
 
@@ -31,9 +34,11 @@ def read_network(access: OwnModel, source: Source = "model") -> Response:
 
 
 @router.get("/correlations")
-def read_correlations(access: OwnModel, source: Source = "model") -> Correlations:
+def read_correlations(
+    access: OwnModel, source: Source = "model", copula: Copula = "normal"
+) -> Correlations:
     """The plain rank correlation of every pair of nodes."""
-    return service.correlations(access.source(source))
+    return service.correlations(access.source(source), copula)
 
 
 @router.post("/condition")
@@ -46,8 +51,20 @@ def condition(access: OwnModel, request: Conditioning) -> Conditioned:
 def read_curve(access: OwnModel, request: CurveRequest) -> Curve:
     """One node's distribution function on a grid, before and given the evidence."""
     resolved = access.source(request.source)
-    posterior = Posterior(resolved.network, request.evidence, [request.target])
+    posterior = service.infer(resolved.network, request.evidence, [request.target], request.copula)
     return Curve.of(service.curves(resolved, posterior)[request.target])
+
+
+@router.post("/kurtosis")
+def kurtosis(access: OwnModel, request: KurtosisRequest) -> KurtosisResult:
+    """What heavier or lighter tails than the normal copula's would change, given values."""
+    return tails.kurtosis(access.source(request.source), request)
+
+
+@router.post("/gaussian")
+def gaussian_network(access: OwnModel, request: GaussianRequest) -> GaussianResult:
+    """For a network of normal nodes: its regressions, and its law given values."""
+    return tails.gaussian(access.source(request.source), request.evidence)
 
 
 @router.post("/compare")

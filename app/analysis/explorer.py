@@ -10,6 +10,7 @@ from app.analysis import service
 from app.analysis.schemas import ExpertResult, NodeSummary
 from app.charts.curves import CARD_BINS, Curves, overlaid
 from app.engine.conditioning import Posterior
+from app.engine.evidence import Evidence
 from app.errors import InvalidInputError, TooLargeError
 from app.judgement.model import Node
 from app.values import DEFAULT_LEVELS
@@ -17,7 +18,7 @@ from app.web.callers import Access
 from app.web.forms import Fields
 from app.web.scenario import evidence_fields, read_evidence
 
-View = Literal["graph", "cards", "matrix"]
+View = Literal["graph", "cards", "matrix", "copula", "tails"]
 LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
 _LARGEST_HEAT_MAP = 40
 
@@ -54,11 +55,23 @@ class Explorer:
         quantiles = self.posterior.quantiles(DEFAULT_LEVELS).tolist()
         return {node: (curves[node], each) for node, each in zip(curves, quantiles, strict=True)}
 
+    @property
+    def evidence(self) -> Evidence:
+        return self.posterior.evidence
+
     @cached_property
-    def _focus(self) -> list[Posterior]:
-        """The selected node before and, if there is any, given the evidence."""
+    def focus(self) -> tuple[Posterior, Posterior]:
+        """The selected node before and given the evidence."""
         before = Posterior(self.resolved.network, {}, [self.selected.id])
-        return [before, self.posterior.only(self.selected.id)][: 1 + bool(self.posterior.evidence)]
+        return before, self.posterior.only(self.selected.id) if self.evidence else before
+
+    @property
+    def _focus(self) -> tuple[Posterior, ...]:
+        return self.focus if self.evidence else self.focus[:1]
+
+    @cached_property
+    def curves(self) -> Curves:
+        return service.curves(self.resolved, self.focus[1])[self.selected.id]
 
     @cached_property
     def experts(self) -> list[tuple[ExpertResult, Posterior | None]]:
@@ -69,9 +82,8 @@ class Explorer:
 
     @cached_property
     def large(self) -> Curves:
-        curves = service.curves(self.resolved, self._focus[-1])[self.selected.id]
         others = {result.code: posterior for result, posterior in self.experts if posterior}
-        return overlaid(curves, self._focus[0], self._focus[-1], others) if others else curves
+        return overlaid(self.curves, *self.focus, others) if others else self.curves
 
     @cached_property
     def summaries(self) -> list[NodeSummary]:
@@ -87,12 +99,14 @@ class Explorer:
         focus = [] if value is None else self._focus
         return value, [each.chance_above(self.selected.id, value or 0.0) for each in focus], None
 
-    @cached_property
-    def heat_map(self) -> tuple[list[Node], list[list[float]]]:
-        """All nodes or, of many, those most correlated with the selected one."""
+    def related(self, most: int) -> list[Node]:
+        """All nodes or, of more than `most`, those most correlated with the selected one."""
         network = self.resolved.network
         factor = network.vine.factor
         strength = np.abs(factor @ factor[network.index(self.selected.id)])
-        shown = sorted(np.argsort(-strength, kind="stable")[:_LARGEST_HEAT_MAP])
-        nodes = [self.model.nodes[index] for index in shown]
-        return nodes, network.rank_correlations([node.id for node in nodes]).tolist()
+        return [self.model.nodes[i] for i in sorted(np.argsort(-strength, kind="stable")[:most])]
+
+    @cached_property
+    def heat_map(self) -> tuple[list[Node], list[list[float]]]:
+        nodes = self.related(_LARGEST_HEAT_MAP)
+        return nodes, service.rank_matrix(self.resolved.network, [n.id for n in nodes]).tolist()

@@ -4,9 +4,11 @@ from typing import Any, Literal
 
 from fastapi import Request, Response
 
-from app.analysis import service
+from app.analysis import service, tails
+from app.analysis.copula import CopulaComparison
 from app.analysis.explorer import LEVELS, Explorer, View
 from app.analysis.schemas import Curve
+from app.engine.gaussian import is_gaussian
 from app.errors import ConflictError, InvalidInputError
 from app.formats.spreadsheet import write_csv
 from app.judgement.layout import with_positions
@@ -16,13 +18,27 @@ from app.settings import ASSETS
 from app.store.studies import load_fills
 from app.web.callers import Access, OwnModel
 from app.web.forms import Fields, Form, page_router
-from app.web.responses import attachment, render
+from app.web.responses import attachment, attempt, render
 from app.web.scenario import source_names
 from app.web.templating import templates
 
 router = page_router("/models/{model_id}/explore")
 
 Chart = Literal["density", "cdf"]
+
+
+def _sheet(explorer: Explorer, view: View) -> dict[str, Any]:
+    """What a view shows in place of the cards."""
+    if view == "copula":
+        return {"comparison": attempt(lambda: CopulaComparison(explorer))}
+    if view == "tails":
+        resolved = explorer.resolved
+        return {
+            "comparison": attempt(lambda: tails.TailComparison(explorer)),
+            "gaussian": is_gaussian(resolved.network)
+            and attempt(lambda: tails.gaussian(resolved, explorer.evidence)),
+        }
+    return {}
 
 
 @router.get("")
@@ -42,6 +58,8 @@ def explore(
         context["gaps"] = refusal.gaps
     except (InvalidInputError, ConflictError) as refusal:
         context["obstacle"] = str(refusal)
+    if context["explorer"]:
+        context.update(_sheet(context["explorer"], view))
     return render(
         request,
         "analysis/explore.html",

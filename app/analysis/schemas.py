@@ -4,7 +4,10 @@ from uuid import UUID
 from pydantic import BaseModel, Field
 
 from app.charts.curves import Curves
-from app.values import DEFAULT_LEVELS, Level, Line, Number
+from app.engine.evidence import Observation
+from app.engine.gaussian import Regression
+from app.judgement.study import Source
+from app.values import DEFAULT_LEVELS, Level, Line, Number, Value
 from app.web.scenario import Basis, Scenario
 
 
@@ -18,6 +21,37 @@ class CurveRequest(Scenario):
     target: Line
 
 
+class KurtosisRequest(Value):
+    evidence: dict[Line, Observation] = Field(default={}, description="Values only")
+    betas: tuple[Number, ...] = Field(description="From 0.2 to 10. Below 1 is heavier than normal")
+    source: Source = "model"
+    target: Line | None = None
+    levels: Annotated[tuple[Level, ...], Field(max_length=101)] = DEFAULT_LEVELS
+
+
+class KurtosisRow(BaseModel):
+    beta: float
+    kl: float = Field(description="The divergence of the conditional laws, in the paper's setting")
+    kl_equal_variance: float
+    quantiles: list[float] | None = Field(description="Of the target")
+
+
+class KurtosisResult(Basis):
+    results: list[KurtosisRow]
+
+
+class GaussianRequest(Value):
+    evidence: dict[Line, Observation] = Field(default={}, description="Values only")
+    source: Source = "model"
+
+
+class GaussianResult(Basis):
+    regressions: dict[str, Regression] = Field(description="Of each node on its parents")
+    nodes: tuple[str, ...] = Field(description="The unobserved ones")
+    mean: list[float]
+    covariance: list[list[float]]
+
+
 class NodeSummary(BaseModel):
     mean: float | None = Field(description="Null where the tails are too heavy for one")
     sd: float | None
@@ -27,6 +61,8 @@ class NodeSummary(BaseModel):
 class Conditioned(Basis):
     evidence_probability: float | None = Field(description="Of the intervals, given the values")
     nodes: dict[str, NodeSummary]
+    approach: str | None = Field(description="Under Frank's copula: `cumulative` or `density`")
+    effective_samples: float | None = Field(description="Where the answer comes from samples")
     chance_above: dict[str, float] = Field(description="For each of `thresholds`")
 
 

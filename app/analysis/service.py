@@ -1,16 +1,37 @@
 import math
+from collections.abc import Sequence
 
 from app.analysis.schemas import Conditioned, Conditioning, Correlations, ExpertResult, NodeSummary
 from app.charts.curves import LARGE_BINS, Curves, posterior_curves
 from app.engine.conditioning import Posterior
 from app.engine.evidence import Evidence
-from app.errors import ConflictError, InvalidInputError
+from app.engine.frank import FrankPosterior, frank_rank_correlations
+from app.engine.network import Network
+from app.engine.normal import Array
+from app.errors import ConflictError, InvalidInputError, TooLargeError
 from app.judgement.resolve import Resolved
 from app.judgement.study import Fill
 from app.store.studies import load_completed
 from app.values import DEFAULT_LEVELS
 from app.web.callers import Access
-from app.web.scenario import source_names
+from app.web.scenario import Copula, source_names
+
+_MOST_FRANK_CORRELATIONS = 100
+
+
+def infer(network, evidence, targets, copula):  # type: ignore[no-untyped-def]
+    return (FrankPosterior if copula == "frank" else Posterior)(network, evidence, targets)
+
+
+def rank_matrix(network: Network, nodes: Sequence[str], copula: Copula = "normal") -> Array:
+    if copula == "normal":
+        return network.rank_correlations(nodes)
+    if len(nodes) > _MOST_FRANK_CORRELATIONS:
+        raise TooLargeError(
+            f"Under Frank's copula, the matrix may have {_MOST_FRANK_CORRELATIONS} nodes. For more, "
+            "run a sample."
+        )
+    return frank_rank_correlations(network, nodes)
 
 
 def summaries(posterior: Posterior, levels: tuple[float, ...]) -> dict[str, NodeSummary]:
@@ -27,13 +48,15 @@ def summaries(posterior: Posterior, levels: tuple[float, ...]) -> dict[str, Node
 
 
 def condition(resolved: Resolved, request: Conditioning) -> Conditioned:
-    posterior = Posterior(resolved.network, request.evidence, request.targets)
+    posterior = infer(resolved.network, request.evidence, request.targets, request.copula)
     return Conditioned(
         evidence_probability=posterior.evidence_probability,
         nodes=summaries(posterior, request.levels),
         chance_above={
             node: posterior.chance_above(node, x) for node, x in request.thresholds.items()
         },
+        approach=getattr(posterior, "approach", None),
+        effective_samples=getattr(posterior, "effective_samples", None),
         filled=resolved.filled,
         weighting=resolved.weighting,
     )
@@ -71,9 +94,9 @@ def compare_experts(
     return results
 
 
-def correlations(resolved: Resolved) -> Correlations:
+def correlations(resolved: Resolved, copula: Copula = "normal") -> Correlations:
     network = resolved.network
-    rank = network.rank_correlations().tolist()
+    rank = rank_matrix(network, network.ids, copula).tolist()
     return Correlations(
         nodes=network.ids, rank=rank, filled=resolved.filled, weighting=resolved.weighting
     )

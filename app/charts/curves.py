@@ -1,9 +1,9 @@
 """Density and distribution curves, before and given the evidence."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 from scipy.special import ndtr
@@ -15,6 +15,14 @@ from app.engine.marginals import Distribution, Scale
 from app.engine.normal import Array
 
 CARD_BINS, LARGE_BINS = 50, 200
+
+
+class Comparable(Protocol):
+    """Another answer for one target."""
+
+    def quantiles(self, levels: Sequence[float]) -> Array: ...
+
+    def cdf(self, values: Array) -> Array: ...
 
 
 class Line(NamedTuple):
@@ -109,7 +117,7 @@ def posterior_curves(posterior: Posterior, scales: Mapping[str, Scale], bins: in
 
 
 def overlaid(
-    curves: Curves, before: Posterior, after: Posterior, others: Mapping[str, Posterior]
+    curves: Curves, before: Posterior, after: Posterior, others: Mapping[str, Comparable]
 ) -> Curves:
     """One target's curves with those of other sources, on an axis that holds them all."""
     reaches = np.concatenate([each.quantiles([0.03, 0.97])[0] for each in others.values()])

@@ -1,12 +1,10 @@
 """The panel's pages. They get projected, so they show codes for names until asked."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any, Literal
 
 from fastapi import Query, Request, Response
 
-from app.errors import ConflictError, InvalidInputError, TooLargeError
 from app.judgement.pooling import knowable
 from app.judgement.spreads import earlier, spreads
 from app.judgement.weighting import WEIGHT_NAMES, weighting_in_words
@@ -16,7 +14,7 @@ from app.store.studies import round_records
 from app.values import DEFAULT_LEVELS
 from app.web.callers import Access, OwnModel
 from app.web.forms import Form, page_router
-from app.web.responses import render
+from app.web.responses import attempt, render
 from app.web.scenario import evidence_fields, read_evidence
 
 router = page_router("/models/{model_id}")
@@ -28,14 +26,6 @@ def _page(request: Request, access: Access, section: str, **context: Any) -> Res
     return render(
         request, f"panel/{section}.html", access=access, query=request.query_params, **context
     )
-
-
-def _attempt(work: Callable[[], object]) -> dict[str, object]:
-    """A part of a page that may have a plain reason in place of its result."""
-    try:
-        return {"result": work(), "problem": None}
-    except (ConflictError, InvalidInputError, TooLargeError) as refusal:
-        return {"result": None, "problem": str(refusal)}
 
 
 @router.get("/answers")
@@ -72,8 +62,7 @@ def answers(
         page=page,
         pages=-(-len(chosen) // _QUESTIONS_A_PAGE),
         plots=[
-            (each, earlier(each, then), _attempt(partial(getattr, each, "pooled")))
-            for each in shown
+            (each, earlier(each, then), attempt(partial(getattr, each, "pooled"))) for each in shown
         ],
     )
 
@@ -89,8 +78,8 @@ def weights_page(request: Request, access: OwnModel) -> Response:
         weighting=weighting_in_words(study.pool),
         weight_names=WEIGHT_NAMES,
         knowable=knowable(study.model),
-        scores=_attempt(lambda: weights.scores(weights.pool_for(study, WhatIf()))),
-        dependence=_attempt(lambda: weights.dependence(weights.pool_for(study, WhatIf()))),
+        scores=attempt(lambda: weights.scores(weights.pool_for(study, WhatIf()))),
+        dependence=attempt(lambda: weights.dependence(weights.pool_for(study, WhatIf()))),
     )
 
 
@@ -158,5 +147,5 @@ def discuss(request: Request, access: OwnModel, form: Form) -> Response:
         levels=DEFAULT_LEVELS,
         evidence_fields=evidence_fields(form),
         weighting=weighting_in_words(access.study.pool),
-        ranking=_attempt(ranking),
+        ranking=attempt(ranking),
     )

@@ -4,16 +4,33 @@ from uuid import UUID
 from fastapi import APIRouter, Depends
 from fastapi.responses import StreamingResponse
 
-from app.formats.samples import MEDIA_TYPES, SampleFormat
 from app.jobs.runner import abandon
 from app.runs import service
-from app.runs.schemas import Job, SampleRequest
+from app.runs.schemas import (
+    Beliefs,
+    Job,
+    JobRequest,
+    NodeStates,
+    ResultFormat,
+    StateChoice,
+    TablesRequest,
+    TablesSize,
+)
+from app.runs.tables import Plan
 from app.store.records import JobRecord, ModelRecord
 from app.web.callers import OwnModel, User
 from app.web.context import ThisServer, Transaction
 from app.web.responses import attachment
 
 router = APIRouter(tags=["Jobs"])
+
+
+_MEDIA_TYPES = {
+    "csv": "text/csv",
+    "parquet": "application/vnd.apache.parquet",
+    "json": "application/json",
+    "xdsl": "application/xml",
+}
 
 
 def _own_job(session: Transaction, user: User, job_id: UUID) -> JobRecord:
@@ -24,7 +41,7 @@ OwnJob = Annotated[JobRecord, Depends(_own_job)]
 
 
 @router.post("/models/{model_id}/jobs", status_code=202)
-def start_job(access: OwnModel, server: ThisServer, request: SampleRequest) -> Job:
+def start_job(access: OwnModel, server: ThisServer, request: JobRequest) -> Job:
     """The job works on the network as it is now, whatever is edited later."""
     return Job.model_validate(service.start_job(access, server.queue, request))
 
@@ -53,18 +70,36 @@ def delete_job(session: Transaction, job: OwnJob) -> None:
     session.delete(job)
 
 
-@router.get(
-    "/jobs/{job_id}/result",
-    response_class=StreamingResponse,
-    responses={200: {"content": {media_type: {} for media_type in MEDIA_TYPES.values()}}},
-)
+@router.get("/jobs/{job_id}/result", response_class=StreamingResponse)
 def download_result(
-    server: ThisServer, session: Transaction, job: OwnJob, format: SampleFormat = "csv"
+    server: ThisServer, session: Transaction, job: OwnJob, format: ResultFormat | None = None
 ) -> StreamingResponse:
-    """One column a node, headed by its id."""
+    """A sample as `csv` (the default), `parquet` or Netica's `cas`, with a column for each node.
+
+    Tables as `json` (the default), Netica's `dne`, Hugin's `net`, GeNIe's `xdsl` or `bif`.
+    """
+    format = format or ("json" if job.kind == "tables" else "csv")
     name = session.get_one(ModelRecord, job.model_id).details["name"]
     return StreamingResponse(
         service.result(server.database, job, format),
-        headers=attachment(f"{name[:60]} sample", format),
-        media_type=MEDIA_TYPES[format],
+        headers=attachment(f"{name[:60]} {job.kind}", format),
+        media_type=_MEDIA_TYPES.get(format, "text/plain"),
     )
+
+
+@router.post("/models/{model_id}/tables/size")
+def size_tables(access: OwnModel, request: TablesRequest) -> TablesSize:
+    """How large a tables job would be. It is refused just as the job would be."""
+    return Plan(access.source(request.source), request, access.settings).size
+
+
+@router.get("/jobs/{job_id}/states")
+def read_states(server: ThisServer, job: OwnJob) -> dict[str, NodeStates]:
+    """Of finished tables: each node's states in real units, and how well a sample filled it."""
+    return service.finished_tables(server.database, job).states
+
+
+@router.post("/jobs/{job_id}/update")
+def update_beliefs(server: ThisServer, job: OwnJob, choice: StateChoice) -> Beliefs:
+    """On finished tables: every node's probabilities given some states, by junction tree."""
+    return service.finished_tables(server.database, job).update(choice)

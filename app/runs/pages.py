@@ -1,14 +1,20 @@
-"""The Runs tab."""
+"""The Runs tab, and finished tables as belief bars."""
+
+import re
+from typing import Any
+from uuid import UUID
 
 from fastapi import Request, Response
 
+from app.errors import InvalidInputError, NotFoundError
 from app.judgement.study import Source
-from app.runs import service
-from app.runs.schemas import Job, SampleRequest
-from app.web.callers import OwnModel
+from app.numerals import read_number
+from app.runs import service, tables
+from app.runs.schemas import Job, SampleRequest, StateChoice, TablesRequest
+from app.web.callers import Access, OwnModel
 from app.web.context import ThisServer
-from app.web.forms import Form, page_router
-from app.web.responses import render
+from app.web.forms import Fields, Form, page_router
+from app.web.responses import attempt, render
 from app.web.scenario import evidence_fields, read_evidence, source_names
 
 router = page_router("/models/{model_id}/runs")
@@ -20,7 +26,7 @@ def runs(request: Request, access: OwnModel, form: Form, source: Source = "model
         request,
         "runs/runs.html",
         access=access,
-        model=access.model,
+        model=access.model_of(source),
         jobs=[Job.model_validate(job) for job in service.list_jobs(access)],
         form=form,
         source=source,
@@ -30,15 +36,72 @@ def runs(request: Request, access: OwnModel, form: Form, source: Source = "model
     )
 
 
+def _common(form: Fields, *names: str) -> dict[str, Any]:
+    numbers = {name: form.whole_number(name) for name in ("size", "seed") if form[name].strip()}
+    return {**{name: form[name] for name in ("source", "copula", *names) if form[name]}, **numbers}
+
+
 @router.post("")
-def start_job(request: Request, access: OwnModel, server: ThisServer, form: Form) -> Response:
-    fields = {
-        "kind": "sample",
-        "source": form["source"],
-        "size": form.whole_number("size"),
-        "seed": form.whole_number("seed"),
-        "evidence": read_evidence(access.model, form),
-    }
-    sample = SampleRequest.parse(fields)
+def start_sample(request: Request, access: OwnModel, server: ThisServer, form: Form) -> Response:
+    sample = SampleRequest.parse({"kind": "sample", **_common(form)})
+    sample = sample.replace(evidence=read_evidence(access.model_of(sample.source), form))
     service.start_job(access, server.queue, sample)
     return runs(request, access, form, sample.source)
+
+
+def _tables_request(access: Access, form: Fields) -> TablesRequest:
+    request, states = TablesRequest.parse(_common(form, "method")), {}
+    for node in access.model_of(request.source).nodes:
+        count, cuts = f"{node.id}.states", f"{node.id}.cuts"
+        typed = filter(None, re.split(r"[;\s]+|,\s+", form[cuts].strip()))
+        states[node.id] = tuple(
+            read_number(each, unit=node.unit, field=cuts) for each in typed
+        ) or (form.whole_number(count if form[count].strip() else "states"))
+    return request.replace(states=states)
+
+
+@router.post("/size")
+def show_size(request: Request, access: OwnModel, form: Form) -> Response:
+    def size() -> object:
+        asked = _tables_request(access, form)
+        return tables.Plan(access.source(asked.source), asked, access.settings).size
+
+    return render(request, "runs/size.html", **attempt(size))
+
+
+@router.post("/tables")
+def start_tables(request: Request, access: OwnModel, server: ThisServer, form: Form) -> Response:
+    asked = _tables_request(access, form)
+    service.start_job(access, server.queue, asked)
+    return runs(request, access, Fields(), asked.source)
+
+
+@router.get("/{job_id}")
+def belief_bars(
+    request: Request, access: OwnModel, server: ThisServer, job_id: UUID, form: Form
+) -> Response:
+    """The address holds the chosen states, as `sleep.in=0,1`."""
+    job = service.find_job(access.session, user=access.user, job_id=job_id)
+    if job.model_id != access.record.id:
+        raise NotFoundError("There is no such job.")
+    finished = service.finished_tables(server.database, job)
+    chosen = {
+        node: tuple(sorted({int(state) for state in re.findall(r"[0-9]{1,3}", form[f"{node}.in"])}))
+        for node in finished.network.ids
+    }
+    evidence = {node: states for node, states in chosen.items() if states}
+    try:
+        beliefs, problem = finished.update(StateChoice(evidence=evidence, compare=True)), None
+    except InvalidInputError as refusal:
+        beliefs, problem = finished.update(StateChoice()), str(refusal)
+    return render(
+        request,
+        "runs/beliefs.html",
+        access=access,
+        job=Job.model_validate(job),
+        sources=source_names(access),
+        tables=finished,
+        chosen=chosen,
+        beliefs=beliefs,
+        problem=problem,
+    )

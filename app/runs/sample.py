@@ -4,45 +4,54 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from app.engine.marginals import Marginal
+from app.engine.frank import FrankSampler
 from app.engine.network import Network
-from app.engine.normal import Array
 from app.engine.sampling import Sampler
-from app.runs.schemas import SampleRequest
+from app.errors import InvalidInputError
+from app.formats.discrete.cas import write_cas
+from app.formats.samples import write_sample
+from app.runs.frozen import FrozenNetwork, check_rows
+from app.runs.schemas import ResultFormat, SampleRequest
+from app.settings import Settings
 from app.store.records import Json
-from app.values import Value
 
 _VALUES_IN_CHUNK = 2**20
 
 
-class _Frozen(Value):
-    marginals: dict[str, Marginal]
-    arcs: dict[str, dict[str, float]]
+def sampler(network, evidence, seed, copula):  # type: ignore[no-untyped-def]
+    return (FrankSampler if copula == "frank" else Sampler)(network, evidence, seed)
+
+
+class _Frozen(FrozenNetwork):
     chunk_rows: int
 
 
-def plan(network: Network, request: SampleRequest) -> tuple[Json, int]:
+def plan(network: Network, request: SampleRequest, settings: Settings) -> tuple[Json, int]:
     """What to freeze, and the number of chunks. Refuses bad evidence before it is queued."""
-    block = Sampler(network, request.evidence, request.seed).block_rows
+    check_rows(request.size, network, settings)
+    block = sampler(network, request.evidence, request.seed, request.copula).block_rows
     rows = block * max(1, _VALUES_IN_CHUNK // (block * len(network.ids)))
-    marginals = {node: m.plain() for node, m in zip(network.ids, network.marginals, strict=True)}
-    return {"marginals": marginals, "arcs": network.arcs, "chunk_rows": rows}, -(
-        -request.size // rows
-    )
+    return {**_Frozen.fields_of(network), "chunk_rows": rows}, -(-request.size // rows)
 
 
 def work(stored_request: Json, stored: Json) -> Callable[[int], bytes]:
     request, frozen = SampleRequest.model_validate(stored_request), _Frozen.model_validate(stored)
-    sampler = Sampler(Network(frozen.marginals, frozen.arcs), request.evidence, request.seed)
+    source = sampler(frozen.thaw(), request.evidence, request.seed, request.copula)
 
     def compute(chunk: int) -> bytes:
         start = chunk * frozen.chunk_rows
-        rows = sampler.rows(start, min(start + frozen.chunk_rows, request.size))
+        rows = source.rows(start, min(start + frozen.chunk_rows, request.size))
         return rows.astype("<f8", copy=False).tobytes()
 
     return compute
 
 
-def read(frozen: Json, chunks: Iterable[bytes]) -> tuple[list[str], Iterator[Array]]:
+def write(frozen: Json, chunks: Iterable[bytes], format: ResultFormat) -> Iterator[bytes]:
     ids = list(frozen["marginals"])
-    return ids, (np.frombuffer(chunk, "<f8").reshape(len(ids), -1) for chunk in chunks)
+    arrays = (np.frombuffer(chunk, "<f8").reshape(len(ids), -1) for chunk in chunks)
+    match format:
+        case "cas":
+            return write_cas(ids, arrays)
+        case "csv" | "parquet":
+            return write_sample(ids, arrays, format)
+    raise InvalidInputError("A sample downloads as csv, parquet or cas.", field="format")

@@ -1,40 +1,40 @@
 from collections.abc import Iterator, Sequence
+from threading import Lock
 from uuid import UUID
 
+from cachetools import LRUCache, cached
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.errors import ConflictError, NotFoundError, TooLargeError
-from app.formats.samples import SampleFormat, write_sample
+from app.errors import ConflictError, NotFoundError
 from app.jobs import runner
 from app.jobs.queue import Queue
 from app.judgement.wording import evidence_in_words
-from app.runs import sample
-from app.runs.schemas import SampleRequest
+from app.runs import sample, tables
+from app.runs.beliefs import FinishedTables
+from app.runs.schemas import ResultFormat, SampleRequest, TablesRequest
 from app.store.database import Database
 from app.store.records import JobRecord, ModelRecord, UserRecord
 from app.web.callers import Access, models_of
 
-KINDS: dict[str, runner.Work] = {"sample": sample.work}
+KINDS: dict[str, runner.Work] = {"sample": sample.work, "tables": tables.work}
 
 
-def start_job(access: Access, queue: Queue, request: SampleRequest) -> JobRecord:
-    resolved = access.source(request.source)
-    nodes, most = len(resolved.network.ids), access.settings.max_sample_values
-    if request.size * nodes > most:
-        raise TooLargeError(
-            f"A sample may hold {most:,} values, which is {most // nodes:,} rows of these "
-            f"{nodes:,} nodes.",
-            field="size",
-        )
-    frozen, chunks = sample.plan(resolved.network, request)
+def start_job(access: Access, queue: Queue, request: SampleRequest | TablesRequest) -> JobRecord:
+    resolved, given = access.source(request.source), ""
+    if isinstance(request, SampleRequest):
+        frozen, chunks = sample.plan(resolved.network, request, access.settings)
+        given = evidence_in_words(resolved.model, request.evidence)
+    else:
+        plan = tables.Plan(resolved, request, access.settings)
+        request, frozen, chunks = plan.request, plan.frozen(), plan.chunks
     job = JobRecord(
         model_id=access.record.id,
         user_id=access.user.id,
         kind=request.kind,
         request=request.plain(),
         filled=[gap.plain() for gap in resolved.filled],
-        given=evidence_in_words(resolved.model, request.evidence),
+        given=given,
         weighting=resolved.weighting,
         frozen=frozen,
         chunks=chunks,
@@ -58,7 +58,25 @@ def find_job(session: Session, *, user: UserRecord, job_id: UUID) -> JobRecord:
     raise NotFoundError("There is no such job.")
 
 
-def result(database: Database, job: JobRecord, format: SampleFormat) -> Iterator[bytes]:
+def _chunks(database: Database, job: JobRecord) -> Iterator[bytes]:
     if job.state != "done":
         raise ConflictError(f"This job has no result, as it is {job.state}.")
-    return write_sample(*sample.read(job.frozen, runner.read_chunks(database, job)), format)
+    return runner.read_chunks(database, job)
+
+
+@cached(
+    LRUCache(4 * 10**7, lambda each: each.size.table_cells + each.size.clique_cells + 10**5),
+    key=lambda _, job: job.id,
+    lock=Lock(),
+)
+def finished_tables(database: Database, job: JobRecord) -> FinishedTables:
+    if job.kind != "tables":
+        raise ConflictError("This job is a sample, and has no tables.")
+    request, chunks = TablesRequest.model_validate(job.request), _chunks(database, job)
+    return FinishedTables(request, tables.FrozenTables.model_validate(job.frozen), chunks)
+
+
+def result(database: Database, job: JobRecord, format: ResultFormat) -> Iterator[bytes]:
+    if job.kind == "tables":
+        return finished_tables(database, job).write(format)
+    return sample.write(job.frozen, _chunks(database, job), format)

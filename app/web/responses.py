@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote
 from uuid import UUID
@@ -10,6 +11,7 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from pydantic import BaseModel
 
+from app.errors import ConflictError, InvalidInputError, TooLargeError
 from app.web.templating import templates
 
 
@@ -20,6 +22,14 @@ class Created(BaseModel):
 def render(request: Request, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
     user = getattr(request.state, "user", None)
     return HTMLResponse(templates.get_template(template).render(user=user, **context), status)
+
+
+def attempt(work: Callable[[], object]) -> dict[str, object]:
+    """A part of a page that may have a plain reason in place of its result."""
+    try:
+        return {"result": work(), "problem": None}
+    except (ConflictError, InvalidInputError, TooLargeError) as refusal:
+        return {"result": None, "problem": str(refusal)}
 
 
 def redirect(request: Request, path: str) -> Response:

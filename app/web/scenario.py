@@ -14,11 +14,13 @@ from app.values import Line, Value
 from app.web.callers import Access
 from app.web.forms import Fields
 
+Copula = Literal["normal", "frank"]
+
 
 class Scenario(Value):
     evidence: dict[Line, Observation] = Field(default={}, description="By node id")
     source: Source = "model"
-    copula: Literal["normal"] = "normal"
+    copula: Copula = "normal"
 
 
 class Inquiry(Value):

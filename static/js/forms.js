@@ -6,7 +6,7 @@ function report({ sourceElement: source }, problem) {
   if (source.matches("[data-quiet]")) return; // a poll, which will try again
   if (problem.status === 0 && source.matches("[hx-trigger]")) return; // a preview
   const form = source.matches("form") ? source : null;
-  if (form && problem.status === 422 && form.querySelector("#preview .warning")) {
+  if (form && [413, 422].includes(problem.status) && form.querySelector("#preview .warning")) {
     return form.querySelector("#preview").scrollIntoView({ block: "center" }); // it says why
   }
   const reload = (problem.changed || problem.revision) && ["Show it", () => location.reload()];

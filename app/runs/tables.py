@@ -1,0 +1,112 @@
+"""The tables job of the hybrid method.
+
+By quadrature, each chunk is one node's table as little-endian doubles. By counting, it is the
+compressed counts of all tables for some rows of the sample.
+"""
+
+import zlib
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+
+from app.engine.discrete import counting, quadrature
+from app.engine.discrete.cuts import DEFAULT_STATES, Cuts, cut
+from app.engine.discrete.size import Size
+from app.errors import InvalidInputError, TooLargeError
+from app.formats.discrete.export import Caption
+from app.judgement.layout import with_positions
+from app.judgement.resolve import Resolved
+from app.runs.frozen import FrozenNetwork, check_rows
+from app.runs.sample import sampler
+from app.runs.schemas import TablesRequest, TablesSize
+from app.settings import Settings
+from app.store.records import Json
+
+_DEFAULT_ROWS = 800_000
+_COUNTING_CHUNKS = 8
+
+
+class FrozenTables(FrozenNetwork):
+    name: str
+    captions: dict[str, Caption]
+    cuts: dict[str, Cuts]
+
+
+class Plan:
+    """Refuses at once what would be too large. `request` has its defaults filled in."""
+
+    def __init__(self, resolved: Resolved, request: TablesRequest, settings: Settings) -> None:
+        self._resolved, network, states = resolved, resolved.network, request.states
+        self._cuts = (
+            cut(network, states)
+            if isinstance(states, int)
+            else cut(network, DEFAULT_STATES, states)
+        )
+        size = Size(network.arcs, self._cuts)
+        size.check(settings.max_table_cells)
+
+        method = request.method or ("counting" if request.copula == "frank" else "quadrature")
+        if method == "quadrature" and request.copula == "frank":
+            raise InvalidInputError(
+                "Under Frank's copula, tables come by counting.", field="method"
+            )
+        if method == "quadrature":
+            try:
+                quadrature.check(network, self._cuts, settings.max_table_cells)
+            except TooLargeError as refusal:
+                raise TooLargeError(str(refusal), field="method") from None
+            self.request = request.replace(method=method, size=None)
+        else:
+            rows = request.size or min(
+                _DEFAULT_ROWS, settings.max_sample_values // len(network.ids)
+            )
+            check_rows(rows, network, settings)
+            sampler(
+                network, {}, request.seed, request.copula
+            )  # refuses a structure that is too wide
+            self.request = request.replace(method=method, size=rows)
+        self.chunks = len(network.ids) if method == "quadrature" else _COUNTING_CHUNKS
+        self.size = TablesSize(
+            cells=size.table_cells,
+            correlations=size.correlations,
+            clique_cells=size.clique_cells,
+            method=method,
+        )
+
+    def frozen(self) -> Json:
+        model = with_positions(self._resolved.model)
+        return {
+            **FrozenTables.fields_of(self._resolved.network),
+            "name": model.details.name,
+            "captions": {
+                n.id: {"title": n.title, **n.model_dump(include={"unit", "position"})}
+                for n in model.nodes
+            },
+            "cuts": {node: cuts.plain() for node, cuts in self._cuts.items()},
+        }
+
+
+def work(stored_request: Json, stored: Json) -> Callable[[int], bytes]:
+    request, frozen = (
+        TablesRequest.model_validate(stored_request),
+        FrozenTables.model_validate(stored),
+    )
+    network = frozen.thaw()
+    if request.size is None:
+        return lambda chunk: (
+            quadrature.exact_table(network, frozen.cuts, network.ids[chunk]).astype("<f8").tobytes()
+        )
+
+    source = sampler(network, {}, request.seed, request.copula)
+    ranges = list(
+        pairwise(request.size * step // _COUNTING_CHUNKS for step in range(_COUNTING_CHUNKS + 1))
+    )
+
+    def count(chunk: int) -> bytes:
+        counts = counting.count(source, network.arcs, frozen.cuts, *ranges[chunk])
+        return zlib.compress(
+            np.concatenate([each.ravel() for each in counts.values()]).astype("<i8").tobytes(), 1
+        )
+
+    return count
