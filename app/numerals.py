@@ -41,16 +41,18 @@ def read_number(
     digits = found and _ungroup(found[2].strip())
     if not found or not digits:
         raise refusal(f"'{typed}' is not a number. Write it like 0.7, 1200 or 1e-6.")
-    sign, written, exponent, percent = found.groups(default="")
+    sign, written, exponent, sign_of_percent = found.groups(default="")
     if decimal and _THOUSAND.fullmatch(written.strip()):
         digits = digits if decimal in written else digits.replace(".", "")
     elif _AMBIGUOUS.fullmatch(written.strip()) and not exponent:
         small = digits.rstrip("0").rstrip(".")
         raise refusal(f"Is '{typed}' {digits.replace('.', '')} or {small}? Type the one you mean.")
     in_percent = unit.strip().lower().startswith(("%", "percent", "per cent"))
-    if percent and unit and not in_percent:
+    if sign_of_percent and unit and not in_percent:
         raise refusal(f"'{typed}' is a percentage, but this is measured in {unit}.")
-    number = float(Decimal(sign + digits + exponent).scaleb(-2 if percent and not unit else 0))
+    number = float(
+        Decimal(sign + digits + exponent).scaleb(-2 if sign_of_percent and not unit else 0)
+    )
     if not math.isfinite(number):
         raise refusal(f"'{typed}' is too large.")
     return number
@@ -113,6 +115,11 @@ def rounded(number: float, digits: int = 3, *, spread: float | None = None) -> f
     return read_number(show(number, digits, spread=spread))
 
 
+def percent(level: float) -> str:
+    """Without its sign, and exact."""
+    return exact(round(100 * level, 10))
+
+
 def with_unit(text: str, unit: str) -> str:
     return f"{text}{'' if unit in ('', '%') else ' '}{unit}"
 
@@ -122,8 +129,8 @@ def chance(probability: float) -> str:
     odds = 1 / probability
     if abs(odds - round(odds)) < 1e-6 and odds > 1.5:
         return f"a 1 in {round(odds)} chance"
-    percent = show(100 * probability, 6)
-    return f"{'an' if re.match(r'8|1[18](?![0-9])', percent) else 'a'} {percent}% chance"
+    share = show(100 * probability, 6)
+    return f"{'an' if re.match(r'8|1[18](?![0-9])', share) else 'a'} {share}% chance"
 
 
 def probability(value: float) -> str:

@@ -73,7 +73,12 @@ def large_panel(experts: int, seeds: int, targets: int) -> bytes:
         for e in range(experts)
     }
     return json.dumps(
-        {"experts": {name: {} for name in answers}, "items": items, "assessments": answers}
+        {
+            "version": "1.2.1",
+            "experts": {name: {} for name in answers},
+            "items": items,
+            "assessments": answers,
+        }
     ).encode()
 
 

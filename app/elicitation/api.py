@@ -75,7 +75,11 @@ def remove_expert(access: OwnModel, expert_id: UUID) -> None:
 def list_questions(sitting: ThisSitting) -> Questions:
     """Read them again after each answer, as later ranges and states follow from it."""
     questions = sitting.interview.questions
-    return Questions(questions=[QuestionView.of(question) for question in questions])
+    views = [QuestionView.of(question) for question in questions]
+    for view in views:  # an expert need not learn the facilitator's sign-in name
+        if view.answer and view.answer.entered_by:
+            view.answer = view.answer.replace(entered_by="the team")
+    return Questions(questions=views)
 
 
 @_interview.put("/answers/{question_id}")

@@ -38,7 +38,7 @@ def board(request: Request, access: OwnModel) -> Response:
 
 @router.post("/experts")
 def invite(request: Request, access: OwnModel, address: PublicAddress, form: Form) -> Response:
-    names = NewExperts.parse({"names": experts.names_in(form["names"]) or [""]}).names
+    names = NewExperts.parse({"names": experts.names_in(access, form["names"]) or [""]}).names
     return _board(request, access, experts.invite(access, names=names, address=address))
 
 

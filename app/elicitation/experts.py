@@ -9,7 +9,7 @@ from uuid import UUID
 from sqlalchemy import select
 
 from app.elicitation.schemas import ExpertEdit, Invitation, Progress
-from app.errors import NotFoundError
+from app.errors import InvalidInputError, NotFoundError
 from app.judgement.interview import Interview
 from app.judgement.questions import State
 from app.store import credentials
@@ -29,10 +29,27 @@ def find_expert(access: Access, expert_id: UUID) -> ExpertRecord:
     return expert
 
 
-def names_in(pasted: str) -> list[str]:
-    """One a line, or as a mail program lists recipients: `A <a@x.org>; B <b@x.org>`."""
-    parts = re.split(r"[\r\n]+|;|(?<=>)\s*,", pasted)
-    return [" ".join(part.split()) for part in parts if part.strip()]
+def names_in(access: Access, pasted: str) -> list[str]:
+    """One a line, perhaps beside an email address, or as a mail program lists recipients."""
+    names = []
+    for part in re.split(r"[\r\n]+|;|(?<=>)\s*,", pasted):
+        name = (
+            " ".join(re.sub(r"<?[^\s<,]+@[^\s>,]+>?", "", part).split()).strip('", ')
+            or part.strip()
+        )
+        if name and not re.fullmatch(r"names?(\W+e-?mail.*)?", name.lower()):
+            names.append(name)
+    counts = Counter(
+        each.casefold()
+        for each in [*names, *(e.name for e in expert_records(access.session, access.record))]
+    )
+    if repeated := [name for name in names if counts[name.casefold()] > 1]:
+        raise InvalidInputError(
+            f"{repeated[0]} would be on the panel twice. For the same person, issue a new link. "
+            "For another, tell the names apart.",
+            field="names",
+        )
+    return names
 
 
 def invite(access: Access, *, names: Sequence[str], address: str) -> list[Invitation]:

@@ -21,7 +21,8 @@ def revealed(sitting: Sitting, questions: Iterable[Question]) -> list[Revealed]:
     # With equal weights, as any others would give away scores and, through them, realisations.
     then = spreads(Pool(study.model, study.panel, PoolSettings()))
     now, found = Pool(sitting.interview.model, [], PoolSettings()), []
-    for question in questions:
+    # Seeds stay hidden, or copying the others would earn their calibration.
+    for question in (each for each in questions if each.kind != "seed"):
         parent = question.parent if isinstance(question, ArcQuestion) else None
         spread = earlier(Spread(now, question.node, parent), then)
         if not spread or not spread.stances:

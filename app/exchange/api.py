@@ -42,7 +42,8 @@ def export_model(
 ) -> Response:
     """The header `Beliefvine-Omits` says what the format cannot carry.
 
-    `source` picks the arcs for Matlatzinca. With `round:N`, any format holds that closed round.
+    `source` picks the arcs for Matlatzinca, or one expert for xlsx.
+    With `round:N`, any format holds that closed round.
     """
     study = exporting.study_for(access, source)
     file = exporting.export(study, format, source)

@@ -34,9 +34,9 @@ def copy_example(session: Session, settings: Settings, *, user: UserRecord, exam
     ).record
     for place, sheet in enumerate(sorted(_FOLDER.glob(f"{example}.*.csv"))):
         if place:
+            for expert in expert_records(session, record):
+                update_expert(expert, submitted_at=now())
             close_round(Change(session, record, user.id), "rationales")
         file = sheet.name, sheet.read_bytes()
         import_answers(Change(session, record, user.id), settings, user=user, file=file)
-        for expert in expert_records(session, record):
-            update_expert(expert, submitted_at=now())
     return record.id

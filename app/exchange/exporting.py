@@ -8,6 +8,7 @@ from typing import NamedTuple
 from app.errors import ConflictError
 from app.exchange.schemas import ExportFormat, Format
 from app.formats import anduryl, answer_sheet, excalibur, matlatzinca
+from app.formats.assessments import omissions, usable_quantiles
 from app.formats.network_file import write_network
 from app.judgement.study import Study
 from app.store.studies import round_of
@@ -23,9 +24,9 @@ class Export(NamedTuple):
 def export_formats(study: Study) -> dict[Format, ExportFormat]:
     formats: list[tuple[Format, str, list[str]]] = [
         ("network", "Network file", ["experts and their answers"] if study.interviews else []),
-        ("xlsx", "Answers as a spreadsheet", answer_sheet.OMISSIONS),
+        ("xlsx", "Everyone's answers, with names, as a sheet", answer_sheet.OMISSIONS),
         ("excalibur", "EXCALIBUR", excalibur.excalibur_omissions(study)),
-        ("anduryl", "ANDURYL", anduryl.anduryl_omissions(study)),
+        ("anduryl", "ANDURYL", omissions(study)),
         ("matlatzinca", "Matlatzinca", matlatzinca.OMISSIONS),
     ]
     return {id: ExportFormat(format=id, name=name, omits=omits) for id, name, omits in formats}
@@ -36,8 +37,8 @@ def study_for(access: Access, source: str) -> Study:
 
 
 def export(study: Study, format: Format, source: str) -> Export:
-    """Matlatzinca holds one source's arcs. The other formats do not depend on `source`."""
-    if format in ("excalibur", "anduryl") and not (study.panel and study.pool.items):
+    """Matlatzinca holds one source's arcs. With an expert as the source, the sheet is theirs."""
+    if format in ("excalibur", "anduryl") and not usable_quantiles(study)[0]:
         raise ConflictError("This format holds experts' quantiles, and the model has none to hold.")
     match format:
         case "network":
@@ -45,7 +46,12 @@ def export(study: Study, format: Format, source: str) -> Export:
             return Export(text.encode(), "json", "application/json")
         case "xlsx":
             media_type = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-            return Export(answer_sheet.write_answer_sheet(study), "xlsx", media_type)
+            interviews = (
+                [study.interview(source)] if source.startswith("expert:") else study.interviews
+            )
+            return Export(
+                answer_sheet.write_answer_sheet(study.model, interviews), "xlsx", media_type
+            )
         case "anduryl":
             return Export(anduryl.write_anduryl(study), "anduryl.json", "application/json")
         case "matlatzinca":

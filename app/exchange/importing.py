@@ -11,7 +11,7 @@ from app.exchange.reading import File, read_files
 from app.exchange.schemas import AnswersTaken
 from app.formats import answer_sheet
 from app.formats.assessments import Respondent
-from app.formats.spreadsheet import find_table
+from app.formats.spreadsheet import find_rows
 from app.judgement.entries import accept_entries, blaming
 from app.judgement.model import check_model_size
 from app.judgement.pooling import PoolSettings
@@ -59,29 +59,44 @@ def import_files(
 def import_answers(
     change: Change, settings: Settings, *, user: UserRecord, file: File
 ) -> AnswersTaken:
-    table = find_table(*file, answer_sheet.COLUMNS, settings.max_upload_bytes)
-    if table is None:
+    rows = find_rows(*file, answer_sheet.COLUMNS, settings.max_upload_bytes)
+    if rows is None:
         raise InvalidInputError(
             f"{file[0]} has no header with the columns Expert and Question. Start from the "
             "downloaded sheet of answers."
         )
-    known, pairs, new = expert_records(change.session, change.record), [], []
-    for (name, code), respondent in answer_sheet.read_answer_sheet(change.model, table).items():
-        found = [expert for expert in known if expert.name.casefold() == name]
-        if len(found) > 1 and not (found := [expert for expert in found if expert.code == code]):
-            raise InvalidInputError(
-                f"Several experts are named {respondent.name}. Give each their Code."
-            )
-        if found:
-            pairs.append((found[0], respondent))
-        else:
-            new.append(respondent)
+    known = expert_records(change.session, change.record)
+    by_owner: dict[ExpertRecord | tuple[str, str], Respondent] = {}
+    sheet = answer_sheet.read_answer_sheet(change.model, rows)
+    for (name, code), each in sheet.items():
+        codes = [other for same, other in sheet if same == name and other]
+        code = code or (codes[0] if len(codes) == 1 else "")
+        owner = _match(known, each.name, code) or (name, code)
+        by_owner.setdefault(owner, Respondent(each.name)).entries += each.entries
+    pairs = [(owner, each) for owner, each in by_owner.items() if isinstance(owner, ExpertRecord)]
+    new = [each for owner, each in by_owner.items() if isinstance(owner, tuple)]
     pairs += zip(_add(change, new, settings), new, strict=True)
-    taken = AnswersTaken(
-        answers=_enter(change, pairs, user), new_experts=[each.name for each in new]
+    count = _enter(change, pairs, user)
+    change.log(f"Imported {count} answers")
+    given = sum(len(each.entries) for each in sheet.values())
+    return AnswersTaken(
+        answers=count, unchanged=given - count, new_experts=[each.name for each in new]
     )
-    change.log(f"Imported {taken.answers} answers")
-    return taken
+
+
+def _match(known: Sequence[ExpertRecord], name: str, code: str) -> ExpertRecord | None:
+    named = [expert for expert in known if expert.name.casefold() == name.casefold()]
+    coded = next((expert for expert in known if expert.code == code), None)
+    if len(named) == 1 or coded in named:
+        return coded if coded in named else named[0]
+    if named:
+        raise InvalidInputError(f"Several experts are named {name}. Give each their Code.")
+    if coded:
+        raise InvalidInputError(
+            f"The sheet has {name} as {code}, who is {coded.name} in this model. Correct the name "
+            "or, for a new expert, clear the Code."
+        )
+    return None
 
 
 def _add(

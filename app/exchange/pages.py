@@ -1,4 +1,5 @@
 from fastapi import Request, Response, UploadFile
+from sqlalchemy.orm import Session
 
 from app.exchange import api, exporting
 from app.exchange.schemas import AnswersTaken
@@ -7,28 +8,33 @@ from app.store.records import ModelRecord
 from app.web.callers import Access, OwnModel, User
 from app.web.context import ThisServer, Transaction
 from app.web.forms import page_router
-from app.web.responses import redirect, render
+from app.web.responses import Created, redirect, render
 from app.web.scenario import source_names
 
 router = page_router()
+
+
+def _open(
+    request: Request, session: Session, created: Created, *, with_panel: str, without: str
+) -> Response:
+    has_panel = expert_records(session, session.get_one(ModelRecord, created.id))
+    return redirect(request, f"/models/{created.id}/{with_panel if has_panel else without}")
 
 
 @router.post("/imports")
 def import_files(
     request: Request, session: Transaction, server: ThisServer, user: User, files: list[UploadFile]
 ) -> Response:
-    record = session.get_one(ModelRecord, api.import_files(session, server, user, files).id)
-    tab = "weights" if expert_records(session, record) else "draw"
-    return redirect(request, f"/models/{record.id}/{tab}")
+    created = api.import_files(session, server, user, files)
+    return _open(request, session, created, with_panel="weights", without="draw")
 
 
 @router.post("/examples/{example}")
 def copy_example(
     request: Request, session: Transaction, server: ThisServer, user: User, example: str
 ) -> Response:
-    record = session.get_one(ModelRecord, api.copy_example(session, server, user, example).id)
-    tab = "answers" if expert_records(session, record) else "explore"
-    return redirect(request, f"/models/{record.id}/{tab}")
+    created = api.copy_example(session, server, user, example)
+    return _open(request, session, created, with_panel="answers", without="explore")
 
 
 def _files(request: Request, access: Access, taken: AnswersTaken | None = None) -> Response:

@@ -9,7 +9,7 @@ from app.formats.assessments import Imported
 from app.formats.excalibur import read_excalibur
 from app.formats.matlatzinca import is_matlatzinca, read_matlatzinca
 from app.formats.network_file import read_network
-from app.formats.spreadsheet import Table, find_table
+from app.formats.spreadsheet import Row, find_rows
 from app.formats.text import is_zip, read_json, unzip
 from app.judgement.model import check_size
 from app.settings import Settings
@@ -48,7 +48,7 @@ def read_files(files: Sequence[File], settings: Settings) -> Imported:
     if len(files) != 1:
         raise InvalidInputError(_EXPECTED)
     if _ending(files[0]) in (".csv", ".xlsx", ".tsv"):
-        if find_table(*files[0], answer_sheet.COLUMNS, most):
+        if find_rows(*files[0], answer_sheet.COLUMNS, most):
             raise InvalidInputError(
                 "These are answers. Upload them in their model, under Experts, Files."
             )
@@ -60,13 +60,15 @@ def read_files(files: Sequence[File], settings: Settings) -> Imported:
     if is_matlatzinca(document):
         check_size([(None, 0)] * len(document["nodes"]), settings)
         return Imported(read_matlatzinca(name, document))
+    if isinstance(document, dict) and "nodes" not in document and document.get("format", 1) == 1:
+        raise InvalidInputError(f"This JSON has neither nodes nor assessments. {_EXPECTED}")
     return Imported(read_network(document, settings))
 
 
 def _read_tables(files: Sequence[File], most_bytes: int) -> Imported:
-    def table(columns: Sequence[str]) -> Table:
+    def table(columns: Sequence[str]) -> list[Row]:
         for file in files:
-            if found := find_table(*file, columns, most_bytes):
+            if found := find_rows(*file, columns, most_bytes):
                 return found
         raise InvalidInputError(f"No file has the columns {' and '.join(columns)}. {_EXPECTED}")
 

@@ -18,9 +18,8 @@ class ExportFormat(BaseModel):
 
 
 class AnswersTaken(BaseModel):
-    answers: int = Field(
-        description="New ones. A row that repeats the latest answer is passed over"
-    )
+    answers: int
+    unchanged: int = Field(description="Rows that say nothing new, and were passed over")
     new_experts: list[str] = Field(
         description="Names that the model did not know. They have no link yet"
     )

@@ -4,23 +4,26 @@ import json
 import math
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import AliasChoices, BeforeValidator, Field
 
 from app.errors import InvalidInputError
 from app.formats.assessments import (
+    MISSING,
     Imported,
     Respondent,
     StudyBuilder,
     distinct,
-    omissions,
     usable_quantiles,
 )
-from app.formats.spreadsheet import Table
+from app.formats.spreadsheet import Row
 from app.judgement.entries import blaming
 from app.judgement.study import Study
 from app.values import Number, Value
 
 ITEM_COLUMNS, ASSESSMENT_COLUMNS = ("itemid", "scale"), ("expertid", "itemid")
+_REALISATION = ("realization", "realisation")
+# ANDURYL writes the first, and under Pydantic 2 reads only the second.
+_WEIGHT = ("user_weight", "user weight")
 _VERSION = "1.2.1"  # the only one that ANDURYL 1.2.2 reads
 
 _Optional = Annotated[
@@ -30,7 +33,7 @@ _Optional = Annotated[
 
 class _Expert(Value, extra="ignore"):
     name: str = ""
-    user_weight: _Optional = None
+    user_weight: _Optional = Field(default=None, validation_alias=AliasChoices(*_WEIGHT))
 
 
 class _Item(Value, extra="ignore"):
@@ -50,6 +53,10 @@ class _File(Value, extra="ignore"):
 
 
 def read_anduryl(name: str, document: Any) -> Imported:
+    if "version" not in document:
+        raise InvalidInputError(
+            "This is from ANDURYL 1.2.0. Open it in 1.2.1 or later, and save it again."
+        )
     file = _File.parse(document)
     levels = next(iter(file.items.values())).quantiles
     study = StudyBuilder(name, levels, "The first item")
@@ -84,25 +91,36 @@ def read_anduryl(name: str, document: Any) -> Imported:
     return study.build()
 
 
-def read_anduryl_tables(name: str, items: Table, assessments: Table) -> Imported:
-    study = StudyBuilder(name, list(assessments.levels.values()), "The header of the assessments")
-    for row in items.rows:
+def _present(number: float | None) -> float | None:
+    return None if number in MISSING else number
+
+
+def read_anduryl_tables(name: str, items: list[Row], assessments: list[Row]) -> Imported:
+    levels = assessments[0].levels if assessments else {}
+    study = StudyBuilder(name, list(levels.values()), "The header of the assessments")
+    for row in items:
         with blaming(row.place):
-            realisation = row.number("realisation" if "realisation" in row.cells else "realization")
+            row.require_known([*ITEM_COLUMNS, *_REALISATION, "unit", "question"])
+            realisation = next(
+                (row.number(column) for column in _REALISATION if row.text(column)), None
+            )
         study.add_item(
             row.text("itemid").casefold(),
             row.place,
             label=row.text("itemid"),
             scale=row.text("scale"),
-            realisation=realisation,
+            realisation=_present(realisation),
             description=row.text("question"),
             unit=row.text("unit"),
         )
-    for row in assessments.rows:
+    for row in assessments:
         with blaming(row.place):
-            values = [row.number(column) for column in assessments.levels]
+            row.require_known(ASSESSMENT_COLUMNS)
             if not (expert := row.text("expertid")):
                 raise InvalidInputError("The expert is missing.")
+            if row.levels != levels or 0 < len(set(levels) & set(row.cells)) < len(levels):
+                raise InvalidInputError("It does not have a cell for each quantile.")
+            values = [_present(row.number(column)) for column in levels]
         study.add_answer(
             expert.casefold(), expert, row.text("itemid").casefold(), row.place, values
         )
@@ -113,13 +131,16 @@ def write_anduryl(study: Study) -> bytes:
     def number(value: float | None) -> float:
         return math.nan if value is None else value
 
-    items, levels, answers = study.pool.items, study.model.details.levels, usable_quantiles(study)
-    experts = [each.expert for each in study.panel]
+    items, levels = study.pool.items, study.model.details.levels
+    (experts, answers), manual = usable_quantiles(study), study.settings.manual
     ids, names = distinct([item.title for item in items]), distinct([each.name for each in experts])
     document = {
         "version": _VERSION,
         "experts": {
-            name: {"name": expert.name, "user_weight": number(study.settings.manual.get(expert.id))}
+            name: {
+                "name": expert.name,
+                **({_WEIGHT[1]: manual[expert.id]} if expert.id in manual else {}),
+            }
             for name, expert in zip(names, experts, strict=True)
         },
         "items": {
@@ -144,7 +165,3 @@ def write_anduryl(study: Study) -> bytes:
         },
     }
     return json.dumps(document, indent=1).encode()
-
-
-def anduryl_omissions(study: Study) -> list[str]:
-    return omissions(study, {})

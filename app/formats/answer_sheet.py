@@ -1,23 +1,24 @@
 """Experts' answers as a sheet: a row for each expert and question, to read or to fill in."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, get_args
 
 from app.errors import InvalidInputError
 from app.formats.assessments import Respondent
-from app.formats.spreadsheet import Row, Table, plain_name, write_xlsx
-from app.judgement.entries import Entry, blaming
+from app.formats.spreadsheet import Row, plain_name, write_xlsx
+from app.judgement.entries import Entry, blaming, stamp
+from app.judgement.interview import Interview
 from app.judgement.methods import Method
 from app.judgement.model import Model, Node, Seed
 from app.judgement.questions import ArcQuestion, Question, Reply
-from app.judgement.study import Study
-from app.numerals import exact
+from app.numerals import percent
 
 COLUMNS = ("expert", "question")
+_READ = (*COLUMNS, "code", "label", "unit", "value", "rationale", "confirm", "stamp")
 OMISSIONS = [
     "the model itself (import the answers into one with the same ids)",
-    "realisations, so that experts may see the sheet",
+    "realisations",
     "earlier answers and closed rounds",
 ]
 _NOTES = [
@@ -27,20 +28,24 @@ _NOTES = [
     ["Exceedance and concordance are probabilities: 70 in 100 is 0.7 or 70%."],
     ["Given lists the parents that come before an arc in the expert's order."],
     ["The method 'unknown' means \"I don't know\". An empty row changes nothing."],
+    ["A row that is left as it was changes nothing, unless you put an x under Confirm."],
+    ["Leave the Stamp alone: it keeps this sheet from undoing answers that were given since."],
     [f"This sheet does not carry: {'; '.join(OMISSIONS)}."],
 ]
 
 
-def write_answer_sheet(study: Study) -> bytes:
-    levels = study.model.details.levels
-    percents = [f"{exact(round(100 * level, 10))}%" for level in levels]
+def write_answer_sheet(model: Model, interviews: Sequence[Interview]) -> bytes:
+    levels = model.details.levels
+    percents = [f"{percent(level)}%" for level in levels]
     header = ["Expert", "Code", "Question", "Label", "Unit", "Given", "State", "Method", "Value"]
     rows = [
         [each.expert.name, each.expert.code, *_cells(question, levels)]
-        for each in study.interviews
+        for each in interviews
         for question in each.questions
     ]
-    return write_xlsx({"Answers": [[*header, *percents, "Rationale"], *rows], "Notes": _NOTES})
+    return write_xlsx(
+        {"Answers": [[*header, *percents, "Rationale", "Confirm", "Stamp"], *rows], "Notes": _NOTES}
+    )
 
 
 def _cells(question: Question, levels: tuple[float, ...]) -> list[Any]:
@@ -63,10 +68,12 @@ def _cells(question: Question, levels: tuple[float, ...]) -> list[Any]:
         answer and answer.value,
         *(said.get(level) if tuple(said) == levels else None for level in levels),
         answer and answer.rationale,
+        None,
+        stamp(answer),
     ]
 
 
-def read_answer_sheet(model: Model, table: Table) -> dict[tuple[str, str], Respondent]:
+def read_answer_sheet(model: Model, rows: Sequence[Row]) -> dict[tuple[str, str], Respondent]:
     """By each expert's name in lower case, and their code if the sheet has one."""
     by_name: dict[str, list[Node | Seed]] = {}
     for each in model.quantities.values():
@@ -83,21 +90,31 @@ def read_answer_sheet(model: Model, table: Table) -> dict[tuple[str, str], Respo
         return found[0]
 
     experts: dict[tuple[str, str], Respondent] = {}
-    for row in table.rows:
+    for row in rows:
         with blaming(row.place):
+            row.require_known(_READ)
             if not (name := row.text("expert")):
                 raise InvalidInputError("The expert is missing.")
             *parents, node = map(named, re.split(r"->|→", row.text("question"), maxsplit=1))
-            reply = _arc_reply(row) if parents else _quantile_reply(row, table, model, node)
+            reply = _arc_reply(row) if parents else _quantile_reply(row, model, node)
             given = tuple(named(each).id for each in _listed(row.text("given")))
         key = name.casefold(), row.text("code").upper()
         respondent = experts.setdefault(key, Respondent(name))
         if reply:
             parent = parents[0].id if parents else None
             stated = given if parent and "given" in row.cells else None
-            respondent.entries.append(
-                Entry(row.place, node.id, reply, parent, stated, row.text("unit"))
+            entry = Entry(
+                row.place,
+                node.id,
+                reply,
+                parent,
+                stated,
+                unit=row.text("unit"),
+                based_on=row.text("stamp") or None,
+                confirms=row.text("confirm").lower() not in ("", "0", "no", "false"),
+                has_rationale="rationale" in row.cells,
             )
+            respondent.entries.append(entry)
     return experts
 
 
@@ -115,16 +132,18 @@ def _reply(row: Row, method: str, **numbers: object) -> Reply | None:
 
 def _arc_reply(row: Row) -> Reply | None:
     value = row.number("value")
+    if value is not None and row.text("method").lower() not in get_args(Method):
+        raise InvalidInputError(f"An arc's value needs a Method: {', '.join(get_args(Method))}.")
     return _reply(row, row.text("method").lower(), **({} if value is None else {"value": value}))
 
 
-def _quantile_reply(row: Row, table: Table, model: Model, node: Node | Seed) -> Reply | None:
-    values = [row.number(column, node.unit) for column in table.levels]
+def _quantile_reply(row: Row, model: Model, node: Node | Seed) -> Reply | None:
+    values = [row.number(column, node.unit) for column in row.levels]
     if row.text("value"):
         raise InvalidInputError(f"'{node.id}' is answered under the quantiles, not under Value.")
     if all(value is None for value in values):
         return _reply(row, "quantiles")
-    if tuple(table.levels.values()) != model.details.levels or None in values:
-        asked = ", ".join(f"{exact(round(100 * level, 10))}%" for level in model.details.levels)
+    if tuple(row.levels.values()) != model.details.levels or None in values:
+        asked = ", ".join(f"{percent(level)}%" for level in model.details.levels)
         raise InvalidInputError(f"Give exactly the quantiles that the model asks for: {asked}.")
     return _reply(row, "quantiles", values=values)

@@ -5,10 +5,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from app.errors import InvalidInputError
+from app.judgement.answers import Expert
 from app.judgement.entries import Entry, blaming
 from app.judgement.model import Details, Model, Node, NodeFields, Seed, SeedFields, id_for
 from app.judgement.questions import Reply
 from app.judgement.study import Study
+
+MISSING = (-999.5, -999.6)  # EXCALIBUR's, and in tables that were made from its files
 
 
 @dataclass
@@ -82,9 +85,12 @@ class StudyBuilder:
         return Imported(Model(self._details, self.items.values()), list(self.experts.values()))
 
 
-def usable_quantiles(study: Study) -> list[list[Sequence[float] | None]]:
-    """By item of the pool, and by expert who is not excluded."""
-    return [[getattr(answer, "values", None) for answer in row] for row in study.pool.answers]
+def usable_quantiles(study: Study) -> tuple[list[Expert], list[list[Sequence[float] | None]]]:
+    """The experts who count and have any, and their quantiles by item. ANDURYL fails on others."""
+    answers = study.pool.answers
+    kept = [place for place in range(len(study.panel)) if any(row[place] for row in answers)]
+    quantiles = [[getattr(row[place], "values", None) for place in kept] for row in answers]
+    return [study.panel[place].expert for place in kept], quantiles
 
 
 def distinct(names: Sequence[str], longest: int = 300) -> list[str]:
@@ -100,7 +106,7 @@ def distinct(names: Sequence[str], longest: int = 300) -> list[str]:
     return list(taken.values())
 
 
-def omissions(study: Study, extra: Mapping[str, object]) -> list[str]:
+def omissions(study: Study, extra: Mapping[str, object] | None = None) -> list[str]:
     """What this study holds beyond usable quantiles. `extra` adds what only one format lacks."""
     model = study.model
     answers = [answer for each in study.interviews for answer in each.expert.answers]
@@ -110,11 +116,13 @@ def omissions(study: Study, extra: Mapping[str, object]) -> list[str]:
         "rationales": any(answer.rationale for answer in answers),
         "earlier, stale and skipped answers": len(answers)
         > sum(cell is not None for row in study.pool.answers for cell in row),
-        "excluded experts": len(study.panel) < len(study.interviews),
+        "excluded experts, and those without quantiles": len(usable_quantiles(study)[0])
+        < len(study.interviews),
+        "the overshoot": study.settings.overshoot != 0.1,
         "the choice of weights": study.settings.weights != "equal",
         "that a seed without a realisation is a seed": any(
             s.realisation is None for s in model.seeds
         ),
-        **extra,
+        **(extra or {}),
     }
     return [what for what, is_there in present.items() if is_there]

@@ -9,12 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from app.errors import InvalidInputError
-from app.formats.assessments import Imported, StudyBuilder, distinct, omissions, usable_quantiles
+from app.formats.assessments import (
+    MISSING,
+    Imported,
+    StudyBuilder,
+    distinct,
+    omissions,
+    usable_quantiles,
+)
 from app.formats.text import read_text
 from app.judgement.study import Study
-from app.numerals import exact
+from app.numerals import percent
 
-_MISSING = (-999.5, -999.6)
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 # An id, and how often it has come before: ids are cut to a width, so two may be the same.
 _Key = tuple[str, int]
@@ -36,7 +42,7 @@ def _number(place: str, text: str) -> float | None:
     if not _NUMBER.fullmatch(text):
         raise InvalidInputError(f"{place}: '{text:.30}' is not a number.")
     number = float(text.replace(",", "."))
-    return None if number in _MISSING else number
+    return None if number in MISSING else number
 
 
 def _fields(place: str, line: str, width: int, count: int) -> tuple[list[str], str]:
@@ -50,12 +56,12 @@ def _fields(place: str, line: str, width: int, count: int) -> tuple[list[str], s
 def _read_truths(name: str, content: bytes) -> dict[_Key, _Truth]:
     truths, seen = {}, Counter[str]()
     for place, line in _lines(name, content):
-        (value, scale), text = _fields(place, line, 20, 2)
-        if scale.lower() not in ("uni", "log"):
-            raise InvalidInputError(f"{place}: the scale must be UNI or LOG, not '{scale:.20}'.")
+        (value, _), text = _fields(place, line, 20, 2)
         item = line[6:20].strip()
         seen[item] += 1
         truths[item, seen[item]] = _Truth(place, _number(place, value), text)
+    if not truths:
+        raise InvalidInputError(f"{name} is empty.")
     return truths
 
 
@@ -90,6 +96,9 @@ def read_excalibur(dtt: tuple[str, bytes], rls: tuple[str, bytes]) -> Imported:
             )
         if scale.lower() != {"linear": "uni", "log": "log"}[study.items[key].scale]:
             raise InvalidInputError(f"{place}: '{item}' has another scale for the first expert.")
+        widths = [len(value.upper().partition("E")[2]) for value in values]
+        if widths[0] == 5 > widths[-1] and dtt[1].endswith(values[-1].encode()):
+            raise InvalidInputError(f"{place} is cut short in its last number.")
         name = expert[1] or f"Expert {expert[0]}"
         study.add_answer(expert, name, key, place, [_number(place, value) for value in values])
 
@@ -111,10 +120,10 @@ def read_excalibur(dtt: tuple[str, bytes], rls: tuple[str, bytes]) -> Imported:
 
 def _written(value: float | None) -> str:
     """EXCALIBUR's own six digits, and more where those would round."""
-    if value in _MISSING:
+    if value in MISSING:
         raise InvalidInputError(f"EXCALIBUR would read the value {value} as missing.")
     text = np.format_float_scientific(
-        _MISSING[0] if value is None else value, min_digits=5, exp_digits=4
+        MISSING[0] if value is None else value, min_digits=5, exp_digits=4
     )
     return f"{text.upper():>14}"
 
@@ -129,7 +138,7 @@ def write_excalibur(study: Study) -> tuple[bytes, bytes]:
     ids = distinct(
         [item.title if fit else item.id for item, fit in zip(items, fits, strict=True)], 14
     )
-    experts = [each.expert for each in study.panel]
+    experts, answers = usable_quantiles(study)
     names = distinct([e.name if _latin(e.name) == e.name else e.code for e in experts], 8)
     scales = ["LOG" if item.scale == "log" else "UNI" for item in items]
     texts = [
@@ -144,11 +153,8 @@ def write_excalibur(study: Study) -> tuple[bytes, bytes]:
         )
         for item, id in zip(items, ids, strict=True)
     ]
-    percents = "".join(f" {exact(round(100 * level, 10)):>3}" for level in levels)
-    dtt, answers = (
-        [f"* CLASS ASCII OUTPUT FILE. NQ={len(levels):4}   QU={percents}"],
-        usable_quantiles(study),
-    )
+    percents = "".join(f" {percent(level):>3}" for level in levels)
+    dtt = [f"* CLASS ASCII OUTPUT FILE. NQ={len(levels):4}   QU={percents}"]
     unanswered: Sequence[float | None] = [None] * len(levels)
     for e, name in enumerate(names):
         for i, id in enumerate(ids):

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -21,77 +22,111 @@ _MOST_ROWS, _MOST_COLUMNS, _TITLE_ROWS = 200_000, 250, 30
 Grid = Iterator[tuple[int, Sequence[Any]]]
 
 
+class _Percent(float):
+    """A cell that a spreadsheet shows as a percentage, and stores as a fraction."""
+
+
 @dataclass(frozen=True)
 class Row:
     place: str
-    cells: Mapping[str, Any]  # by the column's plain name
+    cells: Mapping[str, Any]  # by the column's plain name, without those that a short row lacks
+    levels: Mapping[str, float]  # of the columns that are headed by one, such as `5%` or `0,05`
     decimal: DecimalMark
+    has_grouping: bool
 
     def text(self, column: str) -> str:
         cell = self.cells.get(column)
         return "" if cell is None else exact(cell) if isinstance(cell, float) else str(cell).strip()
 
     def number(self, column: str, unit: str = "") -> float | None:
-        if type(cell := self.cells.get(column)) in (int, float):
+        cell, text = self.cells.get(column), self.text(column)
+        if isinstance(cell, _Percent):
+            return read_number(f"{100 * cell:.15g}%", unit=unit, decimal=".")
+        if type(cell) in (int, float):
             return float(self.cells[column])
-        if str(cell).strip().lower() in ("", "none", "nan", "na", "n/a", "#n/a", "-"):
+        if text.lower() in ("", "nan", "na", "n/a", "#n/a", "-"):
             return None
-        return read_number(str(cell), unit=unit, decimal=self.decimal)
+        number = read_number(text, unit=unit, decimal=self.decimal)
+        is_doubtful = self.decimal and self.decimal not in text and not self.has_grouping
+        if is_doubtful and re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", text):
+            raise InvalidInputError(
+                f"Is '{text}' {exact(number)}? Other numbers here have a decimal '{self.decimal}'. "
+                "Write it without a separator, or with that mark."
+            )
+        return number
 
-
-@dataclass(frozen=True)
-class Table:
-    levels: dict[str, float]  # of the columns that are headed by one, such as `5%` or `0,05`
-    rows: list[Row]
+    def require_known(self, columns: Sequence[str]) -> None:
+        """A number under a heading that means nothing to the reader would be lost."""
+        for column in set(self.cells) - {*columns, *self.levels}:
+            if re.fullmatch(r"[-+]?[\d.,]*\d%?", self.text(column)) and column not in (
+                "",
+                "#",
+                "no",
+                "nr",
+            ):
+                raise InvalidInputError(f"It is not clear what the number under '{column:.40}' is.")
 
 
 def plain_name(header: object) -> str:
-    return re.sub(r"[\s_]+", "", "" if header is None else str(header)).casefold()
+    text = unicodedata.normalize("NFKC", "" if header is None else str(header))
+    return re.sub(r"[\s_\u200b\ufeff]+", "", text).casefold()
 
 
-def find_table(name: str, content: bytes, columns: Sequence[str], most_bytes: int) -> Table | None:
-    """The rows below the first one that holds all of `columns`, in any sheet or separator."""
-    for noun, grid in _grids(name, content, most_bytes):
+def find_rows(
+    name: str, content: bytes, columns: Sequence[str], most_bytes: int
+) -> list[Row] | None:
+    """The rows below a header that holds all of `columns`, with any separator or in every sheet."""
+    tables = []
+    for place, grid in _grids(name, content, most_bytes):
         for _, cells in islice(grid, _TITLE_ROWS):
             header = [plain_name(cell) for cell in cells]
             if set(columns) <= set(header):
-                return _table(name, noun, header, grid)
-    return None
+                tables.append(_rows(name, place, header, grid))
+                break
+    return [row for rows in tables for row in rows] if tables else None
 
 
-def _table(name: str, noun: str, header: list[str], grid: Grid) -> Table:
+def _rows(name: str, place: str, header: list[str], grid: Grid) -> list[Row]:
     if repeated := [column for column in header if column and header.count(column) > 1]:
         raise InvalidInputError(f"{name} has the column '{repeated[0]}' twice.")
     lines = [
-        (n, cells)
-        for n, cells in grid
-        if any(cell not in (None, "") and str(cell).strip() for cell in cells)
+        (n, cells) for n, cells in grid if any(c is not None and str(c).strip() for c in cells)
     ]
-    decimal = decimal_mark(c for _, cells in lines for c in cells if isinstance(c, str))
+    texts = [cell for _, cells in lines for cell in cells if isinstance(cell, str)]
+    decimal, levels = decimal_mark(texts), _levels(header)
+    has_grouping = any(
+        re.fullmatch(r"[-+]?\d{1,3}([.,]\d{3})+[.,]\d+", text.strip()) for text in texts
+    )
     rows = []
     for number, cells in lines:
-        place = f"{noun} {number} of {name}"
-        if noun == "Line" and any(cell.strip() for cell in cells[len(header) :]):
-            raise InvalidInputError(f"{place} has more cells than the header. Is a quote missing?")
-        rows.append(Row(place, dict(zip(header, cells, strict=False)), decimal))
-    numeric = [column for column in header if re.fullmatch(r"\d*[.,]?\d+(e-\d+)?%?", column)]
-    numbers = [float(column.removesuffix("%").replace(",", ".")) for column in numeric]
-    in_percent = any(number >= 1 for number in numbers)
+        where = place.replace("#", str(number), 1)
+        if place.startswith("Line") and any(cell.strip() for cell in cells[len(header) :]):
+            raise InvalidInputError(f"{where} has more cells than the header. Is a quote missing?")
+        rows.append(
+            Row(where, dict(zip(header, cells, strict=False)), levels, decimal, has_grouping)
+        )
+    return rows
+
+
+def _levels(header: Sequence[str]) -> dict[str, float]:
+    found = (re.fullmatch(r"[pq]?(\d*[.,]?\d+(?:e-\d+)?)%?", column) for column in header)
+    numbers = {each[0]: float(each[1].replace(",", ".")) for each in found if each}
     levels = {
-        column: round(number / 100, 12) if in_percent or "%" in column else number
-        for column, number in zip(numeric, numbers, strict=True)
+        column: round(number / 100, 12) if max(numbers.values()) >= 1 or "%" in column else number
+        for column, number in numbers.items()
     }
-    return Table(dict(sorted(levels.items(), key=lambda pair: pair[1])), rows)
+    return dict(sorted(levels.items(), key=lambda pair: pair[1]))
 
 
 def _grids(name: str, content: bytes, most_bytes: int) -> Iterator[tuple[str, Grid]]:
+    """Each way to see the file as rows, with words for a place in it."""
     if not is_zip(content):
         text = read_text(content)
         for separator in ";,\t|":
-            yield "Line", _csv_rows(name, text, separator)
+            yield f"Line # of {name}", _csv_rows(name, text, separator)
     elif "xl/workbook.xml" in unzip(name, content, most_bytes):
-        for rows in _sheets(name, content):
-            yield "Row", enumerate(rows, start=1)
+        for title, rows in _sheets(name, content).items():
+            yield f"Row # of the sheet {title}", enumerate(rows, start=1)
 
 
 def _csv_rows(name: str, text: str, separator: str) -> Grid:
@@ -106,17 +141,23 @@ def _csv_rows(name: str, text: str, separator: str) -> Grid:
         ) from None
 
 
-def _sheets(name: str, content: bytes) -> list[list[Sequence[Any]]]:
+def _sheets(name: str, content: bytes) -> dict[str, list[list[Any]]]:
+    def value(cell: Any) -> Any:
+        is_percent = type(cell.value) in (int, float) and re.search(r'%(?!")', cell.number_format)
+        return _Percent(cell.value) if is_percent else cell.value
+
     try:
         book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        sheets: list[list[Sequence[Any]]] = []
+        sheets = {}
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # some programs state them wrongly
-            rows = islice(sheet.iter_rows(values_only=True), _MOST_ROWS + 1)
-            sheets.append([cells[:_MOST_COLUMNS] for cells in rows])
+            rows = islice(sheet.iter_rows(), _MOST_ROWS + 1)
+            sheets[sheet.title] = [
+                [value(cell) for cell in cells[:_MOST_COLUMNS]] for cells in rows
+            ]
     except Exception as error:  # openpyxl passes on whatever its XML parser raises
         raise InvalidInputError(f"{name} is not a whole xlsx file ({error!s:.100}).") from None
-    _check_size(name, max(map(len, sheets), default=0))
+    _check_size(name, max(map(len, sheets.values()), default=0))
     return sheets
 
 

@@ -88,6 +88,10 @@ class Panel:
         """How many realisations fell in each of an expert's bins: (e, l + 1)."""
         return self._hits.sum(axis=0)
 
+    @property
+    def fewest_seeds(self) -> int:
+        return int(self._scores(np.ones((1, len(self.seeds)), dtype=bool))[2][0])
+
     def global_weights(self, cut_off: float) -> Array:
         """Calibration times information, or zero below the cut-off: (e,)."""
         calibration, information = np.nan_to_num(self.scores)

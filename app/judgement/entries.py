@@ -1,5 +1,6 @@
 """Many answers at once, as a sheet or another tool's file gives them."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -19,6 +20,16 @@ class Entry:
     parent: str | None = None
     given: tuple[str, ...] | None = None  # the parents before it, if the file says
     unit: str = ""  # likewise
+    based_on: str | None = None  # the stamp of the answer that the row began with
+    confirms: bool = False  # so that it counts even if it says nothing new
+    has_rationale: bool = True  # or else the earlier one stays
+
+
+def stamp(said: Answer | Reply | None) -> str:
+    """Tells what was said apart, to the 15 digits that spreadsheets keep."""
+    numbers = [] if said is None else [said.value] if said.value is not None else said.values or []
+    words = said and (said.method, said.rationale.split(), [f"{number:.14g}" for number in numbers])
+    return "s" + hashlib.sha256(repr(words).encode()).hexdigest()[:10]
 
 
 @contextmanager
@@ -37,11 +48,17 @@ def accept_entries(interview: Interview, entries: Sequence[Entry]) -> list[Answe
     for entry in entries:
         with blaming(entry.place):
             parent = model.node(entry.parent) if entry.parent else None
+            if parent and parent.id not in model.node(entry.node).parent_ids:
+                raise InvalidInputError(f"There is no arc from '{parent.id}' to '{entry.node}'.")
             question = interview.question(question_id(model.quantity(entry.node), parent))
             if (first := seen.setdefault(question.id, entry)) is not entry:
                 raise InvalidInputError(f"This question was answered before. See {first.place}.")
-        if not _repeats(question, entry):
-            new[question.id] = entry
+            if question.answer and not entry.has_rationale:
+                entry = replace(
+                    entry, reply=entry.reply.replace(rationale=question.answer.rationale)
+                )
+            if _is_news(question, entry):
+                new[question.id] = entry
 
     # Each answer depends on those before it, so all are put in place first and judged together.
     orders = _orders(interview, [entry for entry in new.values() if entry.parent])
@@ -63,14 +80,26 @@ def accept_entries(interview: Interview, entries: Sequence[Entry]) -> list[Answe
     return answers
 
 
-def _repeats(question: Question, entry: Entry) -> bool:
-    """Also where that answer is stale, as only the expert can confirm it."""
+def _is_news(question: Question, entry: Entry) -> bool:
+    """A row that repeats an answer, also a stale one, confirms it only if it says so."""
     said = question.answer
-    return (
-        said is not None
-        and all(getattr(said, field) == value for field, value in entry.reply)
-        and (entry.given is None or len(entry.given) == len(said.shown.given) or said.value is None)
+    if said is None:
+        return True
+    is_moved = (
+        entry.given is not None
+        and said.value is not None
+        and len(entry.given) != len(said.shown.given)
     )
+    if stamp(entry.reply) == stamp(said):
+        return entry.confirms or (is_moved and entry.based_on is None)
+    if entry.based_on == stamp(entry.reply) and not entry.confirms:
+        return False
+    if entry.based_on not in (None, stamp(said)):
+        raise InvalidInputError(
+            "The expert has answered this anew since the sheet was downloaded. To replace their "
+            "answer, clear the row's Stamp."
+        )
+    return True
 
 
 def _orders(interview: Interview, arcs: Sequence[Entry]) -> dict[str, tuple[str, ...]]:

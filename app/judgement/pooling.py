@@ -137,6 +137,10 @@ class Pool:
                     )
                 return np.nan_to_num(self.d_calibration)
 
+    @property
+    def has_arcs(self) -> list[bool]:
+        return [any(q.rank is not None for q in each.arc_questions) for each in self.interviews]
+
     def arc_shares(self, node: Node) -> Array:
         """(arcs, experts). One counts for an arc if they answered it and all the arcs before it."""
         known = [each.opinion.known_prefix(node.id, node.parent_ids) for each in self.interviews]

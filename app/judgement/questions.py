@@ -72,8 +72,10 @@ class Question(ABC):
         return hashlib.sha256(basis.encode()).hexdigest()[:16]
 
     def is_done_in(self, round: int) -> bool:
+        """A seed is asked in one round only."""
         is_usable = self.state in ("answered", "skipped")
-        return is_usable and self.answer is not None and self.answer.round == round
+        is_current = self.answer is not None and self.answer.round == round
+        return is_usable and (is_current or self.kind == "seed")
 
     def require_unchanged(self, fingerprint: str) -> None:
         if fingerprint != self.fingerprint:

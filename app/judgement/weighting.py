@@ -15,7 +15,8 @@ WEIGHT_NAMES = {
 
 def weighting_in_words(pool: Pool) -> str:
     settings, experts = pool.settings, [each.expert for each in pool.interviews]
-    words = f"Pool of {len(experts)} expert{'' if len(experts) == 1 else 's'}, with "
+    count = sum(bool(expert.answers) for expert in experts)
+    words = f"Pool of {count} expert{'' if count == 1 else 's'}, with "
     words += WEIGHT_NAMES[settings.weights]
     if settings.dependence != settings.weights:
         words += f" for marginals and {WEIGHT_NAMES[settings.dependence]} for arcs"
@@ -24,6 +25,9 @@ def weighting_in_words(pool: Pool) -> str:
             words += ", and the optimised cut-off"
         elif settings.cut_off:
             words += f", and a cut-off of {show(settings.cut_off)}"
+        if (fewest := pool.panel.fewest_seeds) < len(pool.panel.seeds):
+            words += f". Calibration counts {fewest} of {len(pool.panel.seeds)} seeds"
+            words += ", the fewest that anyone answered"
     if waiting := [expert.code for expert in experts if not expert.has_submitted]:
         words += f". Not yet submitted: {listing(waiting)}"
     return words + "."

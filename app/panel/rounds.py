@@ -10,6 +10,7 @@ from app.store import studies
 from app.store.records import RoundRecord
 from app.store.studies import Reveals
 from app.web.callers import Access
+from app.web.responses import attempt
 
 
 def study_in(access: Access, number: int | None) -> Study:
@@ -31,7 +32,7 @@ def describe(spread: Spread) -> QuestionSpread:
             ExpertStance(**dict(member(each.expert)), values=each.values, answer=each.answer)
             for each in spread.stances
         ],
-        pool=spread.pooled,
+        pool=attempt(lambda: spread.pooled)["result"],
     )
 
 
@@ -56,26 +57,16 @@ def moves(access: Access, number: int) -> list[Moves]:
     before = {each.expert.id: each for each in study_in(access, number).interviews}
     found = []
     for interview in study_in(access, number + 1).interviews:
-        then, changed = before.get(interview.expert.id), []
-        for question in interview.questions if then else ():
-            old = then.find(question.id) if then else None
-            if (
-                old
-                and old.answer
-                and question.answer
-                and _said(old.answer) != _said(question.answer)
-            ):
-                changed.append(
-                    Move(
-                        question=question.id,
-                        title=question.title,
-                        before=old.answer,
-                        after=question.answer,
-                    )
-                )
+        then = before.get(interview.expert.id)
+        said = {question.id: question.answer for question in then.questions} if then else {}
+        changed = [
+            Move(question=each.id, title=each.title, before=said.get(each.id), after=each.answer)
+            for each in interview.questions
+            if each.answer and _said(said.get(each.id)) != _said(each.answer)
+        ]
         found.append(Moves(**dict(member(interview.expert)), moves=changed))
     return found
 
 
-def _said(answer: Answer) -> object:
-    return answer.method, answer.value, answer.values
+def _said(answer: Answer | None) -> object:
+    return answer and (answer.method, answer.value, answer.values)

@@ -57,6 +57,10 @@ class DecisionMaker(BaseModel):
 class Scores(BaseModel):
     experts: list[ExpertScore] = Field(description="In the order added, without the excluded")
     decision_maker: DecisionMaker
+    seeds: int = Field(description="With a realisation and an answer")
+    fewest_seeds: int = Field(
+        description="That any expert answered. It sets how sharp calibration is"
+    )
 
 
 class RobustnessCase(BaseModel):
@@ -122,7 +126,7 @@ class Round(BaseModel, from_attributes=True):
 class Move(BaseModel):
     question: str
     title: str
-    before: Answer
+    before: Answer | None
     after: Answer
 
 

@@ -45,7 +45,7 @@ def scores(pool: Pool) -> Scores:
     panel, decision, rule = pool.panel, pool.decision, pool.rule
     weights = {
         "equal": panel.answered.any(axis=0),
-        "manual": rule.manual,
+        "manual": np.where(panel.answered.any(axis=0), np.asarray(rule.manual), 0),
         "global": panel.global_weights(decision.cut_off),
         "item": decision.weights.sum(axis=0),
     }[rule.weighting]
@@ -64,6 +64,8 @@ def scores(pool: Pool) -> Scores:
             )
             for each, c, i, w, hits in rows
         ],
+        seeds=len(panel.seeds),
+        fewest_seeds=panel.fewest_seeds,
         decision_maker=DecisionMaker(
             calibration=decision.calibration,
             information=decision.information,
@@ -93,7 +95,9 @@ def robustness_cases(pool: Pool, request: LeavingOut) -> list[RobustnessCase]:
 
 def dependence(pool: Pool) -> Dependence:
     experts = [each.expert for each in pool.interviews]
-    rows = zip(experts, pool.d_calibration, _shares(pool.dependence_weights), strict=True)
+    rows = zip(
+        experts, pool.d_calibration, _shares(pool.dependence_weights * pool.has_arcs), strict=True
+    )
     return Dependence(
         experts=[
             DependenceWeight(**dict(member(e)), d_calibration=d, weight=w) for e, d, w in rows
@@ -141,9 +145,11 @@ def edit_pool(access: Access, edit: PoolEdit) -> None:
         raise InvalidInputError(f"There is no expert {strangers.pop()}.", field="manual")
     settings = PoolSettings.parse(study.settings.model_dump() | changes)
     pool = Pool(study.model, study.panel, settings)
-    if pool.panel.answered.any() and not pool.decision.weights.any():
+    # Each half is judged only if it was sent, so that one can be put right while the other is not.
+    for_arcs = {"dependence", "manual_dependence", "known"}
+    if set(changes) - for_arcs and pool.panel.answered.any() and not pool.decision.weights.any():
         raise InvalidInputError("This gives every expert a weight of zero for the marginals.")
-    if pool.interviews and not pool.dependence_weights.any():
+    if set(changes) & for_arcs and pool.interviews and not pool.dependence_weights.any():
         raise InvalidInputError("This gives every expert a weight of zero for the arcs.")
     record.pool, record.pool_revision = settings.plain(), change.revision
     change.log("Chose the weights", {"pool": [study.settings.plain(), record.pool]})

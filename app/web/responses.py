@@ -24,7 +24,7 @@ def render(request: Request, template: str, status: int = 200, /, **context: Any
     return HTMLResponse(templates.get_template(template).render(user=user, **context), status)
 
 
-def attempt(work: Callable[[], object]) -> dict[str, object]:
+def attempt(work: Callable[[], object]) -> dict[str, Any]:
     """A part of a page that may have a plain reason in place of its result."""
     try:
         return {"result": work(), "problem": None}

@@ -37,6 +37,7 @@ templates.filters.update(
     show=numerals.show,
     exact=lambda number: "" if number is None else numerals.exact(number),
     with_unit=numerals.with_unit,
+    percent=numerals.percent,
     probability=numerals.probability,
     as_asked=wording.as_asked,
     listing=wording.listing,

@@ -64,6 +64,6 @@ def look():
     def look(page, name):
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), name
         if folder := os.environ.get("BELIEFVINE_SCREENSHOTS"):
-            page.screenshot(path=Path(folder) / f"{name}.png", full_page=True)
+            page.screenshot(path=Path(folder) / f"{name}.png", full_page=True, caret="initial")
 
     return look

@@ -23,7 +23,7 @@ def go_to(page, name):
 
 def sit(page, seed, seepage, arc, look=None):
     page.get_by_role("link", name="Start the interview").click()
-    for title, values in [("Last year's peak", seed), ("Seepage", seepage)]:
+    for title, values in [("Last year's peak", seed), ("Seepage", seepage)][seed is None :]:
         give_quantiles(page, title, *values.split())
         if look:
             expect(page.locator("#revealed").get_by_role("row")).to_have_count(5)
@@ -63,9 +63,7 @@ def test_three_experts_through_two_rounds_to_a_pooled_distribution(open_page, lo
     go_to(page, "Rounds")
     button(page, "Close round 1").click()
     expect(page.get_by_text("Round 2 is open")).to_be_visible()
-    for link, answers in zip(
-        links, [("3 5 7", "10 20 30", "75"), ("4 6 8", "10 20 30", "75")], strict=True
-    ):
+    for link, answers in zip(links, [(None, "10 20 30", "75")] * 2, strict=True):
         phone.goto(link)
         sit(phone, *answers, look)
     page.reload()

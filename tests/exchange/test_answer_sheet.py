@@ -63,12 +63,16 @@ def said(analyst, model):
 )
 def test_a_sheet_reads_as_people_save_it(analyst, content):
     model = analyst.model(FILE)
-    assert ok(upload(analyst, model, content)) == {"answers": 4, "new_experts": ["Zoë"]}
+    assert ok(upload(analyst, model, content)) == {
+        "answers": 4,
+        "unchanged": 0,
+        "new_experts": ["Zoë"],
+    }
     a, _, c, first, second = said(analyst, model)
     assert a[-2:] == ([0.5, 1.25, 1200.5], "Señal, débil")
     assert c[3] == "skipped"
     assert (first[2], second[2], second[4]) == ("b", "a", pytest.approx(0.367, abs=1e-3))
-    assert ok(upload(analyst, model, content)) == {"answers": 0, "new_experts": []}
+    assert ok(upload(analyst, model, content)) == {"answers": 0, "unchanged": 4, "new_experts": []}
 
 
 @pytest.mark.parametrize(
@@ -82,6 +86,8 @@ def test_a_sheet_reads_as_people_save_it(analyst, content):
         ("1200.5", "many", "Line 2 of a.csv: 'many' is not a number"),
         ('"Señal, débil"', "Señal, débil", "Line 2 of a.csv has more cells"),
         ("c,,exceedance", "c,a,exceedance", "the others put it after"),
+        ("Value", "Answer", "Line 3 of a.csv: It is not clear what the number under 'answer' is"),
+        ("a -> c", "c -> a", "no arc from 'c' to 'a'"),
         ("Expert,", "Who,", "no header with the columns Expert and Question"),
     ],
 )
@@ -113,3 +119,53 @@ def test_a_sheet_from_before_a_change_of_unit_is_refused(analyst):
     ok(analyst.edit("PATCH", model, "/nodes/a", unit="min"))
     content = b"Expert,Question,Unit,5%,50%,95%\nA,a,h,1,2,3"
     assert "is in h, but the model asks for min" in refused(upload(analyst, model, content))
+
+
+def test_a_number_with_another_mark_than_the_rest_is_asked_about(analyst):
+    content = b"Expert;Question;P5;P50;P95\nA;a;1.125;2.375;3.625\nA;b;1,5;2;3"
+    assert "Is '1.125' 1125?" in refused(upload(analyst, analyst.model(FILE), content))
+
+
+def test_percent_cells_and_every_tab_of_a_workbook_are_read(analyst):
+    model, book, out = (
+        analyst.model({"nodes": [{"id": "a", "unit": "%"}]}),
+        openpyxl.Workbook(),
+        io.BytesIO(),
+    )
+    for name in "AB":
+        sheet = book.create_sheet(name)
+        sheet.append(["Expert", "Question", 0.05, 0.5, 0.95])
+        sheet.append([name, "a", 0.07, 0.21, 0.34])
+        for cell in sheet[2][2:]:
+            cell.number_format = "0%"
+    book.save(out)
+    ok(upload(analyst, model, out.getvalue()))
+    assert [row[-2] for row in said(analyst, model)] == [[7, 21, 34]] * 2
+
+
+def test_an_older_sheet_undoes_no_newer_answer_and_adds_no_renamed_expert(analyst):
+    model = analyst.model(FILE)
+    expert, _ = analyst.invite(model, "Ann"), analyst.invite(model, "Other")
+    expert.quantiles("a", 2, 4, 8)
+    content = ok(analyst.api.get(f"{model}/export?format=xlsx&source={expert.source}")).content
+    expert.quantiles("a", 20, 40, 80)
+    assert ok(upload(analyst, model, content))["answers"] == 0
+
+    book, edited = openpyxl.load_workbook(io.BytesIO(content)), io.BytesIO()
+    assert {row[0].value for row in book["Answers"]} == {"Expert", "Ann"}
+    book["Answers"]["L2"] = 9
+    book.save(edited)
+    assert "answered this anew" in refused(upload(analyst, model, edited.getvalue()))
+    ok(analyst.api.patch(f"{model}/experts/{expert.id}", json={"name": "Dr Ann"}))
+    assert "who is Dr Ann in this model" in refused(upload(analyst, model, content))
+    assert expert.question("a")["answer"]["values"] == [20, 40, 80]
+
+
+def test_a_sheet_confirms_an_answer_in_a_new_round_and_keeps_its_rationale(analyst):
+    model = analyst.model(FILE)
+    expert = analyst.invite(model, "Ann")
+    expert.quantiles("a", 2, 4, 8, rationale="Because")
+    ok(analyst.api.post(f"{model}/rounds", json={}))
+    ok(upload(analyst, model, b"Expert,Question,5,50,95,Confirm\nAnn,a,2,4,8,x"))
+    answer = expert.question("a")["answer"]
+    assert (answer["round"], answer["rationale"]) == (2, "Because")

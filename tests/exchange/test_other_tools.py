@@ -54,6 +54,7 @@ def test_excalibur_is_read_by_columns_and_joined_by_id(analyst, ending):
         ("2.00000E-0002", "0", "Line 5 of a.DTT: The quantiles of “Target$” do not work. On a log"),
         ("  2.00000E-0001  2.00000E+0000", "", "Line 5 of a.DTT is cut short"),
         (DTT.splitlines()[-1], "", "Line 4 of a.DTT: the lines of '2' end without 'Target$'"),
+        ("2.00000E-0001  2.00000E+0000\n", "2.00000E-0001  2.00000E+00", "cut short in its last"),
         ("Target$ log", "Target$ uni", "Line 5 of a.DTT: 'Target$' has another scale"),
         ("uni log 5 %", "another one", "Line 2 of a.rls: 'uni log 5 %' is not in a.DTT"),
     ],
@@ -65,6 +66,7 @@ def test_a_damaged_or_mismatched_study_is_refused_whole_naming_the_line(analyst,
 
 def test_half_a_study_and_an_oversized_zip_are_refused(analyst):
     assert "both together" in refused(analyst.api.post("/imports", files={"files": ("a.dtt", DTT)}))
+    assert "a.rls is empty" in refused(upload(analyst, rls=""))
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("a.dtt", b" " * 50_000_001)

@@ -75,7 +75,7 @@ def test_a_file_reads_as_editors_save_it(analyst, encoding):
         (b"[1]", "JSON object"),
         (b'{"nodes": [], "nodes": []}', "'nodes' is given twice"),
         (b'{"format": 2, "nodes": []}', "format 2"),
-        (b'{"name": "a\\u0000b"}', "control character U+0000"),
+        (b'{"name": "a\\u0000b", "nodes": []}', "control character U+0000"),
     ],
     ids=range(7),
 )

@@ -120,6 +120,27 @@ def test_a_weighting_that_leaves_nobody_or_overwrites_another_is_refused(analyst
     assert (maker["calibration"], maker["quantiles"]["b"]) == (None, None)
 
 
+def test_weights_that_have_lost_their_seeds_can_be_changed_one_half_at_a_time(
+    analyst, model, panel
+):
+    ok(analyst.edit("PATCH", model, "/pool", weights="global", dependence="global"))
+    analyst.invite(model, "Late").quantiles("s0", 0, 1, 2)
+    assert "counts 1 of 4 seeds" in pooled(analyst, model)["weighting"]
+    for seed in range(4):
+        ok(analyst.edit("DELETE", model, f"/seeds/s{seed}"))
+    assert ok(analyst.api.get(f"{model}/answers"))[0]["pool"] is None
+    ok(analyst.edit("PATCH", model, "/pool", weights="equal"))
+    ok(analyst.edit("PATCH", model, "/pool", dependence="equal"))
+
+
+def test_a_pasted_list_gives_names_without_addresses_or_repeats(analyst, model):
+    pasted = 'Name\tEmail\nAnn Lee\tann@x.org\n"Bo, C" <bo@x.org>, Di <di@x.org>; e@x.org'
+    ok(analyst.pages.post(f"{model}/experts", data={"names": pasted}))
+    names = [expert["name"] for expert in ok(analyst.api.get(f"{model}/experts"))]
+    assert names == ["Ann Lee", "Bo, C", "Di", "e@x.org"]
+    assert "twice" in refused(analyst.pages.post(f"{model}/experts", data={"names": "di"}))
+
+
 def test_thin_panels_give_a_result_or_a_plain_message(analyst):
     model = analyst.model({"nodes": [{"id": "a"}, {"id": "b"}]})
     pages = [

@@ -65,7 +65,7 @@ def test_an_expert_sees_only_what_is_revealed_and_never_a_name_or_realisation(
     assert seen(site, panel[0]) == {"44.6", "0.83", "Hunch"}
 
     panel[1].quantiles("a", 50, 60, 70)
-    (_, revealed, *_) = ok(panel[0].api.get("/elicitation/revealed"))
+    (revealed, *_) = ok(panel[0].api.get("/elicitation/revealed"))
     assert [(each["is_yours"], each["values"][1]) for each in revealed["answers"]] == [
         (True, 2),
         (False, 44.6),
@@ -94,7 +94,7 @@ def test_a_closed_round_never_changes_and_shows_who_moved(analyst, model, panel)
     me.quantiles("a", 1, 2, 3)
     me.quantiles("b", 1, 2, 30)
     first = ok(analyst.api.get(f"{model}/experts"))[0]
-    assert (first["this_round"], first["submitted_at"]) == (2, None)
+    assert (first["this_round"], first["submitted_at"]) == (3, None)
     mine, theirs = (each["moves"] for each in ok(analyst.api.get(f"{model}/rounds/1/moves")))
     assert [
         (m["before"]["values"][2], m["after"]["values"][2], m["after"]["round"]) for m in mine
@@ -114,7 +114,9 @@ def test_answers_entered_for_an_expert_say_so(analyst, model, panel):
     me = panel[0]
     path = f"{model}/experts/{me.id}/elicitation/answers/{me.question('s')['id']}"
     ok(analyst.api.put(path, json={"method": "quantiles", "values": [4, 5, 6]}))
-    assert me.question("s")["answer"]["entered_by"] == analyst.email
+    history = ok(analyst.api.get(f"{model}/experts/{me.id}/answers"))["history"]
+    assert history[-1]["entered_by"] == analyst.email
+    assert me.question("s")["answer"]["entered_by"] == "the team"
     assert me.question("a")["answer"]["entered_by"] is None
 
 
