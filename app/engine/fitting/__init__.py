@@ -1,0 +1,31 @@
+"""From data to marginals and arcs. Data has a row a case, and NaN where a cell is missing."""
+
+from app.engine.fitting.arcs import fit_arcs
+from app.engine.fitting.copulas import CopulaFit, compare_copulas
+from app.engine.fitting.correlations import Correlations, Ties, score_correlations
+from app.engine.fitting.marginals import FittedMarginal, fit_marginal, ordinal_marginal
+from app.engine.fitting.matrices import MatrixArcs, arcs_from_matrix
+from app.engine.fitting.ranks import FEWEST_ROWS
+from app.engine.fitting.structure import Suggestion, suggest_arcs
+from app.engine.fitting.validation import Check, Validation, d_calibration, validate
+
+__all__ = [
+    "FEWEST_ROWS",
+    "Check",
+    "CopulaFit",
+    "Correlations",
+    "FittedMarginal",
+    "MatrixArcs",
+    "Suggestion",
+    "Ties",
+    "Validation",
+    "arcs_from_matrix",
+    "compare_copulas",
+    "d_calibration",
+    "fit_arcs",
+    "fit_marginal",
+    "ordinal_marginal",
+    "score_correlations",
+    "suggest_arcs",
+    "validate",
+]

@@ -1,0 +1,91 @@
+"""Arcs that the data calls for, by greedy forward search."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.special import ndtri
+
+from app.engine.fitting.arcs import SMALLEST_VARIANCE, Parents, cholesky, with_roots
+from app.engine.fitting.correlations import Correlations
+from app.engine.fitting.ranks import FEWEST_ROWS
+from app.engine.graph import topological_order
+from app.engine.normal import Array, rank_from_rho
+
+# The chance of any suggestion at all among independent columns.
+_FALSE_ALARM = 0.05
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    parent: str
+    child: str
+    rank_correlation: float  # given the child's parents, and those suggested before this one
+
+
+def suggest_arcs(
+    correlations: Correlations,
+    parents: Parents,
+    *,
+    most_parents: int = 5,
+    weakest: float = 0.1,
+    most_arcs: int = 500,
+) -> list[Suggestion]:
+    """At each step, the strongest significant arc that the graph still allows.
+
+    Any of the suggestions can be added to `parents` without a cycle. Data seldom settles an arc's
+    direction: where both are equally strong, the earlier column is the parent. Nodes that have no
+    column count for cycles and for `most_parents`.
+    """
+    names, size = correlations.names, len(correlations.names)
+    graph = {name: list(given) for name, given in with_roots(parents).items()}
+    graph = {name: [] for name in names} | graph
+    index = {name: place for place, name in enumerate(graph)}
+    reaches = np.eye(len(graph), dtype=bool)  # from an ancestor, to a descendant
+    for node in topological_order(graph):
+        for parent in graph[node]:
+            reaches[:, index[node]] |= reaches[:, index[parent]]
+
+    def candidates(child: int) -> Array:
+        given = [index[parent] for parent in graph[names[child]]]
+        if len(given) >= most_parents:
+            return np.zeros(size)
+        ranks = _significant_ranks(correlations, child, [p for p in given if p < size])
+        return np.where(np.abs(ranks) >= weakest, ranks, 0)
+
+    ranks = np.column_stack([candidates(child) for child in range(size)])
+    strengths = np.abs(ranks).round(9)
+    suggestions: list[Suggestion] = []
+    while len(suggestions) < most_arcs:
+        strengths[reaches[:size, :size].T] = 0
+        source, child = divmod(int(strengths.argmax()), size)
+        if not strengths[source, child]:
+            break
+        suggestions.append(Suggestion(names[source], names[child], float(ranks[source, child])))
+        graph[names[child]].append(names[source])
+        reaches[reaches[:, source]] |= reaches[child]
+        ranks[:, child] = candidates(child)
+        strengths[:, child] = np.abs(ranks[:, child]).round(9)
+    return suggestions
+
+
+def _significant_ranks(correlations: Correlations, child: int, given: Sequence[int]) -> Array:
+    """Each column's rank correlation with `child` given its parents, or zero.
+
+    It must pass Fisher's z test, with Bonferroni's correction for the number of pairs, and be an
+    arc that `fit_arcs` accepts.
+    """
+    matrix, size, family = correlations.matrix, len(correlations.names), [*given, child]
+    factor = cholesky(matrix[np.ix_(family, family)], [correlations.names[i] for i in family])
+    loadings = solve_triangular(factor, matrix[family], lower=True)
+    left = np.maximum(1 - (loadings[:-1] ** 2).sum(axis=0), SMALLEST_VARIANCE)
+    partials = loadings[-1] / np.sqrt(left)
+    usable = (1 - partials**2) * np.minimum(left, factor[-1, -1] ** 2) > SMALLEST_VARIANCE
+    rows = correlations.rows[family].min(axis=0)
+    usable &= np.minimum(rows, rows[family].min()) >= FEWEST_ROWS + len(given)
+    partials = np.where(usable, partials, 0)
+    freedom = np.maximum(correlations.effective_rows[family].min(axis=0) - len(given) - 3, 0)
+    critical = -ndtri(_FALSE_ALARM / max(size * (size - 1), 1))
+    significant = np.abs(np.arctanh(partials)) * np.sqrt(freedom) > critical
+    return np.where(significant, rank_from_rho(partials), 0)

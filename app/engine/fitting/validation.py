@@ -1,0 +1,117 @@
+"""Whether the normal copula, and then the graph, agree with the data.
+
+Each is judged by the d-calibration of two rank correlation matrices. That score falls with the
+number of columns and rises with the number of rows, so it is held against its own distribution:
+in tables drawn from the fitted law, with the data's size, ties and gaps, and fitted afresh.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from app.engine.fitting.arcs import (
+    Parents,
+    cholesky,
+    fit_arcs,
+    implied_correlations,
+    places,
+    with_roots,
+)
+from app.engine.fitting.correlations import pairwise, positive_definite, rank_columns
+from app.engine.fitting.ranks import FEWEST_ROWS, Ranks
+from app.engine.fitting.ties import TieCorrection
+from app.engine.normal import Array, rank_from_rho
+from app.errors import InvalidInputError, TooLargeError
+
+_MOST_NODES, _MOST_CELLS, _RESAMPLES, _LEVEL = 100, 100_000, 99, 0.05
+# Keeps a resampled table usable if two of its columns happen to coincide.
+_RIDGE = 1e-6
+# The square root in the score magnifies rounding errors to about this size.
+_ROUNDING = 1e-5
+
+
+@dataclass(frozen=True)
+class Check:
+    score: float
+    band: tuple[float, float]  # holds 90% of the scores if the assumption is right
+    p_value: float  # the chance of so low a score if it is right
+
+    @property
+    def verdict(self) -> Literal["consistent", "rejected"]:
+        return "rejected" if self.p_value <= _LEVEL else "consistent"
+
+
+@dataclass(frozen=True)
+class Validation:
+    copula: Check  # Spearman's correlations against those of the fitted normal copula
+    graph: Check  # those of the fitted normal copula against those that the graph keeps
+    rows: int  # a random part of a large table
+
+
+def d_calibration(first: Array, second: Array) -> float:
+    """One less the Hellinger distance of two normal laws with these correlations."""
+    a, b, mean = np.linalg.slogdet(np.array([first, second, (first + second) / 2])).logabsdet
+    return float(1 - np.sqrt(max(0.0, -np.expm1((a + b) / 4 - mean / 2))))
+
+
+def validate(data: Array, names: Sequence[str], parents: Parents, seed: int = 0) -> Validation:
+    """Over the nodes of the graph. Its arcs are fitted to the data, whatever the model has."""
+    nodes, rng = list(with_roots(parents)), np.random.default_rng(seed)
+    data = _part(data[:, places(names, nodes)], rng)
+    columns = rank_columns(data, nodes)
+    correction = TieCorrection(columns)
+
+    def latent(table: Sequence[Ranks]) -> Array:
+        return positive_definite(correction.latent(*_of_scores(table)))
+
+    def copula_score(table: Sequence[Ranks]) -> float:
+        # Ties shrink both sides, so neither is corrected.
+        spearman, _ = pairwise([column.by_row(column.levels) for column in table])
+        normal = rank_from_rho(_of_scores(table)[0])
+        return d_calibration(*(_ridged(positive_definite(each)) for each in (spearman, normal)))
+
+    def graph_score(table: Sequence[Ranks]) -> float:
+        full = _ridged(latent(table))
+        kept = implied_correlations(fit_arcs(full, nodes, parents), nodes)
+        return d_calibration(rank_from_rho(full), rank_from_rho(kept))
+
+    def check(score: Callable[[Sequence[Ranks]], float], law: Array) -> Check:
+        factor, own = cholesky(law, nodes), score(columns)
+        draws = (factor @ rng.standard_normal(data.T.shape) for _ in range(_RESAMPLES))
+        scores = np.array([score(list(map(Ranks.ordered_as, columns, each))) for each in draws])
+        low, high = np.quantile(scores, [_LEVEL, 1 - _LEVEL], method="weibull").tolist()
+        return Check(own, (low, high), (1 + int(sum(scores <= own + _ROUNDING))) / (_RESAMPLES + 1))
+
+    fitted = latent(columns)
+    arcs = fit_arcs(fitted, nodes, parents, _of_scores(columns)[1])
+    return Validation(
+        check(copula_score, fitted),
+        check(graph_score, implied_correlations(arcs, nodes)),
+        len(data),
+    )
+
+
+def _part(data: Array, rng: np.random.Generator) -> Array:
+    """As many rows as can be resampled in a few seconds."""
+    rows, nodes = data.shape
+    if nodes < 2:
+        raise InvalidInputError("Validation takes at least two nodes that have data.")
+    if nodes > _MOST_NODES:
+        raise TooLargeError(f"Validation takes at most {_MOST_NODES} nodes, not {nodes}.")
+    if rows < nodes + FEWEST_ROWS:
+        raise InvalidInputError(
+            f"Too few rows to validate {nodes} nodes: {rows}, where {nodes + FEWEST_ROWS} "
+            "are needed."
+        )
+    part = data[rng.permutation(rows)[: _MOST_CELLS // nodes]]
+    return part if len(part) < rows else data
+
+
+def _of_scores(table: Sequence[Ranks]) -> tuple[Array, Array]:
+    return pairwise([column.by_row(column.scores) for column in table])
+
+
+def _ridged(matrix: Array) -> Array:
+    return (1 - _RIDGE) * matrix + _RIDGE * np.eye(len(matrix))
