@@ -1,0 +1,55 @@
+"""From a CSV file of 100,000 rows and 50 columns to a validated model."""
+
+import io
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from app.engine.fitting import (
+    compare_copulas,
+    fit_arcs,
+    fit_marginal,
+    score_correlations,
+    suggest_arcs,
+    validate,
+)
+from app.engine.sampling import Sampler
+from app.formats.data_table import DataTable, read_data
+from benchmarks.harness import Row, network_of, random_file, timed
+
+ROWS, COLUMNS = 100_000, 50
+
+
+def _row(work: str, task: Callable[[], object], target: str = "") -> Row:
+    return Row(work, timed(task, 3, warm=False), target=target)
+
+
+def run() -> Iterator[Row]:
+    network = network_of(random_file(COLUMNS, seed=1)[0])
+    names, parents = network.ids, {node: list(arcs) for node, arcs in network.arcs.items()}
+    file = io.BytesIO()
+    sample = Sampler(network, {}, seed=1).rows(0, ROWS).T
+    np.savetxt(file, sample, "%.6g", ",", header=",".join(names), comments="")
+
+    def read() -> DataTable:
+        return read_data("data.csv", file.getvalue(), 50_000_000)
+
+    def fit() -> float:
+        data = read().values(names)
+        for column in data.T:
+            fit_marginal(column, "fitted")
+        found = score_correlations(data, names)
+        arcs = fit_arcs(found.matrix, names, parents, found.rows)
+        return max(abs(arcs[n][p] - network.arcs[n][p]) for n in names for p in parents[n])
+
+    size = f"{ROWS:,} rows of {COLUMNS} columns"
+    yield _row(f"Read {size}", read, "2 s")
+    yield _row(f"Read them, fit marginals and arcs (largest error {fit():.3f})", fit, "5 s")
+    data = read().values(names)
+    graded = np.floor(2 * (data - data.mean(axis=0)) / data.std(axis=0))
+    found = score_correlations(data, names)
+    yield _row(f"Latent correlations of {size}, tied", lambda: score_correlations(graded, names))
+    yield _row(f"Suggest arcs for {COLUMNS} columns", lambda: suggest_arcs(found, {}))
+    yield _row("Validate the copula and the graph", lambda: validate(data, names, parents))
+    yield _row("The same, all columns tied", lambda: validate(graded, names, parents))
+    yield _row("Compare copulas for a pair", lambda: compare_copulas(*data.T[:2], names[:2]))
