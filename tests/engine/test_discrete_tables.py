@@ -17,7 +17,7 @@ from app.engine.sampling import Sampler
 from app.errors import InvalidInputError, TooLargeError
 from tests.networks import UNIT, network, outside, random_arcs, reference
 
-ALERTNESS = Path(__file__).parents[2] / "app/modelling/examples/alertness.json"
+ALERTNESS = Path(__file__).parents[2] / "app/exchange/example_files/alertness.json"
 PAIR = network({"a": {}, "b": {"a": 0.5}}, a=UNIT)
 
 
