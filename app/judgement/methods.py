@@ -26,11 +26,19 @@ class ArcScale:
 
     `cholesky` factors the correlations of the parents up to this arc's, and `earlier` holds the
     conditional rank correlations of the arcs before it. Every answer is monotone in the arc.
+
+    `thresholds` are the scores that count as the medians of those parents and, last, the node.
+    They are zero, except at an ordinal node's boundary.
     """
 
-    def __init__(self, cholesky: Array, earlier: Sequence[float]) -> None:
+    def __init__(
+        self, cholesky: Array, earlier: Sequence[float], thresholds: Sequence[float] | None = None
+    ) -> None:
         self.earlier = tuple(earlier)
         self.cholesky = cholesky[: len(earlier) + 1, : len(earlier) + 1]
+        self.thresholds = np.zeros(len(earlier) + 2)
+        if thresholds is not None:
+            self.thresholds[:] = [*thresholds[:-1][: len(earlier) + 1], thresholds[-1]]
         weights, self._left = loadings(rho_from_rank(earlier).tolist())
         # The node's correlations with the parents if this arc adds nothing, and its last's slope.
         self._neutral = self.cholesky @ [*weights, 0.0]
@@ -39,7 +47,9 @@ class ArcScale:
     @cached_property
     def methods(self) -> tuple[Method, ...]:
         offered: dict[Method, bool] = {
-            "exceedance": len(self.earlier) + 2 <= LARGEST_DIMENSION and self._all_above > 1e-7,
+            "exceedance": len(self.earlier) + 2 <= LARGEST_DIMENSION
+            and bool(np.isfinite(self.thresholds).all())
+            and self._all_above > 1e-7,
             "conditional": True,
             "unconditional": True,
             "ratio": bool(self.earlier) and abs(self.earlier[0]) > 1e-6,
@@ -103,14 +113,15 @@ class ArcScale:
 
     @cached_property
     def _all_above(self) -> float:
-        return orthant(self._matrix[:-1, :-1])
+        return orthant(self._matrix[:-1, :-1], self.thresholds[:-1])
 
     def _plain(self, partial: float) -> float:
         return max(-1.0, min(1.0, float(self._neutral[-1]) + self._slope * partial))
 
     def _answer(self, method: Method, partial: float) -> float:
         if method == "exceedance":
-            return max(0.0, min(1.0, orthant(self.correlations(partial)) / self._all_above))
+            together = orthant(self.correlations(partial), self.thresholds)
+            return max(0.0, min(1.0, together / self._all_above))
         if method == "concordance":
             return 0.5 + math.asin(self._plain(partial)) / math.pi
         rank = float(rank_from_rho(self._plain(partial)))
