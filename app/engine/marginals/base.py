@@ -12,11 +12,11 @@ from app.engine.normal import Array, score_from_log_tails
 from app.values import Value
 
 # Squares of values must not overflow.
-_LARGEST_VALUE = 1e150
+LARGEST_VALUE = 1e150
 
 
 class Distribution(Value):
-    """A continuous distribution.
+    """A distribution, which is continuous unless it is `Stepped`.
 
     Validators of the fields go in `_check`, so that they run before the numerical ones here.
     """
@@ -50,6 +50,14 @@ class Distribution(Value):
         with np.errstate(all="ignore"):
             return self._score(np.clip(np.asarray(value, dtype=float), *self.support))
 
+    def score_below(self, value: ArrayLike) -> Array:
+        """`Φ⁻¹(P(X < value))`, which differs from `score` only at an atom."""
+        return self.score(value)
+
+    def point_score(self, value: ArrayLike) -> Array:
+        """The score that an observed value stands for, unless it is tied."""
+        return self.score(value)
+
     @abstractmethod
     def _value(self, z: Array) -> Array: ...
 
@@ -64,12 +72,15 @@ class Distribution(Value):
     @model_validator(mode="after")
     def _validate(self) -> Self:
         self._check()
-        least, lower, upper, greatest = self.value([-6, -2, 2, 6])
-        if not -_LARGEST_VALUE < least <= greatest < _LARGEST_VALUE:
-            raise ValueError(f"this distribution reaches values beyond ±{_LARGEST_VALUE:g}")
-        if not upper - lower > max(1e-12 * abs(upper), 1 / _LARGEST_VALUE):
-            raise ValueError("this distribution is too narrow to tell from a constant")
+        self._check_spread()
         return self
+
+    def _check_spread(self) -> None:
+        least, lower, upper, greatest = self.value([-6, -2, 2, 6])
+        if not -LARGEST_VALUE < least <= greatest < LARGEST_VALUE:
+            raise ValueError(f"this distribution reaches values beyond ±{LARGEST_VALUE:g}")
+        if not upper - lower > max(1e-12 * abs(upper), 1 / LARGEST_VALUE):
+            raise ValueError("this distribution is too narrow to tell from a constant")
 
 
 class TwoTailed(Distribution):
