@@ -8,13 +8,14 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from app.engine.evidence import Evidence, Interval
+from app.engine.evidence import Evidence
 from app.engine.given import Given
 from app.engine.laws import Laws, condense
 from app.engine.moments import NARROW
 from app.engine.network import Network
 from app.engine.normal import Array, Indices
-from app.errors import InvalidInputError
+from app.engine.steps import cell_chances
+from app.errors import InvalidInputError, RefusalError
 
 _VALUES_AT_ONCE = 2**19
 
@@ -26,6 +27,17 @@ class Summary:
     mean: Array
     sd: Array
     quantiles: Array  # (targets, levels)
+
+
+def quantile_values(network: Network, laws: Laws, levels: Sequence[float]) -> Array:
+    """(laws, levels), from the tables unless a law is finer than they are."""
+    scores = laws.quantiles(np.array(levels, dtype=float))
+    values = np.empty_like(scores)
+    is_fine = (laws.sd < NARROW) | (laws.ends is not None)
+    values[~is_fine] = network.tables.values(laws.nodes[~is_fine], scores[~is_fine])
+    for node in set(laws.nodes[is_fine].tolist()):
+        values[laws.nodes == node] = network.marginals[node].value(scores[laws.nodes == node])
+    return values
 
 
 class Posterior:
@@ -52,7 +64,7 @@ class Posterior:
 
     @property
     def evidence_probability(self) -> float | None:
-        """That of the intervals given the values, or None without intervals."""
+        """That of the intervals, states and tied values given the values, or None without any."""
         return min(float(np.exp(self._given.cubature[2])), 1.0) if self._given.box else None
 
     def summary(self, levels: Sequence[float]) -> Summary:
@@ -61,10 +73,9 @@ class Posterior:
             moments[0, node] = value
         for laws in self._laws:
             moments[:, laws.nodes] = self.network.moments.of(laws)
-        for node in np.flatnonzero(np.isfinite(self.network.moments.tail_indices)).tolist():
-            # A moment within rounding of the order at which they end is infinite.
-            moments[np.array([1, 2]) >= self._tail_index(node) - 1e-9, node] = np.nan
-        mean, sd = moments[:, self._nodes]
+        mean, sd = np.where(
+            self._given.missing_moments(self._nodes), np.nan, moments[:, self._nodes]
+        )
         return Summary(mean, sd, self.quantiles(levels))
 
     def quantiles(self, levels: Sequence[float]) -> Array:
@@ -72,14 +83,9 @@ class Posterior:
         network = self.network
         result = np.zeros((len(network.ids), len(levels)))
         for laws in self._laws:
-            scores = laws.quantiles(np.array(levels))
-            result[laws.nodes] = network.tables.values(laws.nodes, scores)
-            for row in np.flatnonzero((laws.sd < NARROW) | (laws.ends is not None)):
-                result[laws.nodes[row]] = network.marginals[laws.nodes[row]].value(scores[row])
-        for node, interval in self._given.intervals.items():
-            result[node] = result[node].clip(*interval.ends)
-        for node, value in self._given.values.items():
-            result[node] = value
+            result[laws.nodes] = quantile_values(network, laws, levels)
+        for node, (low, high) in self._given.ranges.items():
+            result[node] = result[node].clip(low, high)
         if not (finite := np.isfinite(result).all(axis=1)).all():
             raise InvalidInputError(
                 f"A quantile of '{network.ids[finite.argmin()]}' is too far out to compute."
@@ -98,24 +104,28 @@ class Posterior:
             result[self._nodes == node] = values[self._nodes == node] >= value
         return result.clip(0, 1)
 
+    def probabilities(self, name: str) -> Array:
+        """Those of an ordinal node's states."""
+        marginal, node = self.network.ordinal(name), self.network.index(name)
+        if node in self._given.values:
+            return np.eye(len(marginal.states))[int(self._given.values[node])]
+        (law,) = self._laws_of(np.array([node]))
+        return cell_chances(law.tail, marginal.cuts)[0]
+
     def chance_above(self, name: str, threshold: float) -> float:
         """`P(X > threshold)`, with a small relative error however rare that is."""
         node, given = self.network.index(name), self._given
-        if node in given.values:
-            return float(given.values[node] > threshold)
-        low, high = given.intervals[node].ends if node in given.intervals else (-np.inf, np.inf)
-        if not low < threshold < high:
-            return float(threshold <= low)
+        if (settled := given.settles(node, threshold)) is not None:
+            return float(settled)
         score = self.network.marginals[node].score([[threshold]])
         (law,) = self._laws_of(np.array([node]))
         chance = min(float(law.tail(score, upper=True)[0, 0]), 1.0)
         if given.box is None or not 0 < chance < 0.05:
             return chance
         # The box's points seldom reach a rare event, so make the event part of the box.
-        event = Interval(low=threshold, high=high if high < np.inf else None)
         try:
-            both = Given(self.network, {**self.evidence, name: event})
-        except InvalidInputError:  # too rare or too narrow to be evidence
+            both = Given(self.network, {**self.evidence, name: given.above(node, threshold)})
+        except RefusalError:  # too rare, too narrow or one too many to be evidence
             return chance
         return float(np.exp(both.cubature[2] - given.cubature[2]))
 
@@ -142,29 +152,11 @@ class Posterior:
             yield from condense(some, centres, weights, given.sd[some])
 
         # Given the rest of the box, a node with an interval is a normal law cut to that interval.
-        rows = np.flatnonzero(np.isin(given.boxed, nodes))
+        rows = np.flatnonzero(np.isin(given.boxed, np.setdiff1d(nodes, list(given.values))))
         if len(rows):
             boxed, cholesky = given.boxed[rows], given.box_loadings[given.boxed]
             inverse = solve_triangular(cholesky, np.eye(len(cholesky)), lower=True).T[rows]
             variance = 1 / np.vecdot(inverse, inverse)
             slopes = cholesky[rows] - variance[:, None] * inverse
             centres = given.centres[boxed, None] + slopes @ points
-            yield from condense(boxed, centres, weights, np.sqrt(variance), given.ends[rows])
-
-    def _tail_index(self, node: int) -> float:
-        """The order from which a heavy-tailed node's moments are infinite, given the evidence.
-
-        A score with variance `v` far out divides the marginal's index by `v`. Values and intervals
-        with two ends reduce that variance, but an interval with an open end need not.
-        """
-        given, network = self._given, self.network
-        ends = dict(zip(given.boxed.tolist(), given.ends, strict=True))
-        pinned = [*given.values, *(other for other in ends if np.isfinite(ends[other]).all())]
-        if node in pinned:
-            return np.inf
-        names = [network.ids[other] for other in pinned]
-        explained = network.vine.basis(names, of="the evidence").directions
-        variance = 1 - np.sum((explained @ network.vine.factor[node]) ** 2)
-        is_open = np.isinf(ends.get(node, [np.inf, np.inf]))
-        index = np.where(is_open, network.marginals[node].tail_indices, np.inf).min()
-        return index / max(variance, 1e-300)
+            yield from condense(boxed, centres, weights, np.sqrt(variance), given.box_ends[rows])

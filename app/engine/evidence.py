@@ -1,14 +1,14 @@
-"""Observed values and intervals, and their checks against a marginal."""
+"""Observed values, states and intervals, and their checks against a marginal."""
 
 from collections.abc import Mapping
-from typing import Annotated, Self
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 from pydantic import Discriminator, Tag, model_validator
 
-from app.engine.marginals import Distribution
+from app.engine.marginals import Distribution, Ordinal, Stepped
 from app.errors import InvalidInputError
-from app.values import Number, Value
+from app.values import Line, Number, Value
 
 # Leaves room for the tails of the nodes that such evidence drags along.
 FURTHEST_SCORE = 28.0
@@ -16,6 +16,8 @@ _NARROWEST_INTERVAL = 1e-9
 
 
 class Interval(Value):
+    """Its ends belong to it."""
+
     low: Number | None = None
     high: Number | None = None
 
@@ -33,39 +35,92 @@ class Interval(Value):
         return -np.inf if self.low is None else self.low, np.inf if self.high is None else self.high
 
 
+def _kind(given: object) -> str:
+    if isinstance(given, dict | Interval):
+        return "interval"
+    return "state" if isinstance(given, str) else "value"
+
+
 Observation = Annotated[
-    Annotated[Number, Tag("value")] | Annotated[Interval, Tag("interval")],
-    Discriminator(lambda given: "interval" if isinstance(given, dict | Interval) else "value"),
+    Annotated[Number, Tag("value")]
+    | Annotated[Line, Tag("state")]
+    | Annotated[Interval, Tag("interval")],
+    Discriminator(_kind),
 ]
 Evidence = Mapping[str, Observation]
 
 
-def value_score(node: str, marginal: Distribution, value: float) -> float:
+class Reading(NamedTuple):
+    """The least and the greatest value and score that an observation leaves."""
+
+    values: tuple[float, float]
+    scores: tuple[float, float]
+
+
+def read_observation(node: str, marginal: Distribution, observation: Observation) -> Reading:
+    if isinstance(observation, Interval):
+        return _read_interval(node, marginal, *observation.ends)
+    if isinstance(marginal, Ordinal):
+        observation = _state_number(node, marginal, observation)
+    elif isinstance(observation, str):
+        raise not_a_state(node, observation)
+    if isinstance(marginal, Stepped) and marginal.is_tied(observation):
+        return _read_interval(node, marginal, observation, observation)
+    score = _value_score(node, marginal, observation)
+    return Reading((observation, observation), (score, score))
+
+
+def not_a_state(node: str, text: str) -> InvalidInputError:
+    return _refusal(node, f"it has no named states, so give a number in place of '{text[:80]}'")
+
+
+def _state_number(node: str, marginal: Ordinal, state: str | float) -> float:
+    states = marginal.states
+    if isinstance(state, str):
+        if state.strip() not in states:
+            raise _refusal(node, f"there is no state '{state[:80]}'. It has {', '.join(states)}")
+        state = states.index(state.strip())
+    if state not in range(len(states)):
+        raise _refusal(
+            node,
+            f"there is no state {state:.12g}. Its states are numbered from 0 to {len(states) - 1}",
+        )
+    if not marginal.probabilities[int(state)]:
+        raise _refusal(node, f"'{states[int(state)]}' is impossible, as its probability is 0")
+    return float(state)
+
+
+def _value_score(node: str, marginal: Distribution, value: float) -> float:
     low, high = marginal.support
-    if value in (low, high):
+    if value in (low, high) and not isinstance(marginal, Stepped):
         raise _refusal(
             node,
             f"{value:.12g} is the very end of its range, which says nothing definite about the "
             "other nodes. Give a value just inside it, or an interval",
         )
-    if not low < value < high:
+    if not low <= value <= high:
         raise _refusal(node, f"{value:.12g} is impossible, as it {_describe(low, high)}")
-    score = float(marginal.score(value))
+    score = float(marginal.point_score(value))
     if not abs(score) <= FURTHEST_SCORE:
         raise _refusal(node, f"{value:.12g} is too far out in the tail to compute with")
     return score
 
 
-def interval_scores(node: str, marginal: Distribution, interval: Interval) -> tuple[float, float]:
-    (low, high), (least, greatest) = interval.ends, marginal.support
-    if low >= greatest or high <= least:
+def _read_interval(node: str, marginal: Distribution, low: float, high: float) -> Reading:
+    least, greatest = marginal.support
+    start, end = float(marginal.score_below(low)), float(marginal.score(high))
+    if (low >= greatest or high <= least) and not start < end:
         raise _refusal(node, f"the interval is impossible, as it {_describe(least, greatest)}")
-    start, end = marginal.score([low, high]).tolist()
+    if isinstance(marginal, Stepped) and start == end:
+        raise _refusal(node, "the interval is impossible, as none of its values lie there")
     if start > FURTHEST_SCORE or end < -FURTHEST_SCORE:
         raise _refusal(node, "the interval is too far out in the tail to compute with")
     if end - start < _NARROWEST_INTERVAL:
         raise _refusal(node, "the interval holds next to no probability. Widen it, or give a value")
-    return start, end
+    if isinstance(marginal, Stepped):  # move the ends out of gaps, and onto the atoms
+        inside = _NARROWEST_INTERVAL / 3
+        low, high = marginal.value([start + inside, end - inside]).clip(low, high).tolist()
+    return Reading((low, high), (start, end))
 
 
 def _describe(low: float, high: float) -> str:

@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from app.engine.evidence import Evidence, Interval
 from app.engine.given import Given
 from app.engine.marginals import Normal
 from app.engine.network import Network
-from app.engine.normal import Array, rho_from_rank
-from app.engine.vine import loadings
+from app.engine.normal import Array
+from app.engine.observed import Observed
 from app.errors import InvalidInputError
 
 
@@ -33,25 +32,36 @@ class Joint:
 
 
 def is_gaussian(network: Network) -> bool:
-    return all(isinstance(marginal, Normal) for marginal in network.marginals)
+    return not network.formulas and all(
+        isinstance(marginal, Normal) for marginal in network.marginals
+    )
 
 
 def given_values(network: Network, evidence: Evidence, *, method: str) -> Given:
-    """Refuses intervals. `method` says in that refusal what cannot take them."""
+    """Refuses evidence that is not a point of the scores. `method` names what cannot take it."""
+
+    def refusal(name: str, fault: str) -> InvalidInputError:
+        return InvalidInputError(f"{method} takes values as evidence, but {fault}.", node=name)
+
     for name, observation in evidence.items():
+        if name in network.formulas:
+            raise refusal(name, f"not on a formula such as '{name}'. Leave it out")
+        network.index(name)
         if isinstance(observation, Interval):
-            network.index(name)
-            raise InvalidInputError(
-                f"{method} takes values as evidence, but '{name}' has an interval. Give it a "
-                "value, or leave it out.",
-                node=name,
-            )
+            raise refusal(name, f"'{name}' has an interval. Give it a value, or leave it out")
+    for node in Observed(network, evidence).ends:
+        name = network.ids[node]
+        raise refusal(name, f"a state or tied value of '{name}' is an interval. Leave it out")
     return Given(network, evidence)
 
 
 class GaussianNetwork:
     def __init__(self, network: Network) -> None:
         self._network = network
+        for name in network.formulas:
+            raise InvalidInputError(
+                f"A Gaussian network cannot hold a formula, such as '{name}'.", node=name
+            )
         moments = []
         for name, marginal in zip(network.ids, network.marginals, strict=True):
             if not isinstance(marginal, Normal):
@@ -66,9 +76,7 @@ class GaussianNetwork:
         network = self._network
         node, arcs = network.index(name), network.arcs[name]
         parents = [network.index(parent) for parent in arcs]
-        weights, left = loadings(rho_from_rank(list(arcs.values())).tolist())
-        cholesky = network.vine.parent_basis(name, list(arcs)).cholesky
-        slopes = solve_triangular(cholesky, weights, lower=True, trans="T")
+        slopes, left = network.vine.regression(name, list(arcs))
         coefficients = slopes * self._sd[node] / self._sd[parents]
         return Regression(
             float(self._mean[node] - coefficients @ self._mean[parents]),

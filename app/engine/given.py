@@ -3,52 +3,49 @@
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import lapack
 
 from app.engine.box import Box, tightest_first, too_unlikely
-from app.engine.evidence import FURTHEST_SCORE, Evidence, Interval, interval_scores, value_score
+from app.engine.evidence import FURTHEST_SCORE, Evidence, Interval
 from app.engine.network import Network
 from app.engine.normal import Array, Indices
+from app.engine.observed import Observed
 from app.engine.vine import Basis
 from app.errors import InvalidInputError, TooLargeError
 
 MOST_INTERVALS = 50
-_SMALLEST_LOG_PROBABILITY = -700
+MOST_BOXED = 100  # together with states and tied values
+SMALLEST_LOG_PROBABILITY = -700
 
 
-class Given:
+class Given(Observed):
     """Every node's score is `loadings @ coordinates` plus normal noise with deviation `sd`.
 
     The coordinates are independent standard normals, one for each observed node. Observed values
-    fix the first ones, and intervals confine the others to a box.
+    fix the first ones, and intervals, states and tied values confine the others to a box.
     """
 
     def __init__(self, network: Network, evidence: Evidence) -> None:
+        super().__init__(network, evidence)
         self.network = network
-        self.values: dict[int, float] = {}
-        self.intervals: dict[int, Interval] = {}
-        scores, ends = [], []
-        # In the network's order, so that the numbers do not depend on how the evidence is listed.
-        for name in sorted(evidence, key=network.index):
-            node, observation = network.index(name), evidence[name]
-            if isinstance(observation, Interval):
-                self.intervals[node] = observation
-                ends.append(interval_scores(name, network.marginals[node], observation))
-            else:
-                self.values[node] = observation
-                scores.append(value_score(name, network.marginals[node], observation))
-        if len(ends) > MOST_INTERVALS:
+        scores, ends = list(self.scores.values()), list(self.ends.values())
+        if sum(isinstance(each, Interval) for each in evidence.values()) > MOST_INTERVALS:
             raise TooLargeError(f"The evidence has more than {MOST_INTERVALS} intervals.")
+        if len(ends) > MOST_BOXED:
+            raise TooLargeError(
+                f"The evidence has more than {MOST_BOXED} intervals, states and tied values."
+            )
 
         known = len(scores)
-        self.boxed: Indices = np.array(list(self.intervals), dtype=np.intp)
-        self.ends = np.reshape(ends, (-1, 2))
+        self.boxed: Indices = np.array(list(self.ends), dtype=np.intp)
+        self.box_ends = np.reshape(ends, (-1, 2))
         self.cholesky, directions = self._basis()
         self.fixed = self._solve(self.cholesky[:known, :known], np.array(scores))
         if len(ends) > 1:
             block = self.cholesky[known:, known:]
             order = tightest_first(block @ block.T, *self._centred_ends())
-            self.boxed, self.ends = self.boxed[order], self.ends[order]
+            self.boxed, self.box_ends = self.boxed[order], self.box_ends[order]
             self.cholesky, directions = self._basis()
 
         self.loadings = network.vine.factor @ directions.T
@@ -64,11 +61,11 @@ class Given:
 
     @property
     def observed(self) -> list[int]:
-        return [*self.values, *self.boxed.tolist()]
+        return [*self.scores, *self.boxed.tolist()]
 
     @property
     def box_loadings(self) -> Array:
-        return self.loadings[:, len(self.values) :]
+        return self.loadings[:, len(self.scores) :]
 
     @cached_property
     def cubature(self) -> tuple[Array, Array, float]:
@@ -78,28 +75,57 @@ class Given:
         # A node with little noise of its own shows the grain of the points, and needs more of them.
         grainy = np.delete(self.sd < 0.25 * np.abs(self.box_loadings).max(axis=1), self.observed)
         result = self.box.cubature(fewest=2**16 if grainy.any() else 2**12)
-        if result[2] < _SMALLEST_LOG_PROBABILITY:
+        if result[2] < SMALLEST_LOG_PROBABILITY:
             raise too_unlikely()
         return result
 
     def coordinates(self, scores: Array) -> Array:
         """The coordinates (observed, m) of all nodes' scores (nodes, m)."""
-        return self._solve(self.cholesky, scores[self.observed])
+        return self.whiten(scores[self.observed])
+
+    def whiten(self, scores: Array) -> Array:
+        """The same from the scores of the observed nodes alone."""
+        return self._solve(self.cholesky, scores)
+
+    def missing_moments(self, nodes: Indices) -> NDArray[np.bool_]:
+        """Whether the mean and the standard deviation are infinite: (2, nodes)."""
+        missing = np.zeros((2, len(nodes)), dtype=bool)
+        for place in np.flatnonzero(np.isfinite(self.network.moments.tail_indices[nodes])):
+            # A moment within rounding of the order at which they end is infinite.
+            missing[:, place] = np.array([1, 2]) >= self._tail_index(int(nodes[place])) - 1e-9
+        return missing
+
+    def _tail_index(self, node: int) -> float:
+        """The order from which a heavy-tailed node's moments are infinite, given the evidence.
+
+        A score with variance `v` far out divides the marginal's index by `v`. Values and intervals
+        with two ends reduce that variance, but an interval with an open end need not.
+        """
+        network, ends = self.network, self.ends
+        pinned = [*self.scores, *(other for other in ends if np.isfinite(ends[other]).all())]
+        if node in pinned:
+            return np.inf
+        names = [network.ids[other] for other in pinned]
+        explained = network.vine.basis(names, of="the evidence").directions
+        variance = 1 - np.sum((explained @ network.vine.factor[node]) ** 2)
+        is_open = np.isinf(ends.get(node, [np.inf, np.inf]))
+        index = np.where(is_open, network.marginals[node].tail_indices, np.inf).min()
+        return index / max(variance, 1e-300)
 
     def _basis(self) -> Basis:
         names = [self.network.ids[node] for node in self.observed]
         return self.network.vine.basis(names, of="the observed nodes")
 
     def _centred_ends(self) -> tuple[Array, Array]:
-        known = len(self.values)
-        low, high = self.ends.T - self.cholesky[known:, :known] @ self.fixed
+        known = len(self.scores)
+        low, high = self.box_ends.T - self.cholesky[known:, :known] @ self.fixed
         return low, high
 
     def _check_reach(self) -> None:
         points, weights, _ = self.cubature
         distance = np.abs(self.centres + self.box_loadings @ (points @ weights))
         distance[self.observed] = 0
-        if distance.max() > FURTHEST_SCORE:
+        if distance.max(initial=0) > FURTHEST_SCORE:
             raise InvalidInputError(
                 f"This evidence is all but impossible: it pushes "
                 f"'{self.network.ids[distance.argmax()]}' too far into its tail to compute with."

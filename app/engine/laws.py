@@ -27,8 +27,8 @@ class Laws:
         return Laws(self.nodes[rows], self.centres[rows], self.weights[rows], self.sd[rows], ends)
 
     def _standardise(self, scores: Array) -> Array:
-        """(n, m) -> (n, m, components)."""
-        return (scores[:, :, None] - self.centres[:, None, :]) * (1 / self.sd[:, None, None])
+        """(n, m), or (m,) for all laws alike -> (n, m, components)."""
+        return (scores[..., None] - self.centres[:, None, :]) * (1 / self.sd[:, None, None])
 
     def _standard_ends(self, ends: Array) -> tuple[Array, Array]:
         return self._standardise(ends[:, :1]), self._standardise(ends[:, 1:])

@@ -2,6 +2,7 @@
 
 Most laws are served by a standing rule for each marginal, whose values are computed once. Each
 result is checked, and a law that is too narrow, far out or heavy-tailed gets a rule of its own.
+Marginals with atoms are summed instead.
 """
 
 from collections.abc import Sequence
@@ -12,19 +13,21 @@ from numpy.polynomial import legendre
 from numpy.typing import NDArray
 
 from app.engine.laws import Laws
-from app.engine.marginals import Distribution
+from app.engine.marginals import Distribution, Stepped
 from app.engine.normal import LARGEST_SCORE, Array
+from app.engine.steps import cell_moments
 
 # Below this standard deviation of the score, a law is finer than standing rules and tables resolve.
 NARROW = 0.2
 
 _POINTS, _WEIGHTS = legendre.leggauss(12)
 _TOP_COEFFICIENTS = np.linalg.inv(legendre.legvander(_POINTS, 11))[-2:].T
-_NEGLIGIBLE = 1e-8
+NEGLIGIBLE = 1e-8
 _VALUES_IN_CACHE = 2**14
+_NO_RULE = np.zeros((3, 1))
 
 
-def _rule(marginal: Distribution, edges: Array) -> Array:
+def quadrature_rule(marginal: Distribution, edges: Array) -> Array:
     """Rising scores, their weights and their values: (3, points).
 
     Panels are split at the marginal's kinks, and halved until a polynomial describes it.
@@ -52,7 +55,7 @@ def _rule(marginal: Distribution, edges: Array) -> Array:
 
 @lru_cache(maxsize=4096)
 def _standing_rule(marginal: Distribution) -> Array:
-    return _rule(marginal, np.arange(-9.0, 10.0))
+    return quadrature_rule(marginal, np.arange(-9.0, 10.0))
 
 
 def _integrate(laws: Laws, rules: Array) -> tuple[Array, NDArray[np.bool_]]:
@@ -71,20 +74,36 @@ def _integrate(laws: Laws, rules: Array) -> tuple[Array, NDArray[np.bool_]]:
         reach = np.abs(deviation[:, [0, -1]])
         converged = np.array(
             [
-                (at_ends * reach).sum(axis=1) <= _NEGLIGIBLE * np.abs(mass).sum(axis=1),
-                (at_ends * reach * reach).sum(axis=1) <= _NEGLIGIBLE * variance,
+                (at_ends * reach).sum(axis=1) <= NEGLIGIBLE * np.abs(mass).sum(axis=1),
+                (at_ends * reach * reach).sum(axis=1) <= NEGLIGIBLE * variance,
             ]
         )
     moments = np.array([mean, np.sqrt(variance)])
     return moments, converged & np.isfinite(moments) & (np.abs(total - 1) < 1e-5)
 
 
+def _summed(laws: Laws, marginal: Distribution) -> Array:
+    """Means and standard deviations (2, n) for laws of one node with atoms."""
+    assert isinstance(marginal, Stepped)
+    standing = marginal.cells()
+    if not standing.variances.any() or (laws.ends is None and laws.sd.min() >= NARROW):
+        return cell_moments(laws.tail, standing)
+    low, high = laws.bracket(np.array([-6.0, 6.0]))
+    return np.hstack(
+        [
+            cell_moments(laws.take(slice(row, row + 1)).tail, marginal.cells(span))
+            for row, span in enumerate(zip(low[:, 0], high[:, 1], strict=True))
+        ]
+    )
+
+
 class Moments:
     def __init__(self, marginals: Sequence[Distribution]) -> None:
         self._marginals = marginals
         self.tail_indices = np.array([min(marginal.tail_indices) for marginal in marginals])
-        rules = [_standing_rule(marginal) for marginal in marginals]
-        self._rules = np.empty((3, len(rules), max(rule.shape[1] for rule in rules)))
+        self._stepped = np.array([isinstance(m, Stepped) for m in marginals], dtype=bool)
+        rules = [_NO_RULE if isinstance(m, Stepped) else _standing_rule(m) for m in marginals]
+        self._rules = np.empty((3, len(rules), max((r.shape[1] for r in rules), default=1)))
         for node, rule in enumerate(rules):
             # Shorter rules repeat their last point without weight.
             self._rules[:, node] = (rule[:, -1] * [1, 0, 1])[:, None]
@@ -92,6 +111,17 @@ class Moments:
 
     def of(self, laws: Laws) -> Array:
         """Means and standard deviations (2, n). NaN where the tails leave no reliable number."""
+        stepped = self._stepped[laws.nodes]
+        if not stepped.any():
+            return self._integrated(laws)
+        moments, smooth = np.empty((2, len(laws.nodes))), np.flatnonzero(~stepped)
+        moments[:, smooth] = self._integrated(laws.take(smooth))
+        for node in np.unique(laws.nodes[stepped]):
+            rows = np.flatnonzero(laws.nodes == node)
+            moments[:, rows] = _summed(laws.take(rows), self._marginals[node])
+        return moments
+
+    def _integrated(self, laws: Laws) -> Array:
         moments = np.empty((2, len(laws.nodes)))
         settled = np.zeros(len(laws.nodes), dtype=bool)
         step = max(1, _VALUES_IN_CACHE // (self._rules.shape[2] * laws.centres.shape[1]))
@@ -110,7 +140,9 @@ class Moments:
             start, end = np.median(first), np.median(last)
             between = np.linspace(start, end, int((end - start) / (3 * law.sd[0])) + 2)
             edges = np.unique(np.concatenate([first, between, last]))
-            rule = _rule(self._marginals[law.nodes[0]], edges.clip(-LARGEST_SCORE, LARGEST_SCORE))
+            rule = quadrature_rule(
+                self._marginals[law.nodes[0]], edges.clip(-LARGEST_SCORE, LARGEST_SCORE)
+            )
             if not rule.size:
                 return np.full(2, np.nan)
             moments, converged = _integrate(law, rule[:, None])

@@ -1,17 +1,18 @@
 """A complete quantification: all that the engine knows about a model."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, lru_cache
 
 import numpy as np
 
+from app.engine.formula import Formula
 from app.engine.graph import topological_order
-from app.engine.marginals import Distribution
+from app.engine.marginals import Distribution, Ordinal
 from app.engine.moments import Moments
 from app.engine.normal import Array, rank_from_rho
 from app.engine.tables import Tables
 from app.engine.vine import Vine
-from app.errors import InvalidInputError
+from app.errors import InvalidInputError, RefusalError
 
 # For each node, its parents in conditioning order, each with its conditional rank correlation.
 Arcs = Mapping[str, Mapping[str, float]]
@@ -25,20 +26,104 @@ def build_vine(arcs: Arcs) -> Vine:
 
 
 class Network:
-    """Immutable. Nodes are numbered in the order of `marginals`."""
+    """Immutable. Nodes are numbered in the order of `marginals`.
 
-    def __init__(self, marginals: Mapping[str, Distribution], arcs: Arcs) -> None:
+    `ids`, `arcs` and `index` know the probabilistic nodes. In `all_ids` the formulas follow them.
+    """
+
+    def __init__(
+        self,
+        marginals: Mapping[str, Distribution],
+        arcs: Arcs,
+        formulas: Mapping[str, str] | None = None,
+    ) -> None:
         self.ids = tuple(marginals)
         self.marginals = tuple(marginals.values())
         self.arcs = {node: arcs[node] for node in self.ids}
+        self.states = {n: m.states for n, m in marginals.items() if isinstance(m, Ordinal)}
+        self.formulas = self._parse(formulas or {})
+        self.all_ids = (*self.ids, *self.formulas)
+        self._places = {node: place for place, node in enumerate(self.all_ids)}
+        self.parents = {node: tuple(parents) for node, parents in self.arcs.items()}
+        self.parents |= {node: formula.names for node, formula in self.formulas.items()}
+        order = topological_order(self.parents) if self.formulas else []
+        self._formula_order = [node for node in order if node in self.formulas]
         self.vine = build_vine(self.arcs)
 
-    def index(self, node: str) -> int:
-        if node not in self.vine.index:
+    def _parse(self, texts: Mapping[str, str]) -> dict[str, Formula]:
+        for node, parents in self.arcs.items():
+            if node in texts:
+                raise InvalidInputError(f"'{node}' has both a marginal and a formula.", node=node)
+            for parent in filter(texts.__contains__, parents):
+                raise InvalidInputError(
+                    f"'{node}' cannot depend on the formula '{parent}'. Only formulas can.",
+                    node=node,
+                )
+        states = {node: self.states.get(node, ()) for node in (*self.ids, *texts)}
+        formulas = {}
+        for node, text in texts.items():
+            try:
+                formulas[node] = Formula(text)
+                formulas[node].check(states)
+            except RefusalError as error:
+                raise error.__class__(
+                    f"Formula of '{node}': {error}", **error.details, node=node
+                ) from None
+        return formulas
+
+    def place(self, node: str) -> int:
+        """In `all_ids`."""
+        if node not in self._places:
             raise InvalidInputError(f"There is no node '{node[:80]}'.")
-        return self.vine.index[node]
+        return self._places[node]
+
+    def index(self, node: str) -> int:
+        if node in self.formulas:
+            raise InvalidInputError(
+                f"'{node}' is a formula, and this needs a node with a marginal.", node=node
+            )
+        return self.place(node)
+
+    def ordinal(self, node: str) -> Ordinal:
+        marginal = self.marginals[self.index(node)]
+        if not isinstance(marginal, Ordinal):
+            raise InvalidInputError(f"'{node}' is not ordinal, so it has no states.", node=node)
+        return marginal
+
+    def ancestry(self, nodes: Iterable[str]) -> "Network":
+        """These nodes with their ancestors, whose joint law does not depend on the rest."""
+        kept, pending = set(), list(nodes)
+        while pending:
+            if (node := pending.pop()) not in kept:
+                self.place(node)
+                kept.add(node)
+                pending += self.parents[node]
+        return self if len(kept) == len(self.all_ids) else self._part(frozenset(kept))
+
+    @cached_property
+    def _part(self) -> Callable[[frozenset[str]], "Network"]:
+        marginals, arcs = dict(zip(self.ids, self.marginals, strict=True)), self.arcs
+        texts = {node: formula.text for node, formula in self.formulas.items()}
+
+        @lru_cache(maxsize=4)
+        def part(kept: frozenset[str]) -> Network:
+            return Network(
+                {node: marginal for node, marginal in marginals.items() if node in kept},
+                arcs,
+                {node: text for node, text in texts.items() if node in kept},
+            )
+
+        return part
+
+    def fill_formulas(self, sample: Array) -> None:
+        """Compute the formulas' rows of a sample (all_ids, m) from its other rows."""
+        for node in self._formula_order:
+            formula = self.formulas[node]
+            values = {name: sample[self._places[name]] for name in formula.names}
+            sample[self._places[node]] = formula.evaluate(values, self.states)
 
     def rank_correlations(self, nodes: Sequence[str] | None = None) -> Array:
+        """Of the underlying continuous variables, which ties do not affect."""
         ranks = rank_from_rho(self.vine.correlations(nodes or self.ids))
         np.fill_diagonal(ranks, 1)
         return ranks

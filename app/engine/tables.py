@@ -1,7 +1,7 @@
 """Each marginal's `score -> value`, tabulated as cubic pieces for speed.
 
 Every piece is checked against the exact function. A piece that fails, holds a kink or lies beyond
-the table is NaN, and whatever lands in it is evaluated exactly.
+the table is NaN, and whatever lands in it is evaluated exactly. So is a marginal with atoms.
 """
 
 from collections.abc import Callable, Sequence
@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from app.engine.marginals import Distribution, Mixture
+from app.engine.marginals import Distribution, Mixture, Stepped
 from app.engine.normal import Array, Indices
 
 _REACH = 6
@@ -20,6 +20,7 @@ _FROM_POINTS = np.linalg.inv(np.vander(np.linspace(0, 1, 4)))
 # Three points of a piece to fit, and the one to check, where the error of such a cubic peaks.
 _WITHIN = np.array([0, 1 / 3, 2 / 3, 0.13])
 _EDGES = np.linspace(-_REACH, _REACH, _PIECES + 1)
+_NO_TABLE = np.full((4, _PIECES + 2), np.nan)
 
 
 def _fit(marginal: Distribution, edges: Array) -> Array:
@@ -43,7 +44,7 @@ def _kinks(marginal: Distribution) -> Array:
 @lru_cache(maxsize=4096)
 def _even_table(marginal: Distribution) -> Array:
     if isinstance(marginal, Mixture):
-        return np.full((4, _PIECES + 2), np.nan)
+        return _NO_TABLE
     pieces = _fit(marginal, _EDGES)
     pieces[:, np.searchsorted(_EDGES, _kinks(marginal))] = np.nan
     return pieces
@@ -73,9 +74,9 @@ class Tables:
 
     def __init__(self, marginals: Sequence[Distribution]) -> None:
         self._marginals = marginals
-        self._coefficients = np.concatenate(
-            [_even_table(marginal) for marginal in marginals], axis=1
-        )
+        # Columns of data stay out of the caches, which would keep them alive.
+        tables = [_NO_TABLE if isinstance(m, Stepped) else _even_table(m) for m in marginals]
+        self._coefficients = np.concatenate(tables or [_NO_TABLE], axis=1)
 
     def values(self, nodes: Indices, scores: Array) -> Array:
         """The values at `scores`, which has one row for each of `nodes`."""
@@ -92,7 +93,9 @@ class Tables:
             values += coefficient.take(piece, mode="wrap")
 
         missed = np.isnan(values)
-        for row in np.flatnonzero(missed.any(axis=1)):
-            columns = np.flatnonzero(missed[row])
-            values[row, columns] = _off_the_table(self._marginals[nodes[row]])(scores[row, columns])
+        for node in set(nodes[missed.any(axis=1)].tolist()):
+            marginal, rows = self._marginals[node], np.flatnonzero(nodes == node)
+            exact = marginal.value if isinstance(marginal, Stepped) else _off_the_table(marginal)
+            within, columns = np.nonzero(missed[rows])
+            values[rows[within], columns] = exact(scores[rows[within], columns])
         return values

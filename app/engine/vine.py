@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import lapack, solve_triangular
 
 from app.engine.normal import Array, rank_from_rho, rho_from_rank
 from app.errors import InvalidInputError
@@ -67,6 +67,13 @@ class Vine:
             place = self.index[node]
             self.factor[place] = np.dot(weights, self.parent_basis(node, parents).directions)
             self.factor[place, place] = left
+
+    def regression(self, node: str, parents: Sequence[str]) -> tuple[Array, float]:
+        """The slopes of a node's score on all its parents', and the deviation that is left."""
+        place = self.index[node]
+        cholesky, directions = self.parent_basis(node, parents)
+        slopes = solve_triangular(cholesky, directions @ self.factor[place], lower=True, trans="T")
+        return slopes, float(self.factor[place, place])
 
     def ranks(self, node: str, parents: Sequence[str]) -> list[float]:
         """The conditional rank correlations of a node with `parents`, in any order."""

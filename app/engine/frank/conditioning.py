@@ -8,12 +8,13 @@ import numpy as np
 
 from app.engine.box import too_unlikely
 from app.engine.conditioning import Summary
-from app.engine.evidence import Evidence, Interval
+from app.engine.evidence import Evidence
 from app.engine.frank.given import Approach, FrankGiven
 from app.engine.frank.law import Law, fit_curve
-from app.engine.given import _SMALLEST_LOG_PROBABILITY
+from app.engine.given import SMALLEST_LOG_PROBABILITY
 from app.engine.network import Network
 from app.engine.normal import Array
+from app.engine.steps import cell_chances
 from app.errors import InvalidInputError
 
 
@@ -31,7 +32,7 @@ class FrankPosterior:
         self.approach: Approach = given.approach
         # None without evidence, where every node has its marginal.
         self.effective_samples = given.pool.effective_samples if evidence else None
-        if given.intervals and self._log_probability < _SMALLEST_LOG_PROBABILITY:
+        if given.ends and self._log_probability < SMALLEST_LOG_PROBABILITY:
             raise too_unlikely()
 
     def only(self, target: str) -> "FrankPosterior":
@@ -42,8 +43,8 @@ class FrankPosterior:
 
     @property
     def evidence_probability(self) -> float | None:
-        """That of the intervals given the values, or None without intervals."""
-        return min(float(np.exp(self._log_probability)), 1.0) if self._given.intervals else None
+        """That of the intervals, states and tied values given the values, or None without any."""
+        return min(float(np.exp(self._log_probability)), 1.0) if self._given.ends else None
 
     def summary(self, levels: Sequence[float]) -> Summary:
         moments = np.zeros((2, len(self._nodes)))
@@ -62,7 +63,7 @@ class FrankPosterior:
                 result[row] = self._given.values[node]
                 continue
             scores = self._law(node).quantiles(np.array(levels, dtype=float))
-            result[row] = self.network.marginals[node].value(scores).clip(*self._ends(node))
+            result[row] = self.network.marginals[node].value(scores).clip(*self._given.range(node))
             if not np.isfinite(result[row]).all():
                 raise InvalidInputError(
                     f"A quantile of '{self.network.ids[node]}' is too far out to compute."
@@ -79,42 +80,43 @@ class FrankPosterior:
                 result[row] = self._law(node).tail(self.network.marginals[node].score(values[row]))
         return result
 
+    def probabilities(self, name: str) -> Array:
+        """Those of an ordinal node's states."""
+        cuts = self.network.ordinal(name).cuts
+        node = self.network.index(name)
+        if node in self._given.values:
+            return np.eye(len(cuts) + 1)[int(self._given.values[node])]
+        return cell_chances(self._law(node).tail, cuts)
+
     def chance_above(self, name: str, threshold: float) -> float:
         """`P(X > threshold)`, with a small relative error however rare that is.
 
         Refuses if the event and the evidence together leave too few effective samples.
         """
         node, given = self.network.index(name), self._given
-        if node in given.values:
-            return float(given.values[node] > threshold)
-        low, high = self._ends(node)
-        if not low < threshold < high:
-            return float(threshold <= low)
+        if (settled := given.settles(node, threshold)) is not None:
+            return float(settled)
         score = self.network.marginals[node].score([threshold])
         chance = float(self._law(node).tail(score, upper=True)[0])
         if not (0 < chance < 0.05 and self._is_moved(node)):
             return chance
         # The points seldom reach a rare event, so make the event part of the evidence.
-        event = Interval(low=threshold, high=high if high < np.inf else None)
         try:
-            both = FrankGiven(self.network, {**self.evidence, name: event})
+            both = FrankGiven(self.network, {**self.evidence, name: given.above(node, threshold)})
         except InvalidInputError:  # too rare or too narrow to be evidence
             return chance
         return float(np.exp(both.pool.log_likelihood - given.pool.log_likelihood))
 
     @cached_property
     def _log_probability(self) -> float:
-        values = {self.network.ids[node]: value for node, value in self._given.values.items()}
+        names = [self.network.ids[node] for node in self._given.scores]
+        values = {name: self.evidence[name] for name in names}
         alone = FrankGiven(self.network, values).pool
         return self._given.pool.log_likelihood - alone.log_likelihood
 
-    def _ends(self, node: int) -> tuple[float, float]:
-        interval = self._given.intervals.get(node)
-        return interval.ends if interval else (-np.inf, np.inf)
-
     def _is_moved(self, node: int) -> bool:
         """Whether it depends on evidence on other nodes. If not, its law is known exactly."""
-        others = {*self._given.values, *self._given.intervals} - {node}
+        others = self._given.ranges.keys() - {node}
         return self._given.vine.structure.are_related(node, others)
 
     def _law(self, node: int) -> Law:

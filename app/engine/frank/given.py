@@ -13,10 +13,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import expit, logit, logsumexp, ndtr, ndtri, softmax
 
-from app.engine.evidence import Evidence, Interval, interval_scores, value_score
+from app.engine.evidence import Evidence
 from app.engine.frank.vine import block_size, frank_vine, points_within, sobol_blocks
 from app.engine.network import Network
 from app.engine.normal import Array, log_mass, squeeze
+from app.engine.observed import Observed
 from app.errors import InvalidInputError
 
 Approach = Literal["cumulative", "density"]
@@ -59,33 +60,25 @@ class Pool(NamedTuple):
         return float(1 / np.sum(self.weights**2))
 
 
-class FrankGiven:
+class FrankGiven(Observed):
     """Levels and shares have a row for each node of `order`, or only for the first, `causes`.
 
     A node's *share* is its rank, measured within its interval if it has one.
     """
 
     def __init__(self, network: Network, evidence: Evidence) -> None:
+        super().__init__(network, evidence)
         self.vine = frank_vine(network)
-        self.values: dict[int, float] = {}
-        self.intervals: dict[int, Interval] = {}
-        self.ends: dict[int, tuple[float, float]] = {}  # the intervals, as scores
-        self._spans: dict[int, tuple[float, float]] = {}  # the lowest rank, and the width
-        for name in sorted(evidence, key=network.index):
-            node, observation = network.index(name), evidence[name]
-            if isinstance(observation, Interval):
-                self.intervals[node] = observation
-                ends = self.ends[node] = interval_scores(name, network.marginals[node], observation)
-                self._spans[node] = ndtr(ends[0]), float(np.exp(log_mass(*ends)))
-            else:
-                self.values[node] = observation
-                self._spans[node] = ndtr(value_score(name, network.marginals[node], observation)), 0
+        # Each observed node's lowest rank, and the width of its ranks.
+        self._spans = {node: (ndtr(score), 0.0) for node, score in self.scores.items()}
+        for node, ends in self.ends.items():
+            self._spans[node] = ndtr(ends[0]), float(np.exp(log_mass(*ends)))
 
         structure = self.vine.structure
         ancestry = structure.ancestry(self._spans)
         self.causes = self.vine.in_order(ancestry)
         self.order = self.causes + self.vine.in_order(set(structure.order) - ancestry)
-        comes_first = all(structure.parents[node] <= self.values.keys() for node in self._spans)
+        comes_first = all(structure.parents[node] <= self.scores.keys() for node in self._spans)
         self.approach: Approach = "cumulative" if comes_first else "density"
         self.block_size = block_size(len(self.order))
 
@@ -93,7 +86,7 @@ class FrankGiven:
         """Turns uniform levels into shares, in place, and returns the points' log weights."""
         return self._walk(levels, self._tilt)
 
-    def scores(self, node: int, shares: Array) -> Array:
+    def scores_at(self, node: int, shares: Array) -> Array:
         scores = ndtri(shares.clip(1e-300, _LAST_LEVEL))
         return squeeze(scores, *self.ends[node]) if node in self.ends else scores
 
@@ -145,7 +138,7 @@ class FrankGiven:
             low, width = self._spans[node]
             for density in points.densities(node, low, width):
                 log_weights += np.log(density)
-            if node in self.values:
+            if node in self.scores:
                 points.place(node, np.full(count, low))
             else:
                 log_weights += np.log(width)

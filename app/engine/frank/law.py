@@ -10,10 +10,11 @@ from scipy.interpolate import PchipInterpolator
 from scipy.optimize import brentq
 from scipy.special import expit, exprel, log_expit, logit
 
-from app.engine.marginals import Distribution
-from app.engine.moments import _NEGLIGIBLE, _rule
+from app.engine.marginals import Distribution, Stepped
+from app.engine.moments import NEGLIGIBLE, quadrature_rule
 from app.engine.normal import LARGEST_SCORE, Array, log_mass, score_from_log_tails, squeeze
 from app.engine.roots import rising_root
+from app.engine.steps import cell_moments
 
 _FURTHEST_ODDS = 800.0
 _KNOT_SPACING = 0.6
@@ -68,6 +69,7 @@ class Law:
         """The probability below, or above, each of the scores."""
         below, above = self._log_masses(scores)
         odds = self._curve((below - above).clip(-_FURTHEST_ODDS, _FURTHEST_ODDS))
+        odds = np.where(np.isinf(below - above), below - above, odds)
         return expit(-odds if upper else odds)
 
     def quantiles(self, levels: Array) -> Array:
@@ -80,9 +82,11 @@ class Law:
 
     def moments(self, marginal: Distribution) -> Array:
         """The mean and standard deviation. NaN where the tails leave no reliable number."""
+        if isinstance(marginal, Stepped):
+            return cell_moments(self.tail, marginal.cells(self.ends))
         is_open = np.isinf(self.ends)
         edges = np.concatenate([_PANELS, self._scores(self._curve.x[1:-1])]).clip(*self.ends)
-        scores, mass, values = _rule(marginal, edges.clip(-LARGEST_SCORE, LARGEST_SCORE))
+        scores, mass, values = quadrature_rule(marginal, edges.clip(-LARGEST_SCORE, LARGEST_SCORE))
         mass = mass * self._unscaled_density(scores)
         mass /= mass.sum()
         with np.errstate(over="ignore", invalid="ignore"):
@@ -90,7 +94,7 @@ class Law:
             spread = mass * np.abs(values - mean)
             terms = np.array([spread, spread * np.abs(values - mean)])
             totals = terms.sum(axis=1)
-            settled = terms[:, [0, -1]][:, is_open].sum(axis=1) <= _NEGLIGIBLE * totals
+            settled = terms[:, [0, -1]][:, is_open].sum(axis=1) <= NEGLIGIBLE * totals
         # The density is bounded away from 0 and infinity, so the marginal's own moments exist.
         index = np.where(is_open, marginal.tail_indices, np.inf).min()
         exists = settled & np.isfinite(totals) & (np.array([1, 2]) < index)

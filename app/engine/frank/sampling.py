@@ -1,28 +1,24 @@
 """Independent draws under Frank's copula, also given evidence."""
 
 import numpy as np
+from scipy.special import ndtr
 
+from app.engine.blocks import CopulaSampler
 from app.engine.evidence import Evidence
 from app.engine.frank.given import Approach, FrankGiven
 from app.engine.network import Network
 from app.engine.normal import Array
-from app.engine.sampling import Sampler
 from app.errors import InvalidInputError
 
 _LOWEST_ACCEPTANCE = 2e-3
 
 
-class FrankSampler(Sampler):
-    """Blocks, threads and values are those of the normal vine's sampler. The scores differ.
-
-    The density approach draws by rejection, so every row is worth one sample there too.
-    """
+class FrankSampler(CopulaSampler):
+    """The density approach draws by rejection, so every row is worth one sample there too."""
 
     def __init__(self, network: Network, evidence: Evidence, seed: int) -> None:
-        self._network, self._seed = network, seed
-        self._frank = given = FrankGiven(network, evidence)
-        self._given = given  # type: ignore[assignment]  # only `values` and `intervals` are read
-        self.block_rows = given.block_size
+        self._given = given = FrankGiven(network, evidence)
+        super().__init__(network, given, seed, given.block_size)
         self.approach: Approach = given.approach
         if self.approach == "density":
             self._log_ceiling = given.pool.log_weights.max() + 0.1
@@ -34,18 +30,26 @@ class FrankSampler(Sampler):
                     "normal copula."
                 )
 
-    def _scores(self, block: int) -> Array:
-        given = self._frank
-        stream = np.random.SeedSequence(self._seed, spawn_key=[block])
-        rng = np.random.Generator(np.random.SFC64(stream))
+    def draw(self, rng: np.random.Generator) -> Array:
+        given = self._given
         shares = rng.random((len(given.order), self.block_rows))
         if self.approach == "density":
             shares[: len(given.causes)] = self._accepted_levels(rng)
         given.draw(shares)
         scores = np.empty_like(shares)
         for node, row in zip(given.order, shares, strict=True):
-            scores[node] = given.scores(node, row)
+            scores[node] = given.scores_at(node, row)
         return scores
+
+    def complete(self, scores: Array, drawn: set[int], rng: np.random.Generator) -> None:
+        given = self._given
+        points = given.vine.points()
+        for node in given.vine.structure.order:
+            if node in drawn:
+                points.place(node, ndtr(scores[node]))
+            else:
+                levels = rng.random(len(scores[node]))
+                scores[node] = given.scores_at(node, points.draw(node, levels))
 
     def _accepted_levels(self, rng: np.random.Generator) -> Array:
         """The ceiling is above every weight in the pool. A point that beats it is kept more than
@@ -53,8 +57,8 @@ class FrankSampler(Sampler):
         """
         kept, missing = [], self.block_rows
         while missing > 0:
-            levels = rng.random((len(self._frank.causes), self.block_rows))
-            expected = np.exp(self._frank.draw(levels.copy()) - self._log_ceiling)
+            levels = rng.random((len(self._given.causes), self.block_rows))
+            expected = np.exp(self._given.draw(levels.copy()) - self._log_ceiling)
             copies = np.minimum(expected + rng.random(self.block_rows), self.block_rows)
             kept.append(levels.repeat(copies.astype(np.intp), axis=1))
             missing -= kept[-1].shape[1]

@@ -1,0 +1,76 @@
+"""What all samplers share.
+
+A sample is a sequence of blocks, each with its own random stream. So one random seed gives the same
+rows whatever the threads, the workers or the sample's size, and any block can be drawn again.
+"""
+
+import os
+from abc import ABC, abstractmethod
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from app.engine.network import Network
+from app.engine.normal import Array
+from app.engine.observed import Observed
+from app.errors import InvalidInputError
+
+_VALUES_IN_CACHE = 2**15
+
+
+def stream(seed: int, block: int) -> np.random.Generator:
+    return np.random.Generator(np.random.SFC64(np.random.SeedSequence(seed, spawn_key=[block])))
+
+
+class BlockSampler(ABC):
+    def __init__(self, network: Network, observed: Observed, seed: int, block_rows: int) -> None:
+        self.network, self.block_rows = network, block_rows
+        self._observed, self._seed = observed, seed
+
+    @abstractmethod
+    def draw(self, rng: np.random.Generator) -> Array:
+        """One block of the probabilistic nodes' scores: (nodes, block_rows)."""
+
+    def rows(self, start: int, stop: int, *, threads: int | None = None) -> Array:
+        """Rows `start` to `stop` of the endless sample: (all_ids, stop - start).
+
+        Only a formula's results can be NaN or infinite.
+        """
+        sample = np.empty((len(self.network.all_ids), stop - start))
+        size, _ = self.block_rows, self.network.tables  # tabulated before the threads start
+
+        def fill(block: int) -> None:
+            first, last = max(start, block * size), min(stop, (block + 1) * size)
+            scores = self.draw(stream(self._seed, block))
+            self.write_values(
+                scores[:, first - block * size : last - block * size],
+                sample[:, first - start : last - start],
+            )
+
+        blocks = range(start // size, -(-stop // size) if stop > start else 0)
+        with ThreadPoolExecutor(threads or min(os.cpu_count() or 1, 4)) as pool:
+            list((pool.map if len(blocks) > 1 else map)(fill, blocks))
+        return sample
+
+    def write_values(self, scores: Array, out: Array) -> None:
+        """Fills `out`, which has a row for each of `all_ids`."""
+        network, nodes = self.network, np.arange(len(scores))
+        values = out[: len(nodes)]
+        step = max(1, _VALUES_IN_CACHE // scores.shape[1])
+        for first in range(0, len(nodes), step):
+            some = slice(first, first + step)
+            values[some] = network.tables.values(nodes[some], scores[some])
+        for node, (low, high) in self._observed.ranges.items():
+            values[node] = values[node].clip(low, high)
+        if not (finite := np.isfinite(values).all(axis=1)).all():
+            raise InvalidInputError(
+                f"Given this evidence, '{network.ids[finite.argmin()]}' takes values too "
+                "large to compute with."
+            )
+        network.fill_formulas(out)
+
+
+class CopulaSampler(BlockSampler):
+    @abstractmethod
+    def complete(self, scores: Array, drawn: set[int], rng: np.random.Generator) -> None:
+        """Draw the other rows of `scores`. `drawn` holds its own ancestors and all evidence."""
