@@ -1,0 +1,181 @@
+"""The entry point for conditioning and sampling, for every kind of node and either copula."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from app.engine.blocks import BlockSampler, CopulaSampler
+from app.engine.conditioning import Posterior, Summary
+from app.engine.evidence import Evidence
+from app.engine.filtering import FilteringSampler, split
+from app.engine.frank import FrankPosterior, FrankSampler
+from app.engine.network import Network
+from app.engine.normal import Array
+from app.engine.sampled import Sample, SampledLaw, Sampling
+from app.engine.sampling import Sampler
+
+Copula = Literal["normal", "frank"]
+
+SAMPLES = 2**16
+SEED = 1986  # so one query always gives one answer
+_SAMPLERS: dict[Copula, Callable[[Network, Evidence, int], CopulaSampler]] = {
+    "normal": Sampler,
+    "frank": FrankSampler,
+}
+
+
+def sampler(
+    network: Network, evidence: Evidence, seed: int, copula: Copula = "normal"
+) -> BlockSampler:
+    """Its `rows` has a row for each of `all_ids`."""
+    kind = _SAMPLERS[copula]
+    if network.formulas.keys() & evidence.keys():
+        return FilteringSampler(network, evidence, seed, kind)
+    return kind(network, evidence, seed)
+
+
+def sample_of(
+    network: Network,
+    evidence: Evidence,
+    names: Iterable[str],
+    copula: Copula,
+    size: int = SAMPLES,
+    seed: int = SEED,
+) -> Sample:
+    """Draws only these nodes, the observed ones, and their ancestors."""
+    names = list(names)
+    needed = network.ancestry([*names, *evidence])
+    return Sample(sampler(needed, evidence, seed, copula), size, names)
+
+
+class Inference:
+    """The distributions of `targets` given `evidence`.
+
+    Formulas come from a sample, and so does every node once a formula is observed. A node's numbers
+    do not depend on what the other targets are.
+    """
+
+    def __init__(
+        self, network: Network, evidence: Evidence, targets: Sequence[str] | None, copula: Copula
+    ) -> None:
+        self.network, self.evidence, self.copula = network, evidence, copula
+        self.targets = network.all_ids if targets is None else tuple(dict.fromkeys(targets))
+        for name in self.targets:
+            network.place(name)
+        plain, on_formulas = split(network, evidence)
+        self._filter = (
+            FilteringSampler(network, evidence, SEED, _SAMPLERS[copula]) if on_formulas else None
+        )
+        exact = [name for name in self.targets if not self._is_sampled(name)]
+        self._exact = (FrankPosterior if copula == "frank" else Posterior)(network, plain, exact)
+
+        self.effective_samples: float | None = None
+        self.approach: str | None = None
+        if on_formulas:
+            self.effective_samples, self.approach = float(SAMPLES), "rejection"
+        elif isinstance(self._exact, FrankPosterior):
+            self.effective_samples = self._exact.effective_samples
+            self.approach = self._exact.approach
+
+    def only(self, target: str) -> "Inference":
+        """For one target, without working through the evidence again."""
+        self.network.place(target)
+        narrowed = copy(self)
+        narrowed.targets = (target,)
+        if self._is_sampled(target):
+            narrowed._sample = self._sample
+        else:
+            narrowed._exact = self._exact.only(target)
+        return narrowed
+
+    @property
+    def evidence_probability(self) -> float | None:
+        """That of intervals, states, ties and formulas given the values, or None without any."""
+        probability = self._exact.evidence_probability
+        if self._filter:
+            return self._filter.acceptance * (1.0 if probability is None else probability)
+        return probability
+
+    @property
+    def rejection_work(self) -> float:
+        """About how many values must be drawn to meet the evidence on formulas."""
+        return SAMPLES * self._filter.work if self._filter else 0.0
+
+    def sampling(self, name: str) -> Sampling | None:
+        """None unless the node's distribution is counted from a sample."""
+        return self._law(name).sampling if self._is_sampled(name) else None
+
+    def summary(self, levels: Sequence[float]) -> Summary:
+        moments = np.empty((2, len(self.targets)))
+        quantiles = np.empty((len(self.targets), len(levels)))
+        if rows := self._exact_rows:
+            exact = self._exact.summary(levels)
+            moments[:, rows], quantiles[rows] = (exact.mean, exact.sd), exact.quantiles
+        for row, law in self._sampled_rows:
+            moments[:, row], quantiles[row] = law.moments, law.quantiles(levels)
+        return Summary(moments[0], moments[1], quantiles)
+
+    def quantiles(self, levels: Sequence[float]) -> Array:
+        """(targets, levels)."""
+        result = np.empty((len(self.targets), len(levels)))
+        if rows := self._exact_rows:
+            result[rows] = self._exact.quantiles(levels)
+        for row, law in self._sampled_rows:
+            result[row] = law.quantiles(levels)
+        return result
+
+    def cdf(self, values: Array) -> Array:
+        """`P(X <= value)` for values (targets, m)."""
+        result = np.empty(values.shape)
+        if rows := self._exact_rows:
+            result[rows] = self._exact.cdf(values[rows].astype(float))
+        for row, law in self._sampled_rows:
+            result[row] = law.cdf(values[row])
+        return result
+
+    def probabilities(self, name: str) -> Array:
+        """Those of an ordinal node's states."""
+        states = self.network.ordinal(name).states
+        if not self._is_sampled(name):
+            return self._exact.probabilities(name)
+        return np.bincount(self._sample[name].astype(np.intp), minlength=len(states)) / SAMPLES
+
+    def chance_above(self, name: str, threshold: float) -> float:
+        """`P(X > threshold)`. From a sample it is a count, so a rare event may come out as 0."""
+        if not self._is_sampled(name):
+            return self._exact.chance_above(name, threshold)
+        return float(np.mean(self._law(name).values > threshold))
+
+    def _is_sampled(self, name: str) -> bool:
+        return self._filter is not None or name in self.network.formulas
+
+    @property
+    def _exact_rows(self) -> list[int]:
+        return [row for row, name in enumerate(self.targets) if not self._is_sampled(name)]
+
+    @property
+    def _sampled_rows(self) -> Iterator[tuple[int, SampledLaw]]:
+        rows = enumerate(self.targets)
+        return ((row, self._law(name)) for row, name in rows if self._is_sampled(name))
+
+    def _law(self, name: str) -> SampledLaw:
+        return SampledLaw(name, self._sample[name])
+
+    @cached_property
+    def _sample(self) -> Sample:
+        if self._filter:
+            return Sample(self._filter, SAMPLES, self.targets)
+        return sample_of(self.network, self.evidence, self.network.formulas, self.copula)
+
+
+def infer(
+    network: Network,
+    evidence: Evidence,
+    targets: Sequence[str] | None = None,
+    copula: Copula = "normal",
+) -> Inference:
+    """By default for `all_ids`. Refuses bad evidence at once, and samples only when asked."""
+    return Inference(network, evidence, targets, copula)

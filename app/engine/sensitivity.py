@@ -1,0 +1,123 @@
+"""Which nodes a target moves with, given evidence, from a seeded sample."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+from scipy.stats import rankdata
+
+from app.engine.evidence import Evidence
+from app.engine.inference import SEED, Copula, sample_of
+from app.engine.network import Network
+from app.engine.normal import Array
+from app.engine.ranks import spearman
+from app.engine.sampled import SampledLaw, standardise
+from app.errors import InvalidInputError, TooLargeError
+
+SAMPLES = 2**15
+MOST_CASES, MOST_PLOTTED_NODES = 5000, 100
+_FEWEST_SAMPLES, _MOST_VALUES = 2**13, 2**24
+_MOST_LEVELS = 100
+_PIECES_PER_UNIT, _REACH = 4, 3
+
+
+@dataclass(frozen=True)
+class Influence:
+    """Both numbers are 0 for a node that the evidence holds constant."""
+
+    node: str
+    rank_correlation: float
+    correlation_ratio: float  # Var(E[target | node]) / Var(target)
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    influences: list[Influence]  # by falling correlation ratio
+    samples: int
+    non_finite: int  # results of the target, which are left out
+
+
+@dataclass(frozen=True)
+class Cases:
+    """A row for each node. Cases in which any of them is not finite are left out."""
+
+    nodes: tuple[str, ...]
+    values: Array
+    percentiles: Array  # mid-ranks among these cases, between 0 and 100
+    non_finite: int
+
+
+def sensitivity(
+    network: Network, evidence: Evidence, target: str, copula: Copula = "normal", seed: int = SEED
+) -> Sensitivity:
+    network.place(target)
+    others = [name for name in network.all_ids if name != target]
+    size = min(SAMPLES, max(_FEWEST_SAMPLES, _MOST_VALUES // len(network.all_ids)))
+    sample = sample_of(network, evidence, [target, *others], copula, size, seed)
+    results = sample[target].copy()
+    law = SampledLaw(target, results)
+    if not law.moments[1]:
+        raise InvalidInputError(
+            f"'{target}' does not vary{' given this evidence' * bool(evidence)}, so nothing "
+            "moves it.",
+            node=target,
+        )
+    influences = [
+        Influence(name, spearman(sample[name], results), correlation_ratio(sample[name], results))
+        for name in others
+    ]
+    influences.sort(key=lambda influence: -influence.correlation_ratio)
+    return Sensitivity(influences, size, law.sampling.non_finite)
+
+
+def correlation_ratio(causes: Array, results: Array) -> float:
+    """The share of variance that a piecewise linear fit explains, less what it would by chance.
+
+    Each of a few distinct values is a piece. Otherwise pieces are even in the normal score, so that
+    they follow the tails, where much of the variance of a skewed result lies.
+    """
+    both = np.isfinite(causes) & np.isfinite(results)
+    if both.sum() < 2:
+        return 0.0
+    causes, y = causes[both], standardise(results[both])[0]
+    _, piece, ties = np.unique(causes, return_inverse=True, return_counts=True)
+    if len(ties) > _MOST_LEVELS:
+        scores = ndtri((ties.cumsum() - ties / 2) / len(y)).clip(-_REACH, _REACH)
+        piece = np.unique(np.floor(scores * _PIECES_PER_UNIT), return_inverse=True)[1][piece]
+    counts = np.bincount(piece)
+
+    def centred(values: Array) -> Array:
+        return values - (np.bincount(piece, values) / counts)[piece]
+
+    x, left = centred(standardise(causes)[0]), centred(y)
+    spread = np.bincount(piece, x * x)
+    sloping = spread > 1e-20 * counts
+    residual = left @ left - np.sum(np.bincount(piece, x * left)[sloping] ** 2 / spread[sloping])
+    freedom = len(y) - len(counts) - sloping.sum()
+    if len(ties) == 1 or freedom < 1 or not y.any():
+        return 0.0
+    return float(np.clip(1 - residual / freedom * (len(y) - 1) / len(y), 0, 1))
+
+
+def cases(
+    network: Network,
+    evidence: Evidence,
+    nodes: Sequence[str],
+    size: int = 500,
+    copula: Copula = "normal",
+    seed: int = SEED,
+) -> Cases:
+    """A small sample, for scatter and cobweb plots."""
+    names = tuple(dict.fromkeys(nodes))
+    if not names or size < 1:
+        raise InvalidInputError("A plot needs at least one node and one case.")
+    if size > MOST_CASES or len(names) > MOST_PLOTTED_NODES:
+        raise TooLargeError(
+            f"A plot takes up to {MOST_CASES:,} cases of {MOST_PLOTTED_NODES} nodes."
+        )
+    table = sample_of(network, evidence, names, copula, size, seed).table(names)
+    values = table[:, np.isfinite(table).all(axis=0)]
+    count = values.shape[1]
+    percentiles = 100 * (rankdata(values, axis=1) - 0.5) / count if count else values
+    return Cases(names, values, percentiles, size - count)
