@@ -1,0 +1,147 @@
+"""The same answers as `infer`, for a table of evidence rows."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from app.engine.cohort import Cohort, point_scores
+from app.engine.evidence import Evidence
+from app.engine.given import Given
+from app.engine.inference import Copula, Inference, infer
+from app.engine.network import Network
+from app.engine.normal import Array, Indices
+from app.engine.workload import Budget, check_size, estimate
+from app.errors import RefusalError
+from app.values import DEFAULT_LEVELS
+
+_SMALLEST_COHORT = 8
+
+
+class Batch:
+    """Arrays are (rows, targets) unless noted. NaN stands for what `infer` gives as NaN or None."""
+
+    def __init__(self, network: Network, rows: int, targets: Sequence[str], levels: int) -> None:
+        self.targets = tuple(targets)
+        shape = rows, len(targets)
+        self.mean, self.sd = np.zeros(shape), np.zeros(shape)
+        self.quantiles = np.zeros((*shape, levels))  # (rows, targets, levels)
+        self.evidence_probability = np.full(rows, np.nan)  # (rows,)
+        self.standard_error = np.full(shape, np.nan)  # of a sampled mean
+        self.non_finite = np.zeros(shape, dtype=np.intp)
+        self.probabilities = {  # for each ordinal target, (rows, states)
+            name: np.zeros((rows, len(network.states[name])))
+            for name in targets
+            if name in network.states
+        }
+
+
+def condition_batch(
+    network: Network,
+    rows: Sequence[Evidence],
+    targets: Sequence[str] | None = None,
+    levels: Sequence[float] = DEFAULT_LEVELS,
+    copula: Copula = "normal",
+) -> Batch:
+    """A refusal names its row, counting from 1, also in its `row` detail."""
+    names = network.all_ids if targets is None else tuple(dict.fromkeys(targets))
+    for name in names:
+        network.place(name)
+    check_size(network, len(rows), names, len(levels))
+    batch = Batch(network, len(rows), names, len(levels))
+
+    is_plain = copula == "normal" and not network.formulas.keys() & set(names)
+    cohorts = _cohorts(network, rows) if is_plain else []
+    left = set(range(len(rows))).difference(*(places.tolist() for places, _, _ in cohorts))
+    alike = _alike(rows, left)
+    budget = Budget(
+        estimate(network, [rows[each[0]] for each in alike], len(cohorts), names, copula)
+    )
+
+    for places, values, scores in cohorts:
+        done = _fill_cohort(batch, network, rows[places[0]], places, values, scores, levels)
+        left.update(np.setdiff1d(places, done).tolist())
+    for same in _alike(rows, left):
+        try:
+            inference = infer(network, rows[same[0]], names, copula)
+            budget.charge(inference)
+            _fill_alike(batch, same, inference, levels)
+        except RefusalError as error:
+            row = same[0] + 1
+            raise error.__class__(f"Row {row:,}: {error}", **error.details, row=row) from None
+    return batch
+
+
+def _alike(rows: Sequence[Evidence], places: set[int]) -> list[list[int]]:
+    """The places of equal rows, by their first."""
+    groups = defaultdict(list)
+    for place in sorted(places):
+        groups[frozenset(rows[place].items())].append(place)
+    return list(groups.values())
+
+
+def _cohorts(network: Network, rows: Sequence[Evidence]) -> list[tuple[Indices, Array, Array]]:
+    """Places of rows that give points of the same nodes, with values and scores (nodes, rows)."""
+    patterns, known = defaultdict(list), set(network.ids)
+    for place, row in enumerate(rows):
+        if row and row.keys() <= known and all(isinstance(x, float | int) for x in row.values()):
+            patterns[frozenset(row)].append(place)
+    cohorts = []
+    for pattern, places in patterns.items():
+        if len(places) < _SMALLEST_COHORT:
+            continue
+        names = sorted(pattern, key=network.index)
+        values = np.array([[rows[place][name] for place in places] for name in names], dtype=float)
+        nodes = map(network.index, names)
+        scores = np.array(
+            [point_scores(network, *each) for each in zip(nodes, values, strict=True)]
+        )
+        if (kept := np.isfinite(scores).all(axis=0)).sum() >= _SMALLEST_COHORT:
+            cohorts.append((np.array(places)[kept], values[:, kept], scores[:, kept]))
+    return cohorts
+
+
+def _fill_cohort(
+    batch: Batch,
+    network: Network,
+    first: Evidence,
+    places: Indices,
+    values: Array,
+    scores: Array,
+    levels: Sequence[float],
+) -> Indices:
+    """Returns the places filled. The others are left for `infer` to answer or refuse."""
+    try:
+        given = Given(network, first)
+    except RefusalError:
+        return places[:0]
+    cohort = Cohort(given, scores)
+    if not (fits := cohort.in_reach).all():
+        places, values, cohort = places[fits], values[:, fits], Cohort(given, scores[:, fits])
+    observed = dict(zip(given.scores, values, strict=True))
+    for column, name in enumerate(batch.targets):
+        if (node := network.index(name)) in observed:
+            batch.mean[places, column] = observed[node]
+            batch.quantiles[places, column] = observed[node][:, None]
+            continue
+        batch.mean[places, column], batch.sd[places, column] = cohort.moments(node)
+        batch.quantiles[places, column] = cohort.quantiles(node, levels)
+        if name in batch.probabilities:
+            batch.probabilities[name][places] = cohort.probabilities(node, network.ordinal(name))
+    return places[np.isfinite(batch.quantiles[places]).all(axis=(1, 2))]
+
+
+def _fill_alike(
+    batch: Batch, places: list[int], inference: Inference, levels: Sequence[float]
+) -> None:
+    summary = inference.summary(levels)
+    batch.mean[places], batch.sd[places] = summary.mean, summary.sd
+    batch.quantiles[places] = summary.quantiles
+    if (probability := inference.evidence_probability) is not None:
+        batch.evidence_probability[places] = probability
+    for column, name in enumerate(batch.targets):
+        if name in batch.probabilities:
+            batch.probabilities[name][places] = inference.probabilities(name)
+        if sampling := inference.sampling(name):
+            batch.standard_error[places, column] = sampling.standard_error
+            batch.non_finite[places, column] = sampling.non_finite

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from app.engine import workload
+from app.engine.batch import condition_batch
+from app.engine.evidence import Interval
+from app.engine.inference import infer
+from app.errors import InvalidInputError, TooLargeError
+from tests.engine.mixed import MIXED, PLAIN, RAIN, WEATHER
+from tests.networks import UNIT, network, random_arcs
+
+LEVELS = [0.05, 0.5, 0.95]
+
+
+def assert_as_row_by_row(net, rows, copula="normal"):
+    batch = condition_batch(net, rows, None, LEVELS, copula)
+    for place, row in enumerate(rows):
+        result = infer(net, row, copula=copula)
+        summary = result.summary(LEVELS)
+        for field in ("mean", "sd", "quantiles"):
+            assert_allclose(getattr(batch, field)[place], getattr(summary, field), 1e-8, 1e-9)
+        assert_allclose(batch.evidence_probability[place], result.evidence_probability or np.nan)
+        for name, chances in batch.probabilities.items():
+            assert_allclose(chances[place], result.probabilities(name), atol=1e-12)
+    return batch
+
+
+def test_rows_of_mixed_patterns_match_one_by_one():
+    rng = np.random.default_rng(1)
+    net = network(
+        random_arcs(rng, 8) | {"close": {"n0": 0.995}},
+        n1=UNIT,
+        n2=WEATHER,
+        n3=RAIN,
+        n4={"family": "lognormal", "mu": 0, "sigma": 1.5},
+        n5={"family": "student_t", "df": 1, "location": 0, "scale": 1},
+        n6={"family": "empirical", "values": rng.gamma(2, size=500).tolist()},
+        close=UNIT,
+    )
+    rows = [{"n0": rng.normal(), "n1": rng.random()} for _ in range(100)]
+    rows += [{"n3": value} for value in [0.0, 1.0, 2.0, 3.0, 9.0] * 3]
+    rows += [{}, {"n2": "storm"}, {"n0": Interval(low=1), "n1": 0.5}, *[{"n2": 1.0}] * 9]
+    assert_as_row_by_row(net, [rows[place] for place in rng.permutation(len(rows))])
+
+
+@pytest.mark.parametrize("copula", ["normal", "frank"])
+def test_formulas_are_targets_and_evidence(copula):
+    batch = assert_as_row_by_row(MIXED, [{"x": 1.0}, {"fails": 0.0}], copula)
+    assert np.isfinite(batch.standard_error).sum(axis=1).tolist() == [3, 7]
+
+
+@pytest.mark.parametrize("bad", [{"x": 99.0}, {"x": "storm"}, {"z": 1.0}, {"rain": 10.0}])
+def test_a_refusal_names_the_first_bad_row(bad):
+    with pytest.raises(InvalidInputError, match=r"^Row 21: ") as refusal:
+        condition_batch(PLAIN, [{"x": 1.0}] * 20 + [bad] * 10 + [{"y": "a"}])
+    assert refusal.value.details["row"] == 21
+
+
+@pytest.mark.parametrize("good", [0, 20])
+def test_values_that_contradict_each_other_are_refused_as_alone(good):
+    net = network({"a": {}, "b": {"a": 0.999}, "c": {"a": 0.1, "b": 0.9}})
+    with pytest.raises(InvalidInputError, match=f"Row {good + 1}: .* all but impossible"):
+        condition_batch(net, [{"a": 1.0, "b": 1.0}] * good + [{"a": 3.0, "b": -3.0}] * 10)
+
+
+def test_rare_evidence_on_formulas_counts_for_more(monkeypatch):
+    monkeypatch.setattr(workload, "MOST_SECONDS", 0.2)
+    rows = [{"total": Interval(low=0)}, {"total": Interval(low=4)}]
+    with pytest.raises(TooLargeError, match="Row 2: This batch would take"):
+        condition_batch(MIXED, rows)
+
+
+def test_limits():
+    assert condition_batch(PLAIN, []).quantiles.shape == (0, 4, 3)
+    with pytest.raises(TooLargeError, match="limit is 10,000"):
+        condition_batch(PLAIN, [{}] * 10_001)
+    with pytest.raises(TooLargeError, match="more than 60 seconds"):
+        condition_batch(MIXED, [{"total": Interval(low=k / 1e4)} for k in range(10_000)])
