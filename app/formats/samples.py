@@ -1,35 +1,71 @@
 """Samples as CSV or Parquet, streamed so that their size does not matter."""
 
 import io
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, Literal
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import csv, parquet
 
 from app.engine.normal import Array
 
+States = Mapping[str, Sequence[str]]
 SampleFormat = Literal["csv", "parquet"]
 MEDIA_TYPES: dict[SampleFormat, str] = {
     "csv": "text/csv",
     "parquet": "application/vnd.apache.parquet",
 }
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
 def write_sample(
-    ids: Sequence[str], chunks: Iterable[Array], format: SampleFormat
+    ids: Sequence[str], chunks: Iterable[Array], format: SampleFormat, states: States | None = None
 ) -> Iterator[bytes]:
-    """Each chunk has one row a node. Numbers keep their full precision."""
-    sink, schema = io.BytesIO(), pa.schema([(node, pa.float64()) for node in ids])
+    """Each chunk has one row a node. Numbers keep their full precision.
+
+    Nodes in `states` are written by name. In CSV, a name that a spreadsheet would take for a
+    formula gets an apostrophe in front.
+    """
+    states = states or {}
     if format == "csv":
-        writer = csv.CSVWriter(sink, schema, write_options=csv.WriteOptions(quoting_header="none"))
-    else:  # random doubles neither repeat nor compress
-        writer = parquet.ParquetWriter(
-            sink, schema, compression="none", use_dictionary=False, write_statistics=False
-        )
-    with writer:
+        options = csv.WriteOptions(quoting_header="none")
+        inert = {node: list(map(_inert, names)) for node, names in states.items()}
+        return write_table(ids, chunks, inert, partial(csv.CSVWriter, write_options=options))
+    writer = partial(  # random doubles neither repeat nor compress
+        parquet.ParquetWriter,
+        compression="none",
+        use_dictionary=[node for node in ids if node in states],
+        write_statistics=False,
+    )
+    return write_table(ids, chunks, states, writer)
+
+
+def _inert(name: str) -> str:
+    return f"'{name}" if name.lstrip().startswith(_FORMULA_STARTS) else name
+
+
+def write_table(
+    ids: Sequence[str],
+    chunks: Iterable[Array],
+    states: States,
+    open_writer: Callable[[io.BytesIO, Any], Any],
+    *,
+    missing: bool = False,
+) -> Iterator[bytes]:
+    """Through one of Arrow's writers. With `missing`, a number that is not finite is a null."""
+
+    def column(node: str, values: Array) -> Any:
+        if node in states:
+            return pa.array(states[node]).take(values.astype(np.int32))
+        return pa.array(values, mask=~np.isfinite(values) if missing else None)
+
+    sink = io.BytesIO()
+    schema = pa.schema([(node, pa.string() if node in states else pa.float64()) for node in ids])
+    with open_writer(sink, schema) as writer:
         for chunk in chunks:
-            writer.write_table(pa.table(list(chunk), schema=schema))
+            writer.write_table(pa.table(list(map(column, ids, chunk)), schema=schema))
             yield sink.getvalue()
             sink.seek(0)
             sink.truncate()

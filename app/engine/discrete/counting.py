@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from app.engine.discrete.cuts import Cuts
 from app.engine.discrete.elimination import Parents
 from app.engine.normal import Array
+from app.errors import InvalidInputError
 
 Counts = NDArray[np.int64]
 
@@ -50,6 +51,12 @@ def count(
     step = sample.block_rows * max(1, _VALUES_AT_ONCE // (sample.block_rows * len(parents) or 1))
     for first in range(start, stop, step):
         values = sample.rows(first, min(first + step, stop))
+        for node, row in zip(parents, values, strict=True):
+            if np.isnan(row).any():
+                raise InvalidInputError(
+                    f"The formula of '{node}' sometimes has no result, which no state can hold.",
+                    node=node,
+                )
         states = {
             node: np.searchsorted(cuts[node].values, row, side="right")
             for node, row in zip(parents, values, strict=True)

@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.special import ndtri
 
-from app.engine.marginals import Distribution
+from app.engine.inference import Copula, sample_of
+from app.engine.marginals import Distribution, Empirical, Ordinal
+from app.engine.marginals.base import LARGEST_VALUE
 from app.engine.network import Network
 from app.engine.normal import Array, log_mass
 from app.errors import InvalidInputError
@@ -15,15 +17,21 @@ DEFAULT_STATES = 10
 MOST_STATES = 100
 _RAREST_STATE = 1e-12
 _NARROWEST_STATE = 1e-7  # in units of the score
+_ENDLESS_SCORE = 40.0  # no double is as small as the probability beyond it
 
 
 class Cuts(Value):
-    """One node's cut points. A value on a cut belongs to the state above it."""
+    """One node's cut points. A value on a cut belongs to the state above it.
+
+    An ordinal node has `names`, is cut midway between their numbers, and may have impossible
+    states. A formula's scores are those of a sample.
+    """
 
     values: tuple[float, ...]
     scores: tuple[float, ...]
     low: float | None = None
     high: float | None = None
+    names: tuple[str, ...] | None = None
 
     @property
     def states(self) -> int:
@@ -44,27 +52,71 @@ class Cuts(Value):
         edges = self.score_edges
         return np.exp(log_mass(edges[:-1], edges[1:]))
 
+    def without_impossible(self) -> "Cuts":
+        """Each impossible state is merged into a neighbour."""
+        kept = np.flatnonzero(self.probabilities)[:-1]
+        return Cuts(values=[self.values[k] for k in kept], scores=[self.scores[k] for k in kept])
+
 
 def cut(
     network: Network,
     states: int = DEFAULT_STATES,
     overrides: Mapping[str, int | Sequence[float]] | None = None,
+    copula: Copula = "normal",
 ) -> dict[str, Cuts]:
-    """Equally likely states, unless a node has its own number of them or its own cut points."""
-    wishes: list[int | Sequence[float]] = [states] * len(network.ids)
+    """Equally likely states, unless a node has its own number of them or its own cut points.
+
+    An ordinal node keeps its states. Atoms are never split, so data and formulas may get fewer.
+    """
+    wishes: dict[str, int | Sequence[float]] = dict.fromkeys(network.all_ids, states)
     for node, wish in (overrides or {}).items():
-        wishes[network.index(node)] = wish
-    return {
-        node: _equally_likely(node, marginal, wish)
-        if isinstance(wish, int)
-        else _at_values(node, marginal, wish)
-        for node, marginal, wish in zip(network.ids, network.marginals, wishes, strict=True)
+        network.place(node)
+        if node in network.states and wish != len(network.states[node]):
+            raise _refusal(node, "an ordinal node keeps its own states")
+        wishes[node] = wish
+    cuts = {
+        node: _cut(node, marginal, wishes[node])
+        for node, marginal in zip(network.ids, network.marginals, strict=True)
     }
+    if network.formulas:
+        sample = sample_of(network, {}, network.formulas, copula)
+        for node in network.formulas:
+            sampled = _cut(node, _as_data(node, sample[node]), wishes[node])
+            cuts[node] = sampled.replace(low=None, high=None)  # a larger sample reaches further
+    return cuts
+
+
+def _as_data(node: str, results: Array) -> Empirical:
+    if count := np.sum(~(np.abs(results) < LARGEST_VALUE)):
+        raise _refusal(
+            node,
+            f"{count:,} of {len(results):,} results of its formula are not finite, or too large, "
+            "and no state can hold them",
+        )
+    if results.min() == results.max():
+        raise _refusal(node, f"all {len(results):,} results of its formula are {results[0]:.12g}")
+    return Empirical.model_construct(values=tuple(results.tolist()))
+
+
+def _cut(node: str, marginal: Distribution, wish: int | Sequence[float]) -> Cuts:
+    if isinstance(marginal, Ordinal):
+        return Cuts(
+            values=np.arange(0.5, len(marginal.states) - 1).tolist(),
+            scores=marginal.cuts.clip(-_ENDLESS_SCORE, _ENDLESS_SCORE).tolist(),
+            names=marginal.states,
+        )
+    if isinstance(wish, int):
+        return _equally_likely(node, marginal, wish)
+    return _at_values(node, marginal, wish)
 
 
 def _equally_likely(node: str, marginal: Distribution, states: int) -> Cuts:
     _check_count(node, states)
-    scores = ndtri(np.arange(1, states) / states)
+    levels = np.arange(1, states) / states
+    if isinstance(marginal, Empirical):
+        values = marginal.gaps_near(levels)
+        return _cuts(marginal, values, marginal.score_below(values))
+    scores = ndtri(levels)
     values = marginal.value(scores)
     # Values that are rounded together would not name the states that the scores do.
     if not np.abs(marginal.score(values) - scores).max() < 1e-3:
@@ -86,7 +138,7 @@ def _at_values(node: str, marginal: Distribution, values: Sequence[float]) -> Cu
             )
         if value <= before:
             raise _refusal(node, f"cuts must rise, but {before:.12g} is followed by {value:.12g}")
-    scores = marginal.score(values)
+    scores = marginal.score_below(values)
     edges = np.array([-np.inf, *scores, np.inf])
     starts, ends = edges[:-1], edges[1:]
     empty = ~(log_mass(starts, ends) >= np.log(_RAREST_STATE)) | (ends < starts + _NARROWEST_STATE)

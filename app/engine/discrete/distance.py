@@ -8,14 +8,14 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.optimize import lsq_linear
 
-from app.engine.conditioning import Posterior
 from app.engine.discrete.cuts import Cuts
 from app.engine.discrete.network import StateEvidence, allowed_states
 from app.engine.evidence import Interval
 from app.engine.given import MOST_INTERVALS
+from app.engine.inference import infer
 from app.engine.network import Network
 from app.engine.normal import Array
-from app.errors import TooLargeError
+from app.errors import InvalidInputError, TooLargeError
 
 MOST_BOXES = 32
 _NEGLIGIBLE_SHARE = 1e-7
@@ -27,12 +27,18 @@ _Run = tuple[int, int]
 def continuous_beliefs(
     network: Network, cuts: Mapping[str, Cuts], evidence: StateEvidence
 ) -> dict[str, Array]:
-    """Each node's state probabilities under the normal copula, as accurate as `Posterior`.
+    """Each node's state probabilities under the normal copula, as accurate as `infer`.
 
     Adjacent states are an interval, and each choice of one interval for every observed node is a
     box. The answer is the mixture of the boxes' answers, weighted by their probabilities.
     """
-    runs = {node: _runs(states) for node, states in allowed_states(cuts, evidence).items()}
+    runs = {}
+    for node, states in allowed_states(cuts, evidence).items():
+        if not (possible := [state for state in states if cuts[node].probabilities[state]]):
+            raise InvalidInputError(
+                f"Evidence on '{node}': those states are impossible.", node=node
+            )
+        runs[node] = _runs(possible)
     if len(runs) > MOST_INTERVALS:
         raise TooLargeError(f"The continuous answer takes up to {MOST_INTERVALS} observed nodes.")
     if (count := math.prod(map(len, runs.values()))) > MOST_BOXES:
@@ -43,21 +49,21 @@ def continuous_beliefs(
     boxes = [dict(zip(runs, choice, strict=True)) for choice in product(*runs.values())]
     ceilings = [_ceiling(network, cuts, box) for box in boxes] if count > 1 else [1.0]
 
-    own = [cuts[node].values for node in network.ids]
+    own = [cuts[node].values for node in network.all_ids]
     widest = max(map(len, own), default=0)
-    values = np.array([row + row[-1:] * (widest - len(row)) for row in own])
+    values = np.nextafter([row + row[-1:] * (widest - len(row)) for row in own], -np.inf)
     below, total = np.zeros_like(values), 0.0
     for place in np.argsort(ceilings)[::-1]:
         if ceilings[place] < _NEGLIGIBLE_SHARE * total:
             break
         intervals = {node: _interval(cuts[node], run) for node, run in boxes[place].items()}
-        posterior = Posterior(network, intervals)
+        posterior = infer(network, intervals)
         weight = posterior.evidence_probability or 1.0
         below += weight * posterior.cdf(values)
         total += weight
     return {
         node: np.diff(row[: cuts[node].states - 1] / total, prepend=0, append=1).clip(0, 1)
-        for node, row in zip(network.ids, below, strict=True)
+        for node, row in zip(network.all_ids, below, strict=True)
     }
 
 
@@ -72,8 +78,9 @@ def _runs(states: Sequence[int]) -> list[_Run]:
 
 
 def _interval(cuts: Cuts, run: _Run) -> Interval:
-    edges = [None, *cuts.values, None]
-    return Interval(low=edges[run[0]], high=edges[run[1]])
+    """It stops short of its upper cut, which belongs to the next state."""
+    lows, highs = [None, *cuts.values], [*np.nextafter(cuts.values, -np.inf).tolist(), None]
+    return Interval(low=lows[run[0]], high=highs[run[1] - 1])
 
 
 def _ceiling(network: Network, cuts: Mapping[str, Cuts], box: Mapping[str, _Run]) -> float:
@@ -81,6 +88,9 @@ def _ceiling(network: Network, cuts: Mapping[str, Cuts], box: Mapping[str, _Run]
 
     It lets a box that is too unlikely to compute be left out beside a likely one.
     """
+    box = {node: run for node, run in box.items() if node not in network.formulas}
+    if not box:
+        return 1.0
     cholesky = network.vine.basis(list(box), of="the observed nodes").cholesky
     whiten = solve_triangular(cholesky, np.eye(len(box)), lower=True)
     ends = np.transpose([cuts[node].score_edges[list(run)] for node, run in box.items()])

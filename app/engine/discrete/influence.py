@@ -33,7 +33,7 @@ class Independent:
     def __init__(self, cuts: Cuts, slope: float) -> None:
         self._scores, self._slope = np.array(cuts.scores), slope
         self._probabilities = cuts.probabilities
-        self.reach = abs(slope) * math.hypot(np.abs(self._scores).max(), NORMAL_REACH)
+        self.reach = abs(slope) * math.hypot(np.abs(self._scores).max(initial=0), NORMAL_REACH)
 
     def characteristic(self, frequencies: Array) -> Complex:
         """(states, frequencies)."""
@@ -68,7 +68,7 @@ class Dependent:
     ) -> None:
         """The open outer states end where the density has fallen by a factor `exp(depth)`."""
         self._slopes, self._precision = slopes, np.linalg.inv(correlations)
-        furthest = np.array([np.abs(parent.scores).max() for parent in cuts])
+        furthest = np.array([np.abs(parent.scores).max(initial=0) for parent in cuts])
         pulls, gradients = _extremes_at_modes(correlations, furthest)
         ends = pulls + np.sqrt(np.maximum(furthest - pulls, 0) ** 2 + 2 * depth)
         sharpness = np.sqrt(self._precision.diagonal() + (slopes / noise) ** 2)

@@ -16,7 +16,7 @@ from app.engine.discrete.influence import NORMAL_REACH, Dependent, Independent
 from app.engine.discrete.size import MOST_CELLS, Size
 from app.engine.network import Network
 from app.engine.normal import Array
-from app.errors import TooLargeError
+from app.errors import InvalidInputError, TooLargeError
 
 # Work is counted in products of a point and a frequency. One core does 1e9 to 1e10 a second.
 MOST_WORK = 1e11
@@ -33,7 +33,7 @@ _ROUNDING_NOISE = 1e-14
 
 def check(network: Network, cuts: Mapping[str, Cuts], limit: int = MOST_CELLS) -> None:
     """Refuse tables that are too large, or whose integrals together would take minutes."""
-    Size(network.arcs, cuts).check(limit)
+    Size(network.parents, cuts).check(limit)
     work: dict[str, float] = {}
     total = 0.0
     for node in filter(network.arcs.__getitem__, network.ids):
@@ -45,14 +45,25 @@ def check(network: Network, cuts: Mapping[str, Cuts], limit: int = MOST_CELLS) -
 
 def exact_table(network: Network, cuts: Mapping[str, Cuts], node: str) -> Array:
     """(states of each parent..., own states). A cell below 1e-14 given the parents is zero."""
-    return (
-        _Integral(network, cuts, node).table() if network.arcs[node] else cuts[node].probabilities
-    )
+    if node in network.formulas:
+        raise InvalidInputError(
+            f"'{node}' is a formula, so its table must be built by counting a sample.", node=node
+        )
+    if not network.arcs[node]:
+        return cuts[node].probabilities
+    table = _Integral(network, cuts, node).table()
+    # An impossible state gets the rows of a neighbour as a parent, and zeros as the child.
+    for axis, member in enumerate([*network.arcs[node], node]):
+        if not (possible := cuts[member].probabilities > 0).all():
+            table = table.take(np.maximum(possible.cumsum() - 1, 0), axis=axis)
+    return table * (cuts[node].probabilities > 0)
 
 
 class _Integral:
+    """Over the possible states."""
+
     def __init__(self, network: Network, cuts: Mapping[str, Cuts], node: str) -> None:
-        parents, own = [cuts[parent] for parent in network.arcs[node]], cuts[node]
+        *parents, own = (cuts[each].without_impossible() for each in (*network.arcs[node], node))
         self._shape, self._scores = [parent.states for parent in parents], np.array(own.scores)
         correlations, slopes, self._noise = _regression(network, node)
         # Tails are followed further for a rare state, to keep its small probabilities right.
@@ -74,7 +85,7 @@ class _Integral:
 
         # The rule is exact for scores that lie within one period of the cut.
         reach = sum(group.reach for _, group in self._groups) + NORMAL_REACH * self._noise
-        self._step = 2 * np.pi / (reach + np.abs(self._scores).max())
+        self._step = 2 * np.pi / (reach + np.abs(self._scores).max(initial=0))
         rows, frequencies = math.prod(self._shape), NORMAL_REACH / self._noise / self._step
         self._block = int(np.clip(_VALUES_AT_ONCE // rows, 1, _MOST_FREQUENCIES_AT_ONCE))
         points = sum(group.work for _, group in self._groups)
@@ -106,12 +117,10 @@ class _Integral:
 
 def _regression(network: Network, node: str) -> tuple[Array, Array, float]:
     """The parents' correlations, the node's slopes on them, and the deviation of what is left."""
-    place = network.index(node)
-    cholesky, directions = network.vine.parent_basis(node, list(network.arcs[node]))
-    row = network.vine.factor[place]
-    slopes = np.linalg.solve(cholesky.T, directions @ row)
+    parents = list(network.arcs[node])
+    slopes, left = network.vine.regression(node, parents)
     # The floor keeps the estimate of the work finite. Anything near it is refused.
-    return cholesky @ cholesky.T, slopes, max(row[place], 1e-15)
+    return network.vine.correlations(parents), slopes, max(left, 1e-15)
 
 
 def _too_slow(node: str) -> TooLargeError:

@@ -20,7 +20,10 @@ def write_bif(export: Export) -> Iterator[bytes]:
     ids = {node: _capitalise(_ROW, legal) for node, legal in export.ids.items()}
     title = _string(disguise(_BLOCK, export.name))
     yield f"network {name} {{\n    property title = {title};\n}}\n".encode()
-    states = {node: state_ids(cuts) for node, cuts in network.cuts.items()}
+    states = {
+        node: [_capitalise(_BLOCK, _capitalise(_ROW, state)) for state in state_ids(cuts)]
+        for node, cuts in network.cuts.items()
+    }
     for node in export.parents_first:
         x, y = export.centres[node]
         yield (

@@ -1,13 +1,32 @@
 """Netica's case file: a sample whose columns are named like the nodes of its network file."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+from pyarrow import csv
 
 from app.engine.normal import Array
 from app.formats.discrete.names import legal_ids
-from app.formats.samples import write_sample
+from app.formats.samples import States, write_table
 
 
-def write_cas(ids: Sequence[str], chunks: Iterable[Array]) -> Iterator[bytes]:
-    """Each chunk has one row a node. Numbers keep their full precision."""
-    for part in write_sample(list(legal_ids(ids).values()), chunks, "csv"):
-        yield part.replace(b",", b"\t")
+def write_cas(
+    ids: Sequence[str], chunks: Iterable[Array], states: States | None = None
+) -> Iterator[bytes]:
+    """Each chunk has one row a node. States have their ids, and a missing result is a `*`."""
+    names = legal_ids(ids)
+    words = {
+        names[node]: list(legal_ids(each).values())
+        for node, each in (states or {}).items()
+        if node in names
+    }
+    options = csv.WriteOptions(
+        delimiter="\t", quoting_style="none", quoting_header="none", null_string="*"
+    )
+    return write_table(
+        list(names.values()),
+        chunks,
+        words,
+        partial(csv.CSVWriter, write_options=options),
+        missing=True,
+    )

@@ -1,9 +1,11 @@
-"""Netica's network file, with continuous nodes whose levels are the cuts."""
+"""Netica's network file, with named states or else continuous nodes whose levels are the cuts."""
 
 from collections.abc import Iterator
 
+from app.engine.discrete.cuts import Cuts
 from app.formats.discrete import cells
 from app.formats.discrete.export import Export
+from app.formats.discrete.names import state_ids
 from app.numerals import exact
 
 _ESCAPES = {byte: f"\\{byte:02X}" for byte in range(256) if not 32 <= byte < 127} | {
@@ -23,11 +25,9 @@ def write_dne(export: Export) -> Iterator[bytes]:
     ).encode()
     for node in export.parents_first:
         caption, (x, y) = export.captions[node], export.centres[node]
-        levels = ", ".join(map(exact, export.network.cuts[node].edges)).replace("inf", "INFINITY")
         yield (
             f"\nnode {export.ids[node]} {{\n"
-            "\tkind = NATURE;\n\tdiscrete = FALSE;\n\tchance = CHANCE;\n"
-            f"\tlevels = ({levels});\n"
+            f"\tkind = NATURE;\n{_states(export.network.cuts[node])}"
             f"\tparents = ({', '.join(export.parent_ids(node))});\n"
             "\tprobs =\n\t\t("
         ).encode()
@@ -40,6 +40,17 @@ def write_dne(export: Export) -> Iterator[bytes]:
             "\t};\n"
         ).encode()
     yield b"};\n"
+
+
+def _states(cuts: Cuts) -> str:
+    if cuts.names:
+        return (
+            "\tdiscrete = TRUE;\n\tchance = CHANCE;\n"
+            f"\tstates = ({', '.join(state_ids(cuts))});\n"
+            f"\tstatetitles = ({', '.join(map(_string, cuts.names))});\n"
+        )
+    levels = ", ".join(map(exact, cuts.edges)).replace("inf", "INFINITY")
+    return f"\tdiscrete = FALSE;\n\tchance = CHANCE;\n\tlevels = ({levels});\n"
 
 
 def _string(text: str) -> str:

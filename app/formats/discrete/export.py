@@ -38,7 +38,9 @@ class Export:
         return [self.ids[parent] for parent in self.network.parents[node]]
 
     def note(self, node: str) -> str:
-        """The exact cuts and the unit, for formats that have no field for them."""
+        """The exact cuts and the unit, or the states' names, for formats with no field for them."""
+        if names := self.network.cuts[node].names:
+            return f"States: {', '.join(names)}"
         cuts = ", ".join(map(exact, self.network.cuts[node].values))
         return with_unit(f"Cut at {cuts}", self.captions[node].unit)
 

@@ -52,6 +52,8 @@ def _stem(name: str) -> str:
 
 def state_labels(cuts: Cuts, unit: str = "") -> list[str]:
     """For people: `below 4.5 h`, `4.5 to 7 h`, `7 h or more`."""
+    if cuts.names:
+        return list(cuts.names)
     return [
         f"{with_unit(low, unit)} or more"
         if not high
@@ -62,6 +64,8 @@ def state_labels(cuts: Cuts, unit: str = "") -> list[str]:
 
 def state_words(cuts: Cuts) -> list[str]:
     """Without spaces, for quoted names: `below_-4.5`, `-4.5_to_7`, `from_7`."""
+    if cuts.names:
+        return state_ids(cuts)
     return [
         f"{low}_to_{high}" if low and high else f"from_{low}" if low else f"below_{high}"
         for low, high in _ranges(cuts, _plain)
@@ -70,6 +74,8 @@ def state_words(cuts: Cuts) -> list[str]:
 
 def state_ids(cuts: Cuts) -> list[str]:
     """As legal ids: `below_m4p5`, `from_m4p5_to_7`, `from_7`."""
+    if cuts.names:
+        return list(legal_ids(cuts.names).values())
     ids = [
         (word if word[0].isalpha() else f"from_{word}").translate(_SPELLED)
         for word in state_words(cuts)

@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from app.engine.discrete.counting import count, counted_table
+from app.engine.discrete.cuts import Cuts, cut
+from app.engine.discrete.distance import continuous_beliefs
+from app.engine.discrete.quadrature import check, exact_table
+from app.engine.inference import sampler
+from app.errors import InvalidInputError
+from tests.discrete import discretise
+from tests.engine.mixed import MIXED, PLAIN, WEATHER, with_formulas
+from tests.networks import network
+
+
+def test_states_are_kept_and_atoms_stay_whole():
+    cuts = cut(MIXED, 5)
+    assert cuts["weather"].names == tuple(WEATHER["states"])
+    assert_allclose(cuts["weather"].probabilities, WEATHER["probabilities"])
+    assert_allclose(cuts["rain"].probabilities, [0.6, 0.2, 0.2])
+    assert cuts["fails"].values == (0.5,)
+    assert all(Cuts.model_validate_json(c.model_dump_json()) == c for c in cuts.values())
+
+
+def test_exact_tables_match_counted_ones():
+    cuts = cut(MIXED, 3, {"rain": [1.5, 4]})
+    check(MIXED, cuts)
+    counts = count(sampler(MIXED, {}, 1), MIXED.parents, cuts, 0, 400_000)
+    for node in MIXED.ids:
+        seen = counts[node].sum(axis=-1) > 0
+        exact = exact_table(MIXED, cuts, node)
+        assert_allclose(exact.sum(axis=-1), 1)
+        assert_allclose(counted_table(counts[node])[seen], exact[seen], atol=0.012)
+    assert_allclose(counted_table(counts["fails"])[:2], [[1, 0], [1, 0]])
+
+
+@pytest.mark.parametrize("probabilities", [[0, 0.4, 0.6, 0], [0, 0, 1, 0]])
+def test_impossible_states_at_the_ends(probabilities):
+    arcs = {"a": {}, "w": {"a": 0.5}, "b": {"w": 0.5, "a": 0.3}, "c": {"w": 0.4}}
+    tables = discretise(network(arcs, w=WEATHER | {"probabilities": probabilities}), 2).tables
+    assert_allclose(tables["w"].mean(axis=0), probabilities, atol=1e-9)
+    assert_allclose(probabilities @ tables["c"], 0.5)
+
+
+@pytest.mark.parametrize("evidence", [{"weather": [0, 2], "rain": [1]}, {"cost": [0, 2]}])
+def test_the_continuous_answer_matches_brute_force(evidence):
+    cuts = cut(MIXED, 3, {"rain": [1.5, 4], "cost": [2, 10]})
+    rows = zip(MIXED.all_ids, sampler(MIXED, {}, 1).rows(0, 400_000), strict=True)
+    states = {node: np.searchsorted(cuts[node].values, row, side="right") for node, row in rows}
+    kept = np.all([np.isin(states[node], some) for node, some in evidence.items()], axis=0)
+    for node, beliefs in continuous_beliefs(MIXED, cuts, evidence).items():
+        shares = np.bincount(states[node][kept], minlength=cuts[node].states) / kept.sum()
+        assert_allclose(beliefs, shares, atol=0.012)
+
+
+def test_refusals():
+    with pytest.raises(InvalidInputError, match="keeps its own states"):
+        cut(PLAIN, 3, {"weather": 2})
+    with pytest.raises(InvalidInputError, match="not finite"):
+        cut(with_formulas(PLAIN, f="log(x)"))
+    with pytest.raises(InvalidInputError, match="by counting"):
+        exact_table(MIXED, cut(MIXED), "total")
