@@ -22,6 +22,8 @@ from app.modelling import pages as modelling_pages
 from app.modelling import seed_pages
 from app.panel import api as panel_api
 from app.panel import pages as panel_pages
+from app.review import api as review_api
+from app.review import pages as review_pages
 from app.runs import api as runs_api
 from app.runs import pages as runs_pages
 from app.runs.service import KINDS
@@ -40,6 +42,7 @@ _API = [
     elicitation_api.interviews,
     panel_api.router,
     exchange_api.router,
+    review_api.router,
     accounts_api.router,
 ]
 _PAGES = [
@@ -52,6 +55,7 @@ _PAGES = [
     interview_pages.router,
     analysis_pages.router,
     runs_pages.router,
+    review_pages.router,
 ]
 
 

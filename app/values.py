@@ -39,10 +39,16 @@ def _printable(text: str) -> str:
     return text.replace("\r\n", "\n")
 
 
-def _not_blank(text: str) -> str:
+def not_blank(text: str) -> str:
     if not text.strip():
         raise ValueError("this cannot be empty")
     return text.strip()
+
+
+def _email(text: str) -> str:
+    if not re.fullmatch(r"[^@\s]+@[^@\s]+", text.strip()):
+        raise ValueError("this is not an email address")
+    return text.strip().lower()
 
 
 def _rising(numbers: tuple[float, ...]) -> tuple[float, ...]:
@@ -59,8 +65,10 @@ Level = Annotated[Number, Field(gt=0, lt=1)]
 Rising = AfterValidator(_rising)
 Levels = Annotated[tuple[Level, ...], Field(min_length=2, max_length=101), Rising]
 Line = Annotated[str, Field(max_length=300), AfterValidator(_printable)]
-Name = Annotated[Line, AfterValidator(_not_blank)]
+Name = Annotated[Line, AfterValidator(not_blank)]
+Email = Annotated[Line, AfterValidator(_email)]
 Text = Annotated[str, Field(max_length=10_000), AfterValidator(_printable)]
+Printable = Annotated[str, AfterValidator(_printable)]
 
 DEFAULT_LEVELS = (0.05, 0.5, 0.95)
 

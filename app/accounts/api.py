@@ -4,16 +4,20 @@ from fastapi import APIRouter, Request
 
 from app.accounts import service
 from app.accounts.schemas import (
+    Accepting,
     Account,
     Credential,
     IssuedInvitation,
     IssuedToken,
+    ManagedUser,
     NewInvitation,
     NewToken,
     PasswordChange,
+    UserEdit,
 )
-from app.web.callers import User, client_address
+from app.web.callers import Admin, User, client_address
 from app.web.context import PublicAddress, ThisServer, Transaction
+from app.web.responses import Created
 
 router = APIRouter(prefix="/account", tags=["Account"])
 
@@ -53,7 +57,34 @@ def create_api_token(session: Transaction, user: User, token: NewToken) -> Issue
 
 @router.post("/invitations", status_code=201)
 def invite_a_user(
-    session: Transaction, user: User, address: PublicAddress, invitation: NewInvitation
+    session: Transaction, user: Admin, address: PublicAddress, invitation: NewInvitation
 ) -> IssuedInvitation:
     """For admins. Beliefvine sends no mail: pass the link on yourself."""
     return service.invite(session, user=user, email=invitation.email, address=address)
+
+
+@router.post("/memberships", status_code=201)
+def accept_invitation(session: Transaction, user: User, accepting: Accepting) -> Created:
+    """Joins a model's team, and gives the model's id."""
+    return Created(id=service.accept_membership(session, user=user, token=accepting.token))
+
+
+@router.get("/users")
+def list_users(session: Transaction, admin: Admin) -> list[ManagedUser]:
+    return [ManagedUser.model_validate(user) for user in service.list_users(session)]
+
+
+@router.patch("/users/{user_id}", status_code=204)
+def disable_user(session: Transaction, admin: Admin, user_id: UUID, edit: UserEdit) -> None:
+    service.set_disabled(session, admin=admin, user_id=user_id, is_disabled=edit.is_disabled)
+
+
+@router.post("/users/{user_id}/password-link", status_code=201)
+def reset_password(
+    session: Transaction, admin: Admin, address: PublicAddress, user_id: UUID
+) -> IssuedInvitation:
+    """A link that sets a new password. Pass it on yourself."""
+    user = service.managed_user(session, user_id=user_id)
+    return IssuedInvitation(
+        id=user.id, link=service.password_link(session, user=user, address=address)
+    )

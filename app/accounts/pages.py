@@ -1,4 +1,5 @@
 import re
+from uuid import UUID
 
 from fastapi import Request, Response
 from sqlalchemy.orm import Session
@@ -14,7 +15,7 @@ from app.accounts.schemas import (
 )
 from app.store import credentials
 from app.store.records import UserRecord
-from app.web.callers import SIGN_IN_COOKIE, User, client_address, set_cookie
+from app.web.callers import SIGN_IN_COOKIE, Admin, User, client_address, set_cookie
 from app.web.context import PublicAddress, ThisServer, Transaction
 from app.web.forms import Form, page_router
 from app.web.responses import redirect, render
@@ -69,14 +70,18 @@ def open_link(request: Request, session: Transaction, form: Form) -> Response:
         request,
         "accounts/join_form.html",
         link=link,
+        is_known=service.is_known(session, link),
         token=form["token"],
         shortest=SHORTEST_PASSWORD,
     )
 
 
 @router.post("/join")
-def join(request: Request, session: Transaction, address: PublicAddress, form: Form) -> Response:
-    user = service.join(session, joining=Joining.parse(form))
+def join(
+    request: Request, server: ThisServer, session: Transaction, address: PublicAddress, form: Form
+) -> Response:
+    joining = Joining.parse(form)
+    user = service.join(server.database, session, joining=joining, address=client_address(request))
     return _signed_in(request, session, user, address, redirect(request, "/"))
 
 
@@ -88,6 +93,7 @@ def _account(request: Request, session: Session, user: UserRecord, **issued: str
         this_sign_in=credentials.digest(request.cookies.get(SIGN_IN_COOKIE, "")),
         shortest=SHORTEST_PASSWORD,
         issued=issued,
+        users=service.list_users(session) if user.is_admin else [],
     )
 
 
@@ -121,8 +127,26 @@ def create_api_token(request: Request, session: Transaction, user: User, form: F
 
 @router.post("/account/invitations")
 def invite(
-    request: Request, session: Transaction, user: User, address: PublicAddress, form: Form
+    request: Request, session: Transaction, user: Admin, address: PublicAddress, form: Form
 ) -> Response:
     email = NewInvitation.parse(form).email
     issued = service.invite(session, user=user, email=email, address=address)
     return _account(request, session, user, link=issued.link)
+
+
+@router.post("/account/users/{user_id}/password-link")
+def reset_password(
+    request: Request, session: Transaction, user: Admin, address: PublicAddress, user_id: UUID
+) -> Response:
+    link = service.password_link(
+        session, user=service.managed_user(session, user_id=user_id), address=address
+    )
+    return _account(request, session, user, reset=link)
+
+
+@router.post("/account/users/{user_id}")
+def disable_user(
+    request: Request, session: Transaction, user: Admin, user_id: UUID, is_disabled: bool
+) -> Response:
+    service.set_disabled(session, admin=user, user_id=user_id, is_disabled=is_disabled)
+    return _account(request, session, user)

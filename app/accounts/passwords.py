@@ -40,6 +40,8 @@ def check_password(
         known = None
     if not (user and known):
         raise InvalidInputError("This password does not match that email address.", field=field)
+    if user.disabled_at:
+        raise InvalidInputError("This account is disabled. Ask an admin.", field=field)
     with database.transaction() as own:
         own.execute(delete(Attempt).filter_by(email=email, address=address))
     return user

@@ -1,19 +1,12 @@
-import re
 from datetime import datetime
 from typing import Annotated
 from uuid import UUID
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from app.values import Line, Name, Text, Value
+from app.values import Email, Line, Name, Text, Value
 
 SHORTEST_PASSWORD = 10
-
-
-def _email(text: str) -> str:
-    if not re.fullmatch(r"[^@\s]+@[^@\s]+", text.strip()):
-        raise ValueError("this is not an email address")
-    return text.strip().lower()
 
 
 def _long_enough(password: str) -> str:
@@ -22,7 +15,6 @@ def _long_enough(password: str) -> str:
     return password
 
 
-Email = Annotated[Line, AfterValidator(_email)]
 Password = Annotated[Text, AfterValidator(_long_enough)]
 
 
@@ -53,6 +45,19 @@ class NewInvitation(Value):
 class Account(BaseModel, from_attributes=True):
     email: str
     is_admin: bool
+
+
+class Accepting(Value):
+    token: Line = Field(description="What follows the # in a link that invites you to a model")
+
+
+class UserEdit(Value):
+    is_disabled: bool
+
+
+class ManagedUser(Account):
+    id: UUID
+    disabled_at: datetime | None
 
 
 class Credential(BaseModel, from_attributes=True):

@@ -6,15 +6,11 @@ from sqlalchemy.orm import Session
 
 from app.accounts.passwords import check_password, hash_password
 from app.accounts.schemas import IssuedInvitation, IssuedToken, Joining, PasswordChange, SignIn
-from app.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
+from app.errors import ConflictError, InvalidInputError, NotFoundError
 from app.store import credentials
 from app.store.database import Database
-from app.store.records import CredentialRecord, UserRecord
-
-
-def _join_link(address: str, token: str) -> str:
-    """The token is in the fragment, which browsers send to no server, proxy or Referer."""
-    return f"{address}/join#{token}"
+from app.store.models import Change
+from app.store.records import CredentialRecord, MemberRecord, ModelRecord, UserRecord, now
 
 
 def has_accounts(session: Session) -> bool:
@@ -24,7 +20,7 @@ def has_accounts(session: Session) -> bool:
 def first_account_link(session: Session, *, address: str) -> str | None:
     if has_accounts(session):
         return None
-    return _join_link(address, credentials.issue(session, "first-account", None)[1])
+    return credentials.join_link(address, credentials.issue(session, "first-account", None)[1])
 
 
 def find_user(session: Session, *, email: str) -> UserRecord:
@@ -42,15 +38,17 @@ def add_user(session: Session, *, email: str, is_admin: bool) -> UserRecord:
 
 
 def password_link(session: Session, *, user: UserRecord, address: str) -> str:
-    return _join_link(address, credentials.issue(session, "set-password", user.id, user.email)[1])
+    if user.disabled_at:
+        raise ConflictError(f"The account of {user.email} is disabled.")
+    return credentials.join_link(
+        address, credentials.issue(session, "set-password", user.id, user.email)[1]
+    )
 
 
 def invite(session: Session, *, user: UserRecord, email: str, address: str) -> IssuedInvitation:
-    if not user.is_admin:
-        raise ForbiddenError("Only an admin can invite people.")
     _require_unused(session, email)
     record, token = credentials.issue(session, "invitation", user.id, email)
-    return IssuedInvitation(id=record.id, link=_join_link(address, token))
+    return IssuedInvitation(id=record.id, link=credentials.join_link(address, token))
 
 
 def open_link(session: Session, *, token: str) -> CredentialRecord:
@@ -58,7 +56,7 @@ def open_link(session: Session, *, token: str) -> CredentialRecord:
     link = session.scalar(
         select(CredentialRecord).where(
             CredentialRecord.digest == credentials.digest(token),
-            credentials.is_live("first-account", "invitation", "set-password"),
+            credentials.is_live("first-account", "invitation", "set-password", "membership"),
         )
     )
     if link is None:
@@ -66,20 +64,77 @@ def open_link(session: Session, *, token: str) -> CredentialRecord:
     return link
 
 
-def join(session: Session, *, joining: Joining) -> UserRecord:
+def is_known(session: Session, link: CredentialRecord) -> bool:
+    """Whether a link to a team is for someone who has an account, and so signs in to accept it."""
+    return link.kind == "membership" and bool(
+        session.scalar(select(UserRecord.id).filter_by(email=link.name))
+    )
+
+
+def join(database: Database, session: Session, *, joining: Joining, address: str) -> UserRecord:
     link = open_link(session, token=joining.token)
     if link.name not in ("", joining.email):
         raise InvalidInputError(f"This link is for {link.name}.", field="email")
-    password_hash = hash_password(joining.password)
-    used = delete(CredentialRecord).filter_by(id=link.id).returning(CredentialRecord.id)
-    if session.scalar(used) is None:
-        raise ConflictError("This link was used just now.")
-    if link.kind == "set-password":
-        user = find_user(session, email=link.name)
+    if is_known(session, link):
+        given = SignIn(email=joining.email, password=joining.password)
+        user = authenticate(database, session, given=given, address=address)
+        _use(session, link)
     else:
-        user = add_user(session, email=joining.email, is_admin=link.kind == "first-account")
-    _set_password(session, user, password_hash)
+        password_hash = hash_password(joining.password)
+        _use(session, link)
+        if link.kind == "set-password":
+            user = find_user(session, email=link.name)
+        else:
+            user = add_user(session, email=joining.email, is_admin=link.kind == "first-account")
+        _set_password(session, user, password_hash)
+    _grant(session, link, user)
     return user
+
+
+def accept_membership(session: Session, *, user: UserRecord, token: str) -> UUID:
+    link = open_link(session, token=token)
+    if link.model_id is None or link.name != user.email:
+        raise NotFoundError("This link does not invite you to a model.")
+    _use(session, link)
+    _grant(session, link, user)
+    return link.model_id
+
+
+def _use(session: Session, link: CredentialRecord) -> None:
+    if (
+        session.scalar(
+            delete(CredentialRecord).filter_by(id=link.id).returning(CredentialRecord.id)
+        )
+        is None
+    ):
+        raise ConflictError("This link was used just now.")
+
+
+def _grant(session: Session, link: CredentialRecord, user: UserRecord) -> None:
+    if link.model_id and not session.get(MemberRecord, (link.model_id, user.id)):
+        change = Change(session, session.get_one(ModelRecord, link.model_id), user.email)
+        session.add(MemberRecord(model_id=link.model_id, user_id=user.id, role=link.role))
+        change.log(f"Joined as {link.role}")
+
+
+def list_users(session: Session) -> Sequence[UserRecord]:
+    return session.scalars(select(UserRecord).order_by(UserRecord.email)).all()
+
+
+def managed_user(session: Session, *, user_id: UUID) -> UserRecord:
+    if user := session.get(UserRecord, user_id):
+        return user
+    raise NotFoundError("There is no such account.")
+
+
+def set_disabled(session: Session, *, admin: UserRecord, user_id: UUID, is_disabled: bool) -> None:
+    """Also ends their sign-ins, API tokens and links."""
+    user = managed_user(session, user_id=user_id)
+    if user.id == admin.id:
+        raise ConflictError("You cannot disable your own account.")
+    user.disabled_at = now() if is_disabled else None
+    if is_disabled:
+        session.execute(delete(CredentialRecord).filter_by(user_id=user.id))
 
 
 def authenticate(

@@ -1,7 +1,12 @@
-from fastapi import APIRouter, Response
+from typing import Annotated
 
-from app.analysis import service, tails
+from fastapi import APIRouter, Query, Response, UploadFile
+
+from app.analysis import batch, scenarios, sensitivity, service, tails
+from app.analysis.downloads import TableFormat, table_file
 from app.analysis.schemas import (
+    BatchRequest,
+    BatchResult,
     Conditioned,
     Conditioning,
     Correlations,
@@ -12,13 +17,19 @@ from app.analysis.schemas import (
     GaussianResult,
     KurtosisRequest,
     KurtosisResult,
+    NewScenario,
+    ScenarioComparison,
+    ScenarioView,
+    SensitivityRequest,
+    SensitivityResult,
 )
+from app.engine.inference import Copula, infer
 from app.formats.network_file import NetworkFile, write_network
 from app.judgement.study import Fill, Source
-from app.store.studies import load_fills
-from app.web.callers import OwnModel
+from app.web.access import AsMember, OwnModel
+from app.web.provenance import Origin, behind
 from app.web.responses import json_file
-from app.web.scenario import Copula, Inquiry
+from app.web.scenario import Inquiry
 
 router = APIRouter(prefix="/models/{model_id}", tags=["Analysis"])
 
@@ -42,40 +53,106 @@ def read_correlations(
 
 
 @router.post("/condition")
-def condition(access: OwnModel, request: Conditioning) -> Conditioned:
+def condition(access: AsMember, request: Conditioning) -> Conditioned:
     """Distributions given observed values and intervals, of any nodes."""
     return service.condition(access.source(request.source), request)
 
 
+@router.post("/condition/batch", response_model=BatchResult)
+def condition_batch(access: AsMember, request: BatchRequest) -> Response:
+    """The same for many rows of evidence. One that is refused refuses them all, by its number."""
+    return Response(
+        batch.as_json(access.source(request.source), request), media_type="application/json"
+    )
+
+
+@router.post("/condition/table")
+def condition_table(
+    access: AsMember,
+    file: UploadFile,
+    target: Annotated[list[str] | None, Query()] = None,
+    source: Source = "model",
+    copula: Copula = "normal",
+    format: TableFormat = "csv",
+) -> Response:
+    """A CSV or xlsx table of evidence, returned with columns of predictions."""
+    resolved = access.source(source)
+    rows = batch.as_table(resolved, file, access.settings, target or (), copula)
+    return table_file(rows, f"{resolved.model.details.name} predictions", resolved, format)
+
+
+@router.post("/sensitivity")
+def analyse_sensitivity(access: AsMember, request: SensitivityRequest) -> SensitivityResult:
+    """How strongly the target moves with each other node, given the evidence."""
+    return sensitivity.analyse(access.source(request.source), request)
+
+
+@router.get("/scenarios")
+def list_scenarios(access: OwnModel) -> list[ScenarioView]:
+    return scenarios.list_scenarios(access, access.model)
+
+
+@router.post("/scenarios", status_code=201)
+def save_scenario(access: OwnModel, scenario: NewScenario) -> ScenarioView:
+    return scenarios.save_scenario(access, scenario)
+
+
+@router.delete("/scenarios/{scenario}", status_code=204)
+def delete_scenario(access: OwnModel, scenario: int) -> None:
+    scenarios.delete_scenario(access, scenario)
+
+
+@router.get("/scenarios/comparison")
+def compare_scenarios(
+    access: OwnModel, target: Annotated[list[str] | None, Query()] = None, source: Source = "model"
+) -> ScenarioComparison:
+    """The targets, by default all nodes, under each saved scenario."""
+    resolved, results = access.source(source), scenarios.compare(access, source, target)
+    return ScenarioComparison(
+        scenarios=results, filled=resolved.filled, weighting=resolved.weighting
+    )
+
+
 @router.post("/curve")
-def read_curve(access: OwnModel, request: CurveRequest) -> Curve:
+def read_curve(access: AsMember, request: CurveRequest) -> Curve:
     """One node's distribution function on a grid, before and given the evidence."""
     resolved = access.source(request.source)
-    posterior = service.infer(resolved.network, request.evidence, [request.target], request.copula)
+    posterior = infer(resolved.network, request.evidence, [request.target], request.copula)
     return Curve.of(service.curves(resolved, posterior)[request.target])
 
 
 @router.post("/kurtosis")
-def kurtosis(access: OwnModel, request: KurtosisRequest) -> KurtosisResult:
+def kurtosis(access: AsMember, request: KurtosisRequest) -> KurtosisResult:
     """What heavier or lighter tails than the normal copula's would change, given values."""
     return tails.kurtosis(access.source(request.source), request)
 
 
 @router.post("/gaussian")
-def gaussian_network(access: OwnModel, request: GaussianRequest) -> GaussianResult:
+def gaussian_network(access: AsMember, request: GaussianRequest) -> GaussianResult:
     """For a network of normal nodes: its regressions, and its law given values."""
     return tails.gaussian(access.source(request.source), request.evidence)
 
 
 @router.post("/compare")
-def compare_experts(access: OwnModel, request: Inquiry) -> list[ExpertResult]:
+def compare_experts(access: AsMember, request: Inquiry) -> list[ExpertResult]:
     """One node given the evidence, according to each expert."""
     return [each for each, _ in service.compare_experts(access, request.target, request.evidence)]
 
 
+@router.get("/provenance")
+def read_provenance(
+    access: OwnModel,
+    target: str,
+    observed: Annotated[list[str] | None, Query()] = None,
+    source: Source = "model",
+) -> list[Origin]:
+    """The numbers that a node's distribution rests on, and who gave each and why."""
+    return behind(access, source, target, observed or ())
+
+
 @router.get("/fill")
 def read_fill(access: OwnModel, source: Source = "model") -> Fill:
-    return load_fills(access.record).get(source, Fill())
+    return access.study_for(source).fills.get(source, Fill())
 
 
 @router.put("/fill", status_code=204)

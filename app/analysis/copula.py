@@ -7,7 +7,7 @@ import numpy as np
 from app.analysis import service
 from app.analysis.explorer import Explorer
 from app.charts.curves import Curves, overlaid
-from app.engine.conditioning import Posterior
+from app.engine.inference import infer
 from app.judgement.model import Node
 from app.values import DEFAULT_LEVELS
 
@@ -38,19 +38,25 @@ class CopulaComparison:
         )
         self.nodes = explorer.related(_MOST_NODES)
         ids = [node.id for node in self.nodes]
-        frank = service.infer(network, evidence, ids, "frank")
+        frank = infer(network, evidence, ids, "frank")
         self.approach, self.effective_samples = frank.approach, frank.effective_samples
-        normal = Posterior(network, evidence, ids)
+        normal = infer(network, evidence, ids)
         rows = zip(
             self.nodes,
             *(each.quantiles(DEFAULT_LEVELS).tolist() for each in (normal, frank)),
             strict=True,
         )
-        self.shifts = [Shift(*row) for row in rows if row[1][0] < row[1][-1]]
+        self.shifts = [Shift(*row) for row in rows if row[1][0] < row[1][-1] and not row[0].states]
         self.largest = max(self.shifts, key=lambda shift: shift.share, default=None)
-        self.curves: Curves = overlaid(
-            explorer.curves, *explorer.focus, {"Frank's copula": frank.only(selected.id)}
-        )
+        self.shares = [
+            (node, *(each.probabilities(node.id).tolist() for each in (normal, frank)))
+            for node in self.nodes
+            if node.states
+        ]
+        self.curves: Curves | None = None
+        if not selected.states:
+            others = {"Frank's copula": frank.only(selected.id)}
+            self.curves = overlaid(explorer.curves, *explorer.focus, others)
         difference = service.rank_matrix(network, ids, "frank") - service.rank_matrix(network, ids)
         self.difference: list[list[float]] = difference.tolist()
         self.largest_difference = float(np.abs(difference).max())

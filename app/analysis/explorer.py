@@ -9,16 +9,18 @@ import numpy as np
 from app.analysis import service
 from app.analysis.schemas import ExpertResult, NodeSummary
 from app.charts.curves import CARD_BINS, Curves, overlaid
-from app.engine.conditioning import Posterior
 from app.engine.evidence import Evidence
+from app.engine.inference import Inference, infer
 from app.errors import InvalidInputError, TooLargeError
 from app.judgement.model import Node
 from app.values import DEFAULT_LEVELS
-from app.web.callers import Access
+from app.web.access import Access
 from app.web.forms import Fields
 from app.web.scenario import evidence_fields, read_evidence
 
-View = Literal["graph", "cards", "matrix", "copula", "tails"]
+View = Literal[
+    "graph", "cards", "matrix", "copula", "tails", "origins", "scenarios", "sensitivity", "batch"
+]
 LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
 _LARGEST_HEAT_MAP = 40
 
@@ -31,10 +33,30 @@ class Explorer:
         self._access, self.form, self.model = access, form, resolved.model
         self.selected = self.model.by_id.get(form["node"], self.model.parents_first[-1])
         self.refusal = None
+        self.broken: dict[str, str] = {}  # formulas without any finite result, and why
+        self._before = (
+            service.unconditioned(resolved.network)
+            if self.model.formulas
+            else infer(resolved.network, {})
+        )
         try:
-            self.posterior = Posterior(resolved.network, read_evidence(self.model, form))
+            self.posterior = self._given(read_evidence(self.model, form))
         except (InvalidInputError, TooLargeError) as refusal:
-            self.posterior, self.refusal = Posterior(resolved.network, {}), refusal
+            self.posterior, self.refusal = self._given({}), refusal
+
+    def _given(self, evidence: Evidence) -> Inference:
+        network = self.resolved.network
+        after = infer(network, evidence) if evidence else self._before
+        self.broken = {}
+        for inference in (self._before, after):
+            for node in network.formulas:
+                try:
+                    inference.only(node).chance_above(node, 0.0)
+                except InvalidInputError as refusal:
+                    self.broken[node] = str(refusal)
+        if self.broken:
+            return infer(network, evidence, [id for id in network.all_ids if id not in self.broken])
+        return after
 
     @property
     def query(self) -> str:
@@ -55,18 +77,27 @@ class Explorer:
         quantiles = self.posterior.quantiles(DEFAULT_LEVELS).tolist()
         return {node: (curves[node], each) for node, each in zip(curves, quantiles, strict=True)}
 
+    def shares(self, node: Node) -> tuple[list[float] | None, list[float]]:
+        """An ordinal node's probabilities before the evidence, if there is any, and now."""
+        before = list(self.resolved.network.ordinal(node.id).probabilities)
+        return (
+            (before, self.posterior.probabilities(node.id).tolist())
+            if self.evidence
+            else (None, before)
+        )
+
     @property
     def evidence(self) -> Evidence:
         return self.posterior.evidence
 
     @cached_property
-    def focus(self) -> tuple[Posterior, Posterior]:
+    def focus(self) -> tuple[Inference, Inference]:
         """The selected node before and given the evidence."""
-        before = Posterior(self.resolved.network, {}, [self.selected.id])
+        before = self._before.only(self.selected.id)
         return before, self.posterior.only(self.selected.id) if self.evidence else before
 
     @property
-    def _focus(self) -> tuple[Posterior, ...]:
+    def _focus(self) -> tuple[Inference, ...]:
         return self.focus if self.evidence else self.focus[:1]
 
     @cached_property
@@ -74,7 +105,7 @@ class Explorer:
         return service.curves(self.resolved, self.focus[1])[self.selected.id]
 
     @cached_property
-    def experts(self) -> list[tuple[ExpertResult, Posterior | None]]:
+    def experts(self) -> list[tuple[ExpertResult, Inference | None]]:
         """Each expert's view of the selected node, if the address asks for them."""
         if not self.form["experts"] or self.resolved.source.startswith("round:"):
             return []
@@ -101,10 +132,18 @@ class Explorer:
 
     def related(self, most: int) -> list[Node]:
         """All nodes or, of more than `most`, those most correlated with the selected one."""
-        network = self.resolved.network
+        network, named, waiting = self.resolved.network, set(), [self.selected.id]
+        while waiting:  # a formula is as related as its inputs are
+            named.add(id := waiting.pop())
+            waiting += [each for each in self.model.by_id[id].inputs if each not in named]
         factor = network.vine.factor
-        strength = np.abs(factor @ factor[network.index(self.selected.id)])
-        return [self.model.nodes[i] for i in sorted(np.argsort(-strength, kind="stable")[:most])]
+        own = factor[[network.index(id) for id in named if id in network.arcs]]
+        strength = dict(
+            zip(network.ids, np.abs(factor @ own.T).max(axis=1, initial=0), strict=True)
+        )
+        strength |= {id: 2.0 * (id in named) for id in network.formulas} | {self.selected.id: 3.0}
+        kept = set(sorted(strength, key=strength.__getitem__, reverse=True)[:most])
+        return [node for node in self.model.nodes if node.id in kept and node.id not in self.broken]
 
     @cached_property
     def heat_map(self) -> tuple[list[Node], list[list[float]]]:

@@ -2,35 +2,54 @@
 
 from typing import Any, Literal
 
-from fastapi import Request, Response
+from fastapi import Request, Response, UploadFile
 
-from app.analysis import service, tails
+from app.analysis import batch, scenarios, service, tails
 from app.analysis.copula import CopulaComparison
+from app.analysis.downloads import table_file
 from app.analysis.explorer import LEVELS, Explorer, View
-from app.analysis.schemas import Curve
+from app.analysis.schemas import Curve, NewScenario, NodeSummary
+from app.analysis.sensitivity import Plots
 from app.engine.gaussian import is_gaussian
 from app.errors import ConflictError, InvalidInputError
-from app.formats.spreadsheet import write_csv
 from app.judgement.layout import with_positions
-from app.judgement.resolve import IncompleteError, Resolved
+from app.judgement.model import Node
+from app.judgement.resolve import IncompleteError
 from app.judgement.study import Fill, Source
 from app.settings import ASSETS
-from app.store.studies import load_fills
-from app.web.callers import Access, OwnModel
+from app.web.access import Access, AsMember, OwnModel
 from app.web.forms import Fields, Form, page_router
+from app.web.provenance import behind
 from app.web.responses import attachment, attempt, render
-from app.web.scenario import source_names
+from app.web.scenario import evidence_query, read_evidence, source_names
 from app.web.templating import templates
 
 router = page_router("/models/{model_id}/explore")
 
+_MOST_COMPARED, _PREVIEWED_ROWS = 20, 20
 Chart = Literal["density", "cdf"]
 
 
-def _sheet(explorer: Explorer, view: View) -> dict[str, Any]:
+def _sheet(access: Access, explorer: Explorer, view: View) -> dict[str, Any]:
     """What a view shows in place of the cards."""
     if view == "copula":
         return {"comparison": attempt(lambda: CopulaComparison(explorer))}
+    if view == "sensitivity":
+        return {
+            "plots": attempt(
+                lambda: Plots.of(explorer.resolved, explorer.selected.id, explorer.evidence)
+            )
+        }
+    if view == "scenarios":
+        nodes = explorer.related(_MOST_COMPARED)
+        ids = [node.id for node in nodes]
+        return {
+            "compared": nodes,
+            "columns": scenarios.compare(access, explorer.resolved.source, ids, explorer.evidence),
+        }
+    if view == "origins":
+        source = explorer.resolved.source
+        return {"origins": behind(access, source, explorer.selected.id, explorer.evidence)}
     if view == "tails":
         resolved = explorer.resolved
         return {
@@ -50,7 +69,7 @@ def explore(
     view: View = "graph",
     chart: Chart = "density",
 ) -> Response:
-    model, sources = access.model_of(source), source_names(access)
+    model, sources = access.study_for(source).model, source_names(access)
     context: dict[str, Any] = {"explorer": None, "gaps": [], "obstacle": None}
     try:
         context["explorer"] = Explorer(access, source, form)
@@ -59,7 +78,7 @@ def explore(
     except (InvalidInputError, ConflictError) as refusal:
         context["obstacle"] = str(refusal)
     if context["explorer"]:
-        context.update(_sheet(context["explorer"], view))
+        context.update(_sheet(access, context["explorer"], view))
     return render(
         request,
         "analysis/explore.html",
@@ -69,10 +88,12 @@ def explore(
         source=source,
         sources=sources,
         other_experts=any(each.startswith("expert:") and each != source for each in sources),
-        fill=load_fills(access.record).get(source, Fill()),
+        fill=access.study_for(source).fills.get(source, Fill()),
         view=view,
         chart=chart,
         levels=LEVELS,
+        evidence_query=evidence_query,
+        saved=scenarios.list_scenarios(access, model),
         **context,
     )
 
@@ -84,6 +105,31 @@ def choose_fill(access: OwnModel, source: Source, form: Form) -> Response:
     return Response(headers={"HX-Refresh": "true"})
 
 
+@router.post("/scenarios")
+def save_scenario(access: OwnModel, form: Form) -> Response:
+    evidence = read_evidence(access.model, form)
+    scenarios.save_scenario(access, NewScenario.parse({"name": form["name"], "evidence": evidence}))
+    return Response(status_code=204)
+
+
+@router.post("/batch")
+def predict(
+    request: Request, access: AsMember, file: UploadFile, form: Form, source: Source = "model"
+) -> Response:
+    resolved = access.source(source)
+    rows = batch.as_table(resolved, file, access.settings, list(filter(None, [form["target"]])))
+    if form["format"]:
+        return table_file(
+            rows,
+            f"{access.model.details.name} predictions",
+            resolved,
+            "xlsx" if form["format"] == "xlsx" else "csv",
+        )
+    return render(
+        request, "analysis/predictions.html", rows=rows[: 1 + _PREVIEWED_ROWS], count=len(rows) - 1
+    )
+
+
 def _explorer(access: Access, source: str, form: Fields) -> Explorer:
     explorer = Explorer(access, source, form)
     if explorer.refusal:
@@ -91,17 +137,13 @@ def _explorer(access: Access, source: str, form: Fields) -> Explorer:
     return explorer
 
 
-def _csv(rows: list[list[Any]], name: str, resolved: Resolved) -> Response:
-    if resolved.basis:
-        rows[0], rows[1] = [*rows[0], "basis"], [*rows[1], resolved.basis]
-    return Response(write_csv(rows), headers=attachment(name, "csv"), media_type="text/csv")
-
-
 @router.get("/chart.svg")
 def chart_picture(
     access: OwnModel, form: Form, source: Source = "model", chart: Chart = "density"
 ) -> Response:
     explorer = _explorer(access, source, form)
+    if explorer.selected.states:
+        raise InvalidInputError("An ordinal node has no curve. Download the table of all nodes.")
     picture = templates.get_template("analysis/chart.svg").render(
         explorer=explorer,
         model=explorer.model,
@@ -118,11 +160,21 @@ def chart_numbers(access: OwnModel, form: Form, source: Source = "model") -> Res
     explorer = _explorer(access, source, form)
     curve = Curve.of(explorer.large)
     rows = map(list, zip(curve.values, curve.cdf_before, curve.cdf, strict=True))
-    return _csv(
+    return table_file(
         [[explorer.selected.id, "cdf_before", "cdf"], *rows],
         explorer.selected.title,
         explorer.resolved,
     )
+
+
+def _remark(node: Node, summary: NodeSummary) -> str:
+    shares = zip(node.states, summary.probabilities or (), strict=True)
+    parts = [f"{state} ({number}): {share:.6g}" for number, (state, share) in enumerate(shares)]
+    if sampling := summary.sampling:
+        parts += [
+            f"{name.replace('_', ' ')}: {value:.6g}" for name, value in vars(sampling).items()
+        ]
+    return "; ".join(parts)
 
 
 @router.get("/summary.csv")
@@ -130,18 +182,19 @@ def summary_table(access: OwnModel, form: Form, source: Source = "model") -> Res
     explorer = _explorer(access, source, form)
     summaries = service.summaries(explorer.posterior, LEVELS)
     rows = [
-        [node.id, node.title, node.unit, each.mean, each.sd, *each.quantiles]
-        for node, each in zip(explorer.model.nodes, summaries.values(), strict=True)
+        [node.id, node.title, node.unit, each.mean, each.sd, *each.quantiles, _remark(node, each)]
+        for node in explorer.model.nodes
+        if (each := summaries.get(node.id))
     ]
-    header = ["id", "label", "unit", "mean", "sd", *(f"q{level:g}" for level in LEVELS)]
-    return _csv([header, *rows], f"{explorer.model.details.name} summary", explorer.resolved)
+    header = ["id", "label", "unit", "mean", "sd", *(f"q{level:g}" for level in LEVELS), "remark"]
+    return table_file([header, *rows], f"{explorer.model.details.name} summary", explorer.resolved)
 
 
 @router.get("/correlations.csv")
 def correlation_table(access: OwnModel, source: Source = "model") -> Response:
     matrix = service.correlations(access.source(source))
     rows = [[node, *row] for node, row in zip(matrix.nodes, matrix.rank, strict=True)]
-    return _csv(
+    return table_file(
         [["id", *matrix.nodes], *rows],
         f"{access.model.details.name} rank correlations",
         access.source(source),

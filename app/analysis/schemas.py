@@ -6,8 +6,11 @@ from pydantic import BaseModel, Field
 from app.charts.curves import Curves
 from app.engine.evidence import Observation
 from app.engine.gaussian import Regression
+from app.engine.inference import Copula
+from app.engine.sampled import Sampling
+from app.engine.sensitivity import MOST_CASES, Influence
 from app.judgement.study import Source
-from app.values import DEFAULT_LEVELS, Level, Line, Number, Value
+from app.values import DEFAULT_LEVELS, Level, Line, Name, Number, Value
 from app.web.scenario import Basis, Scenario
 
 
@@ -52,16 +55,28 @@ class GaussianResult(Basis):
     covariance: list[list[float]]
 
 
+def _is_absent(value: object) -> bool:
+    return value is None
+
+
 class NodeSummary(BaseModel):
     mean: float | None = Field(description="Null where the tails are too heavy for one")
     sd: float | None
-    quantiles: list[float]
+    quantiles: list[float] = Field(description="An ordinal node's states count from 0")
+    probabilities: list[float] | None = Field(
+        default=None, description="Of an ordinal node", exclude_if=_is_absent
+    )
+    sampling: Sampling | None = Field(
+        default=None, description="If it comes from a sample", exclude_if=_is_absent
+    )
 
 
 class Conditioned(Basis):
     evidence_probability: float | None = Field(description="Of the intervals, given the values")
     nodes: dict[str, NodeSummary]
-    approach: str | None = Field(description="Under Frank's copula: `cumulative` or `density`")
+    approach: str | None = Field(
+        description="Under Frank's copula, `cumulative` or `density`. Given a formula, `rejection`"
+    )
     effective_samples: float | None = Field(description="Where the answer comes from samples")
     chance_above: dict[str, float] = Field(description="For each of `thresholds`")
 
@@ -89,5 +104,57 @@ class ExpertResult(BaseModel):
     code: str
     name: str
     quantiles: list[float] | None = Field(description="At 5%, 50% and 95%")
+    probabilities: list[float] | None = Field(default=None, description="Of an ordinal node")
     gaps_filled: int = Field(description="As the team chose, or else with the others' pool")
     problem: str | None = Field(description="Why there are no quantiles")
+
+
+class BatchRequest(Value):
+    rows: tuple[dict[Line, Observation], ...] = Field(description="Evidence, by node id")
+    source: Source = "model"
+    copula: Copula = "normal"
+    targets: tuple[Line, ...] | None = Field(default=None, description="By default all nodes")
+    levels: Annotated[tuple[Level, ...], Field(max_length=101)] = DEFAULT_LEVELS
+
+
+class RowResult(BaseModel):
+    evidence_probability: float | None
+    nodes: dict[str, NodeSummary]
+
+
+class BatchResult(Basis):
+    results: list[RowResult]
+
+
+class NewScenario(Value):
+    name: Name
+    evidence: dict[Line, Observation] = Field(min_length=1, description="By node id")
+
+
+class ScenarioView(BaseModel):
+    number: int | None = Field(description="Null unless it is a saved one")
+    name: str
+    evidence: dict[str, Observation] = {}
+    given: str = Field(default="", description="The evidence in words")
+    problem: str | None = Field(default=None, description="Why it does not apply")
+
+
+class ScenarioResult(ScenarioView):
+    evidence_probability: float | None = None
+    nodes: dict[str, NodeSummary] = {}
+
+
+class ScenarioComparison(Basis):
+    scenarios: list[ScenarioResult] = Field(description="The first has no evidence")
+
+
+class SensitivityRequest(Scenario):
+    target: Line
+    cases: int = Field(default=0, ge=0, le=MOST_CASES, description="To return, for plots")
+
+
+class SensitivityResult(Basis):
+    influences: list[Influence] = Field(description="By falling correlation ratio")
+    samples: int
+    non_finite: int = Field(description="Results of the target that were left out")
+    cases: dict[str, list[float]] = Field(description="Of the target and its strongest influences")

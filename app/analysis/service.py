@@ -1,80 +1,91 @@
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 from app.analysis.schemas import Conditioned, Conditioning, Correlations, ExpertResult, NodeSummary
 from app.charts.curves import LARGE_BINS, Curves, posterior_curves
-from app.engine.conditioning import Posterior
 from app.engine.evidence import Evidence
-from app.engine.frank import FrankPosterior, frank_rank_correlations
+from app.engine.inference import Copula, Inference, infer
 from app.engine.network import Network
 from app.engine.normal import Array
+from app.engine.ranks import rank_correlations
 from app.errors import ConflictError, InvalidInputError, TooLargeError
-from app.judgement.resolve import Resolved
+from app.judgement.resolve import Resolved, resolve
 from app.judgement.study import Fill
-from app.store.studies import load_completed
 from app.values import DEFAULT_LEVELS
-from app.web.callers import Access
-from app.web.scenario import Copula, source_names
+from app.web.access import Access
+from app.web.scenario import source_names
 
 _MOST_FRANK_CORRELATIONS = 100
 
 
-def infer(network, evidence, targets, copula):  # type: ignore[no-untyped-def]
-    return (FrankPosterior if copula == "frank" else Posterior)(network, evidence, targets)
-
-
 def rank_matrix(network: Network, nodes: Sequence[str], copula: Copula = "normal") -> Array:
-    if copula == "normal":
-        return network.rank_correlations(nodes)
-    if len(nodes) > _MOST_FRANK_CORRELATIONS:
+    if copula == "frank" and len(nodes) > _MOST_FRANK_CORRELATIONS:
         raise TooLargeError(
-            f"Under Frank's copula, the matrix may have {_MOST_FRANK_CORRELATIONS} nodes. For more, "
-            "run a sample."
+            f"Under Frank's copula, the matrix may have {_MOST_FRANK_CORRELATIONS} nodes. "
+            "For more, run a sample."
         )
-    return frank_rank_correlations(network, nodes)
+    return rank_correlations(network, nodes, copula)
 
 
-def summaries(posterior: Posterior, levels: tuple[float, ...]) -> dict[str, NodeSummary]:
-    summary = posterior.summary(levels)
+@lru_cache(maxsize=4)
+def unconditioned(network: Network, copula: Copula = "normal") -> Inference:
+    """Kept, as formulas need their sample before the evidence for every chart."""
+    return infer(network, {}, copula=copula)
+
+
+def summaries(inference: Inference, levels: Sequence[float]) -> dict[str, NodeSummary]:
+    summary, states = inference.summary(levels), inference.network.states
     rows = summary.mean.tolist(), summary.sd.tolist(), summary.quantiles.tolist()
     return {
         node: NodeSummary(
             mean=None if math.isnan(mean) else mean,
             sd=None if math.isnan(sd) else sd,
             quantiles=quantiles,
+            probabilities=inference.probabilities(node).tolist() if node in states else None,
+            sampling=inference.sampling(node),
         )
-        for node, mean, sd, quantiles in zip(posterior.targets, *rows, strict=True)
+        for node, mean, sd, quantiles in zip(inference.targets, *rows, strict=True)
     }
 
 
 def condition(resolved: Resolved, request: Conditioning) -> Conditioned:
-    posterior = infer(resolved.network, request.evidence, request.targets, request.copula)
+    targets = tuple(resolved.model.by_id) if request.targets is None else request.targets
+    inference = infer(resolved.network, request.evidence, targets, request.copula)
     return Conditioned(
-        evidence_probability=posterior.evidence_probability,
-        nodes=summaries(posterior, request.levels),
+        evidence_probability=inference.evidence_probability,
+        nodes=summaries(inference, request.levels),
         chance_above={
-            node: posterior.chance_above(node, x) for node, x in request.thresholds.items()
+            node: inference.only(node).chance_above(node, x)
+            for node, x in request.thresholds.items()
         },
-        approach=getattr(posterior, "approach", None),
-        effective_samples=getattr(posterior, "effective_samples", None),
+        approach=inference.approach,
+        effective_samples=inference.effective_samples,
         filled=resolved.filled,
         weighting=resolved.weighting,
     )
 
 
-def curves(resolved: Resolved, posterior: Posterior, bins: int = LARGE_BINS) -> dict[str, Curves]:
-    scales = {node: resolved.model.by_id[node].scale for node in posterior.targets}
-    return dict(zip(posterior.targets, posterior_curves(posterior, scales, bins), strict=True))
+def curves(resolved: Resolved, inference: Inference, bins: int = LARGE_BINS) -> dict[str, Curves]:
+    scales = {node: resolved.model.by_id[node].scale for node in inference.targets}
+    before = (
+        unconditioned(resolved.network, inference.copula)
+        if resolved.network.formulas
+        else inference
+    )
+    return dict(
+        zip(inference.targets, posterior_curves(before, inference, scales, bins), strict=True)
+    )
 
 
 def compare_experts(
     access: Access, target: str, evidence: Evidence
-) -> list[tuple[ExpertResult, Posterior | None]]:
+) -> list[tuple[ExpertResult, Inference | None]]:
     """The target given the evidence, according to each expert who is not excluded."""
-    model, results = access.model, []
+    model, study, results = access.model, access.study, []
     if unknown := [node for node in (target, *evidence) if node not in model.by_id]:
         raise InvalidInputError(f"There is no node '{unknown[0]:.80}'.")
-    for expert in (each.expert for each in access.study.panel):
+    for expert in (each.expert for each in study.panel):
         result = ExpertResult(
             id=expert.id,
             code=expert.code,
@@ -84,21 +95,25 @@ def compare_experts(
             problem=None,
         )
         try:
-            resolved = load_completed(access.session, access.record, expert.source)
-            posterior = Posterior(resolved.network, evidence, [target])
+            chosen = study.fills.get(expert.source, Fill())
+            fill = Fill(marginals=chosen.marginals or "pool", arcs=chosen.arcs or "pool")
+            resolved = resolve(study, expert.source, fill)
+            posterior = infer(resolved.network, evidence, [target])
             result.quantiles = posterior.quantiles(DEFAULT_LEVELS)[0].tolist()
+            if target in resolved.network.states:
+                result.probabilities = posterior.probabilities(target).tolist()
             result.gaps_filled = len(resolved.filled)
-        except (InvalidInputError, ConflictError) as refusal:
+        except (InvalidInputError, ConflictError, TooLargeError) as refusal:
             result.problem, posterior = str(refusal), None
         results.append((result, posterior))
     return results
 
 
 def correlations(resolved: Resolved, copula: Copula = "normal") -> Correlations:
-    network = resolved.network
-    rank = rank_matrix(network, network.ids, copula).tolist()
+    nodes = tuple(resolved.model.by_id)
+    rank = rank_matrix(resolved.network, nodes, copula).tolist()
     return Correlations(
-        nodes=network.ids, rank=rank, filled=resolved.filled, weighting=resolved.weighting
+        nodes=nodes, rank=rank, filled=resolved.filled, weighting=resolved.weighting
     )
 
 

@@ -1,14 +1,14 @@
 """A horizontal axis with round ticks. Places along it run from 0 to 100."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from app.engine.marginals import Distribution, Scale
+from app.engine.marginals import Distribution, Scale, Stepped
 from app.engine.normal import Array
 from app.numerals import show
 
@@ -78,14 +78,33 @@ def _ticks(axis: Axis, characters: int) -> list[Tick]:
     return ticks
 
 
+BULK = (-2.8, -1.3, 0.0, 1.3, 2.8)  # the scores whose values frame a distribution
+
+
 @lru_cache(maxsize=8192)
 def axis_of(marginal: Distribution, scale: Scale) -> Axis:
-    """Shows the bulk of a distribution, and a bound that is near it."""
-    low, lower, median, upper, high = marginal.value([-2.8, -1.3, 0, 1.3, 2.8]).tolist()
+    return axis_for_bulk(
+        marginal.value(BULK).tolist(),
+        scale,
+        None if isinstance(marginal, Stepped) else marginal.support,
+    )
+
+
+def axis_for_bulk(
+    values: Sequence[float], scale: Scale, support: tuple[float, float] | None = None
+) -> Axis:
+    """Shows a bound that is near. Without a `support`, there is room for atoms at the ends."""
+    low, lower, median, upper, high = values
     if low > 1e-300 and (scale == "log" or high > 30 * median):
-        return Axis(low, high, is_log=True)
-    low, high = max(low, median - 4 * (median - lower)), min(high, median + 4 * (upper - median))
-    (least, greatest), reach = marginal.support, 0.2 * (high - low)
+        return Axis(low, high, is_log=True) if support else Axis.around([low, high], "log")
+    if lower < median < upper:
+        low, high = (
+            max(low, median - 4 * (median - lower)),
+            min(high, median + 4 * (upper - median)),
+        )
+    if not support:
+        return Axis.around([low, high])
+    (least, greatest), reach = support, 0.2 * (high - low)
     return Axis(
         least if low - least < reach else low, greatest if greatest - high < reach else high
     )

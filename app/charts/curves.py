@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple, Protocol
 import numpy as np
 from scipy.special import ndtr
 
-from app.charts.axis import Axis, axis_of
-from app.engine.conditioning import Posterior
-from app.engine.evidence import Interval
-from app.engine.marginals import Distribution, Scale
+from app.charts.axis import BULK, Axis, axis_for_bulk, axis_of
+from app.engine.evidence import Interval, Observation
+from app.engine.inference import Inference
+from app.engine.marginals import Distribution, Scale, Stepped
 from app.engine.normal import Array
 
 CARD_BINS, LARGE_BINS = 50, 200
@@ -39,13 +39,14 @@ class Curves:
     values: Array
     before: Array
     after: Array | None = None
-    observed: float | Interval | None = None
+    observed: Observation | None = None
     others: Mapping[str, Array] = field(default_factory=dict)  # to compare with, by name
+    is_rough: bool = False  # as those of data and samples are
 
     @property
     def band(self) -> tuple[float, float] | None:
         """Where the observation starts and ends along the axis."""
-        if self.observed is None:
+        if self.observed is None or isinstance(self.observed, str):
             return None
         seen = self.observed
         low, high = seen.ends if isinstance(seen, Interval) else (seen, seen)
@@ -61,7 +62,8 @@ class Curves:
 
         if isinstance(self.observed, float):  # which has no density
             named = named[:1]
-        masses = np.diff([cdf for _, _, cdf in named])
+        step = max(1, len(self.values) // CARD_BINS) if self.is_rough else 1
+        masses = np.diff([cdf[::step] for _, _, cdf in named])
         masses *= 0.94 / max(masses.max(), 1e-300)
         places = (np.arange(masses.shape[1]) + 0.5) / masses.shape[1]
         places[[0, -1]] = 0, 1
@@ -80,44 +82,68 @@ def _points(across: Array, up: Array) -> str:
 @lru_cache(maxsize=4096)
 def _prior(marginal: Distribution, axis: Axis, bins: int) -> Curves:
     values = axis.grid(bins + 1)
-    return Curves(axis, values, ndtr(marginal.score(values)))
+    return Curves(
+        axis, values, ndtr(marginal.score(values)), is_rough=isinstance(marginal, Stepped)
+    )
 
 
 def marginal_curves(marginal: Distribution, scale: Scale, bins: int) -> Curves:
     return _prior(marginal, axis_of(marginal, scale), bins)
 
 
-def posterior_curves(posterior: Posterior, scales: Mapping[str, Scale], bins: int) -> list[Curves]:
-    """For each target. An axis stays as it was, unless the evidence moves the node off it."""
-    network = posterior.network
-    marginals = [network.marginals[network.index(node)] for node in posterior.targets]
-    axes = [axis_of(m, scales[node]) for node, m in zip(posterior.targets, marginals, strict=True)]
-    if not posterior.evidence:
-        return [
-            _prior(marginal, axis, bins) for marginal, axis in zip(marginals, axes, strict=True)
-        ]
+def posterior_curves(
+    before: Inference, after: Inference, scales: Mapping[str, Scale], bins: int
+) -> list[Curves]:
+    """For the targets of `after`. An axis stays put, unless the evidence moves the node off it."""
+    network = after.network
 
-    priors = []
-    reaches = posterior.quantiles([0.015, 0.04, 0.96, 0.985]).tolist()
-    for marginal, axis, (low, lower, upper, high) in zip(marginals, axes, reaches, strict=True):
+    def prior(node: str, axis: Axis | None = None) -> Curves:
+        if node not in network.formulas:
+            marginal = network.marginals[network.index(node)]
+            return _prior(marginal, axis or axis_of(marginal, scales[node]), bins)
+        alone = before.only(node)
+        axis = axis or axis_for_bulk(alone.quantiles(ndtr(BULK))[0].tolist(), scales[node])
+        values = axis.grid(bins + 1)
+        return Curves(axis, values, alone.cdf(values[None])[0], is_rough=True)
+
+    priors = [prior(node) for node in after.targets]
+    if not after.evidence or not priors:
+        return priors
+    reaches = after.quantiles([0.015, 0.04, 0.96, 0.985]).tolist()
+    for place, (node, (low, lower, upper, high)) in enumerate(
+        zip(after.targets, reaches, strict=True)
+    ):
+        axis = priors[place].axis
         if lower < axis.low or upper > axis.high:
             wider = Axis.around(
                 [low, high, axis.low, axis.high], "log" if axis.is_log else "linear"
             )
-            axis = axis.including(
-                max(wider.low, marginal.support[0]) if lower < axis.low else axis.low,
-                min(wider.high, marginal.support[1]) if upper > axis.high else axis.high,
+            least, greatest = (
+                (-np.inf, np.inf)
+                if priors[place].is_rough
+                else network.marginals[network.index(node)].support
             )
-        priors.append(_prior(marginal, axis, bins))
-    afters = posterior.cdf(np.array([prior.values for prior in priors]))
+            axis = axis.including(
+                max(wider.low, least) if lower < axis.low else axis.low,
+                min(wider.high, greatest) if upper > axis.high else axis.high,
+            )
+            priors[place] = prior(node, axis)
+    afters = after.cdf(np.array([each.values for each in priors]))
     return [
-        Curves(prior.axis, prior.values, prior.before, after, posterior.evidence.get(node))
-        for node, prior, after in zip(posterior.targets, priors, afters, strict=True)
+        Curves(
+            each.axis,
+            each.values,
+            each.before,
+            cdf,
+            after.evidence.get(node),
+            is_rough=each.is_rough,
+        )
+        for node, each, cdf in zip(after.targets, priors, afters, strict=True)
     ]
 
 
 def overlaid(
-    curves: Curves, before: Posterior, after: Posterior, others: Mapping[str, Comparable]
+    curves: Curves, before: Inference, after: Inference, others: Mapping[str, Comparable]
 ) -> Curves:
     """One target's curves with those of other sources, on an axis that holds them all."""
     reaches = np.concatenate([each.quantiles([0.03, 0.97])[0] for each in others.values()])

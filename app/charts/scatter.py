@@ -24,6 +24,12 @@ def typical_cases(scale: ArcScale, rank: float, *, given_above: bool) -> list[tu
     weights, left = loadings(rho_from_rank([*scale.earlier, rank]).tolist())
     noise = _noise(len(weights) + 1)
     parents, node = scale.cholesky @ noise[:-1], np.dot([*weights, left], noise)
-    kept = (parents[:-1] > 0).all(axis=0) if given_above else slice(None)
+    kept = (parents[:-1] > scale.thresholds[:-2, None]).all(axis=0) if given_above else slice(None)
     percentiles = np.round(100 * ndtr([parents[-1, kept], node[kept]])[:, :_CASES], 1)
     return list(zip(*percentiles.tolist(), strict=True))
+
+
+def dividing_lines(scale: ArcScale) -> tuple[float, float]:
+    """The percentiles above which the parent and the node count as high."""
+    parent, node = (100 * ndtr(np.nan_to_num(scale.thresholds[-2:], posinf=0, neginf=0))).round(1)
+    return float(parent), float(node)

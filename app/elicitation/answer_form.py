@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from app.charts.curves import LARGE_BINS, Curves, marginal_curves
-from app.charts.scatter import typical_cases
+from app.charts.scatter import dividing_lines, typical_cases
 from app.elicitation import feedback
 from app.elicitation.schemas import Submission
 from app.errors import InvalidInputError
 from app.judgement.answers import Answer
 from app.judgement.interview import Interview
 from app.judgement.methods import Method
-from app.judgement.questions import ArcQuestion, QuantileQuestion, Question
+from app.judgement.questions import ArcQuestion, QuantileQuestion, Question, StateQuestion
 from app.judgement.wording import as_asked
 from app.numerals import exact
 from app.web.forms import Fields
@@ -27,6 +27,7 @@ class Preview:
     words: str | None = None
     curves: Curves | None = None
     cases: list[tuple[float, float]] | None = None
+    lines: tuple[float, float] = (50, 50)
 
 
 def prefilled(question: Question, method: Method | None) -> Fields:
@@ -37,9 +38,16 @@ def prefilled(question: Question, method: Method | None) -> Fields:
         method=wanted if wanted and wanted in question.methods else question.default_method
     )
     if isinstance(question, QuantileQuestion) and answer and answer.values:
-        said = dict(zip(answer.shown.levels, answer.values, strict=True))
+        said = dict(zip(answer.shown.levels, answer.values, strict=False))
         for place, level in enumerate(question.levels):
             form[f"value{place}"] = exact(said[level]) if level in said else ""
+    elif isinstance(question, StateQuestion) and answer and answer.values:
+        by_state = dict(zip(answer.shown.states, answer.values, strict=False))
+        for place, state in enumerate(question.node.states):
+            share = (
+                question.marginal.probabilities[place] if question.marginal else by_state.get(state)
+            )
+            form[f"value{place}"] = "" if share is None else exact(float(f"{100 * share:.12g}"))
     elif answer and answer.value is not None and answer.method == form["method"]:
         form["value"] = as_asked(answer.value, answer.method)
     elif isinstance(question, ArcQuestion) and question.scale and question.rank is not None:
@@ -54,6 +62,8 @@ def read_submission(question: Question, form: Fields) -> Submission:
         fields["method"] = "unknown"
     elif isinstance(question, QuantileQuestion):
         fields["values"] = [form.number(name, question.node.unit) for name in _names(question)]
+    elif isinstance(question, StateQuestion):
+        fields["values"] = form.shares(len(question.node.states))
     elif isinstance(question, ArcQuestion) and question.scale:
         method = _method(question, form)
         fields["value"] = form.arc_answer("value", method, question.scale.bounds(method))
@@ -82,13 +92,16 @@ def preview(interview: Interview, question: Question, form: Fields) -> Preview:
             answer=answer,
             words=feedback.arc_in_words(question, rank),
             cases=typical_cases(question.scale, rank, given_above=answer.method == "exceedance"),
+            lines=dividing_lines(question.scale),
         )
-    return Preview()
+    return Preview(answer=answer)
 
 
 def _names(question: Question) -> list[str]:
     if isinstance(question, QuantileQuestion):
         return [f"value{place}" for place in range(len(question.levels))]
+    if isinstance(question, StateQuestion):
+        return [f"value{place}" for place in range(len(question.node.states))]
     return ["value"]
 
 

@@ -19,7 +19,7 @@ from app.elicitation.schemas import (
     Submission,
 )
 from app.elicitation.sitting import ThisSitting, by_facilitator, by_token
-from app.web.callers import OwnModel
+from app.web.access import OwnModel
 from app.web.context import PublicAddress
 
 router = APIRouter(prefix="/models/{model_id}/experts", tags=["Experts"])

@@ -10,7 +10,7 @@ from app.elicitation import experts
 from app.elicitation.schemas import ExpertEdit, Invitation, NewExperts
 from app.judgement.answers import Expert
 from app.judgement.interview import Interview
-from app.web.callers import Access, OwnModel
+from app.web.access import Access, OwnModel
 from app.web.context import PublicAddress
 from app.web.forms import Form, page_router
 from app.web.responses import redirect, render
@@ -58,7 +58,9 @@ def answers(request: Request, access: OwnModel, expert_id: UUID) -> Response:
     for answer in reversed(interview.expert.answers):
         history[answer.question].append(answer)
     dropped = [
-        said for id, said in history.items() if said[0].method != "order" and not interview.find(id)
+        said
+        for id, said in history.items()
+        if said[0].method not in ("order", "rewind") and not interview.find(id)
     ]
     return render(
         request,

@@ -15,12 +15,13 @@ from app.judgement.questions import State
 from app.store import credentials
 from app.store.experts import add_experts, expert_records, load_interviews, update_expert
 from app.store.records import ExpertRecord, now
-from app.web.callers import Access
+from app.web.access import Access
 
 # The log names experts by their codes, so that an expert's identity lives in one place.
 
 
 def find_expert(access: Access, expert_id: UUID) -> ExpertRecord:
+    access.require_current()
     expert = access.session.scalar(
         select(ExpertRecord).filter_by(id=expert_id, model_id=access.record.id, deleted_at=None)
     )
@@ -93,6 +94,7 @@ def interview_of(access: Access, expert_id: UUID) -> Interview:
 
 
 def progress(access: Access) -> list[Progress]:
+    access.require_current()
     records = expert_records(access.session, access.record)
     interviews, model = load_interviews(access.session, access.record, records), access.model
     return [

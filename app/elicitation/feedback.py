@@ -1,8 +1,10 @@
 """Telling an expert what their answers mean."""
 
+from collections.abc import Sequence
+
 from app.elicitation.schemas import Implication, Scenario
 from app.engine.conditioning import Posterior
-from app.engine.marginals import Distribution, Normal
+from app.engine.marginals import Distribution, Normal, Ordinal, Stepped
 from app.engine.network import Network
 from app.errors import InvalidInputError
 from app.judgement.interview import Interview
@@ -39,8 +41,12 @@ def arc_in_words(question: ArcQuestion, rank: float) -> str:
     return f"{opening} higher {parent} goes with {direction} {node}: a {strength} link."
 
 
-def _low_and_high(marginal: Distribution) -> list[float]:
+def _low_and_high(marginal: Distribution) -> Sequence[float | str]:
+    if isinstance(marginal, Ordinal):
+        return list(dict.fromkeys(marginal.states[int(end)] for end in marginal.support))
     exact = marginal.quantiles([0.1, 0.9]).tolist()
+    if isinstance(marginal, Stepped):
+        return list(dict.fromkeys(exact))
     near = [rounded(value, 2, spread=(exact[1] - exact[0]) / 3) for value in exact]
     # Rounding must not move a value far, in probability, as it can near a bound.
     return near if (abs(marginal.score(near)) < 2).all() else exact
@@ -61,10 +67,19 @@ def implications(interview: Interview) -> list[Implication]:
     except InvalidInputError:  # the questions concerned say why
         return []
 
-    def scenario(target: str, given: str | None = None, value: float | None = None) -> Scenario:
+    def scenario(
+        target: str, given: str | None = None, value: float | str | None = None
+    ) -> Scenario:
         evidence = {given: value} if given and value is not None else {}
-        quantiles = Posterior(network, evidence, [target]).quantiles(DEFAULT_LEVELS)[0]
-        return Scenario(given=given, value=value, quantiles=quantiles.tolist())
+        posterior = Posterior(network, evidence, [target])
+        return Scenario(
+            given=given,
+            value=value,
+            quantiles=posterior.quantiles(DEFAULT_LEVELS)[0].tolist(),
+            probabilities=posterior.probabilities(target).tolist()
+            if target in network.states
+            else None,
+        )
 
     return [
         Implication(

@@ -91,7 +91,7 @@ def question_page(
     return _page(
         request,
         sitting,
-        "arc" if question.kind == "arc" else "marginal",
+        "arc" if question.kind == "arc" else "states" if question.node.states else "marginal",
         question=question,
         typed=typed,
         preview=preview,

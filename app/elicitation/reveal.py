@@ -7,7 +7,7 @@ from app.elicitation.sitting import Sitting
 from app.judgement.pooling import Pool, PoolSettings
 from app.judgement.questions import ArcQuestion, Question
 from app.judgement.spreads import Spread, earlier, spreads
-from app.store.studies import load_round, round_records
+from app.store.studies import load_snapshot, round_records
 
 
 def revealed(sitting: Sitting, questions: Iterable[Question]) -> list[Revealed]:
@@ -17,7 +17,7 @@ def revealed(sitting: Sitting, questions: Iterable[Question]) -> list[Revealed]:
     if not rounds:
         return []
     closed, own = rounds[-1], sitting.expert.id
-    study = load_round(sitting.session, closed)
+    study = load_snapshot(sitting.session, closed)
     # With equal weights, as any others would give away scores and, through them, realisations.
     then = spreads(Pool(study.model, study.panel, PoolSettings()))
     now, found = Pool(sitting.interview.model, [], PoolSettings()), []

@@ -79,6 +79,7 @@ class QuestionView(BaseModel):
     description: str
     unit: str
     levels: tuple[float, ...] = ()
+    states: tuple[str, ...] = Field(description="Of an ordinal node: send a probability for each")
     low: float | None
     high: float | None
     scale: Scale
@@ -95,6 +96,7 @@ class QuestionView(BaseModel):
             kind=question.kind,
             node=question.node.id,
             label=question.title,
+            states=question.node.states,
             state=question.state,
             cause=question.cause,
             fingerprint=question.fingerprint,
@@ -122,7 +124,9 @@ class ExpertAnswers(Questions):
 
 
 class AnonymousAnswer(BaseModel):
-    values: Sequence[float] = Field(description="Quantiles, or an arc's plain rank correlation")
+    values: Sequence[float] = Field(
+        description="Quantiles, probabilities, or an arc's plain rank correlation"
+    )
     is_yours: bool
     rationale: str
 
@@ -136,8 +140,9 @@ class Revealed(BaseModel):
 
 class Scenario(BaseModel):
     given: str | None
-    value: float | None
+    value: float | str | None
     quantiles: list[float] = Field(description="At 5%, 50% and 95%")
+    probabilities: list[float] | None = Field(description="Of an ordinal node's states")
 
 
 class Implication(BaseModel):

@@ -14,7 +14,8 @@ from app.judgement.answers import Answer
 from app.judgement.interview import Interview
 from app.store.experts import append_answers, load_interviews, lock_expert, update_expert
 from app.store.records import ExpertRecord, ModelRecord, now
-from app.web.callers import ExpertByCookie, ExpertByToken, OwnModel
+from app.web.access import AsEditor
+from app.web.callers import ExpertByCookie, ExpertByToken
 from app.web.context import Transaction
 
 
@@ -75,7 +76,7 @@ def by_cookie(request: Request, session: Transaction, expert: ExpertByCookie) ->
     request.state.sitting = Sitting.of(session, expert)
 
 
-def by_facilitator(request: Request, access: OwnModel, expert_id: UUID) -> None:
+def by_facilitator(request: Request, access: AsEditor, expert_id: UUID) -> None:
     expert = find_expert(access, expert_id)
     request.state.sitting = Sitting(access.session, expert, access.record, access.user.email)
 

@@ -5,14 +5,14 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from app.engine.formula import Formula
+from app.engine.formula import parse_formulas
 from app.engine.graph import topological_order
 from app.engine.marginals import Distribution, Ordinal
 from app.engine.moments import Moments
 from app.engine.normal import Array, rank_from_rho
 from app.engine.tables import Tables
 from app.engine.vine import Vine
-from app.errors import InvalidInputError, RefusalError
+from app.errors import InvalidInputError
 
 # For each node, its parents in conditioning order, each with its conditional rank correlation.
 Arcs = Mapping[str, Mapping[str, float]]
@@ -41,7 +41,7 @@ class Network:
         self.marginals = tuple(marginals.values())
         self.arcs = {node: arcs[node] for node in self.ids}
         self.states = {n: m.states for n, m in marginals.items() if isinstance(m, Ordinal)}
-        self.formulas = self._parse(formulas or {})
+        self.formulas = parse_formulas(formulas or {}, self.arcs, self.states)
         self.all_ids = (*self.ids, *self.formulas)
         self._places = {node: place for place, node in enumerate(self.all_ids)}
         self.parents = {node: tuple(parents) for node, parents in self.arcs.items()}
@@ -49,27 +49,6 @@ class Network:
         order = topological_order(self.parents) if self.formulas else []
         self._formula_order = [node for node in order if node in self.formulas]
         self.vine = build_vine(self.arcs)
-
-    def _parse(self, texts: Mapping[str, str]) -> dict[str, Formula]:
-        for node, parents in self.arcs.items():
-            if node in texts:
-                raise InvalidInputError(f"'{node}' has both a marginal and a formula.", node=node)
-            for parent in filter(texts.__contains__, parents):
-                raise InvalidInputError(
-                    f"'{node}' cannot depend on the formula '{parent}'. Only formulas can.",
-                    node=node,
-                )
-        states = {node: self.states.get(node, ()) for node in (*self.ids, *texts)}
-        formulas = {}
-        for node, text in texts.items():
-            try:
-                formulas[node] = Formula(text)
-                formulas[node].check(states)
-            except RefusalError as error:
-                raise error.__class__(
-                    f"Formula of '{node}': {error}", **error.details, node=node
-                ) from None
-        return formulas
 
     def place(self, node: str) -> int:
         """In `all_ids`."""

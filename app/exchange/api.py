@@ -3,7 +3,8 @@ from fastapi import APIRouter, Response, UploadFile
 from app.exchange import examples, exporting, importing
 from app.exchange.schemas import AnswersTaken, Example, ExportFormat, Format
 from app.judgement.study import Source
-from app.web.callers import OwnModel, User
+from app.web.access import OwnModel
+from app.web.callers import User
 from app.web.context import ThisServer, Transaction
 from app.web.responses import Created, attachment
 
@@ -17,7 +18,7 @@ def import_files(
     """A new model from a network file, or from EXCALIBUR's, ANDURYL's or Matlatzinca's files."""
     contents = [importing.uploaded(file) for file in files]
     return Created(
-        id=importing.import_files(session, server.settings, user=user, files=contents).record.id
+        id=importing.import_files(session, server.settings, user=user, files=contents).id
     )
 
 
@@ -45,8 +46,8 @@ def export_model(
     `source` picks the arcs for Matlatzinca, or one expert for xlsx.
     With `round:N`, any format holds that closed round.
     """
-    study = exporting.study_for(access, source)
-    file = exporting.export(study, format, source)
+    study = access.study_for(source if source.startswith("round:") else "pool")
+    file = exporting.export(access, study, format, source)
     headers = attachment(study.model.details.name, file.ending)
     headers["Beliefvine-Omits"] = "; ".join(exporting.export_formats(study)[format].omits)
     return Response(file.content, headers=headers, media_type=file.media_type)

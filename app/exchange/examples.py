@@ -29,14 +29,12 @@ def copy_example(session: Session, settings: Settings, *, user: UserRecord, exam
     if example not in {each.id for each in list_examples()}:
         raise NotFoundError("There is no such example.")
     path = _FOLDER / f"{example}.json"
-    record = import_files(
-        session, settings, user=user, files=[(path.name, path.read_bytes())]
-    ).record
+    record = import_files(session, settings, user=user, files=[(path.name, path.read_bytes())])
     for place, sheet in enumerate(sorted(_FOLDER.glob(f"{example}.*.csv"))):
         if place:
             for expert in expert_records(session, record):
                 update_expert(expert, submitted_at=now())
-            close_round(Change(session, record, user.id), "rationales")
+            close_round(Change(session, record, user.email), "rationales")
         file = sheet.name, sheet.read_bytes()
-        import_answers(Change(session, record, user.id), settings, user=user, file=file)
+        import_answers(Change(session, record, user.email), settings, user=user, file=file)
     return record.id

@@ -6,13 +6,13 @@ import zipfile
 from typing import NamedTuple
 
 from app.errors import ConflictError
+from app.exchange.archive import write_archive
 from app.exchange.schemas import ExportFormat, Format
 from app.formats import anduryl, answer_sheet, excalibur, matlatzinca
 from app.formats.assessments import omissions, usable_quantiles
 from app.formats.network_file import write_network
 from app.judgement.study import Study
-from app.store.studies import round_of
-from app.web.callers import Access
+from app.web.access import Access
 
 
 class Export(NamedTuple):
@@ -23,6 +23,11 @@ class Export(NamedTuple):
 
 def export_formats(study: Study) -> dict[Format, ExportFormat]:
     formats: list[tuple[Format, str, list[str]]] = [
+        (
+            "archive",
+            "Archive of the whole study",
+            ["links and the team's members", "results of runs"],
+        ),
         ("network", "Network file", ["experts and their answers"] if study.interviews else []),
         ("xlsx", "Everyone's answers, with names, as a sheet", answer_sheet.OMISSIONS),
         ("excalibur", "EXCALIBUR", excalibur.excalibur_omissions(study)),
@@ -32,15 +37,16 @@ def export_formats(study: Study) -> dict[Format, ExportFormat]:
     return {id: ExportFormat(format=id, name=name, omits=omits) for id, name, omits in formats}
 
 
-def study_for(access: Access, source: str) -> Study:
-    return round_of(access.session, access.record, source) or access.study
-
-
-def export(study: Study, format: Format, source: str) -> Export:
+def export(access: Access, study: Study, format: Format, source: str) -> Export:
     """Matlatzinca holds one source's arcs. With an expert as the source, the sheet is theirs."""
     if format in ("excalibur", "anduryl") and not usable_quantiles(study)[0]:
         raise ConflictError("This format holds experts' quantiles, and the model has none to hold.")
     match format:
+        case "archive":
+            access.require_current()
+            return Export(
+                write_archive(access.session, access.record), "beliefvine.zip", "application/zip"
+            )
         case "network":
             text = json.dumps(write_network(study.model), ensure_ascii=False, indent=1)
             return Export(text.encode(), "json", "application/json")

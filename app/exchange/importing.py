@@ -7,11 +7,13 @@ from fastapi import UploadFile
 from sqlalchemy.orm import Session
 
 from app.errors import InvalidInputError
+from app.exchange.archive import MANIFEST, read_archive
 from app.exchange.reading import File, read_files
 from app.exchange.schemas import AnswersTaken
 from app.formats import answer_sheet
 from app.formats.assessments import Respondent
 from app.formats.spreadsheet import find_rows
+from app.formats.text import is_zip, unzip
 from app.judgement.entries import accept_entries, blaming
 from app.judgement.model import check_model_size
 from app.judgement.pooling import PoolSettings
@@ -24,7 +26,7 @@ from app.store.experts import (
     lock_expert,
 )
 from app.store.models import Change
-from app.store.records import ExpertRecord, UserRecord
+from app.store.records import ExpertRecord, ModelRecord, UserRecord
 from app.values import Name, Value
 
 
@@ -39,10 +41,14 @@ def uploaded(file: UploadFile) -> File:
 
 def import_files(
     session: Session, settings: Settings, *, user: UserRecord, files: Sequence[File]
-) -> Change:
+) -> ModelRecord:
+    if len(files) == 1 and is_zip(files[0][1]):
+        members = unzip(*files[0], settings.max_upload_bytes)
+        if MANIFEST in members:
+            return read_archive(session, settings, user.id, members)
     imported = read_files(files, settings)
     check_model_size(imported.model, settings)
-    change = Change.creating(session, user.id)
+    change = Change.creating(session, user)
     change.save(imported.model, "Imported the model")
     experts = _add(change, imported.experts, settings)
     _enter(change, list(zip(experts, imported.experts, strict=True)), user)
@@ -53,7 +59,7 @@ def import_files(
     }
     with blaming("The experts' weights"):
         change.record.pool = PoolSettings.parse({"manual": manual}).plain()
-    return change
+    return change.record
 
 
 def import_answers(

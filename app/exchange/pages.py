@@ -5,7 +5,8 @@ from app.exchange import api, exporting
 from app.exchange.schemas import AnswersTaken
 from app.store.experts import expert_records
 from app.store.records import ModelRecord
-from app.web.callers import Access, OwnModel, User
+from app.web.access import Access, OwnModel
+from app.web.callers import User
 from app.web.context import ThisServer, Transaction
 from app.web.forms import page_router
 from app.web.responses import Created, redirect, render
@@ -38,6 +39,7 @@ def copy_example(
 
 
 def _files(request: Request, access: Access, taken: AnswersTaken | None = None) -> Response:
+    access.require_current()
     formats, sources = exporting.export_formats(access.study), source_names(access)
     return render(
         request, "exchange/files.html", access=access, formats=formats, sources=sources, taken=taken

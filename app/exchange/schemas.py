@@ -2,7 +2,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-Format = Literal["network", "xlsx", "excalibur", "anduryl", "matlatzinca"]
+Format = Literal["archive", "network", "xlsx", "excalibur", "anduryl", "matlatzinca"]
 
 
 class Example(BaseModel):

@@ -11,8 +11,8 @@ from app.judgement.entries import Entry, blaming, stamp
 from app.judgement.interview import Interview
 from app.judgement.methods import Method
 from app.judgement.model import Model, Node, Seed
-from app.judgement.questions import ArcQuestion, Question, Reply
-from app.numerals import percent
+from app.judgement.questions import ArcQuestion, Question, Reply, StateQuestion
+from app.numerals import exact, percent, read_number
 
 COLUMNS = ("expert", "question")
 _READ = (*COLUMNS, "code", "label", "unit", "value", "rationale", "confirm", "stamp")
@@ -24,6 +24,7 @@ OMISSIONS = [
 _NOTES = [
     ["How to fill in the answers"],
     ["Give a seed or a marginal under the quantiles, in its unit."],
+    ["Give probabilities of states under Value, in the order that Unit lists: 0.2; 0.3; 0.5."],
     [f"Give an arc under Value, by one of these methods: {', '.join(get_args(Method))}."],
     ["Exceedance and concordance are probabilities: 70 in 100 is 0.7 or 70%."],
     ["Given lists the parents that come before an arc in the expert's order."],
@@ -53,11 +54,12 @@ def _cells(question: Question, levels: tuple[float, ...]) -> list[Any]:
     if isinstance(question, ArcQuestion):
         name, unit = f"{question.parent.id} -> {name}", ""
         given = ", ".join(each.id for each in question.given)
-    said = (
-        dict(zip(answer.shown.levels, answer.values, strict=True))
-        if answer and answer.values
-        else {}
-    )
+    value: float | str | None = answer.value if answer else None
+    said = dict(zip(answer.shown.levels, answer.values or (), strict=False)) if answer else {}
+    if isinstance(question, StateQuestion):
+        unit = "; ".join((answer and answer.shown.states) or question.node.states)
+        if answer and answer.shown.states:
+            value = "; ".join(map(exact, answer.values or ()))
     return [
         name,
         question.title,
@@ -65,7 +67,7 @@ def _cells(question: Question, levels: tuple[float, ...]) -> list[Any]:
         given,
         question.state,
         answer.method if answer else question.default_method if question.methods else None,
-        answer and answer.value,
+        value,
         *(said.get(level) if tuple(said) == levels else None for level in levels),
         answer and answer.rationale,
         None,
@@ -96,7 +98,7 @@ def read_answer_sheet(model: Model, rows: Sequence[Row]) -> dict[tuple[str, str]
             if not (name := row.text("expert")):
                 raise InvalidInputError("The expert is missing.")
             *parents, node = map(named, re.split(r"->|→", row.text("question"), maxsplit=1))
-            reply = _arc_reply(row) if parents else _quantile_reply(row, model, node)
+            reply = _arc_reply(row) if parents else _marginal_reply(row, model, node)
             given = tuple(named(each).id for each in _listed(row.text("given")))
         key = name.casefold(), row.text("code").upper()
         respondent = experts.setdefault(key, Respondent(name))
@@ -137,8 +139,22 @@ def _arc_reply(row: Row) -> Reply | None:
     return _reply(row, row.text("method").lower(), **({} if value is None else {"value": value}))
 
 
-def _quantile_reply(row: Row, model: Model, node: Node | Seed) -> Reply | None:
+def _state_reply(row: Row) -> Reply | None:
+    def probability(text: str) -> float:
+        return read_number(text, unit="%") / 100 if "%" in text else read_number(text)
+
+    values = [probability(each) for each in row.text("value").split(";") if each.strip()]
+    return _reply(row, "probabilities", **({"values": values} if values else {}))
+
+
+def _marginal_reply(row: Row, model: Model, node: Node | Seed) -> Reply | None:
     values = [row.number(column, node.unit) for column in row.levels]
+    if node.states:
+        if any(value is not None for value in values):
+            raise InvalidInputError(
+                f"'{node.id}' is answered under Value, not under the quantiles."
+            )
+        return _state_reply(row)
     if row.text("value"):
         raise InvalidInputError(f"'{node.id}' is answered under the quantiles, not under Value.")
     if all(value is None for value in values):

@@ -113,6 +113,7 @@ def omissions(study: Study, extra: Mapping[str, object] | None = None) -> list[s
     present = {
         "arcs and the answers about them": any(node.parents for node in model.nodes),
         "the team's own marginals": any(node.marginal for node in model.nodes),
+        "ordinal and formula nodes": any(node.states or node.formula for node in model.nodes),
         "rationales": any(answer.rationale for answer in answers),
         "earlier, stale and skipped answers": len(answers)
         > sum(cell is not None for row in study.pool.answers for cell in row),

@@ -11,7 +11,11 @@ from app.judgement.opinion import Opinion
 from app.judgement.resolve import IncompleteError, gaps_of
 from app.values import Number, Value
 
-OMISSIONS = ["marginals", "units, definitions and bounds", "seeds, experts and their answers"]
+OMISSIONS = [
+    "marginals and formulas",
+    "units, definitions and bounds",
+    "seeds, experts and their answers",
+]
 
 
 class _Edge(Value, extra="ignore"):
@@ -75,6 +79,7 @@ def read_matlatzinca(name: str, document: Any) -> Model:
 def write_matlatzinca(model: Model, opinion: Opinion) -> bytes:
     if gaps := [gap for gap in gaps_of(opinion) if gap.parent]:
         raise IncompleteError(gaps)
+    model = Model(model.details, model.variables)
     names = dict(zip(model.by_id, distinct([node.title for node in model.nodes]), strict=True))
     places = [node.position for node in with_positions(model).nodes if node.position]
 

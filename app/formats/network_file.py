@@ -59,7 +59,7 @@ def write_network(model: Model, network: Network | None = None) -> dict[str, Any
     """The model with the team's numbers, or with those of `network` and without its seeds."""
     nodes = []
     for node in model.nodes:
-        if network:
+        if network and node.id in network.arcs:
             arcs = network.arcs[node.id].items()
             node = node.replace(
                 marginal=network.marginals[network.index(node.id)],
@@ -71,5 +71,7 @@ def write_network(model: Model, network: Network | None = None) -> dict[str, Any
 
 
 def _written(quantity: Node | Seed, kind: type[NodeFields | SeedFields]) -> dict[str, Any]:
-    fields = quantity.plain().items()
+    fields = quantity.model_dump(
+        mode="json", exclude_none=True, exclude=None if quantity.states else {"states"}
+    ).items()
     return {name: value for name, value in fields if name in kind.model_fields and value != ""}

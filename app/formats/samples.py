@@ -10,14 +10,10 @@ import pyarrow as pa
 from pyarrow import csv, parquet
 
 from app.engine.normal import Array
+from app.formats.spreadsheet import inert
 
 States = Mapping[str, Sequence[str]]
 SampleFormat = Literal["csv", "parquet"]
-MEDIA_TYPES: dict[SampleFormat, str] = {
-    "csv": "text/csv",
-    "parquet": "application/vnd.apache.parquet",
-}
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
 def write_sample(
@@ -31,8 +27,8 @@ def write_sample(
     states = states or {}
     if format == "csv":
         options = csv.WriteOptions(quoting_header="none")
-        inert = {node: list(map(_inert, names)) for node, names in states.items()}
-        return write_table(ids, chunks, inert, partial(csv.CSVWriter, write_options=options))
+        safe = {node: list(map(inert, names)) for node, names in states.items()}
+        return write_table(ids, chunks, safe, partial(csv.CSVWriter, write_options=options))
     writer = partial(  # random doubles neither repeat nor compress
         parquet.ParquetWriter,
         compression="none",
@@ -40,10 +36,6 @@ def write_sample(
         write_statistics=False,
     )
     return write_table(ids, chunks, states, writer)
-
-
-def _inert(name: str) -> str:
-    return f"'{name}" if name.lstrip().startswith(_FORMULA_STARTS) else name
 
 
 def write_table(

@@ -169,14 +169,15 @@ def _check_size(name: str, rows: int) -> None:
 def write_csv(rows: Iterable[Sequence[object]]) -> bytes:
     """With a byte order mark, without which Excel misreads other scripts."""
     out = io.StringIO()
-    csv.writer(out).writerows([_as_text(cell) for cell in row] for row in rows)
+    csv.writer(out).writerows(
+        [inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+    )
     return out.getvalue().encode("utf-8-sig")
 
 
-def _as_text(cell: object) -> object:
+def inert(text: str) -> str:
     """A leading apostrophe stops a spreadsheet from running text as a formula."""
-    is_formula = isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@＝＋－＠"))
-    return f"'{cell}" if is_formula else cell
+    return f"'{text}" if text.lstrip().startswith(tuple("=+-@＝＋－＠")) else text
 
 
 def write_xlsx(sheets: Mapping[str, Sequence[Sequence[Any]]]) -> bytes:

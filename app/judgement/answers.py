@@ -11,7 +11,7 @@ from app.judgement.methods import Method
 from app.judgement.model import Meaning
 from app.values import Value
 
-AnswerMethod = Literal[Method, "quantiles", "unknown", "order"]
+AnswerMethod = Literal[Method, "quantiles", "probabilities", "unknown", "order", "rewind"]
 
 
 class Shown(Value):
@@ -20,11 +20,15 @@ class Shown(Value):
     wording: str
     unit: str = ""
     levels: tuple[float, ...] = ()
+    states: tuple[str, ...] = ()
     frame: tuple[float | None, float | None, str] | None = Field(
         default=None, description="Low, high and scale"
     )
     given: tuple[str, ...] = ()
-    thresholds: dict[str, float] = Field(default_factory=dict)
+    thresholds: dict[str, float] = Field(
+        default_factory=dict,
+        description="Medians or, of an ordinal node, the number of its lower states",
+    )
     meanings: dict[str, Meaning] = Field(default_factory=dict)
 
 
@@ -43,6 +47,15 @@ class Answer(Value):
     entered_by: str | None = Field(default=None, description="Absent if the expert did")
     at: datetime | None = None
 
+    @property
+    def said(self) -> object:
+        return self.method, self.value, self.values
+
+
+def rewind(count: int, why: str) -> Answer:
+    """Puts an expert back to where they stood after their first `count` answers."""
+    return Answer(question="rewind", method="rewind", value=count, shown=Shown(wording=why))
+
 
 @dataclass(frozen=True)
 class Expert:
@@ -53,6 +66,19 @@ class Expert:
     assigned: frozenset[str] | None = None  # keys of the nodes and seeds in their field, if not all
     is_excluded: bool = False
     has_submitted: bool = False
+
+    @property
+    def standing(self) -> list[Answer]:
+        """The answers that no rewind has set aside, oldest first."""
+        standing, place = [], len(self.answers)
+        while place > 0:
+            answer = self.answers[place - 1]
+            if answer.method == "rewind":
+                place = int(answer.value or 0)
+            else:
+                standing.append(answer)
+                place -= 1
+        return standing[::-1]
 
     def is_assigned(self, key: str) -> bool:
         return self.assigned is None or key in self.assigned

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.engine.conditioning import Posterior
 from app.engine.evidence import Evidence
+from app.engine.inference import infer
 from app.engine.marginals import Distribution, Normal
 from app.engine.network import Arcs, Network
 from app.engine.normal import Array
 from app.errors import InvalidInputError, TooLargeError
 from app.judgement.interview import Interview
-from app.judgement.opinion import Opinion
 from app.judgement.resolve import Gap
 from app.values import DEFAULT_LEVELS
 
 _MOST_WORK = 250_000  # arcs that are varied, times nodes that they act through
+_COST_OF_SAMPLING = 100
 _UNUSED = Normal(mean=0, sd=1)
 
 
@@ -25,7 +25,7 @@ class Disagreement:
     """The target's quantiles as one question's answer goes from expert to expert."""
 
     question: Gap
-    lowest: Array  # at each of the default levels
+    lowest: Array  # at each of the default levels, or for each state
     highest: Array
     ruled_out: int  # experts under whose answer the evidence is impossible
 
@@ -39,15 +39,18 @@ def rank_disagreements(
 ) -> list[Disagreement]:
     """All other questions stay at the pool's answer. Those that cannot matter are left out.
 
-    Only the marginals of the target and the observed nodes enter the result, and only the arcs
-    among their ancestors. An arc is tried at its lowest and its highest answer.
+    Only the marginals of the target, the observed nodes and their formulas' inputs enter the
+    result, and only the arcs among their ancestors. An arc is tried at its lowest and its
+    highest answer.
     """
-    negligible = 1e-4 * np.ptp(Posterior(pooled, evidence, [target]).quantiles(DEFAULT_LEVELS))
-    named, whole = {target, *evidence}, Opinion({}, pooled.arcs)
-    involved = {node for name in named for node in whole.around(name).arcs}
-    arcs = {node: each for node, each in pooled.arcs.items() if node in involved}
+    negligible = 1e-4 * np.ptp(_result(pooled, evidence, target))
+    involved = pooled.ancestry([target, *evidence])
+    arcs, formulas = involved.arcs, {n: each.text for n, each in involved.formulas.items()}
+    named = {target, *evidence}.union(*(each.names for each in involved.formulas.values()))
+    is_joint = len(named) > 1
+    most_work = _MOST_WORK // _COST_OF_SAMPLING if formulas else _MOST_WORK
     marginals = {n: pooled.marginals[pooled.index(n)] if n in named else _UNUSED for n in arcs}
-    if evidence and sum(map(len, arcs.values())) * len(arcs) > _MOST_WORK:
+    if is_joint and sum(map(len, arcs.values())) * len(arcs) > most_work:
         raise TooLargeError(
             f"The target and the evidence have {len(arcs):,} ancestors, which is too many to try "
             "every arc among them. Choose a scenario that involves less of the model."
@@ -57,7 +60,7 @@ def rank_disagreements(
         for node in (node for node in arcs if node in named):
             own = {each.marginals[node] for each in interviews if node in each.marginals}
             yield Gap(kind="marginal", node=node), [({**marginals, node: m}, arcs) for m in own]
-        for node, parents in arcs.items() if evidence else ():
+        for node, parents in arcs.items() if is_joint else ():
             for parent, ranks in answers_in_order(interviews, node, list(parents)).items():
                 ends = {min(ranks), max(ranks)} if ranks else ()
                 tried = [(marginals, {**arcs, node: {**parents, parent: r}}) for r in ends]
@@ -68,9 +71,7 @@ def rank_disagreements(
         results = []
         for parts in networks if len(networks) > 1 else ():
             try:
-                results.append(
-                    Posterior(Network(*parts), evidence, [target]).quantiles(DEFAULT_LEVELS)[0]
-                )
+                results.append(_result(Network(*parts, formulas), evidence, target))
             except InvalidInputError:
                 continue
         if results:
@@ -78,6 +79,13 @@ def rank_disagreements(
             found.append(Disagreement(question, low, high, len(networks) - len(results)))
     found = [each for each in found if each.swing > negligible or each.ruled_out]
     return sorted(found, key=lambda each: -each.swing)
+
+
+def _result(network: Network, evidence: Evidence, target: str) -> Array:
+    inference = infer(network, evidence, [target])
+    if target in network.states:
+        return inference.probabilities(target)
+    return inference.quantiles(DEFAULT_LEVELS)[0]
 
 
 def answers_in_order(

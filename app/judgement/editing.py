@@ -3,35 +3,73 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from app.engine.formula import parsed
+from app.engine.marginals import Distribution, Ordinal
 from app.errors import InvalidInputError, NotFoundError
-from app.judgement.methods import ArcScale, Method
-from app.judgement.model import Arc, Model, Node, Seed
+from app.judgement.methods import ArcScale, Method, threshold_scores
+from app.judgement.model import Arc, Ask, Model, Node, Seed, states_of
 from app.judgement.opinion import Opinion
 
 
 def update(
     model: Model, node: Node | Seed, changes: Mapping[str, Any], *, wording_only: bool = False
 ) -> Model:
-    """A new unit or definition makes answers stale, unless it is `wording_only`."""
-    new = type(node).parse(node.model_dump() | dict(changes))
-    if not wording_only:
-        redefined = {
-            field: getattr(new, field)
-            for field in ("unit", "description")
-            if getattr(new, field).split() != getattr(node, field).split()
-        }
-        new = new.replace(meaning=node.meaning.replace(**redefined))
+    """A new unit, definition or state makes answers stale, unless it is `wording_only`."""
+    implied = _change_of_kind(node, changes) if isinstance(node, Node) else {}
+    new = type(node).parse(dict(node) | implied | dict(changes))
+    redefined: dict[str, object] = {
+        field: getattr(new, field)
+        for field in ("unit", "description")
+        if not wording_only and getattr(new, field).split() != getattr(node, field).split()
+    }
+    is_renamed = len(new.states) == len(node.states) and set(new.states) != set(node.states)
+    if new.states != node.states and not (wording_only and is_renamed):
+        redefined["states"] = new.states
+    new = new.replace(meaning=node.meaning.replace(**redefined))
     children = [
         child.replace(
-            parents=tuple(a.replace(id=new.id) if a.id == node.id else a for a in child.parents)
+            parents=tuple(a.replace(id=new.id) if a.id == node.id else a for a in child.parents),
+            formula=child.formula and parsed(child.formula).renamed(node.id, new.id),
         )
         for child in model.nodes
-        if new.id != node.id and node.id in child.parent_ids
+        if new.id != node.id and node.id in child.causes
     ]
     return model.having(new, *children)
 
 
+def _change_of_kind(node: Node, changes: Mapping[str, Any]) -> dict[str, Any]:
+    """What has to go, or to follow, when a node gets a formula, a marginal or states."""
+    if changes.get("formula") is not None:
+        return {
+            "marginal": None,
+            "parents": (),
+            "states": (),
+            "ask": Ask(marginal=False, arcs=False),
+        }
+    implied: dict[str, Any] = {}
+    if marginal := changes.get("marginal"):
+        implied["states"] = states_of(marginal)
+    elif (states := changes.get("states", node.states)) != node.states:
+        implied["marginal"] = _restated(node.marginal, states)
+    if node.formula is not None and (implied or "formula" in changes):
+        implied |= {"formula": None, "ask": Ask(marginal=not marginal, arcs=False)}
+    return implied
+
+
+def _restated(marginal: Distribution | None, states: Sequence[str]) -> Ordinal | None:
+    """Probabilities follow their states into a new order, and stay put under new names."""
+    if not isinstance(marginal, Ordinal) or len(states) != len(marginal.states):
+        return None
+    old = dict(zip(marginal.states, marginal.probabilities, strict=True))
+    if set(states) == set(old):
+        return Ordinal(states=tuple(states), probabilities=tuple(old[each] for each in states))
+    is_in_place = all(new == was or new not in old for new, was in zip(states, old, strict=True))
+    return marginal.replace(states=states) if is_in_place else None
+
+
 def remove(model: Model, node: Node | Seed) -> Model:
+    if users := [each.id for each in model.nodes if node.id in each.inputs]:
+        raise InvalidInputError(f"The formula of '{users[0]}' uses '{node.id}'. Change it first.")
     team = Opinion.of_team(model)
     orphans = [
         _without_parent(team, each, node.id) for each in model.nodes if node.id in each.parent_ids
@@ -42,6 +80,10 @@ def remove(model: Model, node: Node | Seed) -> Model:
 
 
 def add_arc(model: Model, node: Node, parent: Node) -> Model:
+    if node.formula is not None:
+        raise InvalidInputError(
+            f"The arcs of '{node.id}' follow from its formula. Use '{parent.id}' there."
+        )
     if parent.id in node.parent_ids:
         raise InvalidInputError(f"There already is an arc from '{parent.id}' to '{node.id}'.")
     # A node's first arc lacks a number, and nobody has chosen yet whether to ask for it.
@@ -65,6 +107,8 @@ def set_arc(model: Model, node: Node, parent: Node, method: Method, value: float
 def reorder_parents(model: Model, node: Node, order: Sequence[str]) -> Model:
     """The arcs' numbers change so that the joint law does not."""
     check_order(node, order)
+    if not order:
+        return model
     team = Opinion.of_team(model).around(node.id)
     arcs = team.reordered(node.id, order)
     is_restated = any(
@@ -87,10 +131,12 @@ def arc_scale(model: Model, node: Node, parent: Node) -> ArcScale:
 def arc_scales(model: Model, node: Node, count: int | None = None) -> list[ArcScale]:
     """The scales of the node's first `count` arcs. A missing number counts as zero."""
     arcs = {arc.id: arc.rank_correlation for arc in node.parents[:count]}
-    team = Opinion({}, {**Opinion.of_team(model).arcs, node.id: arcs}).around(node.id)
+    whole = Opinion.of_team(model)
+    team = Opinion({}, {**whole.arcs, node.id: arcs}).around(node.id)
+    thresholds = threshold_scores([*(model.by_id[id] for id in arcs), node], whole.marginals)
     cholesky = team.vine.parent_basis(node.id, list(arcs)).cholesky
     ranks = [rank or 0.0 for rank in arcs.values()]
-    return [ArcScale(cholesky, ranks[:place]) for place in range(len(ranks))]
+    return [ArcScale(cholesky, ranks[:place], thresholds) for place in range(len(ranks))]
 
 
 def check_order(node: Node, order: Sequence[str]) -> None:

@@ -9,7 +9,7 @@ from app.errors import InvalidInputError, RefusalError
 from app.judgement.answers import Answer, Shown
 from app.judgement.interview import Interview
 from app.judgement.model import Model
-from app.judgement.questions import ArcQuestion, Question, Reply, question_id
+from app.judgement.questions import ArcQuestion, Question, Reply, StateQuestion, question_id
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def accept_entries(interview: Interview, entries: Sequence[Entry]) -> list[Answe
     drafted, answers = Interview(model, expert), []
 
     def questions() -> Iterator[Question]:
-        yield from drafted.quantile_questions  # checked before the arcs use their medians
+        yield from drafted.marginal_questions  # checked before the arcs use their medians
         yield from drafted.arc_questions if orders else ()
 
     for question in questions():
@@ -122,14 +122,16 @@ def _orders(interview: Interview, arcs: Sequence[Entry]) -> dict[str, tuple[str,
 def _draft(model: Model, id: str, entry: Entry, orders: dict[str, tuple[str, ...]]) -> Answer:
     order = orders[entry.node] if entry.parent else ()
     given = order[: order.index(model.node(entry.parent).key)] if entry.parent else ()
-    shown = Shown(
-        wording="", levels=model.details.levels, frame=model.quantity(entry.node).frame, given=given
-    )
+    node = model.quantity(entry.node)
+    if node.states and not entry.parent:  # nothing checks these later, before arcs rest on them
+        with blaming(entry.place):
+            return StateQuestion(model.node(entry.node), model.details, {}).accept(entry.reply)
+    shown = Shown(wording="", levels=model.details.levels, frame=node.frame, given=given)
     return Answer(question=id, shown=shown, order=order, **dict(entry.reply))
 
 
 def _check_frame(question: Question, entry: Entry) -> None:
-    units = question.node.unit, question.node.meaning.unit
+    units = "; ".join(question.node.states) or question.node.unit, question.node.meaning.terms
     if (
         entry.reply.values
         and entry.unit

@@ -8,12 +8,18 @@ from app.engine.vine import Vine
 from app.errors import InvalidInputError, NotFoundError
 from app.judgement.answers import Answer, Expert, Shown
 from app.judgement.editing import check_order
-from app.judgement.methods import ArcScale
+from app.judgement.methods import ArcScale, threshold_scores
 from app.judgement.model import Model, Node, Seed
 from app.judgement.opinion import Opinion
-from app.judgement.questions import ArcQuestion, QuantileQuestion, Question, Reply, question_id
-from app.judgement.wording import order_wording, quoted
-from app.numerals import rounded
+from app.judgement.questions import (
+    ArcQuestion,
+    QuantileQuestion,
+    Question,
+    Reply,
+    StateQuestion,
+    question_id,
+)
+from app.judgement.wording import order_wording, quoted, stated_median
 
 
 class Interview:
@@ -25,16 +31,19 @@ class Interview:
 
     def __init__(self, model: Model, expert: Expert, filler: Opinion | None = None) -> None:
         self.model, self.expert, self._filler = model, expert, filler
-        self._latest = {answer.question: answer for answer in expert.answers}
+        self._latest = {answer.question: answer for answer in expert.standing}
         # The expert's latest order of each node's parents. All by key.
-        self._orders = {a.question.split("-")[1]: a.order for a in expert.answers if a.order}
+        self._orders = {a.question.split("-")[1]: a.order for a in expert.standing if a.order}
 
     @cached_property
-    def quantile_questions(self) -> list[QuantileQuestion]:
+    def marginal_questions(self) -> list[QuantileQuestion | StateQuestion]:
+        """With the seeds."""
         asked: list[Node | Seed] = [*self.model.seeds]
         asked += [node for node in self.model.parents_first if node.ask.marginal]
         return [
-            QuantileQuestion(node, self.model.details, self._latest)
+            StateQuestion(node, self.model.details, self._latest)
+            if isinstance(node, Node) and node.states
+            else QuantileQuestion(node, self.model.details, self._latest)
             for node in asked
             if self.expert.is_assigned(node.key)
         ]
@@ -42,13 +51,15 @@ class Interview:
     @cached_property
     def marginals(self) -> dict[str, Distribution]:
         team = {n.id: n.marginal for n in self.model.nodes if n.marginal and not n.ask.marginal}
-        own = [question for question in self.quantile_questions if question.kind == "marginal"]
+        own = [question for question in self.marginal_questions if question.kind == "marginal"]
         return team | {question.node.id: question.marginal for question in own if question.marginal}
 
     @cached_property
     def arc_questions(self) -> list[ArcQuestion]:
         vine = Vine(list(self.model.by_id))
-        medians = {self.model.by_id[id].key: _median(each) for id, each in self.marginals.items()}
+        medians = {
+            self.model.by_id[id].key: stated_median(each) for id, each in self.marginals.items()
+        }
         questions: list[ArcQuestion] = []
         for node in self.model.parents_first:
             parents = self.parent_order(node)
@@ -66,7 +77,8 @@ class Interview:
                     if place > len(given):  # a skipped arc follows only those that are not
                         ids = [each.id for each in (*given, parent)]
                         cholesky = vine.parent_basis(node.id, ids).cholesky
-                    scale = ArcScale(cholesky, ranks)
+                    thresholds = threshold_scores([*given, parent, node], self.marginals)
+                    scale = ArcScale(cholesky, ranks, thresholds)
                 question = ArcQuestion(
                     node,
                     parent,
@@ -93,7 +105,7 @@ class Interview:
 
     @property
     def questions(self) -> list[Question]:
-        return [*self.quantile_questions, *self.arc_questions]
+        return [*self.marginal_questions, *self.arc_questions]
 
     @cached_property
     def opinion(self) -> Opinion:
@@ -111,7 +123,7 @@ class Interview:
         return [question for question in self.questions if not question.is_done_in(round)]
 
     def find(self, id: str) -> Question | None:
-        return (self._arcs_by_id if id.startswith("arc-") else self._quantiles_by_id).get(id)
+        return (self._arcs_by_id if id.startswith("arc-") else self._marginals_by_id).get(id)
 
     def question(self, id: str) -> Question:
         if question := self.find(id):
@@ -119,8 +131,8 @@ class Interview:
         raise NotFoundError("This question is not asked of this expert.")
 
     @cached_property
-    def _quantiles_by_id(self) -> Mapping[str, Question]:
-        return {question.id: question for question in self.quantile_questions}
+    def _marginals_by_id(self) -> Mapping[str, Question]:
+        return {question.id: question for question in self.marginal_questions}
 
     @cached_property
     def _arcs_by_id(self) -> Mapping[str, Question]:
@@ -189,12 +201,3 @@ class Interview:
             order=tuple(self.model.by_id[parent].key for parent in order),
             shown=Shown(wording=order_wording(node)),
         )
-
-
-def _median(marginal: Distribution) -> float:
-    """The median as a question states it: as the expert gave it, or else to sensible digits."""
-    given = dict(zip(getattr(marginal, "levels", ()), getattr(marginal, "values", ()), strict=True))
-    if 0.5 in given:
-        return given[0.5]
-    lower, median, upper = marginal.value([-0.5, 0, 0.5]).tolist()
-    return rounded(median, spread=upper - lower)

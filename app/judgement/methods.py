@@ -1,17 +1,19 @@
 """The five ways to state an arc's strength, and what each may be given the arcs before it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 from scipy.optimize import brentq
 
+from app.engine.marginals import Distribution, Ordinal
 from app.engine.normal import Array, rank_from_rho, rho_from_rank
 from app.engine.orthant import LARGEST_DIMENSION, orthant
 from app.engine.vine import loadings
 from app.errors import InvalidInputError
+from app.judgement.model import Node
 
 Method = Literal["exceedance", "conditional", "unconditional", "ratio", "concordance"]
 
@@ -135,6 +137,17 @@ class ArcScale:
         else:
             plain = float(rho_from_rank(answer * self.earlier[0] if method == "ratio" else answer))
         return max(-1 + 1e-15, min(1 - 1e-15, (plain - float(self._neutral[-1])) / self._slope))
+
+
+def threshold_scores(nodes: Sequence[Node], marginals: Mapping[str, Distribution]) -> list[float]:
+    """An ordinal node has no threshold until its probabilities are known."""
+
+    def score(node: Node) -> float:
+        if isinstance(marginal := marginals.get(node.id), Ordinal):
+            return marginal.threshold
+        return math.inf if node.states else 0.0
+
+    return list(map(score, nodes))
 
 
 def conditioned_on(method: str, given: Sequence[str]) -> Sequence[str]:

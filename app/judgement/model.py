@@ -11,11 +11,12 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from app.engine.formula import parse_formulas, parsed
 from app.engine.graph import topological_order
-from app.engine.marginals import Marginal, Scale, bounds_on_scale
+from app.engine.marginals import MOST_STATES, Marginal, Ordinal, Scale, bounds_on_scale
 from app.errors import InvalidInputError, NotFoundError, TooLargeError
 from app.settings import Settings
-from app.values import DEFAULT_LEVELS, Levels, Line, Name, Number, Text, Value
+from app.values import DEFAULT_LEVELS, Levels, Line, Name, Number, Printable, Text, Value
 
 
 def _valid_id(text: str) -> str:
@@ -38,10 +39,19 @@ def _valid_rank(rank: float) -> float:
     return rank
 
 
+def _valid_states(states: tuple[str, ...]) -> tuple[str, ...]:
+    if len(states) == 1:
+        raise ValueError("an ordinal node needs at least two states")
+    if len(set(states)) < len(states):
+        raise ValueError(f"the state '{most_repeated(states)}' is given twice")
+    return states
+
+
 MOST_SEEDS = 1000
 
 NodeId = Annotated[str, AfterValidator(_valid_id)]
 Rank = Annotated[Number, AfterValidator(_valid_rank)]
+States = Annotated[tuple[Name, ...], Field(max_length=MOST_STATES), AfterValidator(_valid_states)]
 Coordinate = Annotated[Number, Field(ge=-1e7, le=1e7)]
 
 
@@ -65,10 +75,16 @@ class Ask(Value):
 
 
 class Meaning(Value):
-    """A quantity's unit and definition as of the last edit that was more than wording."""
+    """A quantity's unit, definition and states as of the last edit that was more than wording."""
 
     unit: str
     description: str
+    states: tuple[str, ...] = ()
+
+    @property
+    def terms(self) -> str:
+        """What its values are given in."""
+        return "; ".join(self.states) or self.unit
 
 
 class Quantity(Value):
@@ -103,6 +119,31 @@ class NodeFields(Quantity):
     marginal: Marginal | None = None
     parents: tuple[Arc, ...] = ()
     ask: Ask | None = None
+    states: States = Field(default=(), description="Of an ordinal node, from low to high")
+    formula: Printable | None = Field(
+        default=None, description="In place of a marginal and parents"
+    )
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        if self.formula is not None and (self.marginal or self.parents or self.states):
+            raise ValueError(
+                "a formula takes no marginal, states or parents. Its arcs follow from it"
+            )
+        if self.formula is not None and self.ask and (self.ask.marginal or self.ask.arcs):
+            raise ValueError("experts cannot be asked about a formula")
+        if self.marginal and self.states not in ((), states_of(self.marginal)):
+            raise ValueError("the marginal must be ordinal, with the node's own states")
+        return self
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The nodes that its formula uses."""
+        return () if self.formula is None else parsed(self.formula).names
+
+    @property
+    def causes(self) -> list[str]:
+        return [*self.parent_ids, *self.inputs]
 
     @property
     def parent_ids(self) -> list[str]:
@@ -113,6 +154,10 @@ class SeedFields(Quantity):
     """A calibration question, as a network file gives it."""
 
     realisation: Number | None = Field(default=None, description="The true value, if known yet")
+
+    @property
+    def states(self) -> tuple[str, ...]:
+        return ()
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:
@@ -130,9 +175,13 @@ class _Stored(Value):
     meaning: Meaning
 
 
-def _as_stored(fields: Quantity) -> dict[str, Any]:
+def states_of(marginal: object) -> tuple[str, ...]:
+    return marginal.states if isinstance(marginal, Ordinal) else ()
+
+
+def _as_stored(fields: NodeFields | SeedFields) -> dict[str, Any]:
     # The key starts with a digit, so that it is never mistaken for an id.
-    meaning = Meaning(unit=fields.unit, description=fields.description)
+    meaning = Meaning(unit=fields.unit, description=fields.description, states=fields.states)
     return {**dict(fields), "key": "0" + secrets.token_hex(6), "meaning": meaning}
 
 
@@ -147,8 +196,10 @@ class Node(_Stored, NodeFields):
 
     @classmethod
     def new(cls, fields: NodeFields) -> "Node":
+        if states := states_of(fields.marginal):
+            fields = fields.replace(states=states)
         lacking = Ask(
-            marginal=fields.marginal is None,
+            marginal=fields.marginal is None and fields.formula is None,
             arcs=any(arc.rank_correlation is None for arc in fields.parents),
         )
         return cls.model_construct(**{**_as_stored(fields), "ask": fields.ask or lacking})
@@ -162,7 +213,10 @@ class Details(Value):
 
 
 class Model:
-    """Immutable. Every arc has a known parent, and the arcs form no cycle."""
+    """Immutable. Every arc has a known parent, and the arcs form no cycle.
+
+    Its `variables` are the nodes other than formulas.
+    """
 
     def __init__(self, details: Details, quantities: Iterable[Node | Seed]) -> None:
         self.details, self.quantities = details, {each.key: each for each in quantities}
@@ -182,6 +236,12 @@ class Model:
                 raise InvalidInputError(
                     f"Node '{node}' has '{most_repeated(ids)}' as parent twice."
                 )
+        self.variables = tuple(node for node in self.nodes if node.formula is None)
+        self.formulas = {node.id: node.formula for node in self.nodes if node.formula is not None}
+        if self.formulas:
+            states = {node.id: node.states for node in self.nodes}
+            parse_formulas(self.formulas, {n.id: parents[n.id] for n in self.variables}, states)
+            parents |= {id: self.by_id[id].causes for id in self.formulas}
         self.parents_first = tuple(self.by_id[node] for node in topological_order(parents))
 
     @cached_property

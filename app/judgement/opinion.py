@@ -12,7 +12,7 @@ from app.judgement.model import Model
 
 @dataclass(frozen=True)
 class Opinion:
-    """`arcs` has every node, with its parents in this source's own order and None for a gap."""
+    """`arcs` has every variable, with its parents in this source's own order and None for a gap."""
 
     marginals: Mapping[str, Distribution]
     arcs: Mapping[str, Mapping[str, float | None]]
@@ -23,7 +23,7 @@ class Opinion:
             {node.id: node.marginal for node in model.nodes if node.marginal},
             {
                 node.id: {arc.id: arc.rank_correlation for arc in node.parents}
-                for node in model.nodes
+                for node in model.variables
             },
         )
 

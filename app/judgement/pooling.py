@@ -8,7 +8,8 @@ from uuid import UUID
 import numpy as np
 from pydantic import Field
 
-from app.engine.marginals import Distribution, Mixture, bounds_on_scale
+from app.engine.fitting import d_calibration
+from app.engine.marginals import Distribution, Mixture, Ordinal, bounds_on_scale
 from app.engine.normal import Array, rank_from_rho
 from app.errors import ConflictError, InvalidInputError
 from app.judgement.classical import Assessments, Decision, Panel, Rule, Weighting
@@ -41,15 +42,20 @@ class Pool:
         self, model: Model, interviews: Sequence[Interview], settings: PoolSettings
     ) -> None:
         self.model, self.interviews, self.settings = model, interviews, settings
-        self.items: list[Node | Seed] = [*model.seeds, *(n for n in model.nodes if n.ask.marginal)]
+        asked = [node for node in model.nodes if node.ask.marginal and not node.states]
+        self.items: list[Node | Seed] = [*model.seeds, *asked]  # those answered by quantiles
+        self._places = {item.key: place for place, item in enumerate(self.items)}
+
+    @cached_property
+    def _own(self) -> list[dict[str, Distribution | None]]:
+        return [
+            {q.node.key: q.marginal for q in each.marginal_questions} for each in self.interviews
+        ]
 
     @cached_property
     def answers(self) -> list[list[Distribution | None]]:
         """The usable marginals, by item and expert."""
-        own = [
-            {q.node.key: q.marginal for q in each.quantile_questions} for each in self.interviews
-        ]
-        return [[marginals.get(item.key) for marginals in own] for item in self.items]
+        return [[own.get(item.key) for own in self._own] for item in self.items]
 
     @cached_property
     def panel(self) -> Panel:
@@ -90,12 +96,27 @@ class Pool:
         quantiles[self._is_log] = np.exp(quantiles[self._is_log])
         return quantiles
 
-    def marginal(self, place: int) -> Distribution | None:
+    def marginal_shares(self, item: Node | Seed) -> Array:
+        """States have no information score, so for them item weights are global weights."""
+        if not item.states:
+            return self.decision.weights[self._places[item.key]]
+        if self.rule.by_performance:
+            raw = self.panel.global_weights(self.decision.cut_off)
+        else:
+            is_manual = self.settings.weights == "manual"
+            raw = self._of(self.settings.manual) if is_manual else np.ones(len(self.interviews))
+        raw = raw * [own.get(item.key) is not None for own in self._own]
+        return raw / max(raw.sum(), 1e-300)
+
+    def marginal(self, item: Node | Seed) -> Distribution | None:
         """The mixture of the experts' own marginals, whose tails the classical model would cut."""
-        weights = self.decision.weights[place].tolist()
-        parts = [(part, w) for part, w in zip(self.answers[place], weights, strict=True) if w > 0]
+        pairs = zip(self._own, self.marginal_shares(item).tolist(), strict=True)
+        parts = [(own[item.key], share) for own, share in pairs if share > 0]
         if len(parts) < 2:
             return parts[0][0] if parts else None
+        if item.states:
+            mean = sum(np.multiply(p.probabilities, w) for p, w in parts if isinstance(p, Ordinal))
+            return Ordinal(states=item.states, probabilities=tuple((mean / np.sum(mean)).tolist()))
         return Mixture.of(*zip(*parts, strict=True))
 
     @cached_property
@@ -150,16 +171,15 @@ class Pool:
     @cached_property
     def opinion(self) -> Opinion:
         team = Opinion.of_team(self.model)
-        marginals: dict[str, Distribution | None] = {
-            node.id: node.marginal for node in self.model.nodes if not node.ask.marginal
+        marginals = {
+            node.id: self.marginal(node) if node.ask.marginal else node.marginal
+            for node in self.model.variables
         }
-        for place in range(len(self.model.seeds), len(self.items)):
-            marginals[self.items[place].id] = self.marginal(place)
         return Opinion(
             {node: marginal for node, marginal in marginals.items() if marginal},
             {
                 node.id: self._arcs(node) if node.ask.arcs and node.parents else team.arcs[node.id]
-                for node in self.model.nodes
+                for node in self.model.variables
             },
         )
 
@@ -169,7 +189,7 @@ class Pool:
         counts = np.all([self.arc_shares(node)[-1] > 0 for node in asked], axis=0)
         if not asked or not counts.any():
             return None
-        ids, weights = list(self.model.by_id), self.dependence_weights * counts
+        ids, weights = list(self.opinion.arcs), self.dependence_weights * counts
         mean = sum(
             weight / weights.sum() * each.opinion.vine.correlations(ids)
             for weight, each in zip(weights, self.interviews, strict=True)
@@ -204,12 +224,6 @@ def knowable(model: Model) -> list[Node]:
         and node.parents
         and all(a.rank_correlation is not None for a in node.parents)
     ]
-
-
-def d_calibration(first: Array, second: Array) -> float:
-    """One less the Hellinger distance of two normal laws with these correlations."""
-    a, b, mean = np.linalg.slogdet(np.array([first, second, (first + second) / 2])).logabsdet
-    return float(1 - np.sqrt(max(0.0, -np.expm1((a + b) / 4 - mean / 2))))
 
 
 def _last_arc(node: Node, matrix: Array) -> float:

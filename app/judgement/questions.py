@@ -4,14 +4,21 @@ import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Any, Literal, cast, get_args
 
-from app.engine.marginals import Quantiles
+from app.engine.marginals import Ordinal, Quantiles
 from app.errors import ConflictError, InvalidInputError
 from app.judgement.answers import Answer, AnswerMethod, Shown
 from app.judgement.methods import ArcScale, Method, conditioned_on
 from app.judgement.model import Details, Node, Seed
-from app.judgement.wording import arc_wording, level_name, listing, quantiles_wording, quoted
+from app.judgement.wording import (
+    arc_wording,
+    level_name,
+    listing,
+    quantiles_wording,
+    quoted,
+    states_wording,
+)
 from app.numerals import show, with_unit
 from app.values import Number, Text, Value
 
@@ -22,7 +29,7 @@ Kind = Literal["seed", "marginal", "arc"]
 class Reply(Value):
     """`values` answer a marginal and `value` an arc. The method `unknown` is "I don't know"."""
 
-    method: Literal[Method, "quantiles", "unknown"]
+    method: Literal[Method, "quantiles", "probabilities", "unknown"]
     value: Number | None = None
     values: tuple[Number, ...] | None = None
     rationale: Text = ""
@@ -68,7 +75,7 @@ class Question(ABC):
     @property
     def fingerprint(self) -> str:
         """Changes with the question's meaning, so that no answer lands on one never seen."""
-        basis = self.shown("exceedance").model_dump_json(exclude={"wording", "unit"})
+        basis = self.shown("exceedance").model_dump_json(exclude={"wording", "unit", "states"})
         return hashlib.sha256(basis.encode()).hexdigest()[:16]
 
     def is_done_in(self, round: int) -> bool:
@@ -86,7 +93,9 @@ class Question(ABC):
             )
 
     def _answer(self, reply: Reply, **implied: object) -> Answer:
-        expected = {"unknown": None, "quantiles": "values"}.get(reply.method, "value")
+        expected = {"unknown": None, "quantiles": "values", "probabilities": "values"}.get(
+            reply.method, "value"
+        )
         for name in ("value", "values"):
             if (getattr(reply, name) is None) == (name == expected):
                 need = "needs" if name == expected else "takes no"
@@ -98,6 +107,8 @@ class Question(ABC):
 def _redefinition(shown: Shown, nodes: Sequence[Node | Seed]) -> str | None:
     for node in nodes:
         then = shown.meanings.get(node.key, node.meaning)
+        if then.states != node.meaning.states:
+            return f"The states of {quoted(node)} changed."
         if then.unit not in (node.meaning.unit, node.unit):
             return (
                 f"The unit of {quoted(node)} changed from {then.unit or 'none'} to "
@@ -191,6 +202,57 @@ class QuantileQuestion(Question):
                 raise InvalidInputError(
                     f"The quantiles of {quoted(self.node)} do not work. {refusal}", field="values"
                 ) from None
+        return answer
+
+
+class StateQuestion(Question):
+    """An ordinal node's marginal."""
+
+    node: Node
+    marginal: Ordinal | None = None  # the usable answer
+
+    def __init__(self, node: Node, details: Details, latest: Mapping[str, Answer]) -> None:
+        self.id, self.node, self.cases = question_id(node), node, details.cases
+        self.answer = answer = latest.get(self.id)
+        if answer is None:
+            return
+        if answer.values is None:
+            self.state = "skipped"
+            return
+        self.cause = _redefinition(answer.shown, [node])
+        self.marginal = None if self.cause else self.law(answer.values)
+        self.state = "stale" if self.cause else "answered"
+
+    @property
+    def kind(self) -> Kind:
+        return "marginal"
+
+    @property
+    def title(self) -> str:
+        return self.node.title
+
+    @property
+    def methods(self) -> Sequence[AnswerMethod]:
+        return ("probabilities",)
+
+    @property
+    def default_method(self) -> AnswerMethod:
+        return "probabilities"
+
+    def law(self, values: Sequence[float]) -> Ordinal:
+        return Ordinal.parse({"states": self.node.states, "probabilities": values})
+
+    def shown(self, method: AnswerMethod) -> Shown:
+        node = self.node
+        wording = states_wording(node, self.cases)
+        return Shown(wording=wording, states=node.states, meanings={node.key: node.meaning})
+
+    def accept(self, reply: Reply) -> Answer:
+        if reply.method not in ("probabilities", "unknown"):
+            raise InvalidInputError("This question is answered by probabilities.", field="method")
+        answer = self._answer(reply)
+        if reply.values is not None:
+            self.law(reply.values)
         return answer
 
 
@@ -289,6 +351,8 @@ class ArcQuestion(Question):
         for each in nodes:
             then, median = shown.thresholds.get(each.key), self.medians.get(each.key)
             if then is not None and median is not None and then != median:
+                if each.states:
+                    return f"The states of {quoted(each)} that count as high changed."
                 return (
                     f"The median of {quoted(each)} changed from {show(then, 12)} to "
                     f"{with_unit(show(median, 12), each.unit)}."
@@ -297,6 +361,6 @@ class ArcQuestion(Question):
 
 
 def _arc_method(method: AnswerMethod) -> Method:
-    if method == "quantiles" or method == "unknown" or method == "order":
+    if method not in get_args(Method):
         raise InvalidInputError(f"An arc cannot be answered by {method}.", field="method")
-    return method
+    return cast(Method, method)

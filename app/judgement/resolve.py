@@ -89,14 +89,21 @@ def gaps_of(opinion: Opinion) -> list[Gap]:
 
 def resolve(study: Study, source: str, fill: Fill | None = None) -> Resolved:
     """`fill` overrides the team's choice."""
-    model, fill = study.model, fill or study.fills.get(source, Fill())
+    fill = fill or study.fills.get(source, Fill())
+    if (source, fill) not in study.resolved:
+        study.resolved[source, fill] = _resolve(study, source, fill)
+    return study.resolved[source, fill]
+
+
+def _resolve(study: Study, source: str, fill: Fill) -> Resolved:
+    model = study.model
 
     @cache
     def opinion_of(name: str) -> Opinion:
         if name == "pool":
             return study.pool_without(source).opinion
         if name == "independence":
-            return Opinion({}, {n.id: dict.fromkeys(n.parent_ids, 0.0) for n in model.nodes})
+            return Opinion({}, {n.id: dict.fromkeys(n.parent_ids, 0.0) for n in model.variables})
         return study.opinion(name)
 
     own = opinion_of(source)
@@ -124,8 +131,10 @@ def resolve(study: Study, source: str, fill: Fill | None = None) -> Resolved:
         raise IncompleteError(missing)
 
     whole = Opinion(marginals, arcs)
-    in_order = Opinion({}, {n.id: whole.reordered(n.id, n.parent_ids) for n in model.nodes})
-    network = Network({node.id: marginals[node.id] for node in model.nodes}, in_order.with_zeros)
+    in_order = Opinion({}, {n.id: whole.reordered(n.id, n.parent_ids) for n in model.variables})
+    network = Network(
+        {node: marginals[node] for node in in_order.arcs}, in_order.with_zeros, model.formulas
+    )
     is_pooled = "pool" in (source, *(gap.filled_from for gap in filled))
     weighting = weighting_in_words(study.pool_without(source)) if is_pooled else None
     return Resolved(model, source, network, tuple(filled), weighting)

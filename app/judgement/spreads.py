@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from app.engine.marginals import Ordinal
 from app.engine.normal import rank_from_rho
 from app.judgement.answers import Answer, Expert
 from app.judgement.model import Node, Seed
 from app.judgement.opinion import Opinion
 from app.judgement.pooling import Pool
-from app.judgement.questions import Kind, question_id
+from app.judgement.questions import Kind, Question, question_id
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Stance:
 
 @dataclass(frozen=True)
 class Spread:
-    """Values are quantiles or, for an arc, the plain rank correlation that the answers imply.
+    """Values are quantiles, probabilities of states, or the plain rank correlation of an arc.
 
     That is the same in any order of the parents, and by any method.
     """
@@ -38,6 +39,16 @@ class Spread:
     def kind(self) -> Kind:
         return "arc" if self.parent else "seed" if isinstance(self.node, Seed) else "marginal"
 
+    @property
+    def states(self) -> tuple[str, ...]:
+        return () if self.parent else self.node.states
+
+    @property
+    def replies(self) -> list[tuple[Expert, Question]]:
+        """Of all who have said anything, usable or not."""
+        asked = ((each.expert, each.find(self.id)) for each in self.pool.interviews)
+        return [(expert, question) for expert, question in asked if question and question.answer]
+
     @cached_property
     def stances(self) -> list[Stance]:
         """Of those with a usable answer."""
@@ -52,7 +63,9 @@ class Spread:
         if self.parent:
             is_gap = self.pool.opinion.arcs[self.node.id][self.parent.id] is None
             return None if is_gap else self._plain(self.pool.opinion)
-        marginal = self.pool.marginal([item.key for item in self.pool.items].index(self.node.key))
+        marginal = self.pool.marginal(self.node)
+        if isinstance(marginal, Ordinal):
+            return marginal.probabilities
         return marginal.quantiles(self.pool.model.details.levels).tolist() if marginal else None
 
     def _plain(self, opinion: Opinion) -> list[float]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from pydantic import AfterValidator
@@ -14,6 +14,7 @@ from app.judgement.interview import Interview
 from app.judgement.model import Model
 from app.judgement.opinion import Opinion
 from app.judgement.pooling import Pool, PoolSettings
+from app.judgement.scenarios import SavedScenario
 from app.values import Value
 
 
@@ -46,6 +47,11 @@ class Study:
     interviews: tuple[Interview, ...] = ()
     fills: Mapping[str, Fill] = field(default_factory=dict)  # by source
     settings: PoolSettings = field(default_factory=PoolSettings)
+    scenarios: tuple[SavedScenario, ...] = ()
+    round: int = 1
+    resolved: dict[object, Any] = field(
+        default_factory=dict, compare=False
+    )  # `resolve` keeps its work here
 
     @cached_property
     def panel(self) -> list[Interview]:

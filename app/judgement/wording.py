@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from app.engine.evidence import Evidence, Interval
+from app.engine.evidence import Evidence, Interval, Observation
+from app.engine.marginals import Distribution, Ordinal, Quantiles
 from app.judgement.methods import Method
-from app.judgement.model import Model, Node, Quantity
-from app.numerals import chance, exact, show, with_unit
+from app.judgement.model import Model, Node, NodeFields, Quantity
+from app.numerals import chance, exact, rounded, show, with_unit
 
 METHOD_NAMES: dict[Method, str] = {
     "exceedance": "Out of 100",
@@ -55,6 +56,20 @@ def quantiles_wording(quantity: Quantity) -> str:
     return f"What range of values do you expect for {quoted(quantity)}{unit}?"
 
 
+def states_wording(node: Node, cases: str) -> str:
+    return f"Think of 100 {cases}. In how many is {quoted(node)} in each of these states?"
+
+
+def stated_median(marginal: Distribution) -> float:
+    """As the expert gave it, or else to sensible digits. For states, how many count as low."""
+    if isinstance(marginal, Ordinal):
+        return marginal.boundary
+    if isinstance(marginal, Quantiles) and 0.5 in marginal.levels:
+        return marginal.values[marginal.levels.index(0.5)]
+    lower, median, upper = marginal.value([-0.5, 0, 0.5]).tolist()
+    return rounded(median, spread=upper - lower) if lower < upper else median
+
+
 def order_wording(node: Node) -> str:
     return f"What influences {quoted(node)} most? Put the strongest influence first."
 
@@ -69,10 +84,15 @@ def arc_wording(
 ) -> str:
     def above(quantity: Node) -> str:
         if quantity.key not in thresholds:
-            return "above its median"
+            return "in the upper half of its states" if quantity.states else "above its median"
+        if high := quantity.states[int(thresholds[quantity.key]) :]:
+            return f"“{high[0]}”" + (" or higher" if len(high) > 1 else "")
         return f"above {with_unit(show(thresholds[quantity.key], 12), quantity.unit)}"
 
     pair = f"{quoted(node)} and {quoted(parent)}"
+    graded = " For states, think of the degree that lies behind them." * bool(
+        node.states or parent.states
+    )
     match method:
         case "exceedance":
             conditions = listing([f"{quoted(each)} was {above(each)}" for each in (*given, parent)])
@@ -83,35 +103,40 @@ def arc_wording(
         case "concordance":
             return (
                 f"Think of 100 pairs of {cases}, picked at random. In how many pairs is the one "
-                f"that is higher in {quoted(parent)} also higher in {quoted(node)}?"
+                f"that is higher in {quoted(parent)} also higher in {quoted(node)}?{graded}"
             )
         case "ratio":
             return (
                 f"How strong is the link between {pair}, compared with the link between "
                 f"{quoted(node)} and {quoted(given[0])}? Give the ratio of their rank "
                 "correlations: 0.5 is half as strong, and a negative number works the other way."
+                + graded
             )
         case "conditional" if given:
             return (
                 f"Among {cases} that are alike in {listing([quoted(each) for each in given])}, "
-                f"what is the rank correlation between {pair}?"
+                f"what is the rank correlation between {pair}?{graded}"
             )
         case _:
-            return f"Over all {cases}, what is the rank correlation between {pair}?"
+            return f"Over all {cases}, what is the rank correlation between {pair}?{graded}"
 
 
-def observation_in_words(seen: float | Interval, unit: str = "") -> str:
+def observation_in_words(seen: Observation, unit: str = "", states: Sequence[str] = ()) -> str:
+    if isinstance(seen, str):
+        return f"= {seen}"
+    low, high = seen.ends if isinstance(seen, Interval) else (seen, seen)
+    if chosen := [state for number, state in enumerate(states) if low <= number <= high]:
+        return f"= {' or '.join(chosen)}"
     if not isinstance(seen, Interval):
         return with_unit(f"= {show(seen, 12)}", unit)
-    low, high = (show(end, 12) if end is not None else "" for end in (seen.low, seen.high))
-    return with_unit(
-        f"{low} to {high}" if low and high else f"above {low}" if low else f"below {high}", unit
-    )
+    start, end = (show(each, 12) if each is not None else "" for each in (seen.low, seen.high))
+    words = f"{start} to {end}" if start and end else f"above {start}" if start else f"below {end}"
+    return with_unit(words, unit)
 
 
 def evidence_in_words(model: Model, evidence: Evidence) -> str:
-    known = {id: model.by_id.get(id) or Quantity.model_construct(id=id) for id in evidence}
+    nodes = [model.by_id.get(id) or NodeFields.model_construct(id=id) for id in evidence]
     return "; ".join(
-        f"{known[id].title} {observation_in_words(seen, known[id].unit)}"
-        for id, seen in evidence.items()
+        f"{node.title} {observation_in_words(evidence[node.id], node.unit, node.states)}"
+        for node in nodes
     )

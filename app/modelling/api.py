@@ -1,10 +1,11 @@
 from typing import Annotated
+from uuid import UUID
 
 from fastapi import APIRouter, Body, Path, Query
 from pydantic import SkipValidation
 
 from app.formats.network_file import NetworkFile
-from app.modelling import edits, service
+from app.modelling import edits, service, statements
 from app.modelling.schemas import (
     ArcEdit,
     ArcStatement,
@@ -20,7 +21,8 @@ from app.modelling.schemas import (
     ParentOrder,
     SeedEdit,
 )
-from app.web.callers import OwnModel, User
+from app.web.access import AsOwner, OwnModel, find_access
+from app.web.callers import User
 from app.web.context import ThisServer, Transaction
 from app.web.edits import Edit
 from app.web.responses import Created
@@ -29,8 +31,8 @@ router = APIRouter(tags=["Models"])
 
 
 @router.get("/models")
-def list_models(session: Transaction, user: User) -> list[ModelListing]:
-    return service.list_models(session, user=user)
+def list_models(session: Transaction, user: User, deleted: bool = False) -> list[ModelListing]:
+    return service.list_models(session, user=user, deleted=deleted)
 
 
 @router.post("/models", status_code=201)
@@ -51,7 +53,7 @@ def read_model(access: OwnModel) -> ModelState:
     return ModelState(
         id=record.id,
         revision=record.revision,
-        round=record.round,
+        round=access.study_for("model").round,
         nodes=model.nodes,
         seeds=model.seeds,
         **dict(model.details),
@@ -65,8 +67,20 @@ def edit_details(access: OwnModel, edit: DetailsEdit) -> Edited:
 
 
 @router.delete("/models/{model_id}", status_code=204)
-def delete_model(access: OwnModel) -> None:
-    service.delete_model(access)
+def delete_model(access: AsOwner) -> None:
+    """It can be restored. Its members and experts lose their access until then."""
+    service.set_deleted(access, True)
+
+
+@router.post("/deleted-models/{model_id}/restore", status_code=204)
+def restore_model(session: Transaction, server: ThisServer, user: User, model_id: UUID) -> None:
+    service.set_deleted(find_access(session, server.settings, user, model_id, deleted=True), False)
+
+
+@router.delete("/deleted-models/{model_id}", status_code=204)
+def erase_model(session: Transaction, server: ThisServer, user: User, model_id: UUID) -> None:
+    """For good, with its answers, versions and results."""
+    service.erase_model(find_access(session, server.settings, user, model_id, deleted=True))
 
 
 @router.post("/models/{model_id}/nodes", status_code=201)
@@ -87,7 +101,7 @@ def delete_node(access: OwnModel, node: str, edit: Annotated[Edit, Query()]) -> 
 
 @router.get("/models/{model_id}/nodes/{node}/parents")
 def read_arcs(access: OwnModel, node: str) -> list[ArcStatement]:
-    return edits.arc_statements(access.model, access.model.node(node))
+    return statements.arc_statements(access.model, access.model.node(node))
 
 
 @router.post("/models/{model_id}/nodes/{node}/parents", status_code=201)

@@ -6,10 +6,9 @@ from app.errors import NotFoundError
 from app.judgement import editing
 from app.judgement.layout import automatic_layout
 from app.judgement.model import Details, Model, Node, Seed, check_model_size, id_for
-from app.judgement.wording import arc_wording, quoted
+from app.judgement.wording import quoted
 from app.modelling.schemas import (
     ArcEdit,
-    ArcStatement,
     DetailsEdit,
     Edited,
     Layout,
@@ -21,7 +20,7 @@ from app.modelling.schemas import (
     SeedEdit,
 )
 from app.store.models import Change
-from app.web.callers import Access
+from app.web.access import Access
 from app.web.edits import Edit
 
 _PLACEHOLDER_ID = re.compile(r"node_\d+")
@@ -35,7 +34,7 @@ def _save(access: Access, change: Change, model: Model, summary: str) -> Edited:
 def _begin(access: Access, reference: str, edit: Edit) -> tuple[Change, Node]:
     change = access.change()
     node = change.model.node(reference)
-    edit.require_current(quoted(node), node.revision)
+    edit.require_current(access, quoted(node), node.key, node.revision)
     return change, node
 
 
@@ -44,13 +43,15 @@ def _begin_seed(access: Access, reference: str, edit: Edit) -> tuple[Change, See
     seed = next((each for each in change.model.seeds if reference in (each.id, each.key)), None)
     if seed is None:
         raise NotFoundError("There is no such seed. It may have been deleted.")
-    edit.require_current(quoted(seed), seed.revision)
+    edit.require_current(access, quoted(seed), seed.key, seed.revision)
     return change, seed
 
 
 def edit_details(access: Access, edit: DetailsEdit) -> Edited:
     change = access.change()
-    edit.require_current("The model's description", access.record.details_revision)
+    edit.require_current(
+        access, "The model's description", "details", access.record.details_revision
+    )
     details = Details.parse(change.model.details.model_dump() | edit.changes())
     return _save(
         access,
@@ -143,34 +144,6 @@ def undo(access: Access, revision: int) -> Edited:
     was_undo = summary.startswith("Undid: ")
     summary = summary.removeprefix("Undid: ") if was_undo else f"Undid: {summary}"
     return _save(access, change, model, summary)
-
-
-def arc_statements(model: Model, node: Node) -> list[ArcStatement]:
-    parents = [model.by_id[parent] for parent in node.parent_ids]
-    return [
-        ArcStatement(
-            parent=arc.id,
-            given=node.parent_ids[: len(scale.earlier)],
-            wording={
-                method: arc_wording(
-                    method,
-                    node,
-                    parents[len(scale.earlier)],
-                    parents[: len(scale.earlier)],
-                    {},
-                    model.details.cases,
-                )
-                for method in scale.methods
-            },
-            answers={
-                method: scale.answer(method, arc.rank_correlation)
-                for method in scale.methods
-                if arc.rank_correlation is not None
-            },
-            bounds={method: scale.bounds(method) for method in scale.methods},
-        )
-        for arc, scale in zip(node.parents, editing.arc_scales(model, node), strict=True)
-    ]
 
 
 def _arc(parent: Node, node: Node) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from app.engine.marginals import SIMPLE_FAMILIES, Distribution, Quantiles, Truncated
+from app.engine.marginals import SIMPLE_FAMILIES, Distribution, Ordinal, Quantiles, Truncated
 from app.errors import InvalidInputError
 from app.judgement.model import Model, Node
 from app.judgement.wording import level_name, listing
@@ -39,11 +39,20 @@ class MarginalForm:
         self._cut = marginal if isinstance(marginal, Truncated) else None
         base = self._cut.base if self._cut else marginal
         self.family = family if family in SIMPLE_FAMILIES else base.family if base else "quantiles"
+        self.family = "ordinal" if node.states else self.family
         self._current = dict(base) if base and base.family == self.family else {}
         self._levels = self._current.get("levels", model.details.levels)
 
     @property
     def entries(self) -> list[Entry]:
+        if states := self._node.states:
+            counts = [
+                float(f"{100 * each:.12g}") for each in self._current.get("probabilities", ())
+            ]
+            return [
+                Entry(f"value{i}", state, counts[i] if counts else None)
+                for i, state in enumerate(states)
+            ]
         if self.family == "quantiles":
             values = self._current.get("values", [None] * len(self._levels))
             frame = self._current or dict(self._node)
@@ -72,10 +81,12 @@ class MarginalForm:
         ]
 
     def read(self, form: Fields) -> Distribution:
-        if self.family not in SIMPLE_FAMILIES:
+        if not self.entries:
             raise InvalidInputError("Choose a family.", field="family")
         if empty := [e.label for e in self.entries if e.required and not form[e.name].strip()]:
             raise InvalidInputError(f"This is not saved until you fill in: {listing(empty)}.")
+        if states := self._node.states:
+            return Ordinal.parse({"states": states, "probabilities": form.shares(len(states))})
         fields: dict[str, Any] = {}
         for entry in self.entries + self.truncation:
             in_units = entry.name in _IN_UNITS or entry.name.startswith(("value", "cut"))

@@ -1,12 +1,13 @@
 """The model list and Draw. The canvas calls the API; these routes read the panel's typed forms."""
 
 import re
-from typing import Annotated, Any
+import zlib
+from typing import Annotated, Any, Literal
 
 from fastapi import Query, Request, Response
 
 from app.charts.curves import CARD_BINS, LARGE_BINS, marginal_curves
-from app.engine.marginals import Distribution
+from app.engine.marginals import Distribution, Ordinal
 from app.errors import InvalidInputError
 from app.exchange.examples import list_examples
 from app.judgement import editing
@@ -15,13 +16,15 @@ from app.judgement.methods import Method
 from app.judgement.model import Model, Node
 from app.judgement.opinion import Opinion
 from app.judgement.resolve import gaps_of
-from app.modelling import edits, service
+from app.modelling import edits, service, statements
 from app.modelling.marginal_form import FAMILY_NAMES, MarginalForm
 from app.modelling.schemas import ArcEdit, DetailsEdit, Edited, NodeEdit
 from app.numerals import read_number
+from app.review import comments
 from app.store.experts import expert_records
 from app.values import DEFAULT_LEVELS
-from app.web.callers import OwnModel, User
+from app.web.access import OwnModel
+from app.web.callers import User
 from app.web.context import ThisServer, Transaction
 from app.web.forms import Form, page_router
 from app.web.responses import redirect, render
@@ -32,7 +35,13 @@ router = page_router()
 @router.get("/")
 def model_list(request: Request, session: Transaction, user: User) -> Response:
     models = service.list_models(session, user=user)
-    return render(request, "modelling/list.html", models=models, examples=list_examples())
+    return render(
+        request,
+        "modelling/list.html",
+        models=models,
+        deleted=service.list_models(session, user=user, deleted=True),
+        examples=list_examples(),
+    )
 
 
 @router.post("/models")
@@ -43,12 +52,20 @@ def create_model(
     return redirect(request, f"/models/{model_id}/draw")
 
 
+@router.get("/models/{model_id}/pulse")
+def pulse(access: OwnModel) -> str:
+    """Changes whenever anything does, so that open pages know to redraw."""
+    stamps = "".join(expert.stamp.hex for expert in expert_records(access.session, access.record))
+    return f"{access.record.revision}.{zlib.crc32(stamps.encode())}"
+
+
 @router.get("/models/{model_id}/draw")
 def draw(
     request: Request,
     access: OwnModel,
     node: str = "",
     family: str = "",
+    kind: Literal["continuous", "ordinal", "formula"] | None = None,
     method: Method = "conditional",
 ) -> Response:
     model = access.model
@@ -63,11 +80,13 @@ def draw(
         curves={
             each.id: marginal_curves(each.marginal, each.scale, CARD_BINS)
             for each in model.nodes
-            if each.marginal
+            if each.marginal and not each.states
         },
         has_experts=bool(expert_records(access.session, access.record)),
         selected=selected,
+        threads=[] if access.version else comments.threads(access),
         method=method,
+        kind=kind,
         **(_panel(model, selected, family) if selected else {"gaps": gaps_of(team)}),
     )
 
@@ -75,7 +94,7 @@ def draw(
 def _panel(model: Model, node: Node, family: str) -> dict[str, Any]:
     form = MarginalForm(model, node, family)
     try:
-        arcs, obstacle = edits.arc_statements(model, node), None
+        arcs, obstacle = statements.arc_statements(model, node), None
     except InvalidInputError as refusal:
         arcs, obstacle = [], str(refusal)
     is_saved = form.family == MarginalForm(model, node).family
@@ -91,6 +110,7 @@ def _panel(model: Model, node: Node, family: str) -> dict[str, Any]:
 def _preview(node: Node, marginal: Distribution | None, note: str = "") -> dict[str, Any]:
     return {
         "note": note,
+        "shares": marginal.probabilities if isinstance(marginal, Ordinal) else None,
         "preview": marginal and marginal_curves(marginal, node.scale, LARGE_BINS),
         "quantiles": marginal and marginal.quantiles(DEFAULT_LEVELS).tolist(),
     }
@@ -128,6 +148,10 @@ def edit_node(access: OwnModel, node: str, revision: Revision, form: Form) -> Ed
     fields: dict[str, Any] = {**form, "revision": revision}
     for bound in {"low", "high"} & set(form):
         fields[bound] = form.optional_number(bound, current.unit)
+    if "states" in form:
+        fields["states"] = [line for line in form["states"].splitlines() if line.strip()]
+    if "formula" in form:
+        fields["formula"] = form["formula"].strip() or None
     for part in ("marginal", "arcs"):
         if (asked := fields.pop(f"ask_{part}", None)) is not None:
             fields["ask"] = {**dict(current.ask), part: asked}

@@ -5,8 +5,18 @@ from pydantic import BaseModel, Field
 
 from app.engine.marginals import Marginal, Scale
 from app.judgement.methods import Method
-from app.judgement.model import Ask, Details, Node, NodeFields, NodeId, Position, Seed, SeedFields
-from app.values import DEFAULT_LEVELS, Levels, Line, Name, Number, Text, Value
+from app.judgement.model import (
+    Ask,
+    Details,
+    Node,
+    NodeFields,
+    NodeId,
+    Position,
+    Seed,
+    SeedFields,
+    States,
+)
+from app.values import DEFAULT_LEVELS, Levels, Line, Name, Number, Printable, Text, Value
 from app.web.edits import Edit
 
 
@@ -41,6 +51,8 @@ class _QuantityEdit(Edit):
 class NodeEdit(_QuantityEdit):
     marginal: Marginal | None = None
     ask: Ask = Ask(marginal=True, arcs=True)
+    states: States = Field(default=(), description="None makes the node continuous")
+    formula: Printable | None = Field(default=None, description="It replaces marginal and parents")
 
 
 class SeedEdit(_QuantityEdit):
@@ -76,6 +88,9 @@ class ArcStatement(BaseModel):
     wording: dict[Method, str]
     answers: dict[Method, float] = Field(description="The team's number by each method, if any")
     bounds: dict[Method, tuple[float, float]]
+    attained: float | None = Field(
+        description="With states or ties, the plain rank correlation that the values have"
+    )
 
 
 class ModelListing(BaseModel):
@@ -84,6 +99,7 @@ class ModelListing(BaseModel):
     description: str
     nodes: int
     experts: int
+    role: str
     updated_at: datetime
 
 

@@ -6,7 +6,7 @@ from fastapi import Request, Response
 
 from app.modelling import edits
 from app.modelling.schemas import NewSeed, SeedEdit
-from app.web.callers import OwnModel
+from app.web.access import OwnModel
 from app.web.forms import Fields, Form, page_router
 from app.web.responses import render
 

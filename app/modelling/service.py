@@ -11,17 +11,17 @@ from app.modelling.schemas import ModelListing
 from app.settings import Settings
 from app.store.models import Change
 from app.store.records import ExpertRecord, ModelRecord, QuantityRecord, UserRecord, now
-from app.web.callers import Access, models_of
+from app.web.access import Access, memberships
 
 
 def create_model(session: Session, settings: Settings, *, user: UserRecord, document: Any) -> UUID:
     model = read_network(document, settings)
-    change = Change.creating(session, user.id)
+    change = Change.creating(session, user)
     change.save(model, "Created the model")
     return change.record.id
 
 
-def list_models(session: Session, *, user: UserRecord) -> list[ModelListing]:
+def list_models(session: Session, *, user: UserRecord, deleted: bool = False) -> list[ModelListing]:
     def count(part: type[QuantityRecord | ExpertRecord], **kind: str) -> ScalarSelect[int]:
         present = part.model_id == ModelRecord.id, part.deleted_at.is_(None)
         return (
@@ -33,17 +33,26 @@ def list_models(session: Session, *, user: UserRecord) -> list[ModelListing]:
         )
 
     rows = session.execute(
-        models_of(user)
+        memberships(user, deleted=deleted)
         .add_columns(count(QuantityRecord, kind="node"), count(ExpertRecord))
         .order_by(ModelRecord.updated_at.desc())
     )
     return [
-        ModelListing(id=r.id, updated_at=r.updated_at, nodes=nodes, experts=experts, **r.details)
-        for r, nodes, experts in rows
+        ModelListing(
+            id=r.id, role=role, updated_at=r.updated_at, nodes=nodes, experts=experts, **r.details
+        )
+        for r, role, nodes, experts in rows
+        if role == "owner" or not deleted
     ]
 
 
-def delete_model(access: Access) -> None:
+def set_deleted(access: Access, is_deleted: bool) -> None:
+    access.require("owner")
     change = access.change()
-    access.record.deleted_at = now()
-    change.log("Deleted the model")
+    access.record.deleted_at = now() if is_deleted else None
+    change.log("Deleted the model" if is_deleted else "Restored the model")
+
+
+def erase_model(access: Access) -> None:
+    access.require("owner")
+    access.session.delete(access.record)

@@ -19,7 +19,7 @@ from app.panel.schemas import (
     WhatIf,
 )
 from app.store.studies import round_records
-from app.web.callers import OwnModel
+from app.web.access import AsMember, OwnModel
 from app.web.scenario import Inquiry
 
 router = APIRouter(prefix="/models/{model_id}", tags=["Panel"])
@@ -54,7 +54,7 @@ def edit_pool(access: OwnModel, edit: PoolEdit) -> PoolState:
 @router.get("/dependence")
 def read_dependence(access: OwnModel) -> Dependence:
     """The weights for arcs, and who counts for each."""
-    return weights.dependence(weights.pool_for(access.study, WhatIf()))
+    return weights.dependence(weights.pool_for(access.study))
 
 
 @router.get("/answers")
@@ -87,6 +87,6 @@ def read_moves(access: OwnModel, number: int) -> list[Moves]:
 
 
 @router.post("/discussion")
-def what_to_discuss(access: OwnModel, inquiry: Inquiry) -> list[Discussion]:
+def what_to_discuss(access: AsMember, inquiry: Inquiry) -> list[Discussion]:
     """The questions on which the experts' disagreement moves the target, most first."""
     return discussion.what_to_discuss(access, inquiry.target, inquiry.evidence)

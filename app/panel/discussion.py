@@ -2,7 +2,7 @@ from app.engine.evidence import Evidence
 from app.judgement.disagreement import rank_disagreements
 from app.judgement.questions import question_id
 from app.panel.schemas import Discussion
-from app.web.callers import Access
+from app.web.access import Access
 
 
 def what_to_discuss(access: Access, target: str, evidence: Evidence) -> list[Discussion]:

@@ -9,10 +9,10 @@ from app.judgement.pooling import knowable
 from app.judgement.spreads import earlier, spreads
 from app.judgement.weighting import WEIGHT_NAMES, weighting_in_words
 from app.panel import discussion, rounds, weights
-from app.panel.schemas import LeavingOut, PoolEdit, Revealing, WhatIf
+from app.panel.schemas import LeavingOut, PoolEdit, Revealing
 from app.store.studies import round_records
 from app.values import DEFAULT_LEVELS
-from app.web.callers import Access, OwnModel
+from app.web.access import Access, OwnModel
 from app.web.forms import Form, page_router
 from app.web.responses import attempt, render
 from app.web.scenario import evidence_fields, read_evidence
@@ -37,7 +37,7 @@ def answers(
     page: Annotated[int | None, Query(ge=1)] = None,
     question: str = "",
 ) -> Response:
-    study, number = rounds.study_in(access, round), round or access.record.round
+    study, number = rounds.study_in(access, round), round or access.study.round
     everything = list(spreads(study.pool).values())
     kinds = list(dict.fromkeys(each.kind for each in everything))
     wanted = next((each for each in everything if each.id == question), None)
@@ -78,8 +78,8 @@ def weights_page(request: Request, access: OwnModel) -> Response:
         weighting=weighting_in_words(study.pool),
         weight_names=WEIGHT_NAMES,
         knowable=knowable(study.model),
-        scores=attempt(lambda: weights.scores(weights.pool_for(study, WhatIf()))),
-        dependence=attempt(lambda: weights.dependence(weights.pool_for(study, WhatIf()))),
+        scores=attempt(lambda: weights.scores(weights.pool_for(study))),
+        dependence=attempt(lambda: weights.dependence(weights.pool_for(study))),
     )
 
 
@@ -112,6 +112,7 @@ def robustness(
 
 @router.get("/rounds")
 def rounds_page(request: Request, access: OwnModel) -> Response:
+    access.require_current()
     closed = round_records(access.session, access.record)
     moves = {each.number: rounds.moves(access, each.number) for each in closed}
     return _page(request, access, "rounds", study=access.study, closed=closed, moves=moves)

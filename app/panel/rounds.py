@@ -1,7 +1,6 @@
 """Everyone's answers, in the open round or a closed one, and who moved between them."""
 
 from app.errors import ConflictError
-from app.judgement.answers import Answer
 from app.judgement.spreads import Spread
 from app.judgement.study import Study
 from app.panel.schemas import ExpertStance, Move, Moves, QuestionSpread
@@ -9,14 +8,14 @@ from app.panel.weights import member
 from app.store import studies
 from app.store.records import RoundRecord
 from app.store.studies import Reveals
-from app.web.callers import Access
+from app.web.access import Access
 from app.web.responses import attempt
 
 
 def study_in(access: Access, number: int | None) -> Study:
-    if number is None or number == access.record.round:
+    if number is None or number == access.study.round:
         return access.study
-    return studies.load_round(
+    return studies.load_snapshot(
         access.session, studies.find_round(access.session, access.record, number)
     )
 
@@ -62,11 +61,7 @@ def moves(access: Access, number: int) -> list[Moves]:
         changed = [
             Move(question=each.id, title=each.title, before=said.get(each.id), after=each.answer)
             for each in interview.questions
-            if each.answer and _said(said.get(each.id)) != _said(each.answer)
+            if each.answer and getattr(said.get(each.id), "said", None) != each.answer.said
         ]
         found.append(Moves(**dict(member(interview.expert)), moves=changed))
     return found
-
-
-def _said(answer: Answer | None) -> object:
-    return answer and (answer.method, answer.value, answer.values)

@@ -120,7 +120,7 @@ class Revealing(Value):
 class Round(BaseModel, from_attributes=True):
     number: int
     reveals: Reveals
-    closed_at: datetime
+    closed_at: datetime = Field(validation_alias="at")
 
 
 class Move(BaseModel):

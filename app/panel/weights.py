@@ -22,7 +22,7 @@ from app.panel.schemas import (
     Scores,
     WhatIf,
 )
-from app.web.callers import Access
+from app.web.access import Access
 
 
 def member(expert: Expert) -> Member:
@@ -33,10 +33,10 @@ def _shares(weights: np.ndarray) -> list[float]:
     return (weights / (weights.sum() or 1)).tolist()
 
 
-def pool_for(study: Study, what_if: WhatIf) -> Pool:
+def pool_for(study: Study, what_if: WhatIf | None = None) -> Pool:
     if not study.panel:
         raise ConflictError("This model has no experts who count.")
-    changes = what_if.model_dump(include=set(WhatIf.model_fields), exclude_none=True)
+    changes = (what_if or WhatIf()).model_dump(include=set(WhatIf.model_fields), exclude_none=True)
     settings = PoolSettings.parse(study.settings.model_dump() | changes)
     return study.pool if settings == study.settings else Pool(study.model, study.panel, settings)
 
@@ -126,7 +126,7 @@ def pool_state(access: Access) -> PoolState:
 def edit_pool(access: Access, edit: PoolEdit) -> None:
     """Refuses a weighting that would leave the pool without anyone, or cannot be worked out."""
     change, record = access.change(), access.record
-    edit.require_current("The weighting", record.pool_revision)
+    edit.require_current(access, "The weighting", "pool", record.pool_revision)
     study, changes = access.study, edit.changes()
     if "known" in changes:
         candidates = {

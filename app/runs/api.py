@@ -18,7 +18,8 @@ from app.runs.schemas import (
 )
 from app.runs.tables import Plan
 from app.store.records import JobRecord, ModelRecord
-from app.web.callers import OwnModel, User
+from app.web.access import AsMember, OwnModel, find_access
+from app.web.callers import User
 from app.web.context import ThisServer, Transaction
 from app.web.responses import attachment
 
@@ -40,6 +41,14 @@ def _own_job(session: Transaction, user: User, job_id: UUID) -> JobRecord:
 OwnJob = Annotated[JobRecord, Depends(_own_job)]
 
 
+def _editable_job(session: Transaction, server: ThisServer, user: User, job: OwnJob) -> JobRecord:
+    find_access(session, server.settings, user, job.model_id).require("editor")
+    return job
+
+
+EditableJob = Annotated[JobRecord, Depends(_editable_job)]
+
+
 @router.post("/models/{model_id}/jobs", status_code=202)
 def start_job(access: OwnModel, server: ThisServer, request: JobRequest) -> Job:
     """The job works on the network as it is now, whatever is edited later."""
@@ -57,7 +66,7 @@ def read_job(job: OwnJob) -> Job:
 
 
 @router.post("/jobs/{job_id}/cancel")
-def cancel_job(session: Transaction, job: OwnJob) -> Job:
+def cancel_job(session: Transaction, job: EditableJob) -> Job:
     """A job that has already ended stays as it is."""
     abandon(session, job.id, "cancelled")
     session.refresh(job)
@@ -65,7 +74,7 @@ def cancel_job(session: Transaction, job: OwnJob) -> Job:
 
 
 @router.delete("/jobs/{job_id}", status_code=204)
-def delete_job(session: Transaction, job: OwnJob) -> None:
+def delete_job(session: Transaction, job: EditableJob) -> None:
     """Stops the job, and frees the space of its result."""
     session.delete(job)
 
@@ -88,7 +97,7 @@ def download_result(
 
 
 @router.post("/models/{model_id}/tables/size")
-def size_tables(access: OwnModel, request: TablesRequest) -> TablesSize:
+def size_tables(access: AsMember, request: TablesRequest) -> TablesSize:
     """How large a tables job would be. It is refused just as the job would be."""
     return Plan(access.source(request.source), request, access.settings).size
 

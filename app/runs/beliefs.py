@@ -33,7 +33,7 @@ class FinishedTables:
     ) -> None:
         self.request, self.frozen = request, frozen
         self._continuous = frozen.thaw()
-        parents, cuts = self._continuous.arcs, frozen.cuts
+        parents, cuts = self._continuous.parents, frozen.cuts
         self.size = Size(parents, cuts)
         self._coverage: dict[str, counting.Coverage] = {}
         if request.method == "quadrature":
@@ -82,7 +82,9 @@ class FinishedTables:
         beliefs = Beliefs(evidence_probability=min(found.evidence_probability, 1), nodes=nodes)
         if choice.compare:
             try:
-                exact = continuous_beliefs(self._continuous, self.network.cuts, choice.evidence)
+                exact = continuous_beliefs(
+                    self._continuous, self.network.cuts, choice.evidence, self.request.copula
+                )
             except (InvalidInputError, TooLargeError) as refusal:
                 beliefs.no_comparison, exact = str(refusal), {}
             for node, probabilities in exact.items():

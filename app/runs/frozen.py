@@ -11,18 +11,23 @@ from app.values import Value
 class FrozenNetwork(Value):
     marginals: dict[str, Marginal]
     arcs: dict[str, dict[str, float]]
+    formulas: dict[str, str]
 
     @staticmethod
     def fields_of(network: Network) -> Json:
         marginals = zip(network.ids, network.marginals, strict=True)
-        return {"marginals": {node: each.plain() for node, each in marginals}, "arcs": network.arcs}
+        return {
+            "marginals": {node: each.plain() for node, each in marginals},
+            "arcs": network.arcs,
+            "formulas": {node: each.text for node, each in network.formulas.items()},
+        }
 
     def thaw(self) -> Network:
-        return Network(self.marginals, self.arcs)
+        return Network(self.marginals, self.arcs, self.formulas)
 
 
 def check_rows(rows: int, network: Network, settings: Settings) -> None:
-    nodes, most = len(network.ids), settings.max_sample_values
+    nodes, most = len(network.all_ids), settings.max_sample_values
     if rows * nodes > most:
         raise TooLargeError(
             f"A sample may hold {most:,} values, which is {most // nodes:,} rows of these "

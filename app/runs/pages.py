@@ -11,7 +11,7 @@ from app.judgement.study import Source
 from app.numerals import read_number
 from app.runs import service, tables
 from app.runs.schemas import Job, SampleRequest, StateChoice, TablesRequest
-from app.web.callers import Access, OwnModel
+from app.web.access import Access, AsMember, OwnModel
 from app.web.context import ThisServer
 from app.web.forms import Fields, Form, page_router
 from app.web.responses import attempt, render
@@ -26,12 +26,12 @@ def runs(request: Request, access: OwnModel, form: Form, source: Source = "model
         request,
         "runs/runs.html",
         access=access,
-        model=access.model_of(source),
+        model=access.study_for(source).model,
         jobs=[Job.model_validate(job) for job in service.list_jobs(access)],
         form=form,
         source=source,
         sources=source_names(access),
-        evidence=read_evidence(access.model_of(source), form),
+        evidence=read_evidence(access.study_for(source).model, form),
         evidence_fields=evidence_fields(form),
     )
 
@@ -44,14 +44,14 @@ def _common(form: Fields, *names: str) -> dict[str, Any]:
 @router.post("")
 def start_sample(request: Request, access: OwnModel, server: ThisServer, form: Form) -> Response:
     sample = SampleRequest.parse({"kind": "sample", **_common(form)})
-    sample = sample.replace(evidence=read_evidence(access.model_of(sample.source), form))
+    sample = sample.replace(evidence=read_evidence(access.study_for(sample.source).model, form))
     service.start_job(access, server.queue, sample)
     return runs(request, access, form, sample.source)
 
 
 def _tables_request(access: Access, form: Fields) -> TablesRequest:
     request, states = TablesRequest.parse(_common(form, "method")), {}
-    for node in access.model_of(request.source).nodes:
+    for node in access.study_for(request.source).model.nodes:
         count, cuts = f"{node.id}.states", f"{node.id}.cuts"
         typed = filter(None, re.split(r"[;\s]+|,\s+", form[cuts].strip()))
         states[node.id] = tuple(
@@ -61,7 +61,7 @@ def _tables_request(access: Access, form: Fields) -> TablesRequest:
 
 
 @router.post("/size")
-def show_size(request: Request, access: OwnModel, form: Form) -> Response:
+def show_size(request: Request, access: AsMember, form: Form) -> Response:
     def size() -> object:
         asked = _tables_request(access, form)
         return tables.Plan(access.source(asked.source), asked, access.settings).size

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from app.engine.frank import FrankSampler
+from app.engine.inference import sampler
 from app.engine.network import Network
-from app.engine.sampling import Sampler
 from app.errors import InvalidInputError
 from app.formats.discrete.cas import write_cas
 from app.formats.samples import write_sample
@@ -18,10 +17,6 @@ from app.store.records import Json
 _VALUES_IN_CHUNK = 2**20
 
 
-def sampler(network, evidence, seed, copula):  # type: ignore[no-untyped-def]
-    return (FrankSampler if copula == "frank" else Sampler)(network, evidence, seed)
-
-
 class _Frozen(FrozenNetwork):
     chunk_rows: int
 
@@ -30,7 +25,7 @@ def plan(network: Network, request: SampleRequest, settings: Settings) -> tuple[
     """What to freeze, and the number of chunks. Refuses bad evidence before it is queued."""
     check_rows(request.size, network, settings)
     block = sampler(network, request.evidence, request.seed, request.copula).block_rows
-    rows = block * max(1, _VALUES_IN_CHUNK // (block * len(network.ids)))
+    rows = block * max(1, _VALUES_IN_CHUNK // (block * len(network.all_ids)))
     return {**_Frozen.fields_of(network), "chunk_rows": rows}, -(-request.size // rows)
 
 
@@ -47,11 +42,14 @@ def work(stored_request: Json, stored: Json) -> Callable[[int], bytes]:
 
 
 def write(frozen: Json, chunks: Iterable[bytes], format: ResultFormat) -> Iterator[bytes]:
-    ids = list(frozen["marginals"])
+    ids = [*frozen["marginals"], *frozen["formulas"]]
+    states = {
+        node: each["states"] for node, each in frozen["marginals"].items() if "states" in each
+    }
     arrays = (np.frombuffer(chunk, "<f8").reshape(len(ids), -1) for chunk in chunks)
     match format:
         case "cas":
-            return write_cas(ids, arrays)
+            return write_cas(ids, arrays, states)
         case "csv" | "parquet":
-            return write_sample(ids, arrays, format)
+            return write_sample(ids, arrays, format, states)
     raise InvalidInputError("A sample downloads as csv, parquet or cas.", field="format")

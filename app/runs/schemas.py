@@ -5,10 +5,11 @@ from uuid import UUID
 from pydantic import BaseModel, Field, StrictInt
 
 from app.engine.discrete.cuts import DEFAULT_STATES
+from app.engine.inference import Copula
 from app.jobs.runner import State
 from app.judgement.study import Source
 from app.values import Line, Number, Value
-from app.web.scenario import Basis, Copula, Scenario
+from app.web.scenario import Basis, Scenario
 
 RandomSeed = Annotated[
     StrictInt, Field(ge=0, lt=2**64, description="One random seed always gives the same sample")
@@ -51,6 +52,7 @@ class Job(Basis, from_attributes=True):
     progress: float = Field(description="From 0 to 1")
     error: str | None
     request: JobRequest
+    version: int | None
     given: str = Field(description="The evidence in words, with labels and units as they were")
     created_at: datetime
     finished_at: datetime | None

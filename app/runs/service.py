@@ -15,7 +15,7 @@ from app.runs.beliefs import FinishedTables
 from app.runs.schemas import ResultFormat, SampleRequest, TablesRequest
 from app.store.database import Database
 from app.store.records import JobRecord, ModelRecord, UserRecord
-from app.web.callers import Access, models_of
+from app.web.access import Access, memberships
 
 KINDS: dict[str, runner.Work] = {"sample": sample.work, "tables": tables.work}
 
@@ -35,6 +35,7 @@ def start_job(access: Access, queue: Queue, request: SampleRequest | TablesReque
         request=request.plain(),
         filled=[gap.plain() for gap in resolved.filled],
         given=given,
+        version=access.version and access.version.number,
         weighting=resolved.weighting,
         frozen=frozen,
         chunks=chunks,
@@ -52,7 +53,7 @@ def list_jobs(access: Access) -> Sequence[JobRecord]:
 
 
 def find_job(session: Session, *, user: UserRecord, job_id: UUID) -> JobRecord:
-    own = JobRecord.model_id.in_(models_of(user).with_only_columns(ModelRecord.id))
+    own = JobRecord.model_id.in_(memberships(user).with_only_columns(ModelRecord.id))
     if job := session.scalar(select(JobRecord).where(JobRecord.id == job_id, own)):
         return job
     raise NotFoundError("There is no such job.")

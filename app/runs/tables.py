@@ -13,12 +13,12 @@ import numpy as np
 from app.engine.discrete import counting, quadrature
 from app.engine.discrete.cuts import DEFAULT_STATES, Cuts, cut
 from app.engine.discrete.size import Size
+from app.engine.inference import sampler
 from app.errors import InvalidInputError, TooLargeError
 from app.formats.discrete.export import Caption
 from app.judgement.layout import with_positions
 from app.judgement.resolve import Resolved
 from app.runs.frozen import FrozenNetwork, check_rows
-from app.runs.sample import sampler
 from app.runs.schemas import TablesRequest, TablesSize
 from app.settings import Settings
 from app.store.records import Json
@@ -39,17 +39,18 @@ class Plan:
     def __init__(self, resolved: Resolved, request: TablesRequest, settings: Settings) -> None:
         self._resolved, network, states = resolved, resolved.network, request.states
         self._cuts = (
-            cut(network, states)
+            cut(network, states, copula=request.copula)
             if isinstance(states, int)
-            else cut(network, DEFAULT_STATES, states)
+            else cut(network, DEFAULT_STATES, states, request.copula)
         )
-        size = Size(network.arcs, self._cuts)
+        size = Size(network.parents, self._cuts)
         size.check(settings.max_table_cells)
 
-        method = request.method or ("counting" if request.copula == "frank" else "quadrature")
-        if method == "quadrature" and request.copula == "frank":
+        must_count = request.copula == "frank" or bool(network.formulas)
+        method = request.method or ("counting" if must_count else "quadrature")
+        if method == "quadrature" and must_count:
             raise InvalidInputError(
-                "Under Frank's copula, tables come by counting.", field="method"
+                "With formulas, or under Frank's copula, tables come by counting.", field="method"
             )
         if method == "quadrature":
             try:
@@ -59,12 +60,11 @@ class Plan:
             self.request = request.replace(method=method, size=None)
         else:
             rows = request.size or min(
-                _DEFAULT_ROWS, settings.max_sample_values // len(network.ids)
+                _DEFAULT_ROWS, settings.max_sample_values // len(network.all_ids)
             )
             check_rows(rows, network, settings)
-            sampler(
-                network, {}, request.seed, request.copula
-            )  # refuses a structure that is too wide
+            # This refuses a structure that is too wide.
+            sampler(network, {}, request.seed, request.copula)
             self.request = request.replace(method=method, size=rows)
         self.chunks = len(network.ids) if method == "quadrature" else _COUNTING_CHUNKS
         self.size = TablesSize(
@@ -104,7 +104,7 @@ def work(stored_request: Json, stored: Json) -> Callable[[int], bytes]:
     )
 
     def count(chunk: int) -> bytes:
-        counts = counting.count(source, network.arcs, frozen.cuts, *ranges[chunk])
+        counts = counting.count(source, network.parents, frozen.cuts, *ranges[chunk])
         return zlib.compress(
             np.concatenate([each.ravel() for each in counts.values()]).astype("<i8").tobytes(), 1
         )

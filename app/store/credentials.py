@@ -11,12 +11,13 @@ from sqlalchemy.orm import Session
 
 from app.store.records import CredentialRecord, UserRecord, now
 
-Kind = Literal["sign-in", "api", "first-account", "invitation", "set-password"]
+Kind = Literal["sign-in", "api", "first-account", "invitation", "set-password", "membership"]
 
 LIFETIMES: dict[Kind, timedelta] = {
     "sign-in": timedelta(days=30),
     "first-account": timedelta(days=7),
     "invitation": timedelta(days=7),
+    "membership": timedelta(days=7),
     "set-password": timedelta(days=7),
 }
 
@@ -43,6 +44,11 @@ def issue(
     return record, token
 
 
+def join_link(address: str, token: str) -> str:
+    """The token is in the fragment, which browsers send to no server, proxy or Referer."""
+    return f"{address}/join#{token}"
+
+
 def is_live(*kinds: Kind) -> ColumnElement[bool]:
     expiry = CredentialRecord.expires_at
     return and_(CredentialRecord.kind.in_(kinds), or_(expiry.is_(None), expiry > now()))
@@ -52,5 +58,9 @@ def holder(session: Session, kind: Kind, token: str) -> UserRecord | None:
     return session.scalar(
         select(UserRecord)
         .join(CredentialRecord)
-        .where(CredentialRecord.digest == digest(token), is_live(kind))
+        .where(
+            CredentialRecord.digest == digest(token),
+            is_live(kind),
+            UserRecord.disabled_at.is_(None),
+        )
     )

@@ -60,5 +60,11 @@ class Database:
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: Any) -> None:
-    for pragma in ("busy_timeout=30000", "journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+    for pragma in (
+        "busy_timeout=30000",
+        "journal_mode=WAL",
+        "synchronous=FULL",
+        "secure_delete=FAST",
+        "foreign_keys=ON",
+    ):
         connection.execute(f"PRAGMA {pragma}")

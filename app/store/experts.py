@@ -4,13 +4,12 @@ An interview costs time to derive, so it is kept in memory under the stamps of t
 from. A stamp is never used twice, so no process can serve an outdated one.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from threading import Lock
 from uuid import UUID, uuid4
 
 from cachetools import LRUCache
-from sqlalchemy import func, insert, select
+from sqlalchemy import Text, cast, func, insert, select
 from sqlalchemy.orm import Session
 
 from app.errors import TooLargeError
@@ -54,19 +53,22 @@ def add_experts(change: Change, names: Sequence[str], most: int) -> list[ExpertR
     return experts
 
 
+def load_answers(session: Session, expert_ids: Sequence[UUID]) -> dict[UUID, list[Answer]]:
+    """Oldest first."""
+    answers: dict[UUID, list[Answer]] = {id: [] for id in expert_ids}
+    rows = select(AnswerRecord.expert_id, cast(AnswerRecord.data, Text)).order_by(AnswerRecord.id)
+    if expert_ids:
+        for id, text in session.execute(rows.where(AnswerRecord.expert_id.in_(expert_ids))):
+            answers[id].append(Answer.model_validate_json(text))
+    return answers
+
+
 def load_interviews(
     session: Session, record: ModelRecord, experts: Sequence[ExpertRecord]
 ) -> list[Interview]:
     with _interviews_lock:
         kept = {expert.id: _interviews.get((record.stamp, expert.stamp)) for expert in experts}
-    answers = defaultdict(list)
-    if missing := [expert_id for expert_id, interview in kept.items() if interview is None]:
-        for expert_id, data in session.execute(
-            select(AnswerRecord.expert_id, AnswerRecord.data)
-            .where(AnswerRecord.expert_id.in_(missing))
-            .order_by(AnswerRecord.id)
-        ):
-            answers[expert_id].append(Answer.model_validate(data))
+    answers = load_answers(session, [id for id, interview in kept.items() if interview is None])
     model, interviews = load_model(session, record), []
     for each in experts:
         interviews.append(kept[each.id] or Interview(model, _expert(each, answers[each.id])))

@@ -1,16 +1,25 @@
 """Loading models, and saving edits to them with the change log."""
 
+import re
 from collections.abc import Mapping
 from threading import Lock
-from uuid import UUID, uuid4
+from uuid import uuid4
 
 from cachetools import LRUCache, cached
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from app.errors import ConflictError, InvalidInputError, NotFoundError
-from app.judgement.model import Details, Model, Node, Seed
-from app.store.records import ChangeRecord, Json, MemberRecord, ModelRecord, QuantityRecord, now
+from app.judgement.model import Details, Model, Node, Seed, id_for
+from app.store.records import (
+    ChangeRecord,
+    Json,
+    MemberRecord,
+    ModelRecord,
+    QuantityRecord,
+    UserRecord,
+    now,
+)
 
 
 @cached(LRUCache(64), key=lambda _, record: record.stamp, lock=Lock())
@@ -42,11 +51,26 @@ def _stored(model: Model, node: Node | Seed) -> Json:
     return data
 
 
+def check_stored(row: QuantityRecord) -> None:
+    """That a row, also a deleted one, holds a valid node or seed."""
+    if not re.fullmatch("0[0-9a-f]{12}", row.key) or row.kind != (
+        "node" if "parents" in row.data else "seed"
+    ):
+        raise ValueError("a node has a bad key or kind")
+    _alone(row)
+
+
+def _alone(row: QuantityRecord) -> Node | Seed:
+    if row.kind == "seed":
+        return Seed.model_validate({**row.data, "key": row.key})
+    return Node.model_validate({**row.data, "key": row.key, "parents": []})
+
+
 class Change:
     """One entry of a model's log. Making it locks the model until the transaction ends."""
 
-    def __init__(self, session: Session, record: ModelRecord, user_id: UUID) -> None:
-        self.session, self.record, self._user_id = session, record, user_id
+    def __init__(self, session: Session, record: ModelRecord, author: str) -> None:
+        self.session, self.record, self.author = session, record, author
         session.execute(
             update(ModelRecord)
             .where(ModelRecord.id == record.id)
@@ -56,12 +80,12 @@ class Change:
         self.revision = record.revision
 
     @classmethod
-    def creating(cls, session: Session, user_id: UUID) -> "Change":
+    def creating(cls, session: Session, user: UserRecord) -> "Change":
         record = ModelRecord(details=Details().plain())
         session.add(record)
         session.flush()
-        session.add(MemberRecord(model_id=record.id, user_id=user_id, role="owner"))
-        return cls(session, record, user_id)
+        session.add(MemberRecord(model_id=record.id, user_id=user.id, role="owner"))
+        return cls(session, record, user.email)
 
     @property
     def model(self) -> Model:
@@ -73,14 +97,14 @@ class Change:
             ChangeRecord(
                 model_id=self.record.id,
                 revision=self.revision,
-                user_id=self._user_id,
+                author=self.author,
                 summary=summary,
                 difference=difference or {},
             )
         )
         self.session.flush()
 
-    def save(self, new: Model, summary: str) -> list[Node | Seed]:
+    def save(self, new: Model, summary: str, *, can_undo: bool = True) -> list[Node | Seed]:
         """Store what differs in `new`, and return what was added or changed."""
         old, difference = self.model, {}
         if new.details != old.details:
@@ -114,13 +138,22 @@ class Change:
             if after:
                 saved.append(new.quantities[key].replace(revision=row.revision))
         self.record.stamp = uuid4()
-        self.log(summary, {**difference, "nodes": nodes})
+        self.log(
+            summary, {**difference, "nodes": nodes, **({} if can_undo else {"is_final": True})}
+        )
         return saved
+
+    def with_restored(self, row: QuantityRecord) -> Model:
+        """The model with a deleted node or seed back in it, without arcs and under a free id."""
+        restored, taken = _alone(row), {each.id for each in self.model.quantities.values()}
+        return self.model.having(
+            restored.replace(id=id_for(restored.id, taken)) if restored.id in taken else restored
+        )
 
     def without(self, revision: int) -> tuple[Model, str]:
         """The model with an earlier change taken back, and that change's summary."""
         earlier = self.session.get(ChangeRecord, (self.record.id, revision))
-        if earlier is None or "nodes" not in earlier.difference:
+        if earlier is None or not earlier.can_undo:
             raise NotFoundError(f"There is no edit {revision} to undo.")
         conflict = ConflictError(f"“{earlier.summary}” cannot be undone: later edits build on it.")
 

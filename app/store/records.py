@@ -49,6 +49,7 @@ class UserRecord(Record):
     email: Mapped[str] = mapped_column(unique=True)
     password_hash: Mapped[str | None]
     is_admin: Mapped[bool]
+    disabled_at: Mapped[datetime | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
 
 
@@ -63,6 +64,9 @@ class CredentialRecord(Record):
     name: Mapped[str]
     created_at: Mapped[datetime] = mapped_column(default=now)
     expires_at: Mapped[datetime | None]
+    # What a link to join a team grants.
+    model_id: Mapped[UUID | None] = mapped_column(_belongs_to("models.id"))
+    role: Mapped[str | None]
 
 
 class PasswordAttemptRecord(Record):
@@ -80,6 +84,8 @@ class ModelRecord(Record):
     details_revision: Mapped[int] = mapped_column(default=0)
     fills: Mapped[Json] = mapped_column(default=dict)
     pool: Mapped[Json] = mapped_column(default=dict)
+    scenarios: Mapped[list[Json]] = mapped_column(JSON, default=list)
+    imported_at: Mapped[datetime | None]  # from an archive, whose history this server did not see
     pool_revision: Mapped[int] = mapped_column(default=0)
     round: Mapped[int] = mapped_column(default=1)
     revision: Mapped[int] = mapped_column(default=0)
@@ -114,11 +120,17 @@ class ChangeRecord(Record):
     __tablename__ = "changes"
     model_id: Mapped[UUID] = mapped_column(_belongs_to("models.id"), primary_key=True)
     revision: Mapped[int] = mapped_column(primary_key=True)
-    user_id: Mapped[UUID] = mapped_column(ForeignKey("users.id"))
+    author: Mapped[str]  # an email address, which an archive can carry to another server
     at: Mapped[datetime] = mapped_column(default=now)
     summary: Mapped[str]
     # {"nodes": {key: [before, after]}} or {"details": [before, after]}, with changed fields only.
     difference: Mapped[Json]
+
+    @property
+    def can_undo(self) -> bool:
+        return (
+            "nodes" in self.difference and "is_final" not in self.difference and self.revision > 1
+        )
 
 
 class ExpertRecord(Record):
@@ -156,9 +168,64 @@ class RoundRecord(Record):
     __tablename__ = "rounds"
     model_id: Mapped[UUID] = mapped_column(_belongs_to("models.id"), primary_key=True)
     number: Mapped[int] = mapped_column(primary_key=True)
-    study: Mapped[Json] = mapped_column(deferred=True)
+    snapshot: Mapped[Json] = mapped_column(deferred=True)
     reveals: Mapped[str] = mapped_column(default="nothing")
-    closed_at: Mapped[datetime] = mapped_column(default=now)
+    at: Mapped[datetime] = mapped_column(default=now)
+
+
+class VersionRecord(Record):
+    """A named snapshot. It never changes."""
+
+    __tablename__ = "versions"
+    model_id: Mapped[UUID] = mapped_column(_belongs_to("models.id"), primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    author: Mapped[str]
+    at: Mapped[datetime] = mapped_column(default=now)
+    revision: Mapped[int]
+    snapshot: Mapped[Json] = mapped_column(deferred=True)
+    fingerprint: Mapped[str]
+    review_requested_at: Mapped[datetime | None]
+
+
+class VerdictRecord(Record):
+    """Only ever appended."""
+
+    __tablename__ = "verdicts"
+    id: Mapped[int] = mapped_column(primary_key=True)
+    model_id: Mapped[UUID] = mapped_column(_belongs_to("models.id"), index=True)
+    version: Mapped[int]
+    author: Mapped[str]
+    verdict: Mapped[str]
+    note: Mapped[str]
+    at: Mapped[datetime] = mapped_column(default=now)
+
+
+class CommentRecord(Record):
+    """Numbered by the revision that made it. A thread has the number of its first comment."""
+
+    __tablename__ = "comments"
+    model_id: Mapped[UUID] = mapped_column(_belongs_to("models.id"), primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    thread: Mapped[int]
+    node: Mapped[str | None]
+    parent: Mapped[str | None]
+    author: Mapped[str]
+    text: Mapped[str]
+    at: Mapped[datetime] = mapped_column(default=now)
+    resolved_by: Mapped[str | None]
+
+
+class DatasetRecord(Record):
+    """An uploaded table of data, numbered by the revision that added it."""
+
+    __tablename__ = "datasets"
+    model_id: Mapped[UUID] = mapped_column(_belongs_to("models.id"), primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    rows: Mapped[int]
+    content: Mapped[bytes] = mapped_column(deferred=True)
+    at: Mapped[datetime] = mapped_column(default=now)
 
 
 class JobRecord(Record):
@@ -169,6 +236,7 @@ class JobRecord(Record):
     kind: Mapped[str]
     request: Mapped[Json]
     filled: Mapped[list[Json]] = mapped_column(JSON)
+    version: Mapped[int | None]
     given: Mapped[str]  # the evidence in words, with labels and units as they were
     weighting: Mapped[str | None]
     frozen: Mapped[Json] = mapped_column(deferred=True)  # all that the work needs, as it was then

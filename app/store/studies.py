@@ -1,40 +1,44 @@
-"""Loading a study, now or as a round closed, and seeing it through one source."""
+"""Loading a study, as it is now or as a snapshot holds it, and taking snapshots."""
 
 import json
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 from threading import Lock
 from typing import Literal
+from uuid import UUID
 
 from cachetools import LRUCache, cached
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.errors import NotFoundError
-from app.formats.study_file import read_study, write_study
+from app.formats.snapshot import Member, Snapshot
 from app.judgement.pooling import PoolSettings
-from app.judgement.resolve import Resolved, resolve
+from app.judgement.scenarios import SavedScenario
 from app.judgement.study import Fill, Study
-from app.store.experts import CACHE_BYTES, bytes_for, expert_records, load_interviews, update_expert
+from app.store.experts import (
+    CACHE_BYTES,
+    bytes_for,
+    expert_records,
+    load_answers,
+    load_interviews,
+    update_expert,
+)
 from app.store.models import Change, load_model
-from app.store.records import ExpertRecord, ModelRecord, RoundRecord
+from app.store.records import (
+    AnswerRecord,
+    ExpertRecord,
+    Json,
+    ModelRecord,
+    RoundRecord,
+    VersionRecord,
+)
 
 Reveals = Literal["nothing", "answers", "rationales"]
 
 
-def load_fills(record: ModelRecord) -> dict[str, Fill]:
-    return {source: Fill.model_validate(fill) for source, fill in record.fills.items()}
-
-
-def load_settings(record: ModelRecord) -> PoolSettings:
-    return PoolSettings.model_validate(record.pool)
-
-
-def _identity(
-    _: Session, record: ModelRecord, experts: Sequence[ExpertRecord], *more: str
-) -> Hashable:
-    choices = json.dumps([record.fills, record.pool])
-    return record.stamp, choices, *(expert.stamp for expert in experts), *more
+def _identity(_: Session, record: ModelRecord, experts: Sequence[ExpertRecord]) -> Hashable:
+    choices = json.dumps([record.fills, record.pool, record.scenarios, record.round])
+    return record.stamp, choices, *(expert.stamp for expert in experts)
 
 
 def _bytes_of(study: Study) -> int:
@@ -43,45 +47,70 @@ def _bytes_of(study: Study) -> int:
 
 @cached(LRUCache(CACHE_BYTES, _bytes_of), key=_identity, lock=Lock())
 def _study(session: Session, record: ModelRecord, experts: Sequence[ExpertRecord]) -> Study:
-    interviews = tuple(load_interviews(session, record, experts))
-    return Study(load_model(session, record), interviews, load_fills(record), load_settings(record))
+    return Study(
+        load_model(session, record),
+        tuple(load_interviews(session, record, experts)),
+        {source: Fill.model_validate(fill) for source, fill in record.fills.items()},
+        PoolSettings.model_validate(record.pool),
+        tuple(map(SavedScenario.model_validate, record.scenarios)),
+        record.round,
+    )
 
 
-def load_study(session: Session, record: ModelRecord) -> Study:
-    return _study(session, record, expert_records(session, record))
-
-
-def load_source(session: Session, record: ModelRecord, source: str) -> Resolved:
-    """Only the experts who count in a source are loaded, and only their answers outdate it."""
-    fill = load_fills(record).get(source, Fill())
-    everyone = "pool" in (source, fill.marginals, fill.arcs)
-    experts = expert_records(session, record) if everyone or source.startswith("expert:") else []
+def load_study(session: Session, record: ModelRecord, source: str = "pool") -> Study:
+    """With the experts who count in `source`, so that only their answers outdate it."""
+    everyone = "pool" in (source, *record.fills.get(source, {}).values())
+    experts = expert_records(session, record) if everyone or source != "model" else []
     counted = [expert for expert in experts if everyone or source == f"expert:{expert.id}"]
-    return _resolve(session, record, counted, source)
+    return _study(session, record, counted)
 
 
-@cached(LRUCache(CACHE_BYTES, lambda each: bytes_for(each.model)), key=_identity, lock=Lock())
-def _resolve(
-    session: Session, record: ModelRecord, experts: Sequence[ExpertRecord], source: str
-) -> Resolved:
-    if closed := round_of(session, record, source):
-        return replace(resolve(closed, "pool"), source=source)
-    return resolve(_study(session, record, experts), source)
+def take_snapshot(session: Session, record: ModelRecord) -> Json:
+    study, experts = load_study(session, record, "model"), expert_records(session, record)
+    counted = select(AnswerRecord.expert_id, func.count()).group_by(AnswerRecord.expert_id)
+    rows = session.execute(counted.where(AnswerRecord.expert_id.in_([e.id for e in experts])))
+    counts = dict(iter(rows))
+    return Snapshot.model_construct(
+        details=study.model.details,
+        nodes=study.model.nodes,
+        seeds=study.model.seeds,
+        experts=tuple(
+            Member(
+                id=each.id,
+                code=each.code,
+                answers=counts.get(each.id, 0),
+                assigned=each.assigned,
+                is_excluded=each.is_excluded,
+                has_submitted=each.submitted_at is not None,
+            )
+            for each in experts
+        ),
+        fills=dict(study.fills),
+        pool=study.settings,
+        scenarios=study.scenarios,
+        round=study.round,
+    ).plain()
 
 
-def load_completed(session: Session, record: ModelRecord, source: str) -> Resolved:
-    """An expert's network with any gaps filled, by the pool unless the team chose otherwise."""
-    return _complete(session, record, expert_records(session, record), source)
+def load_snapshot(session: Session, stored: RoundRecord | VersionRecord) -> Study:
+    """Names are today's, so that an identity that is erased is gone from the past too."""
+    rows = session.execute(
+        select(ExpertRecord.id, ExpertRecord.name).filter_by(model_id=stored.model_id)
+    )
+    return _thaw(session, stored, frozenset((id, name) for id, name in rows))
 
 
-@cached(LRUCache(CACHE_BYTES, lambda each: bytes_for(each.model)), key=_identity, lock=Lock())
-def _complete(
-    session: Session, record: ModelRecord, experts: Sequence[ExpertRecord], source: str
-) -> Resolved:
-    study = _study(session, record, experts)
-    chosen = study.fills.get(source, Fill())
-    return resolve(
-        study, source, Fill(marginals=chosen.marginals or "pool", arcs=chosen.arcs or "pool")
+@cached(
+    LRUCache(CACHE_BYTES, _bytes_of),
+    key=lambda _, stored, names: (type(stored), stored.model_id, stored.number, stored.at, names),
+    lock=Lock(),
+)
+def _thaw(
+    session: Session, stored: RoundRecord | VersionRecord, names: frozenset[tuple[UUID, str]]
+) -> Study:
+    snapshot = Snapshot.model_validate(stored.snapshot)
+    return snapshot.study(
+        dict(names), load_answers(session, [each.id for each in snapshot.experts])
     )
 
 
@@ -97,29 +126,27 @@ def find_round(session: Session, record: ModelRecord, number: int) -> RoundRecor
     raise NotFoundError(f"There is no closed round {number}.")
 
 
-@cached(LRUCache(CACHE_BYTES, _bytes_of), key=lambda _, r: (r.model_id, r.closed_at), lock=Lock())
-def load_round(session: Session, closed: RoundRecord) -> Study:
-    experts = session.scalars(select(ExpertRecord).filter_by(model_id=closed.model_id))
-    return read_study(closed.study, {expert.id: expert.name for expert in experts})
+def find_version(session: Session, record: ModelRecord, number: int) -> VersionRecord:
+    if 0 < number < 2**31 and (version := session.get(VersionRecord, (record.id, number))):
+        return version
+    raise NotFoundError(f"There is no version {number}.")
 
 
-def round_of(session: Session, record: ModelRecord, source: str) -> Study | None:
-    kind, _, number = source.partition(":")
-    return (
-        load_round(session, find_round(session, record, int(number))) if kind == "round" else None
-    )
+def lock_experts(change: Change) -> Sequence[ExpertRecord]:
+    """All of them, removed ones too. An answer being saved then comes wholly before or after."""
+    locked = select(ExpertRecord).filter_by(model_id=change.record.id).order_by("place")
+    fresh = locked.with_for_update().execution_options(populate_existing=True)
+    return change.session.scalars(fresh).all()
 
 
 def close_round(change: Change, reveals: Reveals) -> RoundRecord:
     """Everyone then has the next round to submit, starting from their answers so far."""
-    session, record = change.session, change.record
-    # Locked, so that an answer being saved is either in this round or in the next.
-    locked = select(ExpertRecord).filter_by(model_id=record.id).order_by("place").with_for_update()
-    experts = session.scalars(locked.execution_options(populate_existing=True)).all()
-    study = write_study(load_study(session, record))
-    session.add(
-        closed := RoundRecord(model_id=record.id, number=record.round, study=study, reveals=reveals)
+    session, record, experts = change.session, change.record, lock_experts(change)
+    snapshot = take_snapshot(session, record)
+    closed = RoundRecord(
+        model_id=record.id, number=record.round, snapshot=snapshot, reveals=reveals
     )
+    session.add(closed)
     for expert in experts:
         update_expert(expert, submitted_at=None)
     record.round += 1

@@ -1,24 +1,17 @@
-"""Who is calling, and what is theirs. Whatever is not theirs does not exist for them."""
+"""Who is calling: a user or an expert."""
 
-from dataclasses import dataclass
 from typing import Annotated
 from uuid import UUID
 
 from fastapi import Depends, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from sqlalchemy import Select, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.errors import NotFoundError, UnauthenticatedError
-from app.judgement.model import Model
-from app.judgement.resolve import Resolved
-from app.judgement.study import Study
-from app.settings import Settings
+from app.errors import ForbiddenError, UnauthenticatedError
 from app.store import credentials
-from app.store.models import Change, load_model
-from app.store.records import ExpertRecord, MemberRecord, ModelRecord, UserRecord
-from app.store.studies import load_source, load_study, round_of
-from app.web.context import ThisServer, Transaction
+from app.store.records import ExpertRecord, ModelRecord, UserRecord
+from app.web.context import Transaction
 from app.web.protection import require_same_origin
 
 SIGN_IN_COOKIE = "beliefvine"
@@ -67,55 +60,13 @@ def _user(
 User = Annotated[UserRecord, Depends(_user)]
 
 
-def models_of(user: UserRecord) -> Select[ModelRecord]:
-    return (
-        select(ModelRecord)
-        .join(MemberRecord)
-        .where(MemberRecord.user_id == user.id, ModelRecord.deleted_at.is_(None))
-    )
+async def _admin(user: User) -> UserRecord:
+    if not user.is_admin:
+        raise ForbiddenError("Only an admin can do this.")
+    return user
 
 
-@dataclass(frozen=True)
-class Access:
-    """A user at one of their models, within one transaction."""
-
-    session: Session
-    settings: Settings
-    user: UserRecord
-    record: ModelRecord
-
-    @property
-    def path(self) -> str:
-        return f"/models/{self.record.id}"
-
-    @property
-    def model(self) -> Model:
-        return load_model(self.session, self.record)
-
-    @property
-    def study(self) -> Study:
-        return load_study(self.session, self.record)
-
-    def model_of(self, source: str) -> Model:
-        """A closed round has the model as it was then."""
-        closed = round_of(self.session, self.record, source)
-        return closed.model if closed else self.model
-
-    def source(self, source: str) -> Resolved:
-        return load_source(self.session, self.record, source)
-
-    def change(self) -> Change:
-        return Change(self.session, self.record, self.user.id)
-
-
-def _access(model_id: UUID, session: Transaction, server: ThisServer, user: User) -> Access:
-    record = session.scalar(models_of(user).where(ModelRecord.id == model_id))
-    if record is None:
-        raise NotFoundError("There is no such model.")
-    return Access(session, server.settings, user, record)
-
-
-OwnModel = Annotated[Access, Depends(_access)]
+Admin = Annotated[UserRecord, Depends(_admin)]
 
 
 def expert_with(session: Session, token: str, expert_id: UUID | None = None) -> ExpertRecord:

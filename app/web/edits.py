@@ -5,7 +5,10 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from app.errors import ConflictError
+from app.judgement.difference import in_words
+from app.store.history import changes_of, touched
 from app.values import Value
+from app.web.access import Access
 
 _BASED_ON = "The revision that you last read. If what you edit has changed since, the answer is 409"
 
@@ -20,9 +23,38 @@ class Edit(Value):
             for name in self.model_fields_set - {"revision", "wording_only"}
         }
 
-    def require_current(self, what: str, last_changed: int) -> None:
-        if last_changed > self.revision:
-            raise ConflictError(
-                f"{what} was changed elsewhere since you loaded it, so your edit was not saved.",
-                revision=last_changed,
-            )
+    def require_current(self, access: Access, what: str, key: str, last_changed: int) -> None:
+        """Otherwise refuses, showing what others have saved beside what this edit says."""
+        if last_changed <= self.revision:
+            return
+        theirs: dict[str, Any] = {}
+        authors = []
+        for change in changes_of(
+            access.session, access.record, after=max(self.revision, 0), until=last_changed
+        ):
+            fields = {
+                name: value
+                for name, value in touched(change, key).items()
+                if name not in ("position", "meaning")
+            }
+            theirs = fields | theirs
+            authors += [change.author] if fields else []
+        titles = {key: each.title for key, each in access.model.quantities.items()}
+        yours = self.model_dump(mode="json", include=set(self.changes()))
+        sides = {
+            "Theirs": "; ".join(
+                f"{name} {in_words(value, titles):.200}" for name, value in theirs.items()
+            ),
+            "Yours": "; ".join(
+                f"{name} {in_words(value, titles):.200}" for name, value in yours.items()
+            ),
+        }
+        raise ConflictError(
+            f"{what} was changed {f'by {authors[0]}' if authors else 'elsewhere'} since you "
+            "loaded it, "
+            "so your edit was not saved."
+            + "".join(f" {side}: {words}." for side, words in sides.items() if words),
+            revision=last_changed,
+            theirs=theirs,
+            yours=yours,
+        )

@@ -38,6 +38,17 @@ class Fields(dict[str, str]):
             raise InvalidInputError("This must be a whole number of up to 15 digits.", field=name)
         return int(number)
 
+    def shares(self, count: int) -> list[float]:
+        """Probabilities, from counts out of 100 in the fields `value0` and on."""
+        counts = [self.number(f"value{place}", "%") for place in range(count)]
+        if min(counts) < 0:
+            raise InvalidInputError("A count cannot be negative.")
+        if abs(sum(counts) - 100) > 1e-4:
+            raise InvalidInputError(
+                f"These add up to {show(sum(counts), 9)}, and must add up to 100."
+            )
+        return [float(f"{each / 100:.15g}") for each in counts]
+
     def arc_answer(self, name: str, method: Method, bounds: tuple[float, float]) -> float:
         """An answer about an arc, refused in the terms that the page uses if it is not feasible."""
         text = self[name].replace("out of", "of").removesuffix("of 100").removesuffix("/100")

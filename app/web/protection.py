@@ -35,7 +35,8 @@ class Protection:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                headers.update(_HEADERS)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
                 is_static = scope["path"].startswith("/static/")
                 headers["Cache-Control"] = "no-cache" if is_static else "no-store"
             await send(message)

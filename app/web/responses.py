@@ -21,7 +21,9 @@ class Created(BaseModel):
 
 def render(request: Request, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
     user = getattr(request.state, "user", None)
-    return HTMLResponse(templates.get_template(template).render(user=user, **context), status)
+    return HTMLResponse(
+        templates.get_template(template).render({"user": user, "access": None, **context}), status
+    )
 
 
 def attempt(work: Callable[[], object]) -> dict[str, Any]:

@@ -1,20 +1,18 @@
 """A source with evidence, as a call sends it and as an address holds it: `sleep.is=5&duty.to=9`."""
 
-from typing import Literal
-
 from pydantic import BaseModel, Field
 
 from app.engine.evidence import Evidence, Interval, Observation
+from app.engine.inference import Copula
 from app.errors import InvalidInputError
 from app.judgement.model import Model
 from app.judgement.resolve import Filled
 from app.judgement.study import Source
+from app.numerals import exact
 from app.store.experts import expert_records
 from app.values import Line, Value
-from app.web.callers import Access
+from app.web.access import Access
 from app.web.forms import Fields
-
-Copula = Literal["normal", "frank"]
 
 
 class Scenario(Value):
@@ -36,12 +34,19 @@ class Basis(BaseModel):
 
 
 def source_names(access: Access) -> dict[str, str]:
-    experts = expert_records(access.session, access.record)
+    if access.version:
+        experts, rounds = (
+            [(each.expert.id, each.expert.name) for each in access.study.interviews],
+            access.study.round,
+        )
+    else:
+        experts = [(each.id, each.name) for each in expert_records(access.session, access.record)]
+        rounds = access.record.round
     return {
         "model": "The team's numbers",
         **({"pool": "The pool of experts"} if experts else {}),
-        **{f"round:{n}": f"The pool of round {n}" for n in range(1, access.record.round)},
-        **{f"expert:{expert.id}": expert.name for expert in experts},
+        **{f"round:{number}": f"The pool of round {number}" for number in range(1, rounds)},
+        **{f"expert:{id}": name for id, name in experts},
     }
 
 
@@ -51,16 +56,48 @@ def evidence_fields(form: Fields) -> dict[str, str]:
 
 
 def read_evidence(model: Model, form: Fields) -> Evidence:
-    evidence: dict[str, float | Interval] = {}
+    evidence: dict[str, Observation] = {}
     for name in dict.fromkeys(field.rpartition(".")[0] for field in evidence_fields(form)):
-        unit = model.by_id[name].unit if name in model.by_id else ""
+        unit, states = (node.unit, node.states) if (node := model.by_id.get(name)) else ("", ())
         try:
             value, low, high = (
-                form.optional_number(f"{name}.{e}", unit) for e in ("is", "from", "to")
+                _state_number(states, form[field]) if states else form.optional_number(field, unit)
+                for field in (f"{name}.{part}" for part in ("is", "from", "to"))
             )
             if value is not None and (low, high) != (None, None):
                 raise InvalidInputError("Give a value or an interval, not both.")
-            evidence[name] = Interval.parse({"low": low, "high": high}) if value is None else value
+            if states and value is None and low == high:
+                value = low
+            if value is None:
+                evidence[name] = Interval.parse({"low": low, "high": high})
+            else:
+                evidence[name] = states[int(value)] if states else value
         except InvalidInputError as refusal:
             raise InvalidInputError(f"Evidence on '{name[:80]}': {refusal}", node=name) from None
     return evidence
+
+
+def _state_number(states: tuple[str, ...], text: str) -> float | None:
+    if text.strip() and text.strip() not in states:
+        raise InvalidInputError(f"There is no state '{text[:80]}'. It has {', '.join(states)}.")
+    return float(states.index(text.strip())) if text.strip() else None
+
+
+def evidence_query(model: Model, evidence: Evidence) -> dict[str, str]:
+    """The fields that `read_evidence` reads as this evidence."""
+
+    def text(node: str, seen: float | str) -> str:
+        states = model.by_id[node].states
+        return (
+            seen
+            if isinstance(seen, str)
+            else states[int(seen)]
+            if seen in range(len(states))
+            else exact(seen)
+        )
+
+    fields: dict[str, str] = {}
+    for node, seen in evidence.items():
+        parts = {"from": seen.low, "to": seen.high} if isinstance(seen, Interval) else {"is": seen}
+        fields |= {f"{node}.{part}": text(node, x) for part, x in parts.items() if x is not None}
+    return fields

@@ -7,8 +7,10 @@ from urllib.parse import urlencode
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from app import numerals
+from app.charts.graph import drawn_arcs
 from app.charts.ranges import range_axis
 from app.charts.slider import Slider
+from app.engine.formula import FUNCTIONS
 from app.judgement import wording
 from app.settings import ASSETS
 
@@ -53,5 +55,7 @@ templates.globals.update(
     observation=wording.observation_in_words,
     evidence_in_words=wording.evidence_in_words,
     Slider=Slider,
+    FUNCTIONS=FUNCTIONS,
+    drawn_arcs=drawn_arcs,
     axis_for=range_axis,
 )

@@ -29,7 +29,7 @@ async function redraw() {
 
 // Morphing keeps what is being typed. Every other field must show what the server now says.
 let unsaved = new Set();
-const fields = () => [...main().querySelectorAll("input:not([data-modifier], #find), textarea, select")];
+const fields = () => [...main().querySelectorAll(":is(input, textarea, select):not([data-modifier], #find)")];
 const fromServer = (field) => field.querySelector?.("option[selected]")?.value ?? field.defaultValue;
 
 /** A typed value has been sent, so a redraw may replace it. */
@@ -64,4 +64,26 @@ document.addEventListener("change", ({ target }) => {
   if (!target.matches("[data-go]")) return;
   settle(target, target.value);
   go({ [target.name]: target.value });
+});
+
+// Others' edits and answers appear by themselves, though not in the middle of a gesture.
+let pulse = null;
+let isPressed = false;
+for (const name of ["pointerdown", "pointerup", "pointercancel"]) addEventListener(name, () => (isPressed = name === "pointerdown"), true);
+async function listen() {
+  const address = document.querySelector("[data-pulse]")?.dataset.pulse;
+  const response = address && !document.hidden && !isPressed && (await fetch(address).catch(() => null));
+  if (response?.status === 404) return location.reload(); // the model is no longer theirs
+  const latest = response?.ok && (await response.text());
+  if (latest && !isPressed && !main().matches("[data-saving]")) {
+    if (pulse !== null && latest !== pulse) await go();
+    pulse = latest;
+  }
+  setTimeout(listen, 1500);
+}
+listen();
+document.addEventListener("beliefvine:changed", (event) => {
+  event.preventDefault();
+  for (const field of event.target.elements ?? []) settle(field, field.value);
+  go();
 });

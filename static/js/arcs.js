@@ -31,7 +31,7 @@ function curve(parent, child, lane) {
 }
 
 function arcsOf(child, byId) {
-  const arcs = JSON.parse(child.dataset.arcs).map(([id, rank]) => ({ parent: byId.get(id), child, rank }));
+  const arcs = JSON.parse(child.dataset.arcs).map(([id, rank, status = ""]) => ({ parent: byId.get(id), child, rank, status }));
   // Arcs arrive side by side, in the order of their parents, so that they do not cross there.
   arcs.sort((a, b) => corner(a.parent)[1] - corner(b.parent)[1]);
   return arcs.map((arc, place) => ({ ...arc, points: curve(arc.parent, child, (place + 0.5) / arcs.length - 0.5) }));
@@ -45,15 +45,15 @@ export function drawArcs() {
     .selectAll("g")
     .data(arcs, ({ parent, child }) => parent.id + child.id)
     .join((enter) => enter.append("g").call((arc) => (arc.append("path"), arc.append("text"))))
-    .each(function ({ parent, child, rank, points }) {
+    .each(function ({ parent, child, rank, status, points }) {
       const near = parent.matches(".selected") || child.matches(".selected");
-      const look = `${points} ${rank} ${near}`;
+      const look = `${points} ${rank} ${near} ${status}`;
       if (this.look === look) return;
       this.look = look;
       const [path, label] = this.children;
       const middle = (axis) => (points[0][axis] + 3 * points[1][axis] + 3 * points[2][axis] + points[3][axis]) / 8;
-      this.setAttribute("class", `arc ${rank === null ? "unknown" : rank < 0 ? "negative" : ""} ${near ? "near" : ""}`);
+      this.setAttribute("class", `arc ${rank === null ? "unknown" : rank < 0 ? "negative" : ""} ${near ? "near" : ""} ${status}`);
       d3.select(path).attr("d", `M${points[0]}C${points.slice(1)}`).attr("stroke-width", 1.2 + 3.3 * Math.abs(rank));
-      d3.select(label).attr("x", middle(0)).attr("y", middle(1)).text(rank?.toFixed(2).replace("-", "−"));
+      d3.select(label).attr("x", middle(0)).attr("y", middle(1)).text([["same", "formula"].includes(status) ? "" : status, rank?.toFixed(2).replace("-", "−")].join(" ").trim());
     });
 }

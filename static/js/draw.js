@@ -12,12 +12,12 @@ const selected = () => document.querySelector(".card.selected");
 
 function select(key) {
   if (parameters().get("node") === (key || null)) return;
-  if (!hasUnsavedTyping() || confirm("What you typed in the panel is not saved. Discard it?")) go({ node: key, family: "" });
+  if (!hasUnsavedTyping() || confirm("What you typed in the panel is not saved. Discard it?")) go({ node: key, family: "", kind: "" });
 }
 
 async function addNode([x, y]) {
   const position = { x: snap(x - CARD.width / 2), y: snap(y - CARD.height / 2) };
-  const then = ({ nodes }) => ({ node: nodes[0].key, family: "" });
+  const then = ({ nodes }) => ({ node: nodes[0].key, family: "", kind: "" });
   if (await edit(() => call("POST", "/nodes", { position }, { revised: false }), { then })) {
     reveal(selected());
     document.querySelector(".panel [name=label]").focus();
@@ -36,7 +36,7 @@ function freeSpot() {
 
 function addArc(parent, child, field) {
   const onProblem = ({ cycle = [] }) => cards().forEach((card) => card.classList.toggle("in-cycle", cycle.includes(card.dataset.node)));
-  const then = () => ({ node: child.dataset.key, family: "" });
+  const then = () => ({ node: child.dataset.key, family: "", kind: "" });
   return edit(() => call("POST", `/nodes/${child.dataset.key}/parents`, { parent: parent.dataset.key }), { field, then, onProblem });
 }
 
@@ -82,11 +82,12 @@ const drag = d3.drag().clickDistance(4).on("start", function (start) {
 });
 
 startGraph((card) => select(card.dataset.key));
-onRedraw(() => d3.selectAll(".card").call(drag));
+const canEdit = !document.body.matches(".reading");
+onRedraw(() => canEdit && d3.selectAll(".card").call(drag));
 
 // The canvas swallows the press that would otherwise end, and so save, the typing in a field.
 document.addEventListener("pointerdown", ({ target }) => target.closest(".canvas") && document.activeElement.blur());
-document.addEventListener("dblclick", (event) => event.target.matches(".canvas") && addNode(pointAt(event)));
+document.addEventListener("dblclick", (event) => canEdit && event.target.matches(".canvas") && addNode(pointAt(event)));
 
 document.addEventListener("click", async ({ target }) => {
   if (target.matches(".canvas")) select("");
@@ -126,7 +127,7 @@ document.addEventListener("submit", async (event) => {
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
-  if (target.matches("input, textarea, select")) return;
+  if (!canEdit || target.matches("input, textarea, select")) return;
   const card = target.closest(".card");
   const step = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[key];
   if ((event.ctrlKey || event.metaKey) && ["z", "y"].includes(key.toLowerCase())) {
@@ -143,4 +144,4 @@ document.addEventListener("keydown", (event) => {
   }
   event.preventDefault();
 });
-document.addEventListener("keyup", ({ key, target }) => key.startsWith("Arrow") && target.closest(".card") && saveMove(target.closest(".card")));
+document.addEventListener("keyup", ({ key, target }) => canEdit && key.startsWith("Arrow") && target.closest(".card") && saveMove(target.closest(".card")));

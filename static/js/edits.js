@@ -108,6 +108,7 @@ export function takeBack(from) {
 }
 
 function showState(text) {
+  document.querySelector("main").toggleAttribute("data-saving", waiting > 0);
   document.getElementById("save-state").textContent = text;
   for (const name in stacks) document.getElementById(name).disabled = !stacks[name].length;
 }

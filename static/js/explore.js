@@ -50,25 +50,32 @@ const drag = d3.drag().on("start", function (start) {
     const [from, to] = [valueAt(this, low), valueAt(this, high)];
     // Dragging off an end leaves the interval open on that side.
     const interval = { from: low > 0 ? from : "", to: high < 1 ? to : "" };
-    observe(node, high - low < 0.025 || from === to ? { is: valueAt(this, first) } : interval, selecting(node));
+    // No sample meets one exact value of a formula, so a click on it means "above".
+    const point = { [this.closest(".computed") ? "from" : "is"]: valueAt(this, first) };
+    observe(node, high - low < 0.025 || from === to ? point : interval, selecting(node));
   });
 });
 
 startGraph(({ dataset }) => go(selecting(dataset.node)));
-onRedraw(() => d3.selectAll("[data-node] .chart").call(drag));
+onRedraw(() => d3.selectAll("[data-node] .chart[data-low]").call(drag));
 
 document.addEventListener("pointermove", (event) => {
-  const chart = event.target.closest?.("[data-node] .chart");
+  const chart = event.target.closest?.("[data-node] .chart[data-low]");
   if (!isDragging) showReading(chart, chart && shareAt(chart, event));
 });
 
 document.addEventListener("click", ({ target }) => {
+  const state = target.closest("[data-observe]")?.dataset.observe;
+  if (state) {
+    const { node } = target.closest("[data-node]").dataset;
+    return observe(node, parameters().get(`${node}.is`) === state ? {} : { is: state }, selecting(node));
+  }
   const node = target.dataset.forget;
   if (node) observe(node);
   else if (node === "") go(Object.fromEntries([...parameters().keys()].filter((name) => name.includes(".")).map((name) => [name, ""])));
 });
 
-document.addEventListener("submit", (event) => event.preventDefault());
+document.addEventListener("submit", (event) => event.target.id === "observe" && event.preventDefault());
 document.addEventListener("change", ({ target }) => {
   const { form } = target;
   if (form?.id !== "observe") return;

@@ -2,6 +2,11 @@
 
 import { OFFLINE, clearProblems, readProblem, showProblem } from "./messages.js";
 
+/** Draw and Explore redraw in place, and say so by cancelling this event. */
+function refresh(source) {
+  if (source.dispatchEvent(new Event("beliefvine:changed", { bubbles: true, cancelable: true }))) location.reload();
+}
+
 function report({ sourceElement: source }, problem) {
   if (source.matches("[data-quiet]")) return; // a poll, which will try again
   if (problem.status === 0 && source.matches("[hx-trigger]")) return; // a preview
@@ -21,7 +26,7 @@ document.addEventListener("htmx:before:request", ({ detail: { ctx } }) => {
 document.addEventListener("htmx:after:request", ({ detail: { ctx } }) => {
   const { then } = ctx.sourceElement.dataset;
   if (ctx.response.status >= 400) report(ctx, readProblem(ctx.response.status, ctx.text));
-  else if (then !== undefined) then ? location.assign(then) : location.reload();
+  else if (then !== undefined) then ? location.assign(then) : refresh(ctx.sourceElement);
 });
 
 document.addEventListener("htmx:error", ({ detail: { ctx } }) => ctx && report(ctx, OFFLINE));

@@ -47,7 +47,7 @@ def test_an_infinite_moment_is_null(analyst):
     [
         ('{"evidence": {"a": NaN}}', "In evidence, a: this must be a finite number"),
         ('{"evidence": {"a": {"low": Infinity}}}', "finite number"),
-        ('{"evidence": {"a": "0.5"}}', "In evidence, a: input should be a valid number"),
+        ('{"evidence": {"a": "0.5"}}', "it has no named states, so give a number"),
         ('{"evidence": {"a": true}}', "valid number"),
         ('{"evidence": {"a": 7}}', "Evidence on 'a': 7 is impossible, as it lies between 0 and 1"),
         (

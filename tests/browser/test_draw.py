@@ -104,7 +104,7 @@ def test_a_second_tab_does_not_overwrite_the_first_unasked(open_page, look, anal
     enter(first, "Unit", "h")
     saved(first)
     enter(second, "Unit", "s")
-    expect(second.locator(".panel .error")).to_contain_text("changed elsewhere")
+    expect(second.locator(".panel .error")).to_contain_text("since you loaded it")
     look(second, "draw-conflict")
     assert nodes_of(analyst, model)["rest"]["unit"] == "h"
     button(second, "Save mine anyway").click()
@@ -128,7 +128,7 @@ def test_typing_that_began_before_anothers_edit_does_not_overwrite_it(open_page,
     expect(button(page, "Undo")).to_be_enabled()
     enter(page, "High", "2")
     page.wait_for_timeout(400)  # for the preview, which must leave the message alone
-    expect(page.locator(".panel .error")).to_contain_text("changed elsewhere")
+    expect(page.locator(".panel .error")).to_contain_text("since you loaded it")
     assert nodes_of(analyst, model)["x1"]["marginal"]["low"] == 7
 
 

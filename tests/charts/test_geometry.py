@@ -6,7 +6,7 @@ import pytest
 from app.charts.axis import Axis
 from app.charts.curves import marginal_curves, posterior_curves
 from app.charts.slider import Slider
-from app.engine.conditioning import Posterior
+from app.engine.inference import infer
 from app.formats.network_file import read_network
 from app.judgement.layout import with_positions
 from app.settings import Settings
@@ -27,8 +27,10 @@ def test_a_chart_shows_most_of_any_family_with_ticks(fields):
 
 
 def test_an_axis_follows_evidence_that_moves_a_node_off_it():
-    posterior = Posterior(network({"a": {}, "b": {"a": 0.9}}), {"a": 9.0})
-    observed, moved = posterior_curves(posterior, {"a": "linear", "b": "linear"}, 50)
+    pair = network({"a": {}, "b": {"a": 0.9}})
+    observed, moved = posterior_curves(
+        infer(pair, {}), infer(pair, {"a": 9.0}), {"a": "linear", "b": "linear"}, 50
+    )
     assert 90 < observed.band[0] < 100
     assert moved.after[-1] - moved.after[0] > 0.99
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
+from app.engine.fitting import d_calibration
 from app.judgement import robustness
 from app.judgement.classical import Assessments, Panel, Rule
-from app.judgement.pooling import d_calibration
 
 LEVELS = np.array([0.1, 0.5, 0.8])
 MASSES = np.array([0.1, 0.4, 0.3, 0.2])

@@ -84,10 +84,10 @@ def test_an_edit_from_an_older_view_of_the_same_node_is_a_conflict(analyst, mode
     ok(patch("/nodes/x1", label="First tab"))
     ok(analyst.api.put(f"{model}/layout", json={"positions": {"x2": {"x": 1, "y": 2}}}))
     ok(patch("/nodes/x2", label="Another node, only moved"))
-    assert "changed elsewhere" in refused(patch("/nodes/x1", label="Second tab"), 409)
+    assert "since you loaded it" in refused(patch("/nodes/x1", label="Second tab"), 409)
     assert refused(analyst.api.delete(f"{model}/nodes/x1?revision={revision}"), 409)
     ok(patch("", name="First tab"))
-    assert "changed elsewhere" in refused(patch("", name="Second tab"), 409)
+    assert "since you loaded it" in refused(patch("", name="Second tab"), 409)
     assert exported(analyst, model)["nodes"][0]["label"] == "First tab"
 
 

@@ -115,7 +115,7 @@ def test_a_weighting_that_leaves_nobody_or_overwrites_another_is_refused(analyst
     )
     revision = ok(analyst.edit("PATCH", model, "/pool", weights="item"))["revision"]
     stale = {"revision": revision - 1, "weights": "equal"}
-    assert "changed elsewhere" in refused(analyst.api.patch(f"{model}/pool", json=stale), 409)
+    assert "since you loaded it" in refused(analyst.api.patch(f"{model}/pool", json=stale), 409)
     maker = ok(analyst.api.get(f"{model}/scores?weights=manual"))["decision_maker"]
     assert (maker["calibration"], maker["quantiles"]["b"]) == (None, None)
 

@@ -12,7 +12,7 @@ from app.engine.discrete.cuts import Cuts
 from app.engine.discrete.network import StateEvidence, allowed_states
 from app.engine.evidence import Interval
 from app.engine.given import MOST_INTERVALS
-from app.engine.inference import infer
+from app.engine.inference import Copula, infer
 from app.engine.network import Network
 from app.engine.normal import Array
 from app.errors import InvalidInputError, TooLargeError
@@ -25,9 +25,9 @@ _Run = tuple[int, int]
 
 
 def continuous_beliefs(
-    network: Network, cuts: Mapping[str, Cuts], evidence: StateEvidence
+    network: Network, cuts: Mapping[str, Cuts], evidence: StateEvidence, copula: Copula = "normal"
 ) -> dict[str, Array]:
-    """Each node's state probabilities under the normal copula, as accurate as `infer`.
+    """Each node's state probabilities, as accurate as `infer`.
 
     Adjacent states are an interval, and each choice of one interval for every observed node is a
     box. The answer is the mixture of the boxes' answers, weighted by their probabilities.
@@ -47,7 +47,9 @@ def continuous_beliefs(
             f"continuous answer takes up to {MOST_BOXES}. Choose adjacent states."
         )
     boxes = [dict(zip(runs, choice, strict=True)) for choice in product(*runs.values())]
-    ceilings = [_ceiling(network, cuts, box) for box in boxes] if count > 1 else [1.0]
+    ceilings = [
+        _ceiling(network, cuts, box) if count > 1 and copula == "normal" else 1.0 for box in boxes
+    ]
 
     own = [cuts[node].values for node in network.all_ids]
     widest = max(map(len, own), default=0)
@@ -57,7 +59,7 @@ def continuous_beliefs(
         if ceilings[place] < _NEGLIGIBLE_SHARE * total:
             break
         intervals = {node: _interval(cuts[node], run) for node, run in boxes[place].items()}
-        posterior = infer(network, intervals)
+        posterior = infer(network, intervals, copula=copula)
         weight = posterior.evidence_probability or 1.0
         below += weight * posterior.cdf(values)
         total += weight

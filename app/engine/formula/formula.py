@@ -1,13 +1,14 @@
 """One formula: its text, what it refers to, and its values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from app.engine.formula.program import Apply, State, compile_steps
 from app.engine.formula.tokens import refusal, tokenise
 from app.engine.normal import Array
-from app.errors import TooLargeError
+from app.errors import InvalidInputError, RefusalError, TooLargeError
 
 LONGEST_FORMULA = 2000
 
@@ -61,3 +62,34 @@ class Formula:
                 else:
                     stack.append(values[step] if isinstance(step, str) else np.array(step))
         return stack[0]
+
+
+parsed = lru_cache(maxsize=4096)(Formula)
+
+
+def parse_formulas(
+    texts: Mapping[str, str],
+    parents: Mapping[str, Iterable[str]],
+    states: Mapping[str, Sequence[str]],
+) -> dict[str, Formula]:
+    """Checked against a network, in which `parents` has every node that is no formula."""
+    if not texts:
+        return {}
+    for node, own in parents.items():
+        if node in texts:
+            raise InvalidInputError(f"'{node}' has both a marginal and a formula.", node=node)
+        for parent in filter(texts.__contains__, own):
+            raise InvalidInputError(
+                f"'{node}' cannot depend on the formula '{parent}'. Only formulas can.", node=node
+            )
+    known = {node: states.get(node, ()) for node in (*parents, *texts)}
+    formulas = {}
+    for node, text in texts.items():
+        try:
+            formulas[node] = parsed(text)
+            formulas[node].check(known)
+        except RefusalError as error:
+            raise error.__class__(
+                f"Formula of '{node}': {error}", **error.details, node=node
+            ) from None
+    return formulas

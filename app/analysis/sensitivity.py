@@ -1,0 +1,46 @@
+"""What moves a target: the numbers for a tornado chart, and cases for scatter and cobweb plots."""
+
+from dataclasses import dataclass
+
+from app.analysis.schemas import SensitivityRequest, SensitivityResult
+from app.engine.evidence import Evidence
+from app.engine.inference import Copula
+from app.engine.sensitivity import Cases, Sensitivity, cases, sensitivity
+from app.judgement.resolve import Resolved
+
+_PLOTTED_NODES, _PLOTTED_CASES = 7, 400
+
+
+def influences(
+    resolved: Resolved, target: str, evidence: Evidence, copula: Copula = "normal"
+) -> Sensitivity:
+    return sensitivity(resolved.network, evidence, target, copula)
+
+
+def _plotted(found: Sensitivity, target: str) -> list[str]:
+    varying = [each.node for each in found.influences if each.rank_correlation]
+    return [*varying[:_PLOTTED_NODES], target]
+
+
+def analyse(resolved: Resolved, request: SensitivityRequest) -> SensitivityResult:
+    found, table = influences(resolved, request.target, request.evidence, request.copula), {}
+    if request.cases:
+        names = _plotted(found, request.target)
+        drawn = cases(resolved.network, request.evidence, names, request.cases, request.copula)
+        table = dict(zip(drawn.nodes, drawn.values.tolist(), strict=True))
+    return SensitivityResult(
+        **vars(found), cases=table, filled=resolved.filled, weighting=resolved.weighting
+    )
+
+
+@dataclass(frozen=True)
+class Plots:
+    found: Sensitivity
+    cases: Cases  # the target comes last
+
+    @classmethod
+    def of(cls, resolved: Resolved, target: str, evidence: Evidence) -> "Plots":
+        found = influences(resolved, target, evidence)
+        return cls(
+            found, cases(resolved.network, evidence, _plotted(found, target), _PLOTTED_CASES)
+        )

@@ -1,0 +1,1 @@
+"""Data sets: reading them into a model, and fitting and validating its arcs."""

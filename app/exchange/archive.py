@@ -1,0 +1,183 @@
+"""The archive: a whole study in one zip file, without credentials, members or results of jobs.
+
+It holds the study's rows as the database has them. An expert's id is replaced by one made from
+their place, so that one study gives one archive on any server.
+"""
+
+import io
+import json
+import re
+import zipfile
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+from uuid import UUID, uuid4
+
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+from sqlalchemy import JSON, insert, inspect, select
+from sqlalchemy.exc import DataError, IntegrityError
+from sqlalchemy.orm import Session
+
+from app.errors import InvalidInputError, RefusalError, TooLargeError
+from app.exchange.verification import verify
+from app.formats.text import read_json
+from app.settings import Settings
+from app.store import records
+from app.store.records import (
+    AnswerRecord,
+    DatasetRecord,
+    ExpertRecord,
+    MemberRecord,
+    ModelRecord,
+    Record,
+    now,
+)
+
+FORMAT = 1
+MANIFEST = "archive.json"
+
+# Each part's table, and the columns to carry, of which the first give the order.
+_PARTS: dict[str, tuple[type[Record], str]] = {
+    "quantities": (records.QuantityRecord, "place key kind revision data deleted_at"),
+    "experts": (
+        ExpertRecord,
+        "place id name assigned is_excluded created_at active_at submitted_at deleted_at",
+    ),
+    "answers": (AnswerRecord, "expert_id data"),
+    "changes": (records.ChangeRecord, "revision author at summary difference"),
+    "rounds": (records.RoundRecord, "number snapshot reveals at"),
+    "versions": (
+        records.VersionRecord,
+        "number name author at revision snapshot fingerprint review_requested_at",
+    ),
+    "verdicts": (records.VerdictRecord, "at version author verdict note"),
+    "comments": (records.CommentRecord, "number thread node parent author text at resolved_by"),
+    "datasets": (DatasetRecord, "number name rows at"),
+}
+_MODEL = (
+    "details details_revision fills pool pool_revision scenarios round revision "
+    "created_at updated_at"
+)
+_WITH_EXPERT_IDS = ("id", "expert_id", "fills", "pool", "snapshot", "difference")
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+@cache
+def _row_type(table: type[Record], names: str) -> type[BaseModel]:
+    columns = inspect(table).columns
+    kinds = {
+        name: Any
+        if isinstance(columns[name].type, JSON)
+        else getattr(columns[name].type, "impl", columns[name].type).python_type
+        for name in names.split()
+    }
+    fields: Any = {
+        name: (kind | None if columns[name].nullable else kind, ...) for name, kind in kinds.items()
+    }
+    return create_model(
+        table.__name__, __config__=ConfigDict(extra="forbid", from_attributes=True), **fields
+    )
+
+
+def _renamed(row: dict[str, Any], ids: Mapping[str, str]) -> dict[str, Any]:
+    def swapped(value: Any) -> Any:
+        return json.loads(_UUID.sub(lambda found: ids.get(found[0], found[0]), json.dumps(value)))
+
+    return {
+        name: swapped(value) if name in _WITH_EXPERT_IDS else value for name, value in row.items()
+    }
+
+
+def write_archive(session: Session, record: ModelRecord) -> bytes:
+    def rows(table: Any, names: str) -> list[Any]:
+        if table is AnswerRecord:
+            query = select(table).join(ExpertRecord).where(ExpertRecord.model_id == record.id)
+            return list(session.scalars(query.order_by(ExpertRecord.place, AnswerRecord.id)))
+        return list(
+            session.scalars(select(table).filter_by(model_id=record.id).order_by(names.split()[0]))
+        )
+
+    stored = {part: rows(*source) for part, source in _PARTS.items()}
+    ids = {str(expert.id): str(UUID(int=expert.place + 1)) for expert in stored["experts"]}
+
+    def written(table: type[Record], names: str, row: Record) -> dict[str, Any]:
+        return _renamed(_row_type(table, names).model_validate(row).model_dump(mode="json"), ids)
+
+    document = {
+        "archive": FORMAT,
+        "model": written(ModelRecord, _MODEL, record),
+        **{part: [written(*_PARTS[part], row) for row in each] for part, each in stored.items()},
+    }
+    members = {f"data/{each.number}.parquet": each.content for each in stored["datasets"]}
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
+        for name, content in {
+            MANIFEST: json.dumps(document, separators=(",", ":")),
+            **members,
+        }.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)  # without a date
+    return out.getvalue()
+
+
+def read_archive(
+    session: Session, settings: Settings, user_id: UUID, members: Mapping[str, bytes]
+) -> ModelRecord:
+    document = read_json(members[MANIFEST])
+    version = document.get("archive") if isinstance(document, dict) else None
+    if isinstance(version, int) and version > FORMAT:
+        raise InvalidInputError(
+            f"This archive has format {version}, and this version of Beliefvine reads "
+            f"format {FORMAT}."
+        )
+    try:
+        record = _store(session, user_id, document, members)
+        verify(session, record, settings)
+    except TooLargeError:
+        raise
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise _damaged(
+            f"{'.'.join(map(str, (error.title, *fault['loc'])))}: {fault['msg']}"
+        ) from None
+    except (IntegrityError, DataError, OverflowError):
+        raise _damaged("its parts do not fit together") from None
+    except (RefusalError, LookupError, TypeError, ValueError, AttributeError) as error:
+        raise _damaged(f"{'it lacks ' if isinstance(error, KeyError) else ''}{error}") from None
+    return record
+
+
+def _damaged(reason: str) -> InvalidInputError:
+    return InvalidInputError(
+        f"This archive is damaged, so nothing was imported: {reason[:300].rstrip('.')}."
+    )
+
+
+def _store(
+    session: Session, user_id: UUID, document: Any, members: Mapping[str, bytes]
+) -> ModelRecord:
+    if document["archive"] != FORMAT:
+        raise ValueError("it states no format")
+    ids = {expert["id"]: str(uuid4()) for expert in document["experts"]}
+    if any(answer["expert_id"] not in ids for answer in document["answers"]):
+        raise ValueError("an answer has no expert")
+
+    def read(table: type[Record], names: str, row: Any) -> dict[str, Any]:
+        return dict(_row_type(table, names).model_validate(_renamed(row, ids)))
+
+    session.add(
+        record := ModelRecord(**read(ModelRecord, _MODEL, document["model"]), imported_at=now())
+    )
+    session.flush()
+    session.add(MemberRecord(model_id=record.id, user_id=user_id, role="owner"))
+    for part, (table, names) in _PARTS.items():
+        rows = [read(table, names, row) for row in document[part]]
+        for row in rows:
+            row.update({} if table is AnswerRecord else {"model_id": record.id})
+            row.update(
+                {"content": members[f"data/{row['number']}.parquet"]}
+                if table is DatasetRecord
+                else {}
+            )
+        if rows:
+            session.execute(insert(table), rows)
+    return record

@@ -1,0 +1,87 @@
+"""A table with a row of evidence for each case, and a column for each observed node."""
+
+import re
+from dataclasses import dataclass
+
+from app.engine.evidence import Evidence, Interval, Observation
+from app.engine.workload import MOST_ROWS
+from app.errors import InvalidInputError, TooLargeError
+from app.formats.cells import Cells, read_cells
+from app.formats.layout import MISSING
+from app.formats.spreadsheet import plain_name
+from app.judgement.model import Model, Node
+from app.numerals import read_number
+
+CAPTIONS = ("case", "name", "id", "row", "scenario", "note")
+_INTERVAL = re.compile(r"(?:from |above |≥|>=?)(?P<low>.+)|(?:to |below |≤|<=?)(?P<high>.+)", re.I)
+
+
+@dataclass(frozen=True)
+class EvidenceTable:
+    cells: Cells
+    rows: list[Evidence]
+
+
+def read_evidence_table(model: Model, name: str, content: bytes, most_bytes: int) -> EvidenceTable:
+    """A cell is a number, a state, `3 to 5`, `above 3` or `below 5`, or empty for no evidence."""
+    cells = read_cells(name, content, most_bytes)
+    if len(cells.lines) > MOST_ROWS:
+        raise TooLargeError(
+            f"{name} has {len(cells.lines):,} rows, and the limit is {MOST_ROWS:,}."
+        )
+    nodes, rows = _columns(model, cells), []
+    for row, (_, texts) in enumerate(cells.rows()):
+        evidence: dict[str, Observation] = {}
+        for column, node in nodes.items():
+            if (text := texts[column]) in node.states or (text and text.casefold() not in MISSING):
+                try:
+                    evidence[node.id] = _observation(node, text, cells)
+                except InvalidInputError as refusal:
+                    raise InvalidInputError(f"{cells.place(row, column)}: {refusal}") from None
+        rows.append(evidence)
+    return EvidenceTable(cells, list(rows))
+
+
+def _columns(model: Model, cells: Cells) -> dict[int, Node]:
+    """A column that is skipped would look like evidence that was used, so each must be known."""
+    named: dict[str, list[Node]] = {}
+    for node in model.nodes:
+        for name in {
+            plain_name(each) for each in (node.id, node.title, f"{node.title} ({node.unit})")
+        }:
+            named.setdefault(name, []).append(node)
+    columns: dict[int, Node] = {}
+    for column, header in enumerate(cells.header):
+        found = (
+            [model.by_id[header]] if header in model.by_id else named.get(plain_name(header), [])
+        )
+        if not found and plain_name(header) in CAPTIONS:
+            continue
+        if len(found) != 1:
+            raise InvalidInputError(
+                f"The column '{header:.80}' of {cells.name} names "
+                f"{'several nodes' if found else 'no node'}. Head it with a node's id or, if it "
+                f"only names the rows, with one of: {', '.join(CAPTIONS)}."
+            )
+        if any(found[0] is each for each in columns.values()):
+            raise InvalidInputError(f"Two columns of {cells.name} are for '{found[0].id}'.")
+        columns[column] = found[0]
+    if not columns:
+        raise InvalidInputError(f"No column of {cells.name} is headed by a node's id or label.")
+    return columns
+
+
+def _observation(node: Node, text: str, cells: Cells) -> Observation:
+    def number(part: str | None) -> float | None:
+        return read_number(part, unit=node.unit, decimal=cells.decimal) if part else None
+
+    if node.states:
+        alike = [state for state in node.states if state.casefold() == text.casefold()]
+        return alike[0] if len(alike) == 1 else text
+    if ends := _INTERVAL.fullmatch(text):
+        low, _, high = (ends["low"] or "").partition(" to ")
+        return Interval.parse({"low": number(low), "high": number(high or ends["high"])})
+    low, is_range, high = text.partition(" to ")
+    if is_range:
+        return Interval.parse({"low": number(low), "high": number(high)})
+    return read_number(text, unit=node.unit, decimal=cells.decimal)

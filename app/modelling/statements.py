@@ -1,0 +1,58 @@
+"""The team's arcs into one node, stated by every method."""
+
+from app.engine.marginals import Normal, Stepped
+from app.engine.network import Network
+from app.engine.ranks import attained_rank_correlation
+from app.judgement.editing import arc_scales
+from app.judgement.model import Model, Node
+from app.judgement.opinion import Opinion
+from app.judgement.wording import arc_wording, stated_median
+from app.modelling.schemas import ArcStatement
+
+
+def arc_statements(model: Model, node: Node) -> list[ArcStatement]:
+    if not node.parents:
+        return []
+    parents = [model.by_id[parent] for parent in node.parent_ids]
+    boundaries = {
+        n.key: stated_median(n.marginal) for n in (node, *parents) if n.states and n.marginal
+    }
+    attained = _attained(model, node)
+    return [
+        ArcStatement(
+            parent=arc.id,
+            given=node.parent_ids[:place],
+            wording={
+                method: arc_wording(
+                    method, node, parents[place], parents[:place], boundaries, model.details.cases
+                )
+                for method in scale.methods
+            },
+            answers={
+                method: scale.answer(method, arc.rank_correlation)
+                for method in scale.methods
+                if arc.rank_correlation is not None
+            },
+            bounds={method: scale.bounds(method) for method in scale.methods},
+            attained=None if arc.rank_correlation is None else attained.get(arc.id),
+        )
+        for place, (arc, scale) in enumerate(
+            zip(node.parents, arc_scales(model, node), strict=True)
+        )
+    ]
+
+
+def _attained(model: Model, node: Node) -> dict[str, float]:
+    team = Opinion.of_team(model).around(node.id)
+
+    def has_ties(parent: str) -> bool:
+        pair = node, model.by_id[parent]
+        is_known = all(each.marginal or not each.states for each in pair)
+        return is_known and any(isinstance(each.marginal, Stepped) for each in pair)
+
+    if not (tied := list(filter(has_ties, node.parent_ids))):
+        return {}
+    # Ranks do not depend on which continuous marginal a node has.
+    marginals = {id: team.marginals.get(id, Normal(mean=0, sd=1)) for id in team.arcs}
+    network = Network(marginals, team.with_zeros)
+    return {parent: attained_rank_correlation(network, parent, node.id) for parent in tied}

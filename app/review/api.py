@@ -1,0 +1,153 @@
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import APIRouter, Depends, Response
+from fastapi.responses import HTMLResponse
+
+from app.judgement.study import Source
+from app.review import comments, history, members, versions
+from app.review.report import report
+from app.review.schemas import (
+    Compared,
+    Comparison,
+    Deleted,
+    HistoryEntry,
+    Member,
+    MemberInvitation,
+    NewComment,
+    NewMember,
+    NewVerdict,
+    NewVersion,
+    Resolution,
+    Review,
+    RoleChange,
+    Thread,
+    Version,
+)
+from app.web.access import Access, AsMember, AsOwner, OwnModel
+from app.web.context import PublicAddress
+from app.web.responses import attachment
+
+router = APIRouter(prefix="/models/{model_id}", tags=["Review"])
+
+
+async def _reviewer(access: AsMember) -> Access:
+    versions.require_reviewer(access)
+    return access
+
+
+AsReviewer = Annotated[Access, Depends(_reviewer)]
+
+
+@router.get("/members")
+def list_members(access: OwnModel) -> list[Member]:
+    return members.list_members(access)
+
+
+@router.post("/members", status_code=201)
+def invite_member(access: AsOwner, address: PublicAddress, new: NewMember) -> MemberInvitation:
+    """The link also creates their account, if they have none."""
+    return members.invite(access, new, address)
+
+
+@router.patch("/members/{member_id}", status_code=204)
+def set_role(access: AsOwner, member_id: UUID, change: RoleChange) -> None:
+    members.set_role(access, member_id, change.role)
+
+
+@router.delete("/members/{member_id}", status_code=204)
+def remove_member(access: AsMember, member_id: UUID) -> None:
+    """The owner removes a member or an invitation, at once. Anyone else can remove themselves."""
+    members.remove(access, member_id)
+
+
+@router.get("/changes")
+def read_history(access: OwnModel, until: int | None = None) -> list[HistoryEntry]:
+    """The latest 50, or those up to a revision. Experts' answers have their own history."""
+    return history.history(access, until)
+
+
+@router.get("/deleted")
+def list_deleted(access: OwnModel) -> list[Deleted]:
+    return history.deleted(access)
+
+
+@router.post("/deleted/nodes/{key}/restore", status_code=204)
+def restore_node(access: OwnModel, key: str) -> None:
+    """A node or a seed, with its answers. Arcs come back unless later edits are in their way."""
+    history.restore_quantity(access, key)
+
+
+@router.post("/deleted/experts/{expert_id}/restore", status_code=204)
+def restore_expert(access: OwnModel, expert_id: UUID) -> None:
+    history.restore_expert(access, expert_id)
+
+
+@router.delete("/experts/{expert_id}/identity", status_code=204)
+def erase_identity(access: AsOwner, expert_id: UUID) -> None:
+    """For good, and from every round and version. Their answers stay, under their code."""
+    history.erase_identity(access, expert_id)
+
+
+@router.get("/versions")
+def list_versions(access: OwnModel) -> Review:
+    return versions.review(access)
+
+
+@router.post("/versions", status_code=201)
+def save_version(access: OwnModel, new: NewVersion) -> Version:
+    """Any call that reads a model then reads this version at `/models/{id}@{number}`."""
+    versions.save_version(access, new.name)
+    return versions.review(access).versions[0]
+
+
+@router.post("/versions/{number}/restore", status_code=204)
+def restore_version(access: OwnModel, number: int) -> None:
+    """The study is saved as a version first. Experts who joined later are excluded, not removed."""
+    versions.restore_version(access, number)
+
+
+@router.post("/versions/{number}/review", status_code=204)
+def request_review(access: OwnModel, number: int) -> None:
+    versions.request_review(access, number)
+
+
+@router.post("/versions/{number}/verdicts", status_code=204)
+def sign_off(access: AsReviewer, number: int, verdict: NewVerdict) -> None:
+    versions.sign_off(access, number, verdict)
+
+
+@router.get("/difference")
+def read_difference(
+    access: OwnModel, since: int, source: Source = "model", node: str | None = None
+) -> Compared:
+    """From version `since` to the current model or, at `ID@N`, to version N."""
+    return versions.compare(
+        access, Comparison.parse({"since": since, "source": source, "node": node})
+    )
+
+
+@router.get("/report", response_class=HTMLResponse)
+def download_report(
+    access: OwnModel, source: Source | None = None, names: bool = False
+) -> Response:
+    """Of a version, by default for the pool if experts have answered, and without their names."""
+    response = report(access, source=source, names=names)
+    response.headers.update(attachment(f"{access.model.details.name[:60]} report", "html"))
+    return response
+
+
+@router.get("/comments")
+def list_threads(access: OwnModel) -> list[Thread]:
+    return comments.threads(access)
+
+
+@router.post("/comments", status_code=201)
+def add_comment(access: AsMember, new: NewComment) -> Thread:
+    thread = comments.add_comment(access, new)
+    return next(each for each in comments.threads(access) if each.id == thread)
+
+
+@router.patch("/comments/{thread}", status_code=204)
+def resolve_thread(access: AsMember, thread: int, resolution: Resolution) -> None:
+    comments.resolve_thread(access, thread, resolution.is_resolved)

@@ -1,0 +1,109 @@
+"""Who changed what and when, and bringing back or erasing what was deleted."""
+
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import select
+
+from app.errors import ConflictError, NotFoundError, TooLargeError
+from app.judgement.difference import FieldChange, field_changes
+from app.judgement.model import check_model_size
+from app.judgement.wording import quoted
+from app.review.schemas import Deleted, HistoryEntry
+from app.store.experts import expert_records, update_expert
+from app.store.history import changes_of
+from app.store.records import ChangeRecord, ExpertRecord, QuantityRecord
+from app.web.access import Access
+
+PAGE = 50
+_MOST_FIELDS = 20
+
+
+def history(access: Access, until: int | None) -> list[HistoryEntry]:
+    titles = {key: each.title for key, each in access.model.quantities.items()}
+
+    def fields(change: ChangeRecord) -> list[FieldChange]:
+        found = [*field_changes(*change.difference.get("details", [{}, {}]))]
+        found += field_changes(*change.difference.get("pool", [{}, {}]))
+        for key, (before, after) in islice(
+            change.difference.get("nodes", {}).items(), _MOST_FIELDS
+        ):
+            for each in field_changes(before, after, titles) if before and after else ():
+                found.append(
+                    each.replace(field=f"{each.field} of {titles.get(key, 'a deleted node')}")
+                )
+        return found[:_MOST_FIELDS]
+
+    return [
+        HistoryEntry(
+            revision=each.revision,
+            author=each.author,
+            at=each.at,
+            summary=each.summary,
+            fields=fields(each),
+            can_undo=each.can_undo,
+        )
+        for each in islice(changes_of(access.session, access.record, until=until), PAGE)
+    ]
+
+
+def deleted(access: Access) -> list[Deleted]:
+    def gone(part: type[QuantityRecord | ExpertRecord]) -> list[Any]:
+        mine = select(part).where(part.model_id == access.record.id, part.deleted_at.is_not(None))
+        return list(access.session.scalars(mine))
+
+    found = [
+        *(
+            Deleted(
+                kind=each.kind,
+                id=each.key,
+                name=each.data["label"] or each.data["id"],
+                deleted_at=each.deleted_at,
+            )
+            for each in gone(QuantityRecord)
+        ),
+        *(
+            Deleted(kind="expert", id=str(e.id), name=e.name, deleted_at=e.deleted_at)
+            for e in gone(ExpertRecord)
+        ),
+    ]
+    return sorted(found, key=lambda each: each.deleted_at, reverse=True)
+
+
+def restore_quantity(access: Access, key: str) -> None:
+    """With all its arcs if later edits allow, and otherwise alone. Its answers count again."""
+    change = access.change()
+    row = access.session.get(QuantityRecord, (access.record.id, key)) if key.isalnum() else None
+    if not row or row.deleted_at is None:
+        raise NotFoundError("There is no such deleted node or seed.")
+    model = change.with_restored(row)
+    with suppress(ConflictError, NotFoundError):
+        whole, _ = change.without(row.revision)
+        model = whole if set(whole.quantities) == set(model.quantities) else model
+    check_model_size(model, access.settings)
+    change.save(model, f"Restored {quoted(model.quantities[key])}")
+
+
+def _expert(access: Access, expert_id: UUID) -> ExpertRecord:
+    if expert := access.session.scalar(
+        select(ExpertRecord).filter_by(id=expert_id, model_id=access.record.id)
+    ):
+        return expert
+    raise NotFoundError("There is no such expert.")
+
+
+def restore_expert(access: Access, expert_id: UUID) -> None:
+    change, expert = access.change(), _expert(access, expert_id)
+    if len(expert_records(access.session, access.record)) >= access.settings.max_experts:
+        raise TooLargeError(f"A model may have {access.settings.max_experts:,} experts.")
+    update_expert(expert, deleted_at=None)
+    change.log(f"Restored {expert.code}")
+
+
+def erase_identity(access: Access, expert_id: UUID) -> None:
+    """The name is kept nowhere else, so this takes it out of every round, version and report."""
+    change, expert = access.change(), _expert(access, expert_id)
+    update_expert(expert, name=f"Expert {expert.code}", token_digest=None)
+    change.log(f"Erased the identity of {expert.code}")

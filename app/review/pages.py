@@ -1,0 +1,155 @@
+"""The Review tab, and the comments in Draw's panel."""
+
+from typing import Any
+from uuid import UUID
+
+from fastapi import Request, Response
+
+from app.charts.curves import LARGE_BINS, overlaid, posterior_curves
+from app.judgement.layout import with_positions
+from app.judgement.study import Source
+from app.review import comments, history, members, versions
+from app.review.api import AsReviewer
+from app.review.report import default_source, report
+from app.review.schemas import (
+    Compared,
+    Comparison,
+    NewComment,
+    NewMember,
+    NewVerdict,
+    NewVersion,
+    RoleChange,
+)
+from app.web.access import Access, AsMember, AsOwner, OwnModel
+from app.web.context import PublicAddress
+from app.web.forms import Form, page_router
+from app.web.responses import attempt, redirect, render
+from app.web.scenario import source_names
+
+router = page_router("/models/{model_id}")
+
+
+def _page(request: Request, access: Access, section: str, **context: Any) -> Response:
+    return render(request, f"review/{section}.html", access=access, **context)
+
+
+@router.get("/review")
+def versions_page(request: Request, access: OwnModel) -> Response:
+    return _page(request, access.at(None), "review", review=versions.review(access))
+
+
+@router.post("/review")
+def save_version(request: Request, access: OwnModel, form: Form) -> Response:
+    versions.save_version(access, NewVersion.parse(form).name)
+    return versions_page(request, access)
+
+
+@router.post("/review/{number}")
+def sign_off(request: Request, access: AsReviewer, number: int, form: Form) -> Response:
+    versions.sign_off(access, number, NewVerdict.parse(form))
+    return versions_page(request, access)
+
+
+@router.get("/report")
+def show_report(access: OwnModel, source: Source | None = None, names: bool = False) -> Response:
+    return report(access, source=source, names=names)
+
+
+def _arcs(
+    access: Access, before: Access, found: Compared
+) -> dict[str, list[tuple[str, float | None, str]]]:
+    """For each node's key, its arcs on either side: the parent's key, the number and its status."""
+    status = {(each.node, each.parent): each.status for each in found.arcs}
+    arcs: dict[str, dict[str, float | None]] = {}
+    for model in (before.model, access.model):
+        for node in model.nodes:
+            ranks = dict.fromkeys(node.inputs) | {
+                arc.id: arc.rank_correlation for arc in node.parents
+            }
+            arcs.setdefault(node.key, {}).update(
+                (model.by_id[id].key, rank) for id, rank in ranks.items()
+            )
+    return {
+        key: [(parent, rank, status.get((key, parent), "same")) for parent, rank in own.items()]
+        for key, own in arcs.items()
+    }
+
+
+@router.get("/difference")
+def difference(
+    request: Request, access: OwnModel, since: int, node: str = "", source: Source | None = None
+) -> Response:
+    before, source = access.at(since), source or default_source(access)
+    nodes = with_positions(before.model).by_key | with_positions(access.model).by_key
+    last = [each.key for each in access.model.parents_first[-1:]]
+    key = node if node in nodes else next(iter(last), None)
+    found = versions.compare(access, Comparison(since=since, source=source, node=key))
+
+    def curves() -> object:
+        old, new = (versions.distribution_of(side, source, key or "") for side in (before, access))
+        own = posterior_curves(new, new, {new.targets[0]: nodes[key or ""].scale}, LARGE_BINS)[0]
+        return overlaid(own, new, new, {f"Version {since}": old})
+
+    return _page(
+        request,
+        access,
+        "difference",
+        since=before.version,
+        found=found,
+        nodes=nodes,
+        arcs=_arcs(access, before, found),
+        selected=nodes.get(key or ""),
+        source=source,
+        sources=source_names(access),
+        curves=attempt(curves)["result"]
+        if found.before and found.before.quantiles and found.after and found.after.quantiles
+        else None,
+    )
+
+
+@router.get("/comments")
+def comments_page(request: Request, access: OwnModel) -> Response:
+    return _page(request, access.at(None), "comments", threads=comments.threads(access.at(None)))
+
+
+@router.post("/comments")
+def comment(access: AsMember, form: Form) -> Response:
+    comments.add_comment(
+        access,
+        NewComment.parse(
+            {name: text or None for name, text in form.items()} | {"text": form["text"]}
+        ),
+    )
+    return Response(status_code=204)
+
+
+@router.post("/comments/{thread}")
+def resolve_thread(access: AsMember, thread: int, is_resolved: bool) -> Response:
+    comments.resolve_thread(access, thread, is_resolved)
+    return Response(status_code=204)
+
+
+@router.get("/history")
+def history_page(request: Request, access: OwnModel, until: int | None = None) -> Response:
+    access = access.at(None)
+    entries = history.history(access, until)
+    return _page(request, access, "history", entries=entries, deleted=history.deleted(access))
+
+
+@router.get("/team")
+def team_page(request: Request, access: OwnModel) -> Response:
+    return _page(request, access.at(None), "team", members=members.list_members(access), link=None)
+
+
+@router.post("/team")
+def invite_member(
+    request: Request, access: AsOwner, address: PublicAddress, form: Form
+) -> Response:
+    link = members.invite(access, NewMember.parse(form), address).link
+    return _page(request, access, "team", members=members.list_members(access), link=link)
+
+
+@router.post("/team/{member_id}")
+def set_role(request: Request, access: AsOwner, member_id: UUID, form: Form) -> Response:
+    members.set_role(access, member_id, RoleChange.parse(form).role)
+    return redirect(request, f"{access.path}/team")

@@ -1,0 +1,95 @@
+"""The report: one version of a study in one HTML file that needs nothing else."""
+
+import base64
+import hashlib
+import platform
+from functools import partial
+from importlib.metadata import version as version_of
+from typing import Any
+
+from fastapi import Response
+
+from app.analysis import scenarios, sensitivity
+from app.analysis.service import curves, summaries, unconditioned
+from app.charts.curves import CARD_BINS
+from app.charts.graph import Picture
+from app.engine.inference import SEED
+from app.errors import ConflictError
+from app.judgement.spreads import spreads
+from app.judgement.weighting import weighting_in_words
+from app.panel import weights
+from app.review import comments, versions
+from app.settings import ASSETS
+from app.values import DEFAULT_LEVELS
+from app.web.access import Access
+from app.web.provenance import origins
+from app.web.responses import attempt
+from app.web.scenario import source_names
+from app.web.templating import templates
+
+_MOST_TARGETS = 3
+
+
+def default_source(access: Access) -> str:
+    """The pool once experts have answered, and until then the team's own numbers."""
+    return "pool" if any(each.expert.answers for each in access.study.panel) else "model"
+
+
+def _results(access: Access, source: str) -> dict[str, Any]:
+    resolved = access.source(source)
+    model, network = resolved.model, resolved.network
+    causes = {cause for node in model.nodes for cause in node.causes}
+    targets = [node for node in model.parents_first if node.causes and node.id not in causes][
+        -_MOST_TARGETS:
+    ]
+    ids = [node.id for node in targets]
+    return {
+        "resolved": resolved,
+        "summaries": summaries(unconditioned(network), DEFAULT_LEVELS),
+        "curves": curves(resolved, unconditioned(network), CARD_BINS),
+        "origins": origins(access, source, list(model.parents_first), list(model.parents_first)),
+        "targets": targets,
+        "scenarios": scenarios.compare(access, source, ids or None),
+        "sensitivities": [attempt(partial(sensitivity.influences, resolved, id, {})) for id in ids],
+    }
+
+
+def report(access: Access, *, source: str | None, names: bool) -> Response:
+    if access.version is None:
+        raise ConflictError(
+            "A report is of a version. Save one, and ask for that version's report."
+        )
+    study, source = access.study, source or default_source(access)
+    number, results = access.version.number, attempt(lambda: _results(access, source))
+    arcs = results["result"]["resolved"].network.arcs if results["result"] else {}
+    codes = {each.expert.source: f"Expert {each.expert.code}" for each in study.interviews}
+    style = "".join(
+        (ASSETS / f"static/css/{name}.css").read_text(encoding="utf-8")
+        for name in ("charts", "report")
+    )
+    page = templates.get_template("review/report.html").render(
+        access=access,
+        study=study,
+        model=study.model,
+        version=next(each for each in versions.review(access).versions if each.number == number),
+        source_name=(source_names(access) | ({} if names else codes)).get(source, source),
+        query={"names": names},
+        picture=Picture.of(study.model, arcs),
+        results=results,
+        spreads=spreads(study.pool).values() if study.interviews else [],
+        weighting=weighting_in_words(study.pool),
+        scores=attempt(lambda: weights.scores(weights.pool_for(study))),
+        dependence=attempt(lambda: weights.dependence(weights.pool_for(study))),
+        threads=[
+            each for each in comments.threads(access) if each.comments[0].at <= access.version.at
+        ],
+        software={name: version_of(name) for name in ("beliefvine", "numpy", "scipy")}
+        | {"python": platform.python_version()},
+        random_seeds={"formulas and sensitivities": SEED, "quasi-random points": 2006},
+        style=style,
+    )
+    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
+    policy = (
+        f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; frame-ancestors 'none'"
+    )
+    return Response(page, headers={"Content-Security-Policy": policy}, media_type="text/html")

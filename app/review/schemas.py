@@ -1,0 +1,121 @@
+from datetime import datetime
+from typing import Annotated, Literal
+from uuid import UUID
+
+from pydantic import AfterValidator, BaseModel, Field
+
+from app.judgement.difference import Difference, FieldChange
+from app.judgement.study import Source
+from app.values import Email, Line, Name, Text, Value, not_blank
+from app.web.access import Role
+
+
+class NewMember(Value):
+    email: Email
+    role: Literal["editor", "reviewer"]
+
+
+class RoleChange(Value):
+    role: Role = Field(description="Making someone the owner makes you an editor")
+
+
+class Member(BaseModel):
+    id: UUID
+    email: str
+    role: Role
+    is_invited: bool = Field(default=False, description="They have not used their link yet")
+
+
+class MemberInvitation(BaseModel):
+    id: UUID
+    link: str = Field(description="Shown only once. It works once, within seven days")
+
+
+class HistoryEntry(BaseModel):
+    revision: int
+    author: str
+    at: datetime
+    summary: str
+    fields: list[FieldChange]
+    can_undo: bool
+
+
+class Deleted(BaseModel):
+    kind: Literal["node", "seed", "expert"]
+    id: str = Field(description="A node's or seed's key, or an expert's id")
+    name: str
+    deleted_at: datetime
+
+
+class NewVersion(Value):
+    name: Name
+
+
+class NewVerdict(Value):
+    verdict: Literal["approved", "changes_requested"]
+    note: Text = ""
+
+
+class Verdict(BaseModel, from_attributes=True):
+    author: str
+    verdict: str
+    note: str
+    at: datetime
+
+
+class Version(BaseModel):
+    number: int
+    name: str
+    author: str
+    at: datetime
+    state: Literal["saved", "in_review", "changes_requested", "approved"]
+    verdicts: list[Verdict] = Field(description="Oldest first. Each reviewer's latest counts")
+    is_current: bool = Field(description="Nothing that a reviewer would judge has changed since")
+
+
+class Review(BaseModel):
+    approved: int | None = Field(description="The latest approved version")
+    is_unreviewed: bool = Field(description="The current model is not an approved version")
+    versions: list[Version] = Field(description="Newest first")
+
+
+class Comparison(Value):
+    since: int = Field(description="The earlier version")
+    source: Source = "model"
+    node: Line | None = Field(default=None, description="Whose distribution to compare")
+
+
+class Effect(BaseModel):
+    quantiles: list[float] | None = Field(description="At 5%, 50% and 95%")
+    problem: str | None = None
+
+
+class Compared(Difference):
+    before: Effect | None = None
+    after: Effect | None = None
+
+
+class NewComment(Value):
+    text: Annotated[Text, AfterValidator(not_blank)]
+    node: Line | None = Field(default=None, description="Absent for the model as a whole")
+    parent: Line | None = Field(default=None, description="For the arc from it to the node")
+    thread: int | None = Field(default=None, description="To reply in")
+
+
+class Resolution(Value):
+    is_resolved: bool
+
+
+class Comment(BaseModel, from_attributes=True):
+    author: str
+    text: str
+    at: datetime
+
+
+class Thread(BaseModel):
+    id: int
+    node: str | None = Field(description="A key")
+    parent: str | None
+    about: str
+    resolved_by: str | None
+    comments: list[Comment]

@@ -1,0 +1,33 @@
+"""Reading the change log."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.store.records import ChangeRecord, ModelRecord
+
+
+def changes_of(
+    session: Session, record: ModelRecord, *, after: int = 0, until: int | None = None
+) -> Iterator[ChangeRecord]:
+    """Newest first, fetched as they are needed."""
+    until = record.revision if until is None else min(until, record.revision)
+    while until > after:
+        batch = session.scalars(
+            select(ChangeRecord)
+            .where(
+                ChangeRecord.model_id == record.id, ChangeRecord.revision.between(after + 1, until)
+            )
+            .order_by(ChangeRecord.revision.desc())
+            .limit(100)
+        ).all()
+        yield from batch
+        until = batch[-1].revision - 1 if batch else after
+
+
+def touched(change: ChangeRecord, key: str) -> dict[str, Any]:
+    """The fields that a change gave a node or, under the keys `details` and `pool`, those."""
+    pairs = change.difference if key in ("details", "pool") else change.difference.get("nodes", {})
+    return (pairs.get(key) or [None, None])[1] or {}

@@ -1,0 +1,145 @@
+"""From a number to whoever said it, and why."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from app.judgement.answers import Answer
+from app.judgement.difference import in_words
+from app.judgement.model import Node
+from app.judgement.opinion import Opinion
+from app.judgement.questions import question_id
+from app.judgement.study import Study
+from app.store.history import changes_of, touched
+from app.store.records import Json
+from app.web.access import Access
+
+
+class Voice(BaseModel):
+    code: str
+    name: str
+    weight: float
+    state: str
+    answer: Answer
+
+
+class Origin(BaseModel):
+    kind: Literal["marginal", "arc", "formula"]
+    node: str
+    parent: str | None = None
+    value: str = Field(description="In words")
+    origin: Literal["team", "expert", "pool", "independence"]
+    is_filled: bool = Field(description="It stands in for a gap of the source")
+    voices: list[Voice] = Field(default=[], description="The answers behind it")
+    author: str | None = Field(default=None, description="Of the edit that set the team's number")
+    at: datetime | None = None
+    edit: str | None = Field(default=None, description="Its summary, which names any data set")
+
+
+def behind(access: Access, source: str, target: str, observed: Collection[str]) -> list[Origin]:
+    """The numbers that the target's distribution rests on, given evidence on `observed`."""
+    resolved = access.source(source)
+    model, named = resolved.model, {}
+    waiting = [target, *observed]
+    while waiting:
+        node = model.node(waiting.pop(0))
+        named[node.id] = node
+        waiting += [name for name in node.inputs if name not in named]
+    variables = [id for id in named if id in resolved.network.arcs]
+    graph = Opinion({}, resolved.network.arcs)
+    # One node alone is just its marginal. Arcs matter from two on.
+    linked = (
+        {id for name in variables for id in graph.around(name).arcs}
+        if len(variables) > 1
+        else set()
+    )
+    return origins(
+        access, source, list(named.values()), [n for n in model.parents_first if n.id in linked]
+    )
+
+
+def origins(access: Access, source: str, own: list[Node], arcs_of: list[Node]) -> list[Origin]:
+    """Of the marginals or formulas of `own`, and of the arcs into `arcs_of`."""
+    resolved, study = access.source(source), access.study_for(source)
+    network, source = resolved.network, "pool" if source.startswith("round:") else source
+    filled = {(gap.node, gap.parent): gap.filled_from for gap in resolved.filled}
+    found: list[tuple[Origin, Node]] = []
+    for node, parent in [
+        *((n, None) for n in own),
+        *((n, p) for n in arcs_of for p in n.parent_ids),
+    ]:
+        is_asked = node.ask.arcs if parent else node.ask.marginal
+        giver = filled.get((node.id, parent)) or (source if is_asked else "model")
+        value = (
+            network.arcs[node.id][parent]
+            if parent
+            else node.formula or network.marginals[network.index(node.id)].plain()
+        )
+        if isinstance(value, dict) and value["family"] == "mixture" and giver == "pool":
+            value = "the mixture of the answers"
+        origin = Origin(
+            kind="arc" if parent else "formula" if node.formula else "marginal",
+            node=node.id,
+            parent=parent,
+            value=in_words(round(value, 4) if isinstance(value, float) else value),
+            origin={"model": "team"}.get(giver, giver.partition(":")[0]),
+            is_filled=(node.id, parent) in filled,
+            voices=_voices(study, source, giver, node, parent),
+        )
+        found.append((origin, node))
+    _credit(access, [pair for pair in found if pair[0].origin == "team"], resolved.source)
+    return [origin for origin, _ in found]
+
+
+def _voices(study: Study, source: str, giver: str, node: Node, parent: str | None) -> list[Voice]:
+    if giver == "pool":
+        pool = study.pool_without(source)
+        shares = (
+            pool.arc_shares(node)[node.parent_ids.index(parent)]
+            if parent
+            else pool.marginal_shares(node)
+        )
+        pairs = list(zip(pool.interviews, np.asarray(shares).tolist(), strict=True))
+    else:
+        pairs = [(study.interview(giver), 1.0)] if giver.startswith("expert:") else []
+    id = question_id(node, study.model.by_id[parent] if parent else None)
+    return [
+        Voice(
+            code=each.expert.code,
+            name=each.expert.name,
+            weight=weight,
+            state=q.state,
+            answer=q.answer,
+        )
+        for each, weight in pairs
+        if (q := each.find(id)) and q.answer
+    ]
+
+
+def _credit(access: Access, pairs: list[tuple[Origin, Node]], source: str) -> None:
+    """Finds the edit that last set each of the team's numbers."""
+    model = access.study_for(source).model
+    until = max((node.revision for _, node in pairs), default=0)
+    for change in changes_of(access.session, access.record, until=until):
+        for origin, node in pairs:
+            if origin.author is None and change.revision <= node.revision:
+                after = touched(change, node.key)
+                before = change.difference.get("nodes", {}).get(node.key, [None])[0] or {}
+                if _sets(
+                    origin, before, after, model.by_id[origin.parent].key if origin.parent else ""
+                ):
+                    origin.author, origin.at, origin.edit = change.author, change.at, change.summary
+        if all(origin.author for origin, _ in pairs):
+            return
+
+
+def _sets(origin: Origin, before: Json, after: Json, parent: str) -> bool:
+    if origin.kind != "arc":
+        return origin.kind in after
+    was, now = (
+        [arc for arc in side.get("parents", ()) if arc["id"] == parent] for side in (before, after)
+    )
+    return bool(now) and was != now

@@ -1,0 +1,37 @@
+// Brushing: a drag along an axis of the cobweb plot picks cases, there and in the scatter plots.
+
+import { onRedraw } from "./address.js";
+
+const HEIGHT = 240;
+
+function brushable(plot) {
+  const percentiles = JSON.parse(plot.dataset.cases);
+  const brushes = new Map(); // by axis: from and to, in pixels from the top
+
+  function show() {
+    const picked = percentiles[0].map((_, place) =>
+      [...brushes].every(([axis, [from, to]]) => {
+        const y = (HEIGHT * (100 - percentiles[axis][place])) / 100;
+        return from <= y && y <= to;
+      }),
+    );
+    for (const chart of [plot, ...document.querySelectorAll(".scatters svg")]) {
+      chart.classList.toggle("brushed", brushes.size > 0);
+      chart.querySelectorAll("path, circle").forEach((mark, place) => mark.classList.toggle("picked", picked[place]));
+    }
+    document.getElementById("picked").textContent = brushes.size ? `${picked.filter(Boolean).length} of ${picked.length} picked.` : "";
+  }
+
+  function brush({ y, subject }) {
+    const axis = this.parentNode;
+    const [from, to] = [subject.y, y].map((end) => Math.min(Math.max(end, 0), HEIGHT)).sort((a, b) => a - b);
+    to - from < 3 ? brushes.delete(axis.dataset.axis) : brushes.set(axis.dataset.axis, [from, to]);
+    d3.select(axis).select(".brush").attr("y", from).attr("height", to - from < 3 ? 0 : to - from);
+    show();
+  }
+
+  const drag = d3.drag().container(function () { return this; }).on("drag end", brush);
+  d3.select(plot).selectAll(".grip").call(drag);
+}
+
+onRedraw(() => document.querySelectorAll("#cobweb").forEach(brushable));

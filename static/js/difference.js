@@ -1,0 +1,4 @@
+import { go } from "./address.js";
+import { startGraph } from "./graph.js";
+
+startGraph(({ dataset }) => go({ node: dataset.key }));
