@@ -148,4 +148,6 @@ class Explorer:
     @cached_property
     def heat_map(self) -> tuple[list[Node], list[list[float]]]:
         nodes = self.related(_LARGEST_HEAT_MAP)
-        return nodes, service.rank_matrix(self.resolved.network, [n.id for n in nodes]).tolist()
+        return nodes, service.rank_matrix(
+            self.resolved.network, [n.id for n in nodes]
+        ).tolist() if nodes else []

@@ -38,6 +38,16 @@ class Plots:
     found: Sensitivity
     cases: Cases  # the target comes last
 
+    @property
+    def heights(self) -> list[list[float]]:
+        """Ranks from 0 to 100, so that also tied cases reach the ends of an axis."""
+        ranks = self.cases.percentiles
+        lowest, highest = (
+            ranks.min(axis=1, initial=100)[:, None],
+            ranks.max(axis=1, initial=0)[:, None],
+        )
+        return (100 * (ranks - lowest) / (highest - lowest).clip(1e-9)).round(1).tolist()
+
     @classmethod
     def of(cls, resolved: Resolved, target: str, evidence: Evidence) -> "Plots":
         found = influences(resolved, target, evidence)

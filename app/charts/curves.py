@@ -11,7 +11,7 @@ from scipy.special import ndtr
 from app.charts.axis import BULK, Axis, axis_for_bulk, axis_of
 from app.engine.evidence import Interval, Observation
 from app.engine.inference import Inference
-from app.engine.marginals import Distribution, Scale, Stepped
+from app.engine.marginals import Distribution, Empirical, Scale
 from app.engine.normal import Array
 
 CARD_BINS, LARGE_BINS = 50, 200
@@ -41,7 +41,7 @@ class Curves:
     after: Array | None = None
     observed: Observation | None = None
     others: Mapping[str, Array] = field(default_factory=dict)  # to compare with, by name
-    is_rough: bool = False  # as those of data and samples are
+    coarse: int = 0  # for data and samples: the fewer bins that make a legible density
 
     @property
     def band(self) -> tuple[float, float] | None:
@@ -62,7 +62,7 @@ class Curves:
 
         if isinstance(self.observed, float):  # which has no density
             named = named[:1]
-        step = max(1, len(self.values) // CARD_BINS) if self.is_rough else 1
+        step = max(1, len(self.values) // self.coarse) if self.coarse else 1
         masses = np.diff([cdf[::step] for _, _, cdf in named])
         masses *= 0.94 / max(masses.max(), 1e-300)
         places = (np.arange(masses.shape[1]) + 0.5) / masses.shape[1]
@@ -79,12 +79,16 @@ def _points(across: Array, up: Array) -> str:
     return " ".join(map(str, pairs.T.ravel().tolist()))
 
 
+def _coarse(marginal: Distribution) -> int:
+    if not isinstance(marginal, Empirical):
+        return 0
+    return 10 if len(marginal.values) < 150 else 25 if len(marginal.values) < 1500 else 50
+
+
 @lru_cache(maxsize=4096)
 def _prior(marginal: Distribution, axis: Axis, bins: int) -> Curves:
     values = axis.grid(bins + 1)
-    return Curves(
-        axis, values, ndtr(marginal.score(values)), is_rough=isinstance(marginal, Stepped)
-    )
+    return Curves(axis, values, ndtr(marginal.score(values)), coarse=_coarse(marginal))
 
 
 def marginal_curves(marginal: Distribution, scale: Scale, bins: int) -> Curves:
@@ -104,7 +108,7 @@ def posterior_curves(
         alone = before.only(node)
         axis = axis or axis_for_bulk(alone.quantiles(ndtr(BULK))[0].tolist(), scales[node])
         values = axis.grid(bins + 1)
-        return Curves(axis, values, alone.cdf(values[None])[0], is_rough=True)
+        return Curves(axis, values, alone.cdf(values[None])[0], coarse=CARD_BINS)
 
     priors = [prior(node) for node in after.targets]
     if not after.evidence or not priors:
@@ -120,7 +124,7 @@ def posterior_curves(
             )
             least, greatest = (
                 (-np.inf, np.inf)
-                if priors[place].is_rough
+                if priors[place].coarse
                 else network.marginals[network.index(node)].support
             )
             axis = axis.including(
@@ -136,7 +140,7 @@ def posterior_curves(
             each.before,
             cdf,
             after.evidence.get(node),
-            is_rough=each.is_rough,
+            coarse=each.coarse,
         )
         for node, each, cdf in zip(after.targets, priors, afters, strict=True)
     ]

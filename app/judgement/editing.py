@@ -22,8 +22,7 @@ def update(
         for field in ("unit", "description")
         if not wording_only and getattr(new, field).split() != getattr(node, field).split()
     }
-    is_renamed = len(new.states) == len(node.states) and set(new.states) != set(node.states)
-    if new.states != node.states and not (wording_only and is_renamed):
+    if new.states != node.states and not (wording_only and _are_renamed(node.states, new.states)):
         redefined["states"] = new.states
     new = new.replace(meaning=node.meaning.replace(**redefined))
     children = [
@@ -63,8 +62,13 @@ def _restated(marginal: Distribution | None, states: Sequence[str]) -> Ordinal |
     old = dict(zip(marginal.states, marginal.probabilities, strict=True))
     if set(states) == set(old):
         return Ordinal(states=tuple(states), probabilities=tuple(old[each] for each in states))
-    is_in_place = all(new == was or new not in old for new, was in zip(states, old, strict=True))
-    return marginal.replace(states=states) if is_in_place else None
+    return marginal.replace(states=states) if _are_renamed(marginal.states, states) else None
+
+
+def _are_renamed(old: Sequence[str], new: Sequence[str]) -> bool:
+    """Whether each state keeps its place."""
+    pairs = zip(old, new, strict=False)
+    return len(old) == len(new) and all(now == was or now not in old for was, now in pairs)
 
 
 def remove(model: Model, node: Node | Seed) -> Model:

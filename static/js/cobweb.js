@@ -3,10 +3,13 @@
 import { onRedraw } from "./address.js";
 
 const HEIGHT = 240;
+const brushes = new Map(); // by axis: from and to, in pixels from the top
+let drawn; // a redraw of the same cases keeps the brushes
 
 function brushable(plot) {
   const percentiles = JSON.parse(plot.dataset.cases);
-  const brushes = new Map(); // by axis: from and to, in pixels from the top
+  if (plot.dataset.cases !== drawn) brushes.clear();
+  drawn = plot.dataset.cases;
 
   function show() {
     const picked = percentiles[0].map((_, place) =>
@@ -19,6 +22,10 @@ function brushable(plot) {
       chart.classList.toggle("brushed", brushes.size > 0);
       chart.querySelectorAll("path, circle").forEach((mark, place) => mark.classList.toggle("picked", picked[place]));
     }
+    for (const axis of plot.querySelectorAll("[data-axis]")) {
+      const [from, to] = brushes.get(axis.dataset.axis) ?? [0, 0];
+      d3.select(axis).select(".brush").attr("y", from).attr("height", to - from);
+    }
     document.getElementById("picked").textContent = brushes.size ? `${picked.filter(Boolean).length} of ${picked.length} picked.` : "";
   }
 
@@ -26,12 +33,12 @@ function brushable(plot) {
     const axis = this.parentNode;
     const [from, to] = [subject.y, y].map((end) => Math.min(Math.max(end, 0), HEIGHT)).sort((a, b) => a - b);
     to - from < 3 ? brushes.delete(axis.dataset.axis) : brushes.set(axis.dataset.axis, [from, to]);
-    d3.select(axis).select(".brush").attr("y", from).attr("height", to - from < 3 ? 0 : to - from);
     show();
   }
 
   const drag = d3.drag().container(function () { return this; }).on("drag end", brush);
   d3.select(plot).selectAll(".grip").call(drag);
+  show();
 }
 
 onRedraw(() => document.querySelectorAll("#cobweb").forEach(brushable));

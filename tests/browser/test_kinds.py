@@ -1,0 +1,101 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.browser.gestures import button, card, drag, enter, point, saved, settled
+
+
+def test_states_and_a_formula_are_drawn(open_page, look, analyst):
+    page = open_page(analyst, refusals=True)
+    page.goto(f"{analyst.site.url}{analyst.model('sluice')}/draw")
+    button(page, "Closes in time").click()
+    expect(page.locator(".attained")).to_have_count(2)
+    look(page, "draw-ordinal")
+
+    button(page, "Damage if flooded").click()
+    expect(page.get_by_label("Label", exact=True)).to_have_value("Damage if flooded")
+    button(page, "Ordinal").click()
+    enter(page, "States from low to high, one a line", "light\nheavy")
+    enter(page, "light", "70")
+    enter(page, "heavy", "30")
+    expect(card(page, "Damage if flooded")).to_contain_text("30%")
+
+    button(page, "Formula").click()
+    enter(page, "Formula", "3 * tide")
+    expect(page.get_by_text("There is no node 'tide'")).to_be_visible()
+    enter(page, "Formula", "3 * surge")
+    saved(page)
+    expect(card(page, "Damage if flooded")).to_contain_text("= 3 * surge")
+    look(page, "draw-formula")
+
+
+def test_scenarios_sensitivity_and_a_batch(open_page, look, analyst):
+    page = open_page(analyst)
+    page.goto(f"{analyst.site.url}{analyst.model('sluice')}/explore")
+    for state in ("poor", "good"):
+        button(page, "Graph").click()
+        card(page, "Upkeep").get_by_role("button", name=state).click()
+        expect(page.locator("#evidence")).to_contain_text(f"= {state}")
+        look(page, "explore-kinds")
+        button(page, "Save as a scenario").click()
+        page.get_by_label("Save this evidence as").fill(f"Kept {state}")
+        button(page, "Save scenario").click()
+        expect(page.get_by_role("link", name=f"Open Kept {state}")).to_be_visible()
+    page.get_by_label("Node", exact=True).select_option("loss")
+    expect(page.locator("#sampling")).to_contain_text("65,536 samples")
+    look(page, "explore-scenarios")
+
+    button(page, "Sensitivity").click()
+    expect(page.locator(".tornado tbody tr")).to_have_count(6)
+    settled(page)
+    look(page, "explore-sensitivity")
+    grip = page.locator(".grip").last
+    grip.scroll_into_view_if_needed()
+    drag(page, point(grip, 0.5, 0.25), point(grip, 0.5, -0.05))
+    # The top quarter, to a pixel, which holds nearly two cases.
+    expect(page.locator("#picked")).to_have_text(re.compile("^(98|99|100|101|102) of 400 picked"))
+    look(page, "explore-cobweb")
+
+    button(page, "Batch").click()
+    table = {
+        "name": "storms.csv",
+        "mimeType": "text/csv",
+        "buffer": b"surge,upkeep\n2,poor\n3,good\n",
+    }
+    page.get_by_label("Table of evidence").set_input_files(table)
+    button(page, "Predict").click()
+    expect(page.locator("#predictions tbody tr")).to_have_count(2)
+    look(page, "explore-batch")
+    with page.expect_download() as download:
+        button(page, "Download xlsx").click()
+    assert download.value.suggested_filename == "Storm sluice predictions.xlsx"
+
+
+def test_an_expert_gives_probabilities(open_page, look, analyst):
+    nodes = [
+        {"id": "Grade", "states": ["poor", "good"]},
+        {"id": "Holds", "states": ["no", "yes"], "parents": [{"id": "Grade"}]},
+    ]
+    model = analyst.model({"nodes": nodes})
+    expert, page = analyst.invite(model), open_page(phone=True)
+    page.goto(expert.link)
+    page.wait_for_url("**/start")
+    page.goto(f"{analyst.site.url}{expert.base}/questions/{expert.question('Grade')['id']}")
+    for (low, high), counts in [(("poor", "good"), ("30", "70")), (("no", "yes"), ("20", "80"))]:
+        page.get_by_label(low, exact=True).fill(counts[0])
+        page.get_by_label(high, exact=True).fill("60")
+        expect(page.locator("#preview")).to_contain_text("must add up to 100")
+        page.get_by_label(high, exact=True).fill(counts[1])
+        expect(page.locator("#preview .state")).to_have_count(2)
+        look(page, "interview-states")
+        button(page, "Save and continue").click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("“Grade” was “good”")
+    page.locator("input[name=value]").fill("90")
+    expect(page.locator("#preview")).to_contain_text("divide low from high")
+    look(page, "interview-states-arc")
+    button(page, "Save and continue").click()
+    expect(page.get_by_text("What they imply")).to_be_visible()
+    look(page, "interview-states-end")
+    page = open_page(analyst)
+    page.goto(f"{analyst.site.url}{model}/answers")
+    look(page, "answers-states")

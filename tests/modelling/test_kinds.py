@@ -1,0 +1,95 @@
+import pytest
+
+from tests.servers import ok, refused
+
+
+def nodes(analyst, model):
+    return {node["id"]: node for node in ok(analyst.api.get(model))["nodes"]}
+
+
+@pytest.fixture
+def model(analyst):
+    return analyst.model("sluice")
+
+
+def test_the_example_has_every_kind_and_survives_its_own_file(analyst, model):
+    file = ok(analyst.api.get(f"{model}/network"))
+    kinds = {
+        node["marginal"]["family"] if "marginal" in node else "formula" for node in file["nodes"]
+    }
+    assert kinds >= {"ordinal", "empirical", "quantiles", "formula"}
+    assert ok(analyst.api.get(f"{analyst.model(file)}/network")) == file
+
+
+def test_a_new_id_reaches_formulas_and_undo_takes_it_back(analyst, model):
+    edit = ok(analyst.edit("PATCH", model, "/nodes/surge", id="level"))
+    assert nodes(analyst, model)["margin"]["formula"] == "strength - level"
+    ok(analyst.api.post(f"{model}/changes/{edit['revision']}/undo"))
+    assert nodes(analyst, model)["margin"]["formula"] == "strength - surge"
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body", "status", "words"),
+    [
+        ("DELETE", "/nodes/strength", {}, 422, "The formula of 'margin' uses 'strength'"),
+        ("POST", "/nodes/damage/parents", {"parent": "margin"}, 422, "Only formulas can"),
+        ("POST", "/nodes/margin/parents", {"parent": "upkeep"}, 422, "follow from its formula"),
+        ("PATCH", "/nodes/upkeep", {"formula": "1"}, 422, "Only formulas can"),
+        ("PATCH", "/nodes/margin", {"formula": "loss"}, 422, "cycle"),
+        ("PATCH", "/nodes/margin", {"formula": "surge.real"}, 422, "Formula of 'margin'"),
+        ("PATCH", "/nodes/margin", {"formula": "tide"}, 422, "no node 'tide'"),
+        ("PATCH", "/nodes/margin", {"formula": ""}, 422, "Formula of 'margin'"),
+        ("PATCH", "/nodes/margin", {"formula": "(" * 2000 + "1" + ")" * 2000}, 413, "2,000"),
+        (
+            "PATCH",
+            "/nodes/margin",
+            {"ask": {"marginal": True, "arcs": False}},
+            422,
+            "cannot be asked",
+        ),
+        ("PATCH", "/nodes/closes", {"states": ["late", "yes"]}, 422, "no state 'no'"),
+        ("PATCH", "/nodes/upkeep", {"states": ["one"]}, 422, "at least two"),
+        ("PATCH", "/nodes/upkeep", {"states": ["a", "a"]}, 422, "given twice"),
+    ],
+    ids=range(13),
+)
+def test_a_bad_edit_changes_nothing(analyst, model, method, path, body, status, words):
+    before = nodes(analyst, model)
+    assert words in refused(analyst.edit(method, model, path, **body), status)
+    assert nodes(analyst, model) == before
+
+
+@pytest.mark.parametrize(
+    ("states", "probabilities"),
+    [
+        (["bad", "fair", "good"], [0.15, 0.45, 0.4]),
+        (["good", "fair", "poor"], [0.4, 0.45, 0.15]),
+        (["fair", "good", "perfect"], None),
+        (["poor", "good"], None),
+    ],
+)
+def test_a_probability_never_lands_on_another_state(analyst, model, states, probabilities):
+    ok(analyst.edit("PATCH", model, "/nodes/upkeep", states=states))
+    marginal = nodes(analyst, model)["upkeep"]["marginal"]
+    assert (marginal and marginal["probabilities"]) == probabilities
+
+
+def test_a_node_changes_its_kind(analyst, model):
+    ok(analyst.edit("PATCH", model, "/nodes/damage", formula="5 * surge"))
+    node = nodes(analyst, model)["damage"]
+    assert (node["marginal"], node["parents"]) == (None, [])
+    ok(analyst.edit("PATCH", model, "/nodes/damage", states=["low", "high"]))
+    node = nodes(analyst, model)["damage"]
+    assert (node["formula"], node["ask"]["marginal"]) == (None, True)
+
+
+def test_an_arc_shows_the_rank_correlation_that_states_attain(analyst):
+    coin = {"family": "ordinal", "states": ["no", "yes"], "probabilities": [0.5, 0.5]}
+    arcs = [{"id": "a", "rank_correlation": 0.5}]
+    model = analyst.model(
+        {"nodes": [{"id": "a", "marginal": coin}, {"id": "b", "marginal": coin, "parents": arcs}]}
+    )
+    (arc,) = ok(analyst.api.get(f"{model}/nodes/b/parents"))
+    # Sheppard's formula, at rho = 2 sin(pi / 12).
+    assert arc["attained"] == pytest.approx(0.346377, abs=1e-5)
+    assert arc["wording"]["exceedance"].endswith("was “yes”. In how many is “b” “yes”?")
