@@ -26,8 +26,15 @@ def example(name, language):
 
 
 def test_the_client_example_runs(analyst):
-    environment = {**os.environ, "SERVER": analyst.site.url, "TOKEN": analyst.token, "NO_PROXY": "*"}
-    printed = subprocess.check_output([sys.executable, "-c", example("api", "python")], env=environment)
+    environment = {
+        **os.environ,
+        "SERVER": analyst.site.url,
+        "TOKEN": analyst.token,
+        "NO_PROXY": "*",
+    }
+    printed = subprocess.check_output(
+        [sys.executable, "-c", example("api", "python")], env=environment
+    )
     low, median, high = json.loads(printed)
     assert 1 < low < median < high < 4
     assert median == pytest.approx(2)
@@ -37,12 +44,19 @@ def test_the_files_that_are_shown_are_read(analyst):
     model = analyst.model(json.loads(example("formats", "json")))
     assert len(ok(analyst.api.get(model))["nodes"]) == 4
     table = {"file": ("cases.csv", example("exploring", "csv"))}
-    assert "autumn" in ok(analyst.api.post(f"{analyst.model('sluice')}/condition/table", files=table)).text
+    assert (
+        "autumn"
+        in ok(analyst.api.post(f"{analyst.model('sluice')}/condition/table", files=table)).text
+    )
 
 
 @pytest.mark.parametrize(
     ("name", "words"),
-    [("modelling", FUNCTIONS), ("formats", SIMPLE_FAMILIES), ("server", [*map(str.upper, Settings.model_fields)])],
+    [
+        ("modelling", FUNCTIONS),
+        ("formats", SIMPLE_FAMILIES),
+        ("server", [*map(str.upper, Settings.model_fields)]),
+    ],
 )
 def test_lists_are_complete(name, words):
     assert set(words) <= set(re.findall(r"\w+", page(name)))
@@ -50,7 +64,9 @@ def test_lists_are_complete(name, words):
 
 def test_links_lead_somewhere():
     for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", path.read_text(encoding="utf-8")):
+        for file, anchor in re.findall(
+            r"\]\(([^)#]*)#?([^)]*)\)", path.read_text(encoding="utf-8")
+        ):
             target = path.parent / file if file else path
             assert target.exists(), (path, file)
             if anchor:

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from uuid import UUID
 
 from sqlalchemy import ColumnElement, delete, select, update
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from app.errors import NotFoundError, RefusalError
@@ -20,6 +21,8 @@ from app.store.records import ChunkRecord, JobRecord, Json, now
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 # From a job's request and frozen input to the function that computes any one of its chunks.
 Work = Callable[[Json, Json], Callable[[int], bytes]]
+
+UNFINISHED = JobRecord.state.in_(["queued", "running"])
 
 _MOST_RECOVERIES = 3
 _log = logging.getLogger(__name__)
@@ -31,7 +34,7 @@ def _advance(
     """Update a job unless it has ended."""
     return session.scalar(
         update(JobRecord)
-        .where(JobRecord.id == job_id, JobRecord.state.in_(["queued", "running"]), *conditions)
+        .where(JobRecord.id == job_id, UNFINISHED, *conditions)
         .values(**values)
         .returning(JobRecord)
     )
@@ -59,28 +62,47 @@ class Runner:
     def __init__(self, database: Database, kinds: Mapping[str, Work]) -> None:
         self._database, self._kinds = database, kinds
         self.stopping = Event()
+        self._active: list[UUID] = []
+
+    def renew(self) -> None:
+        """Tells other workers that this one's jobs are in hand."""
+        if active := list(self._active):
+            with self._database.transaction() as session:
+                session.execute(
+                    update(JobRecord).where(JobRecord.id.in_(active)).values(alive_at=now())
+                )
 
     def run(self, job_id: UUID) -> None:
+        self._active.append(job_id)
         try:
             self._run(job_id)
+            return
+        except OperationalError as fault:  # the job falls silent, and so is queued again
+            _log.warning("Job %s waits for the database: %s", job_id, fault.orig)
             return
         except RefusalError as refusal:
             error = str(refusal)
         except Exception:
             _log.exception("Job %s failed", job_id)
             error = "Something went wrong on the server. Its log has the details."
+        finally:
+            self._active.remove(job_id)
         with self._database.transaction() as session:
             abandon(session, job_id, "failed", error)
 
     def _run(self, job_id: UUID) -> None:
         with self._database.transaction() as session:
             starts = JobRecord.starts_without_progress + 1
-            job = _advance(session, job_id, state="running", starts_without_progress=starts)
+            job = _advance(
+                session, job_id, state="running", starts_without_progress=starts, alive_at=now()
+            )
             if job is None:
                 return
             frozen = job.frozen
         if job.starts_without_progress > 1 + _MOST_RECOVERIES:
-            raise RefusalError("The server stopped each time that it tried this job.")
+            raise RefusalError(
+                "The server stopped each time that it tried this job, or ran out of disk space."
+            )
 
         compute = self._kinds[job.kind](job.request, frozen)
         while job and job.state == "running":

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from app.errors import ConflictError, NotFoundError
 from app.jobs import runner
 from app.jobs.queue import Queue
+from app.jobs.quota import check_quota
 from app.judgement.wording import evidence_in_words
 from app.runs import sample, tables
 from app.runs.beliefs import FinishedTables
@@ -21,6 +22,7 @@ KINDS: dict[str, runner.Work] = {"sample": sample.work, "tables": tables.work}
 
 
 def start_job(access: Access, queue: Queue, request: SampleRequest | TablesRequest) -> JobRecord:
+    check_quota(access.session, access.settings, access.user.id)
     resolved, given = access.source(request.source), ""
     if isinstance(request, SampleRequest):
         frozen, chunks = sample.plan(resolved.network, request, access.settings)

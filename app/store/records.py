@@ -245,6 +245,7 @@ class JobRecord(Record):
     chunks: Mapped[int]
     chunks_done: Mapped[int] = mapped_column(default=0)
     starts_without_progress: Mapped[int] = mapped_column(default=0)
+    alive_at: Mapped[datetime] = mapped_column(default=now)  # renewed by whoever works on it
     created_at: Mapped[datetime] = mapped_column(default=now)
     finished_at: Mapped[datetime | None]
 

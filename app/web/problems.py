@@ -1,6 +1,7 @@
 """Errors as RFC 9457 problem documents or, for someone who navigated here, as pages."""
 
 import json
+import logging
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import urlencode
@@ -9,6 +10,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import RedirectResponse
 from pydantic import BaseModel, Field
+from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 
 from app.errors import RefusalError
@@ -96,6 +98,11 @@ def handle_errors(app: FastAPI) -> None:
         response = _answer(request, status, detail)
         response.headers.update(error.headers or {})
         return response
+
+    @app.exception_handler(OperationalError)
+    async def unavailable(request: Request, error: OperationalError) -> Response:
+        logging.getLogger(__name__).error("The database failed: %s", error.orig)
+        return _answer(request, 503, "The database is unavailable or full. Please try again soon.")
 
     @app.exception_handler(Exception)
     async def broken(request: Request, error: Exception) -> Response:

@@ -1,4 +1,5 @@
 import io
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from app.engine.evidence import Interval
 from app.engine.sampling import Sampler
 from app.store.records import ChunkRecord, JobRecord
 from tests.networks import network, reference
-from tests.servers import ok, refused, wait_until
+from tests.servers import Site, ok, refused, wait_until
 
 DIAMOND = reference("conditioning")["networks"]["diamond"]
 NETWORK = network(
@@ -113,3 +114,29 @@ def test_a_separate_worker_runs_queued_jobs_and_gives_up_on_one_that_keeps_crash
     fresh_site.start("worker")
     assert sample_of(analyst, job).shape == (4, 10)
     assert "stopped each time" in analyst.finish(crashing)["error"]
+
+
+def test_a_dead_workers_job_moves_to_a_live_one(fresh_site):
+    fresh_site.serve("--no-worker")
+    first, analyst = fresh_site.start("worker"), fresh_site.analyst()
+    job = start(analyst, analyst.model(DIAMOND), 1_500_000, evidence=SLOW)
+    under_way(analyst, job)
+    first.kill()
+    fresh_site.start("worker")
+    evidence = {node: Interval(**ends) for node, ends in SLOW.items()}
+    assert (sample_of(analyst, job) == Sampler(NETWORK, evidence, 7).rows(0, 1_500_000)).all()
+    assert "lost its worker" in fresh_site.log.read_text()
+
+
+def test_an_account_has_quotas_on_jobs_and_results(tmp_path):
+    with closing(Site(tmp_path, max_unfinished_jobs=1, max_result_bytes=100)) as site:
+        site.serve("--no-worker")
+        analyst, request = site.analyst(), {"kind": "sample", "size": 10}
+        model = analyst.model(DIAMOND)
+        job = start(analyst, model, 10)
+        assert "under way" in refused(analyst.api.post(f"{model}/jobs", json=request), 429)
+        site.start("worker")
+        analyst.finish(job)
+        assert "Delete some" in refused(analyst.api.post(f"{model}/jobs", json=request), 413)
+        ok(analyst.api.delete(f"/jobs/{job}"))
+        assert analyst.finish(start(analyst, model, 10))["state"] == "done"

@@ -1,0 +1,33 @@
+"""What one account may queue and store, so that it cannot crowd out the others."""
+
+from uuid import UUID
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from app.errors import ThrottledError, TooLargeError
+from app.jobs.runner import UNFINISHED
+from app.settings import Settings
+from app.store.records import ChunkRecord, JobRecord
+
+
+def check_quota(session: Session, settings: Settings, user_id: UUID) -> None:
+    own = JobRecord.user_id == user_id
+    if (
+        session.scalars(select(func.count()).where(own, UNFINISHED)).one()
+        >= settings.max_unfinished_jobs
+    ):
+        raise ThrottledError(
+            f"You may have {settings.max_unfinished_jobs} jobs under way. Wait, or cancel one."
+        )
+    stored = (
+        select(func.sum(func.length(ChunkRecord.content)))
+        .select_from(ChunkRecord)
+        .join(JobRecord)
+        .where(own)
+    )
+    if (session.scalar(stored) or 0) >= settings.max_result_bytes:
+        raise TooLargeError(
+            f"Your jobs' results fill the {settings.max_result_bytes / 1e6:,g} MB that you may "
+            "store. Delete some under Runs."
+        )
