@@ -8,7 +8,7 @@ import numpy as np
 from app.analysis.explorer import Explorer
 from app.analysis.schemas import GaussianResult, KurtosisRequest, KurtosisResult, KurtosisRow
 from app.charts.axis import Axis
-from app.charts.curves import overlaid
+from app.charts.curves import Curves, overlaid
 from app.charts.lines import LineChart
 from app.engine.evidence import Evidence
 from app.engine.gaussian import GaussianNetwork
@@ -20,7 +20,7 @@ from app.values import DEFAULT_LEVELS
 _CHART_BETAS = sorted(
     {*np.geomspace(SMALLEST_BETA, LARGEST_BETA, 36).round(3).tolist(), 0.95, 1.0, 1.05}
 )
-_SMALLEST_DIVERGENCE = 1e-4
+_SMALLEST_DIVERGENCE, _LARGEST_DIVERGENCE = 1e-4, 1e6
 
 
 def kurtosis(resolved: Resolved, request: KurtosisRequest) -> KurtosisResult:
@@ -68,8 +68,31 @@ class _OneLaw:
         return self.law.cdf(self.target, values[0])
 
 
+@dataclass(frozen=True)
+class _Shift:
+    """A quantile, or a state's probability, under the normal law and under another β."""
+
+    beta: float
+    place: int
+    normal: float
+    moved: float
+
+
+def _largest_shift(rows: Array, betas: Sequence[float]) -> _Shift:
+    """The middle row is the normal law's. Of two states that move alike, it names the rarer."""
+    sizes = np.abs(rows - rows[1])
+    tied = np.argwhere(sizes >= sizes.max() * (1 - 1e-6)).tolist()
+    row, place = min(tied, key=lambda each: rows[1, each[1]])
+    return _Shift(betas[row], place, float(rows[1, place]), float(rows[row, place]))
+
+
 class TailComparison:
-    """The selected node under heavier and lighter tails. The address may set the two βs."""
+    """The selected node under heavier and lighter tails. The address may set the two βs.
+
+    An ordinal node has `shares` in place of `curves`. A formula has only the divergences.
+    """
+
+    levels = DEFAULT_LEVELS
 
     def __init__(self, explorer: Explorer) -> None:
         resolved, evidence, target, form = (
@@ -80,28 +103,31 @@ class TailComparison:
         )
         heavier, lighter = form.optional_number("heavier"), form.optional_number("lighter")
         betas = (0.5 if heavier is None else heavier, 1.0, 2.0 if lighter is None else lighter)
-        request = KurtosisRequest(evidence=dict(evidence), betas=betas, target=target)
-        self.rows = kurtosis(resolved, request).results
-        quantiles = np.array([row.quantiles for row in self.rows])
-        shifts = quantiles - quantiles[1]
-        row, place = np.unravel_index(np.abs(shifts).argmax(), shifts.shape)
-        self.shift, self.beta, self.level = (
-            float(shifts[row, place]),
-            betas[row],
-            DEFAULT_LEVELS[place],
+        is_formula = target in resolved.network.formulas
+        request = KurtosisRequest(
+            evidence=dict(evidence), betas=betas, target=None if is_formula else target
         )
-        self.spread = float(np.ptp(quantiles[1]))
+        self.rows = kurtosis(resolved, request).results
+        self.shift: _Shift | None = None
+        self.shares: list[list[float]] | None = None
+        self.curves: Curves | None = None
+        if explorer.selected.states:
+            shares = Kurtosis(resolved.network, evidence, betas).probabilities(target)
+            self.shares, self.shift = shares.tolist(), _largest_shift(shares, betas)
+        elif not is_formula:
+            self.shift = _largest_shift(np.array([row.quantiles for row in self.rows]), betas)
+            laws = {
+                f"β = {b:g}": _OneLaw(Kurtosis(resolved.network, evidence, [b]), target)
+                for b in betas[::2]
+            }
+            self.curves = overlaid(explorer.curves, *explorer.focus, laws)
 
-        laws = {
-            f"β = {b:g}": _OneLaw(Kurtosis(resolved.network, evidence, [b]), target)
-            for b in betas[::2]
-        }
-        self.curves = overlaid(explorer.curves, *explorer.focus, laws)
         sweep = Kurtosis(resolved.network, evidence, _CHART_BETAS)
         series = {
             "At equal variance": sweep.divergences(equal_variance=True).tolist(),
             "In the paper's setting": sweep.divergences().tolist(),
         }
-        top = min(max(1.0, *map(max, series.values())), 1e6)
+        largest = max(1.0, *map(max, series.values()))
+        top, self.is_cut_off = min(largest, _LARGEST_DIVERGENCE), largest > _LARGEST_DIVERGENCE
         across, up = Axis(SMALLEST_BETA, LARGEST_BETA, True), Axis(_SMALLEST_DIVERGENCE, top, True)
         self.divergences = LineChart.of(across, up, _CHART_BETAS, series)

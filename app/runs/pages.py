@@ -52,6 +52,8 @@ def start_sample(request: Request, access: OwnModel, server: ThisServer, form: F
 def _tables_request(access: Access, form: Fields) -> TablesRequest:
     request, states = TablesRequest.parse(_common(form, "method")), {}
     for node in access.study_for(request.source).model.nodes:
+        if node.states:
+            continue
         count, cuts = f"{node.id}.states", f"{node.id}.cuts"
         typed = filter(None, re.split(r"[;\s]+|,\s+", form[cuts].strip()))
         states[node.id] = tuple(

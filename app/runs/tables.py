@@ -69,7 +69,7 @@ class Plan:
         self.chunks = len(network.ids) if method == "quadrature" else _COUNTING_CHUNKS
         self.size = TablesSize(
             cells=size.table_cells,
-            correlations=size.correlations,
+            correlations=sum(map(len, network.arcs.values())),
             clique_cells=size.clique_cells,
             method=method,
         )

@@ -1,12 +1,15 @@
 """Frank's copula and kurtosis through the REST API, against the reference answers."""
 
 import io
+import re
+from html import unescape
 
 import numpy as np
 import pytest
 from pyarrow import parquet
-from scipy import stats
+from scipy import integrate, optimize, special, stats
 
+from app.numerals import probability
 from tests.networks import reference, rho
 from tests.servers import ok, refused
 
@@ -93,3 +96,101 @@ def test_the_gaussian_network(analyst):
     assert "normal marginals" in refused(
         analyst.api.post(f"{analyst.model('alertness')}/gaussian", json={})
     )
+
+
+def gate(analyst):
+    """A uniform load, and a gate that fails more often under a high one."""
+    states = {"family": "ordinal", "states": ["holds", "fails"], "probabilities": [0.99, 0.01]}
+    nodes = [
+        {"id": "load", "marginal": {"family": "uniform", "low": 0, "high": 1}},
+        {"id": "gate", "marginal": states, "parents": [{"id": "load", "rank_correlation": 0.6}]},
+    ]
+    return analyst.model({"nodes": nodes})
+
+
+def words(analyst, address):
+    return " ".join(unescape(re.sub("<[^>]+>", "", ok(analyst.pages.get(address)).text)).split())
+
+
+def fails_if_normal(load):
+    r = rho(0.6)
+    return stats.norm.sf((stats.norm.ppf(0.99) - r * stats.norm.ppf(load)) / np.sqrt(1 - r**2))
+
+
+def fails_if_heavy(load):
+    """At β = 0.5, by integrating the density of two coordinates."""
+    r = rho(0.6)
+
+    def below(x):  # the marginal density is |x| K1(|x| / 2) / 4π
+        return 0.5 + integrate.quad(lambda t: t * special.k1(t / 2) / (4 * np.pi), 0, x)[0]
+
+    x, y = (optimize.brentq(lambda t, p=p: below(t) - p, 0.01, 50) for p in (load, 0.99))
+
+    def density(t):
+        return np.exp(-np.sqrt((x**2 - 2 * r * x * t + t**2) / (1 - r**2)) / 2)
+
+    return integrate.quad(density, y, np.inf)[0] / integrate.quad(density, -np.inf, np.inf)[0]
+
+
+def test_tails_move_the_probabilities_of_a_rare_state(analyst):
+    page = words(analyst, f"{gate(analyst)}/explore?view=tails&node=gate&load.is=0.8&lighter=1")
+    usual, heavy = probability(fails_if_normal(0.8)), probability(fails_if_heavy(0.8))
+    assert f"β = 0.5: the chance that gate is fails goes from {usual} to {heavy}." in page
+
+
+def test_tails_show_the_divergences_beside_a_formula(analyst):
+    model = analyst.model("sluice")
+    query = {"evidence": {"strength": 3}, "betas": [2]}
+    (row,) = ok(analyst.api.post(f"{model}/kurtosis", json=query))["results"]
+    page = words(analyst, f"{model}/explore?view=tails&node=loss&strength.is=3")
+    assert "Loss is a formula" in page
+    assert f"{row['kl_equal_variance']:.3g}" in page
+
+
+def fails_if_frank(load):
+    def rank(theta):
+        d1, d2 = (
+            k / theta**k * integrate.quad(lambda t, k=k: t**k / np.expm1(t), 0, theta)[0]
+            for k in (1, 2)
+        )
+        return 1 - 12 * (d1 - d2) / theta
+
+    theta = optimize.brentq(lambda theta: rank(theta) - 0.6, 1, 10)
+    u, v, whole = np.expm1(-theta * np.array([load, 0.99, 1]))
+    return 1 - (u + 1) * v / (whole + u * v)
+
+
+def test_the_verdict_on_the_copula_counts_states(analyst):
+    page = words(analyst, f"{gate(analyst)}/explore?view=copula&load.is=0.999")
+    start = "Yes. Given this evidence, the chance that gate is fails moves most: from "
+    found = re.search(rf"{start}(\S+) to (\S+)%", page)
+    assert found[1] == probability(fails_if_normal(0.999))
+    assert float(found[2]) / 100 == pytest.approx(fails_if_frank(0.999), abs=3e-4)
+
+
+def test_the_copula_view_gives_the_chance_of_a_formula_that_is_a_condition(analyst):
+    uniform = {"family": "uniform", "low": 0, "high": 1}
+    nodes = [
+        {"id": "load", "marginal": uniform},
+        {"id": "wear", "marginal": uniform, "parents": [{"id": "load", "rank_correlation": 0.6}]},
+        {"id": "fails", "formula": "wear > 0.99"},
+    ]
+    page = words(analyst, f"{analyst.model({'nodes': nodes})}/explore?view=copula&load.is=0.999")
+    found = re.search(r"fails 0 \S+ 1 (\S+)% ?0 \S+ 1 (\S+)%", page)
+    assert [float(each) / 100 for each in found.groups()] == pytest.approx(
+        [fails_if_normal(0.999), fails_if_frank(0.999)], rel=0.06
+    )
+
+
+def test_the_copula_matters_to_a_formula_without_any_evidence(analyst):
+    uniform = {"family": "uniform", "low": 0, "high": 1}
+    nodes = [
+        {"id": "load", "marginal": uniform},
+        {"id": "wear", "marginal": uniform, "parents": [{"id": "load", "rank_correlation": 0.6}]},
+        {"id": "both", "formula": "load > 0.9 and wear > 0.99"},
+    ]
+    page = words(analyst, f"{analyst.model({'nodes': nodes})}/explore?view=copula")
+    found = re.search(r"the chance that both is 1 moves most: from (\S+)% to (\S+)%", page)
+    loads = np.linspace(0.9, 1, 201)[1::2]
+    expected = [0.1 * np.mean([law(x) for x in loads]) for law in (fails_if_normal, fails_if_frank)]
+    assert [float(each) / 100 for each in found.groups()] == pytest.approx(expected, abs=1e-3)

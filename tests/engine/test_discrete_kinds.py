@@ -7,6 +7,7 @@ from app.engine.discrete.cuts import Cuts, cut
 from app.engine.discrete.distance import continuous_beliefs
 from app.engine.discrete.quadrature import check, exact_table
 from app.engine.inference import sampler
+from app.engine.network import Network
 from app.errors import InvalidInputError
 from tests.discrete import discretise
 from tests.engine.mixed import MIXED, PLAIN, WEATHER, with_formulas
@@ -60,3 +61,26 @@ def test_refusals():
         cut(with_formulas(PLAIN, f="log(x)"))
     with pytest.raises(InvalidInputError, match="by counting"):
         exact_table(MIXED, cut(MIXED), "total")
+
+
+def counts_of_two():
+    """`k` counts how many of two independent nodes are above their medians."""
+    plain = network({"a": {}, "b": {}})
+    formulas = {"k": "(a > 0) + (b > 0)", "twice": "2 * a"}
+    whole = Network(dict(zip(plain.ids, plain.marginals, strict=True)), plain.arcs, formulas)
+    return whole, cut(whole, 4, {"k": [1, 1.5], "twice": [-3]})
+
+
+@pytest.mark.parametrize(("state", "upper_half"), [(0, 0), (1, 0.5), (2, 1)])
+def test_a_formulas_result_on_a_cut_belongs_to_the_state_above(state, upper_half):
+    found = continuous_beliefs(*counts_of_two(), {"k": [state]})
+    assert_allclose(found["k"], np.eye(3)[state])
+    assert found["a"][2:].sum() == pytest.approx(upper_half, abs=0.008)
+
+
+def test_a_combination_that_a_formula_rules_out_is_left_out_of_the_continuous_answer():
+    found = continuous_beliefs(*counts_of_two(), {"a": [0, 3], "k": [0]})
+    assert_allclose(found["a"], [1, 0, 0, 0])
+    assert_allclose(found["b"], [0.5, 0.5, 0, 0], atol=0.008)
+    with pytest.raises(InvalidInputError, match="too rare"):
+        continuous_beliefs(*counts_of_two(), {"a": [1, 3], "twice": [0]})

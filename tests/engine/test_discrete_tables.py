@@ -85,10 +85,10 @@ def test_states_that_doubles_cannot_tell_apart_are_refused():
         cut(network({"a": {}}, a=spiked))
 
 
-def test_the_papers_network_needs_12140_probabilities_for_8_correlations():
+def test_the_papers_network_needs_12140_probabilities():
     net = from_file(json.loads(ALERTNESS.read_text()))
     size = Size(net.arcs, cut(net))
-    assert (size.table_cells, size.correlations) == (12_140, 8)
+    assert size.table_cells == 12_140
     assert sorted(clique.cells for clique in size.cliques) == [1000, 1000, 10_000]
     size.check(12_140)
     with pytest.raises(TooLargeError, match=r"12,140 cells.*'alertness': 10,000 cells"):

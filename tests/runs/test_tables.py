@@ -84,3 +84,26 @@ def test_the_bridge_models_tables_are_refused_naming_the_node(analyst):
     model = analyst.model(json.loads(outside("networks/bridge.json").read_text()))
     response = analyst.api.post(f"{model}/jobs", json={"kind": "tables", "states": 10})
     assert "'U3': about 1e16 cells for its 15 parents" in refused(response, 413)
+
+
+def test_the_runs_page_builds_tables_for_every_kind_of_node(analyst):
+    model = analyst.model("sluice")
+    form = {"states": "2", "margin.cuts": "0", "size": "50000"}
+    page = ok(analyst.pages.get(f"{model}/runs")).text
+    assert 'name="margin.cuts"' in page
+    assert 'name="upkeep.cuts"' not in page
+    cells = 2 + 3 + 3 * 2 + 3 * 2 * 2 + 2 * 2 + 2**3 + 2**5
+    size = ok(analyst.pages.post(f"{model}/runs/size", data=form)).text
+    assert f"{cells} probabilities</b>, in place of 4 correlations" in size
+    ok(analyst.pages.post(f"{model}/runs/tables", data=form))
+    job = analyst.finish(ok(analyst.api.get(f"{model}/jobs"))[0]["id"])
+    found = ok(analyst.api.post(f"/jobs/{job['id']}/update", json={}))["nodes"]
+    assert found["upkeep"]["probabilities"] == pytest.approx([0.15, 0.45, 0.4], abs=0.008)
+
+
+def test_a_bar_is_never_rounded_to_certain(analyst):
+    marginal = {"family": "ordinal", "states": ["fails", "holds"], "probabilities": [1e-4, 0.9999]}
+    model = analyst.model({"nodes": [{"id": "gate", "marginal": marginal}]})
+    page = f"{model}/runs/{built(analyst, model).removeprefix('/jobs/')}"
+    assert "&gt;99.9%" in ok(analyst.pages.get(page)).text
+    assert "100.0%</span>" in ok(analyst.pages.get(f"{page}?gate.in=1")).text

@@ -12,13 +12,16 @@ from app.engine.discrete.cuts import Cuts
 from app.engine.discrete.network import StateEvidence, allowed_states
 from app.engine.evidence import Interval
 from app.engine.given import MOST_INTERVALS
-from app.engine.inference import Copula, infer
+from app.engine.inference import Copula, infer, sample_of
 from app.engine.network import Network
 from app.engine.normal import Array
 from app.errors import InvalidInputError, TooLargeError
 
 MOST_BOXES = 32
 _NEGLIGIBLE_SHARE = 1e-7
+_NEGLIGIBLE_SAMPLED_SHARE = 1e-3  # below the error of a sampled answer
+_TRIAL_ROWS = 2**18
+_BEYOND_ROUNDING = 2e-12  # evidence on a formula also takes in what misses it by half of this
 
 # The first of some adjacent states, and the one after their last: two places in `Cuts.edges`.
 _Run = tuple[int, int]
@@ -55,14 +58,28 @@ def continuous_beliefs(
     widest = max(map(len, own), default=0)
     values = np.nextafter([row + row[-1:] * (widest - len(row)) for row in own], -np.inf)
     below, total = np.zeros_like(values), 0.0
+    refusals: list[InvalidInputError] = []
+    left_out = 0.0
     for place in np.argsort(ceilings)[::-1]:
         if ceilings[place] < _NEGLIGIBLE_SHARE * total:
             break
-        intervals = {node: _interval(cuts[node], run) for node, run in boxes[place].items()}
-        posterior = infer(network, intervals, copula=copula)
+        intervals = {
+            node: _interval(cuts[node], run, _BEYOND_ROUNDING * (node in network.formulas))
+            for node, run in boxes[place].items()
+        }
+        try:
+            posterior = infer(network, intervals, copula=copula)
+        except InvalidInputError as refusal:
+            if count == 1 or refusal.details.get("node") not in network.formulas:
+                raise
+            refusals.append(refusal)
+            left_out += _sampled_ceiling(network, intervals, copula)
+            continue
         weight = posterior.evidence_probability or 1.0
         below += weight * posterior.cdf(values)
         total += weight
+    if refusals and left_out >= _NEGLIGIBLE_SAMPLED_SHARE * total:
+        raise refusals[0]
     return {
         node: np.diff(row[: cuts[node].states - 1] / total, prepend=0, append=1).clip(0, 1)
         for node, row in zip(network.all_ids, below, strict=True)
@@ -79,10 +96,22 @@ def _runs(states: Sequence[int]) -> list[_Run]:
     return [(run[0][1], run[-1][1] + 1) for run in groups]
 
 
-def _interval(cuts: Cuts, run: _Run) -> Interval:
-    """It stops short of its upper cut, which belongs to the next state."""
-    lows, highs = [None, *cuts.values], [*np.nextafter(cuts.values, -np.inf).tolist(), None]
+def _interval(cuts: Cuts, run: _Run, margin: float) -> Interval:
+    """It stops short of its upper cut, which belongs to the next state, by a relative `margin`."""
+    short = np.nextafter(np.array(cuts.values) - margin * np.abs(cuts.values), -np.inf)
+    lows, highs = [None, *cuts.values], [*short.tolist(), None]
     return Interval(low=lows[run[0]], high=highs[run[1] - 1])
+
+
+def _sampled_ceiling(network: Network, box: Mapping[str, Interval], copula: Copula) -> float:
+    """A bound on the probability of a box whose formulas seldom or never fit it."""
+    plain = {node: each for node, each in box.items() if node not in network.formulas}
+    formulas = [node for node in box if node in network.formulas]
+    results = sample_of(network, plain, formulas, copula, _TRIAL_ROWS).table(formulas)
+    lows, highs = np.transpose([box[node].ends for node in formulas])[..., None]
+    hits = int(np.all((lows <= results) & (results <= highs), axis=0).sum())
+    chance = infer(network, plain, [], copula).evidence_probability or 1.0
+    return chance * (hits + 3 * math.sqrt(hits) + 3) / _TRIAL_ROWS
 
 
 def _ceiling(network: Network, cuts: Mapping[str, Cuts], box: Mapping[str, _Run]) -> float:

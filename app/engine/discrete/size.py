@@ -23,7 +23,6 @@ class Size:
         self._states = {node: cuts[node].states for node in parents}
         self.tables = {node: self._cells([node, *parents[node]]) for node in parents}
         self.table_cells = sum(self.tables.values())
-        self.correlations = sum(map(len, parents.values()))
 
     @cached_property
     def cliques(self) -> tuple[Clique, ...]:

@@ -12,6 +12,7 @@ from app.engine.kurtosis.generator import Generator
 from app.engine.kurtosis.laws import Coordinate, Residual, coordinate
 from app.engine.network import Network
 from app.engine.normal import Array
+from app.engine.steps import cell_chances
 from app.errors import InvalidInputError
 
 SMALLEST_BETA, LARGEST_BETA = 0.2, 10.0
@@ -74,17 +75,31 @@ class Kurtosis:
     def cdf(self, target: str, values: Array) -> Array:
         """`P(X <= value)` for values (m,): (betas, m)."""
         node, given = self.network.index(target), self._given
-        scores = self.network.marginals[node].score(values)
-        result = np.empty((len(self.betas), len(values)))
+        if node in given.values:
+            return np.tile(values >= given.values[node], (len(self.betas), 1)).astype(float)
+        return self._tail(node, self.network.marginals[node].score(values), 1)
+
+    def probabilities(self, target: str) -> Array:
+        """Those of an ordinal node's states: (betas, states)."""
+        cuts, node = self.network.ordinal(target).cuts, self.network.index(target)
+
+        def tail(scores: Array, *, upper: bool = False) -> Array:
+            return self._tail(node, scores, -1 if upper else 1)
+
+        return cell_chances(tail, cuts)
+
+    def _tail(self, node: int, scores: Array, side: int) -> Array:
+        """An unobserved node's chance below the scores, or on side -1 above: (betas, m)."""
+        given, result = self._given, np.empty((len(self.betas), len(scores)))
         for row, beta in enumerate(self.betas):
-            if node in given.values:
-                result[row] = values >= given.values[node]
-            elif not given.values:
-                result[row] = ndtr(scores)
-            else:
+            if given.values:
                 margin, centre, residual = self._law(node, beta)
-                result[row] = residual.cdf((margin.at_score(scores) - centre) / given.sd[node])
-        return np.where(np.isinf(scores), scores > 0, result)
+                result[row] = residual.cdf(
+                    side * (margin.at_score(scores) - centre) / given.sd[node]
+                )
+            else:
+                result[row] = ndtr(side * scores)
+        return np.where(np.isinf(scores), side * scores > 0, result)
 
     def _law(self, node: int, beta: float) -> tuple[Coordinate, float, Residual]:
         given = self._given
