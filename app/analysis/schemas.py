@@ -37,6 +37,7 @@ class KurtosisRow(BaseModel):
     kl: float = Field(description="The divergence of the conditional laws, in the paper's setting")
     kl_equal_variance: float
     quantiles: list[float] | None = Field(description="Of the target")
+    probabilities: list[float] | None = Field(description="Of an ordinal target's states")
 
 
 class KurtosisResult(Basis):

@@ -25,16 +25,18 @@ _SMALLEST_DIVERGENCE, _LARGEST_DIVERGENCE = 1e-4, 1e6
 
 def kurtosis(resolved: Resolved, request: KurtosisRequest) -> KurtosisResult:
     law, target = Kurtosis(resolved.network, request.evidence, request.betas), request.target
-    quantiles = (
-        law.quantiles(target, request.levels).tolist() if target else [None] * len(law.betas)
+    absent = [None] * len(law.betas)
+    quantiles = law.quantiles(target, request.levels).tolist() if target else absent
+    shares = (
+        law.probabilities(target).tolist()
+        if target and target in resolved.network.states
+        else absent
     )
-    rows = zip(
-        law.betas, law.divergences(), law.divergences(equal_variance=True), quantiles, strict=True
-    )
+    divergences = law.divergences(), law.divergences(equal_variance=True)
     return KurtosisResult(
         results=[
-            KurtosisRow(beta=b, kl=kl, kl_equal_variance=equal, quantiles=q)
-            for b, kl, equal, q in rows
+            KurtosisRow(beta=b, kl=kl, kl_equal_variance=equal, quantiles=q, probabilities=p)
+            for b, kl, equal, q, p in zip(law.betas, *divergences, quantiles, shares, strict=True)
         ],
         filled=resolved.filled,
         weighting=resolved.weighting,
@@ -112,7 +114,7 @@ class TailComparison:
         self.shares: list[list[float]] | None = None
         self.curves: Curves | None = None
         if explorer.selected.states:
-            shares = Kurtosis(resolved.network, evidence, betas).probabilities(target)
+            shares = np.array([row.probabilities for row in self.rows])
             self.shares, self.shift = shares.tolist(), _largest_shift(shares, betas)
         elif not is_formula:
             self.shift = _largest_shift(np.array([row.quantiles for row in self.rows]), betas)
