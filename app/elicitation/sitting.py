@@ -81,8 +81,9 @@ def by_facilitator(request: Request, access: AsEditor, expert_id: UUID) -> None:
     request.state.sitting = Sitting(access.session, expert, access.record, access.user.email)
 
 
-async def _sitting(request: Request) -> Sitting:
-    return request.state.sitting
+async def _sitting(request: Request) -> Sitting | None:
+    """FastAPI skips a guard whose parameters are invalid, and refuses the request after this."""
+    return getattr(request.state, "sitting", None)
 
 
 ThisSitting = Annotated[Sitting, Depends(_sitting)]

@@ -63,3 +63,10 @@ def test_typed_answers_are_read_as_meant_or_asked_about(expert, method, typed, s
         assert stored in refused(response)
     else:
         assert expert.question("wear", "load")["answer"]["value"] == stored
+
+
+def test_a_facilitators_malformed_address_is_refused(analyst):
+    model = analyst.model({"nodes": [{"id": "a"}]})
+    questions = f"{model}/experts/{analyst.invite(model).id}/elicitation/questions"
+    assert "version" in refused(analyst.api.get(f"{questions}?version=x"))
+    assert refused(analyst.api.get(f"{model}/experts/x/elicitation/questions"), 404)
