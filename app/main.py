@@ -11,6 +11,8 @@ from app.accounts import api as accounts_api
 from app.accounts import pages as accounts_pages
 from app.analysis import api as analysis_api
 from app.analysis import pages as analysis_pages
+from app.data import api as data_api
+from app.data import pages as data_pages
 from app.elicitation import api as elicitation_api
 from app.elicitation import expert_pages, interview_pages
 from app.exchange import api as exchange_api
@@ -36,6 +38,7 @@ from app.web.responses import render
 
 _API = [
     modelling_api.router,
+    data_api.router,
     analysis_api.router,
     runs_api.router,
     elicitation_api.router,
@@ -49,6 +52,7 @@ _PAGES = [
     accounts_pages.router,
     modelling_pages.router,
     seed_pages.router,
+    data_pages.router,
     exchange_pages.router,
     expert_pages.router,
     panel_pages.router,

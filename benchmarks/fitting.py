@@ -2,6 +2,8 @@
 
 import io
 from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import count
 
 import numpy as np
 
@@ -16,12 +18,35 @@ from app.engine.fitting import (
 from app.engine.sampling import Sampler
 from app.formats.data_table import DataTable, read_data
 from benchmarks.harness import Row, network_of, random_file, timed
+from benchmarks.service import served
+from tests.servers import ok
 
 ROWS, COLUMNS = 100_000, 50
 
 
 def _row(work: str, task: Callable[[], object], target: str = "") -> Row:
     return Row(work, timed(task, 3, warm=False), target=target)
+
+
+def _over_http(content: bytes, parents: dict[str, list[str]]) -> Iterator[Row]:
+    graph = {"nodes": [{"id": n, "parents": [{"id": p} for p in parents[n]]} for n in parents]}
+    with served() as analyst:
+        api, models = analyst.api, []
+
+        def fit(marginal: str) -> None:
+            models.append(model := analyst.model(graph))
+            number = ok(api.post(f"{model}/data", files={"file": ("data.csv", content)}))["number"]
+            ok(analyst.edit("POST", model, f"/data/{number}/marginals", marginal=marginal))
+            ok(analyst.edit("POST", model, f"/data/{number}/arcs"))
+
+        for marginal in ("fitted", "empirical"):
+            work = f"Over HTTP: upload {len(content) / 1e6:.0f} MB, {marginal} marginals, and arcs"
+            yield _row(work, partial(fit, marginal), "5 s")
+        units = (f"u{number}" for number in count())
+        yield _row(
+            "· reading that model and saving an edit",
+            lambda: ok(analyst.edit("PATCH", models[-1], "/nodes/n3", unit=next(units))),
+        )
 
 
 def run() -> Iterator[Row]:
@@ -45,6 +70,7 @@ def run() -> Iterator[Row]:
     size = f"{ROWS:,} rows of {COLUMNS} columns"
     yield _row(f"Read {size}", read, "2 s")
     yield _row(f"Read them, fit marginals and arcs (largest error {fit():.3f})", fit, "5 s")
+    yield from _over_http(file.getvalue(), parents)
     data = read().values(names)
     graded = np.floor(2 * (data - data.mean(axis=0)) / data.std(axis=0))
     found = score_correlations(data, names)

@@ -6,6 +6,7 @@ from app.judgement.study import Source
 from app.web.access import OwnModel
 from app.web.callers import User
 from app.web.context import ThisServer, Transaction
+from app.web.forms import uploaded
 from app.web.responses import Created, attachment
 
 router = APIRouter(tags=["Files"])
@@ -15,8 +16,11 @@ router = APIRouter(tags=["Files"])
 def import_files(
     session: Transaction, server: ThisServer, user: User, files: list[UploadFile]
 ) -> Created:
-    """A new model from a network file, or from EXCALIBUR's, ANDURYL's or Matlatzinca's files."""
-    contents = [importing.uploaded(file) for file in files]
+    """A new model from a network file, an archive, a table of data, or another tool's files.
+
+    The other tools are EXCALIBUR, ANDURYL and Matlatzinca.
+    """
+    contents = [uploaded(file) for file in files]
     return Created(
         id=importing.import_files(session, server.settings, user=user, files=contents).id
     )
@@ -56,7 +60,7 @@ def export_model(
 @router.post("/models/{model_id}/answers")
 def import_answers(access: OwnModel, file: UploadFile) -> AnswersTaken:
     """From xlsx or CSV, laid out like the xlsx export. All rows are taken, or none."""
-    content = importing.uploaded(file)
+    content = uploaded(file)
     return importing.import_answers(
         access.change(), access.settings, user=access.user, file=content
     )

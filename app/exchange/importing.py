@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from uuid import UUID
 
-from fastapi import UploadFile
 from sqlalchemy.orm import Session
 
+from app.data.quantifying import model_from_data
 from app.errors import InvalidInputError
 from app.exchange.archive import MANIFEST, read_archive
-from app.exchange.reading import File, read_files
+from app.exchange.reading import File, is_data_table, read_files
 from app.exchange.schemas import AnswersTaken
 from app.formats import answer_sheet
 from app.formats.assessments import Respondent
@@ -34,14 +34,11 @@ class _Named(Value):
     name: Name
 
 
-def uploaded(file: UploadFile) -> File:
-    name = "".join(character for character in file.filename or "" if character.isprintable())
-    return name[-120:] or "the file", file.file.read()
-
-
 def import_files(
     session: Session, settings: Settings, *, user: UserRecord, files: Sequence[File]
 ) -> ModelRecord:
+    if len(files) == 1 and is_data_table(files[0], settings.max_upload_bytes):
+        return model_from_data(session, settings, user=user, file=files[0])
     if len(files) == 1 and is_zip(files[0][1]):
         members = unzip(*files[0], settings.max_upload_bytes)
         if MANIFEST in members:

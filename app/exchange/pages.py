@@ -1,6 +1,7 @@
 from fastapi import Request, Response, UploadFile
 from sqlalchemy.orm import Session
 
+from app.data.datasets import dataset_records
 from app.exchange import api, exporting
 from app.exchange.schemas import AnswersTaken
 from app.store.experts import expert_records
@@ -27,7 +28,9 @@ def import_files(
     request: Request, session: Transaction, server: ThisServer, user: User, files: list[UploadFile]
 ) -> Response:
     created = api.import_files(session, server, user, files)
-    return _open(request, session, created, with_panel="weights", without="draw")
+    data = dataset_records(session, created.id)
+    without = f"data/{data[0].number}" if len(data) == 1 else "draw"
+    return _open(request, session, created, with_panel="weights", without=without)
 
 
 @router.post("/examples/{example}")

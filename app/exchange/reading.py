@@ -1,5 +1,6 @@
 """Works out what a set of uploaded files is, and reads it."""
 
+import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
@@ -9,21 +10,38 @@ from app.formats.assessments import Imported
 from app.formats.excalibur import read_excalibur
 from app.formats.matlatzinca import is_matlatzinca, read_matlatzinca
 from app.formats.network_file import read_network
-from app.formats.spreadsheet import Row, find_rows
-from app.formats.text import is_zip, read_json, unzip
+from app.formats.spreadsheet import Row, find_rows, plain_name
+from app.formats.text import is_zip, read_json, read_text, unzip
+from app.formats.workbook import sheets
 from app.judgement.model import check_size
 from app.settings import Settings
 
 File = tuple[str, bytes]
 
+_TABLE_ENDINGS = (".csv", ".xlsx", ".tsv")
+_HEAD_ROWS, _HEAD_BYTES = 30, 65_536
+
 _EXPECTED = (
-    "Choose one JSON file (a network file, ANDURYL's or Matlatzinca's), a .dtt with its .rls, or "
-    "ANDURYL's table of items with its table of assessments."
+    "Choose one JSON file (a network file, ANDURYL's or Matlatzinca's), one table of data, a .dtt "
+    "with its .rls, or ANDURYL's table of items with its table of assessments."
 )
 
 
 def _ending(file: File) -> str:
     return PurePosixPath(file[0]).suffix.lower()
+
+
+def is_data_table(file: File, most_bytes: int) -> bool:
+    """Whether it is a table, and not headed like a sheet of answers or one of ANDURYL's."""
+    if _ending(file) not in _TABLE_ENDINGS:
+        return False
+    if is_zip(file[1]):
+        head = [row for _, rows in sheets(*file, most_bytes) for row in rows[:_HEAD_ROWS]]
+    else:
+        lines = read_text(file[1][:_HEAD_BYTES]).splitlines()[:_HEAD_ROWS]
+        head = [re.split(r'[;,\t|"]', line) for line in lines]
+    headers = answer_sheet.COLUMNS, anduryl.ITEM_COLUMNS, anduryl.ASSESSMENT_COLUMNS
+    return not any(set(each) <= set(map(plain_name, row)) for row in head for each in headers)
 
 
 def read_files(files: Sequence[File], settings: Settings) -> Imported:
@@ -47,7 +65,7 @@ def read_files(files: Sequence[File], settings: Settings) -> Imported:
         return _read_tables(files, most)
     if len(files) != 1:
         raise InvalidInputError(_EXPECTED)
-    if _ending(files[0]) in (".csv", ".xlsx", ".tsv"):
+    if _ending(files[0]) in _TABLE_ENDINGS:
         if find_rows(*files[0], answer_sheet.COLUMNS, most):
             raise InvalidInputError(
                 "These are answers. Upload them in their model, under Experts, Files."

@@ -95,7 +95,9 @@ def _numbers(cells: Cells, place: int, texts: Texts, mark: DecimalMark) -> Array
             try:
                 known[key] = read_settled(cell, mark)
             except InvalidInputError as error:
-                raise InvalidInputError(f"{cells.place(row, place)}: {error}") from None
+                raise InvalidInputError(
+                    f"{cells.place(row, place)}: {error}", **error.details
+                ) from None
         values[row] = known[key]
     return values
 
@@ -105,7 +107,8 @@ def read_settled(cell: str, mark: DecimalMark) -> float:
     if mark is None and re.match(_THOUSAND, cell):
         raise InvalidInputError(
             f"'{cell}' could be {re.sub('[.,]', '', cell)} or {cell.replace(',', '.')}, and the "
-            "other numbers do not settle which. Say which decimal mark is used."
+            "other numbers do not settle which. Say which decimal mark is used.",
+            field="decimal",
         )
     return read_number(cell, decimal=mark)
 

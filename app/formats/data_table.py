@@ -33,14 +33,19 @@ class DataTable:
                 return column
         raise InvalidInputError(f"The data has no column '{name[:80]}'.")
 
-    def values(self, names: Sequence[str]) -> Array:
-        """These columns side by side, if they are ready to be fitted."""
+    def usable(self, names: Sequence[str]) -> list[Column]:
         columns = [self.column(name) for name in names]
         if not columns:
             raise InvalidInputError("Choose at least one column.")
         for column in columns:
             if column.reason:
                 raise InvalidInputError(f"Column '{column.name}' is unusable: {column.reason}.")
+        return columns
+
+    def values(self, names: Sequence[str]) -> Array:
+        """These columns side by side, if they are ready to be fitted."""
+        columns = self.usable(names)
+        for column in columns:
             if column.needs_order:
                 raise InvalidInputError(f"Put the states of column '{column.name}' in order.")
         return np.array([column.values for column in columns]).T

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Request
+from fastapi import APIRouter, Depends, Request, UploadFile
 
 from app.errors import InvalidInputError
 from app.judgement.methods import Method
@@ -15,6 +15,11 @@ def page_router(prefix: str = "") -> APIRouter:
     return APIRouter(
         prefix=prefix, include_in_schema=False, dependencies=[Depends(require_same_origin)]
     )
+
+
+def uploaded(file: UploadFile) -> tuple[str, bytes]:
+    name = "".join(character for character in file.filename or "" if character.isprintable())
+    return name[-120:] or "the file", file.file.read()
 
 
 class Fields(dict[str, str]):

@@ -3,7 +3,7 @@
 from app.engine.fitting.arcs import fit_arcs
 from app.engine.fitting.copulas import CopulaFit, compare_copulas
 from app.engine.fitting.correlations import Correlations, Ties, score_correlations
-from app.engine.fitting.marginals import FittedMarginal, fit_marginal, ordinal_marginal
+from app.engine.fitting.marginals import MOST_KEPT, FittedMarginal, fit_marginal, ordinal_marginal
 from app.engine.fitting.matrices import MatrixArcs, arcs_from_matrix
 from app.engine.fitting.ranks import FEWEST_ROWS
 from app.engine.fitting.structure import Suggestion, suggest_arcs
@@ -11,6 +11,7 @@ from app.engine.fitting.validation import Check, Validation, d_calibration, vali
 
 __all__ = [
     "FEWEST_ROWS",
+    "MOST_KEPT",
     "Check",
     "CopulaFit",
     "Correlations",

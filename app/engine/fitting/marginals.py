@@ -19,6 +19,9 @@ _BINS = 200
 _CRITICAL_DISTANCE, _SLIGHT_DISTANCE = 1.63, 0.02
 # Relative to its value, half the width of the narrowest uniform marginal that is valid.
 _HAIR = 2e-12
+# A longer column is condensed into groups of neighbouring values. A group holds at most this share
+# of the column, and at most that share of the cases between it and the nearer end.
+MOST_KEPT, _GROUP_SHARE, _TAIL_SHARE = 2000, 0.001, 0.02
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ def fit_marginal(
 
     def empirical(reason: str = "") -> FittedMarginal:
         note = reason and f"'{name}' keeps its empirical distribution, because {reason}."
-        return FittedMarginal({"family": "empirical", "values": x.tolist()}, note=note)
+        return FittedMarginal(_empirical(x), note=note)
 
     if how == "empirical":
         return empirical()
@@ -63,6 +66,35 @@ def ordinal_marginal(codes: Array, states: Sequence[str]) -> Fields:
     counts = np.bincount(codes[~np.isnan(codes)].astype(int), minlength=len(states))
     shares = counts / counts.sum()
     return {"family": "ordinal", "states": list(states), "probabilities": shares.tolist()}
+
+
+def _empirical(x: Array) -> Fields:
+    """From sorted values. Each group of a long column is stored as its median, with its size.
+
+    Ties are never split, and a tie that is larger than a group is a group of its own. So the
+    extremes and the shares of such ties are exact, and no case moves out of its group.
+    """
+    size = len(x)
+    if size <= MOST_KEPT:
+        return {"family": "empirical", "values": x.tolist()}
+    half = [0]
+    while half[-1] < size // 2:
+        step = max(1, int(min(_GROUP_SHARE * size, _TAIL_SHARE * half[-1])))
+        half.append(min(half[-1] + step, size // 2))
+    wanted = np.r_[half, size - np.array(half)]
+    possible = np.r_[0, np.flatnonzero(x[1:] > x[:-1]) + 1, size]
+    around = np.searchsorted(possible, wanted), np.searchsorted(possible, wanted, "right") - 1
+    cuts = possible[np.union1d(*around)]
+    first, last = cuts[:-1], cuts[1:] - 1
+    medians = x[(first + last) // 2] / 2 + x[(first + last + 1) // 2] / 2
+    counts = np.diff(cuts)
+    tied = np.flatnonzero((counts > 1) & (x[first] == x[last]))
+    counts[tied] -= 1
+    return {
+        "family": "empirical",
+        "values": np.insert(medians, tied, medians[tied]).tolist(),
+        "counts": np.insert(counts, tied, 1).tolist(),
+    }
 
 
 def _fits(x: Array, distinct: Array, counts: Indices) -> Iterator[tuple[float, float, Truncated]]:

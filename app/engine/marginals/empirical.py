@@ -3,6 +3,8 @@
 Every value keeps its share of the data. Where two neighbours both occur once, half of each one's
 share is spread evenly over the gap between them. So the mean is the data's, nothing leaves their
 range, and the gaps on either side of a tied value are empty.
+
+With `counts`, each entry stands for that many cases. It is tied only if it is listed twice.
 """
 
 from functools import cached_property
@@ -27,10 +29,13 @@ _MOST_EXACT_STEPS = 256
 class _Staircase:
     """The quantile function, as a polyline through `levels` and `heights`."""
 
-    def __init__(self, values: tuple[float, ...]) -> None:
-        self.distinct, counts = np.unique(np.fromiter(values, float), return_counts=True)
+    def __init__(self, values: tuple[float, ...], cases: tuple[int, ...] | None) -> None:
+        entries = np.fromiter(values, float)
+        self.distinct, counts = np.unique(entries, return_counts=True)
         self.tied = counts > 1
-        self.cumulative = np.append(0, np.cumsum(counts)) / len(values)
+        if cases:
+            counts = np.bincount(np.searchsorted(self.distinct, entries), cases)
+        self.cumulative = np.append(0, np.cumsum(counts)) / counts.sum()
         self.spread = ~(self.tied[1:] | self.tied[:-1])  # for each gap
         # Each value is a flat step from `first` to `last`, which may be one point.
         self.first, self.last = self.cumulative[:-1].copy(), self.cumulative[1:].copy()
@@ -94,11 +99,20 @@ class Empirical(Stepped):
     values: Annotated[
         tuple[Number, ...], Field(min_length=2, max_length=MOST_VALUES, fail_fast=True, repr=False)
     ]
+    counts: tuple[Annotated[int, Field(strict=True, ge=1, le=10**9)], ...] | None = Field(
+        default=None,
+        description="The cases that each value stands for, if not one",
+        max_length=MOST_VALUES,
+        repr=False,
+        exclude_if=lambda counts: counts is None,
+    )
 
     def __hash__(self) -> int:
         return self._stairs.hash
 
     def _check(self) -> None:
+        if self.counts is not None and len(self.counts) != len(self.values):
+            raise ValueError(f"{len(self.values):,} counts are needed, not {len(self.counts):,}")
         if not max(map(abs, self.support)) < LARGEST_VALUE:
             raise ValueError(f"the data reach beyond ±{LARGEST_VALUE:g}")
 
@@ -109,7 +123,7 @@ class Empirical(Stepped):
 
     @cached_property
     def _stairs(self) -> _Staircase:
-        return _Staircase(self.values)
+        return _Staircase(self.values, self.counts)
 
     @property
     def support(self) -> tuple[float, float]:

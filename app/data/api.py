@@ -1,0 +1,95 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Form, UploadFile
+
+from app.data import arcs, datasets, quantifying, validation
+from app.data.schemas import (
+    Acceptance,
+    ArcsRequest,
+    CopulaComparison,
+    DatasetListing,
+    MarginalsRequest,
+    MatrixRequest,
+    Outcome,
+    Preview,
+    StateOrder,
+    Validated,
+)
+from app.engine.fitting import Suggestion, Ties
+from app.numerals import DecimalMark
+from app.web.access import OwnModel
+from app.web.forms import uploaded
+
+router = APIRouter(prefix="/models/{model_id}/data", tags=["Data"])
+
+Decimal = Annotated[DecimalMark, Form(description="For a file whose numbers do not show it")]
+
+
+@router.get("")
+def list_datasets(access: OwnModel) -> list[DatasetListing]:
+    return [DatasetListing.model_validate(each) for each in datasets.list_datasets(access)]
+
+
+@router.post("", status_code=201)
+def upload_dataset(access: OwnModel, file: UploadFile, decimal: Decimal = None) -> Preview:
+    """From CSV or xlsx, with a row for each case. No node changes."""
+    return datasets.preview(access, datasets.upload(access, *uploaded(file), decimal))
+
+
+@router.post("/matrix")
+def read_arcs_off_matrix(access: OwnModel, request: MatrixRequest) -> Outcome:
+    """Sets the numbers of drawn arcs from a rank correlation or covariance matrix."""
+    return arcs.from_matrix(access, request)
+
+
+@router.get("/{dataset}")
+def preview_dataset(access: OwnModel, dataset: int) -> Preview:
+    return datasets.preview(access, datasets.load(access, dataset))
+
+
+@router.delete("/{dataset}", status_code=204)
+def delete_dataset(access: OwnModel, dataset: int) -> None:
+    """For good. Nodes keep the numbers that came from it."""
+    datasets.delete(access, dataset)
+
+
+@router.put("/{dataset}/order")
+def order_states(access: OwnModel, dataset: int, request: StateOrder) -> Outcome:
+    """Orders the states of a text column, and those of its node."""
+    return quantifying.order_states(access, dataset, request)
+
+
+@router.post("/{dataset}/marginals")
+def take_marginals(access: OwnModel, dataset: int, request: MarginalsRequest) -> Outcome:
+    """Gives each column's node its marginal, adding the nodes that the model lacks."""
+    return quantifying.set_marginals(access, dataset, request)
+
+
+@router.post("/{dataset}/arcs")
+def fit_arcs(access: OwnModel, dataset: int, request: ArcsRequest) -> Outcome:
+    """Sets the numbers of drawn arcs. A node and all its parents need a column."""
+    return arcs.fit(access, dataset, request)
+
+
+@router.get("/{dataset}/suggestions")
+def suggest_arcs(access: OwnModel, dataset: int, ties: Ties = "latent") -> list[Suggestion]:
+    """Arcs that the data calls for, strongest first. Any of them can be added without a cycle."""
+    return arcs.suggest(access, datasets.load(access, dataset), ties)
+
+
+@router.post("/{dataset}/suggestions")
+def accept_arcs(access: OwnModel, dataset: int, request: Acceptance) -> Outcome:
+    """Adds arcs, and fits all arcs into their children."""
+    return arcs.accept(access, dataset, request)
+
+
+@router.get("/{dataset}/validation")
+def validate_against_data(access: OwnModel, dataset: int) -> Validated:
+    """Tests the normal copula and the graph. The model's own numbers play no part."""
+    return validation.validate(access.model, datasets.load(access, dataset))
+
+
+@router.get("/{dataset}/copulas")
+def compare_copulas(access: OwnModel, dataset: int, first: str, second: str) -> CopulaComparison:
+    """For two nodes, by the Cramér-von Mises distance from the data."""
+    return validation.compare_copulas(access.model, datasets.load(access, dataset), first, second)

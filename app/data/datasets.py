@@ -1,0 +1,121 @@
+"""Storing, previewing and deleting a model's data sets."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.data.matching import Matched
+from app.data.schemas import ColumnView, DatasetListing, Preview
+from app.errors import NotFoundError, TooLargeError
+from app.formats.columns import Column
+from app.formats.data_table import DataTable, read_data
+from app.numerals import DecimalMark
+from app.store.models import Change
+from app.store.records import DatasetRecord
+from app.web.access import Access
+
+_MOST_DATASETS, _FIRST_ROWS = 20, 8
+
+
+@dataclass(frozen=True)
+class Dataset:
+    record: DatasetRecord
+    table: DataTable
+
+    @property
+    def title(self) -> str:
+        """As the change log names it."""
+        return _title(self.record)
+
+
+def _title(record: DatasetRecord) -> str:
+    return f"{record.name} ({record.rows:,} row{'' if record.rows == 1 else 's'})"
+
+
+def dataset_records(session: Session, model_id: UUID) -> list[DatasetRecord]:
+    query = select(DatasetRecord).filter_by(model_id=model_id).order_by(DatasetRecord.number)
+    return list(session.scalars(query))
+
+
+def list_datasets(access: Access) -> list[DatasetRecord]:
+    access.require_current()
+    return dataset_records(access.session, access.record.id)
+
+
+def _find(access: Access, number: int) -> DatasetRecord:
+    for record in list_datasets(access):
+        if record.number == number:
+            return record
+    raise NotFoundError("There is no such data set. It may have been deleted.")
+
+
+def load(access: Access, number: int) -> Dataset:
+    record = _find(access, number)
+    return Dataset(record, DataTable.from_bytes(record.content))
+
+
+def store(change: Change, name: str, table: DataTable) -> Dataset:
+    if len(dataset_records(change.session, change.record.id)) >= _MOST_DATASETS:
+        raise TooLargeError(f"A model may have {_MOST_DATASETS} data sets. Delete one first.")
+    record = DatasetRecord(
+        model_id=change.record.id,
+        number=change.revision,
+        name=name,
+        rows=table.rows,
+        content=table.to_bytes(),
+    )
+    change.session.add(record)
+    return Dataset(record, table)
+
+
+def upload(access: Access, name: str, content: bytes, decimal: DecimalMark) -> Dataset:
+    access.require_current()
+    table = read_data(name, content, access.settings.max_upload_bytes, decimal)
+    change = access.change()
+    dataset = store(change, name, table)
+    change.log(f"Uploaded {dataset.title}")
+    return dataset
+
+
+def delete(access: Access, number: int) -> None:
+    change = access.change()
+    record = _find(access, number)
+    access.session.delete(record)
+    change.log(f"Deleted the data set {_title(record)}")
+
+
+def preview(access: Access, dataset: Dataset) -> Preview:
+    table, matched = dataset.table, Matched(access.model, dataset.table)
+    columns = [matched.in_node_order(column) for column in table.columns]
+    return Preview(
+        **dict(DatasetListing.model_validate(dataset.record)),
+        columns=[_view(column, matched) for column in columns],
+        first_rows=[
+            [_cell(column, row) for column in columns]
+            for row in range(min(table.rows, _FIRST_ROWS))
+        ],
+        notes=table.notes,
+    )
+
+
+def _view(column: Column, matched: Matched) -> ColumnView:
+    is_numeric, node = column.kind == "numeric", matched.nodes.get(column.name)
+    return ColumnView(
+        name=column.name,
+        kind=column.kind,
+        missing=None if column.reason else int(np.isnan(column.values).sum()),
+        low=np.nanmin(column.values) if is_numeric else None,
+        high=np.nanmax(column.values) if is_numeric else None,
+        states=column.states,
+        needs_order=column.needs_order,
+        reason=column.reason,
+        node=node.id if node else None,
+    )
+
+
+def _cell(column: Column, row: int) -> float | str | None:
+    value = float(column.values[row])
+    return None if np.isnan(value) else column.states[int(value)] if column.states else value

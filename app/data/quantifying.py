@@ -1,0 +1,181 @@
+"""Nodes and their marginals, from columns."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+import numpy as np
+from sqlalchemy.orm import Session
+
+from app.data import datasets
+from app.data.matching import Matched, grades_of, label_for
+from app.data.saving import named, save
+from app.data.schemas import How, MarginalsRequest, Outcome, StateOrder
+from app.engine.fitting import MOST_KEPT, FittedMarginal, fit_marginal, ordinal_marginal
+from app.engine.marginals import MOST_STATES
+from app.errors import InvalidInputError
+from app.formats.columns import Column
+from app.formats.data_table import DataTable, read_data
+from app.judgement import editing
+from app.judgement.entries import blaming
+from app.judgement.model import Details, Model, Node, NodeFields, check_size, id_for
+from app.judgement.wording import listing, quoted
+from app.numerals import exact, read_number
+from app.settings import Settings
+from app.store.models import Change
+from app.store.records import ModelRecord, UserRecord
+from app.web.access import Access
+
+
+def model_from_data(
+    session: Session, settings: Settings, *, user: UserRecord, file: tuple[str, bytes]
+) -> ModelRecord:
+    try:
+        table = read_data(*file, settings.max_upload_bytes)
+    except InvalidInputError as error:
+        if error.details.get("field") != "decimal":
+            raise
+        raise InvalidInputError(
+            f"{error} To do so, start a model and upload the file in its Data tab."
+        ) from None
+    columns = _chosen(table, None)
+    check_size([(None, 0)] * len(columns), settings)
+    empty = Model(Details(name=PurePosixPath(file[0]).stem.strip() or file[0]), [])
+    model = _with_marginals(Matched(empty, table), columns, "empirical", keep_asking=False)[0]
+    change = Change.creating(session, user)
+    change.save(model, f"Created the model from {datasets.store(change, file[0], table).title}")
+    return change.record
+
+
+def set_marginals(access: Access, number: int, request: MarginalsRequest) -> Outcome:
+    dataset = datasets.load(access, number)
+    columns = _chosen(dataset.table, request.columns)
+    change = access.change()
+    matched = Matched(change.model, dataset.table)
+    if request.columns is None:
+        formulas = {name for name, node in matched.nodes.items() if node.formula is not None}
+        columns = [column for column in columns if column.name not in formulas] or columns
+    model, fits = _with_marginals(matched, columns, request.marginal, request.keep_asking)
+    nodes = [model.by_id[id] for id in fits]
+    summary = f"Took the marginal{'s' * (len(nodes) > 1)} of {named(nodes)} from {dataset.title}"
+    save(access, change, request, model, summary)
+    notes = [fit.note for fit in fits.values() if fit.note]
+    notes += [
+        f"The column of {quoted(node)} goes beyond the bounds that the node gives experts."
+        for node in nodes
+        if _is_out_of_bounds(node)
+    ]
+    if any("counts" in fit.marginal for fit in fits.values()):
+        notes.append(
+            f"Columns of more than {MOST_KEPT:,} values are condensed. Their extremes are exact, "
+            "and no cumulative probability moves by more than 0.001."
+        )
+    families = {id: (fit.base or fit.marginal)["family"] for id, fit in fits.items()}
+    return Outcome(revision=change.revision, summary=summary, notes=notes, marginals=families)
+
+
+def order_states(access: Access, number: int, request: StateOrder) -> Outcome:
+    """The column's node follows, if it has these states."""
+    change = access.change()
+    dataset, model = datasets.load(access, number), change.model
+    old, matched = dataset.table.column(request.column), Matched(model, dataset.table)
+    if not old.states:
+        raise InvalidInputError(f"Column '{old.name}' has no states.")
+    new = matched.in_node_order(old).ordered(request.states)
+    columns = tuple(new if each is old else each for each in dataset.table.columns)
+    dataset.record.content = replace(dataset.table, columns=columns).to_bytes()
+    summary, notes = f"Ordered the states of “{label_for(old.name)}” in {dataset.title}", []
+    node = matched.nodes.get(old.name)
+    if node and set(node.states) == set(new.states) and node.states != new.states:
+        reordered = editing.update(model, node, {"states": new.states})
+        save(access, change, request, reordered, summary)
+        if node.parents or any(node.id in each.parent_ids for each in model.nodes):
+            notes.append(f"The arcs of {quoted(node)} refer to the old order. Fit them again.")
+    else:
+        change.log(summary)
+    return Outcome(revision=change.revision, summary=summary, notes=notes)
+
+
+def _chosen(table: DataTable, names: Sequence[str] | None) -> list[Column]:
+    if names is None:
+        if usable := [column for column in table.columns if not column.reason]:
+            return usable
+        reasons = [f"'{column.name:.80}' ({column.reason})" for column in table.columns[:8]]
+        raise InvalidInputError(f"No column is usable: {listing(reasons)}.")
+    return table.usable(list(dict.fromkeys(names)))
+
+
+def _with_marginals(
+    matched: Matched, columns: Sequence[Column], how: How, keep_asking: bool
+) -> tuple[Model, dict[str, FittedMarginal]]:
+    """Also each fit, by node id. A column without a node gets a new one."""
+    model, added, fits = matched.model, [], {}
+    taken = {each.id for each in model.quantities.values()}
+    for column in columns:
+        node = matched.nodes.get(column.name)
+        if node and node.formula is not None:
+            raise InvalidInputError(f"{quoted(node)} is a formula, so it takes no marginal.")
+        fit = _fit(matched.in_node_order(column), how, node)
+        label = label_for(column.name)
+        id = node.id if node else id_for(label, taken)
+        with blaming(f"Column '{column.name:.80}'"):
+            fields = NodeFields.parse({"id": id, "label": label, "marginal": fit.marginal})
+        if node:
+            ask = node.ask if keep_asking else node.ask.replace(marginal=False)
+            model = editing.update(model, node, {"marginal": fields.marginal, "ask": ask})
+        else:
+            new = Node.new(fields)
+            added.append(new.replace(ask=new.ask.replace(marginal=keep_asking)))
+        taken.add(id)
+        fits[id] = fit
+    return model.having(*added), fits
+
+
+def _fit(column: Column, how: How, node: Node | None) -> FittedMarginal:
+    """An ordinal node stays ordinal."""
+    states = node.states if node else ()
+    if column.states:
+        note = ""
+        if states and states != column.states:
+            note = f"The states of '{column.name}' replace those that its node had."
+        elif column.needs_order:
+            note = f"Put the states of '{column.name}' in order before you fit its arcs."
+        return FittedMarginal(ordinal_marginal(column.values, column.states), note=note)
+    if how != "ordinal" and not states:
+        return fit_marginal(column.values, how, column.name)
+    return _graded(column, states)
+
+
+def _graded(column: Column, states: Sequence[str]) -> FittedMarginal:
+    """Numbers as states: their own, or those of the node."""
+    values = column.values[~np.isnan(column.values)]
+    distinct, note = np.unique(values), ""
+    if len(distinct) > MOST_STATES:
+        raise InvalidInputError(
+            f"Column '{column.name}' has {len(distinct):,} different values, and an ordinal node "
+            f"may have {MOST_STATES} states."
+        )
+    states = states or [exact(value) for value in distinct]
+    if (grades := grades_of(states)) is None:
+        grades = distinct
+    if len(grades) != len(states) or np.any(np.diff(grades) <= 0) or set(distinct) - set(grades):
+        raise InvalidInputError(
+            f"The {len(distinct)} values of column '{column.name}' do not match the "
+            f"{len(states)} states of its node. Change the states, or make the node continuous."
+        )
+    if list(states) != [exact(grade) for grade in grades]:
+        pairs = [f"{exact(grade)} as {state}" for grade, state in zip(grades, states, strict=True)]
+        note = f"In '{column.name}', the values were read in rising order: {listing(pairs)}."
+    codes = np.searchsorted(grades, values).astype(float)
+    return FittedMarginal(ordinal_marginal(codes, states), note=note)
+
+
+def _is_out_of_bounds(node: Node) -> bool:
+    if node.marginal is None or node.states:
+        return False
+    low, high = node.marginal.support
+    slack = 1e-9 * (high - low)
+    return (node.low is not None and low < node.low - slack) or (
+        node.high is not None and high > node.high + slack
+    )

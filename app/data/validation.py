@@ -1,0 +1,83 @@
+"""Holding the normal copula and the graph against a data set."""
+
+from dataclasses import asdict
+
+from app.data.datasets import Dataset
+from app.data.matching import Matched
+from app.data.schemas import CopulaComparison, Validated, Verdict
+from app.engine import fitting
+from app.engine.fitting import Check, CopulaFit
+from app.errors import InvalidInputError
+from app.judgement.model import Model
+from app.numerals import show
+
+_COPULA = {
+    "consistent": "The data's rank correlations agree with a normal copula. This does not test "
+    "the tails, so also compare copulas for the pairs that matter.",
+    "rejected": "The data's rank correlations differ from those of a normal copula by more than "
+    "chance explains. Compare copulas pair by pair to see where.",
+}
+_GRAPH = {
+    "consistent": "The arcs capture the dependence in the data, as far as these rows can tell.",
+    "rejected": "The data has dependence that the arcs leave out. Look at the suggested arcs.",
+}
+# A family that is less than this many times nearer than the normal copula is not called better.
+_CLEARLY = 2
+
+
+def validate(model: Model, dataset: Dataset) -> Validated:
+    """A node that lacks data takes its descendants with it: the graph without it says too much."""
+    matched = Matched(model, dataset.table)
+    parents: dict[str, list[str]] = {}
+    for node in model.parents_first:
+        if node.id in matched.columns and all(id in parents for id in node.parent_ids):
+            parents[node.id] = node.parent_ids
+    if len(parents) < 2:
+        raise InvalidInputError(
+            "Validation takes at least two nodes that have data, as do all their ancestors."
+        )
+    found = fitting.validate(matched.values(list(parents)), list(parents), parents)
+    return Validated(
+        copula=_verdict(found.copula, _COPULA),
+        graph=_verdict(found.graph, _GRAPH),
+        rows=found.rows,
+        nodes=list(parents),
+        left_out=[node.id for node in model.variables if node.id not in parents],
+    )
+
+
+def _verdict(check: Check, words: dict[str, str]) -> Verdict:
+    return Verdict(**asdict(check), verdict=check.verdict, in_words=words[check.verdict])
+
+
+def compare_copulas(model: Model, dataset: Dataset, first: str, second: str) -> CopulaComparison:
+    ids = model.node(first).id, model.node(second).id
+    if ids[0] == ids[1]:
+        raise InvalidInputError("Choose two different nodes.")
+    values = Matched(model, dataset.table).values(ids)
+    fits = fitting.compare_copulas(values[:, 0], values[:, 1], ids)
+    best, normal = fits[0], next(fit for fit in fits if fit.family == "normal")
+    if best is normal:
+        words = "The normal copula is the nearest to the data."
+    elif normal.statistic < _CLEARLY * best.statistic:
+        words = "The normal copula is about as near to the data as the best of the others."
+    else:
+        words = (
+            f"{best.family.capitalize()}'s copula is nearer to the data than the normal one, at "
+            f"{show(best.statistic, 2)} against {show(normal.statistic, 2)}. Its dependence is "
+            f"{shape_of(best)}, which the model would miss."
+        )
+    return CopulaComparison(fits=fits, in_words=words)
+
+
+def shape_of(fit: CopulaFit) -> str:
+    """Where the dependence lies."""
+    if fit.family in ("normal", "frank"):
+        return "alike at both ends" if fit.family == "normal" else "weak at both ends"
+    is_high = fit.family == "gumbel"
+    first, second = (
+        "high" if is_high != (fit.rotation in mirrored) else "low"
+        for mirrored in ((90, 180), (270, 180))
+    )
+    where = f"both are {first}" if first == second else f"the first is {first}, the second {second}"
+    return f"strongest where {where}"
