@@ -13,3 +13,13 @@ def pair(rho, rows, seed=1):
 
 def names_of(data):
     return [f"n{place}" for place in range(data.shape[1])]
+
+
+def as_csv(**columns):
+    rows = zip(*(np.asarray(column).tolist() for column in columns.values()), strict=True)
+    return "\n".join(",".join(map(str, row)) for row in [columns, *rows]).encode()
+
+
+def graph(**parents):
+    """Nodes of a network file, without any numbers."""
+    return [{"id": id, "parents": [{"id": p} for p in given]} for id, given in parents.items()]

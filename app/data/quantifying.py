@@ -1,7 +1,6 @@
 """Nodes and their marginals, from columns."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -21,7 +20,7 @@ from app.judgement import editing
 from app.judgement.entries import blaming
 from app.judgement.model import Details, Model, Node, NodeFields, check_size, id_for
 from app.judgement.wording import listing, quoted
-from app.numerals import exact, read_number
+from app.numerals import exact
 from app.settings import Settings
 from app.store.models import Change
 from app.store.records import ModelRecord, UserRecord
