@@ -19,10 +19,12 @@ _COPULA = {
 }
 _GRAPH = {
     "consistent": "The arcs capture the dependence in the data, as far as these rows can tell.",
-    "rejected": "The data has dependence that the arcs leave out. Look at the suggested arcs.",
+    "rejected": "The data has dependence that the arcs leave out. The suggested arcs show any that is strong.",
 }
 # A family that is less than this many times nearer than the normal copula is not called better.
 _CLEARLY = 2
+# In tables drawn from a normal copula, its own statistic seldom exceeds half of this.
+_NOISE = 0.06
 
 
 def validate(model: Model, dataset: Dataset) -> Validated:
@@ -59,13 +61,17 @@ def compare_copulas(model: Model, dataset: Dataset, first: str, second: str) -> 
     best, normal = fits[0], next(fit for fit in fits if fit.family == "normal")
     if best is normal:
         words = "The normal copula is the nearest to the data."
-    elif normal.statistic < _CLEARLY * best.statistic:
+    elif normal.statistic < max(_CLEARLY * best.statistic, _NOISE):
         words = "The normal copula is about as near to the data as the best of the others."
     else:
         words = (
             f"{best.family.capitalize()}'s copula is nearer to the data than the normal one, at "
             f"{show(best.statistic, 2)} against {show(normal.statistic, 2)}. Its dependence is "
             f"{shape_of(best)}, which the model would miss."
+        )
+    if best.statistic > _NOISE:
+        words += (
+            " Even the nearest of these families is further from the data than chance explains."
         )
     return CopulaComparison(fits=fits, in_words=words)
 

@@ -12,7 +12,7 @@ CHAIN = [[1, 0.6, -0.42], [0.6, 1, -0.7], [-0.42, -0.7, 1]]
 
 
 def chain(rows=1500):
-    a, b, c = draw(CHAIN, rows).T
+    a, b, c = draw(CHAIN, rows, seed=2).T
     return as_csv(a=a, b=np.exp(b), c=c)
 
 
@@ -132,6 +132,18 @@ def test_tail_dependence_is_found_and_put_in_words(bench, signs, words):
     found = ok(model.api.get(f"{model.path}/copulas", params={"first": "u", "second": "v"}))
     assert found["fits"][0]["family"] == "clayton"
     assert f"strongest where {words}" in found["in_words"]
+
+
+def test_a_pair_that_no_family_suits_is_named(bench):
+    x, noise = pair(0, 1000).T
+    model = bench(as_csv(x=x, bowl=x**2 + noise / 5, line=x + noise), graph(x=[], bowl=[], line=[]))
+
+    def compared(second):
+        return model.api.get(f"{model.path}/copulas", params={"first": "x", "second": second})
+
+    assert "Even the nearest" in ok(compared("bowl"))["in_words"]
+    assert ok(compared("line"))["in_words"] == "The normal copula is the nearest to the data."
+    assert "two different nodes" in refused(compared("x"))
 
 
 def test_a_matrix_gives_arcs_unless_no_normal_copula_has_it(analyst):

@@ -145,7 +145,7 @@ def test_a_reviewer_validates_but_changes_nothing(bench, site):
     model, reviewer = bench(as_csv(x=X, y=Y), graph(x=[], y=["x"])), site.analyst()
     invitation = {"email": reviewer.email, "role": "reviewer"}
     token = ok(model.api.post(f"{model.model}/members", json=invitation))["link"].partition("#")[2]
-    assert reviewer.pages.post("/join", data={"token": token}).status_code < 400
+    ok(reviewer.api.post("/account/memberships", json={"token": token}), 201)
     assert ok(reviewer.api.get(f"{model.path}/validation"))["nodes"] == ["x", "y"]
     assert "Use the ticked" not in ok(reviewer.pages.get(model.path)).text
     assert "Only an editor" in refused(

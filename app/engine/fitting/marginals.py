@@ -22,6 +22,8 @@ _HAIR = 2e-12
 # A longer column is condensed into groups of neighbouring values. A group holds at most this share
 # of the column, and at most that share of the cases between it and the nearer end.
 MOST_KEPT, _GROUP_SHARE, _TAIL_SHARE = 2000, 0.001, 0.02
+# Of the range. The values on either side of a wider gap are kept, so no case is spread over it.
+_WIDE_GAP = 0.005
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,8 @@ def _empirical(x: Array) -> Fields:
     while half[-1] < size // 2:
         step = max(1, int(min(_GROUP_SHARE * size, _TAIL_SHARE * half[-1])))
         half.append(min(half[-1] + step, size // 2))
-    wanted = np.r_[half, size - np.array(half)]
+    gaps = np.flatnonzero(np.diff(x) > _WIDE_GAP * (x[-1] - x[0]))
+    wanted = np.r_[half, size - np.array(half), gaps, gaps + 1, gaps + 2]
     possible = np.r_[0, np.flatnonzero(x[1:] > x[:-1]) + 1, size]
     around = np.searchsorted(possible, wanted), np.searchsorted(possible, wanted, "right") - 1
     cuts = possible[np.union1d(*around)]
