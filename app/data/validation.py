@@ -19,7 +19,8 @@ _COPULA = {
 }
 _GRAPH = {
     "consistent": "The arcs capture the dependence in the data, as far as these rows can tell.",
-    "rejected": "The data has dependence that the arcs leave out. The suggested arcs show any that is strong.",
+    "rejected": "The data has dependence that the arcs leave out. "
+    "Look at the suggested arcs, which name the strong links.",
 }
 # A family that is less than this many times nearer than the normal copula is not called better.
 _CLEARLY = 2
