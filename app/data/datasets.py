@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.data.matching import Matched
@@ -13,11 +13,13 @@ from app.errors import NotFoundError, TooLargeError
 from app.formats.columns import Column
 from app.formats.data_table import DataTable, read_data
 from app.numerals import DecimalMark
+from app.settings import Settings
 from app.store.models import Change
 from app.store.records import DatasetRecord
 from app.web.access import Access
 
 _MOST_DATASETS, _FIRST_ROWS = 20, 8
+_SHARE_OF_ARCHIVE = 0.9
 
 
 @dataclass(frozen=True)
@@ -57,15 +59,24 @@ def load(access: Access, number: int) -> Dataset:
     return Dataset(record, DataTable.from_bytes(record.content))
 
 
-def store(change: Change, name: str, table: DataTable) -> Dataset:
+def store(change: Change, name: str, table: DataTable, settings: Settings) -> Dataset:
     if len(dataset_records(change.session, change.record.id)) >= _MOST_DATASETS:
         raise TooLargeError(f"A model may have {_MOST_DATASETS} data sets. Delete one first.")
+    content, room = table.to_bytes(), _SHARE_OF_ARCHIVE * settings.max_upload_bytes
+    stored = select(func.sum(func.length(DatasetRecord.content))).where(
+        DatasetRecord.model_id == change.record.id
+    )
+    if len(content) + (change.session.scalar(stored) or 0) > room:
+        raise TooLargeError(
+            f"A model's data sets may take {room / 1e6:g} MB together, so that its archive can be "
+            "imported again. Delete one, or leave out some columns."
+        )
     record = DatasetRecord(
         model_id=change.record.id,
         number=change.revision,
         name=name,
         rows=table.rows,
-        content=table.to_bytes(),
+        content=content,
     )
     change.session.add(record)
     return Dataset(record, table)
@@ -75,7 +86,7 @@ def upload(access: Access, name: str, content: bytes, decimal: DecimalMark) -> D
     access.require_current()
     table = read_data(name, content, access.settings.max_upload_bytes, decimal)
     change = access.change()
-    dataset = store(change, name, table)
+    dataset = store(change, name, table, access.settings)
     change.log(f"Uploaded {dataset.title}")
     return dataset
 

@@ -43,7 +43,9 @@ def model_from_data(
     empty = Model(Details(name=PurePosixPath(file[0]).stem.strip() or file[0]), [])
     model = _with_marginals(Matched(empty, table), columns, "empirical", keep_asking=False)[0]
     change = Change.creating(session, user)
-    change.save(model, f"Created the model from {datasets.store(change, file[0], table).title}")
+    change.save(
+        model, f"Created the model from {datasets.store(change, file[0], table, settings).title}"
+    )
     return change.record
 
 

@@ -1,8 +1,10 @@
+from contextlib import closing
+
 import numpy as np
 import pytest
 
 from app.formats.spreadsheet import write_xlsx
-from tests.servers import ok, refused
+from tests.servers import Site, ok, refused
 from tests.tables import as_csv, graph, pair
 
 X, Y = pair(0.8, 300).T
@@ -158,3 +160,21 @@ def test_a_version_has_no_data_sets(bench):
     model = bench(as_csv(x=X, y=Y))
     ok(model.api.post(f"{model.model}/versions", json={"name": "First"}))
     assert "current model" in refused(model.api.get(f"{model.model}@1{model.data}"), 409)
+
+
+def test_data_sets_leave_room_for_their_archive(tmp_path):
+    text = "a,b\n" + "".join(f"{a},{b}\n" for a, b in np.random.default_rng(1).random((2000, 2)))
+    with closing(Site(tmp_path, max_upload_bytes=100_000)) as site:
+        site.serve()
+        analyst = site.analyst()
+        model = analyst.model({})
+        answers = [
+            analyst.api.post(f"{model}/data", files={"file": ("t.csv", text)}) for _ in range(4)
+        ]
+        assert "together" in refused(answers[-1], 413)
+        copy = analyst.upload(
+            {"a.zip": ok(analyst.api.get(f"{model}/export?format=archive")).content}
+        )
+        assert (
+            len(ok(analyst.api.get(f"{copy}/data"))) == sum(each.is_success for each in answers) > 0
+        )

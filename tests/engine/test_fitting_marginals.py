@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from app.engine.conditioning import Posterior
-from app.engine.evidence import value_score
+from app.engine.evidence import read_observation
 from app.engine.fitting import fit_marginal, ordinal_marginal
 from tests.networks import marginal, network
 
@@ -50,7 +50,7 @@ def test_rescaled_data_gives_the_same_answers(family, factor):
 def test_the_extremes_are_evidence_and_bound_the_predictions(family):
     values = sample(family, 300)
     law, ends = marginal(fit_marginal(values, "fitted").marginal), [values.min(), values.max()]
-    scores = [value_score("x", law, end) for end in ends]
+    scores = [read_observation("x", law, end).scores[0] for end in ends]
     assert scores == pytest.approx(stats.norm.ppf([0.5 / 300, 299.5 / 300]), abs=1e-3)
     assert law.value([-30, 30]) == pytest.approx(ends, rel=3e-12, abs=0)
 
