@@ -40,7 +40,7 @@ def save_scenario(access: Access, new: NewScenario) -> ScenarioView:
     scenario = SavedScenario.of(change.revision, new.name, change.model, new.evidence)
     access.record.scenarios = [*saved, scenario.plain()]
     change.log(f"Saved the scenario “{new.name}”")
-    return _view(change.model, new.name, new.evidence, scenario.number)
+    return _view(change.model, new.name, scenario.evidence_in(change.model), scenario.number)
 
 
 def delete_scenario(access: Access, number: int) -> None:

@@ -18,7 +18,8 @@ def influences(
 
 
 def _plotted(found: Sensitivity, target: str) -> list[str]:
-    varying = [each.node for each in found.influences if each.rank_correlation]
+    """Without nodes that lack a result at times, as the plots would then lack those cases."""
+    varying = [i.node for i in found.influences if i.rank_correlation and not i.non_finite]
     return [*varying[:_PLOTTED_NODES], target]
 
 

@@ -12,6 +12,8 @@ from app.engine.marginals import Distribution, Scale, Stepped
 from app.engine.normal import Array
 from app.numerals import show
 
+_FURTHEST = 1e250  # a formula's results may go further, but margins around them would overflow
+
 
 class Tick(NamedTuple):
     place: float
@@ -26,15 +28,18 @@ class Axis:
 
     @classmethod
     def around(cls, values: Iterable[float], scale: Scale = "linear") -> "Axis":
-        low, high = min(values := list(values)), max(values)
+        shown = [min(max(value, -_FURTHEST), _FURTHEST) for value in values]
+        low, high = min(shown), max(shown)
         if scale == "log" and low > 0:
-            factor = max(high / low, 1.1) ** 0.06
+            low, high = max(low, 1 / _FURTHEST), max(high, 1 / _FURTHEST)
+            factor = max(high**0.06 / low**0.06, 1.1**0.06)
             return cls(low / factor, high * factor, is_log=True)
-        margin = 0.06 * (high - low or abs(high) or 1)
+        margin = max(0.06 * (high - low or abs(high) or 1), 1 / _FURTHEST)
         return cls(low - margin, high + margin)
 
     def including(self, *values: float) -> "Axis":
-        shown = [value for value in values if value > 0 or not self.is_log]
+        least = 1 / _FURTHEST if self.is_log else -_FURTHEST
+        shown = [min(max(x, least), _FURTHEST) for x in values if x > 0 or not self.is_log]
         return Axis(min([self.low, *shown]), max([self.high, *shown]), self.is_log)
 
     def place(self, value: float) -> float:

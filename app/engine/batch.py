@@ -4,13 +4,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from app.engine.cohort import Cohort, point_scores
+from app.engine.cohort import Cohort, CohortSample, point_scores
 from app.engine.evidence import Evidence
 from app.engine.given import Given
 from app.engine.inference import Copula, Inference, infer
 from app.engine.network import Network
 from app.engine.normal import Array, Indices
+from app.engine.sampled import SampledLaw
 from app.engine.workload import Budget, check_size, estimate
 from app.errors import RefusalError
 from app.values import DEFAULT_LEVELS
@@ -50,13 +52,11 @@ def condition_batch(
     check_size(network, len(rows), names, len(levels))
     batch = Batch(network, len(rows), names, len(levels))
 
-    is_plain = copula == "normal" and not network.formulas.keys() & set(names)
-    cohorts = _cohorts(network, rows) if is_plain else []
+    cohorts = _cohorts(network, rows) if copula == "normal" else []
     left = set(range(len(rows))).difference(*(places.tolist() for places, _, _ in cohorts))
     alike = _alike(rows, left)
-    budget = Budget(
-        estimate(network, [rows[each[0]] for each in alike], len(cohorts), names, copula)
-    )
+    sizes = [np.unique(values, axis=1).shape[1] for _, values, _ in cohorts]
+    budget = Budget(estimate(network, [rows[each[0]] for each in alike], sizes, names, copula))
 
     for places, values, scores in cohorts:
         done = _fill_cohort(batch, network, rows[places[0]], places, values, scores, levels)
@@ -117,9 +117,12 @@ def _fill_cohort(
         return places[:0]
     cohort = Cohort(given, scores)
     if not (fits := cohort.in_reach).all():
-        places, values, cohort = places[fits], values[:, fits], Cohort(given, scores[:, fits])
+        places, values, scores = places[fits], values[:, fits], scores[:, fits]
+        cohort = Cohort(given, scores)
     observed = dict(zip(given.scores, values, strict=True))
     for column, name in enumerate(batch.targets):
+        if name in network.formulas:
+            continue
         if (node := network.index(name)) in observed:
             batch.mean[places, column] = observed[node]
             batch.quantiles[places, column] = observed[node][:, None]
@@ -128,7 +131,39 @@ def _fill_cohort(
         batch.quantiles[places, column] = cohort.quantiles(node, levels)
         if name in batch.probabilities:
             batch.probabilities[name][places] = cohort.probabilities(node, network.ordinal(name))
-    return places[np.isfinite(batch.quantiles[places]).all(axis=(1, 2))]
+    is_filled = np.isfinite(batch.quantiles[places]).all(axis=(1, 2))
+    if network.formulas.keys() & set(batch.targets):
+        is_filled &= _fill_formulas(batch, network, first, places, values, scores, levels)
+    return places[is_filled]
+
+
+def _fill_formulas(
+    batch: Batch,
+    network: Network,
+    first: Evidence,
+    places: Indices,
+    values: Array,
+    scores: Array,
+    levels: Sequence[float],
+) -> NDArray[np.bool_]:
+    """Returns which rows it filled. It stops at the first one that has to be refused."""
+    sample, names = CohortSample(network, first, batch.targets), sorted(first, key=network.index)
+    columns = {name: c for c, name in enumerate(batch.targets) if name in network.formulas}
+    alike, is_filled = defaultdict(list), np.zeros(len(places), dtype=bool)
+    for row, own in enumerate(values.T.tolist()):
+        alike[tuple(own)].append(row)
+    for own, same in alike.items():
+        results = sample.results(dict(zip(names, own, strict=True)), scores[:, same[0]])
+        if results is None or not all(np.isfinite(results[name]).any() for name in columns):
+            break
+        for name, column in columns.items():
+            law, cells = SampledLaw(name, results[name]), (places[same], column)
+            batch.mean[cells], batch.sd[cells] = law.moments
+            batch.quantiles[cells] = law.quantiles(levels)
+            batch.standard_error[cells] = law.sampling.standard_error
+            batch.non_finite[cells] = law.sampling.non_finite
+        is_filled[same] = True
+    return is_filled
 
 
 def _fill_alike(

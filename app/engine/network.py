@@ -47,7 +47,7 @@ class Network:
         self.parents = {node: tuple(parents) for node, parents in self.arcs.items()}
         self.parents |= {node: formula.names for node, formula in self.formulas.items()}
         order = topological_order(self.parents) if self.formulas else []
-        self._formula_order = [node for node in order if node in self.formulas]
+        self.formula_order = [node for node in order if node in self.formulas]
         self.vine = build_vine(self.arcs)
 
     def place(self, node: str) -> int:
@@ -96,7 +96,7 @@ class Network:
 
     def fill_formulas(self, sample: Array) -> None:
         """Compute the formulas' rows of a sample (all_ids, m) from its other rows."""
-        for node in self._formula_order:
+        for node in self.formula_order:
             formula = self.formulas[node]
             values = {name: sample[self._places[name]] for name in formula.names}
             sample[self._places[node]] = formula.evaluate(values, self.states)

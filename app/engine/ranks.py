@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import ndtri
-from scipy.stats import rankdata
 
 from app.engine.frank import frank_rank_correlations
 from app.engine.inference import SAMPLES, Copula, sample_of
@@ -54,12 +53,14 @@ def spearman(first: Array, second: Array) -> float:
     if not both.any():
         return 0.0
     return float(
-        np.clip(np.mean(_standard_ranks(first[both]) * _standard_ranks(second[both])), -1, 1)
+        np.clip(np.mean(standard_ranks(first[both]) * standard_ranks(second[both])), -1, 1)
     )
 
 
-def _standard_ranks(values: Array) -> Array:
-    return standardise(rankdata(values))[0]
+def standard_ranks(values: Array) -> Array:
+    """Of finite values, with ties at their mid-rank."""
+    _, places, ties = np.unique(values, return_inverse=True, return_counts=True)
+    return standardise((ties.cumsum() - ties / 2)[places])[0]
 
 
 def rank_correlations(
@@ -94,7 +95,7 @@ def _by_sample(network: Network, names: list[str], copula: Copula) -> Array:
             f"them, such as '{names[is_whole.argmin()]}', or choose fewer nodes."
         )
     for row in np.flatnonzero(is_whole):
-        table[row] = _standard_ranks(table[row])
+        table[row] = standard_ranks(table[row])
     with np.errstate(all="ignore"):
         matrix = table @ table.T / size
     for row in np.flatnonzero(~is_whole):

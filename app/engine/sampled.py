@@ -10,7 +10,7 @@ from app.engine.blocks import BlockSampler
 from app.engine.normal import Array
 from app.errors import InvalidInputError
 
-_VALUES_KEPT = 2**23
+_VALUES_KEPT = 2**24
 _VALUES_AT_ONCE = 2**21
 
 
@@ -73,7 +73,7 @@ class SampledLaw:
         error = self.moments[1] / np.sqrt(count) if count else 0.0
         return Sampling(self._samples, float(error), self._samples - count)
 
-    @property
+    @cached_property
     def moments(self) -> tuple[float, float]:
         return standardise(self.values)[1:]
 

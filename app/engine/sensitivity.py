@@ -11,7 +11,7 @@ from app.engine.evidence import Evidence
 from app.engine.inference import SEED, Copula, sample_of
 from app.engine.network import Network
 from app.engine.normal import Array
-from app.engine.ranks import spearman
+from app.engine.ranks import spearman, standard_ranks
 from app.engine.sampled import SampledLaw, standardise
 from app.errors import InvalidInputError, TooLargeError
 
@@ -29,6 +29,7 @@ class Influence:
     node: str
     rank_correlation: float
     correlation_ratio: float  # Var(E[target | node]) / Var(target)
+    non_finite: int  # cases with a finite target, which are left out for this node alone
 
 
 @dataclass(frozen=True)
@@ -63,11 +64,19 @@ def sensitivity(
             "moves it.",
             node=target,
         )
-    influences = [
-        Influence(name, spearman(sample[name], results), correlation_ratio(sample[name], results))
-        for name in others
-    ]
-    influences.sort(key=lambda influence: -influence.correlation_ratio)
+    counted = np.isfinite(results)
+    results = results[counted]
+    ranks = standard_ranks(results)
+
+    def influence(name: str) -> Influence:
+        causes = sample[name][counted]
+        missing = int(np.count_nonzero(~np.isfinite(causes)))
+        rank = spearman(causes, results) if missing else np.mean(standard_ranks(causes) * ranks)
+        ratio = correlation_ratio(causes, results)
+        return Influence(name, float(np.clip(rank, -1, 1)), ratio, missing)
+
+    influences = list(map(influence, others))
+    influences.sort(key=lambda each: -each.correlation_ratio)
     return Sensitivity(influences, size, law.sampling.non_finite)
 
 

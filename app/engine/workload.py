@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from app.engine.cohort import formula_work
 from app.engine.evidence import Evidence, Interval
 from app.engine.inference import SAMPLES, Copula, Inference
 from app.engine.marginals import Stepped
@@ -46,20 +47,30 @@ class Budget:
         if self._seconds > MOST_SECONDS:
             raise TooLargeError(
                 f"This batch would take more than {MOST_SECONDS} seconds. Rows with intervals, "
-                "states, tied values, formulas or Frank's copula are answered one by one. Split "
-                "it, or ask for fewer targets."
+                "states, tied values or Frank's copula are answered one by one, and a formula "
+                "is sampled for each row. Split it, or ask for fewer targets."
             )
 
 
 def estimate(
-    network: Network, rows: Sequence[Evidence], cohorts: int, targets: Sequence[str], copula: Copula
+    network: Network,
+    rows: Sequence[Evidence],
+    cohorts: Sequence[int],
+    targets: Sequence[str],
+    copula: Copula,
 ) -> float:
-    """In seconds, until past the limit. `rows` are the distinct ones answered one by one."""
+    """In seconds, until past the limit. `rows` are the distinct ones answered one by one.
+
+    `cohorts` has the number of distinct rows in each cohort.
+    """
     nodes = len(network.all_ids)
     each = _ROW + _TARGET * len(targets) + (_FRANK_NODE * nodes if copula == "frank" else 0)
+    seconds = len(cohorts) * (_ROW + 10 * _TARGET * len(targets))
     if network.formulas.keys() & set(targets):
-        each += _SAMPLED_VALUE * SAMPLES * len(network.ancestry(network.formulas).all_ids)
-    seconds = cohorts * (_ROW + 10 * _TARGET * len(targets))
+        draw = _SAMPLED_VALUE * SAMPLES * len(network.ancestry(network.formulas).all_ids)
+        move = _SAMPLED_VALUE * SAMPLES * sum(map(len, formula_work(network, targets)))
+        each += draw
+        seconds += len(cohorts) * draw + sum(cohorts) * move
     for row in rows:
         seconds += each + _NODE_PAIR * nodes**2 * (1 + len(row) / 20)
         if network.formulas.keys() & row.keys():

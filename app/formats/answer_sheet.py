@@ -151,6 +151,9 @@ def _marginal_reply(row: Row, model: Model, node: Node | Seed) -> Reply | None:
     values = [row.number(column, node.unit) for column in row.levels]
     if node.states:
         if any(value is not None for value in values):
+            said = _reply(row, "quantiles", values=[each or 0.0 for each in values])
+            if not row.text("value") and row.text("stamp") == stamp(said):
+                return said  # an answer from before the node had states, left as it was
             raise InvalidInputError(
                 f"'{node.id}' is answered under Value, not under the quantiles."
             )

@@ -1,9 +1,11 @@
 """A table with a row of evidence for each case, and a column for each observed node."""
 
 import re
+import sys
 from dataclasses import dataclass
 
 from app.engine.evidence import Evidence, Interval, Observation
+from app.engine.marginals import Stepped
 from app.engine.workload import MOST_ROWS
 from app.errors import InvalidInputError, TooLargeError
 from app.formats.cells import Cells, read_cells
@@ -13,7 +15,12 @@ from app.judgement.model import Model, Node
 from app.numerals import read_number
 
 CAPTIONS = ("case", "name", "id", "row", "scenario", "note")
-_INTERVAL = re.compile(r"(?:from |above |≥|>=?)(?P<low>.+)|(?:to |below |≤|<=?)(?P<high>.+)", re.I)
+_INTERVAL = re.compile(
+    r"(?:from |at least |≥|>=|(?P<above>above |>))(?P<low>.+)"
+    r"|(?:to |at most |≤|<=|(?P<below>below |<))(?P<high>.+)",
+    re.I,
+)
+_STEP = 1e-11  # relative, and beyond the rounding that evidence on a formula allows for
 
 
 @dataclass(frozen=True)
@@ -23,17 +30,19 @@ class EvidenceTable:
 
 
 def read_evidence_table(model: Model, name: str, content: bytes, most_bytes: int) -> EvidenceTable:
-    """A cell is a number, a state, `3 to 5`, `above 3` or `below 5`, or empty for no evidence."""
+    """A cell is a number, a state, `3 to 5`, `above 3`, `at most 5` or the like, or empty."""
     cells = read_cells(name, content, most_bytes)
     if len(cells.lines) > MOST_ROWS:
         raise TooLargeError(
             f"{name} has {len(cells.lines):,} rows, and the limit is {MOST_ROWS:,}."
         )
     nodes, rows = _columns(model, cells), []
+    states = {column: set(map(str.casefold, node.states)) for column, node in nodes.items()}
     for row, (_, texts) in enumerate(cells.rows()):
         evidence: dict[str, Observation] = {}
         for column, node in nodes.items():
-            if (text := texts[column]) in node.states or (text and text.casefold() not in MISSING):
+            text = texts[column]
+            if text.casefold() in states[column] or text.casefold() not in MISSING:
                 try:
                     evidence[node.id] = _observation(node, text, cells)
                 except InvalidInputError as refusal:
@@ -80,7 +89,14 @@ def _observation(node: Node, text: str, cells: Cells) -> Observation:
         return alike[0] if len(alike) == 1 else text
     if ends := _INTERVAL.fullmatch(text):
         low, _, high = (ends["low"] or "").partition(" to ")
-        return Interval.parse({"low": number(low), "high": number(high or ends["high"])})
+        start, end = number(low), number(high or ends["high"])
+        # An interval holds its ends. That matters where one value has a probability of its own.
+        if node.formula or isinstance(node.marginal, Stepped):
+            if ends["above"] and start is not None:
+                start += max(_STEP * abs(start), sys.float_info.min)
+            if ends["below"] and end is not None:
+                end -= max(_STEP * abs(end), sys.float_info.min)
+        return Interval.parse({"low": start, "high": end})
     low, is_range, high = text.partition(" to ")
     if is_range:
         return Interval.parse({"low": number(low), "high": number(high)})

@@ -8,7 +8,7 @@ from app.engine.vine import Vine
 from app.errors import InvalidInputError, NotFoundError
 from app.judgement.answers import Answer, Expert, Shown
 from app.judgement.editing import check_order
-from app.judgement.methods import ArcScale, threshold_scores
+from app.judgement.methods import ArcScale, stated_median, threshold_scores
 from app.judgement.model import Model, Node, Seed
 from app.judgement.opinion import Opinion
 from app.judgement.questions import (
@@ -19,7 +19,7 @@ from app.judgement.questions import (
     StateQuestion,
     question_id,
 )
-from app.judgement.wording import order_wording, quoted, stated_median
+from app.judgement.wording import order_wording, quoted
 
 
 class Interview:

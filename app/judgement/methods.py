@@ -8,12 +8,13 @@ from typing import Literal
 import numpy as np
 from scipy.optimize import brentq
 
-from app.engine.marginals import Distribution, Ordinal
+from app.engine.marginals import Distribution, Ordinal, Quantiles, Stepped
 from app.engine.normal import Array, rank_from_rho, rho_from_rank
 from app.engine.orthant import LARGEST_DIMENSION, orthant
 from app.engine.vine import loadings
 from app.errors import InvalidInputError
 from app.judgement.model import Node
+from app.numerals import rounded
 
 Method = Literal["exceedance", "conditional", "unconditional", "ratio", "concordance"]
 
@@ -30,7 +31,7 @@ class ArcScale:
     conditional rank correlations of the arcs before it. Every answer is monotone in the arc.
 
     `thresholds` are the scores that count as the medians of those parents and, last, the node.
-    They are zero, except at an ordinal node's boundary.
+    They are zero, except for states and data.
     """
 
     def __init__(
@@ -139,12 +140,24 @@ class ArcScale:
         return max(-1 + 1e-15, min(1 - 1e-15, (plain - float(self._neutral[-1])) / self._slope))
 
 
+def stated_median(marginal: Distribution) -> float:
+    """As the expert gave it, or else to sensible digits. For states, how many count as low."""
+    if isinstance(marginal, Ordinal):
+        return marginal.boundary
+    if isinstance(marginal, Quantiles) and 0.5 in marginal.levels:
+        return marginal.values[marginal.levels.index(0.5)]
+    lower, median, upper = marginal.value([-0.5, 0, 0.5]).tolist()
+    return rounded(median, spread=upper - lower) if lower < upper else median
+
+
 def threshold_scores(nodes: Sequence[Node], marginals: Mapping[str, Distribution]) -> list[float]:
     """An ordinal node has no threshold until its probabilities are known."""
 
     def score(node: Node) -> float:
         if isinstance(marginal := marginals.get(node.id), Ordinal):
             return marginal.threshold
+        if isinstance(marginal, Stepped):  # with ties, far fewer than half may be above the median
+            return float(marginal.score(stated_median(marginal)))
         return math.inf if node.states else 0.0
 
     return list(map(score, nodes))

@@ -1,13 +1,16 @@
 """Evidence that is saved under a name."""
 
-from app.engine.evidence import Evidence, Observation
+from app.engine.evidence import Evidence, Interval, Observation, not_a_state
 from app.errors import InvalidInputError
-from app.judgement.model import Model
+from app.judgement.model import Model, Node
 from app.values import Name, Value
 
 
 class SavedScenario(Value):
-    """By the nodes' keys, with the units that its numbers are in."""
+    """By the nodes' keys, with the units that its numbers are in.
+
+    A state is kept by its number, so that it follows a change of wording.
+    """
 
     number: int
     name: Name
@@ -22,7 +25,7 @@ class SavedScenario(Value):
         return cls(
             number=number,
             name=name,
-            evidence={node.key: evidence[node.id] for node in nodes},
+            evidence={node.key: _as_kept(node, evidence[node.id]) for node in nodes},
             units={node.key: node.meaning.terms for node in nodes},
         )
 
@@ -34,4 +37,33 @@ class SavedScenario(Value):
                 raise InvalidInputError(
                     f"It was saved when '{node.id}' had another unit, or other states."
                 )
-        return {model.by_key[key].id: seen for key, seen in self.evidence.items()}
+        nodes = [model.by_key[key] for key in self.evidence]
+        return {node.id: _as_named(node, self.evidence[node.key]) for node in nodes}
+
+
+def _as_kept(node: Node, seen: Observation) -> Observation:
+    if not node.states:
+        if isinstance(seen, str):
+            raise not_a_state(node.id, seen)
+        return seen
+    if isinstance(seen, str):
+        chosen = [place for place, state in enumerate(node.states) if state == seen.strip()]
+    else:
+        low, high = seen.ends if isinstance(seen, Interval) else (seen, seen)
+        chosen = [place for place in range(len(node.states)) if low <= place <= high]
+    if not chosen:
+        raise InvalidInputError(
+            f"Evidence on '{node.id}': there is no such state. It has {', '.join(node.states)}.",
+            node=node.id,
+        )
+    if not isinstance(seen, Interval) or len(chosen) == 1:
+        return float(chosen[0])
+    return Interval(
+        low=None if seen.low is None else chosen[0], high=None if seen.high is None else chosen[-1]
+    )
+
+
+def _as_named(node: Node, seen: Observation) -> Observation:
+    if isinstance(seen, float) and seen in range(len(node.states)):
+        return node.states[int(seen)]
+    return seen

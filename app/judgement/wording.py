@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from app.engine.evidence import Evidence, Interval, Observation
-from app.engine.marginals import Distribution, Ordinal, Quantiles
 from app.judgement.methods import Method
 from app.judgement.model import Model, Node, NodeFields, Quantity
-from app.numerals import chance, exact, rounded, show, with_unit
+from app.numerals import chance, exact, show, with_unit
 
 METHOD_NAMES: dict[Method, str] = {
     "exceedance": "Out of 100",
@@ -58,16 +57,6 @@ def quantiles_wording(quantity: Quantity) -> str:
 
 def states_wording(node: Node, cases: str) -> str:
     return f"Think of 100 {cases}. In how many is {quoted(node)} in each of these states?"
-
-
-def stated_median(marginal: Distribution) -> float:
-    """As the expert gave it, or else to sensible digits. For states, how many count as low."""
-    if isinstance(marginal, Ordinal):
-        return marginal.boundary
-    if isinstance(marginal, Quantiles) and 0.5 in marginal.levels:
-        return marginal.values[marginal.levels.index(0.5)]
-    lower, median, upper = marginal.value([-0.5, 0, 0.5]).tolist()
-    return rounded(median, spread=upper - lower) if lower < upper else median
 
 
 def order_wording(node: Node) -> str:
@@ -130,8 +119,9 @@ def observation_in_words(seen: Observation, unit: str = "", states: Sequence[str
     if not isinstance(seen, Interval):
         return with_unit(f"= {show(seen, 12)}", unit)
     start, end = (show(each, 12) if each is not None else "" for each in (seen.low, seen.high))
-    words = f"{start} to {end}" if start and end else f"above {start}" if start else f"below {end}"
-    return with_unit(words, unit)
+    if start and end:
+        return with_unit(f"{start} to {end}", unit)
+    return with_unit(f"at least {start}" if start else f"at most {end}", unit)
 
 
 def evidence_in_words(model: Model, evidence: Evidence) -> str:

@@ -4,9 +4,10 @@ from app.engine.marginals import Normal, Stepped
 from app.engine.network import Network
 from app.engine.ranks import attained_rank_correlation
 from app.judgement.editing import arc_scales
+from app.judgement.methods import stated_median
 from app.judgement.model import Model, Node
 from app.judgement.opinion import Opinion
-from app.judgement.wording import arc_wording, stated_median
+from app.judgement.wording import arc_wording
 from app.modelling.schemas import ArcStatement
 
 
@@ -15,7 +16,9 @@ def arc_statements(model: Model, node: Node) -> list[ArcStatement]:
         return []
     parents = [model.by_id[parent] for parent in node.parent_ids]
     boundaries = {
-        n.key: stated_median(n.marginal) for n in (node, *parents) if n.states and n.marginal
+        n.key: stated_median(n.marginal)
+        for n in (node, *parents)
+        if isinstance(n.marginal, Stepped)
     }
     attained = _attained(model, node)
     return [

@@ -85,7 +85,7 @@ def test_labels_stay_text_in_pages_pictures_and_spreadsheets(analyst):
     picture = ElementTree.fromstring(
         ok(analyst.pages.get(f"{model}/explore/chart.svg{query}")).text
     )
-    assert 'given =HYPERLINK("x") <b>& above 0.5 @h' in "".join(picture.itertext())
+    assert 'given =HYPERLINK("x") <b>& at least 0.5 @h' in "".join(picture.itertext())
 
     table = ok(analyst.pages.get(f"{model}/explore/summary.csv{query}")).content
     row = next(csv.DictReader(io.StringIO(table.decode("utf-8-sig"))))

@@ -149,3 +149,56 @@ def test_sensitivity_splits_the_variance_of_a_sum(analyst, model):
     assert (ratios["b"], ratios["a"]) == pytest.approx((0.8, 0.2), abs=0.015)
     a, b, total = (found["cases"][name][0] for name in ("a", "b", "total"))
     assert total == pytest.approx(a + 2 * b)
+
+
+def test_a_scenario_follows_its_state_to_a_new_name(analyst, model):
+    ok(analyst.api.post(f"{model}/scenarios", json={"name": "Quiet", "evidence": {"alarm": "off"}}))
+    for states in (["still", "=on"], ["still", "off"]):
+        ok(analyst.edit("PATCH", model, "/nodes/alarm", states=states, wording_only=True))
+    _, quiet = ok(analyst.api.get(f"{model}/scenarios/comparison?target=alarm"))["scenarios"]
+    assert quiet["evidence"] == {"alarm": "still"}
+    assert quiet["nodes"]["alarm"]["probabilities"] == [1, 0]
+
+
+@pytest.mark.parametrize("evidence", [{"alarm": "loud"}, {"alarm": 2}, {"a": "off"}])
+def test_a_scenario_with_an_unknown_state_is_not_saved(analyst, model, evidence):
+    new = {"name": "Odd", "evidence": evidence}
+    assert "state" in refused(analyst.api.post(f"{model}/scenarios", json=new))
+
+
+def test_above_and_below_leave_out_a_value_that_many_cases_have(analyst):
+    rain = {"id": "rain", "marginal": {"family": "empirical", "values": [0] * 8 + [3, 3]}}
+    model = analyst.model({"nodes": [rain, {"id": "cost", "formula": "2 * rain"}]})
+    text = "rain,cost\nabove 0,\nat least 0,\n<3,\n<=3,\n,>0\n,>=0\n,below 6\n"
+    rows = csv.DictReader(io.StringIO(ok(predict(analyst, model, text)).text))
+    chances = [float(row["evidence probability"]) for row in rows]
+    assert chances == pytest.approx([0.2, 1, 0.8, 1, 0.2, 1, 0.8], abs=0.005)
+    page = ok(analyst.pages.get(f"{model}/explore?rain.from=0")).text
+    assert "at least 0" in page
+
+
+def test_a_state_is_not_taken_for_an_empty_cell(analyst, model):
+    ok(analyst.edit("PATCH", model, "/nodes/alarm", states=["missing", "there"]))
+    text = ok(predict(analyst, model, "alarm\nMissing\n", target="alarm")).text
+    (row,) = csv.DictReader(io.StringIO(text))
+    assert float(row["alarm = missing"]) == 1
+
+
+def test_plots_keep_the_cases_in_which_another_formula_fails(analyst, model):
+    found = ok(analyst.api.post(f"{model}/sensitivity", json={"target": "total", "cases": 400}))
+    assert len(found["cases"]["a"]) == 400
+    assert sum(value < 0 for value in found["cases"]["a"]) == pytest.approx(200, abs=40)
+    missing = {each["node"]: each["non_finite"] / found["samples"] for each in found["influences"]}
+    assert missing == pytest.approx({"a": 0, "b": 0, "alarm": 0, "root": 0.5}, abs=0.01)
+    assert (
+        "not plotted" in ok(analyst.pages.get(f"{model}/explore?view=sensitivity&node=total")).text
+    )
+
+
+@pytest.mark.parametrize("formula", ["exp(300 * a)", "1e308 * (2 * (a > 0) - 1)", "1e-323 * a"])
+def test_results_at_the_end_of_the_floats_are_drawn(analyst, formula):
+    nodes = [{"id": "a", "marginal": STANDARD}, {"id": "far", "formula": formula}]
+    model = analyst.model({"nodes": nodes})
+    for view in ("graph", "scenarios", "sensitivity"):
+        text = ok(analyst.pages.get(f"{model}/explore?view={view}&node=far&a.from=-2")).text
+        assert "65,536 samples" in text

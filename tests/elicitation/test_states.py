@@ -119,3 +119,24 @@ def test_probabilities_go_through_a_sheet(analyst, model):
     assert first == second
     for format in ("excalibur", "anduryl", "matlatzinca"):
         ok(analyst.api.get(f"{model}/export?format={format}&source=pool"))
+
+
+def test_a_count_about_tied_data_holds_in_the_result(analyst):
+    rain = {"id": "rain", "marginal": {"family": "empirical", "values": [0] * 8 + [3, 5]}}
+    model = analyst.model({"nodes": [rain, {"id": "flow", "parents": [{"id": "rain"}]}]})
+    expert = analyst.invite(model)
+    expert.quantiles("flow", 5, 10, 20)
+    assert "“rain” was above 0." in expert.question("flow", "rain")["wording"]["exceedance"]
+    expert.arc("flow", "rain", 0.8, "exceedance")
+    request = {"evidence": {"rain": {"low": 1}}, "thresholds": {"flow": 10}, "source": "pool"}
+    found = ok(analyst.api.post(f"{model}/condition", json=request))
+    assert found["chance_above"]["flow"] == pytest.approx(0.8, abs=1e-3)
+
+
+def test_a_sheet_with_quantiles_from_before_the_states_can_come_back(analyst, model):
+    expert = analyst.invite(model)
+    answer_all(expert)
+    ok(analyst.edit("PATCH", model, "/nodes/life", states=["short", "fair", "long"]))
+    sheet = ok(analyst.api.get(f"{model}/export?format=xlsx")).content
+    ok(analyst.api.post(f"{model}/answers", files={"file": ("a.xlsx", sheet)}))
+    assert expert.question("life")["state"] == "stale"

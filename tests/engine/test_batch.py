@@ -7,7 +7,7 @@ from app.engine.batch import condition_batch
 from app.engine.evidence import Interval
 from app.engine.inference import infer
 from app.errors import InvalidInputError, TooLargeError
-from tests.engine.mixed import MIXED, PLAIN, RAIN, WEATHER
+from tests.engine.mixed import MIXED, PLAIN, RAIN, WEATHER, with_formulas
 from tests.networks import UNIT, network, random_arcs
 
 LEVELS = [0.05, 0.5, 0.95]
@@ -77,3 +77,25 @@ def test_limits():
         condition_batch(PLAIN, [{}] * 10_001)
     with pytest.raises(TooLargeError, match="more than 60 seconds"):
         condition_batch(MIXED, [{"total": Interval(low=k / 1e4)} for k in range(10_000)])
+
+
+def test_formulas_of_many_rows_come_from_one_moved_sample(monkeypatch):
+    net = with_formulas(
+        PLAIN, total="x + y", root="sqrt(total) + rain", own="2 * x", wet='weather == "storm"'
+    )
+    rows = [{"x": x} for x in [*np.linspace(-1, 2, 8).tolist(), 2.0]]
+    batch = assert_as_row_by_row(net, rows)
+    root = infer(net, rows[0]).sampling("root")
+    assert batch.non_finite[0, batch.targets.index("root")] == root.non_finite > 0
+    assert batch.standard_error[0, batch.targets.index("root")] == pytest.approx(
+        root.standard_error
+    )
+    monkeypatch.setattr("app.engine.batch.infer", None)
+    alone = condition_batch(net, rows, ["root"])
+    assert_allclose(alone.mean[:, 0], batch.mean[:, batch.targets.index("root")])
+
+
+def test_a_row_whose_formula_has_no_result_is_named():
+    rows = [{"x": float(x)} for x in [1, 2, 3, -1, -2, 1, 2, 3]]
+    with pytest.raises(InvalidInputError, match=r"^Row 4: .* no finite result"):
+        condition_batch(with_formulas(PLAIN, root="sqrt(x)"), rows)
