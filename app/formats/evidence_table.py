@@ -87,6 +87,7 @@ def _observation(node: Node, text: str, cells: Cells) -> Observation:
     if node.states:
         alike = [state for state in node.states if state.casefold() == text.casefold()]
         return alike[0] if len(alike) == 1 else text
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
     if ends := _INTERVAL.fullmatch(text):
         low, _, high = (ends["low"] or "").partition(" to ")
         start, end = number(low), number(high or ends["high"])

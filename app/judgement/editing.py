@@ -22,18 +22,36 @@ def update(
         for field in ("unit", "description")
         if not wording_only and getattr(new, field).split() != getattr(node, field).split()
     }
-    if new.states != node.states and not (wording_only and _are_renamed(node.states, new.states)):
+    is_reworded = wording_only and _are_renamed(node.states, new.states)
+    if new.states != node.states and not is_reworded:
         redefined["states"] = new.states
     new = new.replace(meaning=node.meaning.replace(**redefined))
-    children = [
-        child.replace(
-            parents=tuple(a.replace(id=new.id) if a.id == node.id else a for a in child.parents),
-            formula=child.formula and parsed(child.formula).renamed(node.id, new.id),
+    if isinstance(new, Node):
+        new = new.replace(parents=tuple(_turned(a, node.states, new.states) for a in new.parents))
+    names = dict(zip(node.states, new.states, strict=True)) if is_reworded else {}
+
+    def following(child: Node) -> Node:
+        parents = tuple(
+            _turned(arc, node.states, new.states).replace(id=new.id) if arc.id == node.id else arc
+            for arc in child.parents
         )
-        for child in model.nodes
-        if new.id != node.id and node.id in child.causes
-    ]
+        if formula := child.formula:
+            formula = parsed(formula).with_states_renamed(node.id, names)
+            formula = parsed(formula).renamed(node.id, new.id)
+        return child.replace(parents=parents, formula=formula)
+
+    affects_children = (new.id, new.states) != (node.id, node.states)
+    children = [following(c) for c in model.nodes if affects_children and node.id in c.causes]
     return model.having(new, *children)
+
+
+def _turned(arc: Arc, old: Sequence[str], new: Sequence[str]) -> Arc:
+    """An arc at a node with new states. Reversed, they turn its sign. Shuffled, they void it."""
+    before, after = [each for each in old if each in new], [each for each in new if each in old]
+    if arc.rank_correlation is None or before == after:
+        return arc
+    is_reversed = list(new) == list(reversed(old))
+    return arc.replace(rank_correlation=0.0 - arc.rank_correlation if is_reversed else None)
 
 
 def _change_of_kind(node: Node, changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -169,7 +169,7 @@ def test_a_scenario_with_an_unknown_state_is_not_saved(analyst, model, evidence)
 def test_above_and_below_leave_out_a_value_that_many_cases_have(analyst):
     rain = {"id": "rain", "marginal": {"family": "empirical", "values": [0] * 8 + [3, 3]}}
     model = analyst.model({"nodes": [rain, {"id": "cost", "formula": "2 * rain"}]})
-    text = "rain,cost\nabove 0,\nat least 0,\n<3,\n<=3,\n,>0\n,>=0\n,below 6\n"
+    text = "rain,cost\nabove\u00a00,\nat least 0,\n<3,\n<=3,\n,>0\n,>=0\n,below 6\n"
     rows = csv.DictReader(io.StringIO(ok(predict(analyst, model, text)).text))
     chances = [float(row["evidence probability"]) for row in rows]
     assert chances == pytest.approx([0.2, 1, 0.8, 1, 0.2, 1, 0.8], abs=0.005)

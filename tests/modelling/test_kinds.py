@@ -93,3 +93,36 @@ def test_an_arc_shows_the_rank_correlation_that_states_attain(analyst):
     # Sheppard's formula, at rho = 2 sin(pi / 12).
     assert arc["attained"] == pytest.approx(0.346377, abs=1e-5)
     assert arc["wording"]["exceedance"].endswith("was “yes”. In how many is “b” “yes”?")
+
+
+def test_states_in_reverse_say_what_they_said(analyst, model):
+    def given_poor_upkeep():
+        request = {"evidence": {"upkeep": "poor", "surge": 3.1}, "targets": ["strength", "closes"]}
+        found = ok(analyst.api.post(f"{model}/condition", json=request))["nodes"]
+        return found["strength"]["mean"], found["closes"]["probabilities"]
+
+    mean, (no, yes) = given_poor_upkeep()
+    ok(analyst.edit("PATCH", model, "/nodes/upkeep", states=["good", "fair", "poor"]))
+    ok(analyst.edit("PATCH", model, "/nodes/closes", states=["yes", "no"]))
+    now, shares = given_poor_upkeep()
+    assert [now, *shares] == pytest.approx([mean, yes, no], abs=1e-4)
+
+
+def test_shuffled_states_clear_their_arcs_until_that_is_undone(analyst, model):
+    def ranks():
+        return [arc["rank_correlation"] for arc in nodes(analyst, model)["closes"]["parents"]]
+
+    edit = ok(analyst.edit("PATCH", model, "/nodes/upkeep", states=["fair", "poor", "good"]))
+    assert ranks() == [None, -0.3]
+    ok(analyst.api.post(f"{model}/changes/{edit['revision']}/undo"))
+    assert ranks() == [0.5, -0.3]
+
+
+def test_a_formula_follows_a_reworded_state(analyst, model):
+    formula = """(closes == "no") + (upkeep == "poor") + ('no' != closes)"""
+    ok(analyst.edit("PATCH", model, "/nodes/loss", formula=formula))
+    changes = {"id": "shuts", "states": ['too "late"', "yes"], "wording_only": True}
+    ok(analyst.edit("PATCH", model, "/nodes/closes", **changes))
+    assert nodes(analyst, model)["loss"]["formula"] == (
+        """(shuts == 'too "late"') + (upkeep == "poor") + ('too "late"' != shuts)"""
+    )

@@ -35,6 +35,18 @@ class Formula:
                 text = text[: token.start] + new + text[token.start + len(old) :]
         return text
 
+    def with_states_renamed(self, node: str, names: Mapping[str, str]) -> str:
+        """The text with new names for some states of one node."""
+        text = self.text
+        own = [step for step in self._steps if isinstance(step, State) and step.node == node]
+        for _, old, token in sorted(own, key=lambda state: -state.token.start):
+            if (new := names.get(old, old)) != old:
+                quoted = (
+                    f'"{new}"' if '"' not in new else f"'{new}'" if "'" not in new else f"“{new}”"
+                )
+                text = text[: token.start] + quoted + text[token.start + len(token.text) :]
+        return text
+
     def check(self, states: Mapping[str, Sequence[str]]) -> None:
         """Refuse what is not there. `states` has every node, with no states unless ordinal."""
         for name in self.names:
@@ -42,7 +54,7 @@ class Formula:
                 raise refusal(f"There is no node '{name[:80]}'.")
         if "pi" in states and any(token.kind == "constant" for token in self._tokens):
             raise refusal("'pi' could be the number or the node. Give the node another id.")
-        for node, state in (step for step in self._steps if isinstance(step, State)):
+        for node, state, _ in (step for step in self._steps if isinstance(step, State)):
             if not states[node]:
                 raise refusal(f"'{node}' is not ordinal, so it has no state '{state[:80]}'.")
             if state not in states[node]:

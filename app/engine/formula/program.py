@@ -23,6 +23,7 @@ _WIDTH = 5
 class State(NamedTuple):
     node: str
     name: str
+    token: Token
 
 
 class Apply(NamedTuple):
@@ -135,5 +136,5 @@ def _with_states(operands: list[ast.expr], tokens: Sequence[Token]) -> list[ast.
     for place, leaf in enumerate(leaves):
         match leaves[:place][-1:] + leaves[place + 1 :][:1]:
             case [Token("node", node)] if leaf and leaf.kind == "state":
-                result[place] = State(node, leaf.text[1:-1].strip())
+                result[place] = State(node, leaf.text[1:-1].strip(), leaf)
     return result
