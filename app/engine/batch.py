@@ -1,19 +1,20 @@
 """The same answers as `infer`, for a table of evidence rows."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 import numpy as np
-from numpy.typing import NDArray
 
-from app.engine.cohort import Cohort, CohortSample, point_scores
+from app.engine.cohort import Cohort, point_scores
 from app.engine.evidence import Evidence
 from app.engine.given import Given
 from app.engine.inference import Copula, Inference, infer
 from app.engine.network import Network
 from app.engine.normal import Array, Indices
 from app.engine.sampled import SampledLaw
-from app.engine.workload import Budget, check_size, estimate
+from app.engine.shared_sample import MOST_KEPT, SharedSample, formula_work
+from app.engine.workload import Budget, check_size, estimate, estimate_shared
 from app.errors import RefusalError
 from app.values import DEFAULT_LEVELS
 
@@ -25,6 +26,7 @@ class Batch:
 
     def __init__(self, network: Network, rows: int, targets: Sequence[str], levels: int) -> None:
         self.targets = tuple(targets)
+        self.columns = {name: column for column, name in enumerate(targets)}
         shape = rows, len(targets)
         self.mean, self.sd = np.zeros(shape), np.zeros(shape)
         self.quantiles = np.zeros((*shape, levels))  # (rows, targets, levels)
@@ -52,18 +54,36 @@ def condition_batch(
     check_size(network, len(rows), names, len(levels))
     batch = Batch(network, len(rows), names, len(levels))
 
-    cohorts = _cohorts(network, rows) if copula == "normal" else []
+    plain = [name for name in names if name not in network.formulas]
+    has_formulas = len(plain) < len(names)
+    groups = _groups(network, rows, names) if has_formulas and copula == "normal" else []
+    grouped = {place for group in groups for same in group for place in same}
+    cohorts = []
+    if copula == "normal":
+        cohorts = _cohorts(network, rows, sorted(grouped) if has_formulas else range(len(rows)))
     left = set(range(len(rows))).difference(*(places.tolist() for places, _, _ in cohorts))
-    alike = _alike(rows, left)
-    sizes = [np.unique(values, axis=1).shape[1] for _, values, _ in cohorts]
-    budget = Budget(estimate(network, [rows[each[0]] for each in alike], sizes, names, copula))
+    alone, helped = (
+        [rows[s[0]] for s in _alike(rows, p)] for p in (left - grouped, left & grouped)
+    )
+    budget = Budget(
+        estimate(network, alone, 0, names, copula)
+        + estimate(network, helped, len(cohorts), plain, copula)
+        + estimate_shared(network, [[rows[same[0]] for same in group] for group in groups], names)
+    )
+
+    sampled = {
+        place for group in groups for place in _fill_formulas(batch, network, rows, group, levels)
+    }
+    left |= grouped - sampled
 
     for places, values, scores in cohorts:
         done = _fill_cohort(batch, network, rows[places[0]], places, values, scores, levels)
         left.update(np.setdiff1d(places, done).tolist())
     for same in _alike(rows, left):
         try:
-            inference = infer(network, rows[same[0]], names, copula)
+            inference = infer(
+                network, rows[same[0]], plain if same[0] in sampled else names, copula
+            )
             budget.charge(inference)
             _fill_alike(batch, same, inference, levels)
         except RefusalError as error:
@@ -80,10 +100,52 @@ def _alike(rows: Sequence[Evidence], places: set[int]) -> list[list[int]]:
     return list(groups.values())
 
 
-def _cohorts(network: Network, rows: Sequence[Evidence]) -> list[tuple[Indices, Array, Array]]:
+def _groups(
+    network: Network, rows: Sequence[Evidence], targets: Sequence[str]
+) -> list[list[list[int]]]:
+    """The places of rows that can share a sample for their formulas, with equal rows together."""
+    patterns, known = defaultdict(set), set(network.ids)
+    for place, row in enumerate(rows):
+        if row and row.keys() <= known:
+            patterns[frozenset(row)].add(place)
+    inputs = formula_work(network, targets)[0]
+    return [
+        _alike(rows, places)
+        for pattern, places in patterns.items()
+        if len(places) >= _SMALLEST_COHORT and len(pattern.union(inputs)) <= MOST_KEPT
+    ]
+
+
+def _fill_formulas(
+    batch: Batch,
+    network: Network,
+    rows: Sequence[Evidence],
+    group: list[list[int]],
+    levels: Sequence[float],
+) -> list[int]:
+    """Returns the places filled. It stops at the first row that `infer` has to refuse."""
+    sample, filled = SharedSample(network, rows[group[0][0]], batch.targets), []
+    columns = {name: c for c, name in enumerate(batch.targets) if name in network.formulas}
+    with suppress(RefusalError):
+        for same in group:
+            results = sample.results(rows[same[0]])
+            for name, column in columns.items():
+                law = SampledLaw(name, results[name])
+                batch.mean[same, column], batch.sd[same, column] = law.moments
+                batch.quantiles[same, column] = law.quantiles(levels)
+                batch.standard_error[same, column] = law.sampling.standard_error
+                batch.non_finite[same, column] = law.sampling.non_finite
+            filled += same
+    return filled
+
+
+def _cohorts(
+    network: Network, rows: Sequence[Evidence], among: Iterable[int]
+) -> list[tuple[Indices, Array, Array]]:
     """Places of rows that give points of the same nodes, with values and scores (nodes, rows)."""
     patterns, known = defaultdict(list), set(network.ids)
-    for place, row in enumerate(rows):
+    for place in among:
+        row = rows[place]
         if row and row.keys() <= known and all(isinstance(x, float | int) for x in row.values()):
             patterns[frozenset(row)].append(place)
     cohorts = []
@@ -117,8 +179,7 @@ def _fill_cohort(
         return places[:0]
     cohort = Cohort(given, scores)
     if not (fits := cohort.in_reach).all():
-        places, values, scores = places[fits], values[:, fits], scores[:, fits]
-        cohort = Cohort(given, scores)
+        places, values, cohort = places[fits], values[:, fits], Cohort(given, scores[:, fits])
     observed = dict(zip(given.scores, values, strict=True))
     for column, name in enumerate(batch.targets):
         if name in network.formulas:
@@ -131,50 +192,20 @@ def _fill_cohort(
         batch.quantiles[places, column] = cohort.quantiles(node, levels)
         if name in batch.probabilities:
             batch.probabilities[name][places] = cohort.probabilities(node, network.ordinal(name))
-    is_filled = np.isfinite(batch.quantiles[places]).all(axis=(1, 2))
-    if network.formulas.keys() & set(batch.targets):
-        is_filled &= _fill_formulas(batch, network, first, places, values, scores, levels)
-    return places[is_filled]
-
-
-def _fill_formulas(
-    batch: Batch,
-    network: Network,
-    first: Evidence,
-    places: Indices,
-    values: Array,
-    scores: Array,
-    levels: Sequence[float],
-) -> NDArray[np.bool_]:
-    """Returns which rows it filled. It stops at the first one that has to be refused."""
-    sample, names = CohortSample(network, first, batch.targets), sorted(first, key=network.index)
-    columns = {name: c for c, name in enumerate(batch.targets) if name in network.formulas}
-    alike, is_filled = defaultdict(list), np.zeros(len(places), dtype=bool)
-    for row, own in enumerate(values.T.tolist()):
-        alike[tuple(own)].append(row)
-    for own, same in alike.items():
-        results = sample.results(dict(zip(names, own, strict=True)), scores[:, same[0]])
-        if results is None or not all(np.isfinite(results[name]).any() for name in columns):
-            break
-        for name, column in columns.items():
-            law, cells = SampledLaw(name, results[name]), (places[same], column)
-            batch.mean[cells], batch.sd[cells] = law.moments
-            batch.quantiles[cells] = law.quantiles(levels)
-            batch.standard_error[cells] = law.sampling.standard_error
-            batch.non_finite[cells] = law.sampling.non_finite
-        is_filled[same] = True
-    return is_filled
+    return places[np.isfinite(batch.quantiles[places]).all(axis=(1, 2))]
 
 
 def _fill_alike(
     batch: Batch, places: list[int], inference: Inference, levels: Sequence[float]
 ) -> None:
     summary = inference.summary(levels)
-    batch.mean[places], batch.sd[places] = summary.mean, summary.sd
-    batch.quantiles[places] = summary.quantiles
+    columns = [batch.columns[name] for name in inference.targets]
+    cells = np.ix_(places, columns)
+    batch.mean[cells], batch.sd[cells] = summary.mean, summary.sd
+    batch.quantiles[cells] = summary.quantiles
     if (probability := inference.evidence_probability) is not None:
         batch.evidence_probability[places] = probability
-    for column, name in enumerate(batch.targets):
+    for column, name in zip(columns, inference.targets, strict=True):
         if name in batch.probabilities:
             batch.probabilities[name][places] = inference.probabilities(name)
         if sampling := inference.sampling(name):

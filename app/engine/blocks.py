@@ -22,6 +22,12 @@ def stream(seed: int, block: int) -> np.random.Generator:
     return np.random.Generator(np.random.SFC64(np.random.SeedSequence(seed, spawn_key=[block])))
 
 
+def too_large(node: str) -> InvalidInputError:
+    return InvalidInputError(
+        f"Given this evidence, '{node}' takes values too large to compute with."
+    )
+
+
 class BlockSampler(ABC):
     def __init__(self, network: Network, observed: Observed, seed: int, block_rows: int) -> None:
         self.network, self.block_rows = network, block_rows
@@ -63,10 +69,7 @@ class BlockSampler(ABC):
         for node, (low, high) in self._observed.ranges.items():
             values[node] = values[node].clip(low, high)
         if not (finite := np.isfinite(values).all(axis=1)).all():
-            raise InvalidInputError(
-                f"Given this evidence, '{network.ids[finite.argmin()]}' takes values too "
-                "large to compute with."
-            )
+            raise too_large(network.ids[finite.argmin()])
         network.fill_formulas(out)
 
 

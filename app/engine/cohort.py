@@ -3,22 +3,19 @@
 Their laws then differ only in their centres, which are linear in the observed scores.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.polynomial import chebyshev
 from numpy.typing import NDArray
 
-from app.engine.blocks import stream
 from app.engine.conditioning import quantile_values
-from app.engine.evidence import FURTHEST_SCORE, Evidence
+from app.engine.evidence import FURTHEST_SCORE
 from app.engine.given import Given
-from app.engine.inference import SAMPLES, SEED
 from app.engine.laws import Laws
 from app.engine.marginals import Ordinal, Stepped
 from app.engine.network import Network
 from app.engine.normal import Array
-from app.engine.sampling import Sampler
 from app.engine.steps import cell_chances
 
 _POINTS = chebyshev.chebpts1(40)
@@ -89,40 +86,3 @@ class Cohort:
         count = len(centres)
         sd = np.full(count, self._given.sd[node])
         return Laws(np.full(count, node), centres[:, None], np.ones((count, 1)), sd)
-
-
-def formula_work(network: Network, targets: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The nodes whose values the formulas among the targets use, and the formulas to work out."""
-    used = network.ancestry(name for name in targets if name in network.formulas)
-    named = {name for formula in used.formulas.values() for name in formula.names}
-    return [name for name in used.ids if name in named], used.formula_order
-
-
-class CohortSample:
-    """The sample that `infer` draws for each row. It is drawn once, and moved with the centres."""
-
-    def __init__(self, network: Network, first: Evidence, targets: Sequence[str]) -> None:
-        self._network = drawn = network.ancestry([*network.formulas, *first])
-        inputs, self._formulas = formula_work(network, targets)
-        self._free = [name for name in inputs if name not in first]
-        self._nodes = np.array([drawn.index(name) for name in self._free], dtype=np.intp)
-        sampler = Sampler(drawn, first, SEED)
-        self._given, blocks = sampler.given, range(-(-SAMPLES // sampler.block_rows))
-        scores = np.hstack([sampler.draw(stream(SEED, block))[self._nodes] for block in blocks])
-        self._noise = scores[:, :SAMPLES] - self._given.centres[self._nodes, None]
-
-    def results(self, values: Mapping[str, float], scores: Array) -> dict[str, Array] | None:
-        """The formulas' results for one row, or None if an input is too large to compute with."""
-        network, given = self._network, self._given
-        centres = given.loadings[self._nodes] @ given.whiten(scores)
-        known = {name: np.array(value) for name, value in values.items()}
-        for place, name in enumerate(self._free):
-            own = slice(place, place + 1)
-            known[name] = network.tables.values(self._nodes[own], self._noise[own] + centres[own])[
-                0
-            ]
-            if not np.isfinite(known[name]).all():
-                return None
-        for name in self._formulas:
-            known[name] = network.formulas[name].evaluate(known, network.states)
-        return {name: np.broadcast_to(known[name], SAMPLES) for name in self._formulas}

@@ -12,7 +12,7 @@ from app.engine.normal import Array
 
 class Sampler(CopulaSampler):
     def __init__(self, network: Network, evidence: Evidence, seed: int) -> None:
-        self.given = given = Given(network, evidence)
+        self._given = given = Given(network, evidence)
         block_rows = int(np.clip(2**20 // max(len(network.ids), 1), 2**10, 2**13))
         super().__init__(network, given, seed, block_rows)
         self._acceptance = given.box.acceptance(given.cubature[2]) if given.box else 1.0
@@ -28,7 +28,7 @@ class Sampler(CopulaSampler):
     def draw(self, rng: np.random.Generator) -> Array:
         scores = rng.standard_normal((len(self.network.ids), self.block_rows))
         self._add_parents(scores, drawn=set())
-        given = self.given
+        given = self._given
         if given.observed:
             # Matheron's rule: swap the draw's own coordinates for those that the evidence demands.
             change, known = -given.coordinates(scores), len(given.scores)

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from app.engine.cohort import formula_work
 from app.engine.evidence import Evidence, Interval
 from app.engine.inference import SAMPLES, Copula, Inference
 from app.engine.marginals import Stepped
 from app.engine.network import Network
+from app.engine.shared_sample import formula_work
 from app.errors import TooLargeError
 
 MOST_ROWS = 10_000
@@ -53,24 +53,14 @@ class Budget:
 
 
 def estimate(
-    network: Network,
-    rows: Sequence[Evidence],
-    cohorts: Sequence[int],
-    targets: Sequence[str],
-    copula: Copula,
+    network: Network, rows: Sequence[Evidence], cohorts: int, targets: Sequence[str], copula: Copula
 ) -> float:
-    """In seconds, until past the limit. `rows` are the distinct ones answered one by one.
-
-    `cohorts` has the number of distinct rows in each cohort.
-    """
+    """In seconds, until past the limit. `rows` are the distinct ones answered one by one."""
     nodes = len(network.all_ids)
     each = _ROW + _TARGET * len(targets) + (_FRANK_NODE * nodes if copula == "frank" else 0)
-    seconds = len(cohorts) * (_ROW + 10 * _TARGET * len(targets))
     if network.formulas.keys() & set(targets):
-        draw = _SAMPLED_VALUE * SAMPLES * len(network.ancestry(network.formulas).all_ids)
-        move = _SAMPLED_VALUE * SAMPLES * sum(map(len, formula_work(network, targets)))
-        each += draw
-        seconds += len(cohorts) * draw + sum(cohorts) * move
+        each += _SAMPLED_VALUE * SAMPLES * len(network.ancestry(network.formulas).all_ids)
+    seconds = cohorts * (_ROW + 10 * _TARGET * len(targets))
     for row in rows:
         seconds += each + _NODE_PAIR * nodes**2 * (1 + len(row) / 20)
         if network.formulas.keys() & row.keys():
@@ -82,6 +72,19 @@ def estimate(
         if seconds > MOST_SECONDS:
             break
     return seconds
+
+
+def estimate_shared(
+    network: Network, groups: Sequence[Sequence[Evidence]], targets: Sequence[str]
+) -> float:
+    """In seconds, for the formulas of groups of distinct rows that each share a sample."""
+    if not groups:
+        return 0.0
+    drawn = len(network.ancestry(network.formulas).all_ids)
+    moved = sum(map(len, formula_work(network, targets)))
+    boxed = sum(_boxed(network, row) for group in groups for row in group)
+    values = len(groups) * drawn + sum(map(len, groups)) * moved
+    return SAMPLES * (_SAMPLED_VALUE * values + _BOX_COORDINATE * boxed)
 
 
 def _boxed(network: Network, row: Evidence) -> int:

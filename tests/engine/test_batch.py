@@ -13,10 +13,10 @@ from tests.networks import UNIT, network, random_arcs
 LEVELS = [0.05, 0.5, 0.95]
 
 
-def assert_as_row_by_row(net, rows, copula="normal"):
-    batch = condition_batch(net, rows, None, LEVELS, copula)
+def assert_as_row_by_row(net, rows, copula="normal", targets=None):
+    batch = condition_batch(net, rows, targets, LEVELS, copula)
     for place, row in enumerate(rows):
-        result = infer(net, row, copula=copula)
+        result = infer(net, row, targets, copula)
         summary = result.summary(LEVELS)
         for field in ("mean", "sd", "quantiles"):
             assert_allclose(getattr(batch, field)[place], getattr(summary, field), 1e-8, 1e-9)
@@ -99,3 +99,14 @@ def test_a_row_whose_formula_has_no_result_is_named():
     rows = [{"x": float(x)} for x in [1, 2, 3, -1, -2, 1, 2, 3]]
     with pytest.raises(InvalidInputError, match=r"^Row 4: .* no finite result"):
         condition_batch(with_formulas(PLAIN, root="sqrt(x)"), rows)
+
+
+@pytest.mark.parametrize("targets", [None, ["cost"]])
+def test_rows_with_states_ties_and_intervals_share_a_sample_too(targets):
+    rows = [
+        {"weather": state, "rain": rain, "y": y}
+        for state in ("calm", "storm")
+        for rain in (0.0, 2.0)
+        for y in (0.3, Interval(low=1))
+    ]
+    assert_as_row_by_row(MIXED, rows, targets=targets)
