@@ -7,16 +7,16 @@ from app.engine.batch import condition_batch
 from app.engine.evidence import Interval
 from app.engine.inference import infer
 from app.errors import InvalidInputError, TooLargeError
-from tests.engine.mixed import MIXED, PLAIN, RAIN, WEATHER
+from tests.engine.mixed import MIXED, PLAIN, RAIN, WEATHER, with_formulas
 from tests.networks import UNIT, network, random_arcs
 
 LEVELS = [0.05, 0.5, 0.95]
 
 
-def assert_as_row_by_row(net, rows, copula="normal"):
-    batch = condition_batch(net, rows, None, LEVELS, copula)
+def assert_as_row_by_row(net, rows, copula="normal", targets=None):
+    batch = condition_batch(net, rows, targets, LEVELS, copula)
     for place, row in enumerate(rows):
-        result = infer(net, row, copula=copula)
+        result = infer(net, row, targets, copula)
         summary = result.summary(LEVELS)
         for field in ("mean", "sd", "quantiles"):
             assert_allclose(getattr(batch, field)[place], getattr(summary, field), 1e-8, 1e-9)
@@ -77,3 +77,36 @@ def test_limits():
         condition_batch(PLAIN, [{}] * 10_001)
     with pytest.raises(TooLargeError, match="more than 60 seconds"):
         condition_batch(MIXED, [{"total": Interval(low=k / 1e4)} for k in range(10_000)])
+
+
+def test_formulas_of_many_rows_come_from_one_moved_sample(monkeypatch):
+    net = with_formulas(
+        PLAIN, total="x + y", root="sqrt(total) + rain", own="2 * x", wet='weather == "storm"'
+    )
+    rows = [{"x": x} for x in [*np.linspace(-1, 2, 8).tolist(), 2.0]]
+    batch = assert_as_row_by_row(net, rows)
+    root = infer(net, rows[0]).sampling("root")
+    assert batch.non_finite[0, batch.targets.index("root")] == root.non_finite > 0
+    assert batch.standard_error[0, batch.targets.index("root")] == pytest.approx(
+        root.standard_error
+    )
+    monkeypatch.setattr("app.engine.batch.infer", None)
+    alone = condition_batch(net, rows, ["root"])
+    assert_allclose(alone.mean[:, 0], batch.mean[:, batch.targets.index("root")])
+
+
+def test_a_row_whose_formula_has_no_result_is_named():
+    rows = [{"x": float(x)} for x in [1, 2, 3, -1, -2, 1, 2, 3]]
+    with pytest.raises(InvalidInputError, match=r"^Row 4: .* no finite result"):
+        condition_batch(with_formulas(PLAIN, root="sqrt(x)"), rows)
+
+
+@pytest.mark.parametrize("targets", [None, ["cost"]])
+def test_rows_with_states_ties_and_intervals_share_a_sample_too(targets):
+    rows = [
+        {"weather": state, "rain": rain, "y": y}
+        for state in ("calm", "storm")
+        for rain in (0.0, 2.0)
+        for y in (0.3, Interval(low=1))
+    ]
+    assert_as_row_by_row(MIXED, rows, targets=targets)
