@@ -49,20 +49,20 @@ class Question(ABC):
     cause: str | None = None  # why it is stale or waiting
 
     @property
-    @abstractmethod
-    def kind(self) -> Kind: ...
+    def kind(self) -> Kind:
+        return "seed" if isinstance(self.node, Seed) else "marginal"
 
     @property
-    @abstractmethod
-    def title(self) -> str: ...
+    def title(self) -> str:
+        return self.node.title
 
     @property
     @abstractmethod
     def methods(self) -> Sequence[AnswerMethod]: ...
 
     @property
-    @abstractmethod
-    def default_method(self) -> AnswerMethod: ...
+    def default_method(self) -> AnswerMethod:
+        return self.methods[0]
 
     @abstractmethod
     def shown(self, method: AnswerMethod) -> Shown:
@@ -145,20 +145,8 @@ class QuantileQuestion(Question):
         self.state = "stale" if self.cause else "answered"
 
     @property
-    def kind(self) -> Kind:
-        return "seed" if isinstance(self.node, Seed) else "marginal"
-
-    @property
-    def title(self) -> str:
-        return self.node.title
-
-    @property
     def methods(self) -> Sequence[AnswerMethod]:
         return ("quantiles",)
-
-    @property
-    def default_method(self) -> AnswerMethod:
-        return "quantiles"
 
     def curve(self, values: Sequence[float]) -> Quantiles:
         return Quantiles.parse(self._fields(values))
@@ -224,20 +212,8 @@ class StateQuestion(Question):
         self.state = "stale" if self.cause else "answered"
 
     @property
-    def kind(self) -> Kind:
-        return "marginal"
-
-    @property
-    def title(self) -> str:
-        return self.node.title
-
-    @property
     def methods(self) -> Sequence[AnswerMethod]:
         return ("probabilities",)
-
-    @property
-    def default_method(self) -> AnswerMethod:
-        return "probabilities"
 
     def law(self, values: Sequence[float]) -> Ordinal:
         return Ordinal.parse({"states": self.node.states, "probabilities": values})
