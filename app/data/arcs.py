@@ -175,6 +175,13 @@ def _fitted(
         notes.append(
             f"Cells are missing, so each pair uses the rows that have both: at least {fewest:,}."
         )
+    if uneven := fitting.uneven_gaps(data, ids):
+        gappy, other_node = (quoted(matched.model.by_id[id]) for id in uneven.pair)
+        notes.append(
+            f"The cells of {gappy} are missing more often where {other_node} is "
+            f"{'high' if uneven.is_high else 'low'}. The fit takes cells to be missing by "
+            f"chance, so the marginal and arcs of {gappy} may be biased."
+        )
     if used.repair > _SLIGHT:
         notes.append(
             "The pairs' correlations contradict each other, and were adjusted by up to "

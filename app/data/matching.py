@@ -66,7 +66,8 @@ class Matched:
     def in_node_order(self, column: Column) -> Column:
         """A node that has all of a column's states decides their order, as its arcs refer to it.
 
-        A node that only repeats the alphabet decides nothing. Two states need no order.
+        A node that only repeats the alphabet decides nothing, unless the column was put in that
+        order too. Two states need no order.
         """
         node = self.nodes.get(column.name)
         places = {folded(state): place for place, state in enumerate(node.states if node else ())}
@@ -74,11 +75,13 @@ class Matched:
         if not (node and column.states and all(folded(each) in places for each in column.states)):
             return replace(column, needs_order=needs_order)
         codes = [places[folded(state)] for state in column.states]
+        by_name = [places[state] for state in sorted(map(folded, column.states))]
+        is_alphabetical = len(codes) > 2 and by_name == sorted(codes)
         return replace(
             column,
             values=np.array([*codes, np.nan])[np.nan_to_num(column.values, nan=-1).astype(int)],
             states=node.states,
-            needs_order=needs_order and codes == sorted(codes),
+            needs_order=is_alphabetical and (needs_order or codes != by_name),
         )
 
     def obstacle(self, id: str) -> str | None:

@@ -43,9 +43,10 @@ def model_from_data(
     empty = Model(Details(name=PurePosixPath(file[0]).stem.strip() or file[0]), [])
     model = _with_marginals(Matched(empty, table), columns, "empirical", keep_asking=False)[0]
     change = Change.creating(session, user)
-    change.save(
-        model, f"Created the model from {datasets.store(change, file[0], table, settings).title}"
-    )
+    summary = f"Created the model from {datasets.store(change, file[0], table, settings).title}"
+    if unusable := len(table.columns) - len(columns):
+        summary += f", leaving out {unusable:,} unusable column{'s' * (unusable > 1)}"
+    change.save(model, summary)
     return change.record
 
 
@@ -67,6 +68,7 @@ def set_marginals(access: Access, number: int, request: MarginalsRequest) -> Out
         for node in nodes
         if _is_out_of_bounds(node)
     ]
+    notes += _on_new_states(matched.model, model, list(fits))
     if any("counts" in fit.marginal for fit in fits.values()):
         notes.append(
             f"Columns of more than {MOST_KEPT:,} values are condensed. Their extremes are exact, "
@@ -96,6 +98,25 @@ def order_states(access: Access, number: int, request: StateOrder) -> Outcome:
     else:
         change.log(summary)
     return Outcome(revision=change.revision, summary=summary, notes=notes)
+
+
+def _on_new_states(old: Model, new: Model, ids: Sequence[str]) -> list[str]:
+    """An arc's sign depends on the order of the states, which new states need not keep."""
+    numbered = {
+        id
+        for node in old.variables
+        for arc in node.parents
+        if arc.rank_correlation is not None
+        for id in (node.id, arc.id)
+    }
+    restated = [
+        new.by_id[id]
+        for id in ids
+        if id in numbered and new.by_id[id].states != old.by_id[id].states
+    ]
+    if not restated:
+        return []
+    return [f"The arcs of {named(restated)} were set before these states. Check them, or fit them."]
 
 
 def _chosen(table: DataTable, names: Sequence[str] | None) -> list[Column]:

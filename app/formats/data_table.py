@@ -7,15 +7,17 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from app.engine.normal import Array
 from app.errors import InvalidInputError
-from app.formats.cells import read_cells
+from app.formats.cells import Cells, read_cells
 from app.formats.columns import Column, read_column
 from app.numerals import DecimalMark
 
 _FORMAT, _KEY = 1, b"beliefvine"
+_MOST_NAMED = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,5 +87,19 @@ def read_data(name: str, content: bytes, most_bytes: int, decimal: DecimalMark =
     cells = read_cells(name, content, most_bytes)
     if not len(cells.lines):
         raise InvalidInputError(f"{name} has no rows below its header.")
-    columns = (read_column(cells, place, decimal) for place in range(len(cells.header)))
-    return DataTable(tuple(columns), cells.notes)
+    columns = tuple(read_column(cells, place, decimal) for place in range(len(cells.header)))
+    return DataTable(columns, (*cells.notes, *_on_none(cells, columns)))
+
+
+def _on_none(cells: Cells, columns: Sequence[Column]) -> list[str]:
+    """Among numbers, programs write it for a missing value, and people for zero."""
+    names = [
+        f"'{column.name:.80}'"
+        for column, texts in zip(columns, cells.columns, strict=True)
+        if column.kind == "numeric"
+        and "none" in pc.utf8_lower(texts.filter(np.isnan(column.values)).unique()).to_pylist()
+    ]
+    if not names:
+        return []
+    where = ", ".join(names[:_MOST_NAMED]) + (" and others" if names[_MOST_NAMED:] else "")
+    return [f"In {where}, 'none' was read as a missing value. Where it means zero, write 0."]

@@ -164,3 +164,19 @@ def test_a_matrix_gives_arcs_unless_no_normal_copula_has_it(analyst):
     assert "“A” and “B” differs most" in outcome["notes"][0]
     assert "“B” has no row" in refused(paste("A 1\nC 0.5 1"))
     assert "2 by 2, but there are 3 nodes" in refused(paste("1\n0.5 1"))
+
+
+@pytest.mark.parametrize("where", ["low", "high", None])
+def test_cells_that_are_not_missing_by_chance_are_named(bench, where):
+    x, y = pair(0.6, 600).T
+    gaps = {"low": x < 0, "high": x > 1, None: np.arange(600) % 2 == 0}[where]
+    model = bench(as_csv(x=x, y=np.where(gaps, "", y.astype(str))), graph(x=[], y=["x"]))
+    warnings = [note.partition(".")[0] for note in model.fit()["notes"] if "biased" in note]
+    expected = f"The cells of “y” are missing more often where “x” is {where}"
+    assert warnings == ([expected] if where else [])
+
+
+def test_a_perfect_correlation_in_a_matrix_is_refused_as_such(analyst):
+    model = analyst.model({"nodes": graph(A=[], B=["A"])})
+    reply = analyst.edit("POST", model, "/data/matrix", text="1 1\n1 1")
+    assert "must lie strictly within ±1.000, but it is 1." in refused(reply)

@@ -178,3 +178,37 @@ def test_data_sets_leave_room_for_their_archive(tmp_path):
         assert (
             len(ok(analyst.api.get(f"{copy}/data"))) == sum(each.is_success for each in answers) > 0
         )
+
+
+def test_an_undone_order_is_asked_for_again(bench):
+    model = bench(as_csv(soil=SOIL, y=Y), graph(soil=[], y=["soil"]))
+    ok(model.post("marginals"))
+    ordered = ok(model.post("order", "PUT", column="soil", states=["sand", "clay", "peat"]))
+    ok(model.api.post(f"{model.model}/changes/{ordered['revision']}/undo"))
+    assert "have not been put in order" in refused(model.post("arcs"))
+    ok(model.post("order", "PUT", column="soil", states=["clay", "peat", "sand"]))
+    assert ok(model.post("arcs"))["arcs"][0]["rank_correlation"] < 0
+
+
+def test_new_states_put_the_arcs_in_doubt(bench):
+    nodes = graph(soil=[], y=["soil"])
+    nodes[0]["states"] = ["soft", "firm"]
+    nodes[1]["parents"][0]["rank_correlation"] = 0.5
+    model = bench(as_csv(soil=SOIL, y=Y), nodes)
+    doubt = "The arcs of “soil” were set before these states. Check them, or fit them."
+    assert doubt in ok(model.post("marginals"))["notes"]
+    assert doubt not in ok(model.post("marginals"))["notes"]
+
+
+def test_none_among_numbers_is_named(bench):
+    preview = bench(as_csv(cracks=np.where(X > 0, np.ceil(X).astype(str), "None"), y=Y)).preview
+    assert columns_of(preview)["cracks"]["missing"] == np.sum(X <= 0)
+    assert preview["notes"] == [
+        "In 'cracks', 'none' was read as a missing value. Where it means zero, write 0."
+    ]
+
+
+def test_an_import_logs_the_columns_that_it_leaves_out(analyst):
+    model = analyst.upload({"t.csv": as_csv(x=X, same=0 * X + 1)})
+    log = ok(analyst.api.get(f"{model}/changes"), raw=True).text
+    assert "t.csv (300 rows), leaving out 1 unusable column" in log

@@ -3,6 +3,7 @@
 from app.engine.fitting.arcs import fit_arcs
 from app.engine.fitting.copulas import CopulaFit, compare_copulas
 from app.engine.fitting.correlations import Correlations, Ties, score_correlations
+from app.engine.fitting.gaps import uneven_gaps
 from app.engine.fitting.marginals import MOST_KEPT, FittedMarginal, fit_marginal, ordinal_marginal
 from app.engine.fitting.matrices import MatrixArcs, arcs_from_matrix
 from app.engine.fitting.ranks import FEWEST_ROWS
@@ -28,5 +29,6 @@ __all__ = [
     "ordinal_marginal",
     "score_correlations",
     "suggest_arcs",
+    "uneven_gaps",
     "validate",
 ]

@@ -63,8 +63,8 @@ _SYMMETRIC = ("normal", "frank")
 def compare_copulas(first: Array, second: Array, names: tuple[str, str]) -> list[CopulaFit]:
     """The nearest first, in the rotations that have the sign of the data's dependence."""
     both = ~np.isnan(first) & ~np.isnan(second)
-    rows = _bins(first[both], f"{names[0]}', beside '{names[1]}")
-    columns = _bins(second[both], f"{names[1]}', beside '{names[0]}")
+    rows = _bins(first[both], f"{names[0]}' beside '{names[1]}")
+    columns = _bins(second[both], f"{names[1]}' beside '{names[0]}")
     counts = np.zeros((rows.max() + 1, columns.max() + 1))
     np.add.at(counts, (rows, columns), 1)
     if counts.size == 4:

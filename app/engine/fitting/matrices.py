@@ -94,6 +94,8 @@ def _impossible(
         law, entry, ends = "normal law", "covariance", ends * np.sqrt(given[pair, pair]).prod()
         low, high = (show(end, 4) for end in ends)
     span = f"within ±{high}" if low == f"−{high}" else f"between {low} and {high}"
+    if np.isclose(ends, given[other, last], rtol=_ROUNDING, atol=0).any():
+        span = f"strictly {span}"
     return InvalidInputError(
         f"No {law} has this matrix. Given the other entries, the {entry} of '{names[other]}' and "
         f"'{names[last]}' must lie {span}, but it is {show(given[other, last], 6)}.",
