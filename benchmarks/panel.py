@@ -23,7 +23,7 @@ from tests.servers import ok
 
 def anduryl_times(files: list[Path]) -> list[float]:
     with tempfile.TemporaryDirectory() as folder:
-        install = ["uv", "pip", "install", "--quiet", "--python", folder]
+        install = ["uv", "pip", "install", "--no-config", "--quiet", "--python", folder]
         subprocess.run(["uv", "venv", "--quiet", "--python", "3.11", folder], check=True)
         subprocess.run([*install, "--no-deps", "anduryl==1.2.2"], check=True)
         subprocess.run([*install, "numpy==1.26.4", "pydantic"], check=True)
