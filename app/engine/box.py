@@ -18,6 +18,8 @@ _AIM = 3e-4
 _WORST_ERROR = 2e-3
 _LOWEST_ACCEPTANCE = 1e-3
 
+POINTS_SEED = 2006  # so one query always gives one answer
+
 
 def tightest_first(covariance: Array, low: Array, high: Array) -> list[int]:
     """An order in which each coordinate is the least likely to fit, given those before it."""
@@ -91,7 +93,7 @@ class Box:
         # Wider scores reach far into open ends, and make the integrand vanish at the cube's faces.
         stretch = 1 + 2 / self._size**2
         points, log_weights, unit = np.empty((self._size, 0)), np.empty(0), 0.0
-        sobol = qmc.Sobol(self._size, bits=52, rng=2006)  # so one query always gives one answer
+        sobol = qmc.Sobol(self._size, bits=52, rng=POINTS_SEED)
         while True:
             count = len(log_weights) or max(fewest, 2 ** min(10 + self._size, 17))
             scores = ndtri(sobol.random(count).T.copy())

@@ -9,11 +9,12 @@ import json
 import re
 import zipfile
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from functools import cache
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID, uuid4
 
-from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError, create_model
 from sqlalchemy import JSON, insert, inspect, select
 from sqlalchemy.exc import DataError, IntegrityError
 from sqlalchemy.orm import Session
@@ -23,6 +24,7 @@ from app.exchange.verification import verify
 from app.formats.text import read_json
 from app.settings import Settings
 from app.store import records
+from app.store.models import lock_model
 from app.store.records import (
     AnswerRecord,
     DatasetRecord,
@@ -60,6 +62,15 @@ _MODEL = (
 )
 _WITH_EXPERT_IDS = ("id", "expert_id", "fills", "pool", "snapshot", "difference")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+# What both databases can hold, with room to go on counting.
+_BOUNDED: dict[object, Any] = {
+    int: Annotated[int, Field(ge=0, lt=2**30)],
+    str: Annotated[str, Field(pattern=r"^[^\x00]*$")],
+    datetime: Annotated[
+        AwareDatetime,
+        Field(gt=datetime(1970, 1, 1, tzinfo=UTC), lt=datetime(9999, 1, 1, tzinfo=UTC)),
+    ],
+}
 
 
 @cache
@@ -71,6 +82,7 @@ def _row_type(table: type[Record], names: str) -> type[BaseModel]:
         else getattr(columns[name].type, "impl", columns[name].type).python_type
         for name in names.split()
     }
+    kinds = {name: _BOUNDED.get(kind, kind) for name, kind in kinds.items()}
     fields: Any = {
         name: (kind | None if columns[name].nullable else kind, ...) for name, kind in kinds.items()
     }
@@ -97,6 +109,7 @@ def write_archive(session: Session, record: ModelRecord) -> bytes:
             session.scalars(select(table).filter_by(model_id=record.id).order_by(names.split()[0]))
         )
 
+    lock_model(session, record)  # so that no edit falls between two parts
     stored = {part: rows(*source) for part, source in _PARTS.items()}
     ids = {str(expert.id): str(UUID(int=expert.place + 1)) for expert in stored["experts"]}
 
@@ -119,10 +132,22 @@ def write_archive(session: Session, record: ModelRecord) -> bytes:
     return out.getvalue()
 
 
+def archive_in(members: Mapping[str, bytes]) -> dict[str, bytes] | None:
+    """Its members by their own names, also if it was unpacked and its folder packed again."""
+    for name in members:
+        if name.rpartition("/")[2] == MANIFEST:
+            folder = name.removesuffix(MANIFEST)
+            return {each.removeprefix(folder): content for each, content in members.items()}
+    return None
+
+
 def read_archive(
     session: Session, settings: Settings, user_id: UUID, members: Mapping[str, bytes]
 ) -> ModelRecord:
-    document = read_json(members[MANIFEST])
+    try:
+        document = read_json(members[MANIFEST])
+    except InvalidInputError as error:
+        raise _damaged(str(error)) from None
     version = document.get("archive") if isinstance(document, dict) else None
     if isinstance(version, int) and version > FORMAT:
         raise InvalidInputError(
@@ -141,7 +166,14 @@ def read_archive(
         ) from None
     except (IntegrityError, DataError, OverflowError):
         raise _damaged("its parts do not fit together") from None
-    except (RefusalError, LookupError, TypeError, ValueError, AttributeError) as error:
+    except (
+        RefusalError,
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        RecursionError,
+    ) as error:
         raise _damaged(f"{'it lacks ' if isinstance(error, KeyError) else ''}{error}") from None
     return record
 
@@ -155,8 +187,10 @@ def _damaged(reason: str) -> InvalidInputError:
 def _store(
     session: Session, user_id: UUID, document: Any, members: Mapping[str, bytes]
 ) -> ModelRecord:
-    if document["archive"] != FORMAT:
+    if not isinstance(document, dict) or document.get("archive") != FORMAT:
         raise ValueError("it states no format")
+    if unknown := set(document) - {"archive", "model", *_PARTS}:
+        raise ValueError(f"it has an unknown part, '{min(unknown)}'")
     ids = {expert["id"]: str(uuid4()) for expert in document["experts"]}
     if any(answer["expert_id"] not in ids for answer in document["answers"]):
         raise ValueError("an answer has no expert")

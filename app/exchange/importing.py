@@ -7,7 +7,7 @@ from fastapi import UploadFile
 from sqlalchemy.orm import Session
 
 from app.errors import InvalidInputError
-from app.exchange.archive import MANIFEST, read_archive
+from app.exchange.archive import archive_in, read_archive
 from app.exchange.reading import File, read_files
 from app.exchange.schemas import AnswersTaken
 from app.formats import answer_sheet
@@ -42,10 +42,11 @@ def uploaded(file: UploadFile) -> File:
 def import_files(
     session: Session, settings: Settings, *, user: UserRecord, files: Sequence[File]
 ) -> ModelRecord:
-    if len(files) == 1 and is_zip(files[0][1]):
-        members = unzip(*files[0], settings.max_upload_bytes)
-        if MANIFEST in members:
-            return read_archive(session, settings, user.id, members)
+    is_packed = len(files) == 1 and is_zip(files[0][1])
+    if members := archive_in(
+        unzip(*files[0], settings.max_upload_bytes) if is_packed else dict(files)
+    ):
+        return read_archive(session, settings, user.id, members)
     imported = read_files(files, settings)
     check_model_size(imported.model, settings)
     change = Change.creating(session, user)

@@ -22,8 +22,8 @@ from app.values import Name
 _Pair = tuple[dict[str, object] | None, dict[str, object] | None]
 _DIFFERENCE: dict[str, TypeAdapter[Any]] = {
     "nodes": TypeAdapter(dict[str, _Pair]),
-    "details": TypeAdapter(_Pair),
-    "pool": TypeAdapter(_Pair),
+    "details": TypeAdapter(tuple[dict[str, object], dict[str, object]]),
+    "pool": TypeAdapter(tuple[dict[str, object], dict[str, object]]),
 }
 
 
@@ -41,21 +41,31 @@ def verify(session: Session, record: ModelRecord, settings: Settings) -> None:
     for answers in load_answers(session, [expert.id for expert in experts]).values():
         for place, answer in enumerate(answers):
             _check_answer(answer, place)
-    for row in rows(records.QuantityRecord):
+    _require(_counts_up([each.place + 1 for each in experts]), "an expert is missing")
+    quantities, changes = rows(records.QuantityRecord), rows(records.ChangeRecord)
+    comments, datasets = rows(records.CommentRecord), rows(records.DatasetRecord)
+    for row in quantities:
         check_stored(row)
-    for change in rows(records.ChangeRecord):
-        _require(0 < change.revision <= record.revision, "its history runs past its revision")
+    revisions = [
+        record.details_revision,
+        record.pool_revision,
+        *(each.revision for each in (*quantities, *changes)),
+        *(each.number for each in (*comments, *datasets, *study.scenarios)),
+    ]
+    _require(max(revisions) <= record.revision, "its history runs past its revision")
+    firsts = {each.number for each in comments if each.number == each.thread}
+    _require(all(each.thread in firsts for each in comments), "a comment is missing")
+    for change in changes:
         for part in set(change.difference) & set(_DIFFERENCE):
             _DIFFERENCE[part].validate_python(change.difference[part])
 
     closed, versions = rows(records.RoundRecord), rows(records.VersionRecord)
-    _require(
-        sorted(each.number for each in closed) == list(range(1, record.round)), "a round is missing"
-    )
-    _require(
-        sorted(each.number for each in versions) == list(range(1, len(versions) + 1)),
-        "a version is missing",
-    )
+    _require(_counts_up([*(each.number for each in closed), record.round]), "a round is missing")
+    _require(all(each.number < record.round for each in closed), "a round is missing")
+    _require(_counts_up([each.number for each in versions]), "a version is missing")
+    for each in rows(records.VerdictRecord):
+        _require(0 < each.version <= len(versions), "a version is missing")
+        _require(each.verdict in ("approved", "changes_requested"), "a verdict is unknown")
     for each in closed:
         TypeAdapter(studies.Reveals).validate_python(each.reveals)
     for each in versions:
@@ -71,8 +81,12 @@ def verify(session: Session, record: ModelRecord, settings: Settings) -> None:
             counts == [member["answers"] for member in each.snapshot["experts"]],
             "answers are missing",
         )
-    for each in rows(records.DatasetRecord):
+    for each in datasets:
         DataTable.from_bytes(each.content)
+
+
+def _counts_up(numbers: list[int]) -> bool:
+    return sorted(numbers) == list(range(1, len(numbers) + 1))
 
 
 def _require(holds: bool, otherwise: str) -> None:
@@ -86,7 +100,8 @@ def _check_answer(answer: Answer, place: int) -> None:
         "an answer is incomplete",
     )
     _require(
-        answer.method != "rewind" or 0 <= (answer.value or 0) <= place, "an answer looks ahead"
+        answer.method != "rewind" or (answer.value is not None and 0 <= answer.value <= place),
+        "an answer looks ahead",
     )
     if answer.method == "quantiles" and answer.shown.frame:
         low, high, scale = answer.shown.frame

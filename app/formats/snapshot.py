@@ -58,13 +58,29 @@ class Snapshot(Value):
 
 
 def fingerprint(snapshot: Mapping[str, Any]) -> str:
-    """The same for two snapshots unless something that a reviewer would judge differs."""
+    """The same for two snapshots unless something that a reviewer would judge differs.
+
+    Experts go by their codes, as their ids differ from server to server.
+    """
     trivial = ("position", "revision", "has_submitted")
+    counting = [each for each in snapshot["experts"] if each["answers"] and not each["is_excluded"]]
+    codes = {each["id"]: each["code"] for each in counting}
+
+    def coded(by_expert: Mapping[str, Any]) -> dict[str, Any]:
+        pairs = ((name.removeprefix("expert:"), value) for name, value in by_expert.items())
+        return {codes.get(n, n): value for n, value in pairs if n in (*codes, "model", "pool")}
+
+    def judged(rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+        return [{k: v for k, v in each.items() if k not in trivial} for each in rows]
+
+    pool = snapshot["pool"]
     parts = {
-        name: [{k: v for k, v in each.items() if k not in trivial} for each in part]
-        if name in ("nodes", "seeds", "experts")
-        else part
-        for name, part in snapshot.items()
+        "details": snapshot["details"],
+        "nodes": judged(snapshot["nodes"]),
+        "seeds": judged(snapshot["seeds"]),
+        "experts": judged([{**each, "id": None} for each in counting]),
+        "fills": coded(snapshot["fills"]),
+        "pool": pool | {name: coded(pool[name]) for name in ("manual", "manual_dependence")},
+        "scenarios": snapshot["scenarios"],
     }
-    parts["experts"] = [each for each in parts["experts"] if each["answers"]]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()

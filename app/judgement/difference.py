@@ -106,7 +106,11 @@ def _answer_changes(old: Study, new: Study) -> list[AnswerChange]:
     for id, either in (olds | news).items():
         sides = olds.get(id), news.get(id)
         said = [
-            {q.id: (q.title, q.state, q.answer.said) for q in side.questions if q.answer}
+            {
+                q.id: (q.title, q.state, q.answer.said, q.answer.rationale)
+                for q in side.questions
+                if q.answer
+            }
             if side
             else {}
             for side in sides
@@ -123,6 +127,22 @@ def _answer_changes(old: Study, new: Study) -> list[AnswerChange]:
                 AnswerChange(code=either.expert.code, questions=tuple(questions), note=note)
             )
     return changes
+
+
+def _scenario_changes(old: Study, new: Study) -> tuple[FieldChange, ...]:
+    titles = {key: each.title for key, each in (old.model.by_key | new.model.by_key).items()}
+    before, after = (
+        {
+            f"scenario “{each.name}”": [
+                f"{titles.get(key, 'a deleted node')} {in_words(seen)}"
+                for key, seen in each.plain()["evidence"].items()
+            ]
+            or "no evidence"
+            for each in study.scenarios
+        }
+        for study in (old, new)
+    )
+    return field_changes(before, after)
 
 
 def difference(old: Study, new: Study) -> Difference:
@@ -145,9 +165,9 @@ def difference(old: Study, new: Study) -> Difference:
                 codes.get(s, s): fill.plain() for s, fill in study.fills.items() if fill.plain()
             }
             or None,
-            "scenarios": [scenario.name for scenario in study.scenarios],
         }
 
+    details = field_changes(choices(old), choices(new)) + _scenario_changes(old, new)
     nodes: list[NodeChange] = []
     seeds: list[NodeChange] = []
     for key, either in (old.model.quantities | new.model.quantities).items():
@@ -175,7 +195,7 @@ def difference(old: Study, new: Study) -> Difference:
         if olds.get((node, parent)) != news.get((node, parent))
     ]
     return Difference(
-        details=field_changes(choices(old), choices(new)),
+        details=details,
         nodes=tuple(nodes),
         seeds=tuple(seeds),
         arcs=tuple(arcs),

@@ -79,11 +79,14 @@ def restore_quantity(access: Access, key: str) -> None:
     if not row or row.deleted_at is None:
         raise NotFoundError("There is no such deleted node or seed.")
     model = change.with_restored(row)
+    summary = f"Restored {quoted(model.quantities[key])}"
+    caveat = ", without any arcs" if row.kind == "node" else ""
     with suppress(ConflictError, NotFoundError):
         whole, _ = change.without(row.revision)
-        model = whole if set(whole.quantities) == set(model.quantities) else model
+        if set(whole.quantities) == set(model.quantities):
+            model, caveat = whole, ""
     check_model_size(model, access.settings)
-    change.save(model, f"Restored {quoted(model.quantities[key])}")
+    change.save(model, summary + caveat)
 
 
 def _expert(access: Access, expert_id: UUID) -> ExpertRecord:
@@ -96,6 +99,8 @@ def _expert(access: Access, expert_id: UUID) -> ExpertRecord:
 
 def restore_expert(access: Access, expert_id: UUID) -> None:
     change, expert = access.change(), _expert(access, expert_id)
+    if expert.deleted_at is None:
+        raise NotFoundError("There is no such removed expert.")
     if len(expert_records(access.session, access.record)) >= access.settings.max_experts:
         raise TooLargeError(f"A model may have {access.settings.max_experts:,} experts.")
     update_expert(expert, deleted_at=None)

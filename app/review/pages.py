@@ -90,6 +90,8 @@ def difference(
         own = posterior_curves(new, new, {new.targets[0]: nodes[key or ""].scale}, LARGE_BINS)[0]
         return overlaid(own, new, new, {f"Version {since}": old})
 
+    sides = [each for each in (found.before, found.after) if each and each.quantiles]
+    shares_an_axis = len(sides) == 2 and sides[0].unit == sides[1].unit
     return _page(
         request,
         access,
@@ -101,9 +103,7 @@ def difference(
         selected=nodes.get(key or ""),
         source=source,
         sources=source_names(access),
-        curves=attempt(curves)["result"]
-        if found.before and found.before.quantiles and found.after and found.after.quantiles
-        else None,
+        curves=attempt(curves)["result"] if shares_an_axis else None,
     )
 
 

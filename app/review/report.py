@@ -13,8 +13,9 @@ from app.analysis import scenarios, sensitivity
 from app.analysis.service import curves, summaries, unconditioned
 from app.charts.curves import CARD_BINS
 from app.charts.graph import Picture
+from app.engine.box import POINTS_SEED
 from app.engine.inference import SEED
-from app.errors import ConflictError
+from app.errors import ConflictError, InvalidInputError
 from app.judgement.spreads import spreads
 from app.judgement.weighting import weighting_in_words
 from app.panel import weights
@@ -60,6 +61,12 @@ def report(access: Access, *, source: str | None, names: bool) -> Response:
             "A report is of a version. Save one, and ask for that version's report."
         )
     study, source = access.study, source or default_source(access)
+    if source.startswith("round:"):
+        raise InvalidInputError(
+            "A report is of a version, and not of a closed round.", field="source"
+        )
+    if source.startswith("expert:"):
+        study.interview(source)
     number, results = access.version.number, attempt(lambda: _results(access, source))
     arcs = results["result"]["resolved"].network.arcs if results["result"] else {}
     codes = {each.expert.source: f"Expert {each.expert.code}" for each in study.interviews}
@@ -67,11 +74,20 @@ def report(access: Access, *, source: str | None, names: bool) -> Response:
         (ASSETS / f"static/css/{name}.css").read_text(encoding="utf-8")
         for name in ("charts", "report")
     )
+    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
+    policy = f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'"
+    saved = versions.review(access).versions[::-1]
+    # Reviewers comment after a version is saved, so its threads run until the next one.
+    threads = [
+        each
+        for each in comments.threads(access)
+        if not each.resolved_by and (number == len(saved) or each.comments[0].at < saved[number].at)
+    ]
     page = templates.get_template("review/report.html").render(
         access=access,
         study=study,
         model=study.model,
-        version=next(each for each in versions.review(access).versions if each.number == number),
+        version=saved[number - 1],
         source_name=(source_names(access) | ({} if names else codes)).get(source, source),
         query={"names": names},
         picture=Picture.of(study.model, arcs),
@@ -80,16 +96,12 @@ def report(access: Access, *, source: str | None, names: bool) -> Response:
         weighting=weighting_in_words(study.pool),
         scores=attempt(lambda: weights.scores(weights.pool_for(study))),
         dependence=attempt(lambda: weights.dependence(weights.pool_for(study))),
-        threads=[
-            each for each in comments.threads(access) if each.comments[0].at <= access.version.at
-        ],
+        threads=threads,
         software={name: version_of(name) for name in ("beliefvine", "numpy", "scipy")}
         | {"python": platform.python_version()},
-        random_seeds={"formulas and sensitivities": SEED, "quasi-random points": 2006},
+        random_seeds={"formulas and sensitivities": SEED, "quasi-random points": POINTS_SEED},
         style=style,
+        policy=policy,
     )
-    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    policy = (
-        f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; frame-ancestors 'none'"
-    )
-    return Response(page, headers={"Content-Security-Policy": policy}, media_type="text/html")
+    headers = {"Content-Security-Policy": f"{policy}; frame-ancestors 'none'"}
+    return Response(page, headers=headers, media_type="text/html")

@@ -86,7 +86,10 @@ class Comparison(Value):
 
 
 class Effect(BaseModel):
-    quantiles: list[float] | None = Field(description="At 5%, 50% and 95%")
+    unit: str = ""
+    quantiles: list[float] | None = Field(default=None, description="At 5%, 50% and 95%")
+    states: tuple[str, ...] = ()
+    probabilities: list[float] | None = Field(default=None, description="Of an ordinal's states")
     problem: str | None = None
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from sqlalchemy import func, select
 
+from app.analysis.service import summaries
 from app.engine.inference import Inference, infer
 from app.errors import ConflictError, ForbiddenError, InvalidInputError, RefusalError
 from app.formats.snapshot import Snapshot, fingerprint
@@ -84,6 +85,8 @@ def sign_off(access: Access, number: int, new: NewVerdict) -> None:
     change, version = access.change(), find_version(access.session, access.record, number)
     if version.review_requested_at is None:
         raise ConflictError("Nobody has requested a review of this version.")
+    if version.author == access.user.email:
+        raise ForbiddenError("You saved this version, so another reviewer must sign it off.")
     is_approval = new.verdict == "approved"
     if not (is_approval or new.note.strip()):
         raise InvalidInputError("Say what should change.", field="note")
@@ -105,7 +108,7 @@ def restore_version(access: Access, number: int) -> None:
     answers = load_answers(session, list(then))
     for expert in experts:
         if (member := then.get(expert.id)) is None:
-            update_expert(expert, is_excluded=True)
+            update_expert(expert, is_excluded=expert.is_excluded or expert.deleted_at is None)
             continue
         assigned = member.assigned and list(member.assigned)
         update_expert(expert, deleted_at=None, is_excluded=member.is_excluded, assigned=assigned)
@@ -130,6 +133,14 @@ def distribution_of(access: Access, source: str, key: str) -> Inference:
     return infer(resolved.network, {}, [resolved.model.node(key).id])
 
 
+def _effect(access: Access, source: str, key: str) -> Effect:
+    node = access.source(source).model.node(key)
+    summary = summaries(distribution_of(access, source, key), DEFAULT_LEVELS)[node.id]
+    if node.states:
+        return Effect(states=node.states, probabilities=summary.probabilities)
+    return Effect(unit=node.unit, quantiles=summary.quantiles)
+
+
 def compare(access: Access, comparison: Comparison) -> Compared:
     """From an earlier version to the model, or the version, that `access` sees."""
     sides = {"before": access.at(comparison.since), "after": access}
@@ -143,8 +154,7 @@ def compare(access: Access, comparison: Comparison) -> Compared:
         ).key
         for side, each in sides.items():
             try:
-                quantiles = distribution_of(each, comparison.source, key).quantiles(DEFAULT_LEVELS)
-                effects[side] = Effect(quantiles=quantiles[0].tolist())
+                effects[side] = _effect(each, comparison.source, key)
             except RefusalError as refusal:
-                effects[side] = Effect(quantiles=None, problem=str(refusal))
+                effects[side] = Effect(problem=str(refusal))
     return Compared(**dict(difference(sides["before"].study, access.study)), **effects)

@@ -66,17 +66,22 @@ def _alone(row: QuantityRecord) -> Node | Seed:
     return Node.model_validate({**row.data, "key": row.key, "parents": []})
 
 
+def lock_model(session: Session, record: ModelRecord, *, step: int = 0) -> None:
+    """Until the transaction ends. `step` advances its revision."""
+    session.execute(
+        update(ModelRecord)
+        .where(ModelRecord.id == record.id)
+        .values(revision=ModelRecord.revision + step)
+    )
+    session.refresh(record)
+
+
 class Change:
     """One entry of a model's log. Making it locks the model until the transaction ends."""
 
     def __init__(self, session: Session, record: ModelRecord, author: str) -> None:
         self.session, self.record, self.author = session, record, author
-        session.execute(
-            update(ModelRecord)
-            .where(ModelRecord.id == record.id)
-            .values(revision=ModelRecord.revision + 1)
-        )
-        session.refresh(record)
+        lock_model(session, record, step=1)
         self.revision = record.revision
 
     @classmethod
@@ -121,7 +126,7 @@ class Change:
             select(QuantityRecord).where(mine, QuantityRecord.key.in_(keys))
         )
         rows = {row.key: row for row in found}
-        places = self.session.scalar(select(func.count()).where(mine)) or 0
+        places = self.session.scalar(select(func.max(QuantityRecord.place) + 1).where(mine)) or 0
         nodes, saved = {}, []
         for place, key in enumerate(keys, start=places):
             before = _stored(old, old.quantities[key]) if key in old.quantities else None

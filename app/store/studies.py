@@ -65,11 +65,30 @@ def load_study(session: Session, record: ModelRecord, source: str = "pool") -> S
     return _study(session, record, counted)
 
 
+def _answer_counts(session: Session, experts: Sequence[ExpertRecord]) -> dict[UUID, int]:
+    """An expert who was put back and has said nothing since stands exactly where they stood."""
+    totals = (
+        select(
+            AnswerRecord.expert_id,
+            func.count().label("total"),
+            func.max(AnswerRecord.id).label("last"),
+        )
+        .where(AnswerRecord.expert_id.in_([expert.id for expert in experts]))
+        .group_by(AnswerRecord.expert_id)
+        .subquery()
+    )
+    rows = select(totals.c.expert_id, totals.c.total, AnswerRecord.data).join(
+        AnswerRecord, AnswerRecord.id == totals.c.last
+    )
+    return {
+        id: int(last["value"]) if last["method"] == "rewind" else total
+        for id, total, last in session.execute(rows)
+    }
+
+
 def take_snapshot(session: Session, record: ModelRecord) -> Json:
     study, experts = load_study(session, record, "model"), expert_records(session, record)
-    counted = select(AnswerRecord.expert_id, func.count()).group_by(AnswerRecord.expert_id)
-    rows = session.execute(counted.where(AnswerRecord.expert_id.in_([e.id for e in experts])))
-    counts = dict(iter(rows))
+    counts = _answer_counts(session, experts)
     return Snapshot.model_construct(
         details=study.model.details,
         nodes=study.model.nodes,

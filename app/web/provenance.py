@@ -46,8 +46,9 @@ def behind(access: Access, source: str, target: str, observed: Collection[str]) 
     waiting = [target, *observed]
     while waiting:
         node = model.node(waiting.pop(0))
-        named[node.id] = node
-        waiting += [name for name in node.inputs if name not in named]
+        if node.id not in named:
+            named[node.id] = node
+            waiting += node.inputs
     variables = [id for id in named if id in resolved.network.arcs]
     graph = Opinion({}, resolved.network.arcs)
     # One node alone is just its marginal. Arcs matter from two on.
