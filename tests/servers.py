@@ -124,6 +124,7 @@ class Analyst:
         self.site, self.email = site, f"{uuid4().hex}@example.org"
         with site.database.transaction() as session:
             user = accounts.add_user(session, email=self.email, is_admin=is_admin)
+            self.id = str(user.id)
             self.token = credentials.issue(session, "api", user.id)[1]
             self.cookie = credentials.issue(session, "sign-in", user.id)[1]
         self.api = site.api(self.token)
@@ -146,6 +147,21 @@ class Analyst:
 
     def expert(self, invitation):
         return Expert(self.site, invitation)
+
+    def colleague(self, model, role):
+        """A new account that has joined the model's team."""
+        other = self.site.analyst()
+        invited = ok(self.api.post(f"{model}/members", json={"email": other.email, "role": role}))
+        token = invited["link"].partition("#")[2]
+        ok(other.api.post("/account/memberships", json={"token": token}), 201)
+        return other
+
+    def version(self, model, name="A version"):
+        """The path of a new version."""
+        return f"{model}@{ok(self.api.post(f'{model}/versions', json={'name': name}))['number']}"
+
+    def archive(self, model):
+        return ok(self.api.get(f"{model}/export?format=archive")).content
 
     def upload(self, files):
         parts = [("files", pair) for pair in files.items()]

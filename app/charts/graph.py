@@ -1,6 +1,6 @@
 """A still picture of a model's graph, for the report."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from textwrap import wrap
 from typing import NamedTuple
@@ -66,7 +66,11 @@ class Picture:
 
 
 def drawn_arcs(
-    node: Node, arcs: Mapping[str, Mapping[str, float | None]]
+    node: Node, arcs: Mapping[str, Mapping[str, float | None]], discussed: Collection[str] = ()
 ) -> list[tuple[object, ...]]:
     """As static/js/arcs.js takes them: the parent, the number, and what kind of arc it is."""
-    return [*arcs.get(node.id, {}).items(), *((id, None, "formula") for id in node.inputs)]
+    own = arcs.get(node.id, {}).items()
+    return [
+        *((id, rank, "discussed" if id in discussed else "") for id, rank in own),
+        *((id, None, "formula") for id in node.inputs),
+    ]

@@ -10,7 +10,16 @@ from app.numerals import show
 from app.values import Value
 
 Status = Literal["added", "removed", "changed"]
-_NAMES = {"description": "definition", "low": "lower bound", "high": "upper bound", "ask": "asked"}
+_NAMES = {
+    "manual": "manual weights for marginals",
+    "manual_dependence": "manual weights for arcs",
+    "dependence": "weights for arcs",
+    "cut_off": "cut-off",
+    "description": "definition",
+    "low": "lower bound",
+    "high": "upper bound",
+    "ask": "asked",
+}
 _UNSHOWN = ("key", "revision", "position", "meaning")
 
 
@@ -49,14 +58,19 @@ class Difference(Value):
     answers: tuple[AnswerChange, ...]
 
 
+def field_name(name: str) -> str:
+    return _NAMES.get(name, name)
+
+
 def in_words(value: Any, titles: Mapping[str, str] | None = None) -> str:
-    """Any field of a node, from its JSON. `titles` names parents that are given by key."""
+    """Any field of a node, from its JSON. `titles` names nodes by key and experts by id."""
+    titles = titles or {}
     if isinstance(value, dict) and "id" in value:
         rank = in_words(value.get("rank_correlation"))
-        return f"{(titles or {}).get(value['id'], value['id'])} ({rank})"
-    if isinstance(value, dict):
+        return f"{titles.get(value['id'], value['id'])} ({rank})"
+    if isinstance(value, dict) and value:
         parts = (
-            f"{k} {in_words(v, titles)}"
+            f"{titles.get(k, k)} {in_words(v, titles)}"
             for k, v in value.items()
             if k != "family" and v is not None
         )
@@ -66,15 +80,17 @@ def in_words(value: Any, titles: Mapping[str, str] | None = None) -> str:
         return ", ".join(in_words(each, titles) for each in value[:12]) + more or "none"
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, str) and value in titles:
+        return titles[value]
     return show(value, 9) if isinstance(value, int | float) else str(value or "none")
 
 
 def field_changes(
-    before: Mapping[str, Any], after: Mapping[str, Any], titles: Mapping[str, str] | None = None
+    before: Mapping[str, Any], after: Mapping[str, Any], *, titles: Mapping[str, str] | None = None
 ) -> tuple[FieldChange, ...]:
     return tuple(
         FieldChange(
-            field=_NAMES.get(name, name),
+            field=field_name(name),
             before=in_words(before.get(name), titles),
             after=in_words(after.get(name), titles),
         )

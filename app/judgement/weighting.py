@@ -15,7 +15,7 @@ WEIGHT_NAMES = {
 
 def weighting_in_words(pool: Pool) -> str:
     settings, experts = pool.settings, [each.expert for each in pool.interviews]
-    count = sum(bool(expert.answers) for expert in experts)
+    count = sum(bool(expert.standing) for expert in experts)
     words = f"Pool of {count} expert{'' if count == 1 else 's'}, with "
     words += WEIGHT_NAMES[settings.weights]
     if settings.dependence != settings.weights:

@@ -13,7 +13,7 @@ from app.judgement.model import check_model_size
 from app.judgement.wording import quoted
 from app.review.schemas import Deleted, HistoryEntry
 from app.store.experts import expert_records, update_expert
-from app.store.history import changes_of
+from app.store.history import changes_of, titles_in
 from app.store.records import ChangeRecord, ExpertRecord, QuantityRecord
 from app.web.access import Access
 
@@ -22,18 +22,16 @@ _MOST_FIELDS = 20
 
 
 def history(access: Access, until: int | None) -> list[HistoryEntry]:
-    titles = {key: each.title for key, each in access.model.quantities.items()}
+    titles = titles_in(access.session, access.record)
 
     def fields(change: ChangeRecord) -> list[FieldChange]:
         found = [*field_changes(*change.difference.get("details", [{}, {}]))]
-        found += field_changes(*change.difference.get("pool", [{}, {}]))
+        found += field_changes(*change.difference.get("pool", [{}, {}]), titles=titles)
         for key, (before, after) in islice(
             change.difference.get("nodes", {}).items(), _MOST_FIELDS
         ):
-            for each in field_changes(before, after, titles) if before and after else ():
-                found.append(
-                    each.replace(field=f"{each.field} of {titles.get(key, 'a deleted node')}")
-                )
+            for each in field_changes(before, after, titles=titles) if before and after else ():
+                found.append(each.replace(field=f"{each.field} of {titles.get(key, 'a node')}"))
         return found[:_MOST_FIELDS]
 
     return [

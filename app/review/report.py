@@ -33,7 +33,7 @@ _MOST_TARGETS = 3
 
 def default_source(access: Access) -> str:
     """The pool once experts have answered, and until then the team's own numbers."""
-    return "pool" if any(each.expert.answers for each in access.study.panel) else "model"
+    return "pool" if any(each.expert.standing for each in access.study.panel) else "model"
 
 
 def _results(access: Access, source: str) -> dict[str, Any]:

@@ -134,7 +134,8 @@ def distribution_of(access: Access, source: str, key: str) -> Inference:
 
 
 def _effect(access: Access, source: str, key: str) -> Effect:
-    node = access.source(source).model.node(key)
+    if (node := access.study_for(source).model.by_key.get(key)) is None:
+        return Effect(problem="It has no such node.")
     summary = summaries(distribution_of(access, source, key), DEFAULT_LEVELS)[node.id]
     if node.states:
         return Effect(states=node.states, probabilities=summary.probabilities)

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.store.records import ChangeRecord, ModelRecord
+from app.store.records import ChangeRecord, ExpertRecord, ModelRecord, QuantityRecord
 
 
 def changes_of(
@@ -25,6 +25,15 @@ def changes_of(
         ).all()
         yield from batch
         until = batch[-1].revision - 1 if batch else after
+
+
+def titles_in(session: Session, record: ModelRecord) -> dict[str, str]:
+    """What to call all that the log names: nodes by key and experts by id, deleted ones too."""
+    nodes = select(QuantityRecord.key, QuantityRecord.data).filter_by(model_id=record.id)
+    experts = session.scalars(select(ExpertRecord).filter_by(model_id=record.id))
+    return {str(expert.id): expert.code for expert in experts} | {
+        key: data["label"] or data["id"] for key, data in session.execute(nodes)
+    }
 
 
 def touched(change: ChangeRecord, key: str) -> dict[str, Any]:

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from app.errors import ConflictError
-from app.judgement.difference import in_words
-from app.store.history import changes_of, touched
+from app.judgement.difference import field_name, in_words
+from app.store.history import changes_of, titles_in, touched
 from app.values import Value
 from app.web.access import Access
 
@@ -39,20 +39,18 @@ class Edit(Value):
             }
             theirs = fields | theirs
             authors += [change.author] if fields else []
-        titles = {key: each.title for key, each in access.model.quantities.items()}
+        titles = titles_in(access.session, access.record)
         yours = self.model_dump(mode="json", include=set(self.changes()))
         sides = {
-            "Theirs": "; ".join(
-                f"{name} {in_words(value, titles):.200}" for name, value in theirs.items()
-            ),
-            "Yours": "; ".join(
-                f"{name} {in_words(value, titles):.200}" for name, value in yours.items()
-            ),
+            side: "; ".join(
+                f"{field_name(name)} {in_words(value, titles):.200}"
+                for name, value in fields.items()
+            )
+            for side, fields in {"Theirs": theirs, "Yours": yours}.items()
         }
         raise ConflictError(
             f"{what} was changed {f'by {authors[0]}' if authors else 'elsewhere'} since you "
-            "loaded it, "
-            "so your edit was not saved."
+            "loaded it, so your edit was not saved."
             + "".join(f" {side}: {words}." for side, words in sides.items() if words),
             revision=last_changed,
             theirs=theirs,

@@ -1,0 +1,143 @@
+import io
+import json
+import zipfile
+from contextlib import ExitStack
+
+from app.store import credentials
+from tests.conftest import new_site
+from tests.review.conftest import Study
+from tests.servers import ok, refused
+
+
+def with_a_past(owner):
+    """A study with something in every part of the archive."""
+    study = Study(owner)
+    first, second = study.experts
+    study.edit("PATCH", "/pool", weights="manual", manual={first.id: 1, second.id: 3})
+    fill = {"marginals": "pool"}
+    ok(owner.api.put(f"{study.model}/fill", params={"source": first.source}, json=fill))
+    ok(study.post("/scenarios", name="Zwaar 重", evidence={"load": {"low": 4}}))
+    ok(study.post("/rounds", reveals="answers"))
+    study.version()
+    ok(study.post("/versions/1/review"))
+    reviewer = owner.colleague(study.model, "reviewer")
+    ok(reviewer.api.post(f"{study.model}/versions/1/verdicts", json={"verdict": "approved"}))
+    first.quantiles("load", 0.1 + 0.2, 7, 8)
+    ok(study.post("/nodes", id="spare"))
+    ok(owner.api.delete(f"{study.model}/experts/{owner.invite(study.model, 'Gone').id}"))
+    ok(study.post("/versions/1/restore"))
+    ok(study.post("/comments", text="Why?", node="wear", parent="load"))
+    return study
+
+
+def document_in(archive):
+    return json.loads(zipfile.ZipFile(io.BytesIO(archive)).read("archive.json"))
+
+
+def packed(content, name="archive.json"):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(name, content if isinstance(content, bytes) else json.dumps(content))
+    return out.getvalue()
+
+
+def assert_moves_whole(study, analyst):
+    archive = study.owner.archive(study.model)
+    copy = analyst.upload({"study.zip": archive})
+    assert analyst.archive(copy) == archive
+    for path in ("/versions", "/comments", "/changes", "/scenarios"):
+        assert ok(analyst.api.get(copy + path)) == study.get(path), path
+    for at, source in [("", "pool"), ("@1", "pool"), ("", "round:1")]:
+        network = ok(analyst.api.get(f"{copy}{at}/network", params={"source": source}))
+        assert network["nodes"] == study.get(f"{at}/network", source=source)["nodes"]
+    return copy
+
+
+def test_an_archive_imports_with_nothing_lost_and_work_goes_on(site, analyst):
+    study, other = with_a_past(analyst), site.analyst()
+    copy = assert_moves_whole(study, other)
+    assert [each["email"] for each in ok(other.api.get(f"{copy}/members"))] == [other.email]
+    assert not ok(other.api.get(f"{copy}/versions"))["is_unreviewed"]
+    assert "imported archive" in ok(other.pages.get(f"{copy}@1/report")).text
+    other.invite(copy).quantiles("load", 1, 2, 3)
+    assert other.version(copy) == f"{copy}@3"
+
+
+def test_an_archive_moves_from_sqlite_to_postgresql(tmp_path):
+    with ExitStack() as stack:
+        sites = [new_site(stack, tmp_path / kind, kind) for kind in ("sqlite", "postgresql")]
+        for site in sites:
+            site.serve("--no-worker")
+        assert_moves_whole(with_a_past(sites[0].analyst()), sites[1].analyst())
+
+
+def test_an_archive_holds_no_credentials(study):
+    link = ok(study.post("/members", email="invited@example.org", role="editor"))["link"]
+    archive, owner = study.owner.archive(study.model), study.owner
+    text = json.dumps(document_in(archive))
+    for token in (owner.token, owner.cookie, link.partition("#")[2], study.experts[0].token):
+        assert token not in text
+        assert credentials.digest(token) not in text
+    copy = owner.upload({"study.zip": archive})
+    assert [each["has_link"] for each in ok(owner.api.get(f"{copy}/experts"))] == [False, False]
+
+
+def test_an_archive_that_was_unpacked_still_imports(study):
+    archive = study.owner.archive(study.model)
+    document = document_in(archive)
+    for files in (
+        {"Pump.zip": packed(document, "Pump/archive.json")},
+        {"archive.json": json.dumps(document).encode()},
+    ):
+        assert study.owner.archive(study.owner.upload(files)) == archive
+
+
+# Where in the archive, what is put there, and a part of the reason for refusing it.
+DAMAGE = [
+    ("archive", 2, "format 2"),
+    ("archive", None, "no format"),
+    ("extras", [], "unknown part"),
+    ("answers", [], "answers are missing"),
+    ("answers.0.expert_id", "nobody", "no expert"),
+    ("answers.1.data.values", [3, 2, 1], "damaged"),
+    ("experts.0.place", 7, "an expert is missing"),
+    ("experts.0.name", "a\0b", "name"),
+    ("experts.0.token_digest", "0" * 64, "token_digest"),
+    ("quantities.0.data.marginal.high", -1, "damaged"),
+    ("quantities.1.data.parents.0.id", "nothing", "lacks"),
+    ("quantities.0.revision", 10**6, "runs past"),
+    ("model.round", 10**9, "a round is missing"),
+    ("model.revision", 10**20, "revision"),
+    ("model.created_at", "0001-01-01T00:00:00+10:00", "created_at"),
+    ("changes.0.revision", 2, "do not fit"),
+    ("changes.0.difference", {"pool": [None, None]}, "damaged"),
+    ("rounds", [], "a round is missing"),
+    ("versions.0.snapshot.nodes.0.unit", "min", "version 1 was altered"),
+    ("verdicts.0.verdict", "perhaps", "verdict"),
+    ("verdicts.0.version", 9, "a version is missing"),
+    ("comments.0.thread", 1, "a comment is missing"),
+    ("datasets", [{"number": 1, "name": "a", "rows": 1, "at": "2020-01-01T00:00Z"}], "lacks"),
+]
+
+
+def test_a_bad_archive_is_refused_whole_with_the_reason(site, analyst):
+    study = with_a_past(site.analyst())
+    archive = study.owner.archive(study.model)
+
+    def reason(content, status=422):
+        return refused(analyst.api.post("/imports", files={"files": ("a.zip", content)}), status)
+
+    for place, value, expected in DAMAGE:
+        part = document = document_in(archive)
+        *path, last = (int(step) if step.isdigit() else step for step in place.split("."))
+        for step in path:
+            part = part[step]
+        part[last] = value
+        assert expected in reason(packed(document)), place
+    middle = len(archive) // 2
+    assert "damaged" in reason(archive[:middle])
+    assert "damaged" in reason(archive[:middle] + bytes(8) + archive[middle + 8 :])
+    assert "damaged" in reason(packed(b'{"archive": 1, "mod'))
+    assert "no format" in reason(packed([]))
+    assert "50 MB when unpacked" in reason(packed(b" " * 51_000_000), 413)
+    assert ok(analyst.api.get("/models")) == []

@@ -1,0 +1,57 @@
+import pytest
+
+from tests.servers import ok
+
+
+def test_a_pooled_number_leads_to_answers_rationales_and_weights(study):
+    first, second = study.experts
+    study.edit("PATCH", "/pool", weights="manual", manual={first.id: 1, second.id: 3})
+    version = study.version()
+    first.quantiles("wear", 6, 7, 8)
+    [alone] = study.get(f"{version}/provenance", target="wear", source="pool")
+    assert [voice["weight"] for voice in alone["voices"]] == pytest.approx([0.25, 0.75])
+    assert [(v["answer"]["values"], v["answer"]["rationale"]) for v in alone["voices"]] == [
+        ([1, 2, 5], "Reason 0 for wear"),
+        ([1, 3, 5], "Reason 1 for wear"),
+    ]
+    given = study.get(f"{version}/provenance", target="wear", observed="load", source="pool")
+    assert [(each["kind"], each["node"]) for each in given] == [
+        ("marginal", "wear"),
+        ("marginal", "load"),
+        ("arc", "wear"),
+    ]
+    assert [voice["answer"]["value"] for voice in given[2]["voices"]] == [0.6, 0.8]
+    page = study.page("/explore", view="origins", node="wear", source="pool")
+    assert "Reason 1 for wear" in page
+
+
+def test_the_teams_number_leads_to_the_edit_that_set_it(study):
+    editor, version = study.owner.colleague(study.model, "editor"), study.version()
+    arc = {"method": "conditional", "value": 0.9}
+    ok(editor.edit("PUT", study.model, "/nodes/wear/parents/load", **arc))
+    study.edit("PATCH", "/nodes/wear", description="Of the bearing")
+
+    def authors(at):
+        found = study.get(f"{at}/provenance", target="wear", observed="load")
+        return [each["author"] for each in found]
+
+    assert authors("") == [study.owner.email, study.owner.email, editor.email]
+    assert authors(version) == [study.owner.email] * 3
+
+
+def test_a_filled_gap_says_who_stood_in(study):
+    late = study.owner.invite(study.model, "Late")
+    fill = {"marginals": "pool", "arcs": "independence"}
+    ok(study.owner.api.put(f"{study.model}/fill", params={"source": late.source}, json=fill))
+    found = study.get("/provenance", target="wear", observed="load", source=late.source)
+    assert [(each["origin"], each["is_filled"], len(each["voices"])) for each in found] == [
+        ("pool", True, 2),
+        ("pool", True, 2),
+        ("independence", True, 0),
+    ]
+
+
+def test_a_formula_leads_to_its_inputs_and_the_arcs_between_them(analyst):
+    found = ok(analyst.api.get(f"{analyst.model('sluice')}/provenance?target=margin"))
+    assert [(each["kind"], each["node"]) for each in found[:1]] == [("formula", "margin")]
+    assert {each["node"] for each in found if each["kind"] == "marginal"} == {"strength", "surge"}

@@ -1,0 +1,232 @@
+"""Who may call each route. A route that is not listed here fails `test_access.py`."""
+
+import re
+
+# Whom each rule lets in. The outsider is an admin who is not on the team.
+ALLOWED = {
+    "public": {"owner", "editor", "reviewer", "outsider", "expert", "stranger"},
+    "account": {"owner", "editor", "reviewer", "outsider"},
+    "admin": {"outsider"},
+    "member": {"owner", "editor", "reviewer"},
+    "editor": {"owner", "editor"},
+    "owner": {"owner"},
+    "reviewer": {"reviewer"},
+    "expert": {"expert"},
+}
+
+# `~` stands for /models/{model_id}, and `api` for /api/v1.
+_ROUTES = {
+    "public": """
+        GET /openapi.json
+        GET,POST /sign-in
+        POST /sign-out
+        GET,POST /join
+        POST /join/open
+        GET /interview/{expert_id}
+        GET /healthz
+        GET /docs
+    """,
+    "account": """
+        GET,POST api/models
+        POST api/imports
+        GET api/examples
+        POST api/examples/{example}
+        GET api/account
+        PUT api/account/password
+        GET api/account/credentials
+        DELETE api/account/credentials/{credential_id}
+        POST api/account/tokens
+        POST api/account/memberships
+        GET /account
+        POST /account/password
+        POST /account/tokens
+        GET /
+        POST /models
+        POST /imports
+        POST /examples/{example}
+    """,
+    "admin": """
+        POST api/account/invitations
+        GET api/account/users
+        PATCH api/account/users/{user_id}
+        POST api/account/users/{user_id}/password-link
+        POST /account/invitations
+        POST /account/users/{user_id}/password-link
+        POST /account/users/{user_id}
+    """,
+    "member": """
+        GET api~
+        GET api~/nodes/{node}/parents
+        GET api~/network
+        GET api~/correlations
+        POST api~/condition
+        POST api~/condition/batch
+        POST api~/condition/table
+        POST api~/sensitivity
+        GET api~/scenarios
+        GET api~/scenarios/comparison
+        POST api~/curve
+        POST api~/kurtosis
+        POST api~/gaussian
+        POST api~/compare
+        GET api~/provenance
+        GET api~/fill
+        GET api~/jobs
+        GET api/jobs/{job_id}
+        GET api/jobs/{job_id}/result
+        POST api~/tables/size
+        GET api/jobs/{job_id}/states
+        POST api/jobs/{job_id}/update
+        GET api~/experts
+        GET api~/experts/{expert_id}/answers
+        GET api~/scores
+        GET api~/robustness
+        GET api~/pool
+        GET api~/dependence
+        GET api~/answers
+        GET api~/rounds
+        GET api~/rounds/{number}/moves
+        POST api~/discussion
+        GET api~/exports
+        GET api~/export
+        GET api~/members
+        GET api~/changes
+        GET api~/deleted
+        GET api~/versions
+        GET api~/difference
+        GET api~/report
+        GET,POST api~/comments
+        PATCH api~/comments/{thread}
+        GET ~/pulse
+        GET ~/draw
+        GET ~/seeds
+        GET ~/files
+        GET ~/experts
+        GET ~/experts/{expert_id}
+        GET ~/questionnaire
+        GET ~/answers
+        GET ~/weights
+        GET ~/robustness
+        GET ~/rounds
+        GET ~/discuss
+        GET ~/explore
+        POST ~/explore/batch
+        GET ~/explore/chart.svg
+        GET ~/explore/chart.csv
+        GET ~/explore/summary.csv
+        GET ~/explore/correlations.csv
+        GET ~/runs
+        POST ~/runs/size
+        GET ~/runs/{job_id}
+        GET ~/review
+        GET ~/report
+        GET ~/difference
+        GET,POST ~/comments
+        POST ~/comments/{thread}
+        GET ~/history
+        GET ~/team
+    """,
+    "editor": """
+        PATCH api~
+        POST api~/nodes
+        PATCH,DELETE api~/nodes/{node}
+        POST,PUT api~/nodes/{node}/parents
+        PUT,DELETE api~/nodes/{node}/parents/{parent}
+        POST api~/seeds
+        PATCH,DELETE api~/seeds/{seed}
+        PUT api~/layout
+        POST api~/changes/{revision}/undo
+        POST api~/scenarios
+        DELETE api~/scenarios/{scenario}
+        PUT api~/fill
+        POST api~/jobs
+        POST api/jobs/{job_id}/cancel
+        DELETE api/jobs/{job_id}
+        POST api~/experts
+        POST api~/experts/batch
+        PATCH,DELETE api~/experts/{expert_id}
+        POST,DELETE api~/experts/{expert_id}/link
+        GET api~/experts/{expert_id}/elicitation/questions
+        PUT api~/experts/{expert_id}/elicitation/answers/{question_id}
+        PUT api~/experts/{expert_id}/elicitation/orders/{node}
+        GET api~/experts/{expert_id}/elicitation/implications
+        POST api~/experts/{expert_id}/elicitation/submission
+        GET api~/experts/{expert_id}/elicitation/revealed
+        PATCH api~/pool
+        POST api~/rounds
+        PATCH api~/rounds/{number}
+        POST api~/answers
+        POST api~/deleted/nodes/{key}/restore
+        POST api~/deleted/experts/{expert_id}/restore
+        POST api~/versions
+        POST api~/versions/{number}/restore
+        POST api~/versions/{number}/review
+        POST ~/draw/nodes/{node}/preview
+        POST ~/draw/details
+        POST ~/draw/nodes/{node}
+        POST ~/draw/nodes/{node}/marginal
+        POST ~/draw/nodes/{node}/parents/{parent}
+        POST ~/seeds
+        POST ~/seeds/{seed}
+        POST ~/files
+        POST ~/experts
+        POST ~/experts/{expert_id}/link
+        POST ~/experts/{expert_id}
+        POST ~/weights
+        POST ~/rounds
+        POST ~/rounds/{number}
+        GET ~/experts/{expert_id}/interview/start
+        GET,POST ~/experts/{expert_id}/interview/questions/{question_id}
+        POST ~/experts/{expert_id}/interview/questions/{question_id}/preview
+        GET,POST ~/experts/{expert_id}/interview/order/{node}
+        GET ~/experts/{expert_id}/interview/end
+        POST ~/experts/{expert_id}/interview/submit
+        POST ~/explore/fill
+        POST ~/explore/scenarios
+        POST ~/runs
+        POST ~/runs/tables
+        POST ~/review
+    """,
+    # Any member may also remove themselves.
+    "owner": """
+        DELETE api~
+        POST api/deleted-models/{model_id}/restore
+        DELETE api/deleted-models/{model_id}
+        POST api~/members
+        PATCH,DELETE api~/members/{member_id}
+        DELETE api~/experts/{expert_id}/identity
+        POST ~/team
+        POST ~/team/{member_id}
+    """,
+    "reviewer": """
+        POST api~/versions/{number}/verdicts
+        POST ~/review/{number}
+    """,
+    "expert": """
+        GET api/elicitation/questions
+        PUT api/elicitation/answers/{question_id}
+        PUT api/elicitation/orders/{node}
+        GET api/elicitation/implications
+        POST api/elicitation/submission
+        GET api/elicitation/revealed
+        POST /interview/{expert_id}/open
+        GET /interview/{expert_id}/start
+        GET,POST /interview/{expert_id}/questions/{question_id}
+        POST /interview/{expert_id}/questions/{question_id}/preview
+        GET,POST /interview/{expert_id}/order/{node}
+        GET /interview/{expert_id}/end
+        POST /interview/{expert_id}/submit
+    """,
+}
+
+
+def _in_full(path):
+    return re.sub("^api", "/api/v1", path).replace("~", "/models/{model_id}")
+
+
+RULES = [
+    (f"{method} {_in_full(path)}", rule)
+    for rule, lines in _ROUTES.items()
+    for methods, path in map(str.split, lines.strip().splitlines())
+    for method in methods.split(",")
+]
