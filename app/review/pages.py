@@ -1,5 +1,6 @@
 """The Review tab, and the comments in Draw's panel."""
 
+from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
@@ -88,7 +89,8 @@ def difference(
     def curves() -> object:
         old, new = (versions.distribution_of(side, source, key or "") for side in (before, access))
         own = posterior_curves(new, new, {new.targets[0]: nodes[key or ""].scale}, LARGE_BINS)[0]
-        return overlaid(own, new, new, {f"Version {since}": old})
+        both = overlaid(own, old, old, {"": old})
+        return replace(both, after=new.cdf(both.values[None])[0], others={})
 
     sides = [each for each in (found.before, found.after) if each and each.quantiles]
     shares_an_axis = len(sides) == 2 and sides[0].unit == sides[1].unit

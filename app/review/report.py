@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import json
 import platform
 from functools import partial
 from importlib.metadata import version as version_of
@@ -21,6 +22,8 @@ from app.judgement.weighting import weighting_in_words
 from app.panel import weights
 from app.review import comments, versions
 from app.settings import ASSETS
+from app.judgement.study import Study
+from app.store.records import VersionRecord
 from app.values import DEFAULT_LEVELS
 from app.web.access import Access
 from app.web.provenance import origins
@@ -40,9 +43,8 @@ def _results(access: Access, source: str) -> dict[str, Any]:
     resolved = access.source(source)
     model, network = resolved.model, resolved.network
     causes = {cause for node in model.nodes for cause in node.causes}
-    targets = [node for node in model.parents_first if node.causes and node.id not in causes][
-        -_MOST_TARGETS:
-    ]
+    ends = [node for node in model.parents_first if node.id not in causes]
+    targets = [node for node in ends if node.causes][-_MOST_TARGETS:]
     ids = [node.id for node in targets]
     return {
         "resolved": resolved,
@@ -50,9 +52,20 @@ def _results(access: Access, source: str) -> dict[str, Any]:
         "curves": curves(resolved, unconditioned(network), CARD_BINS),
         "origins": origins(access, source, list(model.parents_first), list(model.parents_first)),
         "targets": targets,
-        "scenarios": scenarios.compare(access, source, ids or None),
+        "ends": len(ends),
+        "scenarios": scenarios.compare(access, source, [node.id for node in ends]) if access.study.scenarios else [],
         "sensitivities": [attempt(partial(sensitivity.influences, resolved, id, {})) for id in ids],
     }
+
+
+def _fingerprint(version: VersionRecord, study: Study) -> str:
+    """A version's own counts the answers. This one also covers what they say."""
+    said = [
+        (each.expert.code, answer.question, answer.said, answer.order, answer.rationale)
+        for each in study.panel
+        for answer in each.expert.standing
+    ]
+    return hashlib.sha256(json.dumps([version.fingerprint, said]).encode()).hexdigest()[:32]
 
 
 def report(access: Access, *, source: str | None, names: bool) -> Response:
@@ -88,6 +101,8 @@ def report(access: Access, *, source: str | None, names: bool) -> Response:
         study=study,
         model=study.model,
         version=saved[number - 1],
+        source=source,
+        fingerprint=_fingerprint(access.version, study),
         source_name=(source_names(access) | ({} if names else codes)).get(source, source),
         query={"names": names},
         picture=Picture.of(study.model, arcs),

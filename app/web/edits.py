@@ -43,7 +43,7 @@ class Edit(Value):
         yours = self.model_dump(mode="json", include=set(self.changes()))
         sides = {
             side: "; ".join(
-                f"{field_name(name)} {in_words(value, titles):.200}"
+                f"{field_name(name)} “{in_words(value, titles):.200}”"
                 for name, value in fields.items()
             )
             for side, fields in {"Theirs": theirs, "Yours": yours}.items()

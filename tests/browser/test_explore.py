@@ -18,7 +18,7 @@ def test_typed_evidence_is_in_the_address_and_can_be_shared(open_page, look, ana
     expect(page.locator("#observe .error")).to_contain_text("lies between 0 and 14")
     look(page, "explore-refused")
     enter(page, "To", "4,5")
-    expect(page.locator("#evidence")).to_contain_text("Probability of this interval: 5%")
+    expect(page.locator("#evidence")).to_contain_text("Probability of this evidence: 5%")
     expect(page.get_by_label("Observe a value")).to_have_value("")
     card(page, "Crew alertness").get_by_role("button").click()
     settled(page)

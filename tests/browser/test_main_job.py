@@ -111,7 +111,7 @@ def explore(page, look):
     assert float(alertness.inner_text()) < 50
     duty = card(page, "Duty").locator(".chart")
     drag(page, point(duty, 0.7), point(duty, 1.05))
-    expect(page.locator("#evidence")).to_contain_text("Probability of this interval")
+    expect(page.locator("#evidence")).to_contain_text("Probability of the intervals")
     card(page, "Alertness").get_by_role("button").click()
     expect(page.locator("#panel h2").first).to_contain_text("Alertness")
     enter(page, "The chance of being above", "50")

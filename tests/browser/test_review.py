@@ -53,7 +53,7 @@ def edit_together(owner, colleague, look):
     expect(card(colleague, "Sleep before duty")).to_be_visible()
     colleague.get_by_label("Label").press("Tab")
     expect(colleague.locator(".error")).to_contain_text(
-        "Theirs: label Sleep before duty. Yours: label Sleep at home."
+        "Theirs: label “Sleep before duty”. Yours: label “Sleep at home”."
     )
     look(colleague, "review-conflict")
     button(colleague, "Save mine anyway").click()

@@ -50,6 +50,8 @@ def assert_moves_whole(study, analyst):
     for at, source in [("", "pool"), ("@1", "pool"), ("", "round:1")]:
         network = ok(analyst.api.get(f"{copy}{at}/network", params={"source": source}))
         assert network["nodes"] == study.get(f"{at}/network", source=source)["nodes"]
+    reports = [analyst.api.get(f"{copy}@1/report"), study.get("@1/report")]
+    assert len({each.text.rpartition("fingerprint")[2] for each in reports}) == 1
     return copy
 
 
