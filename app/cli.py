@@ -1,6 +1,7 @@
 """The `beliefvine` command."""
 
 import argparse
+import gc
 import signal
 import sys
 import time
@@ -38,6 +39,7 @@ def _serve(settings: Settings, options: argparse.Namespace) -> None:
     print(f"Beliefvine is starting at {address}", flush=True)
     if link:
         print(f"Create the first account at {link}", flush=True)
+    gc.set_threshold(50_000)  # a study is many long-lived objects, which the default rescans often
     with nullcontext() if options.no_worker else working(server):
         uvicorn.Server(config).run()
 

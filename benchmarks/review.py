@@ -19,9 +19,7 @@ def answer_sheet(file: dict[str, Any], marginals: list[Any]) -> bytes:
     """Every expert answers every question, and gives a rationale for each marginal."""
     rng, out = np.random.default_rng(EXPERTS), io.StringIO()
     sheet = csv.writer(out)
-    sheet.writerow(
-        COLUMNS
-    )
+    sheet.writerow(COLUMNS)
     quantiles = [marginal.ppf([0.05, 0.5, 0.95]) for marginal in marginals]
     for name in (f"Expert {number}" for number in range(EXPERTS)):
         for node, values in zip(file["nodes"], quantiles, strict=True):

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import ndtri
-from scipy.stats import rankdata
 
 from app.engine.frank import frank_rank_correlations
 from app.engine.inference import SAMPLES, Copula, sample_of
@@ -59,7 +58,8 @@ def spearman(first: Array, second: Array) -> float:
 
 
 def _standard_ranks(values: Array) -> Array:
-    return standardise(rankdata(values))[0]
+    _, places, ties = np.unique(values, return_inverse=True, return_counts=True)
+    return standardise((ties.cumsum() - (ties - 1) / 2)[places])[0]
 
 
 def rank_correlations(

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 from pydantic import TypeAdapter
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -82,7 +84,20 @@ def verify(session: Session, record: ModelRecord, settings: Settings) -> None:
             "answers are missing",
         )
     for each in datasets:
-        DataTable.from_bytes(each.content)
+        _check_dataset(each, settings)
+
+
+def _check_dataset(dataset: records.DatasetRecord, settings: Settings) -> None:
+    """Its Parquet is packed too. No upload holds more values than it has bytes."""
+    try:
+        about = pq.read_metadata(pa.BufferReader(dataset.content))
+    except (pa.ArrowException, OSError):
+        raise ValueError(f"data set {dataset.number} cannot be read") from None
+    if about.num_rows * about.num_columns > settings.max_upload_bytes:
+        raise TooLargeError(
+            f"This archive has a data set of more than {settings.max_upload_bytes:,} values when unpacked."
+        )
+    _require(DataTable.from_bytes(dataset.content).rows == dataset.rows, "data are missing")
 
 
 def _counts_up(numbers: list[int]) -> bool:

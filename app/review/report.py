@@ -10,19 +10,23 @@ from typing import Any
 
 from fastapi import Response
 
-from app.analysis import scenarios, sensitivity
-from app.analysis.service import curves, summaries, unconditioned
-from app.charts.curves import CARD_BINS
+from app.analysis import scenarios
+from app.analysis.service import unconditioned
+from app.charts.curves import CARD_BINS, Curves, marginal_curves, posterior_curves
 from app.charts.graph import Picture
 from app.engine.box import POINTS_SEED
-from app.engine.inference import SEED
+from app.engine.evidence import Evidence
+from app.engine.inference import SEED, Inference, infer
+from app.engine.network import Arcs, Network
+from app.engine.sensitivity import Influence, sensitivity
 from app.errors import ConflictError, InvalidInputError
+from app.judgement.model import Node
 from app.judgement.spreads import spreads
+from app.judgement.study import Study
 from app.judgement.weighting import weighting_in_words
 from app.panel import weights
 from app.review import comments, versions
 from app.settings import ASSETS
-from app.judgement.study import Study
 from app.store.records import VersionRecord
 from app.values import DEFAULT_LEVELS
 from app.web.access import Access
@@ -31,12 +35,58 @@ from app.web.responses import attempt
 from app.web.scenario import source_names
 from app.web.templating import templates
 
-_MOST_TARGETS = 3
+_MOST_TARGETS, _MOST_INFLUENCES = 3, 10
+_MOST_SAMPLED, _CANDIDATES = 40, 15
 
 
 def default_source(access: Access) -> str:
     """The pool once experts have answered, and until then the team's own numbers."""
     return "pool" if any(each.expert.standing for each in access.study.panel) else "model"
+
+
+def _summaries(inference: Inference) -> dict[str, dict[str, Any]]:
+    """Without moments, which the report does not show and which are slow for a large pool."""
+    states = inference.network.states
+    return {
+        id: {
+            "quantiles": quantiles,
+            "probabilities": inference.probabilities(id).tolist() if id in states else None,
+            "sampling": inference.sampling(id),
+        }
+        for id, quantiles in zip(
+            inference.targets, inference.quantiles(DEFAULT_LEVELS).tolist(), strict=True
+        )
+    }
+
+
+def _prior(network: Network, node: Node) -> tuple[dict[str, Any], Curves]:
+    if node.formula or node.states:
+        alone = unconditioned(network).only(node.id)
+        drawn = posterior_curves(alone, alone, {node.id: node.scale}, CARD_BINS)[0]
+        return _summaries(alone)[node.id], drawn
+    marginal = network.marginals[network.index(node.id)]
+    quantiles = marginal.quantiles(DEFAULT_LEVELS).tolist()
+    return {"quantiles": quantiles}, marginal_curves(marginal, node.scale, CARD_BINS)
+
+
+def _given(network: Network, evidence: Evidence, nodes: list[Node]) -> dict[str, Any]:
+    inference = infer(network, evidence, [node.id for node in nodes])
+    return {"probability": inference.evidence_probability, "nodes": _summaries(inference)}
+
+
+def _influences(network: Network, target: str) -> list[Influence]:
+    """In a large network, only the nodes that correlate most with the target are sampled.
+
+    An influence depends on one pair alone, so a star of their correlations gives the same ones.
+    """
+    if len(network.ids) > _MOST_SAMPLED and not network.formulas:
+        row = network.rank_correlations()[network.index(target)]
+        ranks = dict(zip(network.ids, row.tolist(), strict=True))
+        del ranks[target]
+        nearest = sorted(ranks, key=lambda id: -abs(ranks[id]))[:_CANDIDATES]
+        arcs: Arcs = {target: {}} | {id: {target: ranks[id]} for id in nearest}
+        network = Network({id: network.marginals[network.index(id)] for id in arcs}, arcs)
+    return sensitivity(network, {}, target).influences[:_MOST_INFLUENCES]
 
 
 def _results(access: Access, source: str) -> dict[str, Any]:
@@ -45,16 +95,19 @@ def _results(access: Access, source: str) -> dict[str, Any]:
     causes = {cause for node in model.nodes for cause in node.causes}
     ends = [node for node in model.parents_first if node.id not in causes]
     targets = [node for node in ends if node.causes][-_MOST_TARGETS:]
-    ids = [node.id for node in targets]
+    priors = {node.id: _prior(network, node) for node in model.nodes}
     return {
         "resolved": resolved,
-        "summaries": summaries(unconditioned(network), DEFAULT_LEVELS),
-        "curves": curves(resolved, unconditioned(network), CARD_BINS),
+        "summaries": {id: summary for id, (summary, _) in priors.items()},
+        "curves": {id: drawn for id, (_, drawn) in priors.items()},
         "origins": origins(access, source, list(model.parents_first), list(model.parents_first)),
         "targets": targets,
-        "ends": len(ends),
-        "scenarios": scenarios.compare(access, source, [node.id for node in ends]) if access.study.scenarios else [],
-        "sensitivities": [attempt(partial(sensitivity.influences, resolved, id, {})) for id in ids],
+        "ends": ends,
+        "scenarios": [
+            (view, attempt(partial(_given, network, view.evidence, ends)))
+            for view in scenarios.list_scenarios(access, model)
+        ],
+        "sensitivities": [attempt(partial(_influences, network, node.id)) for node in targets],
     }
 
 

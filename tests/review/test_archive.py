@@ -2,8 +2,14 @@ import io
 import json
 import zipfile
 from contextlib import ExitStack
+from uuid import UUID
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from app.formats.data_table import read_data
 from app.store import credentials
+from app.store.records import DatasetRecord, Record
 from tests.conftest import new_site
 from tests.review.conftest import Study
 from tests.servers import ok, refused
@@ -71,6 +77,45 @@ def test_an_archive_moves_from_sqlite_to_postgresql(tmp_path):
         for site in sites:
             site.serve("--no-worker")
         assert_moves_whole(with_a_past(sites[0].analyst()), sites[1].analyst())
+
+
+def test_every_stored_column_is_archived_or_left_out_on_purpose(analyst):
+    document = document_in(analyst.archive(with_a_past(analyst).model))
+    document |= {"models": [document["model"]], "datasets": [{"number", "name", "rows", "at"}]}
+    left_out = {
+        name: set(table.columns.keys()) - {"model_id", *document[name][0]}
+        if name in document
+        else "all"
+        for name, table in Record.metadata.tables.items()
+    }
+    assert {name: columns for name, columns in left_out.items() if columns} == {
+        **dict.fromkeys(["users", "credentials", "password_attempts", "members"], "all"),
+        **dict.fromkeys(["jobs", "job_chunks"], "all"),
+        "models": {"id", "stamp", "imported_at", "deleted_at"},
+        "experts": {"stamp", "token_digest"},
+        "answers": {"id"},
+        "datasets": {"content"},  # which is a file of its own
+    }
+
+
+def test_data_sets_travel_in_the_archive_unless_damaged_or_too_large(site, analyst):
+    model, huge = analyst.model({"nodes": []}), pa.BufferOutputStream()
+    id = UUID(model.removeprefix("/models/"))
+
+    def archive_with(content):
+        with site.database.transaction() as session:
+            session.merge(DatasetRecord(model_id=id, number=1, name="a", rows=3, content=content))
+        return analyst.archive(model)
+
+    def imported(content):
+        return analyst.api.post("/imports", files={"files": ("a.zip", archive_with(content))})
+
+    content = read_data("a.csv", b"x,y\n1,2\n3,5\n4,4\n", 1000).to_bytes()
+    archive = archive_with(content)
+    assert analyst.archive(analyst.upload({"a.zip": archive})) == archive
+    assert "damaged" in refused(imported(content[:-9]))
+    pq.write_table(pa.table({"x": pa.nulls(51_000_000)}), huge)
+    assert "when unpacked" in refused(imported(huge.getvalue().to_pybytes()), 413)
 
 
 def test_an_archive_holds_no_credentials(study):

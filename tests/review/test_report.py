@@ -1,8 +1,10 @@
 import io
 
 import openpyxl
+import pytest
 from bs4 import BeautifulSoup
 
+from tests.networks import UNIT
 from tests.servers import ok, refused
 
 HOSTILE = '=1+1 </title></style></textarea>"><script>alert(1)</script><img src=x>'
@@ -94,6 +96,23 @@ def test_the_report_of_ordinal_and_formula_nodes(analyst):
         assert part in words(page)
     assert "Questions and answers" not in headings(page)
     assert read(analyst, version) == page
+
+
+def test_a_large_models_report_finds_the_influences_that_explore_does(analyst):
+    nodes = [{"id": f"n{place}", "marginal": UNIT} for place in range(45)]
+    for child, parent, rank in (1, 0, 0.8), (2, 1, -0.7), (44, 2, 0.9), (44, 20, 0.6):
+        nodes[child].setdefault("parents", []).append(
+            {"id": f"n{parent}", "rank_correlation": rank}
+        )
+    version = analyst.version(analyst.model({"nodes": nodes}))
+    found = ok(analyst.api.post(f"{version}/sensitivity", json={"target": "n44"}))["influences"]
+    rows = read(analyst, version).select(".tornado tbody tr")
+    for row, each in zip(rows[:4], found[:4], strict=True):
+        shown = [float(cell.text.replace("−", "-")) for cell in row.select(".number")]
+        assert row.th.text == each["node"]
+        assert shown == pytest.approx(
+            [each["rank_correlation"], each["correlation_ratio"]], abs=0.02
+        )
 
 
 def test_the_report_of_an_unfinished_model_says_what_is_missing(analyst):

@@ -9,7 +9,7 @@ from scipy.special import ndtr
 
 from app.engine.marginals.base import Distribution
 from app.engine.marginals.bounded import Beta, LogUniform, Pert, Triangular, Uniform
-from app.engine.marginals.quantiles import Quantiles
+from app.engine.marginals.quantiles import Quantiles, scorer_of
 from app.engine.marginals.unbounded import (
     Exponential,
     Gamma,
@@ -121,18 +121,22 @@ class Mixture(Distribution):
         return min(lower), min(upper)
 
     def _score(self, x: Array) -> Array:
+        return self._mixed(scorer_of(self.components)(x))
+
+    def _mixed(self, scores: Array) -> Array:
         shares = np.divide(self.weights, max(self.weights))
         shares /= shares.sum()
-        scores = np.stack([part.score(x) for part in self.components], axis=-1)
         tail = ndtr(-np.abs(scores))
-        below, above = np.where(scores < 0, [tail, 1 - tail], [1 - tail, tail])
+        is_low, rest = scores < 0, 1 - tail
+        below, above = np.where(is_low, tail, rest), np.where(is_low, rest, tail)
         return score_from_log_tails(np.log(below @ shares), np.log(above @ shares))
 
     def _value(self, z: Array) -> Array:
         # The mixture's quantile lies between its components' quantiles of the same level.
         candidates = np.array([part.value(z) for part in self.components])
+        scores_at = scorer_of(self.components)
 
         def excess(x: Array, target: Array) -> Array:
-            return np.clip(self.score(x) - target, -1e3, 1e3)
+            return np.clip(self._mixed(scores_at(x)) - target, -1e3, 1e3)
 
         return rising_root(excess, candidates.min(0), candidates.max(0), z, tolerance=1e-13)

@@ -1,5 +1,6 @@
 """The marginal through an expert's quantiles."""
 
+from collections.abc import Callable, Sequence
 from typing import Annotated, Literal
 
 import numpy as np
@@ -87,6 +88,25 @@ class Quantiles(Distribution):
     def _score(self, x: Array) -> Array:
         scores, stretched = self._knots
         return _polyline(self._stretch(x), stretched, scores)
+
+
+def scorer_of(parts: Sequence[Distribution]) -> Callable[[Array], Array]:
+    """Gives every part's `score`, along a last axis. Answers to one question take one pass."""
+    alike = [part for part in parts if isinstance(part, Quantiles)]
+    if len(alike) < len(parts) or len({(part.levels, part.support) for part in alike}) > 1:
+        return lambda x: np.stack([part.score(x) for part in parts], axis=-1)
+    first = alike[0]
+    scores, knots = ndtri(first.levels), first._stretch(np.array([p.values for p in alike]).T)
+    slopes = np.diff(scores)[:, None] / np.diff(knots, axis=0)
+
+    def score(x: Array) -> Array:
+        at = first._stretch(np.clip(x, *first.support))[..., None]
+        found = scores[0] + slopes[0] * (at - knots[0])
+        for start, knot, slope in zip(scores[1:], knots[1:], slopes[1:], strict=False):
+            found = np.where(at >= knot, start + slope * (at - knot), found)
+        return found
+
+    return score
 
 
 def _polyline(at: Array, xs: Array, ys: Array) -> Array:
