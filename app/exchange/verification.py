@@ -95,7 +95,7 @@ def _check_dataset(dataset: records.DatasetRecord, settings: Settings) -> None:
         raise ValueError(f"data set {dataset.number} cannot be read") from None
     if about.num_rows * about.num_columns > settings.max_upload_bytes:
         raise TooLargeError(
-            f"This archive has a data set of more than {settings.max_upload_bytes:,} values when unpacked."
+            f"A data set has more than {settings.max_upload_bytes:,} values when unpacked."
         )
     _require(DataTable.from_bytes(dataset.content).rows == dataset.rows, "data are missing")
 

@@ -172,9 +172,9 @@ def test_a_bad_marginal_is_refused_with_its_cause(fields, cause):
 def test_a_mixture_of_answers_to_one_question_averages_them(frame):
     levels, answers = [0.05, 0.25, 0.5, 0.95], [[1, 2, 3, 4], [2, 2.5, 7, 9], [0.1, 5, 6, 6.5]]
     parts = [{"family": "quantiles", "levels": levels, "values": each, **frame} for each in answers]
-    mixture = marginal(family="mixture", components=parts, weights=[1, 2, 5])
+    mixture = marginal({"family": "mixture", "components": parts, "weights": [1, 2, 5]})
     values = np.array([-np.inf, -1, 0, 0.05, 1, 2, 2.5, 4.2, 6, 9.9, 10, 11, np.inf])
-    mean = np.array([1, 2, 5]) @ [stats.norm.cdf(marginal(**part).score(values)) for part in parts]
+    mean = np.array([1, 2, 5]) @ [stats.norm.cdf(marginal(part).score(values)) for part in parts]
     assert stats.norm.cdf(mixture.score(values)) == pytest.approx(mean / 8, abs=1e-14)
     scores = np.linspace(-4, 4, 17)
     assert mixture.score(mixture.value(scores)) == pytest.approx(scores, abs=1e-9)

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from app.formats.data_table import read_data
 from app.store import credentials
 from app.store.records import DatasetRecord, Record
-from tests.conftest import new_site
+from tests.conftest import DATABASES, new_site
 from tests.review.conftest import Study
 from tests.servers import ok, refused
 
@@ -71,9 +71,9 @@ def test_an_archive_imports_with_nothing_lost_and_work_goes_on(site, analyst):
     assert other.version(copy) == f"{copy}@3"
 
 
-def test_an_archive_moves_from_sqlite_to_postgresql(tmp_path):
+def test_an_archive_moves_from_sqlite_to_postgresql(tmp_path_factory):
     with ExitStack() as stack:
-        sites = [new_site(stack, tmp_path / kind, kind) for kind in ("sqlite", "postgresql")]
+        sites = [new_site(stack, tmp_path_factory.mktemp(kind), kind) for kind in DATABASES]
         for site in sites:
             site.serve("--no-worker")
         assert_moves_whole(with_a_past(sites[0].analyst()), sites[1].analyst())
@@ -94,6 +94,7 @@ def test_every_stored_column_is_archived_or_left_out_on_purpose(analyst):
         "models": {"id", "stamp", "imported_at", "deleted_at"},
         "experts": {"stamp", "token_digest"},
         "answers": {"id"},
+        "verdicts": {"id"},
         "datasets": {"content"},  # which is a file of its own
     }
 
