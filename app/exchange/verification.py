@@ -114,6 +114,7 @@ def _check_answer(answer: Answer, place: int) -> None:
         answer.at is not None and (not answer.order or "-" in answer.question),
         "an answer is incomplete",
     )
+    _require(not (answer.at and answer.at.utcoffset()), "an answer's time is not in UTC")
     _require(
         answer.method != "rewind" or (answer.value is not None and 0 <= answer.value <= place),
         "an answer looks ahead",

@@ -148,6 +148,7 @@ DAMAGE = [
     ("answers", [], "answers are missing"),
     ("answers.0.expert_id", "nobody", "no expert"),
     ("answers.1.data.values", [3, 2, 1], "damaged"),
+    ("answers.1.data.at", "2020-01-01T00:00+05:30", "not in UTC"),
     ("experts.0.place", 7, "an expert is missing"),
     ("experts.0.name", "a\0b", "name"),
     ("experts.0.token_digest", "0" * 64, "token_digest"),
