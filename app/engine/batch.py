@@ -1,7 +1,8 @@
 """The same answers as `infer`, for a table of evidence rows."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -11,7 +12,9 @@ from app.engine.given import Given
 from app.engine.inference import Copula, Inference, infer
 from app.engine.network import Network
 from app.engine.normal import Array, Indices
-from app.engine.workload import Budget, check_size, estimate
+from app.engine.sampled import SampledLaw
+from app.engine.shared_sample import MOST_KEPT, SharedSample, formula_work
+from app.engine.workload import Budget, check_size, estimate, estimate_shared
 from app.errors import RefusalError
 from app.values import DEFAULT_LEVELS
 
@@ -23,6 +26,7 @@ class Batch:
 
     def __init__(self, network: Network, rows: int, targets: Sequence[str], levels: int) -> None:
         self.targets = tuple(targets)
+        self.columns = {name: column for column, name in enumerate(targets)}
         shape = rows, len(targets)
         self.mean, self.sd = np.zeros(shape), np.zeros(shape)
         self.quantiles = np.zeros((*shape, levels))  # (rows, targets, levels)
@@ -50,20 +54,36 @@ def condition_batch(
     check_size(network, len(rows), names, len(levels))
     batch = Batch(network, len(rows), names, len(levels))
 
-    is_plain = copula == "normal" and not network.formulas.keys() & set(names)
-    cohorts = _cohorts(network, rows) if is_plain else []
+    plain = [name for name in names if name not in network.formulas]
+    has_formulas = len(plain) < len(names)
+    groups = _groups(network, rows, names) if has_formulas and copula == "normal" else []
+    grouped = {place for group in groups for same in group for place in same}
+    cohorts = []
+    if copula == "normal":
+        cohorts = _cohorts(network, rows, sorted(grouped) if has_formulas else range(len(rows)))
     left = set(range(len(rows))).difference(*(places.tolist() for places, _, _ in cohorts))
-    alike = _alike(rows, left)
-    budget = Budget(
-        estimate(network, [rows[each[0]] for each in alike], len(cohorts), names, copula)
+    alone, helped = (
+        [rows[s[0]] for s in _alike(rows, p)] for p in (left - grouped, left & grouped)
     )
+    budget = Budget(
+        estimate(network, alone, 0, names, copula)
+        + estimate(network, helped, len(cohorts), plain, copula)
+        + estimate_shared(network, [[rows[same[0]] for same in group] for group in groups], names)
+    )
+
+    sampled = {
+        place for group in groups for place in _fill_formulas(batch, network, rows, group, levels)
+    }
+    left |= grouped - sampled
 
     for places, values, scores in cohorts:
         done = _fill_cohort(batch, network, rows[places[0]], places, values, scores, levels)
         left.update(np.setdiff1d(places, done).tolist())
     for same in _alike(rows, left):
         try:
-            inference = infer(network, rows[same[0]], names, copula)
+            inference = infer(
+                network, rows[same[0]], plain if same[0] in sampled else names, copula
+            )
             budget.charge(inference)
             _fill_alike(batch, same, inference, levels)
         except RefusalError as error:
@@ -80,10 +100,52 @@ def _alike(rows: Sequence[Evidence], places: set[int]) -> list[list[int]]:
     return list(groups.values())
 
 
-def _cohorts(network: Network, rows: Sequence[Evidence]) -> list[tuple[Indices, Array, Array]]:
+def _groups(
+    network: Network, rows: Sequence[Evidence], targets: Sequence[str]
+) -> list[list[list[int]]]:
+    """The places of rows that can share a sample for their formulas, with equal rows together."""
+    patterns, known = defaultdict(set), set(network.ids)
+    for place, row in enumerate(rows):
+        if row and row.keys() <= known:
+            patterns[frozenset(row)].add(place)
+    inputs = formula_work(network, targets)[0]
+    return [
+        _alike(rows, places)
+        for pattern, places in patterns.items()
+        if len(places) >= _SMALLEST_COHORT and len(pattern.union(inputs)) <= MOST_KEPT
+    ]
+
+
+def _fill_formulas(
+    batch: Batch,
+    network: Network,
+    rows: Sequence[Evidence],
+    group: list[list[int]],
+    levels: Sequence[float],
+) -> list[int]:
+    """Returns the places filled. It stops at the first row that `infer` has to refuse."""
+    sample, filled = SharedSample(network, rows[group[0][0]], batch.targets), []
+    columns = {name: c for c, name in enumerate(batch.targets) if name in network.formulas}
+    with suppress(RefusalError):
+        for same in group:
+            results = sample.results(rows[same[0]])
+            for name, column in columns.items():
+                law = SampledLaw(name, results[name])
+                batch.mean[same, column], batch.sd[same, column] = law.moments
+                batch.quantiles[same, column] = law.quantiles(levels)
+                batch.standard_error[same, column] = law.sampling.standard_error
+                batch.non_finite[same, column] = law.sampling.non_finite
+            filled += same
+    return filled
+
+
+def _cohorts(
+    network: Network, rows: Sequence[Evidence], among: Iterable[int]
+) -> list[tuple[Indices, Array, Array]]:
     """Places of rows that give points of the same nodes, with values and scores (nodes, rows)."""
     patterns, known = defaultdict(list), set(network.ids)
-    for place, row in enumerate(rows):
+    for place in among:
+        row = rows[place]
         if row and row.keys() <= known and all(isinstance(x, float | int) for x in row.values()):
             patterns[frozenset(row)].append(place)
     cohorts = []
@@ -120,6 +182,8 @@ def _fill_cohort(
         places, values, cohort = places[fits], values[:, fits], Cohort(given, scores[:, fits])
     observed = dict(zip(given.scores, values, strict=True))
     for column, name in enumerate(batch.targets):
+        if name in network.formulas:
+            continue
         if (node := network.index(name)) in observed:
             batch.mean[places, column] = observed[node]
             batch.quantiles[places, column] = observed[node][:, None]
@@ -135,11 +199,13 @@ def _fill_alike(
     batch: Batch, places: list[int], inference: Inference, levels: Sequence[float]
 ) -> None:
     summary = inference.summary(levels)
-    batch.mean[places], batch.sd[places] = summary.mean, summary.sd
-    batch.quantiles[places] = summary.quantiles
+    columns = [batch.columns[name] for name in inference.targets]
+    cells = np.ix_(places, columns)
+    batch.mean[cells], batch.sd[cells] = summary.mean, summary.sd
+    batch.quantiles[cells] = summary.quantiles
     if (probability := inference.evidence_probability) is not None:
         batch.evidence_probability[places] = probability
-    for column, name in enumerate(batch.targets):
+    for column, name in zip(columns, inference.targets, strict=True):
         if name in batch.probabilities:
             batch.probabilities[name][places] = inference.probabilities(name)
         if sampling := inference.sampling(name):

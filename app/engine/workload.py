@@ -6,6 +6,7 @@ from app.engine.evidence import Evidence, Interval
 from app.engine.inference import SAMPLES, Copula, Inference
 from app.engine.marginals import Stepped
 from app.engine.network import Network
+from app.engine.shared_sample import formula_work
 from app.errors import TooLargeError
 
 MOST_ROWS = 10_000
@@ -46,8 +47,8 @@ class Budget:
         if self._seconds > MOST_SECONDS:
             raise TooLargeError(
                 f"This batch would take more than {MOST_SECONDS} seconds. Rows with intervals, "
-                "states, tied values, formulas or Frank's copula are answered one by one. Split "
-                "it, or ask for fewer targets."
+                "states, tied values or Frank's copula are answered one by one, and a formula "
+                "is sampled for each row. Split it, or ask for fewer targets."
             )
 
 
@@ -71,6 +72,19 @@ def estimate(
         if seconds > MOST_SECONDS:
             break
     return seconds
+
+
+def estimate_shared(
+    network: Network, groups: Sequence[Sequence[Evidence]], targets: Sequence[str]
+) -> float:
+    """In seconds, for the formulas of groups of distinct rows that each share a sample."""
+    if not groups:
+        return 0.0
+    drawn = len(network.ancestry(network.formulas).all_ids)
+    moved = sum(map(len, formula_work(network, targets)))
+    boxed = sum(_boxed(network, row) for group in groups for row in group)
+    values = len(groups) * drawn + sum(map(len, groups)) * moved
+    return SAMPLES * (_SAMPLED_VALUE * values + _BOX_COORDINATE * boxed)
 
 
 def _boxed(network: Network, row: Evidence) -> int:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from uuid import UUID
 
-from fastapi import UploadFile
 from sqlalchemy.orm import Session
 
+from app.data.quantifying import model_from_data
 from app.errors import InvalidInputError
 from app.exchange.archive import archive_in, read_archive
-from app.exchange.reading import File, read_files
+from app.exchange.reading import File, is_data_table, read_files
 from app.exchange.schemas import AnswersTaken
 from app.formats import answer_sheet
 from app.formats.assessments import Respondent
@@ -34,18 +34,14 @@ class _Named(Value):
     name: Name
 
 
-def uploaded(file: UploadFile) -> File:
-    name = "".join(character for character in file.filename or "" if character.isprintable())
-    return name[-120:] or "the file", file.file.read()
-
-
 def import_files(
     session: Session, settings: Settings, *, user: UserRecord, files: Sequence[File]
 ) -> ModelRecord:
+    most = settings.max_upload_bytes
+    if len(files) == 1 and is_data_table(files[0], most):
+        return model_from_data(session, settings, user=user, file=files[0])
     is_packed = len(files) == 1 and is_zip(files[0][1])
-    if members := archive_in(
-        unzip(*files[0], settings.max_upload_bytes) if is_packed else dict(files)
-    ):
+    if members := archive_in(unzip(*files[0], most) if is_packed else dict(files)):
         return read_archive(session, settings, user.id, members)
     imported = read_files(files, settings)
     check_model_size(imported.model, settings)

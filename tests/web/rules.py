@@ -125,6 +125,17 @@ _ROUTES = {
         POST ~/comments/{thread}
         GET ~/history
         GET ~/team
+        GET api~/data
+        GET api~/data/{dataset}
+        GET api~/data/{dataset}/validation
+        GET api~/data/{dataset}/copulas
+        GET ~/data
+        GET ~/data/{dataset}
+        GET ~/data/{dataset}/validation
+        GET ~/data/{dataset}/copulas
+        GET api~/data/{dataset}/suggestions
+        GET ~/data/matrix
+        GET ~/data/{dataset}/arcs
     """,
     "editor": """
         PATCH api~
@@ -186,6 +197,19 @@ _ROUTES = {
         POST ~/runs
         POST ~/runs/tables
         POST ~/review
+        POST api~/data
+        POST api~/data/matrix
+        POST api~/data/{dataset}/marginals
+        POST api~/data/{dataset}/arcs
+        POST api~/data/{dataset}/suggestions
+        POST ~/data
+        POST ~/data/matrix
+        POST ~/data/{dataset}/marginals
+        POST ~/data/{dataset}/arcs
+        POST ~/data/{dataset}/suggestions
+        DELETE api~/data/{dataset}
+        PUT api~/data/{dataset}/order
+        POST ~/data/{dataset}/order
     """,
     # Any member may also remove themselves.
     "owner": """

@@ -17,7 +17,12 @@ NODES = [
     {"id": "a", "label": SECRET, "marginal": UNIT, "ask": ASKED},
     {"id": "b", "marginal": UNIT, "parents": [{"id": "a", "rank_correlation": 0.5}], "ask": ASKED},
 ]
-QUERIES = {"difference": {"since": 1}, "provenance": {"target": "b"}}
+QUERIES = {
+    "difference": {"since": 1},
+    "provenance": {"target": "b"},
+    "copulas": {"first": "a", "second": "b"},
+}
+DATA = "a,b\n" + "".join(f"{row + 0.5},{row * 7 % 31 + 0.5}\n" for row in range(31))
 
 
 class Target:
@@ -37,7 +42,9 @@ class Target:
 
         post("rounds")
         self.bystander = owner.colleague(model, "editor")
+        data = ok(owner.api.post(f"{model}/data", files={"file": (f"{SECRET}.csv", DATA)}))
         self.ids = {
+            "dataset": data["number"],
             "model_id": model.removeprefix("/models/"),
             "expert_id": expert.id,
             "job_id": owner.finish(post("jobs", kind="sample", size=1)["id"])["id"],
