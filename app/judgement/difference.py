@@ -10,7 +10,16 @@ from app.numerals import show
 from app.values import Value
 
 Status = Literal["added", "removed", "changed"]
-_NAMES = {"description": "definition", "low": "lower bound", "high": "upper bound", "ask": "asked"}
+_NAMES = {
+    "manual": "manual weights for marginals",
+    "manual_dependence": "manual weights for arcs",
+    "dependence": "weights for arcs",
+    "cut_off": "cut-off",
+    "description": "definition",
+    "low": "lower bound",
+    "high": "upper bound",
+    "ask": "asked",
+}
 _UNSHOWN = ("key", "revision", "position", "meaning")
 
 
@@ -49,14 +58,19 @@ class Difference(Value):
     answers: tuple[AnswerChange, ...]
 
 
+def field_name(name: str) -> str:
+    return _NAMES.get(name, name)
+
+
 def in_words(value: Any, titles: Mapping[str, str] | None = None) -> str:
-    """Any field of a node, from its JSON. `titles` names parents that are given by key."""
+    """Any field of a node, from its JSON. `titles` names nodes by key and experts by id."""
+    titles = titles or {}
     if isinstance(value, dict) and "id" in value:
         rank = in_words(value.get("rank_correlation"))
-        return f"{(titles or {}).get(value['id'], value['id'])} ({rank})"
-    if isinstance(value, dict):
+        return f"{titles.get(value['id'], value['id'])} ({rank})"
+    if isinstance(value, dict) and value:
         parts = (
-            f"{k} {in_words(v, titles)}"
+            f"{titles.get(k, k)} {in_words(v, titles)}"
             for k, v in value.items()
             if k != "family" and v is not None
         )
@@ -66,15 +80,17 @@ def in_words(value: Any, titles: Mapping[str, str] | None = None) -> str:
         return ", ".join(in_words(each, titles) for each in value[:12]) + more or "none"
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, str) and value in titles:
+        return titles[value]
     return show(value, 9) if isinstance(value, int | float) else str(value or "none")
 
 
 def field_changes(
-    before: Mapping[str, Any], after: Mapping[str, Any], titles: Mapping[str, str] | None = None
+    before: Mapping[str, Any], after: Mapping[str, Any], *, titles: Mapping[str, str] | None = None
 ) -> tuple[FieldChange, ...]:
     return tuple(
         FieldChange(
-            field=_NAMES.get(name, name),
+            field=field_name(name),
             before=in_words(before.get(name), titles),
             after=in_words(after.get(name), titles),
         )
@@ -106,7 +122,11 @@ def _answer_changes(old: Study, new: Study) -> list[AnswerChange]:
     for id, either in (olds | news).items():
         sides = olds.get(id), news.get(id)
         said = [
-            {q.id: (q.title, q.state, q.answer.said) for q in side.questions if q.answer}
+            {
+                q.id: (q.title, q.state, q.answer.said, q.answer.rationale)
+                for q in side.questions
+                if q.answer
+            }
             if side
             else {}
             for side in sides
@@ -123,6 +143,22 @@ def _answer_changes(old: Study, new: Study) -> list[AnswerChange]:
                 AnswerChange(code=either.expert.code, questions=tuple(questions), note=note)
             )
     return changes
+
+
+def _scenario_changes(old: Study, new: Study) -> tuple[FieldChange, ...]:
+    titles = {key: each.title for key, each in (old.model.by_key | new.model.by_key).items()}
+    before, after = (
+        {
+            f"scenario “{each.name}”": [
+                f"{titles.get(key, 'a deleted node')} {in_words(seen)}"
+                for key, seen in each.plain()["evidence"].items()
+            ]
+            or "no evidence"
+            for each in study.scenarios
+        }
+        for study in (old, new)
+    )
+    return field_changes(before, after)
 
 
 def difference(old: Study, new: Study) -> Difference:
@@ -145,9 +181,9 @@ def difference(old: Study, new: Study) -> Difference:
                 codes.get(s, s): fill.plain() for s, fill in study.fills.items() if fill.plain()
             }
             or None,
-            "scenarios": [scenario.name for scenario in study.scenarios],
         }
 
+    details = field_changes(choices(old), choices(new)) + _scenario_changes(old, new)
     nodes: list[NodeChange] = []
     seeds: list[NodeChange] = []
     for key, either in (old.model.quantities | new.model.quantities).items():
@@ -175,7 +211,7 @@ def difference(old: Study, new: Study) -> Difference:
         if olds.get((node, parent)) != news.get((node, parent))
     ]
     return Difference(
-        details=field_changes(choices(old), choices(new)),
+        details=details,
         nodes=tuple(nodes),
         seeds=tuple(seeds),
         arcs=tuple(arcs),

@@ -13,7 +13,7 @@ from app.judgement.model import check_model_size
 from app.judgement.wording import quoted
 from app.review.schemas import Deleted, HistoryEntry
 from app.store.experts import expert_records, update_expert
-from app.store.history import changes_of
+from app.store.history import changes_of, titles_in
 from app.store.records import ChangeRecord, ExpertRecord, QuantityRecord
 from app.web.access import Access
 
@@ -22,18 +22,16 @@ _MOST_FIELDS = 20
 
 
 def history(access: Access, until: int | None) -> list[HistoryEntry]:
-    titles = {key: each.title for key, each in access.model.quantities.items()}
+    titles = titles_in(access.session, access.record)
 
     def fields(change: ChangeRecord) -> list[FieldChange]:
         found = [*field_changes(*change.difference.get("details", [{}, {}]))]
-        found += field_changes(*change.difference.get("pool", [{}, {}]))
+        found += field_changes(*change.difference.get("pool", [{}, {}]), titles=titles)
         for key, (before, after) in islice(
             change.difference.get("nodes", {}).items(), _MOST_FIELDS
         ):
-            for each in field_changes(before, after, titles) if before and after else ():
-                found.append(
-                    each.replace(field=f"{each.field} of {titles.get(key, 'a deleted node')}")
-                )
+            for each in field_changes(before, after, titles=titles) if before and after else ():
+                found.append(each.replace(field=f"{each.field} of {titles.get(key, 'a node')}"))
         return found[:_MOST_FIELDS]
 
     return [
@@ -79,11 +77,14 @@ def restore_quantity(access: Access, key: str) -> None:
     if not row or row.deleted_at is None:
         raise NotFoundError("There is no such deleted node or seed.")
     model = change.with_restored(row)
+    summary = f"Restored {quoted(model.quantities[key])}"
+    caveat = ", without any arcs" if row.kind == "node" else ""
     with suppress(ConflictError, NotFoundError):
         whole, _ = change.without(row.revision)
-        model = whole if set(whole.quantities) == set(model.quantities) else model
+        if set(whole.quantities) == set(model.quantities):
+            model, caveat = whole, ""
     check_model_size(model, access.settings)
-    change.save(model, f"Restored {quoted(model.quantities[key])}")
+    change.save(model, summary + caveat)
 
 
 def _expert(access: Access, expert_id: UUID) -> ExpertRecord:
@@ -96,6 +97,8 @@ def _expert(access: Access, expert_id: UUID) -> ExpertRecord:
 
 def restore_expert(access: Access, expert_id: UUID) -> None:
     change, expert = access.change(), _expert(access, expert_id)
+    if expert.deleted_at is None:
+        raise NotFoundError("There is no such removed expert.")
     if len(expert_records(access.session, access.record)) >= access.settings.max_experts:
         raise TooLargeError(f"A model may have {access.settings.max_experts:,} experts.")
     update_expert(expert, deleted_at=None)
