@@ -60,11 +60,13 @@ document.addEventListener("click", ({ target }) => {
   const changes = target.closest("button[data-go]")?.dataset.go;
   if (changes) go(Object.fromEntries(new URLSearchParams(changes)));
 });
-document.addEventListener("change", ({ target }) => {
-  if (!target.matches("[data-go]")) return;
-  settle(target, target.value);
-  go({ [target.name]: target.value });
-});
+function follow(field) {
+  settle(field, field.value);
+  go({ [field.name]: field.value });
+}
+document.addEventListener("change", ({ target }) => target.matches("[data-go]") && follow(target));
+// A choice that was made before this module had loaded still counts.
+for (const field of document.querySelectorAll("select[data-go]")) if (!field.selectedOptions[0]?.defaultSelected && fromServer(field)) follow(field);
 
 // Others' edits and answers appear by themselves, though not in the middle of a gesture.
 let pulse = null;
