@@ -41,8 +41,15 @@ document.addEventListener("input", ({ target }) => {
 });
 
 let typing = [];
+let unfolded = [];
 document.addEventListener("htmx:before:swap", () => {
   typing = unsavedFields().map((field) => [field, field.value]);
+  unfolded = [...main().querySelectorAll("details[data-unfolded]")];
+});
+// What the user has unfolded stays so.
+document.addEventListener("click", ({ target }) => {
+  const details = target.closest("summary")?.parentNode;
+  details?.toggleAttribute("data-unfolded", !details.open);
 });
 document.addEventListener("htmx:before:settle", ({ target }) => {
   if (target !== main()) return;
@@ -53,6 +60,7 @@ document.addEventListener("htmx:before:settle", ({ target }) => {
     if (field.type === "checkbox") field.checked = field.defaultChecked;
     else if (value !== undefined && field.value !== value) field.value = value;
   }
+  for (const details of unfolded) details.open = details.toggleAttribute("data-unfolded", true);
   for (const listener of listeners) listener();
 });
 

@@ -27,6 +27,7 @@ def test_the_panel_edits_a_marginal_and_arcs_by_any_method(open_page, look, anal
     page.get_by_label("Standard deviation").fill("10")
     expect(page.locator("#preview")).to_contain_text("44 to 77")
     page.get_by_text("Truncate").click()
+    page.evaluate("import('/static/js/address.js').then(({ go }) => go())")  # which folds nothing
     enter(page, "Cut off above", "100")
     page.get_by_label("State as").select_option("Out of 100")
     first = page.get_by_label("Think of 100 flights").first
