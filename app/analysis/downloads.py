@@ -4,15 +4,12 @@ from typing import Any, Literal
 
 from fastapi import Response
 
-from app.formats.spreadsheet import write_csv, write_xlsx
+from app.formats.spreadsheet import XLSX_MEDIA_TYPE, write_csv, write_xlsx
 from app.judgement.resolve import Resolved
 from app.web.responses import attachment
 
 TableFormat = Literal["csv", "xlsx"]
-_MEDIA_TYPES = {
-    "csv": "text/csv",
-    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-}
+_MEDIA_TYPES = {"csv": "text/csv", "xlsx": XLSX_MEDIA_TYPE}
 
 
 def table_file(

@@ -35,7 +35,7 @@ class Explorer:
         self.refusal = None
         self.broken: dict[str, str] = {}  # formulas without any finite result, and why
         self._before = (
-            service.unconditioned(resolved.network)
+            service.unconditioned(resolved.network, "normal")
             if self.model.formulas
             else infer(resolved.network, {})
         )
@@ -132,10 +132,8 @@ class Explorer:
 
     def related(self, most: int) -> list[Node]:
         """All nodes or, of more than `most`, those most correlated with the selected one."""
-        network, named, waiting = self.resolved.network, set(), [self.selected.id]
-        while waiting:  # a formula is as related as its inputs are
-            named.add(id := waiting.pop())
-            waiting += [each for each in self.model.by_id[id].inputs if each not in named]
+        # A formula is as related as its inputs are.
+        network, named = self.resolved.network, self.model.with_inputs([self.selected.id])
         factor = network.vine.factor
         own = factor[[network.index(id) for id in named if id in network.arcs]]
         strength = dict(
@@ -147,7 +145,6 @@ class Explorer:
 
     @cached_property
     def heat_map(self) -> tuple[list[Node], list[list[float]]]:
-        nodes = self.related(_LARGEST_HEAT_MAP)
-        return nodes, service.rank_matrix(
-            self.resolved.network, [n.id for n in nodes]
-        ).tolist() if nodes else []
+        if not (nodes := self.related(_LARGEST_HEAT_MAP)):
+            return [], []
+        return nodes, service.rank_matrix(self.resolved.network, [n.id for n in nodes]).tolist()

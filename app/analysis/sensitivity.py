@@ -4,17 +4,10 @@ from dataclasses import dataclass
 
 from app.analysis.schemas import SensitivityRequest, SensitivityResult
 from app.engine.evidence import Evidence
-from app.engine.inference import Copula
 from app.engine.sensitivity import Cases, Sensitivity, cases, sensitivity
 from app.judgement.resolve import Resolved
 
 _PLOTTED_NODES, _PLOTTED_CASES = 7, 400
-
-
-def influences(
-    resolved: Resolved, target: str, evidence: Evidence, copula: Copula = "normal"
-) -> Sensitivity:
-    return sensitivity(resolved.network, evidence, target, copula)
 
 
 def _plotted(found: Sensitivity, target: str) -> list[str]:
@@ -24,7 +17,8 @@ def _plotted(found: Sensitivity, target: str) -> list[str]:
 
 
 def analyse(resolved: Resolved, request: SensitivityRequest) -> SensitivityResult:
-    found, table = influences(resolved, request.target, request.evidence, request.copula), {}
+    found = sensitivity(resolved.network, request.evidence, request.target, request.copula)
+    table = {}
     if request.cases:
         names = _plotted(found, request.target)
         drawn = cases(resolved.network, request.evidence, names, request.cases, request.copula)
@@ -51,7 +45,7 @@ class Plots:
 
     @classmethod
     def of(cls, resolved: Resolved, target: str, evidence: Evidence) -> "Plots":
-        found = influences(resolved, target, evidence)
+        found = sensitivity(resolved.network, evidence, target)
         return cls(
             found, cases(resolved.network, evidence, _plotted(found, target), _PLOTTED_CASES)
         )

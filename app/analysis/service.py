@@ -29,8 +29,11 @@ def rank_matrix(network: Network, nodes: Sequence[str], copula: Copula = "normal
 
 
 @lru_cache(maxsize=4)
-def unconditioned(network: Network, copula: Copula = "normal") -> Inference:
-    """Kept, as formulas need their sample before the evidence for every chart."""
+def unconditioned(network: Network, copula: Copula, /) -> Inference:
+    """Kept, as formulas need their sample before the evidence for every chart.
+
+    There is one way to call it, as the cache would take another for a new request.
+    """
     return infer(network, {}, copula=copula)
 
 

@@ -11,6 +11,7 @@ from app.exchange.schemas import ExportFormat, Format
 from app.formats import anduryl, answer_sheet, excalibur, matlatzinca
 from app.formats.assessments import omissions, usable_quantiles
 from app.formats.network_file import write_network
+from app.formats.spreadsheet import XLSX_MEDIA_TYPE
 from app.judgement.study import Study
 from app.web.access import Access
 
@@ -51,12 +52,11 @@ def export(access: Access, study: Study, format: Format, source: str) -> Export:
             text = json.dumps(write_network(study.model), ensure_ascii=False, indent=1)
             return Export(text.encode(), "json", "application/json")
         case "xlsx":
-            media_type = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
             interviews = (
                 [study.interview(source)] if source.startswith("expert:") else study.interviews
             )
             return Export(
-                answer_sheet.write_answer_sheet(study.model, interviews), "xlsx", media_type
+                answer_sheet.write_answer_sheet(study.model, interviews), "xlsx", XLSX_MEDIA_TYPE
             )
         case "anduryl":
             return Export(anduryl.write_anduryl(study), "anduryl.json", "application/json")

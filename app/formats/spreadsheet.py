@@ -180,6 +180,9 @@ def inert(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(tuple("=+-@＝＋－＠")) else text
 
 
+XLSX_MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+
 def write_xlsx(sheets: Mapping[str, Sequence[Sequence[Any]]]) -> bytes:
     """The first row of each sheet is its header. Text is stored as text, never as a formula."""
     book, out, bold = openpyxl.Workbook(write_only=True), io.BytesIO(), Font(bold=True)

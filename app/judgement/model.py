@@ -3,7 +3,7 @@
 import re
 import secrets
 import unicodedata
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Container, Iterable
 from functools import cached_property
 from itertools import chain, count
@@ -247,6 +247,19 @@ class Model:
     @cached_property
     def by_key(self) -> dict[str, Node]:
         return {node.key: node for node in self.nodes}
+
+    @property
+    def titles(self) -> dict[str, str]:
+        return {node.id: node.title for node in self.nodes}
+
+    def with_inputs(self, names: Iterable[str]) -> dict[str, Node]:
+        """By id: these nodes, and then all that their formulas use, directly or not."""
+        found, waiting = {}, deque(names)
+        while waiting:
+            if (node := self.node(waiting.popleft())).id not in found:
+                found[node.id] = node
+                waiting += node.inputs
+        return found
 
     def node(self, id_or_key: str) -> Node:
         if node := self.by_id.get(id_or_key) or self.by_key.get(id_or_key):

@@ -61,7 +61,7 @@ def _summaries(inference: Inference) -> dict[str, dict[str, Any]]:
 
 def _prior(network: Network, node: Node) -> tuple[dict[str, Any], Curves]:
     if node.formula or node.states:
-        alone = unconditioned(network).only(node.id)
+        alone = unconditioned(network, "normal").only(node.id)
         drawn = posterior_curves(alone, alone, {node.id: node.scale}, CARD_BINS)[0]
         return _summaries(alone)[node.id], drawn
     marginal = network.marginals[network.index(node.id)]

@@ -42,13 +42,8 @@ class Origin(BaseModel):
 def behind(access: Access, source: str, target: str, observed: Collection[str]) -> list[Origin]:
     """The numbers that the target's distribution rests on, given evidence on `observed`."""
     resolved = access.source(source)
-    model, named = resolved.model, {}
-    waiting = [target, *observed]
-    while waiting:
-        node = model.node(waiting.pop(0))
-        if node.id not in named:
-            named[node.id] = node
-            waiting += node.inputs
+    model = resolved.model
+    named = model.with_inputs([target, *observed])
     variables = [id for id in named if id in resolved.network.arcs]
     graph = Opinion({}, resolved.network.arcs)
     # One node alone is just its marginal. Arcs matter from two on.

@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy.stats import qmc
 
+from app.engine.box import POINTS_SEED
 from app.engine.frank.grid import Table
 from app.engine.frank.integral import Integral
 from app.engine.frank.points import Points
@@ -16,7 +17,6 @@ from app.errors import TooLargeError
 
 _MOST_WORK = 2**27
 _PROBE_POINTS = 1024
-_SEED = 2006  # so one query always gives one answer
 
 
 class FrankVine:
@@ -24,7 +24,7 @@ class FrankVine:
         self.structure = Structure(network)
         self._tables: dict[Conditional, Table] = {}
         integrals = self._plan(network)
-        probe, rng = self.points(), np.random.default_rng(_SEED)
+        probe, rng = self.points(), np.random.default_rng(POINTS_SEED)
         for node in self.structure.order if integrals else []:
             for conditional, integral in integrals.items():
                 if integral.needed_by == node:
@@ -84,6 +84,6 @@ def block_size(nodes: int) -> int:
 
 def sobol_blocks(nodes: int, size: int) -> Iterator[Array]:
     """Quasi-random levels (nodes, size), strictly between 0 and 1, without end."""
-    sobol = qmc.Sobol(nodes, bits=30, rng=_SEED)
+    sobol = qmc.Sobol(nodes, bits=30, rng=POINTS_SEED)
     while True:
         yield np.add(sobol.random(size).T, 2.0**-31, order="C")
