@@ -1,5 +1,6 @@
 """Refusals whose message is meant for the user. Any other exception is a bug."""
 
+from collections.abc import Mapping
 from typing import ClassVar
 
 
@@ -35,6 +36,20 @@ class TooLargeError(RefusalError):
 
 class InvalidInputError(RefusalError):
     status = 422
+
+
+class AmbiguityError(InvalidInputError):
+    """Input with several readings, among which the user must choose.
+
+    `choices` maps each reading, as the label of a button, to the fields that settle it when the
+    request is sent again with them.
+    """
+
+    def __init__(
+        self, question: str, choices: Mapping[str, Mapping[str, object]], **details: object
+    ) -> None:
+        offered = [{"label": label, "fields": dict(fields)} for label, fields in choices.items()]
+        super().__init__(question, choices=offered, **details)
 
 
 class ThrottledError(RefusalError):

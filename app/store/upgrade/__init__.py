@@ -1,0 +1,1 @@
+"""Upgrading what an earlier release stored, in a database or an archive."""

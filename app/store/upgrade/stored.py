@@ -1,0 +1,24 @@
+"""What a step of an upgrade works on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from app.store.records import Json
+
+
+@dataclass
+class StoredStudy:
+    """One model's JSON, which a step changes in place.
+
+    The current study moves to today's defaults. A snapshot changes only where it would otherwise
+    give other numbers than it gave.
+    """
+
+    pool: Json
+    scenarios: list[Json]
+    quantities: dict[str, Json]  # nodes and seeds by key, deleted ones too. Parents are keys
+    snapshots: list[Json]  # of closed rounds and versions. Parents are ids
+
+
+# Returns a sentence for History, if it changed what the current study says.
+Step = Callable[[StoredStudy], str | None]
