@@ -19,10 +19,16 @@ from app.lazy import lazy
 from app.values import Line, Number, Value
 
 Manual = dict[UUID, Annotated[Number, Field(ge=0, le=1e9)]]
+Curve = Literal["decision_maker", "mixture"]
 
 
 class PoolSettings(Value):
     weights: Weighting = Field(default="equal", description="For marginals")
+    curve: Curve = Field(
+        default="decision_maker",
+        description="What a pooled marginal is: the classical decision maker's distribution, or "
+        "the mixture of the experts' smooth curves, which is SHELF's linear pool",
+    )
     optimise: bool = Field(default=False, description="Choose the cut-off that scores best")
     cut_off: Annotated[Number, Field(ge=0, le=1)] = 0.0
     overshoot: Annotated[Number, Field(ge=1e-6, le=10)] = 0.1
