@@ -15,6 +15,7 @@ from typing import Any
 import psycopg
 from alembic import command
 from alembic.config import Config
+from alembic.migration import MigrationContext
 from alembic.util import CommandError
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, text
 from sqlalchemy.engine.default import DefaultExecutionContext
@@ -72,9 +73,7 @@ class Database:
         """Holds a lock, so that of several processes that start at once, one does the work."""
         config = Config()
         config.set_main_option("script_location", str(ASSETS / "migrations").replace("%", "%%"))
-        lock = f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
-        with self.engine.begin() as connection:
-            connection.execute(text("BEGIN IMMEDIATE" if self.is_sqlite else lock))
+        with self._changing_schema() as connection:
             config.attributes["connection"] = connection
             try:
                 command.upgrade(config, revision)
@@ -82,6 +81,40 @@ class Database:
                 raise ConflictError(
                     f"This database was written by a newer version of Beliefvine ({error})."
                 ) from None
+
+    @contextmanager
+    def _changing_schema(self) -> Iterator[Connection]:
+        """A transaction under the migration lock.
+
+        SQLite alters a table by copying and dropping it, which would cascade to the rows that
+        refer to it. So its foreign keys are not enforced meanwhile, and are checked at the end.
+        """
+        if not self.is_sqlite:
+            with self.engine.begin() as connection:
+                connection.execute(text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"))
+                yield connection
+            return
+        with self.engine.connect() as connection:
+            try:
+                connection.execute(text("PRAGMA foreign_keys=OFF"))  # ignored in a transaction
+                connection.execute(text("BEGIN IMMEDIATE"))
+                revision = MigrationContext.configure(connection).get_current_revision
+                before = revision()
+                yield connection
+                if revision() != before:
+                    _check_foreign_keys(connection)
+                connection.commit()
+            finally:
+                connection.rollback()
+                connection.execute(text("PRAGMA foreign_keys=ON"))
+
+
+def _check_foreign_keys(connection: Connection) -> None:
+    if orphan := connection.execute(text("PRAGMA foreign_key_check")).first():
+        raise ConflictError(
+            f"The database was not upgraded, and is as it was: a row of {orphan.table} would "
+            f"refer to one of {orphan.parent} that is not there."
+        )
 
 
 @contextmanager
