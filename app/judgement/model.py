@@ -77,17 +77,37 @@ class Ask(Value):
     arcs: bool
 
 
+def _is_absent(value: object) -> bool:
+    return value is None
+
+
 class Meaning(Value):
-    """A quantity's unit, definition and states as of the last edit that was more than wording."""
+    """A quantity's wording as of the last edit that was more than wording.
+
+    What rests on the quantity stores this, and is stale while it differs.
+    """
 
     unit: str
     description: str
     states: tuple[str, ...] = ()
+    label: str | None = Field(default=None, exclude_if=_is_absent)
+    cases: str | None = Field(default=None, exclude_if=_is_absent)
+    editions: dict[str, int] | None = Field(
+        default=None,
+        description="By field, how often it got a new meaning after it had been reworded. That "
+        "tells a wording that returns from what it meant before",
+        exclude_if=_is_absent,
+    )
+
+    def edition(self, field: str) -> int:
+        return (self.editions or {}).get(field, 0)
 
     @property
     def terms(self) -> str:
         """What its values are given in."""
-        return "; ".join(self.states) or self.unit
+        terms = "; ".join(self.states) or self.unit
+        edition = self.edition("states" if self.states else "unit")
+        return f"{terms} (edition {edition + 1})" if edition else terms
 
 
 class Quantity(Value):
@@ -104,6 +124,10 @@ class Quantity(Value):
     scale: Scale = Field(
         default="linear",
         description="`log` suits a positive quantity that spans orders of magnitude",
+    )
+    unbounded: bool | None = Field(
+        default=None,
+        description="True if the team has said that, where no bound is set, it may pass 0 and 100%",
     )
 
     @model_validator(mode="after")

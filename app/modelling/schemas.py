@@ -44,6 +44,7 @@ class _QuantityEdit(Edit):
     low: Number | None = None
     high: Number | None = None
     scale: Scale = "linear"
+    unbounded: bool | None = None
     wording_only: bool = Field(
         default=False, description="A new unit or description then leaves experts' answers valid"
     )
