@@ -102,7 +102,7 @@ def preview(interview: Interview, question: Question, form: Fields) -> Preview:
             return Preview(f"{refusal} The very ends would mean a link without any exception.")
         return Preview(str(refusal))
     if isinstance(question, QuantileQuestion) and answer.values:
-        marginal = question.curve(answer.values)
+        marginal = question.curve(answer)
         return Preview(
             answer=answer,
             words=feedback.in_words(question, answer),

@@ -20,7 +20,7 @@ _STRENGTHS = ((0.03, ""), (0.25, "weak"), (0.55, "moderate"), (0.8, "strong"), (
 
 def in_words(question: Question, answer: Answer) -> str | None:
     if isinstance(question, QuantileQuestion) and answer.values:
-        return _marginal_in_words(question.node, question.curve(answer.values))
+        return _marginal_in_words(question.node, question.curve(answer))
     if isinstance(question, ArcQuestion) and answer.rank_correlation is not None:
         return _arc_in_words(question, answer, answer.rank_correlation)
     return None

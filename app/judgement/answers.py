@@ -9,6 +9,7 @@ from pydantic import Field
 
 from app.judgement.methods import Method
 from app.judgement.model import Meaning
+from app.judgement.ranges import End, Statement
 from app.values import Value
 
 AnswerMethod = Literal[Method, "quantiles", "probabilities", "unknown", "order", "rewind"]
@@ -39,6 +40,9 @@ class Answer(Value):
     method: AnswerMethod
     value: float | None = None
     values: tuple[float, ...] | None = None
+    can_pass: dict[End, bool] | None = Field(
+        default=None, description="Whether it can be below zero (`low`) or above 100% (`high`)"
+    )
     rationale: str = ""
     shown: Shown
     rank_correlation: float | None = Field(default=None, description="What it implied then")
@@ -49,7 +53,13 @@ class Answer(Value):
 
     @property
     def said(self) -> object:
-        return self.method, self.value, self.values
+        numbers = self.method, self.value, self.values
+        return (*numbers, sorted(self.can_pass.items())) if self.can_pass else numbers
+
+    @property
+    def statement(self) -> Statement:
+        """What its quantiles say of the quantity's range."""
+        return Statement(self.values or (), [e for e, can in (self.can_pass or {}).items() if can])
 
 
 def rewind(count: int, why: str) -> Answer:

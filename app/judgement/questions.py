@@ -13,6 +13,7 @@ from app.errors import ConflictError, InvalidInputError
 from app.judgement.answers import Answer, AnswerMethod, Shown
 from app.judgement.methods import ArcScale, Method, conditioned_on
 from app.judgement.model import Details, Node, Seed
+from app.judgement.ranges import End, OpenRange, natural_limits, open_ends
 from app.judgement.wording import (
     arc_wording,
     level_name,
@@ -38,6 +39,11 @@ class Reply(Value):
     values: tuple[Number, ...] | None = Field(
         default=None,
         description="Rising quantiles at the question's `levels`, or a probability for each state",
+    )
+    can_pass: dict[End, bool] | None = Field(
+        default=None,
+        description="With quantiles, it settles `open_ranges`: whether the quantity can be below "
+        "zero (`low`) or above 100% (`high`). If it cannot, the expert's curve ends there",
     )
     rationale: Text = Field(default="", description="Why the expert thinks so")
 
@@ -107,6 +113,8 @@ class Question(ABC):
             if (getattr(reply, name) is None) == (name == expected):
                 need = "needs" if name == expected else "takes no"
                 raise InvalidInputError(f"The method {reply.method} {need} '{name}'.", field=name)
+        if reply.can_pass and reply.method != "quantiles":
+            raise InvalidInputError("Only quantiles take 'can_pass'.", field="can_pass")
         said = reply.model_dump(include=set(Reply.model_fields))
         return Answer(question=self.id, shown=self.shown(reply.method), **said, **implied)
 
@@ -133,13 +141,11 @@ class _MarginalQuestion(Question):
         if answer and answer.values is None:
             self.state = "skipped"
         elif answer and answer.values is not None:
-            self.cause = _redefinition(answer.shown, [node]) or self._use(
-                answer.values, answer.shown
-            )
+            self.cause = _redefinition(answer.shown, [node]) or self._use(answer)
             self.state = "stale" if self.cause else "answered"
 
     @abstractmethod
-    def _use(self, values: Sequence[float], shown: Shown) -> str | None:
+    def _use(self, answer: Answer) -> str | None:
         """Takes an answer as the marginal, or says why it no longer can be."""
 
 
@@ -152,14 +158,14 @@ class QuantileQuestion(_MarginalQuestion):
         self.levels = details.levels
         super().__init__(node, latest)
 
-    def _use(self, values: Sequence[float], shown: Shown) -> str | None:
-        if shown.levels != self.levels:
+    def _use(self, answer: Answer) -> str | None:
+        if answer.shown.levels != self.levels:
             return "Other quantiles are asked now."
-        if shown.frame == self.node.frame:  # so it was checked when given
-            self.marginal = Quantiles.model_construct(**self._fields(values))
+        if answer.shown.frame == self.node.frame and not answer.can_pass:  # checked when given
+            self.marginal = Quantiles.model_construct(**self._fields(answer))
             return None
         try:
-            self.marginal = self.curve(values)
+            self.marginal = self.curve(answer)
         except InvalidInputError as refusal:
             return f"The range of {quoted(self.node)} changed. {refusal}"
         return None
@@ -168,18 +174,24 @@ class QuantileQuestion(_MarginalQuestion):
     def methods(self) -> Sequence[AnswerMethod]:
         return ("quantiles",)
 
-    def curve(self, values: Sequence[float]) -> Quantiles:
-        return Quantiles.parse(self._fields(values))
+    def curve(self, answer: Answer) -> Quantiles:
+        return Quantiles.parse(self._fields(answer))
 
-    def _fields(self, values: Sequence[float]) -> dict[str, Any]:
+    def open_ranges(self, answer: Answer) -> list[OpenRange]:
+        """Of a seed there are none, as only its quantiles are scored."""
+        if self.kind == "seed" or answer.values is None:
+            return []
+        return open_ends(self.node, self.curve(answer), [answer.statement])
+
+    def _fields(self, answer: Answer) -> dict[str, Any]:
         node = self.node
-        return {
-            "levels": self.levels,
-            "values": values,
-            "low": node.low,
-            "high": node.high,
-            "scale": node.scale,
-        }
+        ends = {"low": node.low, "high": node.high}
+        if said := answer.can_pass:
+            for end, limit in natural_limits(node.unit).items():
+                if said.get(end) is False:
+                    bound, tighter = ends[end], max if end == "low" else min
+                    ends[end] = limit if bound is None else tighter(bound, limit)
+        return {"levels": self.levels, "values": answer.values, "scale": node.scale, **ends}
 
     def shown(self, method: AnswerMethod) -> Shown:
         return Shown(
@@ -205,7 +217,7 @@ class QuantileQuestion(_MarginalQuestion):
                         field="values",
                     )
             try:
-                self.curve(reply.values)
+                self.curve(answer)
             except InvalidInputError as refusal:
                 raise InvalidInputError(
                     f"These values do not work for {quoted(self.node)}. {refusal}", field="values"
@@ -223,8 +235,8 @@ class StateQuestion(_MarginalQuestion):
         self.cases = details.cases
         super().__init__(node, latest)
 
-    def _use(self, values: Sequence[float], shown: Shown) -> None:
-        self.marginal = self.law(values)
+    def _use(self, answer: Answer) -> None:
+        self.marginal = self.law(answer.values or ())
 
     @property
     def methods(self) -> Sequence[AnswerMethod]:

@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import compress
 from typing import Literal
 
 from app.engine.network import Network
 from app.errors import ConflictError
 from app.judgement.interview import Interview
-from app.judgement.model import Model
+from app.judgement.model import Model, Node
 from app.judgement.opinion import Opinion
+from app.judgement.questions import question_id
+from app.judgement.ranges import OpenRange, Statement, open_ends, unsaid_limits
 from app.judgement.study import Fill, Study
 from app.judgement.weighting import weighting_in_words
 from app.values import Value
@@ -58,6 +61,7 @@ class Resolved:
     network: Network  # in the model's node and parent order
     filled: tuple[Filled, ...]
     weighting: str | None  # in words, if the pool is any part of it
+    open_ranges: tuple[OpenRange, ...] = ()
 
     @property
     def basis(self) -> str:
@@ -68,7 +72,8 @@ class Resolved:
             if len(self.filled) > _GAPS_NAMED
             else ""
         )
-        return " ".join(filter(None, [self.weighting, *filled, more]))
+        unsettled = [str(each) for each in self.open_ranges[:_GAPS_NAMED]]
+        return " ".join(filter(None, [self.weighting, *filled, more, *unsettled]))
 
 
 def gaps_of(opinion: Opinion) -> list[Gap]:
@@ -138,7 +143,29 @@ def _resolve(study: Study, source: str, fill: Fill) -> Resolved:
     )
     is_pooled = "pool" in (source, *(gap.filled_from for gap in filled))
     weighting = weighting_in_words(study.pool_without(source)) if is_pooled else None
-    return Resolved(model, source, network, tuple(filled), weighting)
+    givers = {gap.node: gap.filled_from for gap in filled if gap.kind == "marginal"}
+    open_ranges = [
+        each
+        for node in model.variables
+        if not node.states and unsaid_limits(node)
+        for each in open_ends(
+            node, marginals[node.id], _statements(study, source, givers.get(node.id, source), node)
+        )
+    ]
+    return Resolved(model, source, network, tuple(filled), weighting, tuple(open_ranges))
+
+
+def _statements(study: Study, source: str, giver: str, node: Node) -> list[Statement] | None:
+    """Of the experts whose answers make up a marginal. None if it is the team's."""
+    if giver == "model" or not node.ask.marginal:
+        return None
+    if giver == "pool":
+        pool = study.pool_without(source)
+        speakers = list(compress(pool.interviews, pool.marginal_shares(node)))
+    else:
+        speakers = [study.interview(giver)]
+    answers = (each.question(question_id(node)).answer for each in speakers)
+    return [answer.statement for answer in answers if answer]
 
 
 def _explained(gap: Gap, study: Study, source: str) -> Gap:

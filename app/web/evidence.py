@@ -6,6 +6,7 @@ from app.engine.evidence import Evidence, Interval, Observation
 from app.engine.inference import Copula
 from app.errors import InvalidInputError
 from app.judgement.model import Model
+from app.judgement.ranges import OpenRange
 from app.judgement.resolve import Filled
 from app.judgement.study import Source
 from app.numerals import exact
@@ -29,6 +30,10 @@ class Basis(BaseModel):
 
     filled: tuple[Filled, ...] = Field(description="The gaps of the source that were filled")
     weighting: str | None = Field(description="That of the pool, if it is any part of the source")
+    open_ranges: tuple[OpenRange, ...] = Field(
+        default=(),
+        description="Where a curve passes zero or 100%, and nobody has said whether the node can",
+    )
 
 
 def evidence_fields(form: Fields) -> dict[str, str]:
