@@ -21,7 +21,9 @@ PROBLEM_MEDIA_TYPE = "application/problem+json"
 
 
 class Problem(BaseModel, extra="allow"):
-    """RFC 9457. Some carry more: `field`, `row`, `cycle`, `gaps`, `bounds` or `revision`."""
+    """RFC 9457. Some carry more: `field`, `row`, `cycle`, `gaps`, `bounds`, `revision` or
+    `choices`, which are readings of the request, each with the `fields` that settle it.
+    """
 
     type: str = "about:blank"
     title: str

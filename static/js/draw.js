@@ -45,7 +45,7 @@ const arcEntry = (parent, child) => document.getElementById(`arc-${child.key}-${
 async function addArc(parent, child, field) {
   const onProblem = ({ cycle = [] }) => cards().forEach((card) => card.classList.toggle("in-cycle", cycle.includes(card.dataset.node)));
   const then = () => ({ node: child.key, family: "", kind: "" });
-  const edited = await edit(() => call("POST", `/nodes/${child.key}/parents`, { parent: parent.key }), { field, then, onProblem });
+  const edited = await edit(({ chosen }) => call("POST", `/nodes/${child.key}/parents`, { parent: parent.key }, { chosen }), { field, then, onProblem });
   if (edited) (field ?? arcEntry(parent, child))?.scrollIntoView({ block: "nearest" });
 }
 
@@ -105,7 +105,7 @@ document.addEventListener("click", async ({ target }) => {
   if (target.dataset.edit) {
     const [method, path] = target.dataset.edit.split(" ");
     const body = JSON.parse(target.dataset.body ?? "{}");
-    edit(() => call(method, path, body));
+    edit(({ chosen }) => call(method, path, body, { chosen }));
   }
 });
 
@@ -117,8 +117,8 @@ document.addEventListener("change", ({ target: field }) => {
   const sent = (saveForm ? [...form.elements] : [field, ...form.querySelectorAll("[data-modifier]")]).map((each) => [each, each.value]);
   const fields = new URLSearchParams(sent.map(([each, value]) => [each.name, each.type === "checkbox" ? each.checked : value]));
   const panel = form.closest(".panel").id;
-  const then = () => sent.forEach((pair) => settle(...pair));
-  edit((overruled) => post(saveForm ?? saveField, fields, panel, overruled), { field, then });
+  const then = () => sent.forEach(([each]) => settle(each, fields.get(each.name)));
+  edit((settled) => post(saveForm ?? saveField, fields, panel, settled), { field, then });
   for (const modifier of form.querySelectorAll("[data-modifier]")) modifier.checked = false;
 });
 
@@ -144,7 +144,7 @@ document.addEventListener("keydown", (event) => {
     select("");
   } else if ((key === "Delete" || key === "Backspace") && (card ?? selected()) && !target.closest(".panel")) {
     const doomed = (nodeOf(card) ?? selected()).key;
-    edit(() => call("DELETE", `/nodes/${doomed}`));
+    edit(({ chosen }) => call("DELETE", `/nodes/${doomed}`, {}, { chosen }));
   } else if (step && card) {
     moveTo(card, nodeOf(card).corner.map((value, axis) => value + 2 * GRID * step[axis]));
   } else {

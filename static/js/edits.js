@@ -1,6 +1,7 @@
 // Sends Draw's edits one after the other, each based on the revision that the page shows.
 
 import { go, onRedraw, unsavedFields } from "./address.js";
+import { offered, withChosen } from "./choices.js";
 import { OFFLINE, clearProblems, readProblem, showProblem } from "./messages.js";
 import { allNodes } from "./outline.js";
 
@@ -22,12 +23,12 @@ async function send(url, options) {
 }
 
 /** A call to the model's API. `revised` ones can conflict with others' edits. */
-export function call(method, path, body = {}, { revised = true } = {}) {
+export function call(method, path, body = {}, { revised = true, chosen } = {}) {
   const revision = Number(stage().revision);
   const url = `/api/v1${stage().model}${path}`;
-  if (method === "DELETE") return send(`${url}?revision=${revision}`, { method });
+  if (method === "DELETE") return send(`${url}?${withChosen(new URLSearchParams({ revision }), chosen)}`, { method });
   const headers = { "Content-Type": "application/json" };
-  return send(url, { method, headers, body: JSON.stringify(revised ? { ...body, revision } : body) });
+  return send(url, { method, headers, body: JSON.stringify({ ...body, ...chosen, ...(revised && { revision }) }) });
 }
 
 // Typing hides what others have saved in a field. So while there is any, a panel's forms stay
@@ -43,10 +44,10 @@ onRedraw(() => {
 /** Whether anything typed is neither saved nor on its way. */
 export const hasUnsavedTyping = () => !waiting && typing().length > 0;
 
-export async function post(path, fields, panel, overruled) {
+export async function post(path, fields, panel, { overruled, chosen }) {
   const url = new URL(path, location);
   url.searchParams.set("revision", overruled ?? bases.get(panel));
-  const edited = await send(url, { method: "POST", body: fields });
+  const edited = await send(url, { method: "POST", body: withChosen(fields, chosen) });
   bases.set(panel, edited.revision);
   return edited;
 }
@@ -64,17 +65,18 @@ export function savePositions(nodes) {
 
 /**
  * Runs `request`, redraws, and resolves to the edit, or to nothing if it failed.
+ * `request` gets what the user has `chosen` or `overruled` since an earlier try was refused.
  * `then` may return changes to the address. A problem is shown in the form of `field`.
  */
 export function edit(request, options = {}) {
-  const { field, then, overruled, stack = "undo", keepRedo = false } = options;
+  const { field, then, overruled, chosen, stack = "undo", keepRedo = false } = options;
   waiting++;
   showState("Saving…");
   return (queue = queue.then(async () => {
     let edited;
     try {
       await pinPositions();
-      edited = await request(overruled);
+      edited = await request({ overruled, chosen });
       if (edited) stacks[stack].push(edited.revision);
       if (!keepRedo) stacks.redo = [];
       for (const each of field?.form.dataset.saveForm ? field.form.elements : [field]) refusals.delete(each);
@@ -82,19 +84,20 @@ export function edit(request, options = {}) {
       await go(then?.(edited) ?? {});
     } catch (problem) {
       if (problem instanceof Error) reportError(problem);
-      else await refuse(problem, () => edit(request, { ...options, overruled: problem.revision }), options);
+      else await refuse(problem, (settled) => edit(request, { ...options, ...settled }), options);
     }
     showState(--waiting ? "Saving…" : edited && !typing().length ? "Saved" : "Not saved");
     return edited;
   }));
 }
 
-async function refuse(problem, again, { field, onProblem }) {
+async function refuse(problem, again, { field, chosen, onProblem }) {
   const isConflict = problem.revision !== undefined;
   if (problem.status && problem.status !== 401) await go();
   const canRetry = !problem.status || problem.status >= 500 || problem.status === 401;
-  const action = isConflict ? ["Save mine anyway", again] : canRetry && ["Try again", again];
-  const show = () => showProblem(problem, field?.isConnected ? field.form : null, action);
+  const choices = offered(problem, field?.form, chosen, (chosen) => again({ chosen }));
+  const actions = choices ?? (isConflict ? [["Save mine anyway", () => again({ overruled: problem.revision })]] : canRetry ? [["Try again", again]] : []);
+  const show = () => showProblem(problem, field?.isConnected ? field.form : null, actions);
   if (field) refusals.set(field, show);
   show()?.scrollIntoView({ block: "nearest" });
   onProblem?.(problem);
@@ -102,10 +105,10 @@ async function refuse(problem, again, { field, onProblem }) {
 
 /** Undoing is an edit too, and undoing that one is a redo. */
 export function takeBack(from) {
-  const request = async () => {
+  const request = async ({ chosen }) => {
     const revision = stacks[from].at(-1);
     if (!revision) return;
-    const edited = await call("POST", `/changes/${revision}/undo`).catch((problem) => {
+    const edited = await call("POST", `/changes/${revision}/undo`, {}, { chosen }).catch((problem) => {
       if (problem.status === 409) stacks[from].pop();
       throw problem;
     });
@@ -122,4 +125,5 @@ function showState(text) {
 }
 
 addEventListener("beforeunload", (event) => (waiting || typing().length) && event.preventDefault());
+document.addEventListener("input", ({ target }) => refusals.delete(target));
 document.addEventListener("input", () => hasUnsavedTyping() && showState("Not saved"));

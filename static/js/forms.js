@@ -1,5 +1,6 @@
 // What every page shares. A request that fails replaces nothing, so what was typed stays.
 
+import { offered, withChosen } from "./choices.js";
 import { OFFLINE, clearProblems, readProblem, showProblem } from "./messages.js";
 
 // Someone who may only read sees a form's values, and cannot type in it.
@@ -10,24 +11,35 @@ function refresh(source) {
   if (source.dispatchEvent(new Event("beliefvine:changed", { bubbles: true, cancelable: true }))) location.reload();
 }
 
-// A form may have several buttons, and trying again must mean the same one.
-const pressed = new WeakMap();
-document.addEventListener("submit", ({ target, submitter }) => pressed.set(target, submitter), true);
+/** Sends a request again, by the same button and without a second confirmation. */
+function repeat({ sourceElement: source, request }, chosen) {
+  const prepare = ({ detail: { ctx } }) => {
+    Object.assign(ctx, { chosen, confirm: null });
+    const url = new URL(ctx.request.action, location);
+    withChosen(url.pathname.startsWith("/api/") ? url.searchParams : ctx.request.body, chosen);
+    ctx.request.action = url.pathname + url.search;
+  };
+  source.addEventListener("htmx:config:request", prepare);
+  source.matches("form") ? source.requestSubmit(request.submitter) : source.click();
+  source.removeEventListener("htmx:config:request", prepare);
+}
 
-function report({ sourceElement: source }, problem) {
+function report(ctx, problem) {
+  const source = ctx.sourceElement;
   if (source.matches("[data-quiet]")) return; // a poll, which will try again
   if (problem.status === 0 && source.matches("[hx-trigger]")) return; // a preview
-  const form = source.matches("form") ? source : null;
-  if (form && [413, 422].includes(problem.status) && form.querySelector("#preview .warning")) {
+  const form = source.closest("form");
+  if (form === source && !problem.choices && [413, 422].includes(problem.status) && form.querySelector("#preview .warning")) {
     return form.querySelector("#preview").scrollIntoView({ block: "center" }); // it says why
   }
-  const reload = (problem.changed || problem.revision) && ["Show it", () => location.reload()];
-  const retry = form && (problem.status === 0 || problem.status >= 500) && ["Try again", () => form.requestSubmit(pressed.get(form))];
-  showProblem(problem, form, reload || retry)?.scrollIntoView({ block: "nearest" });
+  const choices = offered(problem, form, ctx.chosen, (chosen) => repeat(ctx, chosen));
+  const reload = (problem.changed || problem.revision) && [["Show it", () => location.reload()]];
+  const retry = source.matches("form, button") && (problem.status === 0 || problem.status >= 500) && [["Try again", () => repeat(ctx, ctx.chosen)]];
+  showProblem(problem, form, choices || reload || retry || [])?.scrollIntoView({ block: "nearest" });
 }
 
 document.addEventListener("htmx:before:request", ({ detail: { ctx } }) => {
-  if (ctx.sourceElement.matches("form")) clearProblems(ctx.sourceElement);
+  if (ctx.sourceElement.matches("form, form button")) clearProblems(ctx.sourceElement.closest("form"));
 });
 
 document.addEventListener("htmx:after:request", ({ detail: { ctx } }) => {

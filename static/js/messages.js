@@ -15,8 +15,11 @@ export function clearProblems(scope = document) {
   for (const field of scope.querySelectorAll("[aria-invalid]")) field.removeAttribute("aria-invalid");
 }
 
-/** `action` is an optional [label, function], such as a way to try again. Returns a message in a form. */
-export function showProblem(problem, form, action) {
+// A question is about what was sent, so further typing withdraws it.
+document.addEventListener("input", ({ target }) => target.form?.querySelector("[data-problem] .choices") && clearProblems(target.form));
+
+/** Each of `actions` is a [label, function], such as a way to try again. Returns a message in a form. */
+export function showProblem(problem, form, actions = []) {
   const message = Object.assign(document.createElement("p"), { className: "error", role: "alert" });
   message.dataset.problem = "";
   message.textContent = problem.detail.replace(new RegExp(`^In ${problem.field}: (.)`), (_, first) => first.toUpperCase());
@@ -24,13 +27,13 @@ export function showProblem(problem, form, action) {
     message.textContent = "Your sign-in has ended. ";
     message.append(Object.assign(document.createElement("a"), { href: "/sign-in", target: "_blank", text: "Sign in again in a new tab" }));
   }
-  if (action) {
-    const button = Object.assign(document.createElement("button"), { type: "button", className: "link" });
-    button.textContent = action[0];
-    button.onclick = () => (message.remove(), action[1]());
-    message.append(button);
+  const holder = problem.choices ? message.appendChild(Object.assign(document.createElement("span"), { className: "buttons choices" })) : message;
+  for (const [label, act] of actions) {
+    const button = Object.assign(document.createElement("button"), { type: "button", className: problem.choices ? "" : "link", textContent: label });
+    button.onclick = () => (message.remove(), act());
+    holder.append(button);
   }
-  if (!form?.isConnected) return toast(message, action || problem.status === 401 ? 60 : 9);
+  if (!form?.isConnected) return toast(message, actions.length || problem.status === 401 ? 60 : 9);
 
   clearProblems(form);
   const field = form.elements.namedItem(problem.field ?? "");
