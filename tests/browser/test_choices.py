@@ -9,13 +9,13 @@ from tests.servers import ok
 
 
 def ask(page, address, *questions):
-    """Refuses the next writes to `address`, one question each. Returns all that are sent."""
+    """Refuses the next writes to `address`, one question each. Returns what each sent."""
     sent, left = [], list(questions)
 
     def answer(route):
         if route.request.method == "GET":
             return route.continue_()
-        sent.append(route.request)
+        sent.append(route.request.post_data or route.request.url)
         if not left:  # the real route knows no such field
             return route.continue_(post_data=route.request.post_data.removesuffix("&sure=false"))
         field, choices = left.pop(0)
@@ -47,13 +47,13 @@ def test_a_form_is_sent_again_with_all_that_was_chosen_and_only_once(site, open_
     expect(name).to_have_value("First")
     button(page, "No").click()
     expect(name).to_have_value("")
-    assert sent[-1].post_data_json.items() >= {"name": "First", "sure": "false"}.items()
+    assert sent[-1] == "name=First&sure=false"
     assert [each["name"] for each in ok(analyst.api.get(f"{model}/versions"))] == ["First"]
 
     name.fill("Next")
     with page.expect_response(re.compile("/review$")):
         name.press("Enter")
-    assert "sure" not in sent[-1].post_data_json
+    assert sent[-1] == "name=Next"
 
 
 def test_an_action_sends_the_choice_in_its_address_and_confirms_once(site, open_page):
@@ -67,7 +67,7 @@ def test_an_action_sends_the_choice_in_its_address_and_confirms_once(site, open_
     button(page, "Delete the model").click()
     button(page, "All").click()
     expect(button(page, "Done")).to_be_visible()
-    assert sent[-1].url.endswith("?all=true")
+    assert sent[-1].endswith("?all=true")
     assert len(confirmed) == 1
 
 
@@ -88,5 +88,5 @@ def test_draw_sends_an_edit_again_with_what_was_chosen(site, open_page):
     button(page, "Wording only").click()
     saved(page)
     expect(page.get_by_label("Unit", exact=True)).to_have_value("mm")
-    assert sent[-1].post_data_json == {"unit": "mm", "wording_only": "true"}
+    assert sent[-1] == "unit=mm&wording_only=true"
     assert ok(analyst.api.get(model))["nodes"][0]["unit"] == "mm"
