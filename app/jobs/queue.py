@@ -1,6 +1,7 @@
 """The durable queue, on DBOS. It hands out job ids, and again if their worker falls silent."""
 
 import logging
+import sqlite3
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -24,6 +25,7 @@ _VERSION = "1"
 _JOBS_AT_ONCE = 2
 _BEAT_SECONDS, _SILENT_BEATS = 1.0, 6
 _LONGEST_CHUNK_SECONDS = 24 * 3600
+_SUBSECONDS, _SECONDS = "unixepoch('subsec')", "strftime('%s','now')"
 _log = logging.getLogger(__name__)
 _beat_log = _log.getChild("beat")  # for faults that every beat would report again
 
@@ -47,7 +49,25 @@ class Queue:
         self.sound_beats = 0
 
     def migrate(self) -> None:
+        if self._database.is_sqlite and sqlite3.sqlite_version_info < (3, 42):
+            self._count_in_seconds()
         DBOS.migrate(self._url)
+
+    def _count_in_seconds(self) -> None:
+        """Tables that DBOS made under a newer SQLite have defaults which this one takes for NULL.
+
+        This is SQLite's own procedure for changing a default, which leaves the rows as they are.
+        """
+        with self._database.engine.begin() as connection:
+            run = connection.exec_driver_sql
+            run("BEGIN IMMEDIATE")
+            if not run("SELECT 1 FROM sqlite_master WHERE instr(sql, ?)", (_SUBSECONDS,)).first():
+                return
+            version = run("PRAGMA schema_version").scalar_one()
+            run("PRAGMA writable_schema=ON")
+            run("UPDATE sqlite_master SET sql = replace(sql, ?, ?)", (_SUBSECONDS, _SECONDS))
+            run(f"PRAGMA schema_version={version + 1}")
+            run("PRAGMA writable_schema=RESET")
 
     def enqueue(self, session: Session, job_id: UUID) -> None:
         """Part of the session's transaction, so a job is never stored without being queued."""
@@ -140,5 +160,5 @@ class Queue:
             Thread(target=self._watch, args=[runner], daemon=True).start()
             yield
         finally:
-            runner.stopping.set()
+            runner.stop()
             DBOS.destroy(destroy_registry=True)

@@ -7,6 +7,7 @@ cancelled at any moment or even run twice, and its result is the same.
 import logging
 import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from threading import Event
 from typing import Any, Literal
 from uuid import UUID
@@ -18,7 +19,7 @@ from sqlalchemy.orm import Session
 
 from app.errors import NotFoundError, RefusalError
 from app.jobs.precedence import Precedence
-from app.store.database import Database
+from app.store.database import Database, without_zeroing
 from app.store.records import ChunkRecord, JobRecord, Json, now
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
@@ -48,7 +49,14 @@ def _advance(
 def abandon(session: Session, job_id: UUID, state: State, error: str | None = None) -> None:
     """End a job without a result. One that has ended stays as it is."""
     if _advance(session, job_id, state=state, error=error, finished_at=now()):
-        session.execute(delete(ChunkRecord).where(ChunkRecord.job_id == job_id))
+        discard_results(session, JobRecord.id == job_id)
+
+
+def discard_results(session: Session, which: ColumnElement[bool]) -> None:
+    """Call it before deleting jobs, whose results would otherwise be overwritten byte by byte."""
+    jobs = select(JobRecord.id).where(which).with_for_update()
+    with without_zeroing(session):
+        session.execute(delete(ChunkRecord).where(ChunkRecord.job_id.in_(jobs)))
 
 
 def read_chunks(database: Database, job: JobRecord) -> Iterator[bytes]:
@@ -78,7 +86,20 @@ class Runner:
             with self._database.transaction() as session:
                 _advance(session, job_id, alive_at=now())
 
+    def stop(self) -> None:
+        """Leaves the jobs in hand to the next worker. A tidy stop does not count against them."""
+        self.stopping.set()
+        starts = JobRecord.starts_without_progress
+        for job_id in self.active.copy():
+            with suppress(*_OUTAGES), self._database.transaction() as session:
+                _advance(session, job_id, starts > 0, starts_without_progress=starts - 1)
+
+    def _leave_if_stopping(self) -> None:
+        if self.stopping.is_set():
+            raise SystemExit  # not an Exception, so DBOS records nothing as it shuts down
+
     def run(self, job_id: UUID) -> None:
+        self._leave_if_stopping()
         if job_id in self.active:
             return
         self.active.append(job_id)
@@ -101,6 +122,7 @@ class Runner:
             _log.warning("Job %s failed: %s", job_id, refusal)
             return str(refusal)
         except Exception:
+            self._leave_if_stopping()  # an interpreter that shuts down refuses threads and imports
             _log.exception("Job %s failed", job_id)
             return "Something went wrong on the server. Its log has the details."
         return None
@@ -125,8 +147,7 @@ class Runner:
         )
         compute = self._kinds[job.kind](job.request, frozen)
         for place in places:
-            if self.stopping.is_set():
-                raise SystemExit  # not an Exception, so DBOS records nothing as it shuts down
+            self._leave_if_stopping()
             resumed = time.monotonic()
             if not self._store(job, place, compute(place)):
                 _log.info("Job %s was cancelled, or another worker has taken it over", job_id)

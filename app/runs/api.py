@@ -4,7 +4,7 @@ from uuid import UUID
 from fastapi import APIRouter, Depends
 from fastapi.responses import StreamingResponse
 
-from app.jobs.runner import abandon
+from app.jobs.runner import abandon, discard_results
 from app.runs import service
 from app.runs.schemas import (
     Beliefs,
@@ -82,6 +82,7 @@ def cancel_job(session: Transaction, job: EditableJob) -> Job:
 @router.delete("/jobs/{job_id}", status_code=204)
 def delete_job(session: Transaction, job: EditableJob) -> None:
     """Stops the job, and frees the space of its result."""
+    discard_results(session, JobRecord.id == job.id)
     session.delete(job)
 
 

@@ -1,14 +1,16 @@
 """Consistent copies of the embedded database, also while it is in use."""
 
+import os
 import sqlite3
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from app.errors import ConflictError, InvalidInputError
 
 
 def back_up(database: Path, copy: Path) -> None:
-    """The copy gets its name only once it is whole."""
+    """The copy holds only live rows, and gets its name once it is whole and on disk."""
     if not database.exists():
         raise InvalidInputError(f"There is no database at {database}.")
     if copy.exists():
@@ -17,9 +19,10 @@ def back_up(database: Path, copy: Path) -> None:
     partial.unlink(missing_ok=True)
     partial.touch(mode=0o600)
     try:
-        _copy(database, partial)
-        with closing(sqlite3.connect(partial)) as connection:
-            connection.execute("PRAGMA journal_mode=DELETE")  # so that it reads on any medium
+        with _copying(database) as source:
+            source.execute("VACUUM INTO ?", [str(partial.resolve())])
+        with partial.open("r+b") as file:
+            os.fsync(file)
         partial.replace(copy)
     finally:
         partial.unlink(missing_ok=True)
@@ -40,7 +43,8 @@ def restore(database: Path, copy: Path, displaced: Path) -> None:
         for ending in ("", "-wal", "-shm", "-journal"):
             with suppress(FileNotFoundError):
                 Path(f"{database}{ending}").rename(f"{displaced}{ending}")
-    _copy(copy, database)
+    with _copying(copy) as source, closing(sqlite3.connect(database)) as target:
+        source.backup(target)  # in one step, so a failure leaves the target as it was
 
 
 def _damage(database: Path) -> str | None:
@@ -60,10 +64,10 @@ def _page_size(database: Path) -> int:
         return connection.execute("PRAGMA page_size").fetchone()[0]
 
 
-def _copy(source: Path, target: Path) -> None:
-    """In one step, and so from one moment of the source. A failure leaves the target as it was."""
+@contextmanager
+def _copying(source: Path) -> Iterator[sqlite3.Connection]:
     try:
-        with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:
-            old.backup(new)
+        with closing(sqlite3.connect(source, timeout=30)) as connection:
+            yield connection
     except sqlite3.DatabaseError as error:
         raise ConflictError(f"{source} could not be copied: {error}.") from None

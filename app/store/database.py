@@ -26,6 +26,7 @@ from sqlalchemy.pool import ConnectionPoolEntry, NullPool
 from app.errors import ConflictError, InvalidInputError
 from app.settings import ASSETS, Settings
 from app.store.records import Record
+from app.store.scrubbing import Scrubber
 
 _MIGRATION_LOCK = 0xBE11EF
 _BUSY_SECONDS = 30
@@ -35,12 +36,12 @@ _KEEPALIVES = {"keepalives_idle": "30", "keepalives_interval": "10", "keepalives
 
 class Database:
     def __init__(self, settings: Settings) -> None:
-        self.is_sqlite, self._folder = not settings.database_url, settings.sqlite_path.parent
+        self.is_sqlite, self._file = not settings.database_url, settings.sqlite_path
         if settings.database_url:
             url = _postgresql_url(settings.database_url)
         else:
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            url = URL.create("sqlite", database=str(settings.sqlite_path))
+            self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            url = URL.create("sqlite", database=str(self._file))
         self.engine = create_engine(
             url,
             pool_size=18,  # for all requests and jobs at once, as a new connection is slow
@@ -51,19 +52,30 @@ class Database:
         configure = _configure_sqlite if self.is_sqlite else _configure_postgresql
         event.listen(self.engine, "connect", configure)
         if self.is_sqlite:
-            _queue_writers(self.engine)
+            self._scrubber = Scrubber(self._connect_apart, _queue_writers(self.engine))
         self._sessions = sessionmaker(self.engine, expire_on_commit=False)
 
     @contextmanager
     def transaction(self) -> Iterator[Session]:
         """Commits on leaving the block, unless it raises."""
-        with self._sessions() as session:
-            yield session
-            session.commit()
+        session = self._sessions()
+        try:
+            with session:
+                yield session
+                session.commit()
+        finally:
+            if session.info.get("needs_scrub"):
+                self._scrubber.scrub()
+
+    def _connect_apart(self) -> sqlite3.Connection:
+        """Outside the pool, so that its settings may be changed."""
+        connection = sqlite3.connect(self._file, isolation_level=None)
+        _configure_sqlite(connection, None)
+        return connection
 
     def has_room(self, size: int) -> bool:
         """For so many more bytes. PostgreSQL does not tell, and is taken to have it."""
-        if not self.is_sqlite or (free := shutil.disk_usage(self._folder).free) >= size:
+        if not self.is_sqlite or (free := shutil.disk_usage(self._file.parent).free) >= size:
             return True
         reusable = "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size"
         with self.engine.connect() as connection:
@@ -81,6 +93,8 @@ class Database:
                 raise ConflictError(
                     f"This database was written by a newer version of Beliefvine ({error})."
                 ) from None
+        if self.is_sqlite:
+            self._scrubber.scrub()
 
     @contextmanager
     def _changing_schema(self) -> Iterator[Connection]:
@@ -127,6 +141,21 @@ def at_one_moment(session: Session) -> Iterator[Session]:
 
 
 @contextmanager
+def without_zeroing(session: Session) -> Iterator[None]:
+    """SQLite only unlinks what is deleted in the block, which is fast and takes no disk space."""
+    if session.get_bind().dialect.name != "sqlite":
+        yield
+        return
+    session.flush()
+    connection = session.connection()
+    connection.execute(text("PRAGMA secure_delete=FAST"))
+    try:
+        yield
+    finally:
+        connection.execute(text("PRAGMA secure_delete=ON"))
+
+
+@contextmanager
 def rehearsal() -> Iterator[Session]:
     """An empty database in memory, to try out what would hold the real one's lock for long."""
     engine = create_engine("sqlite://", poolclass=NullPool, hide_parameters=True)
@@ -163,7 +192,8 @@ def _configure_sqlite(connection: sqlite3.Connection, _: Any) -> None:
         f"busy_timeout={_BUSY_SECONDS * 1000}",
         "page_size=16384",  # with which results are stored twice as fast
         "synchronous=FULL",
-        "secure_delete=FAST",
+        "fullfsync=ON",  # without which macOS leaves a write in the disk's cache
+        "secure_delete=ON",
         "foreign_keys=ON",
     ):
         connection.execute(f"PRAGMA {pragma}")
@@ -179,7 +209,7 @@ def _configure_sqlite(connection: sqlite3.Connection, _: Any) -> None:
             time.sleep(0.01)
 
 
-def _queue_writers(engine: Engine) -> None:
+def _queue_writers(engine: Engine) -> Lock:
     """SQLite's writers poll for its lock ever more rarely, so a job could starve them for seconds.
 
     Those of one process wait in line instead, until the one before returns its connection. One
@@ -196,3 +226,5 @@ def _queue_writers(engine: Engine) -> None:
     def leave(_: Any, entry: ConnectionPoolEntry) -> None:
         if entry.info.pop("is_first", False):
             line.release()
+
+    return line
