@@ -12,6 +12,7 @@ from app.elicitation.schemas import ExpertEdit, Invitation, Progress
 from app.errors import InvalidInputError, NotFoundError
 from app.judgement.interview import Interview
 from app.judgement.questions import State
+from app.judgement.wording import listing
 from app.store import credentials
 from app.store.experts import add_experts, expert_records, load_interviews, update_expert
 from app.store.records import ExpertRecord, now
@@ -75,14 +76,23 @@ def edit_expert(access: Access, *, expert_id: UUID, edit: ExpertEdit) -> None:
     values = edit.model_dump(exclude_unset=True)
     if edit.assigned is not None:
         values["assigned"] = [change.model.quantity(name).key for name in edit.assigned]
+    name, done = values.pop("name", expert.name), []
+    if name != expert.name:
+        update_expert(expert, name=name, former_names=[*(expert.former_names or ()), expert.name])
+        done.append("renamed")
+    if values.get("is_excluded", expert.is_excluded) != expert.is_excluded:
+        done.append("excluded" if edit.is_excluded else "included")
+    if values.get("assigned", expert.assigned) != expert.assigned:
+        done.append("chose the questions of")
+    change.note_expert(expert, **values)
     update_expert(expert, **values)
-    change.log(
-        f"Edited {expert.code}", {"expert": {k: v for k, v in values.items() if k != "name"}}
-    )
+    if done:
+        change.log(f"{listing(done).capitalize()} {expert.code}")
 
 
 def remove_expert(access: Access, *, expert_id: UUID) -> None:
     change, expert = access.change(), find_expert(access, expert_id)
+    change.note_expert(expert, is_removed=True)
     expert.token_digest, expert.deleted_at = None, now()
     change.log(f"Removed {expert.code}")
 

@@ -6,7 +6,9 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.store.records import ChangeRecord, ExpertRecord, ModelRecord, QuantityRecord
+from app.store.records import ChangeRecord, ExpertRecord, Json, ModelRecord, QuantityRecord
+
+_JUDGED = ("details", "pool", "fills", "scenarios", "experts", "expert", "answers")
 
 
 def changes_of(
@@ -40,3 +42,11 @@ def touched(change: ChangeRecord, key: str) -> dict[str, Any]:
     """The fields that a change gave a node or, under the keys `details` and `pool`, those."""
     pairs = change.difference if key in ("details", "pool") else change.difference.get("nodes", {})
     return (pairs.get(key) or [None, None])[1] or {}
+
+
+def is_edit(difference: Json) -> bool:
+    """Whether a change altered anything that a reviewer judges, which a move does not."""
+    pairs = difference.get("nodes", {}).values()
+    return any(part in difference for part in _JUDGED) or any(
+        not (before and after) or set(after) != {"position"} for before, after in pairs
+    )

@@ -12,8 +12,11 @@ from sqlalchemy.orm import Session
 
 from app.errors import ConflictError, InvalidInputError, NotFoundError
 from app.judgement.model import Details, Model, Node, Seed, id_for
+from app.judgement.pooling import PoolSettings
 from app.store.records import (
+    AnswerRecord,
     ChangeRecord,
+    ExpertRecord,
     Json,
     MemberRecord,
     ModelRecord,
@@ -101,12 +104,17 @@ def lock_model(session: Session, record: ModelRecord, *, step: int = 0) -> None:
 
 
 class Change:
-    """One entry of a model's log. Making it locks the model until the transaction ends."""
+    """One entry of a model's log. Making it locks the model until the transaction ends.
+
+    What it does to the weights, the fills and the scenarios is logged without being mentioned.
+    """
 
     def __init__(self, session: Session, record: ModelRecord, author: str) -> None:
         self.session, self.record, self.author = session, record, author
         lock_model(session, record, step=1)
         self.revision = record.revision
+        self._choices = record.pool, record.fills, record.scenarios
+        self._noted: Json = {}
 
     @classmethod
     def creating(cls, session: Session, user: UserRecord) -> "Change":
@@ -120,6 +128,44 @@ class Change:
     def model(self) -> Model:
         return load_model(self.session, self.record)
 
+    def note(self, field: str, before: str, after: str) -> None:
+        """Adds to the entry something that is no part of the study, such as a role, in words."""
+        if before != after:
+            self._noted.setdefault("fields", {})[field] = [before, after]
+
+    def note_expert(self, expert: ExpertRecord, **values: object) -> None:
+        """Adds to the entry the values that an expert is about to get. A name is never one."""
+        before = {name: getattr(expert, name) for name in values}
+        if before != values:
+            self._noted.setdefault("experts", {})[str(expert.id)] = _differing(before, values)
+
+    def note_answers(self, expert: ExpertRecord, added: int) -> None:
+        """Adds to the entry the answers that were just appended for an expert.
+
+        It holds their number before and after, from which History reads what they said.
+        """
+        if added:
+            total = self.session.scalars(
+                select(func.count()).where(AnswerRecord.expert_id == expert.id)
+            ).one()
+            self._noted.setdefault("answers", {})[str(expert.id)] = [total - added, total]
+
+    def note_return_to(self, revision: int) -> None:
+        """Marks the numbers that this change sets as those of an earlier revision."""
+        self._noted["returns_to"] = revision
+
+    def _changed_choices(self) -> Json:
+        (pool, fills, scenarios), record = self._choices, self.record
+        pairs = {
+            "pool": [PoolSettings.model_validate(each).plain() for each in (pool, record.pool)],
+            "fills": [fills, record.fills],
+            "scenarios": [
+                [each for each in scenarios if each not in record.scenarios],
+                [each for each in record.scenarios if each not in scenarios],
+            ],
+        }
+        return {part: pair for part, pair in pairs.items() if pair[0] != pair[1]}
+
     def log(self, summary: str, difference: Json | None = None) -> None:
         self.record.updated_at = now()
         self.session.add(
@@ -128,7 +174,7 @@ class Change:
                 revision=self.revision,
                 author=self.author,
                 summary=summary,
-                difference=difference or {},
+                difference=self._changed_choices() | self._noted | (difference or {}),
             )
         )
         self.session.flush()
@@ -192,6 +238,7 @@ class Change:
                 raise conflict
             return before and (current or {}) | before
 
+        self.note_return_to(revision - 1)
         model = self.model
         details = revert(model.details.plain(), *earlier.difference.get("details", [{}, {}]))
         nodes: dict[str, Json | None] = {k: _stored(model, q) for k, q in model.quantities.items()}
@@ -206,5 +253,5 @@ class Change:
 
 
 def _differing(before: Json, after: Json) -> list[Json | None]:
-    names = [name for name in after if before[name] != after[name]]
-    return [{name: before[name] for name in names}, {name: after[name] for name in names}]
+    names = [name for name in before | after if before.get(name) != after.get(name)]
+    return [{name: side.get(name) for name in names} for side in (before, after)]

@@ -139,6 +139,8 @@ class ExpertRecord(Record):
     model_id: Mapped[UUID] = mapped_column(_belongs_to("models.id"), index=True)
     place: Mapped[int]
     name: Mapped[str]
+    # So that coding and erasure still find them.
+    former_names: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
     token_digest: Mapped[str | None] = mapped_column(unique=True)
     stamp: Mapped[UUID] = mapped_column(default=uuid4)  # new with each answer or other change
     assigned: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
@@ -152,6 +154,10 @@ class ExpertRecord(Record):
     @property
     def code(self) -> str:
         return f"E{self.place + 1}"
+
+    @property
+    def is_removed(self) -> bool:
+        return self.deleted_at is not None
 
 
 class AnswerRecord(Record):
@@ -186,11 +192,12 @@ class VersionRecord(Record):
     revision: Mapped[int]
     snapshot: Mapped[Json] = mapped_column(deferred=True)
     fingerprint: Mapped[str]
+    source: Mapped[str | None]  # whose numbers are reviewed and reported. None: the default's
     review_requested_at: Mapped[datetime | None]
 
 
 class VerdictRecord(Record):
-    """Only ever appended."""
+    """A reviewer's decision on a version. A later one is appended, and replaces none."""
 
     __tablename__ = "verdicts"
     id: Mapped[int] = mapped_column(primary_key=True)
@@ -200,6 +207,8 @@ class VerdictRecord(Record):
     verdict: Mapped[str]
     note: Mapped[str]
     at: Mapped[datetime] = mapped_column(default=now)
+    # Of an objection: when its author was no longer a reviewer, and another one approved.
+    lapsed_at: Mapped[datetime | None]
 
 
 class CommentRecord(Record):
@@ -211,9 +220,11 @@ class CommentRecord(Record):
     thread: Mapped[int]
     node: Mapped[str | None]
     parent: Mapped[str | None]
+    version: Mapped[int | None]  # that it is about. None: the model between versions
     author: Mapped[str]
-    text: Mapped[str]
+    text: Mapped[str]  # empty once it is withdrawn
     at: Mapped[datetime] = mapped_column(default=now)
+    edited_at: Mapped[datetime | None]
     resolved_by: Mapped[str | None]
 
 
@@ -237,6 +248,7 @@ class JobRecord(Record):
     kind: Mapped[str]
     request: Mapped[Json]
     filled: Mapped[list[Json]] = mapped_column(JSON)
+    open_ranges: Mapped[list[Json]] = mapped_column(JSON, server_default="[]")
     version: Mapped[int | None]
     given: Mapped[str]  # the evidence in words, with labels and units as they were
     weighting: Mapped[str | None]
