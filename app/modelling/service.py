@@ -7,11 +7,13 @@ from sqlalchemy import ScalarSelect, func, select
 from sqlalchemy.orm import Session
 
 from app.formats.network_file import read_network
+from app.jobs.runner import discard_results
 from app.modelling.schemas import ModelListing
 from app.settings import Settings
 from app.store.models import Change
 from app.store.records import (
     ExpertRecord,
+    JobRecord,
     ModelRecord,
     QuantityRecord,
     UserRecord,
@@ -19,6 +21,7 @@ from app.store.records import (
     VersionRecord,
     now,
 )
+from app.store.scrubbing import scrub_after_commit
 from app.web.access import Access, memberships
 
 
@@ -80,4 +83,6 @@ def set_deleted(access: Access, is_deleted: bool) -> None:
 
 def erase_model(access: Access) -> None:
     access.require("owner")
+    discard_results(access.session, JobRecord.model_id == access.record.id)
     access.session.delete(access.record)
+    scrub_after_commit(access.session)
