@@ -10,6 +10,7 @@ from app.elicitation.experts import find_expert
 from app.review.schemas import Erased, Erasure, Mention
 from app.store.experts import update_expert
 from app.store.records import AnswerRecord, CommentRecord, ExpertRecord, VerdictRecord, now
+from app.store.scrubbing import scrub_after_commit
 from app.store.studies import lock_experts
 from app.web.access import Access
 
@@ -56,6 +57,7 @@ def erase(access: Access, expert_id: UUID, erasure: Erasure) -> Erased:
             update_expert(each)
         update_expert(expert, name=code, token_digest=None, erased_at=now())
         passages = f", also in {len(found):,} of the texts that people typed" if found else ""
+        scrub_after_commit(access.session)
         change.log(f"Erased the identity of {expert.code}{passages}")
     mentions = [Mention(where=where, parts=pattern.split(text)) for where, text, _ in found]
     return Erased(replacement=code, mentions=mentions)
