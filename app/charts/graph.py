@@ -1,5 +1,6 @@
 """A still picture of a model's graph, for the report."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from textwrap import wrap
 from typing import NamedTuple
@@ -61,7 +62,8 @@ class Picture:
     arrows: list[Arrow]
 
     @classmethod
-    def of(cls, model: Model, arcs: Arcs) -> "Picture":
+    def of(cls, model: Model, arcs: Arcs, code: Callable[[str], str] = str) -> "Picture":
+        """`code` rewrites each label before it is wrapped, which could cut a name in two."""
         centres = {
             n.id: np.array([n.position.x, n.position.y])
             for n in with_positions(model).nodes
@@ -80,7 +82,7 @@ class Picture:
             Box(
                 float(centres[node.id][0]),
                 float(centres[node.id][1]),
-                wrap(node.title, 20, max_lines=2, placeholder="…"),
+                wrap(code(node.title), 20, max_lines=2, placeholder="…"),
                 bool(node.formula),
             )
             for node in model.nodes

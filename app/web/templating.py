@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from urllib.parse import urlencode, urlsplit
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import FileSystemLoader, StrictUndefined
 from jinja2.filters import do_mark_safe
 
 from app import numerals
@@ -17,6 +17,7 @@ from app.judgement import wording
 from app.judgement.study import closed_round
 from app.settings import ASSETS
 from app.web.labels import labelled
+from app.web.printing import Templates
 
 # Unicode's blocks for Hebrew, Arabic and the other scripts that run from right to left.
 _LEFTWARD = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]"
@@ -41,7 +42,7 @@ def _changed(query: Mapping[str, str], **changes: object) -> str:
     return "?" + urlencode({name: value for name, value in {**query, **changes}.items() if value})
 
 
-templates = Environment(
+templates = Templates(
     loader=FileSystemLoader(ASSETS / "templates"),
     autoescape=True,  # whatever the file's ending
     undefined=StrictUndefined,
