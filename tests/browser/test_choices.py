@@ -48,7 +48,9 @@ def test_a_form_is_sent_again_with_all_that_was_chosen_and_only_once(site, open_
     button(page, "No").click()
     expect(name).to_have_value("")
     assert sent[-1] == "name=First&sure=false"
-    assert [each["name"] for each in ok(analyst.api.get(f"{model}/versions"))] == ["First"]
+    assert [each["name"] for each in ok(analyst.api.get(f"{model}/versions"))["versions"]] == [
+        "First"
+    ]
 
     name.fill("Next")
     with page.expect_response(re.compile("/review$")):
