@@ -10,6 +10,7 @@ from app.judgement.model import (
     MOST_SEEDS,
     Arc,
     Details,
+    DetailsFields,
     Model,
     Node,
     NodeFields,
@@ -23,7 +24,7 @@ from app.values import UntilManyFaults
 FORMAT = 1
 
 
-class NetworkFile(Details):
+class NetworkFile(DetailsFields):
     """Nodes come in any order, and each node's parents in conditioning order."""
 
     format: StrictInt = FORMAT
@@ -48,7 +49,7 @@ def read_network(document: Any, settings: Settings) -> Model:
     if isinstance(nodes, list):
         check_listed(nodes, "id", "parents", settings)
     file = NetworkFile.parse(document)
-    details = Details(**{field: getattr(file, field) for field in Details.model_fields})
+    details = Details(**{field: getattr(file, field) for field in DetailsFields.model_fields})
     return Model(details, [*map(Node.new, file.nodes), *map(Seed.new, file.seeds)])
 
 
@@ -75,7 +76,8 @@ def write_network(model: Model, network: Network | None = None) -> dict[str, Any
             )
         nodes.append(_written(node, NodeFields))
     seeds = {"seeds": [_written(seed, SeedFields) for seed in model.seeds]} if model.seeds else {}
-    return {"format": FORMAT, **model.details.plain(), "nodes": nodes, **({} if network else seeds)}
+    details = model.details.model_dump(mode="json", include=set(DetailsFields.model_fields))
+    return {"format": FORMAT, **details, "nodes": nodes, **({} if network else seeds)}
 
 
 def _written(quantity: Node | Seed, kind: type[NodeFields | SeedFields]) -> dict[str, Any]:

@@ -6,28 +6,33 @@ from typing import Any
 from app.engine.formula import parsed
 from app.engine.marginals import Distribution, Ordinal
 from app.errors import InvalidInputError, NotFoundError
+from app.judgement.admission import within_range
+from app.judgement.meanings import are_renamed, differs, redefined, reworded, with_cases_redefined
 from app.judgement.methods import ArcScale, Method, threshold_scores
-from app.judgement.model import Arc, Ask, Model, Node, Seed, states_of
+from app.judgement.model import Arc, Ask, Details, Model, Node, Seed, states_of
 from app.judgement.opinion import Opinion
 
 
 def update(
     model: Model, node: Node | Seed, changes: Mapping[str, Any], *, wording_only: bool = False
 ) -> Model:
-    """A new unit, definition or state makes answers stale, unless it is `wording_only`."""
+    """A new label, unit, definition or state makes answers stale, unless it is `wording_only`.
+
+    A new unit also takes away the numbers in the old one, other than those among the `changes`.
+    """
     implied = _change_of_kind(node, changes) if isinstance(node, Node) else {}
+    if not wording_only and is_new_unit(node, changes.get("unit", node.unit)):
+        implied = dict.fromkeys([*numbers_in_unit(node), "unbounded"]) | implied
     new = type(node).parse(dict(node) | implied | dict(changes))
-    redefined: dict[str, object] = {
-        field: getattr(new, field)
-        for field in ("unit", "description")
-        if not wording_only and getattr(new, field).split() != getattr(node, field).split()
-    }
-    is_reworded = wording_only and _are_renamed(node.states, new.states)
-    if new.states != node.states and not is_reworded:
-        redefined["states"] = new.states
-    new = new.replace(meaning=node.meaning.replace(**redefined))
+    is_reworded = wording_only and are_renamed(node.states, new.states)
+    fields = reworded(node, new)
+    if wording_only:
+        fields = [field for field in fields if field == "states" and not is_reworded]
+    new = new.replace(meaning=redefined(node, new, fields))
     if isinstance(new, Node):
         new = new.replace(parents=tuple(_turned(a, node.states, new.states) for a in new.parents))
+        if "marginal" in changes or new.frame != node.frame:
+            new = within_range(new, None if "marginal" in changes else node.frame)
     names = dict(zip(node.states, new.states, strict=True)) if is_reworded else {}
 
     def following(child: Node) -> Node:
@@ -43,6 +48,27 @@ def update(
     affects_children = (new.id, new.states) != (node.id, node.states)
     children = [following(c) for c in model.nodes if affects_children and node.id in c.causes]
     return model.having(new, *children)
+
+
+def is_new_unit(node: Node | Seed, unit: str) -> bool:
+    """As against the first one, which only names what its numbers were in all along."""
+    return differs(node.unit, unit) and bool(node.unit.strip() or node.meaning.unit.strip())
+
+
+def numbers_in_unit(node: Node | Seed) -> list[str]:
+    """The fields that hold any."""
+    fields = ("low", "high", "marginal" if isinstance(node, Node) else "realisation")
+    return [] if node.states else [name for name in fields if getattr(node, name) is not None]
+
+
+def update_details(
+    model: Model, changes: Mapping[str, Any], *, wording_only: bool = False
+) -> Model:
+    """A new word for cases makes answers about nodes stale, unless it is `wording_only`."""
+    details = Details.parse(dict(model.details) | dict(changes))
+    if not wording_only:
+        details = with_cases_redefined(model.details, details)
+    return Model(details, model.quantities.values())
 
 
 def _turned(arc: Arc, old: Sequence[str], new: Sequence[str]) -> Arc:
@@ -80,13 +106,7 @@ def _restated(marginal: Distribution | None, states: Sequence[str]) -> Ordinal |
     old = dict(zip(marginal.states, marginal.probabilities, strict=True))
     if set(states) == set(old):
         return Ordinal(states=tuple(states), probabilities=tuple(old[each] for each in states))
-    return marginal.replace(states=states) if _are_renamed(marginal.states, states) else None
-
-
-def _are_renamed(old: Sequence[str], new: Sequence[str]) -> bool:
-    """Whether each state keeps its place."""
-    pairs = zip(old, new, strict=False)
-    return len(old) == len(new) and all(now == was or now not in old for was, now in pairs)
+    return marginal.replace(states=states) if are_renamed(marginal.states, states) else None
 
 
 def remove(model: Model, node: Node | Seed) -> Model:

@@ -215,7 +215,9 @@ def states_of(marginal: object) -> tuple[str, ...]:
 
 def _as_stored(fields: NodeFields | SeedFields) -> dict[str, Any]:
     # The key starts with a digit, so that it is never mistaken for an id.
-    meaning = Meaning(unit=fields.unit, description=fields.description, states=fields.states)
+    meaning = Meaning(
+        unit=fields.unit, description=fields.description, states=fields.states, label=fields.title
+    )
     return {**dict(fields), "key": "0" + secrets.token_hex(6), "meaning": meaning}
 
 
@@ -239,11 +241,24 @@ class Node(_Stored, NodeFields):
         return cls.model_construct(**{**_as_stored(fields), "ask": fields.ask or lacking})
 
 
-class Details(Value):
+class DetailsFields(Value):
+    """What a network file says of the model as a whole."""
+
     name: Name = "Untitled model"
     description: Text = ""
     cases: Name = Field(default="cases", description='As in "Think of 100 flights"')
     levels: Levels = Field(default=DEFAULT_LEVELS, description="Of the quantiles asked of experts")
+
+
+class CasesMeaning(Value):
+    """What cases were called at the last edit that was more than wording. Every node shares it."""
+
+    cases: str
+    edition: int
+
+
+class Details(DetailsFields):
+    meaning: CasesMeaning | None = None
 
 
 class Model:

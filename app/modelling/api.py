@@ -58,13 +58,16 @@ def read_model(access: OwnModel) -> ModelState:
         round=access.study_for("model").round,
         nodes=model.nodes,
         seeds=model.seeds,
-        **dict(model.details),
+        **model.details.model_dump(exclude={"meaning"}),
     )
 
 
 @router.patch("/models/{model_id}")
 def edit_details(access: OwnModel, edit: DetailsEdit) -> Edited:
-    """Fields that are not sent stay as they are."""
+    """Fields that are not sent stay as they are.
+
+    A new word for `cases` makes experts' answers about nodes stale.
+    """
     return edits.edit_details(access, edit)
 
 
@@ -96,7 +99,9 @@ def add_node(access: OwnModel, node: NewNode) -> Edited:
 def edit_node(access: OwnModel, node: str, edit: NodeEdit) -> Edited:
     """Fields that are not sent stay as they are.
 
-    A new unit, description or list of states makes experts' answers about the node stale.
+    A new label, unit, description or list of states makes experts' answers about the node stale.
+    A new unit also removes the bounds and the marginal, unless they are sent with it.
+    The marginal is kept within the node's bounds and scale.
     """
     return edits.edit_node(access, node, edit)
 
@@ -148,7 +153,11 @@ def add_seed(access: OwnModel, seed: NewSeed) -> Edited:
 
 @router.patch("/models/{model_id}/seeds/{seed}")
 def edit_seed(access: OwnModel, seed: str, edit: SeedEdit) -> Edited:
-    """Fields that are not sent stay as they are."""
+    """Fields that are not sent stay as they are.
+
+    A new label, unit or description makes experts' answers stale. A new unit also removes the
+    bounds and the realisation, unless they are sent with it.
+    """
     return edits.edit_seed(access, seed, edit)
 
 

@@ -7,7 +7,7 @@ from app.engine.marginals import Marginal, Scale
 from app.judgement.methods import Method
 from app.judgement.model import (
     Ask,
-    Details,
+    DetailsFields,
     Node,
     NodeFields,
     NodeId,
@@ -26,6 +26,9 @@ class DetailsEdit(Edit):
     description: Text = ""
     cases: Name = "-"
     levels: Levels = DEFAULT_LEVELS
+    wording_only: bool = Field(
+        default=False, description="A new word for cases then leaves experts' answers valid"
+    )
 
 
 class NewNode(NodeFields):
@@ -44,9 +47,13 @@ class _QuantityEdit(Edit):
     low: Number | None = None
     high: Number | None = None
     scale: Scale = "linear"
-    unbounded: bool | None = None
+    unbounded: bool | None = Field(
+        default=None, description="True says that, where no bound is set, it may pass 0 and 100%"
+    )
     wording_only: bool = Field(
-        default=False, description="A new unit or description then leaves experts' answers valid"
+        default=False,
+        description="A new label, unit, description or name of a state then leaves experts' "
+        "answers, scenarios and the team's numbers as they are",
     )
 
 
@@ -120,7 +127,7 @@ class ModelListing(BaseModel):
     updated_at: datetime
 
 
-class ModelState(Details):
+class ModelState(DetailsFields):
     id: UUID
     revision: int = Field(description="Send it with an edit")
     round: int = Field(description="The number of the open round")
