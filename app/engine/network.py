@@ -1,6 +1,6 @@
 """A complete quantification: all that the engine knows about a model."""
 
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
@@ -12,6 +12,7 @@ from app.engine.marginals import Distribution, Ordinal
 from app.engine.moments import Moments
 from app.engine.normal import Array, rank_from_rho
 from app.engine.panels import StandingPanels
+from app.engine.state_values import StateValues
 from app.engine.tables import Tables
 from app.engine.vine import Vine
 from app.errors import InvalidInputError
@@ -34,6 +35,8 @@ class Network:
     """Immutable. Nodes are numbered in the order of `marginals`.
 
     `ids`, `arcs` and `index` know the probabilistic nodes. In `all_ids` the formulas follow them.
+    `state_values` has the ordinal nodes whose states count as other numbers than their positions,
+    and `binary` the formulas that are computed in plain floating point.
     """
 
     def __init__(
@@ -41,12 +44,16 @@ class Network:
         marginals: Mapping[str, Distribution],
         arcs: Arcs,
         formulas: Mapping[str, str] | None = None,
+        state_values: Mapping[str, StateValues] | None = None,
+        binary: Collection[str] = (),
     ) -> None:
         self.ids = tuple(marginals)
         self.marginals = tuple(marginals.values())
         self.arcs = {node: arcs[node] for node in self.ids}
         self.states = {n: m.states for n, m in marginals.items() if isinstance(m, Ordinal)}
         self.formulas = parse_formulas(formulas or {}, self.arcs, self.states)
+        self.state_values = {n: x for n, x in (state_values or {}).items() if n in self.states}
+        self.binary = frozenset(self.formulas.keys() & binary)
         self.all_ids = (*self.ids, *self.formulas)
         self._places = {node: place for place, node in enumerate(self.all_ids)}
         self.parents = {node: tuple(parents) for node, parents in self.arcs.items()}
@@ -116,6 +123,7 @@ class Network:
     def _part(self) -> Callable[[frozenset[str], bool], "Network"]:
         marginals, arcs = dict(zip(self.ids, self.marginals, strict=True)), self.arcs
         texts, vine = {node: formula.text for node, formula in self.formulas.items()}, self.vine
+        state_values, binary = self.state_values, self.binary
 
         @lru_cache(maxsize=4)
         def part(kept: frozenset[str], is_saturated: bool) -> Network:
@@ -124,6 +132,8 @@ class Network:
                 own,
                 vine.saturated(list(own)) if is_saturated else arcs,
                 {node: text for node, text in texts.items() if node in kept},
+                state_values,
+                binary,
             )
 
         return part
@@ -131,9 +141,20 @@ class Network:
     def fill_formulas(self, sample: Array) -> None:
         """Compute the formulas' rows of a sample (all_ids, m) from its other rows."""
         for node in self.formula_order:
-            formula = self.formulas[node]
-            values = {name: sample[self._places[name]] for name in formula.names}
-            sample[self._places[node]] = formula.evaluate(values, self.states)
+            values = {name: sample[self._places[name]] for name in self.formulas[node].names}
+            sample[self._places[node]] = self.evaluate(node, values)
+
+    def evaluate(self, node: str, values: Mapping[str, Array]) -> Array:
+        """A formula, from rows of a sample."""
+        return self.formulas[node].evaluate(
+            values, self.states, self.state_values, binary=node in self.binary
+        )
+
+    def values_of(self, node: str, row: Array) -> Array:
+        """A node's values, from its row of a sample, which holds a state as its position."""
+        if node not in self.state_values:
+            return row
+        return np.take(self.state_values[node], row.astype(np.intp))
 
     def rank_correlations(self, nodes: Sequence[str] | None = None) -> Array:
         """Of the underlying continuous variables, which ties do not affect."""

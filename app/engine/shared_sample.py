@@ -49,7 +49,7 @@ class SharedSample:
             if not np.isfinite(values).all():
                 raise too_large(network.ids[node])
         for name in self._formulas:
-            known[name] = network.formulas[name].evaluate(known, network.states)
+            known[name] = network.evaluate(name, known)
         return {name: np.broadcast_to(known[name], SAMPLES) for name in self._formulas}
 
     def _moved(self, given: Given, nodes: list[int]) -> Array:

@@ -5,7 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from app.engine.formula.program import Apply, State, compile_steps
+from app.engine.formula import rounding
+from app.engine.formula.program import Apply, Position, State, compile_steps
+from app.engine.formula.rounding import Inexact
 from app.engine.formula.tokens import refusal, tokenise
 from app.engine.normal import Array
 from app.errors import InvalidInputError, RefusalError, TooLargeError
@@ -22,29 +24,27 @@ class Formula:
                 f"The formula has {len(text):,} characters, and the limit is {LONGEST_FORMULA:,}.",
                 field="formula",
             )
-        self.text, self._tokens = text, tokenise(text)
-        self._steps = compile_steps(self._tokens)
+        self.text, self.tokens = text, tokenise(text)
+        self._steps = compile_steps(self.tokens)
         self.size = len(self._steps)
-        self.names = tuple(dict.fromkeys(t.text for t in self._tokens if t.kind == "node"))
+        self.names = tuple(dict.fromkeys(t.text for t in self.tokens if t.kind == "node"))
+        self.states = [step for step in self._steps if isinstance(step, State)]
 
     def renamed(self, old: str, new: str) -> str:
         """The text with one id replaced, and all else as typed."""
         text = self.text
-        for token in reversed(self._tokens):
+        for token in reversed(self.tokens):
             if (token.kind, token.text) == ("node", old):
-                text = text[: token.start] + new + text[token.start + len(old) :]
+                text = text[: token.start] + new + text[token.end :]
         return text
 
     def with_states_renamed(self, node: str, names: Mapping[str, str]) -> str:
         """The text with new names for some states of one node."""
         text = self.text
-        own = [step for step in self._steps if isinstance(step, State) and step.node == node]
+        own = [state for state in self.states if state.node == node]
         for _, old, token in sorted(own, key=lambda state: -state.token.start):
             if (new := names.get(old, old)) != old:
-                quoted = (
-                    f'"{new}"' if '"' not in new else f"'{new}'" if "'" not in new else f"“{new}”"
-                )
-                text = text[: token.start] + quoted + text[token.start + len(token.text) :]
+                text = text[: token.start] + quoted_state(new) + text[token.end :]
         return text
 
     def check(self, states: Mapping[str, Sequence[str]]) -> None:
@@ -52,9 +52,12 @@ class Formula:
         for name in self.names:
             if name not in states:
                 raise refusal(f"There is no node '{name[:80]}'.")
-        if "pi" in states and any(token.kind == "constant" for token in self._tokens):
+        if "pi" in states and any(token.kind == "constant" for token in self.tokens):
             raise refusal("'pi' could be the number or the node. Give the node another id.")
-        for node, state, _ in (step for step in self._steps if isinstance(step, State)):
+        for step in self._steps:
+            if isinstance(step, Position) and not states[step.node]:
+                raise refusal(f"'{step.node}' is not ordinal, so it has no position.")
+        for node, state, _ in self.states:
             if not states[node]:
                 raise refusal(f"'{node}' is not ordinal, so it has no state '{state[:80]}'.")
             if state not in states[node]:
@@ -62,18 +65,49 @@ class Formula:
                     f"'{node}' has no state '{state[:80]}'. It has {', '.join(states[node])}."
                 )
 
-    def evaluate(self, values: Mapping[str, Array], states: Mapping[str, Sequence[str]]) -> Array:
-        """Elementwise, and NaN or infinite where there is no finite result."""
-        stack: list[Array] = []
+    def evaluate(
+        self,
+        values: Mapping[str, Array],
+        states: Mapping[str, Sequence[str]],
+        state_values: Mapping[str, Sequence[float]] | None = None,
+        *,
+        binary: bool = False,
+    ) -> Array:
+        """Elementwise, and NaN or infinite where there is no finite result.
+
+        An ordinal node's `values` are positions. The arithmetic is decimal, unless it is `binary`.
+        """
+        numbers = state_values or {}
+
+        def of_state(node: str, position: Array) -> Inexact:
+            if node not in numbers:
+                return Inexact(position)
+            return Inexact(np.take(numbers[node], position.astype(np.intp), mode="clip"), 1)
+
+        stack: list[Inexact] = []
         with np.errstate(all="ignore"):
             for step in self._steps:
-                if isinstance(step, Apply):
-                    stack[-step.operands :] = [step.operation(*stack[-step.operands :])]
-                elif isinstance(step, State):
-                    stack.append(np.array(float(states[step.node].index(step.name))))
-                else:
-                    stack.append(values[step] if isinstance(step, str) else np.array(step))
-        return stack[0]
+                match step:
+                    case Apply(function, count) if binary:
+                        operands = [each.value for each in stack[-count:]]
+                        stack[-count:] = [Inexact(function.apply(*operands))]
+                    case Apply(function, count):
+                        stack[-count:] = [rounding.apply(function, stack[-count:])]
+                    case State(node, name):
+                        stack.append(of_state(node, np.array(float(states[node].index(name)))))
+                    case Position(node):
+                        stack.append(Inexact(values[node]))
+                    case str() if states.get(step):
+                        stack.append(of_state(step, values[step]))
+                    case str():
+                        stack.append(Inexact.given(values[step]))
+                    case _:
+                        stack.append(Inexact.literal(step))
+            return stack[0].value if binary or self.size == 1 else stack[0].as_decimal()
+
+
+def quoted_state(name: str) -> str:
+    return f'"{name}"' if '"' not in name else f"'{name}'" if "'" not in name else f"“{name}”"
 
 
 parsed = lru_cache(maxsize=4096)(Formula)

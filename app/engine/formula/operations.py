@@ -8,7 +8,7 @@ import ast
 from collections.abc import Callable, Sequence
 from functools import reduce
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -16,12 +16,18 @@ from scipy import special
 from app.engine.normal import Array
 
 Operation = Callable[..., Array]
+# What an operation does with the rounding errors of its operands.
+Kind = Literal[
+    "sum", "mean", "product", "power", "smooth", "selection", "comparison", "logic", "step",
+    "round", "remainder",
+]  # fmt: skip
 
 
 class Function(NamedTuple):
     apply: Operation
     fewest: int = 1
     most: int | None = 1
+    kind: Kind = "smooth"
 
 
 def choose(condition: Array, then: Array, otherwise: Array) -> Array:
@@ -61,21 +67,21 @@ def _round(x: Array, digits: Array | float = 0.0) -> Array:
     return np.copysign(np.floor(np.abs(x) * scale + 0.5), x) / scale
 
 
-def _over_all(operation: np.ufunc) -> Function:
-    return Function(lambda *operands: reduce(operation, operands), 1, None)
+def _over_all(operation: np.ufunc, kind: Kind) -> Function:
+    return Function(lambda *operands: reduce(operation, operands), 1, None, kind)
 
 
-OPERATORS: dict[type[ast.AST], Operation] = {
-    ast.Add: np.add,
-    ast.Sub: np.subtract,
-    ast.Mult: np.multiply,
-    ast.Div: np.divide,
-    ast.Pow: np.power,
-    ast.UAdd: np.positive,
-    ast.USub: np.negative,
-    ast.Not: _not,
-    ast.And: _all,
-    ast.Or: _any,
+OPERATORS: dict[type[ast.AST], Function] = {
+    ast.Add: Function(np.add, kind="sum"),
+    ast.Sub: Function(np.subtract, kind="sum"),
+    ast.Mult: Function(np.multiply, kind="product"),
+    ast.Div: Function(np.divide),
+    ast.Pow: Function(np.power, kind="power"),
+    ast.UAdd: Function(np.positive, kind="selection"),
+    ast.USub: Function(np.negative, kind="selection"),
+    ast.Not: Function(_not, kind="logic"),
+    ast.And: Function(_all, kind="logic"),
+    ast.Or: Function(_any, kind="logic"),
 }
 COMPARISONS: dict[type[ast.AST], np.ufunc] = {
     ast.Lt: np.less,
@@ -86,20 +92,21 @@ COMPARISONS: dict[type[ast.AST], np.ufunc] = {
     ast.NotEq: np.not_equal,
 }
 FUNCTIONS: dict[str, Function] = {
-    "if": Function(choose, 3, 3),
-    "min": _over_all(np.minimum),
-    "max": _over_all(np.maximum),
-    "sum": _over_all(np.add),
-    "mean": Function(lambda *operands: reduce(np.add, operands) / len(operands), 1, None),
-    "abs": Function(np.abs),
-    "sign": Function(np.sign),
-    "floor": Function(np.floor),
-    "ceil": Function(np.ceil),
-    "round": Function(_round, 1, 2),
-    "mod": Function(np.mod, 2, 2),
-    "clip": Function(np.clip, 3, 3),
+    "if": Function(choose, 3, 3, "selection"),
+    "min": _over_all(np.minimum, "selection"),
+    "max": _over_all(np.maximum, "selection"),
+    "sum": _over_all(np.add, "sum"),
+    "mean": Function(lambda *operands: reduce(np.add, operands) / len(operands), 1, None, "mean"),
+    "abs": Function(np.abs, kind="selection"),
+    "sign": Function(np.sign, kind="logic"),
+    "floor": Function(np.floor, kind="step"),
+    "ceil": Function(np.ceil, kind="step"),
+    "round": Function(_round, 1, 2, "round"),
+    "mod": Function(np.mod, 2, 2, "remainder"),
+    "clip": Function(np.clip, 3, 3, "selection"),
+    "position": Function(np.positive, kind="selection"),  # of an ordinal node's state, from 0
     "sqrt": Function(np.sqrt),
-    "pow": Function(np.power, 2, 2),
+    "pow": Function(np.power, 2, 2, "power"),
     "hypot": Function(np.hypot, 2, 2),
     "exp": Function(np.exp),
     "expm1": Function(np.expm1),

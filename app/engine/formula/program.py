@@ -10,8 +10,7 @@ from app.engine.formula.operations import (
     COMPARISONS,
     FUNCTIONS,
     OPERATORS,
-    Operation,
-    choose,
+    Function,
     compare,
 )
 from app.engine.formula.tokens import Token, refusal
@@ -25,34 +24,43 @@ class State(NamedTuple):
     name: str
     token: Token
 
+    @staticmethod
+    def name_in(token: Token) -> str:
+        return token.text[1:-1].strip()
+
+
+class Position(NamedTuple):
+    node: str
+
 
 class Apply(NamedTuple):
-    operation: Operation
+    function: Function
     operands: int
 
 
-# A number, a node's id, a state, or an operation on the results before it.
-Step = float | str | State | Apply
+# A number, a node's id, a state, a node's position, or an operation on the results before it.
+Step = float | str | State | Position | Apply
+_Part = ast.expr | State | Position
 
 
 def compile_steps(tokens: Sequence[Token]) -> list[Step]:
     """Without recursion, as a long sum is a deep tree."""
     steps: list[Step] = []
-    pending: list[ast.expr | State] = [_parse(tokens)]
+    pending: list[_Part] = [parse(tokens)]
     while pending:
         part = pending.pop()
-        if isinstance(part, State):
+        if isinstance(part, State | Position):
             steps.append(part)
         elif isinstance(part, ast.Name):
-            steps.append(_leaf(_token(part, tokens)))
+            steps.append(_leaf(token_of(part, tokens)))
         else:
-            operation, operands = _branch(part, tokens)
-            steps.append(Apply(operation, len(operands)))
+            function, operands = _branch(part, tokens)
+            steps.append(Apply(function, len(operands)))
             pending.extend(operands)
     return steps[::-1]
 
 
-def _parse(tokens: Sequence[Token]) -> ast.expr:
+def parse(tokens: Sequence[Token]) -> ast.expr:
     if not tokens:
         raise refusal("The formula is empty.")
     texts = [token.text for token in tokens]
@@ -76,8 +84,12 @@ def _parse(tokens: Sequence[Token]) -> ast.expr:
         ) from None
 
 
-def _token(part: ast.expr, tokens: Sequence[Token]) -> Token:
+def token_of(part: ast.expr, tokens: Sequence[Token]) -> Token:
     return tokens[part.col_offset // _WIDTH]
+
+
+def tokens_of(part: ast.expr, tokens: Sequence[Token]) -> Sequence[Token]:
+    return tokens[part.col_offset // _WIDTH : ((part.end_col_offset or 0) - 1) // _WIDTH + 1]
 
 
 def _leaf(token: Token) -> Step:
@@ -93,9 +105,7 @@ def _leaf(token: Token) -> Step:
     return number
 
 
-def _branch(
-    part: ast.expr, tokens: Sequence[Token]
-) -> tuple[Operation, Sequence[ast.expr | State]]:
+def _branch(part: ast.expr, tokens: Sequence[Token]) -> tuple[Function, Sequence[_Part]]:
     match part:
         case ast.BinOp(left, op, right) if type(op) in OPERATORS:
             return OPERATORS[type(op)], [left, right]
@@ -104,37 +114,50 @@ def _branch(
         case ast.BoolOp(op, values):
             return OPERATORS[type(op)], values
         case ast.IfExp(condition, then, otherwise):
-            return choose, [condition, then, otherwise]
+            return FUNCTIONS["if"], [condition, then, otherwise]
         case ast.Compare(left, ops, others):
             tests = [COMPARISONS[type(op)] for op in ops]
-            return partial(compare, tests), _with_states([left, *others], tokens)
-        case ast.Call(ast.Name() as name, arguments, []) if _token(name, tokens).kind == "function":
-            return _function(_token(name, tokens), len(arguments)), arguments
+            chain = Function(partial(compare, tests), kind="comparison")
+            return chain, _with_states([left, *others], tokens)
+        case ast.Call(ast.Name() as name, arguments, []) if (
+            token_of(name, tokens).kind == "function"
+        ):
+            function = _function(token_of(name, tokens), len(arguments))
+            if function is FUNCTIONS["position"]:
+                return function, [_position(arguments[0], tokens)]
+            return function, arguments
         case ast.Call(keywords=[]):
-            raise refusal(f"A * is missing before a bracket, after {_token(part, tokens)}.")
+            raise refusal(f"A * is missing before a bracket, after {token_of(part, tokens)}.")
         case ast.Tuple([_, *_]):
             raise refusal("A comma only separates a function's arguments. Write decimals like 0.5.")
-    raise refusal(f"The formula cannot be read near {_token(part, tokens)}.")
+    raise refusal(f"The formula cannot be read near {token_of(part, tokens)}.")
 
 
-def _function(token: Token, count: int) -> Operation:
+def _function(token: Token, count: int) -> Function:
     if token.text.lower() not in FUNCTIONS:
         raise refusal(f"There is no function {token}. These exist: {', '.join(sorted(FUNCTIONS))}.")
-    apply, fewest, most = FUNCTIONS[token.text.lower()]
+    _, fewest, most, _ = function = FUNCTIONS[token.text.lower()]
     if not fewest <= count <= (most or count):
         wanted = str(fewest) if most == fewest else f"{fewest} or {most or 'more'}"
         raise refusal(
             f"The function {token} takes {wanted} argument{'s' * (most != 1)}, not {count}."
         )
-    return apply
+    return function
+
+
+def _position(argument: ast.expr, tokens: Sequence[Token]) -> Position:
+    token = token_of(argument, tokens)
+    if not isinstance(argument, ast.Name) or token.kind != "node":
+        raise refusal(f"The function 'position' takes the id of an ordinal node, unlike {token}.")
+    return Position(token.text)
 
 
 def _with_states(operands: list[ast.expr], tokens: Sequence[Token]) -> list[ast.expr | State]:
     """Ties each text in a comparison to the one node that it is compared with."""
-    leaves = [_token(each, tokens) if isinstance(each, ast.Name) else None for each in operands]
+    leaves = [token_of(each, tokens) if isinstance(each, ast.Name) else None for each in operands]
     result: list[ast.expr | State] = [*operands]
     for place, leaf in enumerate(leaves):
         match leaves[:place][-1:] + leaves[place + 1 :][:1]:
             case [Token("node", node)] if leaf and leaf.kind == "state":
-                result[place] = State(node, leaf.text[1:-1].strip(), leaf)
+                result[place] = State(node, State.name_in(leaf), leaf)
     return result

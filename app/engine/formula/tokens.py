@@ -36,6 +36,10 @@ class Token(NamedTuple):
     start: int
 
     @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    @property
     def python(self) -> str:
         """Python's parser sees only signs, and one placeholder for everything else."""
         return _SPELLINGS.get(self.text, self.text) if self.kind == "sign" else "x"
