@@ -13,6 +13,7 @@ from app.engine.evidence import Observation, ends_of
 from app.engine.inference import Inference
 from app.engine.marginals import Distribution, Empirical, Scale
 from app.engine.normal import Array
+from app.engine.state_values import StateLaw
 
 CARD_BINS, LARGE_BINS = 50, 200
 
@@ -101,6 +102,13 @@ def posterior_curves(
     network = after.network
 
     def prior(node: str, axis: Axis | None = None) -> Curves:
+        if node in network.state_values:
+            law = StateLaw(
+                network.state_values[node], np.array(network.ordinal(node).probabilities)
+            )
+            axis = axis or axis_for_bulk(law.quantiles(ndtr(BULK)).tolist(), scales[node])
+            values = axis.grid(bins + 1)
+            return Curves(axis, values, law.cdf(values), coarse=CARD_BINS)
         if node not in network.formulas:
             marginal = network.marginal(node)
             return _prior(marginal, axis or axis_of(marginal, scales[node]), bins)

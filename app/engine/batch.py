@@ -14,6 +14,7 @@ from app.engine.network import Network
 from app.engine.normal import Array, Indices
 from app.engine.sampled import SampledLaw
 from app.engine.shared_sample import MOST_KEPT, SharedSample, formula_work
+from app.engine.state_values import StateLaw
 from app.engine.workload import Budget, check_size, estimate, estimate_shared
 from app.errors import RefusalError
 from app.values import DEFAULT_LEVELS
@@ -196,6 +197,10 @@ def _fill_cohort(
         batch.quantiles[places, column] = cohort.quantiles(node, levels)
         if name in batch.probabilities:
             batch.probabilities[name][places] = cohort.probabilities(node, network.ordinal(name))
+        if name in network.state_values:
+            law = StateLaw(network.state_values[name], batch.probabilities[name][places])
+            batch.mean[places, column], batch.sd[places, column] = law.mean, law.sd
+            batch.quantiles[places, column] = law.quantiles(levels)
     return places[np.isfinite(batch.quantiles[places]).all(axis=(1, 2))]
 
 

@@ -1,13 +1,15 @@
 """Observed values, states and intervals, and their checks against a marginal."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 from pydantic import Discriminator, Tag, model_validator
 
 from app.engine.marginals import Distribution, Ordinal, Stepped
+from app.engine.state_values import StateValues
 from app.errors import InvalidInputError
+from app.numerals import exact
 from app.values import Line, Number, Value
 
 # Leaves room for the tails of the nodes that such evidence drags along.
@@ -52,6 +54,36 @@ Observation = Annotated[
     Discriminator(_kind),
 ]
 Evidence = Mapping[str, Observation]
+
+
+def by_position(node: str, seen: Observation, values: StateValues | None) -> Observation:
+    """An observation of the values of a node's states, as one of their positions."""
+    if values is None or isinstance(seen, str):
+        return seen
+    low, high = ends_of(seen)
+    if not any(low <= value <= high for value in values):
+        which = "in this interval" if isinstance(seen, Interval) else exact(seen)
+        raise _refusal(node, f"there is no state {which}. It has {', '.join(map(exact, values))}")
+    return _renumbered(seen, values, range(len(values)))
+
+
+def by_value(seen: Observation, values: StateValues | None) -> Observation:
+    """The inverse of `by_position`."""
+    if values is None or isinstance(seen, str):
+        return seen
+    return _renumbered(seen, range(len(values)), values)
+
+
+def _renumbered(
+    seen: float | Interval, old: Sequence[float], new: Sequence[float]
+) -> float | Interval:
+    """The same states, of which there is at least one. An open end stays open."""
+    low, high = ends_of(seen)
+    chosen = sorted(float(y) for x, y in zip(old, new, strict=True) if low <= x <= high)
+    if len(chosen) == 1:
+        return chosen[0]
+    is_open = np.isinf([low, high] if (old[0] < old[1]) == (new[0] < new[1]) else [high, low])
+    return Interval(low=None if is_open[0] else chosen[0], high=None if is_open[1] else chosen[-1])
 
 
 class Reading(NamedTuple):

@@ -17,6 +17,7 @@ from app.engine.network import Network
 from app.engine.normal import Array
 from app.engine.sampled import SampledLaw, Sampling, laws_of, table_of
 from app.engine.sampling import Sampler
+from app.engine.state_values import StateLaw
 from app.lazy import lazy
 
 Copula = Literal["normal", "frank"]
@@ -130,6 +131,8 @@ class Inference:
             moments[:, rows], quantiles[rows] = (exact.mean, exact.sd), exact.quantiles
         for row, law in self._sampled_rows:
             moments[:, row], quantiles[row] = (law.mean, law.sd), law.quantiles(levels)
+        for row, own in self._state_rows:
+            moments[:, row], quantiles[row] = (own.mean, own.sd), own.quantiles(levels)
         return Summary(moments[0], moments[1], quantiles)
 
     def quantiles(self, levels: Sequence[float]) -> Array:
@@ -139,6 +142,8 @@ class Inference:
             result[rows] = self._exact.quantiles(levels)
         for row, law in self._sampled_rows:
             result[row] = law.quantiles(levels)
+        for row, own in self._state_rows:
+            result[row] = own.quantiles(levels)
         return result
 
     def cdf(self, values: Array) -> Array:
@@ -148,6 +153,8 @@ class Inference:
             result[rows] = self._exact.cdf(values[rows].astype(float))
         for row, law in self._sampled_rows:
             result[row] = law.tail(values[row])
+        for row, own in self._state_rows:
+            result[row] = own.cdf(values[row])
         return result
 
     def probabilities(self, name: str) -> Array:
@@ -159,13 +166,19 @@ class Inference:
 
     def chance_above(self, name: str, threshold: float) -> float:
         """`P(X > threshold)`. From a sample it is a count, so a rare event may come out as 0."""
+        if name in self.network.state_values:
+            return self._state_law(name).chance_above(threshold)
         if not self._is_sampled(name):
             return self._exact.chance_above(name, threshold)
         return float(self._laws[name].checked().tail(threshold, upper=True))
 
     def chances_above(self, thresholds: Mapping[str, float]) -> dict[str, float]:
         """Each rare one works through the evidence again, so they have one budget."""
-        exact = [pair for pair in thresholds.items() if not self._is_sampled(pair[0])]
+        exact = [
+            (name, x)
+            for name, x in thresholds.items()
+            if not self._is_sampled(name) and name not in self.network.state_values
+        ]
         for work in accumulate(self._exact.rough_chance(*pair)[1] for pair in exact):
             check_work(work, "Ask for fewer rare thresholds at once, or drop some evidence.")
         return {name: self.only(name).chance_above(name, x) for name, x in thresholds.items()}
@@ -181,6 +194,15 @@ class Inference:
     def _sampled_rows(self) -> Iterator[tuple[int, SampledLaw]]:
         rows = enumerate(self.targets)
         return ((row, self._laws[name].checked()) for row, name in rows if self._is_sampled(name))
+
+    @property
+    def _state_rows(self) -> Iterator[tuple[int, StateLaw]]:
+        """Those of nodes whose states have values. The other laws know only their positions."""
+        rows, valued = enumerate(self.targets), self.network.state_values
+        return ((row, self._state_law(name)) for row, name in rows if name in valued)
+
+    def _state_law(self, name: str) -> StateLaw:
+        return StateLaw(self.network.state_values[name], self.probabilities(name))
 
     @lazy
     def _laws(self) -> dict[str, SampledLaw]:

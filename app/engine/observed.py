@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.engine.evidence import Evidence, Interval, read_observation
+from app.engine.evidence import Evidence, Interval, by_position, read_observation
 from app.engine.network import Network
 
 
@@ -17,9 +17,8 @@ class Observed:
         # In the network's order, so that the numbers do not depend on how the evidence is listed.
         for name in sorted(evidence, key=network.index):
             node = network.index(name)
-            (low, high), (start, end) = read_observation(
-                name, network.marginals[node], evidence[name]
-            )
+            seen = by_position(name, evidence[name], network.state_values.get(name))
+            (low, high), (start, end) = read_observation(name, network.marginals[node], seen)
             self.ranges[node] = low, high
             if low == high:
                 self.values[node] = low

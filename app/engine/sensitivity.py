@@ -55,7 +55,10 @@ def sensitivity(
     network.place(target)
     others = [name for name in network.all_ids if name != target]
     size = min(SAMPLES, max(_FEWEST_SAMPLES, VALUES_KEPT // len(network.all_ids)))
-    results, *rows = sample_of(network, evidence, [target, *others], copula, size)
+    names = [target, *others]
+    results, *rows = map(
+        network.values_of, names, sample_of(network, evidence, names, copula, size)
+    )
     law = SampledLaw.of(target, results).checked()
     if not law.sd:
         raise InvalidInputError(
@@ -123,7 +126,8 @@ def cases(
         raise TooLargeError(
             f"A plot takes up to {MOST_CASES:,} cases of {MOST_PLOTTED_NODES} nodes."
         )
-    table = sample_of(network, evidence, names, copula, size)
+    rows = sample_of(network, evidence, names, copula, size)
+    table = np.array(list(map(network.values_of, names, rows)))
     values = table[:, np.isfinite(table).all(axis=0)]
     count = values.shape[1]
     percentiles = 100 * (scipy.stats.rankdata(values, axis=1) - 0.5) / count if count else values

@@ -18,14 +18,21 @@ SampleFormat = Literal["csv", "parquet"]
 
 
 def write_sample(
-    ids: Sequence[str], chunks: Iterable[Array], format: SampleFormat, states: States | None = None
+    ids: Sequence[str],
+    chunks: Iterable[Array],
+    format: SampleFormat,
+    states: States | None = None,
+    state_values: Mapping[str, Sequence[float]] | None = None,
 ) -> Iterator[bytes]:
     """Each chunk has one row a node. Numbers keep their full precision.
 
-    Nodes in `states` are written by name. In CSV, a name that a spreadsheet would take for a
-    formula gets an apostrophe in front.
+    Nodes in `states` are written by name, or as numbers if they have `state_values`. In CSV, a
+    name that a spreadsheet would take for a formula gets an apostrophe in front.
     """
-    states = states or {}
+    values = state_values or {}
+    states = {node: names for node, names in (states or {}).items() if node not in values}
+    if values:
+        chunks = (_with_values(ids, chunk, values) for chunk in chunks)
     if format == "csv":
         options = csv.WriteOptions(quoting_header="none")
         safe = {node: list(map(inert, names)) for node, names in states.items()}
@@ -42,6 +49,13 @@ def write_sample(
         write_statistics=False,
     )
     return write_table(ids, chunks, states, writer)
+
+
+def _with_values(ids: Sequence[str], chunk: Array, values: Mapping[str, Sequence[float]]) -> Array:
+    rows = zip(ids, chunk, strict=True)
+    return np.array(
+        [np.take(values[n], row.astype(int)) if n in values else row for n, row in rows]
+    )
 
 
 def write_table(

@@ -1,6 +1,7 @@
 """Where each node's range is cut into states."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import ndtri
@@ -25,7 +26,7 @@ _ENDLESS_SCORE = 40.0  # no double is as small as the probability beyond it
 class Cuts(Value):
     """One node's cut points. A value on a cut belongs to the state above it.
 
-    An ordinal node has `names`, is cut midway between their numbers, and may have impossible
+    An ordinal node has `names`, is cut midway between their positions, and may have impossible
     states. A formula's scores are those of a sample.
     """
 
@@ -34,6 +35,14 @@ class Cuts(Value):
     low: float | None = None
     high: float | None = None
     names: tuple[str, ...] | None = None
+    state_values: tuple[float, ...] | None = None
+
+    @property
+    def in_units(self) -> tuple[float, ...]:
+        """The cuts as users know them, which for states with values lie between those."""
+        if self.state_values is None:
+            return self.values
+        return tuple((low + high) / 2 for low, high in pairwise(self.state_values))
 
     @property
     def states(self) -> int:
@@ -80,6 +89,8 @@ def cut(
         node: _cut(node, marginal, wishes[node])
         for node, marginal in zip(network.ids, network.marginals, strict=True)
     }
+    for node, values in network.state_values.items():
+        cuts[node] = cuts[node].replace(state_values=values)
     for part in chunks(len(network.formulas), SAMPLES, VALUES_KEPT):
         names = list(network.formulas)[part]
         for node, results in zip(names, sample_of(network, {}, names, copula), strict=True):

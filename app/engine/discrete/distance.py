@@ -11,9 +11,9 @@ from scipy.optimize import lsq_linear
 from app.engine.discrete.cuts import Cuts
 from app.engine.discrete.network import StateEvidence, allowed_states
 from app.engine.effort import check_work
-from app.engine.evidence import Interval
+from app.engine.evidence import Evidence, Interval, by_value
 from app.engine.given import MOST_INTERVALS
-from app.engine.inference import Copula, infer, sample_of
+from app.engine.inference import Copula, Inference, infer, sample_of
 from app.engine.network import Network
 from app.engine.normal import Array
 from app.errors import InvalidInputError, TooLargeError
@@ -69,7 +69,7 @@ def continuous_beliefs(
             for node, run in boxes[place].items()
         }
         try:
-            posterior = infer(network, intervals, copula=copula)
+            posterior = infer(network, _by_values(network, intervals), copula=copula)
         except InvalidInputError as refusal:
             if count == 1 or refusal.details.get("node") not in network.formulas:
                 raise
@@ -79,7 +79,7 @@ def continuous_beliefs(
         work += posterior.rejection_work
         check_work(work, "Choose adjacent or likelier states of the formulas.")
         weight = posterior.evidence_probability or 1.0
-        below += weight * posterior.cdf(values)
+        below += weight * _below(posterior, values)
         total += weight
     if refusals and left_out >= _NEGLIGIBLE_SAMPLED_SHARE * total:
         raise refusals[0]
@@ -92,6 +92,19 @@ def continuous_beliefs(
 def distance(first: Array, second: Array) -> float:
     """The most that two answers for a node differ about any set of its states: total variation."""
     return float(np.abs(first - second).sum() / 2)
+
+
+def _by_values(network: Network, box: Mapping[str, Interval]) -> Evidence:
+    return {node: by_value(each, network.state_values.get(node)) for node, each in box.items()}
+
+
+def _below(posterior: Inference, cuts: Array) -> Array:
+    """The chances below each node's cuts, which part an ordinal node's positions."""
+    below = posterior.cdf(cuts)
+    for node, values in posterior.network.state_values.items():
+        shares = posterior.probabilities(node)
+        below[posterior.network.place(node), : len(values) - 1] = shares.cumsum()[:-1]
+    return below
 
 
 def _runs(states: Sequence[int]) -> list[_Run]:
@@ -108,7 +121,7 @@ def _interval(cuts: Cuts, run: _Run, margin: float) -> Interval:
 
 def _sampled_ceiling(network: Network, box: Mapping[str, Interval], copula: Copula) -> float:
     """A bound on the probability of a box whose formulas seldom or never fit it."""
-    plain = {node: each for node, each in box.items() if node not in network.formulas}
+    plain = _by_values(network, {n: each for n, each in box.items() if n not in network.formulas})
     formulas = [node for node in box if node in network.formulas]
     results = sample_of(network, plain, formulas, copula, _TRIAL_ROWS)
     lows, highs = np.transpose([box[node].ends for node in formulas])[..., None]

@@ -97,6 +97,7 @@ def _empirical(x: Array) -> Fields:
         "family": "empirical",
         "values": np.insert(medians, tied, medians[tied]).tolist(),
         "counts": np.insert(counts, tied, 1).tolist(),
+        "condensed": True,
     }
 
 

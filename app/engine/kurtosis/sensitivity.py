@@ -12,6 +12,7 @@ from app.engine.kurtosis.generator import Generator
 from app.engine.kurtosis.laws import Coordinate, Residual, coordinate
 from app.engine.network import Network
 from app.engine.normal import Array
+from app.engine.state_values import StateLaw
 from app.engine.steps import cell_chances
 from app.errors import InvalidInputError
 
@@ -70,6 +71,8 @@ class Kurtosis:
                 result[row] = marginal.value(scores)
         if not np.isfinite(result).all():
             raise InvalidInputError(f"A quantile of '{target}' is too far out to compute.")
+        if values := self.network.state_values.get(target):
+            return StateLaw(values, self.probabilities(target)).quantiles(levels)
         return result
 
     def cdf(self, target: str, values: Array) -> Array:

@@ -4,14 +4,15 @@ Every value keeps its share of the data. Where two neighbours both occur once, h
 share is spread evenly over the gap between them. So the mean is the data's, nothing leaves their
 range, and the gaps on either side of a tied value are empty.
 
-With `counts`, each entry stands for that many cases. It is tied only if it is listed twice.
+With `counts`, each entry stands for that many cases, as if it were written out. In a `condensed`
+column an entry is the median of a group of cases, and is tied only if it is listed twice.
 """
 
 from typing import Annotated, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import Field
+from pydantic import Field, StrictBool
 from scipy.special import ndtr, ndtri
 
 from app.engine.marginals.base import LARGEST_VALUE
@@ -29,12 +30,16 @@ _MOST_EXACT_STEPS = 256
 class _Staircase:
     """The quantile function, as a polyline through `levels` and `heights`."""
 
-    def __init__(self, values: tuple[float, ...], cases: tuple[int, ...] | None) -> None:
+    def __init__(
+        self, values: tuple[float, ...], cases: tuple[int, ...] | None, are_tied: bool
+    ) -> None:
         entries = np.fromiter(values, float)
         self.distinct, counts = np.unique(entries, return_counts=True)
         self.tied = counts > 1
         if cases:
             counts = np.bincount(np.searchsorted(self.distinct, entries), cases)
+        if are_tied:
+            self.tied = counts > 1
         self.cumulative = np.append(0, np.cumsum(counts)) / counts.sum()
         self.spread = ~(self.tied[1:] | self.tied[:-1])  # for each gap
         # Each value is a flat step from `first` to `last`, which may be one point.
@@ -106,6 +111,18 @@ class Empirical(Stepped):
         repr=False,
         exclude_if=lambda counts: counts is None,
     )
+    condensed: StrictBool | None = Field(
+        default=None,
+        description="Whether each count is of a group of neighbouring values, and not of equal "
+        "ones. False unless given",
+        exclude_if=lambda condensed: condensed is None,
+    )
+
+    def stating(self, *, condensed: bool) -> "Empirical":
+        """With this reading of its counts, unless it has one. Without any, they are of groups."""
+        if self.counts is None or self.condensed is not None:
+            return self
+        return self.replace(condensed=condensed)
 
     def __hash__(self) -> int:
         return self._stairs.hash
@@ -123,7 +140,7 @@ class Empirical(Stepped):
 
     @lazy
     def _stairs(self) -> _Staircase:
-        return _Staircase(self.values, self.counts)
+        return _Staircase(self.values, self.counts, are_tied=self.condensed is False)
 
     @property
     def support(self) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""Named states, from low to high. A value is the number of a state, from 0."""
+"""Named states, from low to high. A value here is the position of a state, from 0."""
 
 from collections import Counter
 from functools import lru_cache

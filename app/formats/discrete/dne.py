@@ -44,11 +44,12 @@ def write_dne(export: Export) -> Iterator[bytes]:
 
 def _states(cuts: Cuts) -> str:
     if cuts.names:
+        values = ", ".join(map(exact, cuts.state_values or ()))
         return (
             "\tdiscrete = TRUE;\n\tchance = CHANCE;\n"
             f"\tstates = ({', '.join(state_ids(cuts))});\n"
             f"\tstatetitles = ({', '.join(map(_string, cuts.names))});\n"
-        )
+        ) + f"\tlevels = ({values});\n" * bool(values)
     levels = ", ".join(map(exact, cuts.edges)).replace("inf", "INFINITY")
     return f"\tdiscrete = FALSE;\n\tchance = CHANCE;\n\tlevels = ({levels});\n"
 

@@ -44,6 +44,7 @@ def legal_ids(names: Sequence[str]) -> dict[str, str]:
 
 def _stem(name: str) -> str:
     plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    plain = re.sub(r"^[-−](?=[\d.,])", "minus ", plain)
     stem = "_".join(re.findall(r"\w+", plain, re.ASCII)) or "x"
     if not stem[0].isalpha():
         stem = f"x{stem}"

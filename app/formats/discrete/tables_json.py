@@ -15,7 +15,7 @@ def write_json(export: Export) -> Iterator[bytes]:
         caption, cuts = export.captions[node], network.cuts[node]
         fields = {
             **caption.plain(),
-            "cuts": cuts.values,
+            "cuts": cuts.in_units,
             "states": state_labels(cuts, caption.unit),
             "parents": network.parents[node],
         }
