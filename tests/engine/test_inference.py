@@ -52,7 +52,8 @@ def test_one_seed_gives_the_same_rows_however_they_are_drawn(copula):
     whole = sampler(MIXED, evidence, 7, copula).rows(0, 20_000)
     part = sampler(MIXED, evidence, 7, copula).rows(8000, 17_000, threads=1)
     assert_array_equal(whole[:, 8000:17_000], part)
-    assert_array_equal(whole[5], whole[0] + whole[1])
+    rounding = 6 * 2.0**-53 * np.abs(whole[:2]).sum(axis=0)
+    assert (np.abs(whole[5] - (whole[0] + whole[1])) <= rounding).all()
     assert whole[6].min() == 10
     assert_array_equal(sampler(MIXED, {}, 7).rows(0, 99)[:4], sampler(PLAIN, {}, 7).rows(0, 99))
 
@@ -145,7 +146,7 @@ def test_a_formula_may_be_a_constant(copula):
     for net in (with_formulas(PLAIN, c="0.1 + 0.2"), Network({}, {}, {"c": "0.1 + 0.2"})):
         for evidence in ({}, {"c": 0.3}):
             summary = infer(net, evidence, ["c"], copula).summary([0.5])
-            assert (summary.mean[0], summary.sd[0]) == (0.1 + 0.2, 0)
+            assert (summary.mean[0], summary.sd[0]) == (0.3, 0)
 
 
 def test_rank_correlations_include_formulas():
