@@ -13,6 +13,7 @@ from app.panel.schemas import LeavingOut, PoolEdit, Revealing
 from app.store.studies import round_records
 from app.values import DEFAULT_LEVELS
 from app.web.access import Access, OwnModel
+from app.web.coding import coded
 from app.web.evidence import evidence_fields, read_evidence
 from app.web.forms import Form, page_router
 from app.web.responses import attempt, render
@@ -24,9 +25,9 @@ _QUESTIONS_A_PAGE = 12
 
 
 def _page(request: Request, access: Access, section: str, **context: Any) -> Response:
-    return render(
-        request, f"panel/{section}.html", access=access, query=request.query_params, **context
-    )
+    query = request.query_params
+    with coded(access, unless=query.get("names")):
+        return render(request, f"panel/{section}.html", access=access, query=query, **context)
 
 
 @router.get("/answers")
