@@ -62,6 +62,11 @@ class Network:
         self.formula_order = [node for node in order if node in self.formulas]
         self.vine = build_vine(self.arcs)
 
+    def requantified(self, marginals: Mapping[str, Distribution], arcs: Arcs) -> "Network":
+        """The same formulas and states, with other marginals and arcs."""
+        texts = {node: formula.text for node, formula in self.formulas.items()}
+        return Network(marginals, arcs, texts, self.state_values, self.binary)
+
     def place(self, node: str) -> int:
         """In `all_ids`."""
         if node not in self._places:
