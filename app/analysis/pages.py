@@ -19,6 +19,7 @@ from app.judgement.study import Fill, Source
 from app.settings import ASSETS
 from app.web.access import Access, AsMember, OwnModel
 from app.web.canvas import MOST_CARDS, Canvas, InView, arcs_into
+from app.web.coding import coded
 from app.web.evidence import evidence_query, read_evidence
 from app.web.forms import Fields, Form, page_router, uploaded
 from app.web.provenance import behind
@@ -96,22 +97,23 @@ def explore(
         context["obstacle"] = str(refusal)
     if context["explorer"]:
         context.update(_sheet(access, context["explorer"], view, in_view))
-    return render(
-        request,
-        "analysis/explore.html",
-        access=access,
-        model=model,
-        source=source,
-        sources=sources,
-        other_experts=any(each.startswith("expert:") and each != source for each in sources),
-        fill=access.study_for(source).fills.get(source, Fill()),
-        view=view,
-        chart=chart,
-        levels=LEVELS,
-        evidence_query=evidence_query,
-        saved=scenarios.list_scenarios(access, model),
-        **context,
-    )
+    with coded(access, unless=view != "origins" or form["names"]):
+        return render(
+            request,
+            "analysis/explore.html",
+            access=access,
+            model=model,
+            source=source,
+            sources=sources,
+            other_experts=any(each.startswith("expert:") and each != source for each in sources),
+            fill=access.study_for(source).fills.get(source, Fill()),
+            view=view,
+            chart=chart,
+            levels=LEVELS,
+            evidence_query=evidence_query,
+            saved=scenarios.list_scenarios(access, model),
+            **context,
+        )
 
 
 @router.post("/fill")
