@@ -4,8 +4,10 @@ from typing import Annotated, Any
 
 from pydantic import Field, StrictInt, field_validator
 
+from app.engine.marginals import Empirical
 from app.engine.network import Network
 from app.errors import InvalidInputError
+from app.judgement import formulas
 from app.judgement.model import (
     MOST_SEEDS,
     Arc,
@@ -50,7 +52,9 @@ def read_network(document: Any, settings: Settings) -> Model:
         check_listed(nodes, "id", "parents", settings)
     file = NetworkFile.parse(document)
     details = Details(**{field: getattr(file, field) for field in DetailsFields.model_fields})
-    return Model(details, [*map(Node.new, file.nodes), *map(Seed.new, file.seeds)])
+    model = Model(details, [*map(Node.new, file.nodes), *map(Seed.new, file.seeds)])
+    formulas.check_file(model)
+    return model
 
 
 def check_listed(nodes: list[Any], name: str, parents: str, settings: Settings) -> None:
@@ -74,6 +78,10 @@ def write_network(model: Model, network: Network | None = None) -> dict[str, Any
                 marginal=network.marginal(node.id),
                 parents=tuple(Arc(id=parent, rank_correlation=rank) for parent, rank in arcs),
             )
+        if node.formula is not None:
+            node = node.replace(formula=formulas.portable(node.formula, model.by_id))
+        if isinstance(node.marginal, Empirical):
+            node = node.replace(marginal=node.marginal.stating(condensed=True))
         nodes.append(_written(node, NodeFields))
     seeds = {"seeds": [_written(seed, SeedFields) for seed in model.seeds]} if model.seeds else {}
     details = model.details.model_dump(mode="json", include=set(DetailsFields.model_fields))

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from app.engine.formula import parsed
 from app.engine.marginals import Distribution, Ordinal
 from app.errors import InvalidInputError, NotFoundError
+from app.judgement import formulas
 from app.judgement.admission import within_range
 from app.judgement.meanings import are_renamed, differs, redefined, reworded, with_cases_redefined
 from app.judgement.methods import ArcScale, Method, threshold_scores
@@ -14,7 +14,12 @@ from app.judgement.opinion import Opinion
 
 
 def update(
-    model: Model, node: Node | Seed, changes: Mapping[str, Any], *, wording_only: bool = False
+    model: Model,
+    node: Node | Seed,
+    changes: Mapping[str, Any],
+    *,
+    wording_only: bool = False,
+    in_formulas: formulas.FormulaChoice | None = None,
 ) -> Model:
     """A new label, unit, definition or state makes answers stale, unless it is `wording_only`.
 
@@ -29,25 +34,27 @@ def update(
     if wording_only:
         fields = [field for field in fields if field == "states" and not is_reworded]
     new = new.replace(meaning=redefined(node, new, fields))
-    if isinstance(new, Node):
+    texts: dict[str, str] = {}
+    if isinstance(node, Node) and isinstance(new, Node):
+        new = new.as_written(node)
+        texts = formulas.following(model, node, new, in_formulas, wording_only=wording_only)
         new = new.replace(parents=tuple(_turned(a, node.states, new.states) for a in new.parents))
         if "marginal" in changes or new.frame != node.frame:
             new = within_range(new, None if "marginal" in changes else node.frame)
-    names = dict(zip(node.states, new.states, strict=True)) if is_reworded else {}
 
     def following(child: Node) -> Node:
         parents = tuple(
             _turned(arc, node.states, new.states).replace(id=new.id) if arc.id == node.id else arc
             for arc in child.parents
         )
-        if formula := child.formula:
-            formula = parsed(formula).with_states_renamed(node.id, names)
-            formula = parsed(formula).renamed(node.id, new.id)
-        return child.replace(parents=parents, formula=formula)
+        return child.replace(parents=parents, formula=texts.get(child.id, child.formula))
 
-    affects_children = (new.id, new.states) != (node.id, node.states)
+    affects_children = texts or (new.id, new.states) != (node.id, node.states)
     children = [following(c) for c in model.nodes if affects_children and node.id in c.causes]
-    return model.having(new, *children)
+    edited = model.having(new, *children)
+    if "formula" in changes and isinstance(new, Node):
+        formulas.check_written(edited, new)
+    return edited
 
 
 def is_new_unit(node: Node | Seed, unit: str) -> bool:
@@ -87,6 +94,7 @@ def _change_of_kind(node: Node, changes: Mapping[str, Any]) -> dict[str, Any]:
             "marginal": None,
             "parents": (),
             "states": (),
+            "state_values": None,
             "ask": Ask(marginal=False, arcs=False),
         }
     implied: dict[str, Any] = {}
@@ -96,7 +104,7 @@ def _change_of_kind(node: Node, changes: Mapping[str, Any]) -> dict[str, Any]:
         implied["marginal"] = _restated(node.marginal, states)
     if node.formula is not None and (implied or "formula" in changes):
         implied |= {"formula": None, "ask": Ask(marginal=not marginal, arcs=False)}
-    return implied
+    return implied | {"state_values": None}  # until the new states are known
 
 
 def _restated(marginal: Distribution | None, states: Sequence[str]) -> Ordinal | None:

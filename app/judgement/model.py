@@ -7,13 +7,14 @@ from collections import Counter, deque
 from collections.abc import Container, Iterable
 from itertools import chain, count
 from textwrap import wrap
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from app.engine.formula import parse_formulas, parsed
 from app.engine.graph import topological_order
-from app.engine.marginals import MOST_STATES, Marginal, Ordinal, Scale, bounds_on_scale
+from app.engine.marginals import MOST_STATES, Empirical, Marginal, Ordinal, Scale, bounds_on_scale
+from app.engine.state_values import StateValues, are_state_values, values_named_by
 from app.errors import InvalidInputError, NotFoundError, TooLargeError
 from app.lazy import lazy
 from app.settings import Settings
@@ -229,6 +230,33 @@ class Seed(_Stored, SeedFields):
 
 class Node(_Stored, NodeFields):
     ask: Ask
+    state_values: tuple[Number, ...] | None = Field(
+        default=None,
+        description="The numbers that name its states. Without any, states count from 0",
+    )
+    arithmetic: Literal["decimal"] | None = Field(
+        default=None, description="Of its formula. With `decimal`, 0.1 + 0.2 is exactly 0.3"
+    )
+
+    @model_validator(mode="after")
+    def _has_a_value_for_each_state(self) -> Self:
+        values = self.state_values
+        if values is not None and not (
+            len(values) == len(self.states) and are_state_values(values)
+        ):
+            raise ValueError("each state needs one value, and these must rise or fall")
+        return self
+
+    def as_written(self, old: "Node | None" = None) -> "Node":
+        """With what it takes for new states, formulas and counts to be read as they are meant."""
+        implied: dict[str, Any] = {"state_values": old and old.state_values}
+        if not old or (old.states, old.unit) != (self.states, self.unit):
+            implied["state_values"] = values_named_by(self.states, self.unit)
+        if not old or old.formula != self.formula:
+            implied["arithmetic"] = None if self.formula is None else "decimal"
+        if isinstance(self.marginal, Empirical) and not (old and old.marginal == self.marginal):
+            implied["marginal"] = self.marginal.stating(condensed=False)
+        return self.replace(**implied)
 
     @classmethod
     def new(cls, fields: NodeFields) -> "Node":
@@ -238,7 +266,9 @@ class Node(_Stored, NodeFields):
             marginal=fields.marginal is None and fields.formula is None,
             arcs=any(arc.rank_correlation is None for arc in fields.parents),
         )
-        return cls.model_construct(**{**_as_stored(fields), "ask": fields.ask or lacking})
+        return cls.model_construct(
+            **{**_as_stored(fields), "ask": fields.ask or lacking}
+        ).as_written()
 
 
 class DetailsFields(Value):
@@ -296,6 +326,14 @@ class Model:
     @lazy
     def by_key(self) -> dict[str, Node]:
         return {node.key: node for node in self.nodes}
+
+    @property
+    def state_values(self) -> dict[str, StateValues]:
+        return {node.id: node.state_values for node in self.nodes if node.state_values}
+
+    @property
+    def binary_formulas(self) -> list[str]:
+        return [id for id in self.formulas if self.by_id[id].arithmetic is None]
 
     @property
     def titles(self) -> dict[str, str]:

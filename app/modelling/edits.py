@@ -4,7 +4,7 @@ import re
 
 from app.data.ordering import undo_order
 from app.errors import NotFoundError
-from app.judgement import editing
+from app.judgement import editing, formulas
 from app.judgement.model import Details, Model, Node, Seed, check_model_size, check_size, id_for
 from app.judgement.untangling import untangled
 from app.judgement.wording import quoted
@@ -72,17 +72,23 @@ def add_node(access: Access, fields: NewNode) -> Edited:
     change = access.change()
     node = Node.new(fields.replace(id=fields.id or _id_for(change.model, fields.label, "node")))
     check_size([(node.id, len(node.parents))], access.settings)  # before any is looked up
-    return _save(access, change, change.model.having(node), f"Added {quoted(node)}")
+    model = change.model.having(node)
+    with labelling(model):
+        formulas.check_written(model, node)
+    return _save(access, change, model, f"Added {quoted(node)}")
 
 
 def edit_node(access: Access, reference: str, edit: NodeEdit) -> Edited:
     change, node = _begin(access, reference, edit)
     changes = edit.changes()
+    in_formulas = changes.pop("formulas", None)
     if edit.label and _PLACEHOLDER_ID.fullmatch(node.id):
         derived = _id_for(change.model, edit.label, "node")
         changes.setdefault("id", node.id if _PLACEHOLDER_ID.fullmatch(derived) else derived)
     with labelling(change.model):
-        model = editing.update(change.model, node, changes, wording_only=edit.wording_only)
+        model = editing.update(
+            change.model, node, changes, wording_only=edit.wording_only, in_formulas=in_formulas
+        )
     return _save(access, change, model, f"Edited {quoted(model.by_key[node.key])}")
 
 

@@ -4,6 +4,7 @@ from uuid import UUID
 from pydantic import BaseModel, Field
 
 from app.engine.marginals import Marginal, Scale
+from app.judgement.formulas import FormulaChoice
 from app.judgement.methods import Method
 from app.judgement.model import (
     Ask,
@@ -66,6 +67,11 @@ class NodeEdit(_QuantityEdit):
         default=(), description="From low to high. An empty list makes the node continuous"
     )
     formula: Printable | None = Field(default=None, description="It replaces marginal and parents")
+    formulas: FormulaChoice | None = Field(
+        default=None,
+        description="Where new states would change the results of formulas that use the node: "
+        "`rewrite` them to keep their results, or leave them `as_written`. Otherwise that is asked",
+    )
 
 
 class SeedEdit(_QuantityEdit):
