@@ -56,7 +56,13 @@ def portable(formula: str, nodes: Mapping[str, Node]) -> str:
     for used in (nodes[id] for id in parsed(formula).names if id in nodes and nodes[id].states):
         anew = used.replace(state_values=values_named_by(used.states, used.unit))
         old, new = _numbering(used), _numbering(anew)
-        text = restated(parsed(text), used.id, old, new, explicit=_belies_its_names(anew)) or text
+        plain = restated(parsed(text), used.id, old, new, explicit=_belies_its_names(anew))
+        if plain is None:
+            raise InvalidInputError(
+                f"A formula is too long to spell out how it counts the states of '{used.id}'. "
+                "Split it over several formula nodes."
+            )
+        text = plain
     return text
 
 
@@ -85,8 +91,9 @@ def _ask_about_names(texts: Mapping[str, str], node: Node, names: Mapping[str, s
         for used, state, _ in parsed(text).states:
             if used == node.id and names.get(state, state) != state:
                 raise AmbiguityError(
-                    f"The formula of '{id}' names the state '{state}'. Is the state "
-                    f"'{names[state]}' to take its place? If not, change the formula first.",
+                    f"'{node.id}' would have no state '{state}', which the formula of '{id}' names. "
+                    f"Is the state '{names[state]}' to take its place? If not, change the formula "
+                    "first.",
                     {"Use the new names in formulas": {"formulas": "rewrite"}},
                     field="states",
                 )

@@ -90,7 +90,8 @@ class _Restater:
             return []
         text = self._expression(old)
         if tokens[0].kind == "state":
-            text = f"({exact(old[State.name_in(tokens[0])])})"
+            number = old.get(State.name_in(tokens[0]))
+            text = None if number is None else f"({exact(number)})"
         return [_Replacement(tokens[0].start, tokens[-1].end, text)]
 
     def _agree(self, first: Mapping[str, object], second: Mapping[str, object]) -> bool:
