@@ -18,6 +18,7 @@ from sqlalchemy.exc import DatabaseError
 from threadpoolctl import threadpool_limits
 
 from app.accounts import service as accounts
+from app.accounts import succession
 from app.accounts.schemas import NewInvitation
 from app.errors import InvalidInputError, RefusalError
 from app.logs import start_logging
@@ -57,6 +58,7 @@ def _serve(settings: Settings, options: argparse.Namespace) -> None:
     address = settings.address(options.host, options.port)
     with server.database.transaction() as session:
         link = accounts.first_account_link(session, address=address)
+        succession.hand_over_models(session)
     _log.info("Beliefvine %s is starting at %s", version("beliefvine"), address)
     if link:
         print(f"Create the first account at {link}", flush=True)
@@ -86,10 +88,13 @@ def _manage_user(settings: Settings, options: argparse.Namespace) -> None:
             user = accounts.find_user(session, email=email)
         if options.action == "token":
             output = accounts.new_api_token(session, user=user, name="From the command line").token
+        elif options.action in ("disable", "enable"):
+            is_disabled = options.action == "disable"
+            heirs = succession.set_disabled(session, user=user, is_disabled=is_disabled, admin=None)
+            output = f"The account of {email} is {options.action}d. {heirs}".strip()
         else:
-            link = accounts.password_link(
-                session, user=user, address=settings.address(_HOST, _PORT)
-            )
+            address, is_new = settings.address(_HOST, _PORT), options.action == "add"
+            link = accounts.password_link(session, user=user, address=address, is_new=is_new)
             output = f"Set the password at {link}"
     print(output)
 
@@ -129,6 +134,8 @@ def _parser() -> argparse.ArgumentParser:
         "add": "create an account, and print a link that sets its password",
         "reset": "print a link that sets a new password",
         "token": "print a new API token",
+        "disable": "keep them out, and hand over the models that they own",
+        "enable": "let them in again",
     }.items():
         actions.add_parser(action, help=purpose).add_argument("email")
     actions.choices["add"].add_argument("--admin", action="store_true", help="may invite others")

@@ -13,8 +13,8 @@ def test_an_account_and_a_token_can_be_made_before_the_first_serve(fresh_site):
     assert "already has" in fresh_site.run("user", "add", "ana@example.org").stderr
     fresh_site.serve()
     assert "first account" not in fresh_site.log.read_text()
-    assert ok(fresh_site.api(token).get("/account"))["email"] == "ana@example.org"
     ok(join(fresh_site, link, "ana@example.org")[1], 303)
+    assert ok(fresh_site.api(token).get("/account"))["email"] == "ana@example.org"
 
 
 @pytest.mark.slow

@@ -2,7 +2,7 @@ from uuid import UUID
 
 from fastapi import APIRouter, Request
 
-from app.accounts import service
+from app.accounts import service, succession
 from app.accounts.schemas import (
     Accepting,
     Account,
@@ -80,15 +80,24 @@ def list_users(session: Transaction, admin: Admin) -> list[ManagedUser]:
 
 @router.patch("/users/{user_id}", status_code=204)
 def disable_user(session: Transaction, admin: Admin, user_id: UUID, edit: UserEdit) -> None:
-    """For admins. Disabling also ends the user's sign-ins, API tokens and links."""
-    service.set_disabled(session, admin=admin, user_id=user_id, is_disabled=edit.is_disabled)
+    """For admins. Disabling also ends the user's sign-ins, API tokens and links.
+
+    Each model that they own goes to the editor who worked on it last, or else to a reviewer, or
+    else to you. Its History says so, and they stay on its team as an editor.
+    """
+    user = service.managed_user(session, user_id=user_id)
+    succession.set_disabled(session, user=user, is_disabled=edit.is_disabled, admin=admin)
 
 
 @router.post("/users/{user_id}/password-link", status_code=201)
 def reset_password(
     session: Transaction, admin: Admin, address: PublicAddress, user_id: UUID
 ) -> IssuedInvitation:
-    """For admins: a link that sets a new password. Pass it on yourself."""
+    """For admins: a link that sets a new password. Pass it on yourself.
+
+    It replaces any earlier such link. Using it ends the user's sign-ins, API tokens and open
+    invitations, and lifts a lockout.
+    """
     user = service.managed_user(session, user_id=user_id)
     return IssuedInvitation(
         id=user.id, link=service.password_link(session, user=user, address=address)

@@ -4,7 +4,7 @@ from uuid import UUID
 from fastapi import Request, Response
 from sqlalchemy.orm import Session
 
-from app.accounts import service
+from app.accounts import service, succession
 from app.accounts.schemas import (
     SHORTEST_PASSWORD,
     Joining,
@@ -144,12 +144,13 @@ def reset_password(
     link = service.password_link(
         session, user=service.managed_user(session, user_id=user_id), address=address
     )
-    return _account(request, session, user, reset=link)
+    return _account(request, session, user, reset=link, about=str(user_id))
 
 
 @router.post("/account/users/{user_id}")
 def disable_user(
     request: Request, session: Transaction, user: Admin, user_id: UUID, is_disabled: bool
 ) -> Response:
-    service.set_disabled(session, admin=user, user_id=user_id, is_disabled=is_disabled)
-    return _account(request, session, user)
+    other = service.managed_user(session, user_id=user_id)
+    heirs = succession.set_disabled(session, user=other, is_disabled=is_disabled, admin=user)
+    return _account(request, session, user, heirs=heirs, about=str(user_id))

@@ -6,7 +6,7 @@ from functools import cache
 
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
-from sqlalchemy import delete, func, select
+from sqlalchemy import ColumnElement, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from app.errors import InvalidInputError, ThrottledError
@@ -31,6 +31,8 @@ def _decoy() -> str:
 def check_password(
     database: Database, session: Session, *, email: str, password: str, address: str, field: str
 ) -> UserRecord:
+    """Locks the account, so that a reset either comes first or ends what this check grants."""
+    mismatch = InvalidInputError("This password does not match that email address.", field=field)
     _count_attempt(database, email, address)
     user = session.scalar(select(UserRecord).filter_by(email=email))
     known = user.password_hash if user else None
@@ -39,12 +41,25 @@ def check_password(
     except VerificationError:
         known = None
     if not (user and known):
-        raise InvalidInputError("This password does not match that email address.", field=field)
+        raise mismatch
     if user.disabled_at:
         raise InvalidInputError("This account is disabled. Ask an admin.", field=field)
     with database.transaction() as own:
         own.execute(delete(Attempt).filter_by(email=email, address=address))
+    if not lock_account(session, user, UserRecord.password_hash == known):
+        raise mismatch
     return user
+
+
+def lock_account(session: Session, user: UserRecord, *conditions: ColumnElement[bool]) -> bool:
+    """Until the transaction ends. False if it is disabled by now, or fails a condition."""
+    row = update(UserRecord).filter_by(id=user.id, disabled_at=None).where(*conditions)
+    return bool(session.scalar(row.values(email=UserRecord.email).returning(UserRecord.id)))
+
+
+def forget_attempts(session: Session, email: str) -> None:
+    """Lifts any lockout, as wrong guesses at an old password say nothing of a new one."""
+    session.execute(delete(Attempt).filter_by(email=email))
 
 
 def _count_attempt(database: Database, email: str, address: str) -> None:

@@ -1,16 +1,20 @@
+"""Accounts, and the links, passwords and tokens that give access to them."""
+
 from collections.abc import Sequence
 from uuid import UUID
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from app.accounts.passwords import check_password, hash_password
+from app.accounts.passwords import check_password, forget_attempts, hash_password, lock_account
 from app.accounts.schemas import IssuedInvitation, IssuedToken, Joining, PasswordChange, SignIn
 from app.errors import ConflictError, InvalidInputError, NotFoundError
 from app.store import credentials
 from app.store.database import Database
 from app.store.models import Change
-from app.store.records import CredentialRecord, MemberRecord, ModelRecord, UserRecord, now
+from app.store.records import CredentialRecord, MemberRecord, ModelRecord, UserRecord
+
+_PASSWORD_LINKS: tuple[credentials.Kind, ...] = ("first-password", "set-password")
 
 
 def has_accounts(session: Session) -> bool:
@@ -32,35 +36,44 @@ def find_user(session: Session, *, email: str) -> UserRecord:
 def add_user(session: Session, *, email: str, is_admin: bool) -> UserRecord:
     _require_unused(session, email)
     session.execute(delete(CredentialRecord).filter_by(kind="first-account"))
+    _withdraw_invitations(session, email)
     session.add(user := UserRecord(email=email, is_admin=is_admin))
     session.flush()
     return user
 
 
-def password_link(session: Session, *, user: UserRecord, address: str) -> str:
-    if user.disabled_at:
-        raise ConflictError(f"The account of {user.email} is disabled.")
-    return credentials.join_link(
-        address, credentials.issue(session, "set-password", user.id, user.email)[1]
-    )
+def password_link(session: Session, *, user: UserRecord, address: str, is_new: bool = False) -> str:
+    """It replaces any earlier one. Unless the account `is_new`, using it ends all other access."""
+    _require_enabled(session, user)
+    credentials.revoke_all(session, user.id, *_PASSWORD_LINKS)
+    kind: credentials.Kind = "first-password" if is_new else "set-password"
+    return credentials.join_link(address, credentials.issue(session, kind, user.id, user.email)[1])
 
 
 def invite(session: Session, *, user: UserRecord, email: str, address: str) -> IssuedInvitation:
     _require_unused(session, email)
+    _withdraw_invitations(session, email)
     record, token = credentials.issue(session, "invitation", user.id, email)
     return IssuedInvitation(id=record.id, link=credentials.join_link(address, token))
 
 
 def open_link(session: Session, *, token: str) -> CredentialRecord:
     """Its name is the email address that it is for. Opening it does not use it up."""
+    if not token:
+        raise NotFoundError(
+            "This address lacks the end of your link, from the # on. Open the whole link again."
+        )
     link = session.scalar(
         select(CredentialRecord).where(
             CredentialRecord.digest == credentials.digest(token),
-            credentials.is_live("first-account", "invitation", "set-password", "membership"),
+            credentials.is_live("first-account", "invitation", "membership", *_PASSWORD_LINKS),
         )
     )
     if link is None:
-        raise NotFoundError("This link was used, withdrawn or cut short, or it has expired.")
+        raise NotFoundError(
+            "This link was used, withdrawn, cut short or replaced by a newer one, or it has "
+            "expired."
+        )
     return link
 
 
@@ -82,11 +95,13 @@ def join(database: Database, session: Session, *, joining: Joining, address: str
     else:
         password_hash = hash_password(joining.password)
         _use(session, link)
-        if link.kind == "set-password":
+        if link.kind in _PASSWORD_LINKS:
             user = find_user(session, email=link.name)
         else:
             user = add_user(session, email=joining.email, is_admin=link.kind == "first-account")
         _set_password(session, user, password_hash)
+        if link.kind == "set-password":
+            credentials.revoke_all(session, user.id)
     _grant(session, link, user)
     return user
 
@@ -127,16 +142,6 @@ def managed_user(session: Session, *, user_id: UUID) -> UserRecord:
     raise NotFoundError("There is no such account.")
 
 
-def set_disabled(session: Session, *, admin: UserRecord, user_id: UUID, is_disabled: bool) -> None:
-    """Also ends their sign-ins, API tokens and links."""
-    user = managed_user(session, user_id=user_id)
-    if user.id == admin.id:
-        raise ConflictError("You cannot disable your own account.")
-    user.disabled_at = now() if is_disabled else None
-    if is_disabled:
-        session.execute(delete(CredentialRecord).filter_by(user_id=user.id))
-
-
 def authenticate(
     database: Database, session: Session, *, given: SignIn, address: str
 ) -> UserRecord:
@@ -146,6 +151,7 @@ def authenticate(
 def change_password(
     database: Database, session: Session, *, user: UserRecord, change: PasswordChange, address: str
 ) -> None:
+    password_hash = hash_password(change.password)  # before the check, which locks the account
     check_password(
         database,
         session,
@@ -154,7 +160,7 @@ def change_password(
         address=address,
         field="current",
     )
-    _set_password(session, user, hash_password(change.password))
+    _set_password(session, user, password_hash)
 
 
 def sign_out(session: Session, *, token: str) -> None:
@@ -164,6 +170,7 @@ def sign_out(session: Session, *, token: str) -> None:
 
 
 def new_api_token(session: Session, *, user: UserRecord, name: str) -> IssuedToken:
+    _require_enabled(session, user)
     record, token = credentials.issue(session, "api", user.id, name)
     return IssuedToken(id=record.id, token=token)
 
@@ -184,17 +191,22 @@ def revoke(session: Session, *, user: UserRecord, credential_id: UUID) -> None:
         raise NotFoundError("There is no such sign-in, token or invitation.")
 
 
+def _require_enabled(session: Session, user: UserRecord) -> None:
+    if not lock_account(session, user):
+        raise ConflictError(f"The account of {user.email} is disabled.")
+
+
 def _require_unused(session: Session, email: str) -> None:
     if session.scalar(select(UserRecord.id).filter_by(email=email)):
         raise ConflictError(f"{email} already has an account.", field="email")
 
 
+def _withdraw_invitations(session: Session, email: str) -> None:
+    session.execute(delete(CredentialRecord).filter_by(kind="invitation", name=email))
+
+
 def _set_password(session: Session, user: UserRecord, password_hash: str) -> None:
     """Ends every sign-in, as the old password may have been known to someone else."""
     user.password_hash = password_hash
-    session.execute(
-        delete(CredentialRecord).where(
-            CredentialRecord.user_id == user.id,
-            CredentialRecord.kind.in_(["sign-in", "set-password"]),
-        )
-    )
+    credentials.revoke_all(session, user.id, "sign-in", *_PASSWORD_LINKS)
+    forget_attempts(session, user.email)

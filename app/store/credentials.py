@@ -6,18 +6,21 @@ from datetime import timedelta
 from typing import Literal
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, and_, or_, select
+from sqlalchemy import ColumnElement, and_, delete, or_, select
 from sqlalchemy.orm import Session
 
 from app.store.records import CredentialRecord, UserRecord, now
 
-Kind = Literal["sign-in", "api", "first-account", "invitation", "set-password", "membership"]
+Kind = Literal[
+    "sign-in", "api", "first-account", "invitation", "first-password", "set-password", "membership"
+]
 
 LIFETIMES: dict[Kind, timedelta] = {
     "sign-in": timedelta(days=30),
     "first-account": timedelta(days=7),
     "invitation": timedelta(days=7),
     "membership": timedelta(days=7),
+    "first-password": timedelta(days=7),
     "set-password": timedelta(days=7),
 }
 
@@ -42,6 +45,12 @@ def issue(
     session.add(record)
     session.flush()
     return record, token
+
+
+def revoke_all(session: Session, user_id: UUID, *kinds: Kind) -> None:
+    """A user's credentials of these kinds, or of any: also the invitations that they issued."""
+    own = delete(CredentialRecord).filter_by(user_id=user_id)
+    session.execute(own.where(CredentialRecord.kind.in_(kinds)) if kinds else own)
 
 
 def join_link(address: str, token: str) -> str:
