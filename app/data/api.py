@@ -2,12 +2,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, UploadFile
 
-from app.data import arcs, datasets, ordering, quantifying, validation
+from app.data import arcs, datasets, ordering, quantifying, suggesting, validation
 from app.data.schemas import (
     Acceptance,
     ArcsRequest,
     CopulaComparison,
     DatasetListing,
+    LeftOut,
     MarginalsRequest,
     MatrixRequest,
     Outcome,
@@ -93,8 +94,17 @@ def fit_arcs(access: OwnModel, dataset: int, request: ArcsRequest) -> Outcome:
 
 @router.get("/{dataset}/suggestions")
 def suggest_arcs(access: OwnModel, dataset: int, ties: Ties = "latent") -> list[Suggestion]:
-    """Arcs that the data calls for, strongest first. Any of them can be added without a cycle."""
-    return arcs.suggest(access, datasets.load(access, dataset), ties)
+    """Arcs that the data calls for, strongest first. Any of them can be added without a cycle.
+
+    An empty list says that no arc is missing only if `/suggestions/left-out` is empty too.
+    """
+    return suggesting.search(access, datasets.load(access, dataset), ties).arcs
+
+
+@router.get("/{dataset}/suggestions/left-out")
+def list_left_out(access: OwnModel, dataset: int, ties: Ties = "latent") -> list[LeftOut]:
+    """The nodes, columns and arcs that the suggestions leave out, and why."""
+    return suggesting.search(access, datasets.load(access, dataset), ties).left_out
 
 
 @router.post("/{dataset}/suggestions")

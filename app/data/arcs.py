@@ -13,7 +13,7 @@ from app.data.matching import Matched
 from app.data.saving import few, named, on_gaps, save_fit
 from app.data.schemas import Acceptance, ArcsRequest, FittedArc, MatrixRequest, Outcome
 from app.engine import fitting
-from app.engine.fitting import Correlations, Suggestion, Ties
+from app.engine.fitting import Correlations, Ties
 from app.engine.network import Arcs
 from app.errors import InvalidInputError
 from app.formats.matrix import read_matrix
@@ -27,7 +27,6 @@ from app.web.access import Access
 # Why a node has no data, by its id.
 Obstacle = Callable[[str], str | None]
 
-_MOST_SUGGESTED_PARENTS = 5
 # A difference in a correlation that is too small to mention.
 _SLIGHT = 0.005
 
@@ -50,29 +49,6 @@ def _fit(dataset: Dataset, request: ArcsRequest, model: Model) -> tuple[Model, O
         revision=request.revision, summary=summary, notes=notes + remarks, arcs=listed
     )
     return _with_arcs(model, arcs, request.keep_asking), outcome
-
-
-def suggest(access: Access, dataset: Dataset, ties: Ties) -> list[Suggestion]:
-    model, matched = access.model, Matched(access.model, dataset.table)
-
-    def correlations(is_left_out: Callable[[str], object]) -> Correlations:
-        ids = [id for id, column in matched.columns.items() if not is_left_out(column.name)]
-        if len(ids) < 2:
-            raise InvalidInputError(
-                "Suggesting arcs takes at least two nodes that have data, without gaps that "
-                "cannot be allowed for."
-            )
-        return matched.correlations(ids, ties)
-
-    try:
-        found = correlations(matched.gaps.obstacle)
-    except InvalidInputError:  # the table is too wide or too short to impute
-        found = correlations(matched.gaps.uneven)
-    return fitting.suggest_arcs(
-        found,
-        {node.id: node.parent_ids for node in model.variables},
-        most_parents=min(_MOST_SUGGESTED_PARENTS, access.settings.max_parents),
-    )
 
 
 def accept(access: Access, number: int, request: Acceptance) -> Outcome:

@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import Request, Response, UploadFile
 
-from app.data import arcs, datasets, ordering, quantifying, validation
+from app.data import arcs, datasets, ordering, quantifying, suggesting, validation
 from app.data.api import GivenSpelling
 from app.data.datasets import Dataset
 from app.data.matching import Matched
@@ -118,7 +118,7 @@ def _arcs(
         outcome,
         ties=ties,
         families=[(node, arcs.family_obstacle(node, obstacle)) for node in children],
-        suggestions=attempt(lambda: arcs.suggest(access, dataset, "latent")),
+        suggestions=attempt(lambda: suggesting.search(access, dataset, "latent")),
     )
 
 
@@ -164,5 +164,10 @@ def copulas_part(request: Request, access: OwnModel, dataset: int, form: Form) -
         lambda: validation.compare_copulas(access.model, loaded, form["first"], form["second"])
     )
     return render(
-        request, "data/copulas.html", access=access, found=found, shape_of=validation.shape_of
+        request,
+        "data/copulas.html",
+        access=access,
+        found=found,
+        form=form,
+        shape_of=validation.shape_of,
     )

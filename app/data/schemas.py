@@ -5,6 +5,7 @@ from pydantic import BaseModel, Field
 
 from app.engine.fitting import CopulaFit, Ties
 from app.engine.fitting.matrices import Kind
+from app.engine.fitting.structure import Reason as PassedOverReason
 from app.formats.columns import Reason
 from app.values import Line, Value
 from app.web.edits import Edit
@@ -86,6 +87,15 @@ class MatrixRequest(_ArcsRequest):
 class Link(Value):
     parent: Line
     child: Line
+
+
+class LeftOut(BaseModel):
+    """What the search for arcs did not try, or found and does not suggest."""
+
+    reason: Literal["unusable_column", "no_column", "no_node"] | PassedOverReason
+    nodes: list[str] = Field(default=[], description="Of an arc: its parent and its child")
+    columns: list[str] = Field(default=[], description="Those without a node")
+    in_words: str
 
 
 class Acceptance(_Fitting):

@@ -7,7 +7,7 @@ from app.engine.fitting.gaps import Gaps
 from app.engine.fitting.marginals import MOST_KEPT, FittedMarginal, fit_marginal, ordinal_marginal
 from app.engine.fitting.matrices import MatrixArcs, arcs_from_matrix
 from app.engine.fitting.ranks import FEWEST_ROWS
-from app.engine.fitting.structure import Suggestion, suggest_arcs
+from app.engine.fitting.structure import PassedOver, Suggestion, passed_over, suggest_arcs
 from app.engine.fitting.validation import Check, Validation, d_calibration, validate, within
 
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "FittedMarginal",
     "Gaps",
     "MatrixArcs",
+    "PassedOver",
     "Suggestion",
     "Ties",
     "Validation",
@@ -28,6 +29,7 @@ __all__ = [
     "fit_arcs",
     "fit_marginal",
     "ordinal_marginal",
+    "passed_over",
     "score_correlations",
     "suggest_arcs",
     "validate",
