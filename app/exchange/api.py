@@ -2,6 +2,7 @@ from fastapi import APIRouter, Response, UploadFile
 
 from app.data.api import GivenSpelling
 from app.exchange import examples, exporting, importing
+from app.exchange.omissions import export_formats
 from app.exchange.schemas import AnswersTaken, Example, ExportFormat, Format
 from app.formats.spreadsheet import XLSX_MEDIA_TYPE
 from app.judgement.study import Source, closed_round
@@ -49,7 +50,7 @@ def copy_example(session: Transaction, server: ThisServer, user: User, example: 
 @router.get("/models/{model_id}/exports")
 def list_export_formats(access: OwnModel) -> list[ExportFormat]:
     """The formats that `export` writes, and what each would leave out of this model."""
-    return list(exporting.export_formats(access.study).values())
+    return list(export_formats(access, access.study).values())
 
 
 @router.get(
@@ -68,8 +69,8 @@ def export_model(
     """
     study = access.study_for(source if closed_round(source) else "pool")
     file = exporting.export(access, study, format, source)
-    headers = attachment(study.model.details.name, file.ending)
-    headers["Beliefvine-Omits"] = "; ".join(exporting.export_formats(study)[format].omits)
+    headers = attachment(exporting.file_name(access, format, source), file.ending)
+    headers["Beliefvine-Omits"] = "; ".join(export_formats(access, study)[format].omits)
     return Response(file.content, headers=headers, media_type=file.media_type)
 
 

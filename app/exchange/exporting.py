@@ -1,4 +1,4 @@
-"""A model in each format that it can be written in, and what each leaves out."""
+"""A model in each format that it can be written in."""
 
 import io
 import json
@@ -7,13 +7,17 @@ from typing import NamedTuple
 
 from app.errors import ConflictError
 from app.exchange.archive import write_archive
-from app.exchange.schemas import ExportFormat, Format
+from app.exchange.omissions import export_formats
+from app.exchange.schemas import Format
 from app.formats import anduryl, answer_sheet, excalibur, matlatzinca
-from app.formats.assessments import omissions, usable_quantiles
+from app.formats.assessments import usable_quantiles
 from app.formats.network_file import write_network
 from app.formats.spreadsheet import XLSX_MEDIA_TYPE
-from app.judgement.study import Study, within_study
+from app.judgement.opinion import Opinion
+from app.judgement.resolve import gaps_of
+from app.judgement.study import Study, closed_round, within_study
 from app.web.access import Access
+from app.web.attribution import Attribution
 
 
 class Export(NamedTuple):
@@ -22,20 +26,14 @@ class Export(NamedTuple):
     media_type: str
 
 
-def export_formats(study: Study) -> dict[Format, ExportFormat]:
-    formats: list[tuple[Format, str, list[str]]] = [
-        (
-            "archive",
-            "Archive of the whole study",
-            ["links and the team's members", "results of runs"],
-        ),
-        ("network", "Network file", ["experts and their answers"] if study.interviews else []),
-        ("xlsx", "Everyone's answers, with names, as a sheet", answer_sheet.OMISSIONS),
-        ("excalibur", "EXCALIBUR", excalibur.excalibur_omissions(study)),
-        ("anduryl", "ANDURYL", omissions(study)),
-        ("matlatzinca", "Matlatzinca", matlatzinca.OMISSIONS),
-    ]
-    return {id: ExportFormat(format=id, name=name, omits=omits) for id, name, omits in formats}
+def file_name(access: Access, format: Format, source: str) -> str:
+    """It names the source only where that decides what the format holds."""
+    if format == "archive":
+        return Attribution.of(access, None).file_name()
+    is_one_sheet = format == "xlsx" and source.startswith("expert:")
+    if closed_round(source) or is_one_sheet or format == "matlatzinca":
+        return Attribution.of(access, source).file_name()
+    return Attribution.of(access, "model" if format == "network" else None).file_name()
 
 
 def export(access: Access, study: Study, format: Format, source: str) -> Export:
@@ -62,17 +60,18 @@ def export(access: Access, study: Study, format: Format, source: str) -> Export:
             return Export(anduryl.write_anduryl(study), "anduryl.json", "application/json")
         case "matlatzinca":
             opinion = study.opinion(within_study(source))
+            if any(gap.parent for gap in gaps_of(opinion)):  # which the team may have filled
+                opinion = Opinion({}, access.source(source).network.arcs)
             content = matlatzinca.write_matlatzinca(study.model, opinion)
             return Export(content, "matlatzinca.json", "application/json")
         case "excalibur":
-            out, omits = io.BytesIO(), excalibur.excalibur_omissions(study)
+            out, omits = io.BytesIO(), export_formats(access, study)[format].omits
             with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
                 for ending, content in zip(
                     ("dtt", "rls"), excalibur.write_excalibur(study), strict=True
                 ):
                     archive.writestr(f"study.{ending}", content)
-                if omits:
-                    archive.writestr(
-                        "omitted.txt", f"These files do not carry: {'; '.join(omits)}.\r\n"
-                    )
+                archive.writestr(
+                    "omitted.txt", f"These files do not carry: {'; '.join(omits)}.\r\n"
+                )
             return Export(out.getvalue(), "zip", "application/zip")

@@ -3,7 +3,8 @@ from sqlalchemy.orm import Session
 
 from app.data.api import GivenSpelling
 from app.data.datasets import dataset_records
-from app.exchange import api, exporting
+from app.exchange import api
+from app.exchange.omissions import export_formats
 from app.exchange.schemas import AnswersTaken
 from app.store.experts import expert_records
 from app.store.records import ModelRecord
@@ -12,7 +13,7 @@ from app.web.callers import User
 from app.web.context import ThisServer, Transaction
 from app.web.forms import page_router
 from app.web.responses import Created, redirect, render
-from app.web.sources import source_names
+from app.web.sources import opening_source, source_names
 
 router = page_router()
 
@@ -50,9 +51,15 @@ def copy_example(
 def _files(request: Request, access: Access, taken: AnswersTaken | None = None) -> Response:
     access.commit()
     access.require_current()
-    formats, sources = exporting.export_formats(access.study), source_names(access)
+    formats, sources = export_formats(access, access.study), source_names(access)
     return render(
-        request, "exchange/files.html", access=access, formats=formats, sources=sources, taken=taken
+        request,
+        "exchange/files.html",
+        access=access,
+        formats=formats,
+        sources=sources,
+        source=opening_source(access),
+        taken=taken,
     )
 
 

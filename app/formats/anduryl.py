@@ -8,12 +8,14 @@ from pydantic import AliasChoices, BeforeValidator, Field
 
 from app.errors import InvalidInputError
 from app.formats.assessments import (
+    ASSESSED,
     MISSING,
     Imported,
     StudyBuilder,
     distinct,
     usable_quantiles,
 )
+from app.formats.contents import Content
 from app.formats.layout import folded
 from app.formats.spreadsheet import Row
 from app.judgement.entries import blaming
@@ -21,6 +23,7 @@ from app.judgement.study import Study
 from app.settings import Settings
 from app.values import Number, UntilManyFaults, Value
 
+CARRIED = ASSESSED | {Content.BOUNDS, Content.MANUAL_WEIGHTS}
 ITEM_COLUMNS, ASSESSMENT_COLUMNS = ("itemid", "scale"), ("expertid", "itemid")
 _REALISATION = ("realization", "realisation")
 # ANDURYL writes the first, and under Pydantic 2 reads only the second.

@@ -1,10 +1,11 @@
 """What the classical model's tools hold: items, experts and their quantiles."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from app.errors import InvalidInputError, TooLargeError
+from app.formats.contents import Content
 from app.judgement.answers import Expert
 from app.judgement.entries import Entry, blaming
 from app.judgement.model import (
@@ -23,6 +24,19 @@ from app.judgement.study import Study
 from app.settings import Settings
 
 MISSING = (-999.5, -999.6)  # EXCALIBUR's, and in tables that were made from its files
+# What all of these tools' formats carry.
+ASSESSED = frozenset(
+    {
+        Content.UNITS,
+        Content.DEFINITIONS,
+        Content.SCALES,
+        Content.LEVELS,
+        Content.SEEDS,
+        Content.REALISATIONS,
+        Content.EXPERTS,
+        Content.QUANTILE_ANSWERS,
+    }
+)
 
 
 @dataclass
@@ -126,26 +140,3 @@ def distinct(names: Sequence[str], longest: int = 300) -> list[str]:
             candidate = f"{stem[: longest - len(str(number)) - 1]}~{number}"
         taken[candidate.lower()] = candidate
     return list(taken.values())
-
-
-def omissions(study: Study, extra: Mapping[str, object] | None = None) -> list[str]:
-    """What this study holds beyond usable quantiles. `extra` adds what only one format lacks."""
-    model = study.model
-    answers = [answer for each in study.interviews for answer in each.expert.answers]
-    present = {
-        "arcs and the answers about them": any(node.parents for node in model.nodes),
-        "the team's own marginals": any(node.marginal for node in model.nodes),
-        "ordinal and formula nodes": any(node.states or node.formula for node in model.nodes),
-        "rationales": any(answer.rationale for answer in answers),
-        "earlier, stale and skipped answers": len(answers)
-        > sum(cell is not None for row in study.pool.answers for cell in row),
-        "excluded experts, and those without quantiles": len(usable_quantiles(study)[0])
-        < len(study.interviews),
-        "the overshoot": study.settings.overshoot != 0.1,
-        "the choice of weights": study.settings.weights != "equal",
-        "that a seed without a realisation is a seed": any(
-            s.realisation is None for s in model.seeds
-        ),
-        **(extra or {}),
-    }
-    return [what for what, is_there in present.items() if is_there]

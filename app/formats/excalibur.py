@@ -10,11 +10,11 @@ import numpy as np
 
 from app.errors import InvalidInputError
 from app.formats.assessments import (
+    ASSESSED,
     MISSING,
     Imported,
     StudyBuilder,
     distinct,
-    omissions,
     usable_quantiles,
 )
 from app.formats.text import read_text
@@ -22,6 +22,7 @@ from app.judgement.study import Study
 from app.numerals import percent
 from app.settings import Settings
 
+CARRIED = ASSESSED
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 # An id, and how often it has come before: ids are cut to a width, so two may be the same.
 _Key = tuple[str, int]
@@ -172,18 +173,15 @@ def write_excalibur(study: Study) -> tuple[bytes, bytes]:
     return first, second
 
 
-def excalibur_omissions(study: Study) -> list[str]:
+def shortened(study: Study) -> list[str]:
+    """What the fixed columns and the encoding take from this study's texts."""
     items, names = study.pool.items, [each.expert.name for each in study.panel]
     texts = [*names, *(f"{item.title} {item.unit} {item.description}" for item in items)]
-    return omissions(
-        study,
-        {
-            "bounds": any((item.low, item.high) != (None, None) for item in items),
-            "names beyond 8 characters and ids beyond 14": any(len(name) > 8 for name in names)
-            or any(len(item.title) > 14 for item in items),
-            "letters outside Windows-1252": any(
-                _latin(text) != " ".join(text.split()) for text in texts
-            ),
-            "manual weights": study.settings.manual,
-        },
-    )
+    losses = {
+        "names beyond 8 characters and ids beyond 14": any(len(name) > 8 for name in names)
+        or any(len(item.title) > 14 for item in items),
+        "letters outside Windows-1252": any(
+            _latin(text) != " ".join(text.split()) for text in texts
+        ),
+    }
+    return [what for what, is_lost in losses.items() if is_lost]

@@ -5,6 +5,7 @@ from typing import Any
 
 from app.errors import InvalidInputError
 from app.formats.assessments import distinct
+from app.formats.contents import Content
 from app.formats.network_file import check_listed
 from app.judgement.layout import COLUMN, ROW, with_positions
 from app.judgement.model import Details, Model, Node, NodeFields, Rank, id_for, most_repeated
@@ -13,11 +14,7 @@ from app.judgement.resolve import IncompleteError, gaps_of
 from app.settings import Settings
 from app.values import Number, Value
 
-OMISSIONS = [
-    "marginals and formulas",
-    "units, definitions and bounds",
-    "seeds, experts and their answers",
-]
+CARRIED = frozenset({Content.ARCS, Content.LAYOUT, Content.UNASKED})
 
 
 class _Edge(Value, extra="ignore"):
