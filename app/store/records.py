@@ -77,6 +77,14 @@ class PasswordAttemptRecord(Record):
     at: Mapped[datetime] = mapped_column(default=now)
 
 
+class ReceiptRecord(Record):
+    """That a request with an `Idempotency-Key` was carried out. Only a digest is kept."""
+
+    __tablename__ = "receipts"
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    at: Mapped[datetime] = mapped_column(default=now, index=True)
+
+
 class ModelRecord(Record):
     __tablename__ = "models"
     id: Mapped[UUID] = mapped_column(primary_key=True, default=uuid4)

@@ -1,4 +1,4 @@
-"""Sources of versions, versions of comments, lapsed objections, former names and open ranges."""
+"""Columns for review, experts' former names and jobs' open ranges, and receipts of requests."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -14,3 +14,10 @@ def upgrade() -> None:
     op.add_column("comments", sa.Column("edited_at", sa.DateTime(), nullable=True))
     op.add_column("experts", sa.Column("former_names", sa.JSON(none_as_null=True), nullable=True))
     op.add_column("jobs", sa.Column("open_ranges", sa.JSON(), nullable=False, server_default="[]"))
+    op.create_table(
+        "receipts",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_receipts")),
+    )
+    op.create_index(op.f("ix_receipts_at"), "receipts", ["at"])
