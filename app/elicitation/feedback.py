@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from app.elicitation.schemas import Implication, Scenario
 from app.engine.conditioning import Posterior
 from app.engine.marginals import Distribution, Ordinal, Stepped
+from app.engine.state_values import StateLaw
 from app.errors import InvalidInputError
 from app.judgement.answers import Answer
 from app.judgement.interview import Interview
@@ -86,10 +87,13 @@ def implications(interview: Interview) -> list[Implication]:
     ) -> Scenario:
         evidence = {given: value} if given and value is not None else {}
         posterior = Posterior(network, evidence, [target])
+        quantiles = posterior.quantiles(DEFAULT_LEVELS)[0]
+        if values := model.by_id[target].state_values:
+            quantiles = StateLaw(values, posterior.probabilities(target)).quantiles(DEFAULT_LEVELS)
         return Scenario(
             given=given,
             value=value,
-            quantiles=posterior.quantiles(DEFAULT_LEVELS)[0].tolist(),
+            quantiles=quantiles.tolist(),
             probabilities=posterior.probabilities(target).tolist()
             if target in network.states
             else None,

@@ -139,7 +139,11 @@ def _resolve(study: Study, source: str, fill: Fill) -> Resolved:
     whole = Opinion(marginals, arcs)
     in_order = Opinion({}, {n.id: whole.reordered(n.id, n.parent_ids) for n in model.variables})
     network = Network(
-        {node: marginals[node] for node in in_order.arcs}, in_order.with_zeros, model.formulas
+        {node: marginals[node] for node in in_order.arcs},
+        in_order.with_zeros,
+        model.formulas,
+        model.state_values,
+        model.binary_formulas,
     )
     is_pooled = "pool" in (source, *(gap.filled_from for gap in filled))
     weighting = weighting_in_words(study.pool_without(source)) if is_pooled else None

@@ -6,7 +6,7 @@ from app.engine.evidence import Evidence, Interval, Observation, ends_of
 from app.engine.network import Network
 from app.engine.observed import Observed
 from app.judgement.methods import Method
-from app.judgement.model import Model, Node, NodeFields, Quantity
+from app.judgement.model import Model, Node, Quantity
 from app.numerals import chance, exact, show, with_unit
 
 METHOD_NAMES: dict[Method, str] = {
@@ -122,11 +122,18 @@ def arc_wording(
             return f"Over all {cases}, what is the rank correlation between {pair}?{graded}"
 
 
-def observation_in_words(seen: Observation, unit: str = "", states: Sequence[str] = ()) -> str:
+def observation_in_words(
+    seen: Observation,
+    unit: str = "",
+    states: Sequence[str] = (),
+    values: Sequence[float] | None = None,
+) -> str:
+    """States count by their `values`, or else from 0."""
     if isinstance(seen, str):
         return f"= {seen}"
     low, high = ends_of(seen)
-    if chosen := [state for number, state in enumerate(states) if low <= number <= high]:
+    numbered = zip(values or range(len(states)), states, strict=True)
+    if chosen := [state for number, state in numbered if low <= number <= high]:
         return f"= {' or '.join(chosen)}"
     if not isinstance(seen, Interval):
         return with_unit(f"= {show(seen, 12)}", unit)
@@ -137,9 +144,10 @@ def observation_in_words(seen: Observation, unit: str = "", states: Sequence[str
 
 
 def evidence_in_words(model: Model, evidence: Evidence) -> str:
-    nodes = [model.by_id.get(id) or NodeFields.model_construct(id=id) for id in evidence]
+    nodes = [model.by_id.get(id) or Node.model_construct(id=id) for id in evidence]
     return "; ".join(
-        f"{node.title} {observation_in_words(evidence[node.id], node.unit, node.states)}"
+        f"{node.title} "
+        + observation_in_words(evidence[node.id], node.unit, node.states, node.state_values)
         for node in nodes
     )
 

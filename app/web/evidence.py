@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from app.engine.evidence import Evidence, Interval, Observation
+from app.engine.evidence import Evidence, Interval, Observation, by_position, by_value
 from app.engine.inference import Copula
 from app.errors import InvalidInputError
 from app.judgement.model import Model
@@ -55,7 +55,8 @@ def read_evidence(model: Model, form: Fields) -> Evidence:
             if states and value is None and low == high:
                 value = low
             if value is None:
-                evidence[name] = Interval.parse({"low": low, "high": high})
+                interval = Interval.parse({"low": low, "high": high})
+                evidence[name] = by_value(interval, node and node.state_values)
             else:
                 evidence[name] = states[int(value)] if states else value
         except InvalidInputError as refusal:
@@ -83,7 +84,8 @@ def evidence_query(model: Model, evidence: Evidence) -> dict[str, str]:
         )
 
     fields: dict[str, str] = {}
-    for node, seen in evidence.items():
+    for node, given in evidence.items():
+        seen = by_position(node, given, model.by_id[node].state_values)
         parts = {"from": seen.low, "to": seen.high} if isinstance(seen, Interval) else {"is": seen}
         fields |= {f"{node}.{part}": text(node, x) for part, x in parts.items() if x is not None}
     return fields
