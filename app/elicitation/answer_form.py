@@ -7,13 +7,14 @@ from app.charts.curves import LARGE_BINS, Curves, marginal_curves
 from app.charts.scatter import dividing_lines, typical_cases
 from app.elicitation import feedback
 from app.elicitation.schemas import Submission
-from app.errors import InvalidInputError
-from app.judgement.answers import Answer
+from app.errors import AmbiguityError, InvalidInputError
+from app.judgement.answers import Answer, AnswerMethod
 from app.judgement.interview import Interview
 from app.judgement.methods import Method
 from app.judgement.questions import ArcQuestion, QuantileQuestion, Question, StateQuestion
-from app.judgement.wording import as_asked
-from app.numerals import exact, show
+from app.judgement.ranges import Statement, natural_limits
+from app.judgement.wording import as_asked, quoted
+from app.numerals import chance, exact, rounded, show
 from app.web.forms import Fields
 
 
@@ -30,27 +31,34 @@ class Preview:
     lines: tuple[float, float] = (50, 50)
 
 
-def prefilled(question: Question, method: Method | None) -> Fields:
-    """The earlier answer, restated if the expert has switched to another method."""
+def opening_method(question: Question, round: int, *, is_from_paper: bool) -> AnswerMethod:
+    """That of the earlier answer. Whoever enters answers for an expert has the printed question."""
     answer = question.answer
-    wanted = method or (answer.method if answer else None)
-    form = Fields(
-        method=wanted if wanted and wanted in question.methods else question.default_method
-    )
-    if isinstance(question, QuantileQuestion) and answer and answer.values:
-        # Numbers in another unit must not be confirmable with one tap.
-        is_converted = question.state == "stale" and answer.shown.unit != question.node.unit
-        said = {} if is_converted else dict(zip(answer.shown.levels, answer.values, strict=False))
+    wanted = [answer.method] if answer and (answer.round == round or not is_from_paper) else []
+    wanted += [question.printed_method] if is_from_paper else []
+    return next((each for each in wanted if each in question.methods), question.default_method)
+
+
+def prefilled(question: Question, method: AnswerMethod) -> Fields:
+    """The earlier answer, restated if the expert has switched to another method.
+
+    Numbers that answered another question are left out, so that one tap cannot confirm them.
+    """
+    form, answer = Fields(method=method), question.answer
+    if answer is None:
+        return form
+    if isinstance(question, StateQuestion):
+        for place, share in enumerate(question.shares_by_state()):
+            form[f"value{place}"] = "" if share is None else exact(float(f"{100 * share:.12g}"))
+    elif question.change:
+        pass
+    elif isinstance(question, QuantileQuestion) and answer.values:
+        said = dict(zip(answer.shown.levels, answer.values, strict=False))
         for place, level in enumerate(question.levels):
             form[f"value{place}"] = exact(said[level]) if level in said else ""
-    elif isinstance(question, StateQuestion) and answer and answer.values:
-        by_state = dict(zip(answer.shown.states, answer.values, strict=False))
-        for place, state in enumerate(question.node.states):
-            share = (
-                question.marginal.probabilities[place] if question.marginal else by_state.get(state)
-            )
-            form[f"value{place}"] = "" if share is None else exact(float(f"{100 * share:.12g}"))
-    elif answer and answer.value is not None and answer.method == form["method"]:
+        for end, can_pass in (answer.can_pass or {}).items():
+            form[f"can_pass_{end}"] = "true" if can_pass else "false"
+    elif answer.value is not None and answer.method == method:
         form["value"] = as_asked(answer.value, answer.method)
     elif isinstance(question, ArcQuestion) and question.scale and question.rank is not None:
         chosen = _method(question, form)
@@ -63,13 +71,37 @@ def read_submission(question: Question, form: Fields) -> Submission:
     if form["unknown"]:
         fields["method"] = "unknown"
     elif isinstance(question, QuantileQuestion):
-        fields["values"] = [_quantile(question, form, name) for name in _names(question)]
+        fields["values"] = values = [_quantile(question, form, name) for name in _names(question)]
+        fields["can_pass"] = {
+            end: form[f"can_pass_{end}"] == "true"
+            for end, limit in natural_limits(question.node.unit).items()
+            if form[f"can_pass_{end}"] and not Statement(values).allows(end, limit)
+        } or None
     elif isinstance(question, StateQuestion):
         fields["values"] = form.shares(len(question.node.states))
     elif isinstance(question, ArcQuestion) and question.scale:
         method = _method(question, form)
         fields["value"] = form.arc_answer("value", method, question.scale.bounds(method))
     return Submission.parse(fields)
+
+
+def settled_submission(question: Question, form: Fields) -> Submission:
+    """Asks first what the form leaves open: an answer's range, or whether to give one up."""
+    submission, earlier = read_submission(question, form), question.answer
+    if submission.method == "unknown":
+        if question.state == "answered" and earlier and not form["withdraw"]:
+            raise AmbiguityError(
+                "You have answered this question. “I don't know” withdraws your numbers.",
+                {"Withdraw them": {"withdraw": True}},
+            )
+    elif unsettled := question.open_ranges(question.accept(submission)):
+        beyond, field = unsettled[0].beyond(question.node.unit), f"can_pass_{unsettled[0].end}"
+        raise AmbiguityError(
+            f"Can {quoted(question.node)} be {beyond}? Your numbers leave "
+            f"{chance(rounded(unsettled[0].chance, 1))} that it is.",
+            {f"No, never {beyond}": {field: False}, "Yes, it can": {field: True}},
+        )
+    return submission
 
 
 def _quantile(question: QuantileQuestion, form: Fields, name: str) -> float:

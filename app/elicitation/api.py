@@ -56,7 +56,7 @@ def list_experts(access: OwnModel) -> list[Progress]:
 def read_answers(access: OwnModel, expert_id: UUID) -> ExpertAnswers:
     """One expert's questions as they stand, and all that they ever answered."""
     interview = experts.interview_of(access, expert_id)
-    questions = [QuestionView.of(question) for question in interview.questions]
+    questions = [QuestionView.of(each, access.record.round) for each in interview.questions]
     return ExpertAnswers(questions=questions, history=list(interview.expert.answers))
 
 
@@ -85,7 +85,7 @@ def list_questions(sitting: ThisSitting) -> Questions:
     Read them again after each answer, as later wordings, ranges and states follow from it.
     """
     questions = sitting.interview.questions
-    views = [QuestionView.of(question) for question in questions]
+    views = [QuestionView.of(question, sitting.record.round) for question in questions]
     for view in views:  # an expert need not learn the facilitator's sign-in name
         if view.answer and view.answer.entered_by:
             view.answer = view.answer.replace(entered_by="the team")
@@ -97,19 +97,29 @@ def answer(sitting: ThisSitting, question_id: str, submission: Submission) -> Ac
     """Saves an answer, by one of the methods in the question's `wording` or by `unknown`.
 
     An answer outside the question's `bounds` is refused, and never clipped. Earlier answers stay in
-    the history. To confirm a stale answer, send it again.
+    the history. To confirm a stale answer, send it again. A seed's answer is final once its round
+    is closed.
     """
-    stored = sitting.answer(question_id, submission)
-    return Accepted(rank_correlation=stored.rank_correlation)
+    question, stored = (
+        sitting.interview.question(question_id),
+        sitting.answer(question_id, submission),
+    )
+    return Accepted(
+        rank_correlation=stored.rank_correlation, open_ranges=question.open_ranges(stored)
+    )
 
 
 @_interview.post("/answers/{question_id}/preview")
 def preview_answer(sitting: ThisSitting, question_id: str, reply: Reply) -> Meant:
     """What an answer would mean, without saving it. It is refused just as saving it would be."""
     question = sitting.interview.question(question_id)
+    if not question.is_repeated_by(reply):
+        question.require_open(sitting.record.round)
     answer = question.accept(reply)
     return Meant(
-        rank_correlation=answer.rank_correlation, in_words=feedback.in_words(question, answer)
+        rank_correlation=answer.rank_correlation,
+        open_ranges=question.open_ranges(answer),
+        in_words=feedback.in_words(question, answer),
     )
 
 

@@ -69,6 +69,7 @@ def answers(request: Request, access: OwnModel, expert_id: UUID) -> Response:
         access=access,
         interview=interview,
         history=history,
+        standing=interview.expert.standing if "rewind" in history else None,
         dropped=dropped,
     )
 

@@ -13,6 +13,7 @@ from app.judgement.interview import Interview
 from app.judgement.methods import Method
 from app.judgement.model import Node, NodeFields
 from app.judgement.questions import ArcQuestion, QuantileQuestion, Question
+from app.judgement.ranges import natural_limits
 from app.judgement.wording import order_wording
 from app.web.callers import INTERVIEW_COOKIE, expert_with, set_cookie
 from app.web.context import PublicAddress, Transaction
@@ -84,7 +85,10 @@ def question_page(
     interview = sitting.interview
     if not (question := interview.find(question_id)):
         return redirect(request, _next_path(sitting))
-    typed = answer_form.prefilled(question, method)
+    opening = answer_form.opening_method(
+        question, sitting.record.round, is_from_paper=sitting.entered_by is not None
+    )
+    typed = answer_form.prefilled(question, method if method in question.methods else opening)
     preview = answer_form.preview(interview, question, typed)
     revealed = next(iter(reveal.revealed(sitting, [question])), None)
     return _page(
@@ -95,6 +99,8 @@ def question_page(
         typed=typed,
         preview=preview,
         revealed=revealed,
+        limits=natural_limits(question.node.unit),
+        next=_next_path(sitting),
     )
 
 
@@ -109,7 +115,7 @@ def preview(request: Request, sitting: ThisSitting, question_id: str, form: Form
 def answer(request: Request, sitting: ThisSitting, question_id: str, form: Form) -> Response:
     if question := sitting.interview.find(question_id):  # unless the team has withdrawn it
         question.require_unchanged(form["fingerprint"])
-        sitting.answer(question_id, answer_form.read_submission(question, form))
+        sitting.answer(question_id, answer_form.settled_submission(question, form))
     return redirect(request, _next_path(sitting))
 
 

@@ -8,6 +8,7 @@ from app.engine.marginals import Scale
 from app.judgement.answers import Answer
 from app.judgement.methods import Method
 from app.judgement.questions import ArcQuestion, Kind, QuantileQuestion, Question, Reply, State
+from app.judgement.ranges import OpenRange
 from app.values import Line, Name, Value
 
 
@@ -64,6 +65,11 @@ class OwnOrder(Value):
 
 class Accepted(BaseModel):
     rank_correlation: float | None = Field(description="For an arc, the conditional one implied")
+    open_ranges: list[OpenRange] = Field(
+        default=[],
+        description="Where the curve through these quantiles passes zero or 100%. Settle it by "
+        "sending the answer with `can_pass`",
+    )
 
 
 class Meant(Accepted):
@@ -84,6 +90,10 @@ class QuestionView(BaseModel):
         "`unknown`. `stale` must be confirmed or revised"
     )
     cause: str | None = Field(description="Why it is stale or waiting")
+    has_changed: bool = Field(
+        description="The latest answer was to a question that meant otherwise"
+    )
+    is_locked: bool = Field(description="A seed whose round is closed. Its answer is final")
     fingerprint: str = Field(description="Send it back to be sure that you answer what you read")
     default_method: str
     wording: dict[str, str] = Field(description="The question by each method that it takes")
@@ -107,7 +117,7 @@ class QuestionView(BaseModel):
     answer: Answer | None = Field(description="The latest")
 
     @classmethod
-    def of(cls, question: Question) -> "QuestionView":
+    def of(cls, question: Question, round: int) -> "QuestionView":
         view = cls(
             **question.node.model_dump(include={"description", "unit", "low", "high", "scale"}),
             id=question.id,
@@ -117,6 +127,8 @@ class QuestionView(BaseModel):
             states=question.node.states,
             state=question.state,
             cause=question.cause,
+            has_changed=question.change is not None,
+            is_locked=question.is_locked_in(round),
             fingerprint=question.fingerprint,
             default_method=question.default_method,
             wording={method: question.shown(method).wording for method in question.methods},

@@ -20,6 +20,7 @@ from app.store.experts import (
     lock_expert,
     update_expert,
 )
+from app.store.models import Change
 from app.store.records import ExpertRecord, ModelRecord, now
 from app.web.access import AsEditor
 from app.web.callers import ExpertByCookie, ExpertByToken
@@ -44,8 +45,18 @@ class Sitting:
         return load_interviews(self.session, self.record, [self.expert])[0]
 
     def answer(self, question_id: str, submission: Submission) -> Answer:
+        """To repeat an answer that is final stores nothing."""
+        final = self.interview.question(question_id)
+        if (
+            final.answer
+            and final.is_locked_in(self.record.round)
+            and final.is_repeated_by(submission)
+        ):
+            return final.answer
+
         def accept(interview: Interview) -> Answer:
             question = interview.question(question_id)
+            question.require_open(self.record.round)
             if submission.fingerprint is not None:
                 question.require_unchanged(submission.fingerprint)
             return interview.accept(question, submission)
@@ -61,15 +72,20 @@ class Sitting:
     def _append(self, accept: Callable[[Interview], Answer]) -> Answer:
         """The answer is checked before the lock is taken, and again if anything has changed."""
         answer, link = accept(seen := self.interview), self.expert.token_digest
+        round = self.record.round
+        change = Change(self.session, self.record, self.entered_by) if self.entered_by else None
         lock_expert(self.session, self.expert)
         if self.expert.token_digest != link and not self.entered_by:  # by an erasure, say
             raise UnauthenticatedError("Your link was withdrawn just now, so this was not saved.")
         self.session.refresh(self.record)  # a round may have closed while waiting for the lock
-        if (current := self.interview) is not seen:
+        if (current := self.interview) is not seen or self.record.round != round:
             answer = accept(current)
         stored = append_answers(
             self.session, self.expert, [answer], round=self.record.round, entered_by=self.entered_by
         )
+        if change:
+            change.note_answers(self.expert, len(stored))
+            change.log(f"Entered an answer for {self.expert.code}")
         self.session.commit()  # as working out the next question needs no lock
         keep_interview(self.record, self.expert, current.model, [*current.expert.answers, *stored])
         return answer

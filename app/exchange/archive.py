@@ -36,8 +36,9 @@ from app.store.records import (
     Record,
     now,
 )
+from app.store.upgrade import format_1
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "archive.json"
 
 # Each part's table, and the columns to carry, of which the first give the order.
@@ -45,17 +46,21 @@ _PARTS: dict[str, tuple[type[Record], str]] = {
     "quantities": (records.QuantityRecord, "place key kind revision data deleted_at"),
     "experts": (
         ExpertRecord,
-        "place id name assigned is_excluded created_at active_at submitted_at deleted_at",
+        "place id name former_names assigned is_excluded created_at active_at submitted_at "
+        "deleted_at",
     ),
     "answers": (AnswerRecord, "expert_id data"),
     "changes": (records.ChangeRecord, "revision author at summary difference"),
     "rounds": (records.RoundRecord, "number snapshot reveals at"),
     "versions": (
         records.VersionRecord,
-        "number name author at revision snapshot fingerprint review_requested_at",
+        "number name author at revision snapshot fingerprint source review_requested_at",
     ),
-    "verdicts": (records.VerdictRecord, "at version author verdict note"),
-    "comments": (records.CommentRecord, "number thread node parent author text at resolved_by"),
+    "verdicts": (records.VerdictRecord, "at version author verdict note lapsed_at"),
+    "comments": (
+        records.CommentRecord,
+        "number thread node parent version author text at edited_at resolved_by",
+    ),
     "datasets": (DatasetRecord, "number name rows at"),
 }
 _Parts = dict[type[Record], list[Json]]
@@ -63,7 +68,7 @@ _MODEL = (
     "details details_revision fills pool pool_revision scenarios round revision "
     "created_at updated_at"
 )
-_WITH_EXPERT_IDS = ("id", "expert_id", "fills", "pool", "snapshot", "difference")
+_WITH_EXPERT_IDS = ("id", "expert_id", "fills", "pool", "snapshot", "difference", "source")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 # What both databases can hold, with room to go on counting.
 _BOUNDED: dict[object, Any] = {
@@ -87,7 +92,8 @@ def _row_type(table: type[Record], names: str) -> type[BaseModel]:
     }
     kinds = {name: _BOUNDED.get(kind, kind) for name, kind in kinds.items()}
     fields: Any = {
-        name: (kind | None if columns[name].nullable else kind, ...) for name, kind in kinds.items()
+        name: ((kind | None, None) if columns[name].nullable else (kind, ...))
+        for name, kind in kinds.items()
     }
     return create_model(
         table.__name__, __config__=ConfigDict(extra="forbid", from_attributes=True), **fields
@@ -155,7 +161,7 @@ def read_archive(
     if isinstance(version, int) and version > FORMAT:
         raise InvalidInputError(
             f"This archive has format {version}, and this version of Beliefvine reads "
-            f"format {FORMAT}."
+            f"formats up to {FORMAT}."
         )
     try:
         model, parts = _rows(settings, document, members)
@@ -191,7 +197,7 @@ def _damaged(reason: str) -> InvalidInputError:
 
 
 def _rows(settings: Settings, document: Any, members: Mapping[str, bytes]) -> tuple[Json, _Parts]:
-    if not isinstance(document, dict) or document.get("archive") != FORMAT:
+    if not isinstance(document, dict) or document.get("archive") not in (1, FORMAT):
         raise ValueError("it states no format")
     if unknown := set(document) - {"archive", "model", *_PARTS}:
         raise ValueError(f"it has an unknown part, '{min(unknown)}'")
@@ -201,6 +207,8 @@ def _rows(settings: Settings, document: Any, members: Mapping[str, bytes]) -> tu
     ids = {expert["id"]: str(uuid4()) for expert in document["experts"]}
     if any(answer["expert_id"] not in ids for answer in document["answers"]):
         raise ValueError("an answer has no expert")
+    if document["archive"] == 1:
+        format_1.upgrade(document["model"], document)
 
     def read(table: type[Record], names: str, row: Any) -> dict[str, Any]:
         return dict(_row_type(table, names).model_validate(_renamed(row, ids)))

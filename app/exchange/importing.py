@@ -1,6 +1,7 @@
 """Storing what files hold. A fault anywhere refuses the whole."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 from uuid import UUID
 
@@ -10,7 +11,7 @@ from app.data.quantifying import model_from_data
 from app.errors import InvalidInputError
 from app.exchange.archive import archive_in, read_archive
 from app.exchange.reading import File, is_data_table, read_files
-from app.exchange.schemas import AnswersTaken
+from app.exchange.schemas import AnswersTaken, LeftOut
 from app.formats import answer_sheet
 from app.formats.assessments import Respondent
 from app.formats.columns import Spelling
@@ -22,6 +23,7 @@ from app.judgement.entries import accept_entries, blaming
 from app.judgement.interview import Interview
 from app.judgement.model import Model, check_experts, check_model_size
 from app.judgement.pooling import PoolSettings
+from app.judgement.questions import Question
 from app.numerals import counted
 from app.settings import Settings
 from app.store.experts import (
@@ -56,7 +58,7 @@ def import_files(
         return read_archive(session, settings, user.id, members)
     imported = read_files(files, settings, spelling.decimal)
     check_model_size(imported.model, settings)
-    answers = [_first_answers(imported.model, each) for each in imported.experts]
+    answers = [accept_entries(_newcomer(imported.model), e.entries) for e in imported.experts]
     change = Change.creating(session, user)
     change.save(imported.model, "Imported the model")
     experts = _add(change, imported.experts, settings)
@@ -84,11 +86,21 @@ def import_answers(
         session, record, user.email, lambda: _take(session, record, rows, settings.max_experts)
     )
     added = _add(change, taken.new, settings)
-    _enter(change, zip([*taken.known, *added], taken.answers, strict=True))
+    entered = list(zip([*taken.known, *added], taken.answers, strict=True))
+    _enter(change, entered)
+    for expert, answers in entered:
+        change.note_answers(expert, len(answers))
     count = sum(map(len, taken.answers))
     change.log(f"Imported {counted(count, 'answer')}")
     return AnswersTaken(
-        answers=count, unchanged=taken.given - count, new_experts=[each.name for each in taken.new]
+        answers=count,
+        unchanged=taken.given - count,
+        new_experts=[each.name for each in taken.new],
+        left_out=[
+            LeftOut(code=expert.code, question=each.id, title=each.title, cause=each.cause or "")
+            for expert, questions in zip([*taken.known, *added], taken.left_out, strict=True)
+            for each in questions
+        ],
     )
 
 
@@ -96,6 +108,7 @@ class _Taken(NamedTuple):
     known: list[ExpertRecord]
     new: list[Respondent]
     answers: list[list[Answer]]  # to store, of the known experts and then the new ones
+    left_out: list[list[Question]]  # likewise
     given: int
 
 
@@ -112,17 +125,34 @@ def _take(session: Session, record: ModelRecord, rows: Sequence[Row], most: int)
         by_owner.setdefault(owner, Respondent(each.name)).entries += each.entries
     known = [owner for owner in by_owner if isinstance(owner, ExpertRecord)]
     new = [each for owner, each in by_owner.items() if isinstance(owner, tuple)]
+    interviews = [*load_interviews(session, record, known), *(_newcomer(model) for _ in new)]
     answers = [
-        accept_entries(interview, by_owner[expert].entries)
-        for expert, interview in zip(known, load_interviews(session, record, known), strict=True)
+        accept_entries(interview, respondent.entries, record.round)
+        for interview, respondent in zip(
+            interviews, [*map(by_owner.__getitem__, known), *new], strict=True
+        )
     ]
-    answers += [_first_answers(model, each) for each in new]
-    return _Taken(known, new, answers, sum(len(each.entries) for each in sheet.values()))
+    left_out = list(map(_left_out, interviews, answers))
+    return _Taken(known, new, answers, left_out, sum(len(each.entries) for each in sheet.values()))
 
 
-def _first_answers(model: Model, respondent: Respondent) -> list[Answer]:
-    newcomer = Expert(UUID(int=0), respondent.name, "")
-    return accept_entries(Interview(model, newcomer), respondent.entries)
+def _newcomer(model: Model) -> Interview:
+    return Interview(model, Expert(UUID(int=0), "", ""))
+
+
+def _left_out(before: Interview, answers: Sequence[Answer]) -> list[Question]:
+    """The questions whose answers, old or new, are stale or waiting because of these answers."""
+    expert = before.expert
+    if not answers or not (expert.answers or any(each.shown.is_superseded for each in answers)):
+        return []
+    new = {answer.question for answer in answers}
+    after = Interview(before.model, replace(expert, answers=(*expert.answers, *answers)))
+    return [
+        each
+        for each in after.questions
+        if each.state in ("stale", "waiting")
+        and (each.id in new or before.question(each.id).state == "answered")
+    ]
 
 
 def _match(known: Sequence[ExpertRecord], name: str, code: str) -> ExpertRecord | None:

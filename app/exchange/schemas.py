@@ -17,9 +17,19 @@ class ExportFormat(BaseModel):
     omits: list[str] = Field(description="What this model holds that the format cannot carry")
 
 
+class LeftOut(BaseModel):
+    code: str = Field(description="The expert's")
+    question: str
+    title: str
+    cause: str
+
+
 class AnswersTaken(BaseModel):
     answers: int
     unchanged: int = Field(description="Rows that say nothing new, and were passed over")
     new_experts: list[str] = Field(
         description="Names that the model did not know. They have no link yet"
+    )
+    left_out: list[LeftOut] = Field(
+        description="Answers that the pool lacks because of this upload, until they are given again"
     )

@@ -1,8 +1,9 @@
 """Checks that rows which came from outside are a study that every page can open."""
 
 from typing import Any
+from uuid import UUID
 
-from pydantic import TypeAdapter
+from pydantic import StrictInt, TypeAdapter
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -14,6 +15,8 @@ from app.formats.data_table import DataTable
 from app.formats.snapshot import fingerprint
 from app.judgement.answers import Answer
 from app.judgement.model import check_model_size
+from app.judgement.scenarios import SavedScenario
+from app.judgement.study import Fill, Source
 from app.settings import Settings
 from app.store import records, studies
 from app.store.experts import load_answers
@@ -27,6 +30,12 @@ _DIFFERENCE: dict[str, TypeAdapter[Any]] = {
     "details": TypeAdapter(tuple[dict[str, object], dict[str, object]]),
     "pool": TypeAdapter(tuple[dict[str, object], dict[str, object]]),
     "order": TypeAdapter(Order),
+    "fills": TypeAdapter(tuple[dict[str, Fill], dict[str, Fill]]),
+    "scenarios": TypeAdapter(tuple[list[SavedScenario], list[SavedScenario]]),
+    "experts": TypeAdapter(dict[UUID, tuple[dict[str, object], dict[str, object]]]),
+    "answers": TypeAdapter(dict[UUID, tuple[StrictInt, StrictInt]]),
+    "fields": TypeAdapter(dict[str, tuple[str, str]]),
+    "returns_to": TypeAdapter(StrictInt),
 }
 
 
@@ -36,8 +45,8 @@ def verify(session: Session, record: ModelRecord, settings: Settings) -> None:
 
     experts, study = rows(records.ExpertRecord), studies.load_study(session, record)
     check_model_size(study.model, settings)
-    TypeAdapter(list[tuple[Name, list[str] | None]]).validate_python(
-        [(e.name, e.assigned) for e in experts]
+    TypeAdapter(list[tuple[Name, list[Name] | None, list[str] | None]]).validate_python(
+        [(e.name, e.former_names, e.assigned) for e in experts]
     )
     for answers in load_answers(session, [expert.id for expert in experts]).values():
         for place, answer in enumerate(answers):
@@ -67,6 +76,8 @@ def verify(session: Session, record: ModelRecord, settings: Settings) -> None:
     for each in rows(records.VerdictRecord):
         _require(0 < each.version <= len(versions), "a version is missing")
         _require(each.verdict in ("approved", "changes_requested"), "a verdict is unknown")
+    _require(all((c.version or 0) <= len(versions) for c in comments), "a version is missing")
+    TypeAdapter(list[Source | None]).validate_python([each.source for each in versions])
     for each in closed:
         TypeAdapter(studies.Reveals).validate_python(each.reveals)
     for each in versions:

@@ -1,7 +1,9 @@
 """Experts' answers as a sheet: a row for each expert and question, to read or to fill in."""
 
+import hashlib
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, get_args
 
 from app.errors import InvalidInputError
@@ -9,11 +11,11 @@ from app.formats.assessments import Respondent
 from app.formats.layout import folded
 from app.formats.names import Names
 from app.formats.spreadsheet import Row, write_xlsx
-from app.judgement.entries import Entry, blaming, stamp
+from app.judgement.entries import Entry, blaming
 from app.judgement.interview import Interview
 from app.judgement.methods import Method
 from app.judgement.model import Model, Node, Seed
-from app.judgement.questions import ArcQuestion, Question, Reply, StateQuestion
+from app.judgement.questions import ArcQuestion, Question, Reply, StateQuestion, stamp
 from app.numerals import exact, percent, read_number
 
 COLUMNS = ("expert", "question")
@@ -30,9 +32,11 @@ _NOTES = [
     [f"Give an arc under Value, by one of these methods: {', '.join(get_args(Method))}."],
     ["Exceedance and concordance are probabilities: 70 in 100 is 0.7 or 70%."],
     ["Given lists the parents that come before an arc in the expert's order."],
-    ["The method 'unknown' means \"I don't know\". An empty row changes nothing."],
+    ["The method 'unknown', or a rationale without numbers, means \"I don't know\"."],
+    ["An empty row changes nothing. A question that has changed since its answer is empty again."],
     ["A row that is left as it was changes nothing, unless you put an x under Confirm."],
-    ["Leave the Stamp alone: it keeps this sheet from undoing answers that were given since."],
+    ["Leave the Stamp alone: it keeps this sheet from undoing answers that were given since,"],
+    ["and from answering questions that have changed since."],
     [f"This sheet does not carry: {'; '.join(OMISSIONS)}."],
 ]
 
@@ -46,14 +50,30 @@ def write_answer_sheet(model: Model, interviews: Sequence[Interview]) -> bytes:
         for each in interviews
         for question in each.questions
     ]
-    return write_xlsx(
-        {"Answers": [[*header, *percents, "Rationale", "Confirm", "Stamp"], *rows], "Notes": _NOTES}
-    )
+    header += [*percents, "Rationale", "Confirm", "Stamp", "Note"]
+    return write_xlsx({"Answers": [header, *rows], "Notes": _NOTES})
+
+
+def _mark(quantity: Node | Seed) -> str:
+    """Which quantity a row is about, and what it means apart from the unit, which the row shows."""
+    meaning = quantity.meaning
+    fields = [name for name in type(meaning).model_fields if name not in ("unit", "editions")]
+    meant = repr([(getattr(meaning, name), meaning.edition(name)) for name in fields])
+    return f"{quantity.key[-6:]}.{hashlib.sha256(meant.encode()).hexdigest()[:6]}"
+
+
+def _is_redefined(quantity: Node | Seed, marks: Sequence[str]) -> bool:
+    """A sheet of another model has other keys, and is taken at its ids."""
+    now = _mark(quantity)
+    return any(mark != now and mark.partition(".")[0] == now.partition(".")[0] for mark in marks)
 
 
 def _cells(question: Question, levels: tuple[float, ...]) -> list[Any]:
-    answer, name, unit, given = question.answer, question.node.id, question.node.unit, None
+    # Numbers that answered another question must not be confirmable with an x.
+    answer = None if question.change else question.answer
+    name, unit, given, marks = question.node.id, question.node.unit, None, [_mark(question.node)]
     if isinstance(question, ArcQuestion):
+        marks.append(_mark(question.parent))
         name, unit = f"{question.parent.id} -> {name}", ""
         given = ", ".join(each.id for each in question.given)
     value: float | str | None = answer.value if answer else None
@@ -68,12 +88,13 @@ def _cells(question: Question, levels: tuple[float, ...]) -> list[Any]:
         answer.shown.unit if answer and said else unit,
         given,
         question.state,
-        answer.method if answer else question.default_method if question.methods else None,
+        answer.method if answer else question.printed_method,
         value,
         *(said.get(level) if tuple(said) == levels else None for level in levels),
         answer and answer.rationale,
         None,
-        stamp(answer),
+        " ".join([stamp(question.answer), *marks]),
+        question.cause,
     ]
 
 
@@ -90,6 +111,7 @@ def read_answer_sheet(model: Model, rows: Sequence[Row]) -> dict[tuple[str, str]
         return found[0]
 
     experts: dict[tuple[str, str], Respondent] = {}
+    redefined: dict[tuple[str, str], set[str]] = {}
     for row in rows:
         with blaming(row.place):
             row.require_known(_READ)
@@ -102,6 +124,9 @@ def read_answer_sheet(model: Model, rows: Sequence[Row]) -> dict[tuple[str, str]
             given = tuple(named(each).id for each in _listed(row.text("given")))
         key = folded(name), row.text("code").upper()
         respondent = experts.setdefault(key, Respondent(name))
+        based_on, *marks = row.text("stamp").split() or [""]
+        changed = [each.id for each in (node, *parents) if _is_redefined(each, marks)]
+        redefined.setdefault(key, set()).update(changed)
         if reply:
             parent = parents[0].id if parents else None
             stated = given if parent and "given" in row.cells else None
@@ -112,11 +137,15 @@ def read_answer_sheet(model: Model, rows: Sequence[Row]) -> dict[tuple[str, str]
                 parent,
                 stated,
                 unit=row.text("unit"),
-                based_on=row.text("stamp") or None,
+                based_on=based_on or None,
                 confirms=row.text("confirm").lower() not in ("", "0", "no", "false"),
                 has_rationale="rationale" in row.cells,
+                is_bare=reply.method == "unknown" and row.text("method").lower() != "unknown",
             )
             respondent.entries.append(entry)
+    for key, respondent in experts.items():
+        if changed_ids := frozenset(redefined[key]):
+            respondent.entries = [replace(e, redefined=changed_ids) for e in respondent.entries]
     return experts
 
 
@@ -125,10 +154,10 @@ def _listed(text: str) -> Iterator[str]:
 
 
 def _reply(row: Row, method: str, **numbers: object) -> Reply | None:
-    if row.text("method").lower() == "unknown" and not numbers:
+    if not numbers:
+        if row.text("method").lower() != "unknown" and not row.text("rationale"):
+            return None
         method = "unknown"
-    elif not numbers:
-        return None
     return Reply.parse({"method": method, "rationale": row.text("rationale"), **numbers})
 
 
@@ -152,7 +181,7 @@ def _marginal_reply(row: Row, model: Model, node: Node | Seed) -> Reply | None:
     if node.states:
         if any(value is not None for value in values):
             said = _reply(row, "quantiles", values=[each or 0.0 for each in values])
-            if not row.text("value") and row.text("stamp") == stamp(said):
+            if not row.text("value") and row.text("stamp").startswith(stamp(said)):
                 return said  # an answer from before the node had states, left as it was
             raise InvalidInputError(
                 f"'{node.id}' is answered under Value, not under the quantiles."

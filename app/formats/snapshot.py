@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 from uuid import UUID
 
-from pydantic import NonNegativeInt
+from pydantic import NonNegativeInt, PositiveFloat
 
 from app.judgement.answers import Answer, Expert
 from app.judgement.interview import Interview
@@ -38,6 +38,7 @@ class Snapshot(Value):
     pool: PoolSettings
     scenarios: tuple[SavedScenario, ...]
     round: int
+    max_drift: PositiveFloat  # by which its answers were judged, and always will be
 
     def study(self, names: Mapping[UUID, str], answers: Mapping[UUID, Sequence[Answer]]) -> Study:
         model = Model(self.details, [*self.nodes, *self.seeds])
@@ -53,7 +54,7 @@ class Snapshot(Value):
             )
             for each in self.experts
         ]
-        interviews = tuple(Interview(model, expert) for expert in experts)
+        interviews = tuple(Interview(model, each, max_drift=self.max_drift) for each in experts)
         return Study(model, interviews, self.fills, self.pool, self.scenarios, self.round)
 
 
@@ -73,7 +74,13 @@ def fingerprint(snapshot: Mapping[str, Any]) -> str:
     def judged(rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
         return [{k: v for k, v in each.items() if k not in trivial} for each in rows]
 
-    pool = snapshot["pool"]
+    # A curve is named only where it matters and is not the mixture, which format 1 left unnamed.
+    pool = dict(snapshot["pool"])
+    is_pooled = len(counting) > 1 and any(
+        node["ask"]["marginal"] and not node["states"] for node in snapshot["nodes"]
+    )
+    if pool.get("curve") == "mixture" or not is_pooled:
+        pool.pop("curve", None)
     parts = {
         "details": snapshot["details"],
         "nodes": judged(snapshot["nodes"]),

@@ -31,6 +31,9 @@ class Shown(Value):
         description="Medians or, of an ordinal node, the number of its lower states",
     )
     meanings: dict[str, Meaning] = Field(default_factory=dict)
+    is_superseded: bool | None = Field(
+        default=None, description="A sheet put it as it was before some change"
+    )
 
 
 class Answer(Value):
@@ -45,7 +48,9 @@ class Answer(Value):
     )
     rationale: str = ""
     shown: Shown
-    rank_correlation: float | None = Field(default=None, description="What it implied then")
+    rank_correlation: float | None = Field(
+        default=None, description="What it implied then, as the expert was shown"
+    )
     order: tuple[str, ...] = Field(default=(), description="The expert's parent order after it")
     round: int = 1
     entered_by: str | None = Field(default=None, description="Absent if the expert did")

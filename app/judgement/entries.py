@@ -1,15 +1,15 @@
 """Many answers at once, as a sheet or another tool's file gives them."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
 from app.errors import InvalidInputError, RefusalError
 from app.judgement.answers import Answer, Shown
 from app.judgement.interview import Interview
 from app.judgement.model import Model
-from app.judgement.questions import ArcQuestion, Question, Reply, StateQuestion, question_id
+from app.judgement.questions import ArcQuestion, Question, Reply, StateQuestion, question_id, stamp
+from app.judgement.wording import quoted
 
 
 @dataclass(frozen=True)
@@ -23,13 +23,8 @@ class Entry:
     based_on: str | None = None  # the stamp of the answer that the row began with
     confirms: bool = False  # so that it counts even if it says nothing new
     has_rationale: bool = True  # or else the earlier one stays
-
-
-def stamp(said: Answer | Reply | None) -> str:
-    """Tells what was said apart, to the 15 digits that spreadsheets keep."""
-    numbers = [] if said is None else [said.value] if said.value is not None else said.values or []
-    words = said and (said.method, said.rationale.split(), [f"{number:.14g}" for number in numbers])
-    return "s" + hashlib.sha256(repr(words).encode()).hexdigest()[:10]
+    is_bare: bool = False  # it has a rationale alone, which is taken for "I don't know"
+    redefined: frozenset[str] = frozenset()  # nodes and seeds, since the file was made
 
 
 @contextmanager
@@ -40,8 +35,11 @@ def blaming(place: str) -> Iterator[None]:
         raise InvalidInputError(f"{place}: {refusal}") from None
 
 
-def accept_entries(interview: Interview, entries: Sequence[Entry]) -> list[Answer]:
-    """The answers to store, without what the expert has already said. All or nothing."""
+def accept_entries(interview: Interview, entries: Sequence[Entry], round: int = 1) -> list[Answer]:
+    """The answers to store, without what the expert has already said. All or nothing.
+
+    An answer to a question that has changed since the file was made is kept, and is stale.
+    """
     model = interview.model
     seen: dict[str, Entry] = {}
     new: dict[str, Entry] = {}
@@ -57,13 +55,14 @@ def accept_entries(interview: Interview, entries: Sequence[Entry]) -> list[Answe
                 entry = replace(
                     entry, reply=entry.reply.replace(rationale=question.answer.rationale)
                 )
-            if _is_news(question, entry):
+            if _is_news(question, entry) and not _repeats_final(question, entry, round):
+                question.require_open(round)
                 new[question.id] = entry
 
     # Each answer depends on those before it, so all are put in place first and judged together.
     orders = _orders(interview, [entry for entry in new.values() if entry.parent])
-    drafts = [_draft(model, id, entry, orders) for id, entry in new.items()]
-    expert = replace(interview.expert, answers=(*interview.expert.answers, *drafts))
+    drafts = {id: _draft(model, id, entry, orders) for id, entry in new.items()}
+    expert = replace(interview.expert, answers=(*interview.expert.answers, *drafts.values()))
     drafted, answers = Interview(model, expert), []
 
     def questions() -> Iterator[Question]:
@@ -72,10 +71,12 @@ def accept_entries(interview: Interview, entries: Sequence[Entry]) -> list[Answe
 
     for question in questions():
         if question.id in new:
-            entry = new[question.id]
+            entry, answer = new[question.id], drafts[question.id]
             with blaming(entry.place):
                 _check_frame(question, entry)
-                answer = question.accept(entry.reply)
+                if not answer.shown.is_superseded:
+                    answer = question.accept(entry.reply)
+                    answer = _with_range(interview.question(question.id), question, answer)
             answers.append(answer.replace(order=orders[entry.node]) if entry.parent else answer)
     return answers
 
@@ -90,8 +91,11 @@ def _is_news(question: Question, entry: Entry) -> bool:
         and said.value is not None
         and len(entry.given) != len(said.shown.given)
     )
+    if entry.is_bare and entry.reply.rationale.split() == said.rationale.split():
+        return False
     if stamp(entry.reply) == stamp(said):
-        return entry.confirms or (is_moved and entry.based_on is None)
+        is_current = not entry.redefined & {entry.node, entry.parent, *(entry.given or ())}
+        return is_current and (entry.confirms or (is_moved and entry.based_on is None))
     if entry.based_on == stamp(entry.reply) and not entry.confirms:
         return False
     if entry.based_on not in (None, stamp(said)):
@@ -100,6 +104,19 @@ def _is_news(question: Question, entry: Entry) -> bool:
             "answer, clear the row's Stamp."
         )
     return True
+
+
+def _with_range(before: Question, question: Question, answer: Answer) -> Answer:
+    """Files cannot say whether a quantity can pass a limit, so the expert's earlier word stays."""
+    if before.answer and before.answer.can_pass and answer.values and not before.change:
+        reply = Reply(**answer.model_dump(include={"method", "values", "rationale"}))
+        with suppress(InvalidInputError):  # the new quantiles lie beyond it
+            return question.accept(reply.replace(can_pass=before.answer.can_pass))
+    return answer
+
+
+def _repeats_final(question: Question, entry: Entry, round: int) -> bool:
+    return question.is_locked_in(round) and question.is_repeated_by(entry.reply)
 
 
 def _orders(interview: Interview, arcs: Sequence[Entry]) -> dict[str, tuple[str, ...]]:
@@ -123,6 +140,15 @@ def _draft(model: Model, id: str, entry: Entry, orders: dict[str, tuple[str, ...
     order = orders[entry.node] if entry.parent else ()
     given = order[: order.index(model.node(entry.parent).key)] if entry.parent else ()
     node = model.quantity(entry.node)
+    if entry.redefined & {entry.node, entry.parent, *(model.by_key[key].id for key in given)}:
+        shown = Shown(
+            wording=f"An earlier form of the question about {quoted(node)}, on a sheet",
+            unit=entry.unit,
+            levels=model.details.levels if entry.reply.method == "quantiles" else (),
+            given=given,
+            is_superseded=True,
+        )
+        return Answer(question=id, shown=shown, order=order, **dict(entry.reply))
     if node.states and not entry.parent:  # nothing checks these later, before arcs rest on them
         with blaming(entry.place):
             return StateQuestion(model.node(entry.node), model.details, {}).accept(entry.reply)

@@ -18,6 +18,7 @@ from app.judgement.questions import (
     StateQuestion,
     question_id,
 )
+from app.judgement.staleness import MAX_DRIFT
 from app.judgement.wording import order_wording, quoted
 from app.lazy import lazy
 
@@ -29,11 +30,20 @@ class Interview:
     zero, or as the `filler` has it, and what is not asked takes the team's number.
     """
 
-    def __init__(self, model: Model, expert: Expert, filler: Opinion | None = None) -> None:
-        self.model, self.expert, self._filler = model, expert, filler
+    def __init__(
+        self,
+        model: Model,
+        expert: Expert,
+        filler: Opinion | None = None,
+        max_drift: float = MAX_DRIFT,
+    ) -> None:
+        self.model, self.expert, self._filler, self._max_drift = model, expert, filler, max_drift
         self._latest = {answer.question: answer for answer in expert.standing}
         # The expert's latest order of each node's parents. All by key.
         self._orders = {a.question.split("-")[1]: a.order for a in expert.standing if a.order}
+
+    def filled_from(self, filler: Opinion) -> "Interview":
+        return Interview(self.model, self.expert, filler, self._max_drift)
 
     @lazy
     def marginal_questions(self) -> list[QuantileQuestion | StateQuestion]:
@@ -88,6 +98,7 @@ class Interview:
                     medians=medians,
                     details=self.model.details,
                     latest=self._latest,
+                    max_drift=self._max_drift,
                 )
                 questions.append(question)
                 if question.state != "skipped":

@@ -9,11 +9,13 @@ from typing import Any, Literal, cast, get_args
 from pydantic import Field
 
 from app.engine.marginals import Ordinal, Quantiles
+from app.engine.orthant import LARGEST_DIMENSION
 from app.errors import ConflictError, InvalidInputError
 from app.judgement.answers import Answer, AnswerMethod, Shown
 from app.judgement.methods import ArcScale, Method, conditioned_on
 from app.judgement.model import Details, Node, Seed
 from app.judgement.ranges import End, OpenRange, natural_limits, open_ends
+from app.judgement.staleness import drift, is_about_the_same, redefinition
 from app.judgement.wording import (
     arc_wording,
     level_name,
@@ -48,6 +50,13 @@ class Reply(Value):
     rationale: Text = Field(default="", description="Why the expert thinks so")
 
 
+def stamp(said: Answer | Reply | None) -> str:
+    """Tells what was said apart, to the 15 digits that spreadsheets keep."""
+    numbers = [] if said is None else [said.value] if said.value is not None else said.values or []
+    words = said and (said.method, said.rationale.split(), [f"{number:.14g}" for number in numbers])
+    return "s" + hashlib.sha256(repr(words).encode()).hexdigest()[:10]
+
+
 def question_id(node: Node | Seed, parent: Node | None = None) -> str:
     if parent:
         return f"arc-{node.key}-{parent.key}"
@@ -60,6 +69,7 @@ class Question(ABC):
     answer: Answer | None
     state: State = "open"
     cause: str | None = None  # why it is stale or waiting
+    change: str | None = None  # how the question differs from the one that was answered
 
     @property
     def kind(self) -> Kind:
@@ -77,6 +87,11 @@ class Question(ABC):
     def default_method(self) -> AnswerMethod:
         return self.methods[0]
 
+    @property
+    def printed_method(self) -> AnswerMethod:
+        """That of questionnaires and sheets, which cannot follow from earlier answers."""
+        return self.default_method
+
     @abstractmethod
     def shown(self, method: AnswerMethod) -> Shown:
         """The question as it is put now."""
@@ -85,11 +100,21 @@ class Question(ABC):
     def accept(self, reply: Reply) -> Answer:
         """The answer to store. Refuses a reply that is not feasible."""
 
+    def open_ranges(self, answer: Answer) -> list[OpenRange]:
+        """Where an answer's curve passes a limit about which nobody has said anything."""
+        return []
+
     @property
     def fingerprint(self) -> str:
         """Changes with the question's meaning, so that no answer lands on one never seen."""
-        basis = self.shown("exceedance").model_dump_json(exclude={"wording", "unit", "states"})
+        meant = {"levels", "frame", "given", "thresholds", "meanings"}
+        basis = self.shown("exceedance").model_dump_json(include=meant)
         return hashlib.sha256(basis.encode()).hexdigest()[:16]
+
+    @property
+    def screen_fingerprint(self) -> str:
+        """Also changes with what an answer would imply, which a screen reads back."""
+        return self.fingerprint
 
     def is_done_in(self, round: int) -> bool:
         """A seed is asked in one round only."""
@@ -97,8 +122,28 @@ class Question(ABC):
         is_current = self.answer is not None and self.answer.round == round
         return is_usable and (is_current or self.kind == "seed")
 
+    def is_locked_in(self, round: int) -> bool:
+        """A seed's answer is final once its round is closed, as the truth may have got out."""
+        is_earlier = self.answer is not None and self.answer.round < round
+        return self.kind == "seed" and is_earlier and self.is_done_in(round)
+
+    def is_repeated_by(self, reply: Reply) -> bool:
+        """Whether the reply says nothing but what the latest answer does."""
+        return (
+            self.answer is not None
+            and stamp(reply) == stamp(self.answer.replace(rationale=reply.rationale))
+            and reply.rationale.split() in ([], self.answer.rationale.split())
+        )
+
+    def require_open(self, round: int) -> None:
+        if self.answer and self.is_locked_in(round):
+            raise ConflictError(
+                f"{quoted(self.node)} was answered in round {self.answer.round}, which is closed, "
+                "so that answer is final."
+            )
+
     def require_unchanged(self, fingerprint: str) -> None:
-        if fingerprint != self.fingerprint:
+        if fingerprint not in (self.fingerprint, self.screen_fingerprint):
             raise ConflictError(
                 "This question changed while you were answering, so nothing was saved. Please "
                 "read it again.",
@@ -119,21 +164,6 @@ class Question(ABC):
         return Answer(question=self.id, shown=self.shown(reply.method), **said, **implied)
 
 
-def _redefinition(shown: Shown, nodes: Sequence[Node | Seed]) -> str | None:
-    for node in nodes:
-        then = shown.meanings.get(node.key, node.meaning)
-        if then.states != node.meaning.states:
-            return f"The states of {quoted(node)} changed."
-        if then.unit not in (node.meaning.unit, node.unit):
-            return (
-                f"The unit of {quoted(node)} changed from {then.unit or 'none'} to "
-                f"{node.unit or 'none'}."
-            )
-        if then != node.meaning:
-            return f"The definition of {quoted(node)} changed."
-    return None
-
-
 class _MarginalQuestion(Question):
     def __init__(self, node: Node | Seed, latest: Mapping[str, Answer]) -> None:
         self.id, self.node = question_id(node), node
@@ -141,7 +171,8 @@ class _MarginalQuestion(Question):
         if answer and answer.values is None:
             self.state = "skipped"
         elif answer and answer.values is not None:
-            self.cause = _redefinition(answer.shown, [node]) or self._use(answer)
+            self.change = redefinition(answer.shown, [node])
+            self.cause = self.change or self._use(answer)
             self.state = "stale" if self.cause else "answered"
 
     @abstractmethod
@@ -178,8 +209,7 @@ class QuantileQuestion(_MarginalQuestion):
         return Quantiles.parse(self._fields(answer))
 
     def open_ranges(self, answer: Answer) -> list[OpenRange]:
-        """Of a seed there are none, as only its quantiles are scored."""
-        if self.kind == "seed" or answer.values is None:
+        if self.kind == "seed" or answer.values is None:  # of a seed, only the quantiles count
             return []
         return open_ends(self.node, self.curve(answer), [answer.statement])
 
@@ -242,6 +272,16 @@ class StateQuestion(_MarginalQuestion):
     def methods(self) -> Sequence[AnswerMethod]:
         return ("probabilities",)
 
+    def shares_by_state(self) -> Sequence[float | None]:
+        """What the latest answer gave each of today's states, unless more than they changed."""
+        if self.marginal:
+            return self.marginal.probabilities
+        shown = self.answer.shown if self.answer else None
+        if not (self.answer and shown and is_about_the_same(shown, self.node)):
+            return []
+        said = dict(zip(shown.states, self.answer.values or (), strict=False))
+        return [said.get(state) for state in self.node.states]
+
     def law(self, values: Sequence[float]) -> Ordinal:
         return Ordinal.parse({"states": self.node.states, "probabilities": values})
 
@@ -276,22 +316,24 @@ class ArcQuestion(Question):
         medians: Mapping[str, float],
         details: Details,
         latest: Mapping[str, Answer],
+        max_drift: float,
     ) -> None:
         self.id, self.node, self.parent = question_id(node, parent), node, parent
         self.given, self.scale, self.cases = tuple(given), scale, details.cases
         self.medians, self.obstacle = medians, obstacle
         self.answer = answer = latest.get(self.id)
+        if answer and answer.value is not None:
+            self.change = self._change_since(answer)
         if answer and answer.value is None:
             self.state = "skipped"
         elif scale is None:
             self.state, self.cause = "waiting", obstacle
         elif answer:
-            self.cause = self._staleness(answer)
-            if not self.cause:
-                self.rank = self.implied_by(answer)
-                if self.rank is None:
-                    self.cause = "It no longer fits the answers before it."
-            self.state = "stale" if self.cause else "answered"
+            if (implied := None if self.change else self.implied_by(answer)) is None:
+                self.cause = self.change or "It no longer fits the answers before it."
+            else:
+                self.cause = drift(answer.rank_correlation, implied, max_drift)
+            self.state, self.rank = ("stale", None) if self.cause else ("answered", implied)
 
     @property
     def kind(self) -> Kind:
@@ -308,6 +350,20 @@ class ArcQuestion(Question):
     @property
     def default_method(self) -> AnswerMethod:
         return self.scale.default if self.scale else "conditional"
+
+    @property
+    def printed_method(self) -> Method:
+        has_states = any(each.states for each in (*self.given, self.parent, self.node))
+        is_countable = len(self.given) + 2 <= LARGEST_DIMENSION and not has_states
+        return "exceedance" if is_countable else "concordance"
+
+    @property
+    def screen_fingerprint(self) -> str:
+        bounds = self.scale.bounds("unconditional") if self.scale else ()
+        counts = (
+            self.scale.bounds("exceedance") if self.scale and "exceedance" in self.methods else ()
+        )
+        return ":".join([self.fingerprint, *(f"{end:.3f}" for end in (*bounds, *counts))])
 
     def implied_by(self, answer: Answer) -> float | None:
         """The conditional rank correlation that an answer implies now, if it is feasible."""
@@ -343,13 +399,13 @@ class ArcQuestion(Question):
         rank = None if reply.value is None else self.scale.rank(method, reply.value)
         return self._answer(reply, rank_correlation=rank)
 
-    def _staleness(self, answer: Answer) -> str | None:
+    def _change_since(self, answer: Answer) -> str | None:
         shown, nodes = answer.shown, [self.node, self.parent, *self.given]
         now = conditioned_on(answer.method, [each.key for each in self.given])
         if set(now) != set(conditioned_on(answer.method, shown.given)):
             names = listing([quoted(each) for each in self.given]) or "no other influence"
             return f"The influences before this one changed. It now comes after {names}."
-        if cause := _redefinition(shown, nodes):
+        if cause := redefinition(shown, nodes):
             return cause
         for each in nodes:
             then, median = shown.thresholds.get(each.key), self.medians.get(each.key)

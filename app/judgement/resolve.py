@@ -8,7 +8,6 @@ from typing import Literal
 
 from app.engine.network import Network
 from app.errors import ConflictError
-from app.judgement.interview import Interview
 from app.judgement.model import Model, Node
 from app.judgement.opinion import Opinion
 from app.judgement.questions import question_id
@@ -114,7 +113,7 @@ def _resolve(study: Study, source: str, fill: Fill) -> Resolved:
     own = opinion_of(source)
     if source.startswith("expert:") and fill.arcs in ("model", "pool") and gaps_of(own):
         # What the expert said must hold with the filled numbers in place, or else be a gap too.
-        own = Interview(model, study.interview(source).expert, opinion_of(fill.arcs)).opinion
+        own = study.interview(source).filled_from(opinion_of(fill.arcs)).opinion
 
     @cache
     def borrowed(filler: str, node: str) -> dict[str, float | None]:

@@ -14,6 +14,7 @@ from app.errors import NotFoundError
 from app.formats.snapshot import SavedExpert, Snapshot
 from app.judgement.pooling import PoolSettings
 from app.judgement.scenarios import SavedScenario
+from app.judgement.staleness import MAX_DRIFT
 from app.judgement.study import Fill, Study
 from app.store.experts import (
     CACHE_BYTES,
@@ -109,6 +110,7 @@ def take_snapshot(session: Session, record: ModelRecord) -> Json:
         pool=study.settings,
         scenarios=study.scenarios,
         round=study.round,
+        max_drift=MAX_DRIFT,
     ).plain()
 
 
@@ -136,6 +138,17 @@ def _thaw(
     return snapshot.study(
         {id: name for id, name, _ in names},
         load_answers(session, [each.id for each in snapshot.experts]),
+    )
+
+
+def is_judged_alike(session: Session, record: ModelRecord, version: VersionRecord) -> bool:
+    """Whether the study, which has the version's fingerprint, finds the same answers stale."""
+
+    def arcs(study: Study) -> list[object]:
+        return [each.opinion.arcs for each in study.panel if each.expert.standing]
+
+    return version.snapshot["max_drift"] == MAX_DRIFT or (
+        arcs(load_snapshot(session, version)) == arcs(load_study(session, record))
     )
 
 

@@ -56,8 +56,12 @@ def test_a_marginal_is_filled_with_the_mixture_of_the_other_experts(analyst, mod
     assert "own gaps" in refused(fill(analyst, model, "pool", marginals="pool"))
 
 
-@pytest.mark.parametrize(("said", "holds"), [(0.4, True), (-0.3, False)])
-def test_an_answer_holds_with_an_upstream_gap_filled_or_is_listed_as_filled(analyst, said, holds):
+@pytest.mark.parametrize(
+    ("upstream", "said", "holds"), [(0.1, 0.4, True), (0.6, 0.4, False), (0.9, -0.3, False)]
+)
+def test_an_answer_holds_with_an_upstream_gap_filled_or_is_listed_as_filled(
+    analyst, upstream, said, holds
+):
     def node(id, **parents):
         arcs = [{"id": parent, "rank_correlation": rank} for parent, rank in parents.items()]
         return {
@@ -67,7 +71,7 @@ def test_an_answer_holds_with_an_upstream_gap_filled_or_is_listed_as_filled(anal
             "ask": {"marginal": False, "arcs": True},
         }
 
-    model = analyst.model({"nodes": [node("a"), node("b", a=0.9), node("c", a=0.1, b=0.1)]})
+    model = analyst.model({"nodes": [node("a"), node("b", a=upstream), node("c", a=0.1, b=0.1)]})
     expert = analyst.invite(model)
     expert.arc("c", "a", 0.6, "unconditional")
     expert.arc("c", "b", said, "unconditional")

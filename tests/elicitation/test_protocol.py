@@ -110,8 +110,8 @@ def test_a_narrow_range_of_exceedance_makes_ratio_the_default(expert):
 
 def test_a_later_answer_is_derived_again_and_goes_stale_rather_than_being_clipped(expert):
     answer_all(expert)
-    expert.arc("wear", "load", 0.8, "exceedance")
-    assert expert.question("wear", "age")["rank_correlation"] == pytest.approx(0, abs=1e-9)
+    expert.arc("wear", "load", 0.71, "exceedance")
+    assert 0.3 < expert.question("wear", "age")["rank_correlation"] < 0.36
     expert.arc("wear", "load", 0.95, "exceedance")
     assert arcs(expert) == [("load", "answered"), ("age", "stale"), ("dust", "waiting")]
     answer = expert.question("wear", "age")["answer"]
@@ -123,7 +123,7 @@ def test_a_later_answer_is_derived_again_and_goes_stale_rather_than_being_clippe
 def test_a_new_unit_makes_answers_stale_unless_it_is_wording_only(analyst, model, expert):
     answer_all(expert)
     ok(analyst.edit("PATCH", model, "/nodes/load", unit="hours", wording_only=True))
-    ok(analyst.edit("PATCH", model, "/nodes/load", id="hours", label="Load"))
+    ok(analyst.edit("PATCH", model, "/nodes/load", id="hours", label="Load", wording_only=True))
     assert {question["state"] for question in expert.questions()} == {"answered"}
     edit = ok(analyst.edit("PATCH", model, "/nodes/hours", unit="min"))
     question = expert.question("hours")

@@ -42,9 +42,15 @@ def test_a_label_stays_text_in_its_question(expert):
 
 @pytest.mark.parametrize(
     ("edit", "values"),
-    [({"unit": "cm"}, ["", "", ""]), ({"description": "At the toe"}, ["1", "4", "2"])],
+    [
+        ({"unit": "cm"}, ["", "", ""]),
+        ({"description": "At the toe"}, ["", "", ""]),
+        ({"low": 1.5}, ["1", "4", "2"]),
+    ],
 )
-def test_numbers_in_an_old_unit_are_not_offered_to_confirm(analyst, model, expert, edit, values):
+def test_numbers_for_another_question_are_not_offered_to_confirm(
+    analyst, model, expert, edit, values
+):
     expert.quantiles("depth", 1, 2, 4)
     ok(analyst.edit("PATCH", model, "/nodes/depth", **edit))
     page = screen(expert.pages.get(path(expert, "depth")))

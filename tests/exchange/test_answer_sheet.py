@@ -67,12 +67,14 @@ def test_a_sheet_reads_as_people_save_it(analyst, content):
         "answers": 4,
         "unchanged": 0,
         "new_experts": ["Zoë"],
+        "left_out": [],
     }
     a, _, c, first, second = said(analyst, model)
     assert a[-2:] == ([0.5, 1.25, 1200.5], "Señal, débil")
     assert c[3] == "skipped"
     assert (first[2], second[2], second[4]) == ("b", "a", pytest.approx(0.367, abs=1e-3))
-    assert ok(upload(analyst, model, content)) == {"answers": 0, "unchanged": 4, "new_experts": []}
+    again = ok(upload(analyst, model, content))
+    assert (again["answers"], again["unchanged"], again["new_experts"]) == (0, 4, [])
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ class StoredStudy:
     pool: Json
     scenarios: list[Json]
     quantities: dict[str, Json]  # nodes and seeds by key, deleted ones too. Parents are keys
+    answers: list[Json]  # of all experts. Snapshots count them, so they must stay as they are
     snapshots: list[Json]  # of closed rounds and versions. Parents are ids
 
 

@@ -1,0 +1,77 @@
+"""A study of the first release: its version and round stay as they were, and the rest moves on."""
+
+import gzip
+import json
+import re
+
+import pytest
+from scipy import stats
+
+from tests.servers import ok, refused
+from tests.store.make_signed import QUERY, SIGNED
+from tests.store.test_stored import assert_holds, copy_to_postgresql
+
+FACTS = json.loads((SIGNED / "facts.json").read_bytes())
+
+
+def assert_the_past_stays(api, model):
+    for at, source in [("@1", "pool"), ("", "round:1")]:
+        network = ok(api.get(f"{model}{at}/network", params={"source": source}))
+        assert_holds(network["nodes"], FACTS["network"], source)
+        found = ok(api.post(f"{model}{at}/condition", json=QUERY | {"source": source}))
+        assert_holds(found["nodes"], FACTS["nodes"], source)
+    assert_holds(ok(api.get(f"{model}@1/scores"))["decision_maker"], FACTS["decision_maker"], "")
+    assert re.search("[0-9a-f]{32}", FACTS["report"])[0] in ok(api.get(f"{model}@1/report")).text
+    assert ok(api.get(f"{model}/versions"))["approved"] == 1
+
+
+def assert_the_study_moves(api, model):
+    (entry, *_), review = ok(api.get(f"{model}/changes")), ok(api.get(f"{model}/versions"))
+    assert entry["summary"].startswith("Upgraded the study.")
+    assert not entry["can_undo"]
+    assert review["is_unreviewed"]
+
+    first, second = ok(api.get(f"{model}/experts"))
+    assert (first["questions"]["stale"], second["questions"]["stale"]) == (0, 1)
+    nodes = ok(api.post(f"{model}/condition", json={"source": "pool"}))["nodes"]
+    scored = ok(api.get(f"{model}/scores"))["decision_maker"]["quantiles"]
+    for id in ("surge", "rain", "cost"):
+        assert nodes[id]["quantiles"] == pytest.approx(scored[id])
+    assert nodes["delay"]["mean"] == pytest.approx(stats.truncnorm(-1, 1e9, 2, 2).mean())
+    assert nodes["claims"]["mean"] == pytest.approx(11)
+    assert nodes["depth"]["mean"] == pytest.approx(26)
+    for id in ("dredging", "capped"):  # a stored formula keeps its meaning
+        assert nodes[id]["quantiles"] == FACTS["nodes"][id]["quantiles"]
+    assert "Deep" in [each["name"] for each in ok(api.get(f"{model}/scenarios"))]
+
+
+@pytest.mark.slow
+def test_a_backup_is_restored_and_upgraded(fresh_site, tmp_path):
+    backup = tmp_path / "backup.sqlite3"
+    backup.write_bytes(gzip.decompress((SIGNED / "backup.sqlite3.gz").read_bytes()))
+    if fresh_site.database.is_sqlite:
+        assert fresh_site.run("restore", backup).returncode == 0
+    else:
+        copy_to_postgresql(backup, fresh_site.database, "0001")
+    fresh_site.serve()
+    api = fresh_site.api(FACTS["token"])
+    assert_the_past_stays(api, FACTS["model"])
+    assert_the_study_moves(api, FACTS["model"])
+
+
+def test_an_archive_is_upgraded_once(analyst):
+    model = analyst.upload({"study.zip": (SIGNED / "archive.zip").read_bytes()})
+    archive = analyst.archive(model)
+    copy = analyst.upload({"study.zip": archive})
+    assert analyst.archive(copy) == archive
+    assert_the_past_stays(analyst.api, copy)
+    assert_the_study_moves(analyst.api, copy)
+
+
+def test_a_restored_version_is_held_to_todays_rules_and_needs_a_new_approval(analyst):
+    model = analyst.upload({"study.zip": (SIGNED / "archive.zip").read_bytes()})
+    ok(analyst.api.post(f"{model}/versions/1/restore"))
+    expert = ok(analyst.api.get(f"{model}/experts"))[1]
+    assert "rain" in refused(analyst.api.get(f"{model}/network?source={expert['source']}"), 409)
+    assert ok(analyst.api.get(f"{model}/versions"))["is_unreviewed"]
+    assert_the_past_stays(analyst.api, model)
