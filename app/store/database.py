@@ -177,11 +177,18 @@ def _postgresql_url(given: str) -> URL:
             "BELIEFVINE_DATABASE_URL: Write it as postgresql://user:password@host/database, with "
             "any @, : or / in the password percent-encoded."
         )
-    query = {"connect_timeout": "10", **_KEEPALIVES, **url.query}
+    query = {"connect_timeout": "10", **_KEEPALIVES, **url.query, "client_encoding": "utf8"}
     return url.set(drivername="postgresql+psycopg", query=query)
 
 
 def _configure_postgresql(connection: psycopg.Connection[Any], _: Any) -> None:
+    encoding = connection.info.parameter_status("server_encoding")
+    if encoding not in ("UTF8", "SQL_ASCII"):  # the latter keeps UTF-8 as it is sent
+        connection.close()
+        raise InvalidInputError(
+            f"This database's encoding, {encoding}, cannot hold every name. Use one made by "
+            "`createdb --encoding=UTF8 --locale=C --template=template0`, and restore a dump there."
+        )
     for name, value in _KEEPALIVES.items():
         connection.execute("SELECT set_config(%s, %s, false)", [f"tcp_{name}", value])
     connection.commit()

@@ -4,7 +4,7 @@ import re
 import shlex
 import ssl
 import subprocess
-from contextlib import closing
+from contextlib import closing, suppress
 
 import httpx
 import pytest
@@ -14,7 +14,7 @@ from app.settings import Settings
 from tests.accounts.test_accounts import PASSWORD
 from tests.hosting.cluster import program
 from tests.hosting.manual import shown
-from tests.servers import Site, free_port, ok, refused
+from tests.servers import Site, free_port, ok, refused, wait_until
 
 FORGED = {"Host": "forged.example", "X-Forwarded-Host": "forged.example"}
 
@@ -57,7 +57,7 @@ def start_nginx(site, block, folder, port):
     kinds = "client_body", "proxy", "fastcgi", "uwsgi", "scgi"
     spill = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
     (folder / "nginx.conf").write_text(
-        f"daemon off; master_process off; pid pid; events {{}}"
+        f"daemon off; master_process off; pid pid; error_log stderr; events {{}}"
         f"http {{ access_log off; {spill} {block} }}"
     )
     certificate = (
@@ -66,7 +66,23 @@ def start_nginx(site, block, folder, port):
     )
     subprocess.run([program("openssl"), *certificate.split()], cwd=folder, check=True)
     command = [program("nginx"), "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
-    site.processes.append(subprocess.Popen(command))
+    with (folder / "nginx.log").open("w") as log:
+        site.processes.append(subprocess.Popen(command, stderr=log))
+
+
+@pytest.mark.slow
+def test_the_manuals_proxy_is_patient_and_logs_no_query_while_the_server_is_down(tmp_path):
+    block, port = shown("Behind a TLS proxy")[1], free_port()
+    assert dict(re.findall(r"proxy_(\w+)_timeout (\w+);", block)) == {"read": "1h", "send": "1h"}
+    with closing(Site(tmp_path)) as site:
+        start_nginx(site, block, tmp_path, port)
+
+        def ask():
+            with suppress(httpx.ConnectError):
+                return site.client().get(f"https://127.0.0.1:{port}/explore?rain=private")
+
+        assert wait_until(ask).status_code == 502
+    assert "private" not in (tmp_path / "nginx.log").read_text()
 
 
 @pytest.mark.slow

@@ -14,7 +14,7 @@ from uuid import UUID
 import pytest
 import yaml
 
-from app.store.records import JobRecord
+from app.store.records import JobRecord, UserRecord
 from tests.hosting.cluster import Cluster, program
 from tests.hosting.manual import ROOT, shell, shown
 from tests.runs.test_jobs import DIAMOND, sample_of, start
@@ -25,7 +25,7 @@ PASSWORD = "odd p@ss/w:rd%41"
 
 
 def compose(folder, **variables):
-    """Away from any `.env` beside the file."""
+    """Away from any `.env` in the checkout."""
     shutil.copy(ROOT / "docker-compose.yml", folder)
     return subprocess.run(
         [program("docker-compose"), "config"],
@@ -36,10 +36,11 @@ def compose(folder, **variables):
     )
 
 
-def test_there_is_no_default_password_and_no_root(tmp_path):
-    refusal = compose(tmp_path)
-    assert refusal.returncode
-    assert "Choose a password" in refusal.stderr
+def test_there_is_no_default_password_or_address_and_no_root(tmp_path):
+    for given, missing in [("BELIEFVINE_PUBLIC_URL", "password"), ("POSTGRES_PASSWORD", "address")]:
+        refusal = compose(tmp_path, **{given: "given"})
+        assert refusal.returncode
+        assert re.search(f"(Choose a|Put the) {missing}", refusal.stderr)
     image = (ROOT / "Dockerfile").read_text().rpartition("FROM ")[2]
     assert re.findall("^USER (.*)", image, re.M) == ["beliefvine"]
     assert json.loads(re.search("^ENTRYPOINT (.*)", image, re.M)[1]) == ["beliefvine"]
@@ -80,14 +81,53 @@ class Services:
 
 
 def in_database(script, cluster, folder):
-    """What the manual runs inside the database's container."""
-    inside = "\n".join(re.findall("exec -T database (.*)", script))
+    """From a new shell. Compose reads its file, and what it would `exec` runs here instead."""
+    docker = (
+        f"docker() {{ {program('docker-compose')} config --quiet || return;"
+        'if [ "$2" = exec ]; then "${@:5}"; fi; }\n'
+    )
     access = {"PGHOST": "127.0.0.1", "PGPORT": str(cluster.port), "PGPASSWORD": PASSWORD}
-    shell(inside, folder, access)
+    shell(docker + script, folder, access)
+
+
+def write_variables(folder):
+    variables = shown("Containers")[0].replace("…", PASSWORD)
+    (folder / ".env").write_text(variables, encoding="utf-8")
+
+
+def test_a_new_shell_backs_up_and_a_failure_spoils_neither_dump_nor_database(tmp_path):
+    *_, saving, restoring = shown("Containers")
+    write_variables(tmp_path)
+    assert "https://beliefvine.example.org" in compose(tmp_path).stdout
+    dump = tmp_path / "beliefvine.dump"
+    with (
+        closing(Cluster(password=PASSWORD)) as cluster,
+        closing(Site(tmp_path, cluster.url)) as site,
+    ):
+        site.database.migrate()
+        in_database(saving, cluster, tmp_path)
+        whole = dump.read_bytes()
+        assert whole.startswith(b"PGDMP")
+        assert dump.stat().st_mode & 0o077 == 0
+
+        later = site.analyst()
+        site.database.engine.dispose()
+        dump.write_bytes(whole[:-100])
+        with pytest.raises(AssertionError, match="pg_restore"):
+            in_database(restoring, cluster, tmp_path)
+        with site.database.transaction() as session:
+            assert session.get(UserRecord, UUID(later.id))
+
+        dump.write_bytes(whole)
+        (tmp_path / ".env").unlink()
+        with pytest.raises(AssertionError, match=r"in \.env"):
+            in_database(saving, cluster, tmp_path)
+        assert dump.read_bytes() == whole
 
 
 def test_the_services_work_together_and_their_health_checks_tell(tmp_path):
-    read = compose(tmp_path, POSTGRES_PASSWORD=PASSWORD)
+    write_variables(tmp_path)
+    read = compose(tmp_path)
     assert read.returncode == 0, read.stderr
     services = yaml.safe_load(read.stdout)["services"]
     account = [services["database"]["environment"][f"POSTGRES_{x}"] for x in ("USER", "PASSWORD")]
@@ -101,11 +141,11 @@ def test_the_services_work_together_and_their_health_checks_tell(tmp_path):
         site.when_up(running.start("web", "--port", str(site.port)))
         wait_until(lambda: running.is_healthy("worker"))
         assert running.is_healthy("web")
-        assert f"first account at {site.url}/join#" in site.log.read_text()
+        assert "first account at https://beliefvine.example.org/join#" in site.log.read_text()
         analyst = site.analyst()
         job = start(analyst, analyst.model(DIAMOND), 10)
         assert sample_of(analyst, job).shape == (4, 10)
-        _, saving, restoring = shown("Containers")
+        *_, saving, restoring = shown("Containers")
         in_database(saving, cluster, tmp_path)
         ok(analyst.api.delete(f"/jobs/{job}"))
 
