@@ -17,8 +17,9 @@ from app.runs.schemas import (
     TablesSize,
 )
 from app.runs.tables import Plan
-from app.store.records import JobRecord, ModelRecord
+from app.store.records import JobRecord
 from app.web.access import AsMember, OwnModel, find_access
+from app.web.attribution import Attribution
 from app.web.callers import User
 from app.web.context import ThisServer, Transaction
 from app.web.responses import attachment, downloads
@@ -92,17 +93,21 @@ def delete_job(session: Transaction, job: EditableJob) -> None:
     responses=downloads(*_MEDIA_TYPES.values(), "text/plain"),
 )
 def download_result(
-    server: ThisServer, session: Transaction, job: OwnJob, format: ResultFormat | None = None
+    server: ThisServer,
+    session: Transaction,
+    user: User,
+    job: OwnJob,
+    format: ResultFormat | None = None,
 ) -> StreamingResponse:
     """A sample as `csv` (the default), `parquet` or Netica's `cas`, with a column for each node.
 
     Tables as `json` (the default), Netica's `dne`, Hugin's `net`, GeNIe's `xdsl` or `bif`.
     """
     format = format or ("json" if job.kind == "tables" else "csv")
-    name = session.get_one(ModelRecord, job.model_id).details["name"]
+    attribution = Attribution.of_job(find_access(session, server.settings, user, job.model_id), job)
     return StreamingResponse(
         service.result(server.database, job, format),
-        headers=attachment(f"{name[:60]} {job.kind}", format),
+        headers=attachment(attribution.file_name(job.kind), format),
         media_type=_MEDIA_TYPES.get(format, "text/plain"),
     )
 

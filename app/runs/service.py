@@ -38,6 +38,7 @@ def start_job(access: Access, queue: Queue, request: SampleRequest | TablesReque
         kind=request.kind,
         request=request.plain(),
         filled=[gap.plain() for gap in resolved.filled],
+        open_ranges=[each.plain() for each in resolved.open_ranges],
         given=given,
         version=access.version and access.version.number,
         weighting=resolved.weighting,
