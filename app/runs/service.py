@@ -72,7 +72,7 @@ def _chunks(database: Database, job: JobRecord) -> Iterator[bytes]:
 
 @cached(
     LRUCache(4 * 10**7, lambda each: each.size.table_cells + each.size.clique_cells + 10**5),
-    key=lambda _, job: job.id,
+    key=lambda _, job: (job.id, job.alive_at),  # which an erasure renews
     lock=Lock(),
 )
 def finished_tables(database: Database, job: JobRecord) -> FinishedTables:
