@@ -61,7 +61,7 @@ class FinishedTables:
         return {
             node: NodeStates(
                 states=state_labels(cuts, self.frozen.captions[node].unit),
-                cuts=cuts.values,
+                cuts=cuts.in_units,
                 **(vars(self._coverage[node]) if self._coverage else {}),
             )
             for node, cuts in self.network.cuts.items()

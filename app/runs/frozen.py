@@ -1,5 +1,7 @@
 """A network as a job keeps it, safe from later edits."""
 
+from pydantic import Field
+
 from app.engine.marginals import Marginal
 from app.engine.network import Network
 from app.errors import TooLargeError
@@ -12,6 +14,8 @@ class FrozenNetwork(Value):
     marginals: dict[str, Marginal]
     arcs: dict[str, dict[str, float]]
     formulas: dict[str, str]
+    state_values: dict[str, tuple[float, ...]] = Field(default={})
+    decimal: tuple[str, ...] = ()  # the formulas with that arithmetic
 
     @staticmethod
     def fields_of(network: Network) -> Json:
@@ -20,10 +24,13 @@ class FrozenNetwork(Value):
             "marginals": {node: each.plain() for node, each in marginals},
             "arcs": network.arcs,
             "formulas": {node: each.text for node, each in network.formulas.items()},
+            "state_values": network.state_values,
+            "decimal": [node for node in network.formulas if node not in network.binary],
         }
 
     def thaw(self) -> Network:
-        return Network(self.marginals, self.arcs, self.formulas)
+        binary = self.formulas.keys() - self.decimal
+        return Network(self.marginals, self.arcs, self.formulas, self.state_values, binary)
 
 
 def check_rows(rows: int, network: Network, settings: Settings) -> None:

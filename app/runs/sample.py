@@ -51,5 +51,5 @@ def write(frozen: Json, chunks: Iterable[bytes], format: ResultFormat) -> Iterat
         case "cas":
             return write_cas(ids, arrays, states)
         case "csv" | "parquet":
-            return write_sample(ids, arrays, format, states)
+            return write_sample(ids, arrays, format, states, frozen.get("state_values"))
     raise InvalidInputError("A sample downloads as csv, parquet or cas.", field="format")
