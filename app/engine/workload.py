@@ -35,18 +35,17 @@ def check_size(network: Network, rows: int, targets: Sequence[str], levels: int)
 class Budget:
     """How rare evidence on formulas is shows only row by row, so that is charged as it comes."""
 
-    def __init__(self, seconds: float) -> None:
+    def __init__(self) -> None:
         self._seconds = 0.0
-        self._spend(seconds)
 
     def charge(self, inference: Inference) -> None:
-        self._spend(SECONDS_PER_VALUE * inference.rejection_work)
+        self.spend(SECONDS_PER_VALUE * inference.rejection_work)
 
     def charge_tails(self, inference: Inference, rows: int) -> None:
         """For all rows that observe the same nodes, once the first of them is answered."""
-        self._spend(SECONDS_PER_VALUE * inference.tail_work * rows)
+        self.spend(SECONDS_PER_VALUE * inference.tail_work * rows)
 
-    def _spend(self, seconds: float) -> None:
+    def spend(self, seconds: float) -> None:
         self._seconds += seconds
         if self._seconds > MOST_SECONDS:
             raise TooLargeError(
