@@ -45,7 +45,7 @@ def rank_disagreements(
     """
     negligible = 1e-4 * np.ptp(_result(pooled, evidence, target))
     involved = pooled.ancestry([target, *evidence])
-    arcs, formulas = involved.arcs, {n: each.text for n, each in involved.formulas.items()}
+    arcs, formulas = involved.arcs, involved.formulas
     named = {target, *evidence}.union(*(each.names for each in involved.formulas.values()))
     is_joint = len(named) > 1
     most_work = _MOST_WORK // _COST_OF_SAMPLING if formulas else _MOST_WORK
@@ -71,7 +71,7 @@ def rank_disagreements(
         results = []
         for parts in networks if len(networks) > 1 else ():
             try:
-                results.append(_result(Network(*parts, formulas), evidence, target))
+                results.append(_result(involved.requantified(*parts), evidence, target))
             except InvalidInputError:
                 continue
         if results:
