@@ -134,6 +134,7 @@ _ROUTES = {
         GET ~/data/{dataset}/validation
         GET ~/data/{dataset}/copulas
         GET api~/data/{dataset}/suggestions
+        GET api~/data/{dataset}/suggestions/left-out
         GET ~/data/matrix
         GET ~/data/{dataset}/arcs
     """,
