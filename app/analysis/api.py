@@ -2,7 +2,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response, UploadFile
 
-from app.analysis import batch, scenarios, sensitivity, service, tails
+from app.analysis import batch, predictions, scenarios, sensitivity, service, tails
 from app.analysis.downloads import MEDIA_TYPES, TableFormat, table_file
 from app.analysis.schemas import (
     BatchRequest,
@@ -22,11 +22,14 @@ from app.analysis.schemas import (
     ScenarioView,
     SensitivityRequest,
     SensitivityResult,
+    basis_of,
 )
 from app.engine.inference import Copula, infer
+from app.formats.evidence_table import read_evidence_table
 from app.formats.network_file import NetworkFile, write_network
 from app.judgement.study import Fill, Source
 from app.web.access import AsMember, OwnModel
+from app.web.attribution import Attribution
 from app.web.evidence import Inquiry
 from app.web.forms import uploaded
 from app.web.provenance import Origin, behind
@@ -42,7 +45,7 @@ def read_network(access: OwnModel, source: Source = "model") -> Response:
     file = write_network(resolved.model, resolved.network)
     if resolved.basis:
         file["description"] = f"{resolved.basis}\n\n{file['description']}".strip()[:10_000]
-    return json_file(file, resolved.model.details.name)
+    return json_file(file, Attribution.of(access, source).file_name())
 
 
 @router.get("/correlations")
@@ -87,11 +90,14 @@ def condition_table(
     """A CSV or xlsx table of evidence, returned with columns of predictions.
 
     Each column is headed by a node's id or label. A cell is a number, a state, an interval such as
-    `3 to 5` or `above 3`, or empty.
+    `3 to 5` or `above 3`, or empty. A `target` is predicted from all columns but its own, which
+    comes back as its `actual` value. Without targets, the open cells are predicted.
     """
     resolved = access.source(source)
-    rows = batch.as_table(resolved, uploaded(file), access.settings, target or (), copula)
-    return table_file(rows, f"{resolved.model.details.name} predictions", resolved, format)
+    table = read_evidence_table(resolved.model, *uploaded(file), access.settings.max_upload_bytes)
+    rows = predictions.predict(resolved, table, target or (), copula).rows()
+    remark = "Under Frank's copula." if copula == "frank" else ""
+    return table_file(access, resolved, rows, "predictions", remark=remark, format=format)
 
 
 @router.post("/sensitivity")
@@ -124,9 +130,7 @@ def compare_scenarios(
 ) -> ScenarioComparison:
     """The targets, by default all nodes, under each saved scenario."""
     resolved, results = access.source(source), scenarios.compare(access, source, target)
-    return ScenarioComparison(
-        scenarios=results, filled=resolved.filled, weighting=resolved.weighting
-    )
+    return ScenarioComparison(scenarios=results, **basis_of(resolved))
 
 
 @router.post("/curve")
@@ -134,7 +138,7 @@ def read_curve(access: AsMember, request: CurveRequest) -> Curve:
     """One node's distribution function on a grid, before and given the evidence."""
     resolved = access.source(request.source)
     posterior = infer(resolved.network, request.evidence, [request.target], request.copula)
-    return Curve.of(service.curves(resolved, posterior)[request.target])
+    return Curve.of(resolved, service.curves(resolved, posterior)[request.target])
 
 
 @router.post("/kurtosis")

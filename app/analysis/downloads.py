@@ -4,18 +4,37 @@ from typing import Any, Literal
 
 from fastapi import Response
 
+from app.engine.evidence import Evidence
 from app.formats.spreadsheet import XLSX_MEDIA_TYPE, write_csv, write_xlsx
 from app.judgement.resolve import Resolved
+from app.judgement.wording import evidence_in_words
+from app.web.access import Access
+from app.web.attribution import Attribution
 from app.web.responses import attachment
 
 TableFormat = Literal["csv", "xlsx"]
 MEDIA_TYPES = {"csv": "text/csv", "xlsx": XLSX_MEDIA_TYPE}
 
 
+def given_in_words(resolved: Resolved, evidence: Evidence) -> str:
+    return f"Given {evidence_in_words(resolved.model, evidence)}." if evidence else "No evidence."
+
+
 def table_file(
-    rows: list[list[Any]], name: str, resolved: Resolved, format: TableFormat = "csv"
+    access: Access,
+    resolved: Resolved,
+    rows: list[list[Any]],
+    contents: str,
+    *,
+    subject: str = "",
+    remark: str = "",
+    format: TableFormat = "csv",
 ) -> Response:
-    if resolved.basis and len(rows) > 1:
-        rows = [[*rows[0], "basis"], [*rows[1], resolved.basis], *rows[2:]]
+    """The first row is the header. A last column, `basis`, names the source and the version."""
+    attribution = Attribution.of(access, resolved.source)
+    if len(rows) > 1:
+        basis = " ".join(filter(None, [str(attribution), remark, resolved.basis]))
+        rows = [[*rows[0], "basis"], [*rows[1], basis], *([*row, None] for row in rows[2:])]
     content = write_csv(rows) if format == "csv" else write_xlsx({"Results": rows})
-    return Response(content, headers=attachment(name, format), media_type=MEDIA_TYPES[format])
+    headers = attachment(attribution.file_name(contents, subject), format)
+    return Response(content, headers=headers, media_type=MEDIA_TYPES[format])

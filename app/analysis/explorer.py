@@ -8,10 +8,10 @@ import numpy as np
 
 from app.analysis import service
 from app.analysis.schemas import ExpertResult, NodeSummary
-from app.analysis.unbounded import Overrun, overruns
 from app.charts.curves import CARD_BINS, Curves, overlaid
 from app.engine.evidence import Evidence
 from app.engine.inference import Inference, infer
+from app.engine.marginals import Stepped
 from app.errors import InvalidInputError, TooLargeError
 from app.judgement.model import Node
 from app.judgement.study import closed_round
@@ -119,17 +119,16 @@ class Explorer:
 
     @lazy
     def threshold(self) -> tuple[float | None, list[float], str | None]:
-        """Its value, the chance of passing it before and after, and why it cannot be read."""
+        """Its value, the chance of passing it before and after, and why it cannot be read.
+
+        Each node has its own, as a value means nothing in another node's unit.
+        """
         try:
-            value = self.form.optional_number("threshold", self.selected.unit)
+            value = self.form.optional_number(f"{self.selected.id}.threshold", self.selected.unit)
         except InvalidInputError as refusal:
             return None, [], str(refusal)
         focus = [] if value is None else self._focus
         return value, [each.chance_above(self.selected.id, value or 0.0) for each in focus], None
-
-    @property
-    def overruns(self) -> list[Overrun]:
-        return overruns(self.resolved, [self.selected.id])
 
     def related(self, most: int) -> list[Node]:
         """All nodes or, of more than `most`, those most correlated with the selected one."""
@@ -143,6 +142,12 @@ class Explorer:
         strength |= {id: 2.0 * (id in named) for id in network.formulas} | {self.selected.id: 3.0}
         kept = set(sorted(strength, key=strength.__getitem__, reverse=True)[:most])
         return [node for node in self.model.nodes if node.id in kept and node.id not in self.broken]
+
+    def has_ties(self, nodes: Iterable[Node]) -> bool:
+        marginals = (self.resolved.network.marginal(n.id) for n in nodes if not n.formula)
+        return any(
+            isinstance(each, Stepped) and len(each.ties(least=0.05)[0]) for each in marginals
+        )
 
     @lazy
     def heat_map(self) -> tuple[list[Node], list[list[float]]]:

@@ -1,23 +1,27 @@
 """The Explore tab and its downloads."""
 
+from itertools import islice
 from typing import Any, Literal
 
 from fastapi import Request, Response, UploadFile
 
-from app.analysis import batch, scenarios, service, tails
+from app.analysis import predictions, scenarios, service, tails
 from app.analysis.copula import CopulaComparison
-from app.analysis.downloads import table_file
+from app.analysis.downloads import TableFormat, given_in_words, table_file
 from app.analysis.explorer import LEVELS, Explorer, View
 from app.analysis.schemas import Curve, NewScenario, NodeSummary
 from app.analysis.sensitivity import Plots
 from app.engine.gaussian import is_gaussian
 from app.errors import ConflictError, InvalidInputError
+from app.formats.evidence_table import read_evidence_table
 from app.judgement.model import Node
 from app.judgement.opinion import Opinion
 from app.judgement.resolve import IncompleteError, gaps_of
-from app.judgement.study import Fill, Source
+from app.judgement.study import Fill, Source, closed_round
 from app.settings import ASSETS
+from app.values import Value
 from app.web.access import Access, AsMember, OwnModel
+from app.web.attribution import Attribution
 from app.web.canvas import MOST_CARDS, Canvas, InView, arcs_into
 from app.web.coding import coded
 from app.web.evidence import evidence_query, read_evidence
@@ -61,6 +65,8 @@ def _sheet(access: Access, explorer: Explorer, view: View, in_view: str) -> dict
             "compared": nodes,
             "columns": scenarios.compare(access, explorer.resolved.source, ids, explorer.evidence),
         }
+    if view == "batch":
+        return {"digest": service.digest(explorer.resolved)}
     if view == "origins":
         source = explorer.resolved.source
         return {"origins": behind(access, source, explorer.selected.id, explorer.evidence)}
@@ -79,12 +85,12 @@ def explore(
     request: Request,
     access: OwnModel,
     form: Form,
-    source: Source = "model",
+    source: Source | None = None,
     view: View = "graph",
     chart: Chart = "density",
     in_view: InView = "",
 ) -> Response:
-    source = source if form else opening_source(access)
+    source = source or opening_source(access)
     model, sources = access.study_for(source).model, source_names(access)
     context: dict[str, Any] = {"explorer": None, "gaps": [], "obstacle": None}
     try:
@@ -124,28 +130,36 @@ def choose_fill(access: OwnModel, source: Source, form: Form) -> Response:
 
 
 @router.post("/scenarios")
-def save_scenario(access: OwnModel, form: Form) -> Response:
-    evidence = read_evidence(access.model, form)
-    scenarios.save_scenario(access, NewScenario.parse({"name": form["name"], "evidence": evidence}))
+def save_scenario(access: OwnModel, form: Form, source: Source = "model") -> Response:
+    model = access.study_for(source).model  # a closed round has its own units and states
+    new = NewScenario.parse({"name": form["name"], "evidence": read_evidence(model, form)})
+    scenarios.save_scenario(access, new, model if closed_round(source) else None)
     return Response(status_code=204)
 
 
+class _BatchForm(Value):
+    source: Source
+    format: TableFormat | None
+
+
 @router.post("/batch")
-def predict(
-    request: Request, access: AsMember, file: UploadFile, form: Form, source: Source = "model"
-) -> Response:
-    resolved = access.source(source)
-    targets = [form["target"]] if form["target"] else []
-    rows = batch.as_table(resolved, uploaded(file), access.settings, targets)
-    if form["format"]:
-        return table_file(
-            rows,
-            f"{access.model.details.name} predictions",
-            resolved,
-            "xlsx" if form["format"] == "xlsx" else "csv",
-        )
+def predict(request: Request, access: AsMember, file: UploadFile, form: Form) -> Response:
+    asked = _BatchForm.parse(
+        {"source": form["source"] or "model", "format": form["format"] or None}
+    )
+    resolved = access.source(asked.source)
+    table = read_evidence_table(resolved.model, *uploaded(file), access.settings.max_upload_bytes)
+    found = predictions.predict(resolved, table, [form["target"]] if form["target"] else [])
+    if asked.format:
+        return table_file(access, resolved, found.rows(), "predictions", format=asked.format)
     return render(
-        request, "analysis/predictions.html", rows=rows[: 1 + _PREVIEWED_ROWS], count=len(rows) - 1
+        request,
+        "analysis/predictions.html",
+        found=found,
+        cases=[cells for _, cells in islice(table.cells.rows(), _PREVIEWED_ROWS)],
+        source=asked.source,
+        source_name=source_names(access).get(asked.source, asked.source),
+        digest=service.digest(resolved),
     )
 
 
@@ -156,33 +170,45 @@ def _explorer(access: Access, source: str, form: Fields) -> Explorer:
     return explorer
 
 
+def _charted(access: Access, source: str, form: Fields) -> Explorer:
+    explorer = _explorer(access, source, form)
+    explorer.model.check_ids(filter(None, [form["node"]]))
+    if explorer.selected.states:
+        raise InvalidInputError("An ordinal node has no curve. Download the table of all nodes.")
+    if fault := explorer.broken.get(explorer.selected.id):
+        raise InvalidInputError(fault)
+    return explorer
+
+
 @router.get("/chart.svg")
 def chart_picture(
     access: OwnModel, form: Form, source: Source = "model", chart: Chart = "density"
 ) -> Response:
-    explorer = _explorer(access, source, form)
-    if explorer.selected.states:
-        raise InvalidInputError("An ordinal node has no curve. Download the table of all nodes.")
+    explorer, attribution = _charted(access, source, form), Attribution.of(access, source)
     picture = templates.get_template("analysis/chart.svg").render(
         explorer=explorer,
         model=explorer.model,
         chart=chart,
-        source_name=source_names(access).get(source, source),
+        attribution=attribution,
         style=(ASSETS / "static/css/charts.css").read_text(encoding="utf-8"),
     )
-    headers = attachment(explorer.selected.title, "svg")
+    headers = attachment(attribution.file_name(subject=explorer.selected.title), "svg")
     return Response(picture, headers=headers, media_type="image/svg+xml")
 
 
 @router.get("/chart.csv")
 def chart_numbers(access: OwnModel, form: Form, source: Source = "model") -> Response:
-    explorer = _explorer(access, source, form)
-    curve = Curve.of(explorer.large)
+    explorer = _charted(access, source, form)
+    resolved, node = explorer.resolved, explorer.selected
+    curve = Curve.of(resolved, explorer.large)
     rows = map(list, zip(curve.values, curve.cdf_before, curve.cdf, strict=True))
     return table_file(
-        [[explorer.selected.id, "cdf_before", "cdf"], *rows],
-        explorer.selected.title,
-        explorer.resolved,
+        access,
+        resolved,
+        [[node.id, "cdf_before", "cdf"], *rows],
+        "",
+        subject=node.title,
+        remark=given_in_words(resolved, explorer.evidence),
     )
 
 
@@ -200,21 +226,20 @@ def _remark(node: Node, summary: NodeSummary) -> str:
 def summary_table(access: OwnModel, form: Form, source: Source = "model") -> Response:
     explorer = _explorer(access, source, form)
     summaries = service.summaries(explorer.posterior, LEVELS)
-    rows = [
-        [node.id, node.title, node.unit, each.mean, each.sd, *each.quantiles, _remark(node, each)]
-        for node in explorer.model.nodes
-        if (each := summaries.get(node.id))
-    ]
     header = ["id", "label", "unit", "mean", "sd", *(f"q{level:g}" for level in LEVELS), "remark"]
-    return table_file([header, *rows], f"{explorer.model.details.name} summary", explorer.resolved)
+
+    def results(node: Node) -> list[Any]:
+        if each := summaries.get(node.id):
+            return [each.mean, each.sd, *each.quantiles, _remark(node, each)]
+        return [*[None] * (2 + len(LEVELS)), explorer.broken[node.id]]
+
+    rows = [[node.id, node.title, node.unit, *results(node)] for node in explorer.model.nodes]
+    remark = given_in_words(explorer.resolved, explorer.evidence)
+    return table_file(access, explorer.resolved, [header, *rows], "summary", remark=remark)
 
 
 @router.get("/correlations.csv")
 def correlation_table(access: OwnModel, source: Source = "model") -> Response:
-    matrix = service.correlations(access.source(source))
+    matrix = service.correlations(resolved := access.source(source))
     rows = [[node, *row] for node, row in zip(matrix.nodes, matrix.rank, strict=True)]
-    return table_file(
-        [["id", *matrix.nodes], *rows],
-        f"{access.model.details.name} rank correlations",
-        access.source(source),
-    )
+    return table_file(access, resolved, [["id", *matrix.nodes], *rows], "rank correlations")

@@ -17,13 +17,20 @@ MOST_SCENARIOS = 50
 
 
 def list_scenarios(access: Access, model: Model) -> list[ScenarioView]:
+    """As they apply to `model`, which may be that of a closed round."""
+    latest = access.study_for("model")
+
     def view(saved: SavedScenario) -> ScenarioView:
         try:
             return _view(model, saved.name, saved.evidence_in(model), saved.number)
         except InvalidInputError as refusal:
-            return ScenarioView(number=saved.number, name=saved.name, problem=str(refusal))
+            is_newer = any(
+                k in latest.model.by_key and k not in model.by_key for k in saved.evidence
+            )
+            problem = "It observes a node that this round did not have." if is_newer else refusal
+            return ScenarioView(number=saved.number, name=saved.name, problem=str(problem))
 
-    return list(map(view, access.study_for("model").scenarios))
+    return list(map(view, latest.scenarios))
 
 
 def _view(model: Model, name: str, evidence: Evidence, number: int | None = None) -> ScenarioView:
@@ -31,16 +38,18 @@ def _view(model: Model, name: str, evidence: Evidence, number: int | None = None
     return ScenarioView(number=number, name=name, evidence=dict(evidence), given=given)
 
 
-def save_scenario(access: Access, new: NewScenario) -> ScenarioView:
+def save_scenario(access: Access, new: NewScenario, seen_in: Model | None = None) -> ScenarioView:
+    """The evidence is in the units and states of `seen_in`, by default the current model."""
     change, saved = access.change(), access.record.scenarios
+    model = seen_in or change.model
     if any(each["name"].casefold() == new.name.casefold() for each in saved):
         raise ConflictError(f"There already is a scenario “{new.name}”.", field="name")
     if len(saved) >= MOST_SCENARIOS:
         raise TooLargeError(f"A model may have {MOST_SCENARIOS} scenarios.")
-    scenario = SavedScenario.of(change.revision, new.name, change.model, new.evidence)
+    scenario = SavedScenario.of(change.revision, new.name, model, new.evidence)
     access.record.scenarios = [*saved, scenario.plain()]
     change.log(f"Saved the scenario “{new.name}”")
-    return _view(change.model, new.name, scenario.evidence_in(change.model), scenario.number)
+    return _view(model, new.name, scenario.evidence_in(model), scenario.number)
 
 
 def delete_scenario(access: Access, number: int) -> None:

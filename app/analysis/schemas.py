@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Any
 from uuid import UUID
 
 from pydantic import BaseModel, Field
@@ -9,9 +9,16 @@ from app.engine.gaussian import Regression
 from app.engine.inference import Copula
 from app.engine.sampled import Sampling
 from app.engine.sensitivity import MOST_CASES, Influence
+from app.judgement.ranges import OpenRange
+from app.judgement.resolve import Resolved
 from app.judgement.study import Source
 from app.values import DEFAULT_LEVELS, Level, Line, Name, Number, Value
 from app.web.evidence import Basis, EvidenceRequest
+
+
+def basis_of(resolved: Resolved) -> dict[str, Any]:
+    """The fields of a `Basis`, which every result for a source has."""
+    return {name: getattr(resolved, name) for name in Basis.model_fields}
 
 
 class Conditioning(EvidenceRequest):
@@ -96,16 +103,19 @@ class Conditioned(Basis):
     chance_above: dict[str, float] = Field(description="For each of `thresholds`")
 
 
-class Curve(BaseModel):
+class Curve(Basis):
     values: list[float] = Field(description="The grid, in the node's unit")
     cdf_before: list[float] = Field(description="Before the evidence")
     cdf: list[float] = Field(description="Given the evidence")
 
     @classmethod
-    def of(cls, curves: Curves) -> "Curve":
+    def of(cls, resolved: Resolved, curves: Curves) -> "Curve":
         after = curves.before if curves.after is None else curves.after
         return cls(
-            values=curves.values.tolist(), cdf_before=curves.before.tolist(), cdf=after.tolist()
+            values=curves.values.tolist(),
+            cdf_before=curves.before.tolist(),
+            cdf=after.tolist(),
+            **basis_of(resolved),
         )
 
 
@@ -121,6 +131,7 @@ class ExpertResult(BaseModel):
     quantiles: list[float] | None = Field(description="At 5%, 50% and 95%")
     probabilities: list[float] | None = Field(default=None, description="Of an ordinal node")
     gaps_filled: int = Field(description="As the team chose, or else with the others' pool")
+    open_ranges: tuple[OpenRange, ...] = Field(default=(), description="Of this expert's curves")
     problem: str | None = Field(description="Why there are no quantiles")
 
 
@@ -174,4 +185,6 @@ class SensitivityResult(Basis):
     influences: list[Influence] = Field(description="By falling correlation ratio")
     samples: int
     non_finite: int = Field(description="Results of the target that were left out")
+    rank_error: float = Field(description="About two standard errors of a rank correlation")
+    ratio_error: float = Field(description="The same of a correlation ratio. Long tails raise it")
     cases: dict[str, list[float]] = Field(description="Of the target and its strongest influences")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from app.analysis.schemas import SensitivityRequest, SensitivityResult
+from app.analysis.schemas import SensitivityRequest, SensitivityResult, basis_of
 from app.engine.evidence import Evidence
 from app.engine.sensitivity import Cases, Influence, Sensitivity, cases, sensitivity
 from app.judgement.resolve import Resolved
@@ -35,9 +35,7 @@ def analyse(resolved: Resolved, request: SensitivityRequest) -> SensitivityResul
         names = _plotted(found, request.target)
         drawn = cases(resolved.network, request.evidence, names, request.cases, request.copula)
         table = dict(zip(drawn.nodes, drawn.values.tolist(), strict=True))
-    return SensitivityResult(
-        **vars(found), cases=table, filled=resolved.filled, weighting=resolved.weighting
-    )
+    return SensitivityResult(**vars(found), cases=table, **basis_of(resolved))
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,20 @@
 """What Explore and the API ask of a network: summaries, curves and correlations."""
 
+import hashlib
 import math
 from collections.abc import Sequence
 from functools import lru_cache
 
-from app.analysis.schemas import Conditioned, Conditioning, Correlations, ExpertResult, NodeSummary
+from pydantic_core import to_json
+
+from app.analysis.schemas import (
+    Conditioned,
+    Conditioning,
+    Correlations,
+    ExpertResult,
+    NodeSummary,
+    basis_of,
+)
 from app.charts.curves import LARGE_BINS, Curves, posterior_curves
 from app.engine.evidence import Evidence
 from app.engine.inference import Copula, Inference, infer
@@ -12,6 +22,7 @@ from app.engine.network import Network
 from app.engine.normal import Array
 from app.engine.ranks import rank_correlations
 from app.errors import ConflictError, InvalidInputError, TooLargeError
+from app.formats.network_file import write_network
 from app.judgement.resolve import Resolved, resolve
 from app.judgement.study import Fill, closed_round
 from app.values import DEFAULT_LEVELS
@@ -37,6 +48,12 @@ def unconditioned(network: Network, copula: Copula, /) -> Inference:
     There is one way to call it, as the cache would take another for a new request.
     """
     return infer(network, {}, copula=copula)
+
+
+def digest(resolved: Resolved) -> str:
+    """Changes with a source's nodes and numbers, so a page can tell that a result is outdated."""
+    nodes = write_network(resolved.model, resolved.network)["nodes"]
+    return hashlib.sha256(to_json([each | {"position": None} for each in nodes])).hexdigest()[:16]
 
 
 def summaries(inference: Inference, levels: Sequence[float]) -> dict[str, NodeSummary]:
@@ -65,8 +82,7 @@ def condition(resolved: Resolved, request: Conditioning) -> Conditioned:
         chance_above=inference.chances_above(request.thresholds),
         approach=inference.approach,
         effective_samples=inference.effective_samples,
-        filled=resolved.filled,
-        weighting=resolved.weighting,
+        **basis_of(resolved),
     )
 
 
@@ -105,7 +121,7 @@ def compare_experts(
             result.quantiles = posterior.quantiles(DEFAULT_LEVELS)[0].tolist()
             if target in resolved.network.states:
                 result.probabilities = posterior.probabilities(target).tolist()
-            result.gaps_filled = len(resolved.filled)
+            result.gaps_filled, result.open_ranges = len(resolved.filled), resolved.open_ranges
         except (InvalidInputError, ConflictError, TooLargeError) as refusal:
             result.problem, posterior = str(refusal), None
         results.append((result, posterior))
@@ -115,9 +131,7 @@ def compare_experts(
 def correlations(resolved: Resolved, copula: Copula = "normal") -> Correlations:
     nodes = tuple(resolved.model.by_id)
     rank = rank_matrix(resolved.network, nodes, copula).tolist()
-    return Correlations(
-        nodes=nodes, rank=rank, filled=resolved.filled, weighting=resolved.weighting
-    )
+    return Correlations(nodes=nodes, rank=rank, **basis_of(resolved))
 
 
 def choose_fill(access: Access, *, source: str, fill: Fill) -> None:

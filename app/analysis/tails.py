@@ -6,7 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.analysis.explorer import Explorer
-from app.analysis.schemas import GaussianResult, KurtosisRequest, KurtosisResult, KurtosisRow
+from app.analysis.schemas import (
+    GaussianResult,
+    KurtosisRequest,
+    KurtosisResult,
+    KurtosisRow,
+    basis_of,
+)
 from app.charts.axis import Axis
 from app.charts.curves import Curves, overlaid
 from app.charts.lines import LineChart
@@ -38,8 +44,7 @@ def kurtosis(resolved: Resolved, request: KurtosisRequest) -> KurtosisResult:
             KurtosisRow(beta=b, kl=kl, kl_equal_variance=equal, quantiles=q, probabilities=p)
             for b, kl, equal, q, p in zip(law.betas, *divergences, quantiles, shares, strict=True)
         ],
-        filled=resolved.filled,
-        weighting=resolved.weighting,
+        **basis_of(resolved),
     )
 
 
@@ -51,8 +56,7 @@ def gaussian(resolved: Resolved, evidence: Evidence) -> GaussianResult:
         nodes=joint.nodes,
         mean=joint.mean.tolist(),
         covariance=joint.covariance.tolist(),
-        filled=resolved.filled,
-        weighting=resolved.weighting,
+        **basis_of(resolved),
     )
 
 

@@ -47,8 +47,12 @@ def condition_batch(
     targets: Sequence[str] | None = None,
     levels: Sequence[float] = DEFAULT_LEVELS,
     copula: Copula = "normal",
+    budget: Budget | None = None,
 ) -> Batch:
-    """A refusal names its row, counting from 1, also in its `row` detail."""
+    """A refusal names its row, counting from 1, also in its `row` detail.
+
+    The batches of one request share a `budget`.
+    """
     names = network.all_ids if targets is None else tuple(dict.fromkeys(targets))
     for name in names:
         network.place(name)
@@ -66,7 +70,8 @@ def condition_batch(
     alone, helped = (
         [rows[s[0]] for s in _alike(rows, p)] for p in (left - grouped, left & grouped)
     )
-    budget = Budget(
+    budget = budget or Budget()
+    budget.spend(
         estimate(network, alone, 0, names, copula)
         + estimate(network, helped, len(cohorts), plain, copula)
         + estimate_shared(network, [[rows[same[0]] for same in group] for group in groups], names)

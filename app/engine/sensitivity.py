@@ -37,6 +37,8 @@ class Sensitivity:
     influences: list[Influence]  # by falling correlation ratio
     samples: int
     non_finite: int  # results of the target, which are left out
+    rank_error: float  # about two standard errors
+    ratio_error: float
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,17 @@ def sensitivity(
 
     influences = list(map(influence, others, rows))
     influences.sort(key=lambda each: -each.correlation_ratio)
-    return Sensitivity(influences, size, law.sampling.non_finite)
+    rank_error = 2 / len(results) ** 0.5
+    ratio_error = min(max(rank_error, _ratio_error(results)), 1.0)
+    return Sensitivity(influences, size, law.sampling.non_finite, rank_error, ratio_error)
+
+
+def _ratio_error(results: Array) -> float:
+    """The relative standard error of the target's variance, of which each ratio is a share.
+
+    It grows with the kurtosis, as a few cases then hold most of the variance.
+    """
+    return float(np.std(standardise(results)[0] ** 2) / len(results) ** 0.5)
 
 
 def correlation_ratio(causes: Array, results: Array) -> float:

@@ -28,6 +28,7 @@ _STEP = 1e-11  # relative, and beyond the rounding that evidence on a formula al
 class EvidenceTable:
     cells: Cells
     rows: list[Evidence]
+    columns: dict[str, int]  # by node id, the place of its column
 
 
 def read_evidence_table(model: Model, name: str, content: bytes, most_bytes: int) -> EvidenceTable:
@@ -49,7 +50,7 @@ def read_evidence_table(model: Model, name: str, content: bytes, most_bytes: int
                 except InvalidInputError as refusal:
                     raise InvalidInputError(f"{cells.place(row, column)}: {refusal}") from None
         rows.append(evidence)
-    return EvidenceTable(cells, list(rows))
+    return EvidenceTable(cells, list(rows), {node.id: place for place, node in nodes.items()})
 
 
 def _columns(model: Model, cells: Cells) -> dict[int, Node]:

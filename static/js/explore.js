@@ -5,8 +5,8 @@ import { startGraph } from "./graph.js";
 
 const PARTS = ["is", "from", "to"];
 
-// Without an address the server picks the source, which must then stay.
-if (!location.search) history.replaceState(null, "", `?source=${document.getElementById("source").value}`);
+// Where the address names no source the server picks one, which must then stay.
+if (!parameters().has("source")) history.replaceState(null, "", `?${new URLSearchParams([["source", document.querySelector("#source [selected]").value], ...parameters()])}`);
 
 // A phone cannot show a whole graph legibly.
 if (!parameters().has("view") && matchMedia("(max-width: 600px)").matches) go({ view: "cards" });
@@ -14,8 +14,6 @@ if (!parameters().has("view") && matchMedia("(max-width: 600px)").matches) go({ 
 function observe(node, given = {}, more = {}) {
   go({ ...Object.fromEntries(PARTS.map((part) => [`${node}.${part}`, given[part] ?? ""])), ...more });
 }
-
-const selecting = (node) => (parameters().get("node") === node ? {} : { node, threshold: "" });
 
 /** How far along a chart a pointer is. Past its ends, this is below 0 or above 1. */
 function shareAt(chart, event) {
@@ -58,11 +56,11 @@ const drag = d3.drag().on("start", function (start) {
     const interval = { from: low > 0 ? from : "", to: high < 1 ? to : "" };
     // No sample meets one exact value of a formula, so a click on it means "above".
     const point = { [this.closest(".computed") ? "from" : "is"]: valueAt(this, first) };
-    observe(node, high - low < 0.025 || from === to ? point : interval, selecting(node));
+    observe(node, high - low < 0.025 || from === to ? point : interval, { node });
   });
 });
 
-startGraph(({ id }) => go(selecting(id)));
+startGraph(({ id }) => go({ node: id }));
 onRedraw(() => d3.selectAll("[data-node] .chart[data-low]").call(drag));
 
 document.addEventListener("pointermove", (event) => {
@@ -74,11 +72,11 @@ document.addEventListener("click", ({ target }) => {
   const state = target.closest("[data-observe]")?.dataset.observe;
   if (state) {
     const { node } = target.closest("[data-node]").dataset;
-    return observe(node, parameters().get(`${node}.is`) === state ? {} : { is: state }, selecting(node));
+    return observe(node, parameters().get(`${node}.is`) === state ? {} : { is: state }, { node });
   }
   const node = target.dataset.forget;
   if (node) observe(node);
-  else if (node === "") go(Object.fromEntries([...parameters().keys()].filter((name) => name.includes(".")).map((name) => [name, ""])));
+  else if (node === "") go(Object.fromEntries([...parameters().keys()].filter((name) => PARTS.includes(name.split(".")[1])).map((name) => [name, ""])));
 });
 
 document.addEventListener("submit", (event) => event.target.id === "observe" && event.preventDefault());
@@ -93,4 +91,28 @@ document.addEventListener("change", ({ target }) => {
     if ((part === "is") === (target.name === "is")) given[part] = field.value.trim();
   }
   observe(form.dataset.node, given);
+});
+
+// A batch's predictions stay only while the page shows the file, target, source and numbers behind them.
+const dropPredictions = (...instead) => document.getElementById("predictions").replaceChildren(...instead);
+const predicted = () => document.querySelector("#predictions > [data-digest]");
+const batchForm = () => document.getElementById("batch-form");
+let timesChanged = 0;
+document.addEventListener("change", ({ target }) => {
+  if (!target.form || target.form !== batchForm()) return;
+  timesChanged += 1;
+  dropPredictions();
+});
+document.addEventListener("htmx:before:request", ({ detail: { ctx } }) => {
+  if (ctx.target?.id !== "predictions") return;
+  ctx.timesChanged = timesChanged;
+  dropPredictions();
+});
+document.addEventListener("htmx:before:swap", (event) => {
+  const { target, timesChanged: then } = event.detail.ctx;
+  if (target?.id === "predictions" && then !== timesChanged) event.preventDefault();
+});
+onRedraw(() => {
+  const [then, now] = [predicted()?.dataset, batchForm()?.dataset];
+  if (then?.source === now?.source && then?.digest !== now?.digest) dropPredictions("The model has changed since. Press Predict again.");
 });

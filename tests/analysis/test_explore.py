@@ -99,6 +99,6 @@ def test_labels_stay_text_in_pages_pictures_and_spreadsheets(analyst):
 def test_the_numbers_of_a_chart_and_of_the_matrix_download(analyst):
     model = analyst.model(PAIR)
     chart = ok(analyst.pages.get(f"{model}/explore/chart.csv?node=a&a.to=0.5")).text.splitlines()
-    assert [float(cell) for cell in chart[51].split(",")] == pytest.approx([0.25, 0.25, 0.5])
+    assert [float(cell) for cell in chart[51].split(",")[:3]] == pytest.approx([0.25, 0.25, 0.5])
     matrix = ok(analyst.pages.get(f"{model}/explore/correlations.csv")).text.splitlines()
     assert float(matrix[1].split(",")[2]) == pytest.approx(0.6)

@@ -150,7 +150,7 @@ def test_scenarios_follow_a_new_id_and_stop_at_a_new_unit(analyst, model):
     assert [each["nodes"]["total"]["mean"] for each in compared()] == pytest.approx(
         [0, 2], abs=0.04
     )
-    ok(analyst.edit("PATCH", model, "/nodes/load", unit="kg"))
+    ok(analyst.edit("PATCH", model, "/nodes/load", unit="kg", marginal=STANDARD))
     assert "another unit" in compared()[1]["problem"]
     ok(analyst.api.delete(f"{model}/scenarios/{number}"))
     assert len(compared()) == 1
@@ -194,7 +194,7 @@ def test_a_state_is_not_taken_for_an_empty_cell(analyst, model):
     ok(analyst.edit("PATCH", model, "/nodes/alarm", states=["missing", "there"]))
     text = ok(predict(analyst, model, "alarm\nMissing\n", target="alarm")).text
     (row,) = csv.DictReader(io.StringIO(text))
-    assert float(row["alarm = missing"]) == 1
+    assert row["alarm actual"] == "missing"
 
 
 def test_plots_keep_the_cases_in_which_another_formula_fails(analyst, model):

@@ -1,0 +1,73 @@
+"""A table of cases: a target's own column is no evidence for it."""
+
+import csv
+import io
+from math import pi, sin
+
+import pytest
+from scipy.stats import norm
+
+from tests.servers import ok, refused
+
+RHO = 2 * sin(pi * 0.6 / 6)
+STANDARD = {"family": "normal", "mean": 0, "sd": 1}
+ARC = [{"id": "a", "rank_correlation": 0.6}]
+NODES = [
+    {"id": "a", "marginal": STANDARD},
+    {"id": "b", "marginal": STANDARD, "parents": ARC},
+    {
+        "id": "alarm",
+        "marginal": {"family": "ordinal", "states": ["off", "on"], "probabilities": [0.5, 0.5]},
+        "parents": ARC,
+    },
+    {"id": "total", "formula": "a + b"},
+]
+
+
+@pytest.fixture
+def predict(analyst):
+    path = f"{analyst.model({'nodes': NODES})}/condition/table"
+    return lambda text, *targets: analyst.api.post(
+        path, files={"file": ("t.csv", text)}, params={"target": targets}
+    )
+
+
+def rows(response):
+    return list(csv.DictReader(io.StringIO(ok(response).content.decode("utf-8-sig"))))
+
+
+def test_a_target_is_predicted_from_the_other_columns_beside_its_actual_value(predict):
+    found = rows(predict("a,b\n1,5\n-2,above 3\n0.5,\n", "b"))
+    assert [row["b actual"] for row in found] == ["5.0", "above 3", ""]
+    assert [float(row["b mean"]) for row in found] == pytest.approx([RHO, -2 * RHO, RHO / 2])
+    assert [float(row["b sd"]) for row in found] == pytest.approx([(1 - RHO**2) ** 0.5] * 3)
+    assert {row["evidence probability"] for row in found} == {""}
+
+
+def test_a_state_is_held_out_too(predict):
+    (row,) = rows(predict("a,alarm\n1,OFF\n", "alarm"))
+    assert row["alarm actual"] == "off"
+    assert float(row["alarm = on"]) == pytest.approx(norm.cdf(RHO / (1 - RHO**2) ** 0.5))
+
+
+def test_a_formula_may_have_a_column_of_actual_values(predict):
+    (row,) = rows(predict("a,total\n1,9\n", "total"))
+    assert float(row["total actual"]) == 9
+    assert float(row["total mean"]) == pytest.approx(1 + RHO, abs=0.01)
+
+
+def test_each_of_several_targets_is_predicted_as_it_is_alone(predict):
+    (row,) = rows(predict("a,b\n1,2\n", "a", "b", "total"))
+    means = [float(row[f"{node} mean"]) for node in ("a", "b", "total")]
+    assert means == pytest.approx([2 * RHO, RHO, 3])
+
+
+def test_without_a_target_only_the_open_cells_are_predicted(predict):
+    known, new = rows(predict("a,b\n1,2\n1,\n"))
+    assert (known["b mean"], float(new["b mean"])) == ("", pytest.approx(RHO))
+    assert float(known["total mean"]) == pytest.approx(3)
+
+
+def test_a_bad_row_is_named_also_where_a_column_is_held_out(predict):
+    assert "Line 3 of t.csv" in refused(predict("alarm,b\non,1\nloud,1\n", "b"))
+    assert "no node 'c'" in refused(predict("a\n1\n", "c"))
