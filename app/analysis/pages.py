@@ -213,8 +213,9 @@ def chart_numbers(access: OwnModel, form: Form, source: Source = "model") -> Res
 
 
 def _remark(node: Node, summary: NodeSummary) -> str:
-    shares = zip(node.states, summary.probabilities or (), strict=True)
-    parts = [f"{state} ({number}): {share:.6g}" for number, (state, share) in enumerate(shares)]
+    numbers = node.state_values or range(len(node.states))
+    shares = zip(node.states, numbers, summary.probabilities or (), strict=True)
+    parts = [f"{state} ({number:.12g}): {share:.6g}" for state, number, share in shares]
     if sampling := summary.sampling:
         parts += [
             f"{name.replace('_', ' ')}: {value:.6g}" for name, value in vars(sampling).items()

@@ -77,7 +77,9 @@ def _is_absent(value: object) -> bool:
 class NodeSummary(BaseModel):
     mean: float | None = Field(description="Null where the tails are too heavy for one")
     sd: float | None
-    quantiles: list[float] = Field(description="At `levels`. An ordinal node's states count from 0")
+    quantiles: list[float] = Field(
+        description="At `levels`. States count as the numbers that name them, or else from 0"
+    )
     probabilities: list[float] | None = Field(
         default=None, description="Of an ordinal node", exclude_if=_is_absent
     )

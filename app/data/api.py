@@ -8,11 +8,11 @@ from app.data.schemas import (
     ArcsRequest,
     CopulaComparison,
     DatasetListing,
-    LeftOut,
     MarginalsRequest,
     MatrixRequest,
     Outcome,
     Preview,
+    SearchOmission,
     StateOrder,
     Validated,
 )
@@ -102,7 +102,7 @@ def suggest_arcs(access: OwnModel, dataset: int, ties: Ties = "latent") -> list[
 
 
 @router.get("/{dataset}/suggestions/left-out")
-def list_left_out(access: OwnModel, dataset: int, ties: Ties = "latent") -> list[LeftOut]:
+def list_left_out(access: OwnModel, dataset: int, ties: Ties = "latent") -> list[SearchOmission]:
     """The nodes, columns and arcs that the suggestions leave out, and why."""
     return suggesting.search(access, datasets.load(access, dataset), ties).left_out
 

@@ -93,7 +93,9 @@ def columns_page(request: Request, access: OwnModel, dataset: int) -> Response:
 
 @router.post("/{dataset}/marginals")
 def take_marginals(request: Request, access: OwnModel, dataset: int, form: Form) -> Response:
-    edit = MarginalsRequest.parse(_fit(form, "marginal", columns=_ticked(form, "column")))
+    edit = MarginalsRequest.parse(
+        _fit(form, "marginal", formulas=form["formulas"] or None, columns=_ticked(form, "column"))
+    )
     return _columns(request, access, dataset, quantifying.set_marginals(access, dataset, edit))
 
 

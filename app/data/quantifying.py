@@ -21,6 +21,7 @@ from app.formats.data_table import DataTable, read_data
 from app.formats.names import label_for
 from app.judgement import editing
 from app.judgement.entries import blaming
+from app.judgement.formulas import FormulaChoice
 from app.judgement.model import Details, Model, Node, NodeFields, check_size, id_for
 from app.judgement.wording import listing, quoted
 from app.numerals import counted, exact
@@ -64,7 +65,9 @@ def _marginals(dataset: Dataset, request: MarginalsRequest, old: Model) -> tuple
     if request.columns is None:
         formulas = {name for name, node in matched.nodes.items() if node.formula is not None}
         columns = [column for column in columns if column.name not in formulas] or columns
-    model, fits = _with_marginals(matched, columns, request.marginal, request.keep_asking)
+    model, fits = _with_marginals(
+        matched, columns, request.marginal, request.keep_asking, in_formulas=request.formulas
+    )
     nodes = [model.by_id[id] for id in fits]
     summary = f"Took the marginal{'s' * (len(nodes) > 1)} of {named(nodes)} from {dataset.title}"
     summary += ", ignoring the gaps" * request.ignore_gaps
@@ -121,6 +124,7 @@ def _with_marginals(
     keep_asking: bool,
     *,
     lenient: bool = False,
+    in_formulas: FormulaChoice | None = None,
 ) -> tuple[Model, dict[str, FittedMarginal]]:
     """Also each fit, by node id. A column without a node gets a new one."""
     model, added, fits = matched.model, [], {}
@@ -144,7 +148,8 @@ def _with_marginals(
             fields = NodeFields.parse({"id": id, "label": label, "marginal": fit.marginal})
         if node:
             ask = node.ask if keep_asking else node.ask.replace(marginal=False)
-            model = editing.update(model, node, {"marginal": fields.marginal, "ask": ask})
+            changes = {"marginal": fields.marginal, "ask": ask}
+            model = editing.update(model, node, changes, in_formulas=in_formulas)
         else:
             new = Node.new(fields)
             added.append(new.replace(ask=new.ask.replace(marginal=keep_asking)))

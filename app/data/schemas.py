@@ -7,6 +7,7 @@ from app.engine.fitting import CopulaFit, Ties
 from app.engine.fitting.matrices import Kind
 from app.engine.fitting.structure import Reason as PassedOverReason
 from app.formats.columns import Reason
+from app.judgement.formulas import FormulaChoice
 from app.values import Line, Value
 from app.web.edits import Edit
 
@@ -64,6 +65,9 @@ class MarginalsRequest(_Fitting):
         description="`empirical` keeps the values, `fitted` takes the best-fitting family, and "
         "`ordinal` makes each value a state. A text column is always ordinal",
     )
+    formulas: FormulaChoice | None = Field(
+        default=None, description="For those that use a node with new states, as in a node's edit"
+    )
 
 
 class _ArcsRequest(_Quantifying):
@@ -89,7 +93,7 @@ class Link(Value):
     child: Line
 
 
-class LeftOut(BaseModel):
+class SearchOmission(BaseModel):
     """What the search for arcs did not try, or found and does not suggest."""
 
     reason: Literal["unusable_column", "no_column", "no_node"] | PassedOverReason

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from app.data.datasets import Dataset
 from app.data.matching import Matched
 from app.data.saving import few, named
-from app.data.schemas import LeftOut
+from app.data.schemas import SearchOmission
 from app.engine import fitting
 from app.engine.fitting import PassedOver, Suggestion, Ties
 from app.errors import InvalidInputError
@@ -22,7 +22,7 @@ _MOST_PARENTS, _MOST_NAMED = 5, 8
 @dataclass(frozen=True)
 class Search:
     arcs: list[Suggestion]
-    left_out: list[LeftOut]
+    left_out: list[SearchOmission]
 
     @property
     def notes(self) -> list[str]:
@@ -36,7 +36,7 @@ class Search:
 def search(access: Access, dataset: Dataset, ties: Ties) -> Search:
     model, matched = access.model, Matched(access.model, dataset.table)
 
-    def without(obstacle: Callable[[str], str | None]) -> tuple[list[str], list[LeftOut]]:
+    def without(obstacle: Callable[[str], str | None]) -> tuple[list[str], list[SearchOmission]]:
         gappy = {id: why for id, each in matched.columns.items() if (why := obstacle(each.name))}
         ids = [id for id in matched.columns if id not in gappy]
         left_out = list(_unsearched(matched, dataset.table, gappy))
@@ -67,24 +67,26 @@ def search(access: Access, dataset: Dataset, ties: Ties) -> Search:
     return Search(arcs, left_out + [_unsuggested(model, each, most) for each in rest])
 
 
-def _unsearched(matched: Matched, table: DataTable, gappy: Mapping[str, str]) -> Iterator[LeftOut]:
+def _unsearched(
+    matched: Matched, table: DataTable, gappy: Mapping[str, str]
+) -> Iterator[SearchOmission]:
     """The nodes and columns that take no part."""
     with_column = {node.id for node in matched.nodes.values()}
     for node in matched.model.variables:
         if node.id in with_column and (why := gappy.get(node.id) or matched.obstacle(node.id)):
             words = f"{quoted(node)} is left out, as {why}."
-            yield LeftOut(reason="unusable_column", nodes=[node.id], in_words=words)
+            yield SearchOmission(reason="unusable_column", nodes=[node.id], in_words=words)
     if bare := [node for node in matched.model.variables if node.id not in with_column]:
         words = f"There is no column for {named(bare)}."
-        yield LeftOut(reason="no_column", nodes=[node.id for node in bare], in_words=words)
+        yield SearchOmission(reason="no_column", nodes=[node.id for node in bare], in_words=words)
     if spare := [c.name for c in table.columns if c.name not in matched.nodes and not c.reason]:
         names = listing([f"“{name:.80}”" for name in spare[:_MOST_NAMED]])
         names = counted(len(spare), "column") if len(spare) > _MOST_NAMED else names
         words = f"There is no node for {names}. Add nodes under Columns."
-        yield LeftOut(reason="no_node", columns=spare, in_words=words)
+        yield SearchOmission(reason="no_node", columns=spare, in_words=words)
 
 
-def _unsuggested(model: Model, arc: PassedOver, most_parents: int) -> LeftOut:
+def _unsuggested(model: Model, arc: PassedOver, most_parents: int) -> SearchOmission:
     parent, child = quoted(model.by_id[arc.parent]), quoted(model.by_id[arc.child])
     called_for = (
         f"The data calls for an arc from {parent} to {child}, of "
@@ -99,4 +101,6 @@ def _unsuggested(model: Model, arc: PassedOver, most_parents: int) -> LeftOut:
         "few_rows": f"{untested} too few rows have values that vary for both and for the parents.",
         "collinear": f"{untested} one is all but determined by the other, or by the parents.",
     }
-    return LeftOut(reason=arc.reason, nodes=[arc.parent, arc.child], in_words=words[arc.reason])
+    return SearchOmission(
+        reason=arc.reason, nodes=[arc.parent, arc.child], in_words=words[arc.reason]
+    )

@@ -61,6 +61,7 @@ _FIELDS: dict[str, Content | None] = {
     "marginal": Content.MARGINALS,
     "parents": Content.ARCS,
     "states": Content.STATES,
+    "state_values": Content.STATES,
     "formula": Content.FORMULAS,
     "unit": Content.UNITS,
     "description": Content.DEFINITIONS,

@@ -80,13 +80,14 @@ def _observation(node: Node, text: str, cells: Cells) -> Observation:
 
     if node.states:
         alike = [state for state in node.states if folded(state) == folded(text)]
-        return alike[0] if len(alike) == 1 else text
+        if alike or not node.state_values:
+            return alike[0] if len(alike) == 1 else text
     text = text.replace("\N{NO-BREAK SPACE}", " ")
     if ends := _INTERVAL.fullmatch(text):
         low, _, high = (ends["low"] or "").partition(" to ")
         start, end = number(low), number(high or ends["high"])
         # An interval holds its ends. That matters where one value has a probability of its own.
-        if node.formula or isinstance(node.marginal, Stepped):
+        if node.formula or node.states or isinstance(node.marginal, Stepped):
             if ends["above"] and start is not None:
                 start += max(_STEP * abs(start), sys.float_info.min)
             if ends["below"] and end is not None:
