@@ -20,6 +20,7 @@ Mask = NDArray[np.bool_]
 
 _SAME_SCORE = 1e-9  # relative
 _SAME_LEVEL = 1e-12
+_SAME_VALUE = 1e-13  # relative
 
 
 @dataclass(frozen=True)
@@ -45,15 +46,21 @@ class Rule:
 
 
 @dataclass(frozen=True)
-class Decision:
-    """A score is NaN without seeds to base it on. An item whose weights are all zero is a gap."""
+class Scored:
+    """A combination of the experts, scored like one. A score is NaN without seeds to base it on."""
 
-    cut_off: float
-    weights: Array  # (i, e), each row summing to 1 or to 0
     quantiles: Array  # (i, l), NaN for a gap
     calibration: float
     information: float  # on the seeds
     information_on_all: float
+
+
+@dataclass(frozen=True)
+class Decision(Scored):
+    """The decision maker. An item whose weights are all zero is a gap."""
+
+    cut_off: float
+    weights: Array  # (i, e), each row summing to 1 or to 0
 
 
 class Panel:
@@ -114,10 +121,35 @@ class Panel:
         items = np.arange(len(self.answered))
         weights = self._weights(rule, self._scores(kept), cut_offs[:, None], items)[0, 0]
         quantiles = self._invert(weights[None], items)[0]
-        informative = self._information_of(quantiles, self._ranges)
-        known = ~np.isnan(informative)
-        on_all = informative[known].mean() if known.any() else np.nan
-        return Decision(cut_offs[0], weights, quantiles, calibration[0], information[0], on_all)
+        on_all = _mean(self._information_of(quantiles, self._ranges))
+        return Decision(quantiles, calibration[0], information[0], on_all, cut_offs[0], weights)
+
+    def score(self, quantiles: Array, below: Array) -> Scored:
+        """Scores any other combination, from its quantiles (i, l) and its CDF at each seed (s,)."""
+        calibration = self._calibration_of(below, ~np.isnan(below), np.array(self.fewest_seeds))
+        each = self._information_of(quantiles, self._ranges)
+        return Scored(quantiles, float(calibration), _mean(each[self.seeds]), _mean(each))
+
+    def knots(self, decision: Decision, item: int) -> tuple[Array, Array]:
+        """The levels and values at which the decision maker's CDF of an item bends.
+
+        They run from the lowest to the highest asked level, and include the asked ones.
+        """
+        asked, weights = decision.quantiles[item], decision.weights[item]
+        corners, below = self._corners[item], weights @ self._below_corners[item]
+        bends = np.isin(corners, self.assessments.quantiles[item, weights > 0])
+        bends &= (asked[0] < corners) & (corners < asked[-1])
+        values = np.concatenate([asked, corners[bends]])
+        order = np.argsort(values)
+        levels, values = np.concatenate([self.levels, below[bends]])[order], values[order]
+        # A bend that only rounding parts from its neighbour is none.
+        is_apart = (np.diff(levels) > _SAME_LEVEL) & (
+            np.diff(values) > _SAME_VALUE * np.abs(values[1:])
+        )
+        is_asked = order < len(asked)
+        kept = is_asked.copy()
+        kept[1:-1] |= is_apart[:-1] & (is_apart[1:] | ~is_asked[2:])
+        return levels[kept], values[kept]
 
     def performance(self, rule: Rule, kept: Mask) -> tuple[Array, Array, Array]:
         """The decision maker's cut-off, calibration and information by set of seeds (b, s)."""
@@ -134,8 +166,7 @@ class Panel:
         counted = kept[:, None, :] & ~np.isnan(quantiles[..., 0])  # (b, c, s)
 
         below = np.einsum("bcse,se->bcs", weights, self._below_realisations)
-        bins = (below[..., None] > self.levels + _SAME_LEVEL).sum(axis=-1)
-        calibration = self._calibration(self._one_hot(bins, counted).sum(axis=2), fewest[:, None])
+        calibration = self._calibration_of(below, counted, fewest[:, None])
         each = np.where(counted, self._information_of(quantiles, self._ranges[self.seeds]), 0)
         information = _ratio(each.sum(axis=2), counted.sum(axis=2))
 
@@ -151,6 +182,11 @@ class Panel:
         fewest = np.where(counts > 0, counts, len(self.seeds)).min(axis=1, initial=len(self.seeds))
         information = _ratio(kept @ self._information[self.seeds], counts)
         return self._calibration(hits, fewest[:, None]), information, fewest
+
+    def _calibration_of(self, below: Array, counted: Mask, fewest: Array) -> Array:
+        """From a CDF's values at the realisations (..., s)."""
+        bins = (below[..., None] > self.levels + _SAME_LEVEL).sum(axis=-1)
+        return self._calibration(self._one_hot(bins, counted).sum(axis=-2), fewest)
 
     def _calibration(self, hits: Array, fewest: Array) -> Array:
         shares = _ratio(hits, hits.sum(axis=-1, keepdims=True))
@@ -229,6 +265,12 @@ class Panel:
 
 def _passing(calibration: Array, cut_off: Array | float) -> Array:
     return calibration * (calibration >= cut_off * (1 - _SAME_SCORE))
+
+
+def _mean(values: Array) -> float:
+    """Of those that are not NaN."""
+    known = values[~np.isnan(values)]
+    return float(known.mean()) if len(known) else np.nan
 
 
 def _ratio(top: Array | float, bottom: Array) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -12,11 +13,14 @@ from app.engine.network import Arcs, Network
 from app.engine.normal import Array
 from app.errors import InvalidInputError, TooLargeError
 from app.judgement.interview import Interview
+from app.judgement.model import Node
+from app.judgement.pooling import Pool
 from app.judgement.resolve import Gap
 from app.values import DEFAULT_LEVELS
 
 _MOST_WORK = 250_000  # arcs that are varied, times nodes that they act through
 _COST_OF_SAMPLING = 100
+_LEAST_WEIGHT = 1e-3  # relative to the largest
 _UNUSED = Normal(mean=0, sd=1)
 
 
@@ -35,13 +39,13 @@ class Disagreement:
 
 
 def rank_disagreements(
-    pooled: Network, interviews: list[Interview], target: str, evidence: Evidence
+    pooled: Network, pool: Pool, target: str, evidence: Evidence
 ) -> list[Disagreement]:
     """All other questions stay at the pool's answer. Those that cannot matter are left out.
 
     Only the marginals of the target, the observed nodes and their formulas' inputs enter the
     result, and only the arcs among their ancestors. An arc is tried at its lowest and its
-    highest answer.
+    highest answer. Only answers that carry weight in the pool are tried.
     """
     negligible = 1e-4 * np.ptp(_result(pooled, evidence, target))
     involved = pooled.ancestry([target, *evidence])
@@ -57,11 +61,12 @@ def rank_disagreements(
         )
 
     def variants() -> Iterator[tuple[Gap, list[tuple[Mapping[str, Distribution], Arcs]]]]:
-        for node in (node for node in arcs if node in named):
-            own = {each.marginals[node] for each in interviews if node in each.marginals}
+        nodes = pool.model.by_id
+        for node in (node for node in arcs if node in named and nodes[node].ask.marginal):
+            own = {e.marginals[node] for e in _weighty(pool, pool.marginal_shares(nodes[node]))}
             yield Gap(kind="marginal", node=node), [({**marginals, node: m}, arcs) for m in own]
         for node, parents in arcs.items() if is_joint else ():
-            for parent, ranks in answers_in_order(interviews, node, list(parents)).items():
+            for parent, ranks in _arc_answers(pool, nodes[node]).items():
                 ends = {min(ranks), max(ranks)} if ranks else ()
                 tried = [(marginals, {**arcs, node: {**parents, parent: r}}) for r in ends]
                 yield Gap(kind="arc", node=node, parent=parent), [*tried]
@@ -88,13 +93,20 @@ def _result(network: Network, evidence: Evidence, target: str) -> Array:
     return inference.quantiles(DEFAULT_LEVELS)[0]
 
 
-def answers_in_order(
-    interviews: list[Interview], node: str, order: list[str]
-) -> dict[str, list[float]]:
-    """For each arc of a node, the experts' numbers restated in one order of the parents."""
-    answers: dict[str, list[float]] = {parent: [] for parent in order}
-    for opinion in (each.opinion for each in interviews):
-        known = order[: opinion.known_prefix(node, order)]
-        for parent, rank in opinion.reordered(node, known).items():
-            answers[parent].append(rank or 0.0)
-    return answers
+def _weighty(pool: Pool, shares: Array) -> list[Interview]:
+    return list(compress(pool.interviews, shares > _LEAST_WEIGHT * shares.max(initial=0)))
+
+
+def _arc_answers(pool: Pool, node: Node) -> dict[str, list[float]]:
+    """For each asked arc of a node, the experts' numbers restated in the model's order."""
+    if not node.ask.arcs:
+        return {}
+    order = node.parent_ids
+    restated = {
+        each: each.opinion.reordered(node.id, order[: each.opinion.known_prefix(node.id, order)])
+        for each in pool.interviews
+    }
+    return {
+        parent: [restated[each][parent] or 0.0 for each in _weighty(pool, shares)]
+        for parent, shares in zip(order, pool.arc_shares(node), strict=True)
+    }

@@ -6,12 +6,13 @@ from uuid import UUID
 
 import numpy as np
 from pydantic import Field
+from scipy.special import ndtr
 
 from app.engine.fitting import d_calibration
-from app.engine.marginals import Distribution, Mixture, Ordinal, bounds_on_scale
+from app.engine.marginals import Distribution, Mixture, Ordinal, Spliced, bounds_on_scale
 from app.engine.normal import Array, rank_from_rho
 from app.errors import ConflictError, InvalidInputError
-from app.judgement.classical import Assessments, Decision, Panel, Rule, Weighting
+from app.judgement.classical import Assessments, Decision, Panel, Rule, Scored, Weighting
 from app.judgement.interview import Interview
 from app.judgement.model import Model, Node, Seed
 from app.judgement.opinion import Opinion
@@ -42,17 +43,27 @@ class PoolSettings(Value):
         description="For d-calibration: nodes whose arcs the team knows, and asks anyway",
     )
 
+    @property
+    def rests_on_seeds(self) -> bool:
+        return self.weights in ("global", "item") or self.dependence == "global"
+
 
 class Pool:
     """Arrays of weights have an entry for each of `interviews`."""
 
     def __init__(
-        self, model: Model, interviews: Sequence[Interview], settings: PoolSettings
+        self, model: Model, interviews: Sequence[Interview], settings: PoolSettings, round: int = 1
     ) -> None:
-        self.model, self.interviews, self.settings = model, interviews, settings
+        self.model, self.interviews, self.settings, self.round = model, interviews, settings, round
         asked = [node for node in model.nodes if node.ask.marginal and not node.states]
         self.items: list[Node | Seed] = [*model.seeds, *asked]  # those answered by quantiles
         self._places = {item.key: place for place, item in enumerate(self.items)}
+
+    def under(self, settings: PoolSettings) -> "Pool":
+        """The same answers, weighted otherwise."""
+        if settings == self.settings:
+            return self
+        return Pool(self.model, self.interviews, settings, self.round)
 
     @lazy
     def _own(self) -> list[dict[str, Distribution | None]]:
@@ -75,12 +86,21 @@ class Pool:
         )
         truth = np.array([getattr(item, "realisation", None) for item in self.items], dtype=float)
         bounds = np.reshape([bounds_on_scale(i.low, i.high, i.scale) for i in self.items], (-1, 2))
+        on_scale = map(self._on_scale, (quantiles, truth, bounds))
+        return Panel(Assessments(np.array(levels), *on_scale), self.settings.overshoot)
+
+    def _on_scale(self, values: Array) -> Array:
+        """Values by item as the classical model takes them, which for a log item is logarithms."""
+        values = values.copy()
         with np.errstate(divide="ignore"):
-            for array in (quantiles, truth, bounds):
-                array[self._is_log] = np.log(array[self._is_log])
-        return Panel(
-            Assessments(np.array(levels), quantiles, truth, bounds), self.settings.overshoot
-        )
+            values[self._is_log] = np.log(values[self._is_log])
+        return values
+
+    def in_units(self, values: Array) -> Array:
+        """Values by item of the classical model, in each item's own units."""
+        values = values.copy()
+        values[self._is_log] = np.exp(values[self._is_log])
+        return values
 
     @lazy
     def _is_log(self) -> list[int]:
@@ -97,27 +117,42 @@ class Pool:
     def decision(self) -> Decision:
         return self.panel.decide(self.rule)
 
-    @property
-    def decision_quantiles(self) -> Array:
-        """The classical decision maker's, in each item's own units."""
-        quantiles = self.decision.quantiles.copy()
-        quantiles[self._is_log] = np.exp(quantiles[self._is_log])
-        return quantiles
+    @lazy
+    def scored(self) -> Scored:
+        """The quantiles and scores of the pooled marginals themselves."""
+        if self.settings.curve == "decision_maker":
+            return self.decision
+        levels, seeds = self.panel.levels, self.panel.seeds
+        quantiles = np.full((len(self.items), len(levels)), np.nan)
+        below = np.full(len(self.items), np.nan)
+        for place, item in enumerate(self.items):
+            if marginal := self.marginal(item):
+                quantiles[place] = marginal.quantiles(levels)
+                if isinstance(item, Seed) and item.realisation is not None:
+                    below[place] = ndtr(marginal.score(item.realisation))
+        return self.panel.score(self._on_scale(quantiles), below[seeds])
+
+    @lazy
+    def marginal_weights(self) -> Array:
+        """Relative, and whatever each expert answered. For item weights, the global ones."""
+        if self.rule.by_performance:
+            return self.panel.global_weights(self.decision.cut_off)
+        is_manual = self.settings.weights == "manual"
+        return self._of(self.settings.manual) if is_manual else np.ones(len(self.interviews))
 
     def marginal_shares(self, item: Node | Seed) -> Array:
         """States have no information score, so for them item weights are global weights."""
         if not item.states:
             return self.decision.weights[self._places[item.key]]
-        if self.rule.by_performance:
-            raw = self.panel.global_weights(self.decision.cut_off)
-        else:
-            is_manual = self.settings.weights == "manual"
-            raw = self._of(self.settings.manual) if is_manual else np.ones(len(self.interviews))
-        raw = raw * [own.get(item.key) is not None for own in self._own]
+        raw = self.marginal_weights * [own.get(item.key) is not None for own in self._own]
         return raw / max(raw.sum(), 1e-300)
 
     def marginal(self, item: Node | Seed) -> Distribution | None:
-        """The mixture of the experts' own marginals, whose tails the classical model would cut."""
+        """An item's pooled marginal. Where one expert has all the weight, it is their own.
+
+        The decision maker's distribution ends at the overshoot. So beyond the asked levels it is
+        continued by the tails of the mixture of the experts' curves.
+        """
         pairs = zip(self._own, self.marginal_shares(item).tolist(), strict=True)
         parts = [(own[item.key], share) for own, share in pairs if share > 0]
         if len(parts) < 2:
@@ -125,7 +160,12 @@ class Pool:
         if item.states:
             mean = sum(np.multiply(p.probabilities, w) for p, w in parts if isinstance(p, Ordinal))
             return Ordinal(states=item.states, probabilities=tuple((mean / np.sum(mean)).tolist()))
-        return Mixture.of(*zip(*parts, strict=True))
+        mixture = Mixture.of(*zip(*parts, strict=True))
+        if self.settings.curve == "mixture":
+            return mixture
+        levels, knots = self.panel.knots(self.decision, self._places[item.key])
+        values = np.exp(knots) if item.scale == "log" else knots
+        return Spliced.of(levels.tolist(), values.tolist(), item.scale, mixture)
 
     @lazy
     def known_nodes(self) -> list[Node]:

@@ -8,6 +8,7 @@ from app.engine.normal import rank_from_rho
 from app.judgement.answers import Answer, Expert
 from app.judgement.model import Node, Seed
 from app.judgement.opinion import Opinion
+from app.judgement.participation import Omission, omission
 from app.judgement.pooling import Pool
 from app.judgement.questions import Kind, Question, question_id
 from app.lazy import lazy
@@ -57,6 +58,12 @@ class Spread:
             for each in self.pool.interviews
             if (q := each.find(self.id)) and q.answer and q.state == "answered"
         ]
+
+    @property
+    def omissions(self) -> list[Omission]:
+        """The answers that are not in the pool, whatever their weight."""
+        found = (omission(each, q) for each in self.pool.interviews if (q := each.find(self.id)))
+        return [each for each in found if each]
 
     @lazy
     def pooled(self) -> Sequence[float] | None:

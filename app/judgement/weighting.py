@@ -1,5 +1,9 @@
 """The weighting in force, in words that go with every result of the pool."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+
+from app.judgement.participation import awaited, counting, omissions
 from app.judgement.pooling import Pool
 from app.judgement.wording import listing
 from app.numerals import counted, show
@@ -11,22 +15,50 @@ WEIGHT_NAMES = {
     "item": "item weights",
     "d_calibration": "weights by d-calibration",
 }
+CURVE_NAMES = {
+    "decision_maker": "the decision maker",
+    "mixture": "the mixture of curves",
+}
+_ARCS_NAMED = 3
 
 
 def weighting_in_words(pool: Pool) -> str:
-    settings, experts = pool.settings, [each.expert for each in pool.interviews]
-    count = sum(bool(expert.standing) for expert in experts)
-    words = f"Pool of {counted(count, 'expert')}, with {WEIGHT_NAMES[settings.weights]}"
+    """Who is in the pool and with which weights, and then who is still awaited."""
+    words = " ".join(_sentences(pool))
+    if codes := [expert.code for expert in awaited(pool)]:
+        words += f" Not yet submitted: {listing(codes)}."
+    return words
+
+
+def _sentences(pool: Pool) -> Iterator[str]:
+    settings, counts = pool.settings, counting(pool)
+    total = int((counts["marginals"] | counts["arcs"]).sum())
+    words = f"Pool of {counted(total, 'expert')}, with {WEIGHT_NAMES[settings.weights]}"
     if settings.dependence != settings.weights:
         words += f" for marginals and {WEIGHT_NAMES[settings.dependence]} for arcs"
-    if pool.rule.by_performance or settings.dependence == "global":
-        if settings.optimise:
-            words += ", and the optimised cut-off"
-        elif settings.cut_off:
-            words += f", and a cut-off of {show(settings.cut_off)}"
-        if (fewest := pool.panel.fewest_seeds) < len(pool.panel.seeds):
-            words += f". Calibration counts {fewest} of {len(pool.panel.seeds)} seeds"
-            words += ", the fewest that anyone answered"
-    if waiting := [expert.code for expert in experts if not expert.has_submitted]:
-        words += f". Not yet submitted: {listing(waiting)}"
-    return words + "."
+    if settings.rests_on_seeds and settings.optimise:
+        words += ", and the optimised cut-off"
+    elif settings.rests_on_seeds and settings.cut_off:
+        words += f", and a cut-off of {show(settings.cut_off)}"
+    yield words + "."
+    for part, mask in counts.items():
+        if 0 < (count := int(mask.sum())) < total:
+            yield f"Only {count:,} of them {'counts' if count == 1 else 'count'} for {part}."
+    if settings.curve == "mixture":
+        yield "Each marginal is the mixture of their curves."
+    if settings.rests_on_seeds and (fewest := pool.panel.fewest_seeds) < len(pool.panel.seeds):
+        seeds = len(pool.panel.seeds)
+        yield f"Calibration counts {fewest} of {seeds} seeds, the fewest that anyone answered."
+    yield from _left_out_of_arcs(pool)
+
+
+def _left_out_of_arcs(pool: Pool) -> Iterator[str]:
+    codes = defaultdict(list)
+    for each in omissions(pool):
+        if each.state == "after_gap":
+            codes[each.question.title].append(each.expert.code)
+    arcs = [f"{listing(out)} from “{title}”" for title, out in codes.items()]
+    if len(arcs) > _ARCS_NAMED:
+        arcs[_ARCS_NAMED:] = [f"and some from {counted(len(arcs) - _ARCS_NAMED, 'more arc')}"]
+    if arcs:
+        yield f"Left out for lack of an answer on an earlier arc: {'; '.join(arcs)}."

@@ -5,6 +5,8 @@ from fastapi import APIRouter, Query
 from app.judgement.spreads import spreads
 from app.panel import discussion, rounds, weights
 from app.panel.schemas import (
+    ClosedRound,
+    Closing,
     Dependence,
     Discussion,
     LeavingOut,
@@ -38,7 +40,10 @@ def read_scores(access: OwnModel, what_if: Annotated[WhatIf, Query()]) -> Scores
 def read_robustness(
     access: OwnModel, request: Annotated[LeavingOut, Query()]
 ) -> list[RobustnessCase]:
-    """The decision maker's scores without each set of up to `most` seeds or experts."""
+    """The decision maker's scores without each set of up to `most` seeds or experts.
+
+    They are the pool's too, unless its `curve` is the mixture.
+    """
     return weights.robustness_cases(weights.pool_for(access.study, request), request)
 
 
@@ -74,9 +79,15 @@ def list_rounds(access: OwnModel) -> list[Round]:
 
 
 @router.post("/rounds", status_code=201)
-def close_round(access: OwnModel, revealing: Revealing) -> Round:
-    """Stores the study as it is, for good, and opens the next round."""
-    return Round.model_validate(rounds.close(access, revealing.reveals))
+def close_round(access: OwnModel, closing: Closing) -> ClosedRound:
+    """Stores the study as it is, for good, and opens the next round.
+
+    Send its `number`, so that a call that is made twice does not close the next round too.
+    """
+    closed = Round.model_validate(rounds.close(access, closing))
+    access.commit()
+    left_out = rounds.left_out(access, closed.number)
+    return ClosedRound.model_construct(**dict(closed), left_out=left_out)
 
 
 @router.patch("/rounds/{number}")

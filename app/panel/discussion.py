@@ -6,7 +6,7 @@ from app.web.access import Access
 
 
 def what_to_discuss(access: Access, target: str, evidence: Evidence) -> list[Discussion]:
-    found = rank_disagreements(access.source("pool").network, access.study.panel, target, evidence)
+    found = rank_disagreements(access.source("pool").network, access.study.pool, target, evidence)
     nodes = access.model.by_id
     return [
         Discussion(

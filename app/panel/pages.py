@@ -1,21 +1,22 @@
 """The panel's pages. They get projected, so they show codes for names until asked."""
 
-from functools import partial
+from functools import cache, partial
 from typing import Annotated, Any, Literal
 
 from fastapi import Query, Request, Response
 
-from app.judgement.pooling import knowable
+from app.judgement.pooling import Pool, knowable
 from app.judgement.spreads import earlier, spreads
-from app.judgement.weighting import WEIGHT_NAMES, weighting_in_words
+from app.judgement.weighting import CURVE_NAMES, WEIGHT_NAMES, weighting_in_words
 from app.panel import discussion, rounds, weights
-from app.panel.schemas import LeavingOut, PoolEdit, Revealing
+from app.panel.schemas import Closing, LeavingOut, PoolEdit, Revealing
+from app.panel.weight_forms import read_weighting
 from app.store.studies import round_records
 from app.values import DEFAULT_LEVELS
 from app.web.access import Access, OwnModel
 from app.web.coding import coded
 from app.web.evidence import evidence_fields, read_evidence
-from app.web.forms import Form, page_router
+from app.web.forms import Fields, Form, page_router
 from app.web.responses import attempt, render
 from app.web.sources import has_answers, is_complete
 
@@ -79,6 +80,7 @@ def weights_page(request: Request, access: OwnModel) -> Response:
         "weights",
         study=study,
         weighting=weighting_in_words(study.pool),
+        curve_names=CURVE_NAMES,
         weight_names=WEIGHT_NAMES,
         knowable=knowable(study.model),
         scores=attempt(lambda: weights.scores(weights.pool_for(study))),
@@ -87,22 +89,28 @@ def weights_page(request: Request, access: OwnModel) -> Response:
 
 
 @router.post("/weights")
-def choose_weights(request: Request, access: OwnModel, form: Form) -> Response:
-    fields: dict[str, Any] = {
-        name: form[name] for name in ("revision", "weights", "dependence") if name in form
-    }
-    if "weights" in form:
-        fields["optimise"] = "optimise" in form
-        fields.update({name: form.number(name) for name in ("cut_off", "overshoot")})
-    else:
-        fields["known"] = [node.key for node in knowable(access.model) if node.key in form]
-    fields["manual" if "weights" in form else "manual_dependence"] = {
-        name.removeprefix("manual-"): form.number(name)
-        for name in form
-        if name.startswith("manual-") and form[name].strip()
-    }
-    weights.edit_pool(access, PoolEdit.parse(fields))
+def choose_weights(
+    request: Request, access: OwnModel, form: Form, preview: bool = False
+) -> Response:
+    if preview:
+        return _try_weights(request, access, form)
+    fields = read_weighting(access.study, form)
+    weights.edit_pool(access, PoolEdit.parse(fields | {"revision": form["revision"]}))
     return weights_page(request, access)
+
+
+def _try_weights(request: Request, access: Access, form: Fields) -> Response:
+    """The results of one form, whose choices are not put in force."""
+    part, study = "marginals" if "weights" in form else "arcs", access.study
+    results = weights.scores if part == "marginals" else weights.dependence
+
+    @cache
+    def tried() -> Pool:
+        return weights.pool_with(weights.pool_for(study), read_weighting(study, form))
+
+    outcome = attempt(lambda: results(tried()))
+    is_tried = not outcome["problem"] and tried() is not study.pool
+    return _page(request, access, "scores", part=part, outcome=outcome, is_tried=is_tried)
 
 
 @router.get("/robustness")
@@ -119,12 +127,15 @@ def rounds_page(request: Request, access: OwnModel, moved: int | None = None) ->
     access.require_current()
     closed = round_records(access.session, access.record)
     moves = {number: rounds.moves(access, number) for number in [moved or len(closed)] if closed}
-    return _page(request, access, "rounds", study=access.study, closed=closed, moves=moves)
+    left_out = {number: rounds.left_out(access, number) for number in (*moves, access.record.round)}
+    return _page(
+        request, access, "rounds", study=access.study, closed=closed, moves=moves, left_out=left_out
+    )
 
 
 @router.post("/rounds")
 def close_round(request: Request, access: OwnModel, form: Form) -> Response:
-    rounds.close(access, Revealing.parse(form).reveals)
+    rounds.close(access, Closing.parse(form))
     return rounds_page(request, access)
 
 

@@ -1,9 +1,11 @@
 """Everyone's answers, in the open round or a closed one, and who moved between them."""
 
 from app.errors import ConflictError
+from app.judgement.interview import Interview
+from app.judgement.participation import omissions
 from app.judgement.spreads import Spread
 from app.judgement.study import Study
-from app.panel.schemas import ExpertStance, Move, Moves, QuestionSpread
+from app.panel.schemas import Closing, ExpertStance, LeftOut, Move, Moves, QuestionSpread
 from app.store import studies
 from app.store.records import RoundRecord
 from app.store.studies import Reveals
@@ -31,19 +33,30 @@ def describe(spread: Spread) -> QuestionSpread:
             for each in spread.stances
         ],
         pool=attempt(lambda: spread.pooled)["result"],
+        left_out=LeftOut.listed(spread.omissions),
     )
 
 
-def close(access: Access, reveals: Reveals) -> RoundRecord:
-    change = access.change()
+def left_out(access: Access, number: int) -> list[LeftOut]:
+    return LeftOut.listed(omissions(study_in(access, number).pool))
+
+
+def close(access: Access, closing: Closing) -> RoundRecord:
+    change, number = access.change(), closing.number
+    if number is not None and number != access.record.round:
+        state = "is already closed" if 0 < number < access.record.round else "has not begun"
+        raise ConflictError(
+            f"Round {number} {state}. The open one is round {access.record.round}.", changed=True
+        )
     answers = (answer for each in access.study.interviews for answer in each.expert.answers)
     if not any(answer.round == access.record.round for answer in answers):
         raise ConflictError(f"Nobody has answered in round {access.record.round} yet.")
-    return studies.close_round(change, reveals)
+    return studies.close_round(change, closing.reveals)
 
 
 def reveal(access: Access, number: int, reveals: Reveals) -> RoundRecord:
     change, closed = access.change(), studies.find_round(access.session, access.record, number)
+    change.note(f"what round {number} reveals", closed.reveals, reveals)
     closed.reveals = reveals
     change.log(f"Round {number} now reveals {reveals}")
     return closed
@@ -53,14 +66,28 @@ def moves(access: Access, number: int) -> list[Moves]:
     """What each expert said differently in the round after this closed one."""
     studies.find_round(access.session, access.record, number)
     before = {each.expert.id: each for each in study_in(access, number).interviews}
-    found = []
-    for interview in study_in(access, number + 1).interviews:
-        then = before.get(interview.expert.id)
-        said = {question.id: question.answer for question in then.questions} if then else {}
-        changed = [
-            Move(question=each.id, title=each.title, before=said.get(each.id), after=each.answer)
-            for each in interview.questions
-            if each.answer and getattr(said.get(each.id), "said", None) != each.answer.said
-        ]
-        found.append(Moves.of(interview.expert, moves=changed))
-    return found
+    return [
+        _moves(before.get(each.expert.id), each, number + 1)
+        for each in study_in(access, number + 1).interviews
+    ]
+
+
+def _moves(then: Interview | None, now: Interview, round: int) -> Moves:
+    said = {question.id: question.answer for question in then.questions} if then else {}
+    changed, kept = [], []
+    for question in now.questions:
+        before, after = said.get(question.id), question.answer
+        if after and not (before and before.said == after.said):
+            changed.append(
+                Move(question=question.id, title=question.title, before=before, after=after)
+            )
+        elif after and question.kind != "seed":  # which is asked in one round only
+            kept.append(after.round)
+    has_answered = any(answer.round == round for answer in now.expert.standing)
+    return Moves.of(
+        now.expert,
+        moves=changed,
+        has_returned=has_answered or now.expert.has_submitted,
+        confirmed=kept.count(round),
+        unconfirmed=len(kept) - kept.count(round),
+    )

@@ -1,5 +1,5 @@
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Annotated, Literal, Self
 from uuid import UUID
@@ -8,7 +8,8 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from app.judgement.answers import Answer, Expert
 from app.judgement.classical import Weighting
-from app.judgement.pooling import PoolSettings
+from app.judgement.participation import Omission, Omitted
+from app.judgement.pooling import Curve, PoolSettings
 from app.judgement.questions import Kind
 from app.store.studies import Reveals
 from app.values import Value
@@ -19,7 +20,7 @@ Score = Annotated[
 ]
 
 
-class WhatIf(Value):
+class _Weighing(Value):
     """Whatever is absent is as the pool has it."""
 
     weights: Weighting | None = Field(
@@ -30,7 +31,11 @@ class WhatIf(Value):
     overshoot: float | None = None
 
 
-class LeavingOut(WhatIf):
+class WhatIf(_Weighing):
+    curve: Curve | None = Field(default=None, description="By default as the pool has it")
+
+
+class LeavingOut(_Weighing):
     leave_out: Literal["seeds", "experts"] = Field(default="seeds", description="What to leave out")
     most: Annotated[int, Field(ge=1, le=10)] = Field(
         default=1, description="How many to leave out at a time, at most"
@@ -54,16 +59,53 @@ class ExpertScore(OfExpert):
     hits: list[int] = Field(description="The realisations in each bin between their quantiles")
 
 
-class DecisionMaker(BaseModel):
+class LeftOut(OfExpert):
+    """An answer that the pool cannot use, whatever weight its expert has."""
+
+    question: str
+    title: str
+    state: Omitted = Field(
+        description="`after_gap` is a good answer on an arc, from someone who has none on an "
+        "earlier arc of its node"
+    )
+    reason: str
+
+    @classmethod
+    def listed(cls, omissions: Iterable[Omission]) -> list[Self]:
+        return [
+            cls.of(
+                each.expert,
+                question=each.question.id,
+                title=each.question.title,
+                state=each.state,
+                reason=each.reason,
+            )
+            for each in omissions
+        ]
+
+
+class _Combination(BaseModel):
     calibration: Score
     information: Score = Field(description="On the seeds")
     information_on_all: Score
-    cut_off: float
     quantiles: dict[str, list[float] | None] = Field(description="By item. Null for a gap")
+
+
+class PoolScores(_Combination):
+    """Those of the marginals that the source `pool` has."""
+
+    curve: Curve
+
+
+class DecisionMaker(_Combination):
+    """Cooke's, whichever curve is in force. The optimised cut-off is the best one for it."""
+
+    cut_off: float
 
 
 class Scores(BaseModel):
     experts: list[ExpertScore] = Field(description="In the order added, without the excluded")
+    pool: PoolScores
     decision_maker: DecisionMaker
     seeds: int = Field(description="With a realisation and an answer")
     fewest_seeds: int = Field(
@@ -87,6 +129,7 @@ class PooledArc(BaseModel):
     parent: str
     rank_correlation: float | None
     shares: dict[str, float] = Field(description="Who counts, by code")
+    left_out: list[LeftOut]
 
 
 class Dependence(BaseModel):
@@ -119,16 +162,28 @@ class QuestionSpread(BaseModel):
     realisation: float | None
     experts: list[ExpertStance] = Field(description="Those with a usable answer")
     pool: Sequence[float] | None
+    left_out: list[LeftOut]
 
 
 class Revealing(Value):
     reveals: Reveals = Field(default="nothing", description="To experts, and always without names")
 
 
+class Closing(Revealing):
+    number: int | None = Field(
+        default=None,
+        description="The round to close. If it is not the open one, the call answers 409",
+    )
+
+
 class Round(BaseModel, from_attributes=True):
     number: int
     reveals: Reveals
     closed_at: datetime = Field(validation_alias="at")
+
+
+class ClosedRound(Round):
+    left_out: list[LeftOut] = Field(description="The answers that its pool is without")
 
 
 class Move(BaseModel):
@@ -140,6 +195,9 @@ class Move(BaseModel):
 
 class Moves(OfExpert):
     moves: list[Move]
+    has_returned: bool = Field(description="They answered or submitted in the next round")
+    confirmed: int = Field(description="How many answers they gave again, unchanged")
+    unconfirmed: int = Field(description="How many earlier answers they did not go back to")
 
 
 class Discussion(BaseModel):

@@ -1,10 +1,15 @@
 """Scores and weights."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 from app.errors import ConflictError, InvalidInputError
 from app.judgement import robustness
+from app.judgement.classical import Scored
 from app.judgement.pooling import Pool, PoolSettings, knowable
+from app.judgement.spreads import Spread
 from app.judgement.study import Study
 from app.judgement.weighting import weighting_in_words
 from app.panel.schemas import (
@@ -13,8 +18,10 @@ from app.panel.schemas import (
     DependenceWeight,
     ExpertScore,
     LeavingOut,
+    LeftOut,
     PooledArc,
     PoolEdit,
+    PoolScores,
     PoolState,
     RobustnessCase,
     Scores,
@@ -27,12 +34,25 @@ def _shares(weights: np.ndarray) -> list[float]:
     return (weights / (weights.sum() or 1)).tolist()
 
 
-def pool_for(study: Study, what_if: WhatIf | None = None) -> Pool:
+def pool_for(study: Study, what_if: WhatIf | LeavingOut | None = None) -> Pool:
     if not study.panel:
         raise ConflictError("This model has no experts who count.")
     changes = (what_if or WhatIf()).model_dump(include=set(WhatIf.model_fields), exclude_none=True)
-    settings = PoolSettings.parse(study.settings.model_dump() | changes)
-    return study.pool if settings == study.settings else Pool(study.model, study.panel, settings)
+    return pool_with(study.pool, changes)
+
+
+def pool_with(pool: Pool, changes: Mapping[str, Any]) -> Pool:
+    return pool.under(PoolSettings.parse(pool.settings.model_dump() | dict(changes)))
+
+
+def _combination(pool: Pool, scored: Scored) -> dict[str, Any]:
+    quantiles = zip(pool.items, pool.in_units(scored.quantiles), strict=True)
+    return {
+        "calibration": scored.calibration,
+        "information": scored.information,
+        "information_on_all": scored.information_on_all,
+        "quantiles": {item.id: None if np.isnan(q).any() else q.tolist() for item, q in quantiles},
+    }
 
 
 def scores(pool: Pool) -> Scores:
@@ -50,7 +70,6 @@ def scores(pool: Pool) -> Scores:
         panel.hits.tolist(),
         strict=True,
     )
-    quantiles = zip(pool.items, pool.decision_quantiles, strict=True)
     return Scores(
         experts=[
             ExpertScore.of(each.expert, calibration=c, information=i, weight=w, hits=hits)
@@ -58,13 +77,8 @@ def scores(pool: Pool) -> Scores:
         ],
         seeds=len(panel.seeds),
         fewest_seeds=panel.fewest_seeds,
-        decision_maker=DecisionMaker(
-            calibration=decision.calibration,
-            information=decision.information,
-            information_on_all=decision.information_on_all,
-            cut_off=decision.cut_off,
-            quantiles={item.id: None if np.isnan(q).any() else q.tolist() for item, q in quantiles},
-        ),
+        pool=PoolScores(**_combination(pool, pool.scored), curve=pool.settings.curve),
+        decision_maker=DecisionMaker(**_combination(pool, decision), cut_off=decision.cut_off),
     )
 
 
@@ -98,6 +112,7 @@ def dependence(pool: Pool) -> Dependence:
                 parent=parent,
                 rank_correlation=pool.opinion.arcs[node.id][parent],
                 shares={e.code: share for e, share in zip(experts, shares, strict=True) if share},
+                left_out=LeftOut.listed(Spread(pool, node, pool.model.by_id[parent]).omissions),
             )
             for node in pool.model.parents_first
             if node.ask.arcs
@@ -133,13 +148,12 @@ def edit_pool(access: Access, edit: PoolEdit) -> None:
         i.expert.id for i in study.interviews
     }:
         raise InvalidInputError(f"There is no expert {strangers.pop()}.", field="manual")
-    settings = PoolSettings.parse(study.settings.model_dump() | changes)
-    pool = Pool(study.model, study.panel, settings)
+    pool = pool_with(study.pool, changes)
     # Each half is judged only if it was sent, so that one can be put right while the other is not.
     for_arcs = {"dependence", "manual_dependence", "known"}
     if set(changes) - for_arcs and pool.panel.answered.any() and not pool.decision.weights.any():
         raise InvalidInputError("This gives every expert a weight of zero for the marginals.")
     if set(changes) & for_arcs and pool.interviews and not pool.dependence_weights.any():
         raise InvalidInputError("This gives every expert a weight of zero for the arcs.")
-    record.pool, record.pool_revision = settings.plain(), change.revision
-    change.log("Chose the weights", {"pool": [study.settings.plain(), record.pool]})
+    record.pool, record.pool_revision = pool.settings.plain(), change.revision
+    change.log("Chose the weights")

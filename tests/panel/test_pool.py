@@ -18,7 +18,10 @@ Z = stats.norm.ppf(0.95)
 
 @pytest.fixture
 def model(analyst):
-    return analyst.model(FILE)
+    """Its pool is the mixture, whose moments are the weighted means of the experts'."""
+    model = analyst.model(FILE)
+    ok(analyst.edit("PATCH", model, "/pool", curve="mixture"))
+    return model
 
 
 @pytest.fixture
@@ -47,9 +50,7 @@ def test_the_pool_is_equal_until_the_team_chooses_and_keeps_the_experts_tails(
     analyst, model, panel
 ):
     found = pooled(analyst, model, thresholds={"b": 25})
-    assert (
-        found["weighting"] == "Pool of 2 experts, with equal weights. Not yet submitted: E1 and E2."
-    )
+    assert found["weighting"].startswith("Pool of 2 experts, with equal weights. Each marginal")
     assert found["nodes"]["b"]["mean"] == pytest.approx(5)
     assert found["chance_above"]["b"] == pytest.approx(stats.norm.sf(7.5) / 2, rel=1e-6, abs=0)
 

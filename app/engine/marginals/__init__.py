@@ -9,11 +9,12 @@ from app.engine.marginals.composite import Mixture, Simple, Truncated
 from app.engine.marginals.empirical import MOST_VALUES, Empirical
 from app.engine.marginals.ordinal import MOST_STATES, Ordinal
 from app.engine.marginals.quantiles import Quantiles, Scale, bounds_on_scale
+from app.engine.marginals.spliced import Spliced
 from app.engine.marginals.stepped import Cells, Stepped
 from app.engine.marginals.unbounded import Normal
 
 Marginal = Annotated[
-    Simple | Truncated | Mixture | Ordinal | Empirical, Field(discriminator="family")
+    Simple | Truncated | Mixture | Spliced | Ordinal | Empirical, Field(discriminator="family")
 ]
 
 SIMPLE_FAMILIES: dict[str, type[Distribution]] = {
@@ -33,6 +34,7 @@ __all__ = [
     "Ordinal",
     "Quantiles",
     "Scale",
+    "Spliced",
     "Stepped",
     "Truncated",
     "bounds_on_scale",

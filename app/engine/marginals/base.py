@@ -40,6 +40,11 @@ class Distribution(Value):
         return np.inf, np.inf
 
     @property
+    def closed_form(self) -> tuple[float, float]:
+        """The scores between which `value` needs no search for a root."""
+        return -np.inf, np.inf
+
+    @property
     def work(self) -> float:
         """About what one `value` costs, counted in drawn values."""
         return 1.0

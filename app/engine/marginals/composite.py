@@ -177,6 +177,10 @@ class Mixture(Distribution):
         return min(lower), min(upper)
 
     @property
+    def closed_form(self) -> tuple[float, float]:
+        return np.inf, -np.inf
+
+    @property
     def work(self) -> float:
         return sum(6 + len(part.kinks) for part in self.components)
 
