@@ -77,8 +77,7 @@ def _with_share(pool: Pool, shares: Iterable[Array]) -> Mask:
 
 def unweighted(pool: Pool) -> list[Part]:
     """The parts that experts have answered, but none who has a weight."""
-    equal = pool.under(pool.settings.replace(weights="equal", dependence="equal"))
-    if equal is pool:
+    if (equal := pool.equally_weighted) is pool:
         return []
     counts, answered = counting(pool), counting(equal)
     return [part for part in counts if answered[part].any() and not counts[part].any()]

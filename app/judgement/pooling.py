@@ -65,6 +65,10 @@ class Pool:
             return self
         return Pool(self.model, self.interviews, settings, self.round)
 
+    @property
+    def equally_weighted(self) -> "Pool":
+        return self.under(self.settings.replace(weights="equal", dependence="equal"))
+
     @lazy
     def _own(self) -> list[dict[str, Distribution | None]]:
         return [
