@@ -75,7 +75,8 @@ def fill(site):
 def main():
     with tempfile.TemporaryDirectory() as temporary, closing(Site(Path(temporary))) as site:
         facts, archive = fill(site)
-        assert site.run("backup", backup := Path(temporary, "backup")).returncode == 0
+        backup = Path(temporary, "backup")
+        site.run("backup", backup).check_returncode()
         SIGNED.mkdir(exist_ok=True)
         (SIGNED / "backup.sqlite3.gz").write_bytes(gzip.compress(backup.read_bytes(), mtime=0))
     (SIGNED / "archive.zip").write_bytes(archive)

@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 from sqlalchemy import Integer, MetaData, create_engine, event, func, select
 
+from app.store.upgrade.format_1 import AUTHOR
 from tests.accounts.test_accounts import sign_in
 from tests.servers import ok, wait_until
 from tests.store.make_stored import STORED, content
@@ -19,11 +20,17 @@ def facts_in(folder):
 
 
 def assert_holds(found, stored, where):
-    """A later version may tell more, but nothing else."""
-    if isinstance(stored, dict):
+    """A later version may tell more, but nothing else. An upgrade is one more change."""
+    if where.endswith(" revision") and "changes" not in where:
+        assert found >= stored, where
+    elif "/network?" in where and where.endswith(" description"):  # the weighting, in words
+        assert found.partition(".")[0] == stored.partition(".")[0], where
+    elif isinstance(stored, dict):
         for key, value in stored.items():
             assert_holds(found[key], value, f"{where} {key}")
     elif isinstance(stored, list):
+        if where.endswith("changes"):
+            found = [each for each in found if each["author"] != AUTHOR]
         for each, value in zip(found, stored, strict=True):
             assert_holds(each, value, where)
     else:
