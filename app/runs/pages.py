@@ -22,13 +22,16 @@ router = page_router("/models/{model_id}/runs")
 
 @router.get("")
 def runs(request: Request, access: OwnModel, form: Form, source: Source | None = None) -> Response:
-    source = source or opening_source(access)
+    source, version = source or opening_source(access), access.version
+    jobs = [
+        job for job in service.list_jobs(access) if not version or job.version == version.number
+    ]
     return render(
         request,
         "runs/runs.html",
         access=access,
         model=access.study_for(source).model,
-        jobs=[Job.model_validate(job) for job in service.list_jobs(access)],
+        jobs=[Job.model_validate(job) for job in jobs],
         form=form,
         source=source,
         sources=source_names(access),
@@ -101,7 +104,7 @@ def belief_bars(
         "runs/beliefs.html",
         access=access,
         job=Job.model_validate(job),
-        sources=source_names(access),
+        sources=source_names(access.at(job.version)),
         tables=finished,
         chosen=chosen,
         beliefs=beliefs,
