@@ -4,6 +4,7 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field
 
+from app.elicitation.unweighted import IF_UNWEIGHTED, IfUnweighted
 from app.engine.marginals import Scale
 from app.judgement.answers import Answer
 from app.judgement.methods import Method
@@ -28,6 +29,7 @@ class ExpertEdit(Value):
     assigned: tuple[Line, ...] | None = Field(
         default=None, description="The ids of the nodes and seeds to ask them. Null is all"
     )
+    if_unweighted: IfUnweighted | None = Field(default=None, description=IF_UNWEIGHTED)
 
 
 class Invitation(BaseModel):

@@ -69,11 +69,13 @@ class Study:
 
     @lazy
     def pool(self) -> Pool:
-        return Pool(self.model, self.panel, self.settings)
+        return Pool(self.model, self.panel, self.settings, self.round)
 
     def pool_without(self, source: str) -> Pool:
         others = [each for each in self.panel if each.expert.source != source]
-        return self.pool if others == self.panel else Pool(self.model, others, self.settings)
+        if others == self.panel:
+            return self.pool
+        return Pool(self.model, others, self.settings, self.round)
 
     def opinion(self, source: str) -> Opinion:
         if source == "model":
