@@ -45,7 +45,8 @@ class Prediction:
         if self.node.states:
             titles = (f"= {state}" for state in self.node.states)
             yield from zip(titles, batch.probabilities[self.node.id].T, strict=True)
-            return
+            if not self.node.state_values:
+                return
         yield "mean", batch.mean[:, column]
         yield "sd", batch.sd[:, column]
         for place, level in enumerate(DEFAULT_LEVELS):

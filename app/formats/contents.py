@@ -63,6 +63,7 @@ _FIELDS: dict[str, Content | None] = {
     "states": Content.STATES,
     "state_values": Content.STATES,
     "formula": Content.FORMULAS,
+    "arithmetic": Content.FORMULAS,
     "unit": Content.UNITS,
     "description": Content.DEFINITIONS,
     "low": Content.BOUNDS,

@@ -137,3 +137,26 @@ def test_matlatzinca_gets_the_arcs_that_were_filled(analyst):
     ok(analyst.api.put(f"{model}/fill", json={"arcs": "independence"}))
     written = ok(analyst.api.get(f"{model}/export?format=matlatzinca"))
     assert written["nodes"][1]["edges"][0]["cond_rank_corr"] == 0
+
+
+def test_a_version_lists_only_its_own_runs(analyst):
+    model = analyst.model({"nodes": [{"id": "a", "marginal": UNIT}]})
+    version = analyst.version(model)
+    for path, size in [(model, 111), (version, 222)]:
+        ok(analyst.api.post(f"{path}/jobs", json={"kind": "sample", "size": size}))
+    pages = [ok(analyst.pages.get(f"{path}/runs")).text for path in (model, version)]
+    assert [("111 rows" in page, "222 rows" in page) for page in pages] == [(1, 1), (0, 1)]
+
+
+def test_the_pools_network_file_gives_the_pools_numbers(analyst):
+    model = analyst.model("panel")
+    copy = analyst.model(ok(analyst.api.get(f"{model}/network?source=pool")))
+    levels = [0.001, 0.05, 0.3, 0.5, 0.95, 0.999]
+    ours, theirs = (
+        ok(analyst.api.post(f"{path}/condition", json={"source": source, "levels": levels}))[
+            "nodes"
+        ]
+        for path, source in [(model, "pool"), (copy, "model")]
+    )
+    for node, summary in ours.items():
+        assert theirs[node]["quantiles"] == pytest.approx(summary["quantiles"], rel=1e-9)

@@ -3,6 +3,7 @@
 import csv
 import re
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -156,3 +157,27 @@ def test_an_editor_settles_open_ranges_in_explore(open_page, look, analyst):
     found = ok(analyst.api.post(f"{model}/condition", json=asked))
     assert found["open_ranges"] == []
     assert found["chance_above"]["cost"] == 1 > found["chance_above"]["margin"]
+
+
+def test_suggested_arcs_say_what_they_leave_out(open_page, look, analyst):
+    x, y = np.random.default_rng(1).normal(size=(2, 90))
+    soils = np.array(["sand", "clay", "peat"])[np.digitize(x, [-0.5, 0.5])]
+    lines = ["x,y,soil", *(f"{a:.4f},{b:.4f},{c}" for a, b, c in zip(x, y, soils, strict=True))]
+    model, page = analyst.upload({"sites.csv": "\n".join(lines).encode()}), open_page(analyst)
+    (dataset,) = ok(analyst.api.get(f"{model}/data"))
+    page.goto(f"{analyst.site.url}{model}/data/{dataset['number']}/arcs")
+    expect(page.locator("#left-out")).to_contain_text("“soil” have not been put in order")
+    expect(page.get_by_text("no further arc")).to_have_count(0)
+    look(page, "data-left-out")
+
+
+def test_files_lists_what_each_download_lacks(open_page, look, analyst):
+    model, page = analyst.model("panel"), open_page(analyst)
+    node = ok(analyst.api.get(model))["nodes"][0]["id"]
+    scenario = {"name": "High", "evidence": {node: {"low": 1}}}
+    ok(analyst.api.post(f"{model}/scenarios", json=scenario))
+    page.goto(f"{analyst.site.url}{model}/files")
+    expect(page.get_by_role("row", name="Network file")).to_contain_text("scenarios")
+    expect(page.get_by_role("row", name="EXCALIBUR")).to_contain_text("the scores can change")
+    expect(page.get_by_role("row", name="Archive")).not_to_contain_text("scenarios")
+    look(page, "files-omissions")
