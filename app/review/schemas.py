@@ -130,16 +130,17 @@ class Erasure(Value):
     spellings: tuple[Name, ...] = Field(
         default=(),
         max_length=20,
-        description="What to replace in rationales, comments and notes. By default their name",
+        description="What to replace besides their name and its parts, such as a nickname",
     )
     preview: bool = Field(default=False, description="Only find the mentions, and change nothing")
 
 
 class Mention(BaseModel):
-    where: str = Field(description="Whose rationale, comment or note it is")
+    where: str = Field(description="The first place that holds the text")
     parts: list[str] = Field(description="The text as it was. Every second part is a spelling")
 
 
 class Erased(BaseModel):
     replacement: str = Field(description="What stands for their name")
     mentions: list[Mention]
+    kept: list[str] = Field(default=[], description="Where the name stays, as another's own")

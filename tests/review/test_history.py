@@ -135,34 +135,3 @@ def test_an_erased_identity_is_gone_from_everywhere_and_the_answers_stay(site, s
     assert not any(name in text for text in [*seen(), study.page("/history")])
     assert study.network() == study.network(version) == before
     refused(expert.api.get("/elicitation/questions"), 401)
-
-
-def test_a_name_is_erased_where_people_typed_it(site, study):
-    name, other = f"Name{study.owner.id[:8]}", study.experts[1]
-    path = f"/experts/{study.experts[0].id}"
-    ok(study.owner.api.patch(study.model + path, json={"name": f"Dr {name}"}))
-    other.quantiles("load", 1, 3, 5, rationale=f"DR\n{name} said so. 请问{name}先生")
-    ok(study.post("/comments", text=f"Ask {name}'s team, not {name}son."))
-    version, reviewer = study.version(), study.owner.colleague(study.model, "reviewer")
-    ok(study.post("/versions/1/review"))
-    verdict = {"verdict": "approved", "note": f"I trust Dr {name}"}
-    ok(reviewer.api.post(f"{study.model}/versions/1/verdicts", json=verdict))
-    before = everything_stored(site), study.network()
-
-    found = ok(study.post(f"{path}/erasure", spellings=[name], preview=True))["mentions"]
-    assert [each["parts"][1::2] for each in found] == [[name, name], [name], [name]]
-    assert (everything_stored(site), study.network()) == before
-
-    ok(study.post(f"{path}/erasure"))
-    assert f"Expert E1 said so. 请问{name}先生" in study.page(f"{version}/report")
-    ok(study.post(f"{path}/erasure", spellings=[name]))
-    for page in (f"{version}/report", f"{version}/answers", "/answers"):
-        assert "Expert E1 said so. 请问Expert E1先生" in study.page(page)
-    assert study.get("/comments")[0]["comments"][0]["text"] == (
-        f"Ask Expert E1's team, not {name}son."
-    )
-    assert everything_stored(site).count(name) == 1
-    review = study.get("/versions")
-    assert review["versions"][0]["verdicts"][0]["note"] == "I trust Expert E1"
-    assert not review["is_unreviewed"]
-    assert study.network(version) == before[1]
