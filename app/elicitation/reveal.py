@@ -37,7 +37,7 @@ def revealed(sitting: Sitting, questions: Iterable[Question]) -> list[Revealed]:
     closed, own = rounds[-1], sitting.expert.id
     study = load_snapshot(sitting.session, closed)
     # With equal weights, as any others would give away scores and, through them, realisations.
-    then = spreads(Pool(study.model, study.panel, PoolSettings()))
+    then = spreads(study.pool.equally_weighted)
     now, found = Pool(sitting.interview.model, [], PoolSettings()), []
     shown = _anonymiser(sitting) if closed.reveals == "rationales" else lambda _: ""
     # Seeds stay hidden, or copying the others would earn their calibration.
