@@ -11,6 +11,7 @@ from app.judgement.answers import Answer
 from app.judgement.difference import in_words
 from app.judgement.model import Node
 from app.judgement.opinion import Opinion
+from app.judgement.participation import omission
 from app.judgement.questions import question_id
 from app.judgement.study import Study, within_study
 from app.numerals import probability
@@ -25,6 +26,7 @@ class Voice(BaseModel):
     weight: float
     state: str
     answer: Answer
+    left_out: str | None = Field(default=None, description="Why the pool cannot use the answer")
 
 
 class Origin(BaseModel):
@@ -93,6 +95,10 @@ def _described(value: Any, giver: str) -> str:
     match value:
         case {"family": "mixture"} if giver == "pool":
             return "the mixture of the answers"
+        case {"family": "spliced"} if giver == "pool":
+            return "the decision maker of the answers, with the tails of their mixture"
+        case {"family": "spliced", "values": [first, *_, last]}:
+            return f"spliced: even by pieces from {in_words(first)} to {in_words(last)}, with tails"
         case {"family": "empirical", "values": values}:
             return f"empirical, from {in_words(min(values))} to {in_words(max(values))}"
         case {"family": "ordinal", "states": states, "probabilities": shares}:
@@ -119,6 +125,7 @@ def _voices(study: Study, source: str, giver: str, node: Node, parent: str | Non
             weight=weight,
             state=q.state,
             answer=q.answer,
+            left_out=out.reason if giver == "pool" and (out := omission(each, q)) else None,
         )
         for each, weight in pairs
         if (q := each.find(id)) and q.answer
