@@ -1,6 +1,14 @@
 """Evidence that is saved under a name."""
 
-from app.engine.evidence import Evidence, Interval, Observation, ends_of, not_a_state
+from app.engine.evidence import (
+    Evidence,
+    Interval,
+    Observation,
+    by_position,
+    by_value,
+    ends_of,
+    not_a_state,
+)
 from app.errors import InvalidInputError
 from app.judgement.model import Model, Node
 from app.values import Name, Value
@@ -9,7 +17,7 @@ from app.values import Name, Value
 class SavedScenario(Value):
     """By the nodes' keys, with the units that its numbers are in.
 
-    A state is kept by its number, so that it follows a change of wording.
+    A state is kept by its position, so that it follows a change of wording.
     """
 
     number: int
@@ -45,6 +53,7 @@ def _as_kept(node: Node, seen: Observation) -> Observation:
         if isinstance(seen, str):
             raise not_a_state(node.id, seen)
         return seen
+    seen = by_position(node.id, seen, node.state_values)
     if isinstance(seen, str):
         chosen = [place for place, state in enumerate(node.states) if state == seen.strip()]
     else:
@@ -65,4 +74,4 @@ def _as_kept(node: Node, seen: Observation) -> Observation:
 def _as_named(node: Node, seen: Observation) -> Observation:
     if isinstance(seen, float) and seen in range(len(node.states)):
         return node.states[int(seen)]
-    return seen
+    return by_value(seen, node.state_values)
