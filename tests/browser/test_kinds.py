@@ -72,7 +72,7 @@ def test_scenarios_sensitivity_and_a_batch(open_page, look, analyst):
     look(page, "explore-batch")
     with page.expect_download() as download:
         button(page, "Download xlsx").click()
-    assert download.value.suggested_filename == "Storm sluice predictions.xlsx"
+    assert download.value.suggested_filename.startswith("Storm sluice predictions - team")
 
 
 def test_an_expert_gives_probabilities(open_page, look, analyst):
