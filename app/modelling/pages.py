@@ -71,7 +71,7 @@ def draw(
 ) -> Response:
     model = access.model
     selected, team = model.by_key.get(node), Opinion.of_team(model)
-    threads = [] if access.version else comments.threads(access)
+    threads = comments.threads(access)
     discussed = {(each.node, each.parent) for each in threads if not each.resolved_by}
     canvas = Canvas.of([model], arcs_into(model, team.arcs, discussed), in_view, [node])
     return render(
