@@ -98,9 +98,13 @@ class Parts:
 
     @staticmethod
     def of(parts: Sequence[Distribution]) -> "Parts":
-        alike = [part for part in parts if isinstance(part, Quantiles)]
-        frames = {(part.levels, part.low, part.high, part.scale) for part in alike}
-        return _Answers(alike) if len(alike) == len(parts) and len(frames) == 1 else Parts(parts)
+        answers = [part for part in parts if isinstance(part, Quantiles)]
+        if len(answers) < len(parts):
+            return Parts(parts)
+        frames: dict[object, list[int]] = {}
+        for place, each in enumerate(answers):
+            frames.setdefault((each.levels, each.low, each.high, each.scale), []).append(place)
+        return _Answers(answers) if len(frames) == 1 else _Groups(answers, list(frames.values()))
 
     def scores(self, x: Array) -> Array:
         return np.stack([part.score(x) for part in self._parts], axis=-1)
@@ -123,6 +127,20 @@ class _Answers(Parts):
 
     def values(self, z: Array) -> Array:
         return self._first._shrink(_polylines(z, self._scores, self._knots))
+
+
+class _Groups(Parts):
+    """Answers of which some have bounds of their own. Those that are alike take one pass."""
+
+    def __init__(self, parts: Sequence[Quantiles], groups: Sequence[list[int]]) -> None:
+        self._groups = [_Answers([parts[place] for place in group]) for group in groups]
+        self._order = np.argsort(np.concatenate(groups))
+
+    def scores(self, x: Array) -> Array:
+        return np.concatenate([each.scores(x) for each in self._groups], -1)[..., self._order]
+
+    def values(self, z: Array) -> Array:
+        return np.concatenate([each.values(z) for each in self._groups], -1)[..., self._order]
 
 
 def _polylines(at: Array, xs: Array, ys: Array) -> Array:
