@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from app.engine.formula import parse_formulas, parsed
+from app.engine.formula import parse_formulas, parsed, turning_on_rounding
 from app.engine.graph import topological_order
 from app.engine.marginals import MOST_STATES, Empirical, Marginal, Ordinal, Scale, bounds_on_scale
 from app.engine.state_values import StateValues, are_state_values, values_named_by
@@ -333,7 +333,11 @@ class Model:
 
     @property
     def binary_formulas(self) -> list[str]:
-        return [id for id in self.formulas if self.by_id[id].arithmetic is None]
+        """Those that name no arithmetic, if rounding can decide in one. Else it is all one."""
+        unnamed = [id for id in self.formulas if self.by_id[id].arithmetic is None]
+        whole = (node.id for node in self.nodes if node.states and not node.state_values)
+        is_decisive = unnamed and turning_on_rounding(self.formulas.items(), whole) & {*unnamed}
+        return unnamed if is_decisive else []
 
     @property
     def titles(self) -> dict[str, str]:

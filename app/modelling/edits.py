@@ -20,6 +20,7 @@ from app.modelling.schemas import (
     ParentOrder,
     SeedEdit,
 )
+from app.modelling.undone_formulas import with_formulas_kept
 from app.store.models import Change
 from app.web.access import Access
 from app.web.edits import Edit
@@ -161,6 +162,7 @@ def lay_out(access: Access, layout: Layout) -> Edited:
 def undo(access: Access, revision: int) -> Edited:
     change = access.change()
     model, summary = change.without(revision)
+    model = with_formulas_kept(access, change.model, model, revision)
     was_undo = summary.startswith("Undid: ")
     summary = summary.removeprefix("Undid: ") if was_undo else f"Undid: {summary}"
     edited = _save(access, change, model, summary)
