@@ -38,13 +38,13 @@ def update(
     if isinstance(node, Node) and isinstance(new, Node):
         new = new.as_written(node)
         texts = formulas.following(model, node, new, in_formulas, wording_only=wording_only)
-        new = new.replace(parents=tuple(_turned(a, node.states, new.states) for a in new.parents))
+        new = new.replace(parents=tuple(turned(a, node.states, new.states) for a in new.parents))
         if "marginal" in changes or new.frame != node.frame:
             new = within_range(new, None if "marginal" in changes else node.frame)
 
     def following(child: Node) -> Node:
         parents = tuple(
-            _turned(arc, node.states, new.states).replace(id=new.id) if arc.id == node.id else arc
+            turned(arc, node.states, new.states).replace(id=new.id) if arc.id == node.id else arc
             for arc in child.parents
         )
         return child.replace(parents=parents, formula=texts.get(child.id, child.formula))
@@ -78,7 +78,7 @@ def update_details(
     return Model(details, model.quantities.values())
 
 
-def _turned(arc: Arc, old: Sequence[str], new: Sequence[str]) -> Arc:
+def turned(arc: Arc, old: Sequence[str], new: Sequence[str]) -> Arc:
     """An arc at a node with new states. Reversed, they turn its sign. Shuffled, they void it."""
     before, after = [each for each in old if each in new], [each for each in new if each in old]
     if arc.rank_correlation is None or before == after:
