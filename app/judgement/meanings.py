@@ -3,15 +3,17 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from app.judgement.model import CasesMeaning, Details, Meaning, Node, Seed
+from app.judgement.model import CasesMeaning, Details, Meaning, Node, Seed, id_for
 
 Words = str | tuple[str, ...]
 
 
 def reworded(old: Node | Seed, new: Node | Seed) -> list[str]:
-    """The fields of a meaning whose words differ."""
+    """The fields of a meaning whose words differ. A first label that spells the id does not."""
     before, after = _wording(old), _wording(new)
-    return [field for field in before if differs(before[field], after[field])]
+    fields = [field for field in before if differs(before[field], after[field])]
+    spells_id = not old.label and id_for(new.label.lower(), ()) == old.id.lower()
+    return [field for field in fields if not (field == "label" and new.label and spells_id)]
 
 
 def redefined(old: Node | Seed, new: Node | Seed, fields: Iterable[str]) -> Meaning:

@@ -3,11 +3,14 @@
 import re
 
 from app.data.ordering import undo_order
-from app.errors import NotFoundError
+from app.errors import ConflictError, NotFoundError
 from app.judgement import editing, formulas
-from app.judgement.model import Details, Model, Node, Seed, check_model_size, check_size, id_for
+from app.judgement.difference import field_name
+from app.judgement.meanings import reworded
+from app.judgement.model import Model, Node, Seed, check_model_size, check_size, id_for
 from app.judgement.untangling import untangled
-from app.judgement.wording import quoted
+from app.judgement.wording import listing, quoted
+from app.modelling.resting import answers_on
 from app.modelling.schemas import (
     ArcEdit,
     DetailsEdit,
@@ -22,6 +25,7 @@ from app.modelling.schemas import (
 )
 from app.modelling.undone_formulas import with_formulas_kept
 from app.store.models import Change
+from app.store.records import ChangeRecord
 from app.web.access import Access
 from app.web.edits import Edit
 from app.web.labels import labelling
@@ -46,11 +50,16 @@ def _begin(access: Access, reference: str, edit: Edit) -> tuple[Change, Node]:
     return change, node
 
 
-def _begin_seed(access: Access, reference: str, edit: Edit) -> tuple[Change, Seed]:
-    change = access.change()
-    seed = next((each for each in change.model.seeds if reference in (each.id, each.key)), None)
+def find_seed(model: Model, reference: str) -> Seed:
+    seed = next((each for each in model.seeds if reference in (each.id, each.key)), None)
     if seed is None:
         raise NotFoundError("There is no such seed. It may have been deleted.")
+    return seed
+
+
+def _begin_seed(access: Access, reference: str, edit: Edit) -> tuple[Change, Seed]:
+    change = access.change()
+    seed = find_seed(change.model, reference)
     edit.require_current(access, quoted(seed), seed.key, seed.revision)
     return change, seed
 
@@ -60,13 +69,8 @@ def edit_details(access: Access, edit: DetailsEdit) -> Edited:
     edit.require_current(
         access, "The model's description", "details", access.record.details_revision
     )
-    details = Details.parse(change.model.details.model_dump() | edit.changes())
-    return _save(
-        access,
-        change,
-        Model(details, change.model.quantities.values()),
-        "Edited the model's details",
-    )
+    model = editing.update_details(change.model, edit.changes(), wording_only=edit.wording_only)
+    return _save(access, change, model, "Edited the model's details")
 
 
 def add_node(access: Access, fields: NewNode) -> Edited:
@@ -88,9 +92,11 @@ def edit_node(access: Access, reference: str, edit: NodeEdit) -> Edited:
         changes.setdefault("id", node.id if _PLACEHOLDER_ID.fullmatch(derived) else derived)
     with labelling(change.model):
         model = editing.update(
-            change.model, node, changes, wording_only=edit.wording_only, in_formulas=in_formulas
+            change.model, node, changes, wording_only=_is_wording(edit), in_formulas=in_formulas
         )
-    return _save(access, change, model, f"Edited {quoted(model.by_key[node.key])}")
+    new = model.by_key[node.key]
+    return _save(access, change, model, f"Edited {quoted(new)}{_losses(node, new, edit)}")
+
 
 
 def remove_node(access: Access, reference: str, edit: Edit) -> Edited:
@@ -108,8 +114,9 @@ def add_seed(access: Access, fields: NewSeed) -> Edited:
 
 def edit_seed(access: Access, reference: str, edit: SeedEdit) -> Edited:
     change, seed = _begin_seed(access, reference, edit)
-    model = editing.update(change.model, seed, edit.changes(), wording_only=edit.wording_only)
-    return _save(access, change, model, f"Edited the seed {quoted(seed)}")
+    model = editing.update(change.model, seed, edit.changes(), wording_only=_is_wording(edit))
+    losses = _losses(seed, model.quantities[seed.key], edit)
+    return _save(access, change, model, f"Edited the seed {quoted(seed)}{losses}")
 
 
 def remove_seed(access: Access, reference: str, edit: Edit) -> Edited:
@@ -163,11 +170,53 @@ def undo(access: Access, revision: int) -> Edited:
     change = access.change()
     model, summary = change.without(revision)
     model = with_formulas_kept(access, change.model, model, revision)
+    _check_undo(access, change.model, model, revision)
     was_undo = summary.startswith("Undid: ")
     summary = summary.removeprefix("Undid: ") if was_undo else f"Undid: {summary}"
     edited = _save(access, change, model, summary)
     undo_order(access, change, revision)
     return edited
+
+
+def _is_wording(edit: NodeEdit | SeedEdit) -> bool:
+    """A new id alone is, unless the edit says otherwise, though it may stand in for a label."""
+    if "wording_only" in edit.model_fields_set:
+        return edit.wording_only
+    return set(edit.changes()) & {"id", "label", "unit", "description", "states"} == {"id"}
+
+
+def _losses(old: Node | Seed, new: Node | Seed, edit: Edit) -> str:
+    """The end of a summary, if a new unit has removed numbers."""
+    gone = set(editing.numbers_in_unit(old)) - {*editing.numbers_in_unit(new), *edit.changes()}
+    if not gone or not editing.is_new_unit(old, new.unit):
+        return ""
+    return f". Its new unit removed its {listing(sorted(map(field_name, gone)))}"
+
+
+def _check_undo(access: Access, now: Model, undone: Model, revision: int) -> None:
+    """Earlier words must not return to answers or numbers that were given under later ones."""
+    pairs = [
+        (each, then)
+        for key, each in now.quantities.items()
+        if (then := undone.quantities.get(key)) and reworded(each, then)
+    ]
+    renamed = [each for each, then in pairs if each.meaning == then.meaning]
+    if now.details.cases != undone.details.cases and now.details.meaning == undone.details.meaning:
+        renamed += now.nodes
+    earlier = access.session.get_one(ChangeRecord, (access.record.id, revision))
+    answers = answers_on(access, renamed) if renamed else []
+    is_answered = any(answer.at and answer.at > earlier.at for answer in answers)
+    is_renumbered = any(
+        each.revision > revision and getattr(each, name) == getattr(then, name) != 0
+        for each, then in pairs
+        if each.meaning.unit != then.meaning.unit and each.unit and then.unit
+        for name in editing.numbers_in_unit(each)
+    )
+    if is_answered or is_renumbered:
+        raise ConflictError(
+            f"“{earlier.summary}” cannot be undone, as numbers were given in its words since. "
+            "Edit the words instead."
+        )
 
 
 def _arc(parent: Node, node: Node) -> str:

@@ -5,9 +5,10 @@ from typing import Any
 
 from app.engine.marginals import SIMPLE_FAMILIES, Distribution, Ordinal, Quantiles, Truncated
 from app.errors import InvalidInputError
+from app.judgement.admission import misfit, within_range
+from app.judgement.framing import NO_FRAME, framed, range_in_words
 from app.judgement.model import Model, Node
 from app.judgement.wording import level_name, listing
-from app.numerals import show
 from app.web.forms import Fields
 
 FAMILY_NAMES = {
@@ -31,19 +32,25 @@ class Entry:
     name: str
     label: str
     value: float | None
-    required: bool = True
+
+
+@dataclass(frozen=True)
+class OwnRange:
+    words: str
+    without: Distribution
 
 
 class MarginalForm:
     def __init__(self, model: Model, node: Node, family: str = "") -> None:
-        self._node, marginal = node, node.marginal
-        self._cut = marginal if isinstance(marginal, Truncated) else None
-        base = self._cut.base if self._cut else marginal
+        self._node = node
+        # What is left of its bounds is its own, which only a file or the API can have given it.
+        own = node.marginal and framed(node.marginal, NO_FRAME, node.frame)
+        self._cut = own if isinstance(own, Truncated) else None
+        self._base = base = self._cut.base if self._cut else own
         self.family = family if family in SIMPLE_FAMILIES else base.family if base else "quantiles"
         self.family = "ordinal" if node.states else self.family
         self._current = dict(base) if base and base.family == self.family else {}
         self._levels = self._current.get("levels", model.details.levels)
-        self.scale = self._current.get("scale", node.scale)
 
     @property
     def entries(self) -> list[Entry]:
@@ -70,50 +77,41 @@ class MarginalForm:
         ]
 
     @property
-    def bounds(self) -> list[Entry]:
-        """Of a curve through quantiles. Like its scale, they start as the node's."""
-        if self.family != "quantiles":
-            return []
-        frame = self._current or dict(self._node)
-        return [
-            Entry("low", "Never below", frame["low"], required=False),
-            Entry("high", "Never above", frame["high"], required=False),
-        ]
+    def own_range(self) -> OwnRange | None:
+        """If the saved marginal keeps to a narrower range than the node's."""
+        node, bare = self._node, self._base
+        if not (node.marginal and bare and self._current) or misfit(node):
+            return None
+        if isinstance(bare, Quantiles):
+            bare = Quantiles(levels=bare.levels, values=bare.values)
+        try:
+            support = framed(bare, node.frame).support
+        except InvalidInputError:  # it has quantiles beyond the range, and was truncated to it
+            return None
+        if node.marginal.support == support:
+            return None
+        return OwnRange(range_in_words((*node.marginal.support, "linear")), bare)
 
-    @property
-    def frame_in_words(self) -> str:
-        ends = [f"{e.label} {show(e.value, 12)}" for e in self.bounds if e.value is not None]
-        return ", ".join([*(ends or ["no bounds"]), f"{self.scale} scale"]).capitalize()
+    def read(self, form: Fields) -> Distribution | None:
+        """Within the node's range."""
+        return within_range(self._node.replace(marginal=self._typed(form))).marginal
 
-    @property
-    def truncation(self) -> list[Entry]:
-        cut = dict(self._cut) if self._cut and self._current else {}
-        return [
-            Entry("cut_low", "Cut off below", cut.get("low"), required=False),
-            Entry("cut_high", "Cut off above", cut.get("high"), required=False),
-        ]
-
-    def read(self, form: Fields) -> Distribution:
+    def _typed(self, form: Fields) -> Distribution:
         if not self.entries:
             raise InvalidInputError("Choose a family.", field="family")
-        if empty := [e.label for e in self.entries if e.required and not form[e.name].strip()]:
+        if empty := [e.label for e in self.entries if not form[e.name].strip()]:
             raise InvalidInputError(f"This is not saved until you fill in: {listing(empty)}.")
         if states := self._node.states:
             return Ordinal.parse({"states": states, "probabilities": form.shares(len(states))})
         fields: dict[str, Any] = {}
-        for entry in self.entries + self.bounds + self.truncation:
-            in_units = entry.name in _IN_UNITS or entry.name.startswith(("value", "cut"))
-            read = form.number if entry.required else form.optional_number
-            fields[entry.name] = read(entry.name, self._node.unit if in_units else "")
-        low, high = fields.pop("cut_low"), fields.pop("cut_high")
+        for entry in self.entries:
+            in_units = entry.name in _IN_UNITS or entry.name.startswith("value")
+            fields[entry.name] = form.number(entry.name, self._node.unit if in_units else "")
         if self.family == "quantiles":
-            values = [fields.pop(f"value{place}") for place in range(len(self._levels))]
-            scale = form["curve_scale"] or self.scale
-            marginal: Distribution = Quantiles.parse(
-                {**fields, "levels": self._levels, "values": values, "scale": scale}
-            )
+            curve = {"levels": self._levels, "values": list(fields.values())}
+            marginal: Distribution = Quantiles.parse(self._current | curve)
         else:
             marginal = SIMPLE_FAMILIES[self.family].parse(fields)
-        if low is None and high is None:
-            return marginal
-        return Truncated.parse({"base": marginal, "low": low, "high": high})
+        if self._cut and self._current:
+            return Truncated.parse(dict(self._cut) | {"base": marginal})
+        return marginal

@@ -11,18 +11,23 @@ from app.engine.marginals import Distribution, Ordinal
 from app.errors import InvalidInputError
 from app.exchange.examples import list_examples
 from app.judgement import editing
+from app.judgement.admission import misfit
+from app.judgement.framing import share_cut_off
 from app.judgement.methods import Method
 from app.judgement.model import Model, Node
 from app.judgement.opinion import Opinion
 from app.judgement.wording import quoted
 from app.modelling import edits, service, statements
+from app.modelling.clarifying import ask_about_cases, typed_levels
 from app.modelling.marginal_form import FAMILY_NAMES, MarginalForm
+from app.modelling.node_form import read_edit
+from app.modelling.range_form import RANGE_NAMES, open_question, range_choice
 from app.modelling.schemas import ArcEdit, DetailsEdit, Edited, NodeEdit
 from app.modelling.steps import Steps
 from app.review import comments
 from app.store.experts import expert_records
 from app.values import DEFAULT_LEVELS
-from app.web.access import OwnModel
+from app.web.access import Access, OwnModel
 from app.web.callers import User
 from app.web.canvas import Canvas, InView, arcs_into
 from app.web.context import ThisServer, Transaction
@@ -86,16 +91,16 @@ def draw(
             for each in canvas.carded
             if each.marginal and not each.states
         },
-        has_experts=bool(expert_records(access.session, access.record)),
         selected=selected,
         threads=threads,
         method=method,
         kind=kind,
-        **(_panel(model, selected, family) if selected else {"steps": Steps.of(access, team)}),
+        **(_panel(access, selected, family) if selected else {"steps": Steps.of(access, team)}),
     )
 
 
-def _panel(model: Model, node: Node, family: str) -> dict[str, Any]:
+def _panel(access: Access, node: Node, family: str) -> dict[str, Any]:
+    model = access.model
     form = MarginalForm(model, node, family)
     try:
         arcs, obstacle = statements.arc_statements(model, node), None
@@ -105,6 +110,10 @@ def _panel(model: Model, node: Node, family: str) -> dict[str, Any]:
     return {
         "marginal_form": form,
         "families": FAMILY_NAMES,
+        "ranges": RANGE_NAMES,
+        "chosen_range": range_choice(node),
+        "open_question": open_question(access, node),
+        "misfit": misfit(node),
         "arcs": {arc.parent: arc for arc in arcs},
         "obstacle": obstacle,
         **_preview(node, node.marginal if is_saved else None),
@@ -114,6 +123,7 @@ def _panel(model: Model, node: Node, family: str) -> dict[str, Any]:
 def _preview(node: Node, marginal: Distribution | None, note: str = "") -> dict[str, Any]:
     return {
         "note": note,
+        "cut_off": share_cut_off(marginal) if marginal else 0,
         "shares": marginal.probabilities if isinstance(marginal, Ordinal) else None,
         "preview": marginal and marginal_curves(marginal, node.scale, LARGE_BINS),
         "quantiles": marginal and marginal.quantiles(DEFAULT_LEVELS).tolist(),
@@ -139,25 +149,17 @@ Revision = Annotated[int, Query()]
 def edit_details(access: OwnModel, revision: Revision, form: Form) -> Edited:
     fields: dict[str, Any] = {**form, "revision": revision}
     if "levels" in form:
-        fields["levels"] = [round(each / 100, 12) for each in form.numbers("levels", "%")]
-    return edits.edit_details(access, DetailsEdit.parse(fields))
+        fields["levels"] = typed_levels(form)
+    edit = DetailsEdit.parse(fields)
+    ask_about_cases(access, edit)
+    return edits.edit_details(access, edit)
 
 
 @router.post("/models/{model_id}/draw/nodes/{node}")
 def edit_node(access: OwnModel, node: str, revision: Revision, form: Form) -> Edited:
-    current = access.model.node(node)
-    fields: dict[str, Any] = {**form, "revision": revision}
-    for bound in {"low", "high"} & set(form):
-        fields[bound] = form.optional_number(bound, current.unit)
-    if "states" in form:
-        fields["states"] = _typed_states(form["states"])
-    if "formula" in form:
-        fields["formula"] = form["formula"].strip().removeprefix("=").strip() or None
-    for part in ("marginal", "arcs"):
-        if (asked := fields.pop(f"ask_{part}", None)) is not None:
-            fields["ask"] = {**dict(current.ask), part: asked}
+    edit = read_edit(access, access.model.node(node), revision, form)
     try:
-        return edits.edit_node(access, node, NodeEdit.parse(fields))
+        return edits.edit_node(access, node, edit)
     except InvalidInputError as refusal:
         if meant := _label_in(form["formula"], access.model):
             refusal.args = (f"{refusal} Write {quoted(meant)} as {meant.id}.",)
@@ -182,13 +184,6 @@ def set_arc(
     return edits.set_arc(
         access, node, parent, ArcEdit(revision=revision, method=method, value=value)
     )
-
-
-def _typed_states(text: str) -> list[str]:
-    """One a line. A single line cannot be one state, so it is a list with commas or semicolons."""
-    lines = text.strip().splitlines()
-    parts = re.split(r";|, ", lines[0]) if len(lines) == 1 else lines
-    return [part.strip() for part in parts if part.strip()]
 
 
 def _label_in(formula: str, model: Model) -> Node | None:

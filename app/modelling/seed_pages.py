@@ -5,6 +5,7 @@ from typing import Any
 from fastapi import Request, Response
 
 from app.modelling import edits
+from app.modelling.clarifying import ask_about_wording
 from app.modelling.schemas import NewSeed, SeedEdit
 from app.web.access import OwnModel
 from app.web.forms import Fields, Form, page_router
@@ -40,5 +41,12 @@ def add(request: Request, access: OwnModel, form: Form, realisations: bool = Fal
 def edit(
     request: Request, access: OwnModel, seed: str, form: Form, realisations: bool = False
 ) -> Response:
-    edits.edit_seed(access, seed, SeedEdit.parse(_fields(form)))
+    old = edits.find_seed(access.model, seed)
+    shown = {**dict(old), "label": old.title}  # of which only what was retyped is in a new unit
+    typed = _fields(form).items()
+    edit = SeedEdit.parse(
+        {name: value for name, value in typed if (name, value) not in shown.items()}
+    )
+    ask_about_wording(access, old, edit)
+    edits.edit_seed(access, seed, edit)
     return seeds(request, access, realisations)
