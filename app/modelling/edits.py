@@ -98,7 +98,6 @@ def edit_node(access: Access, reference: str, edit: NodeEdit) -> Edited:
     return _save(access, change, model, f"Edited {quoted(new)}{_losses(node, new, edit)}")
 
 
-
 def remove_node(access: Access, reference: str, edit: Edit) -> Edited:
     change, node = _begin(access, reference, edit)
     with labelling(change.model):

@@ -26,9 +26,8 @@ def test_the_panel_edits_a_marginal_and_arcs_by_any_method(open_page, look, anal
     enter(page, "Mean", "60,5")
     page.get_by_label("Standard deviation").fill("10")
     expect(page.locator("#preview")).to_contain_text("44 to 77")
-    page.get_by_text("Truncate").click()
-    page.evaluate("import('/static/js/address.js').then(({ go }) => go())")  # which folds nothing
-    enter(page, "Cut off above", "100")
+    enter(page, "Upper bound", "80")
+    expect(page.locator("#preview")).to_contain_text("cuts off 2.6%")
     page.get_by_label("State as").select_option("Out of 100")
     first = page.get_by_label("Think of 100 flights").first
     first.fill("30")
@@ -40,26 +39,23 @@ def test_the_panel_edits_a_marginal_and_arcs_by_any_method(open_page, look, anal
     assert nodes_of(analyst, model)["alertness"]["marginal"] == {
         "family": "truncated",
         "base": {"family": "normal", "mean": 60.5, "sd": 10},
-        "low": None,
-        "high": 100,
+        "low": 0,
+        "high": 80,
     }
 
 
-def test_a_curve_starts_with_the_nodes_bounds_and_scale_and_can_leave_them(open_page, analyst):
-    model = analyst.model({"nodes": [{"id": "leak", "high": 900, "scale": "log"}]})
+def test_a_curve_keeps_bounds_from_a_file_until_it_takes_the_nodes_range(open_page, look, analyst):
+    own = {"family": "quantiles", "levels": [0.05, 0.5, 0.95], "values": [1, 5, 100], "high": 200}
+    model = analyst.model({"nodes": [{"id": "leak", "high": 900, "scale": "log", "marginal": own}]})
     page = draw(open_page, analyst, model, "leak")
-    for label, text in {"Low (5%)": "1", "Median": "10", "High (95%)": "100"}.items():
-        enter(page, label, text)
-    expect(card(page, "leak").locator(".chart")).to_be_visible()
-    page.get_by_text("Never above 900, log scale").click()
-    page.get_by_label("Curve's scale").select_option("Linear")
-    expect(page.get_by_text("Never above 900, linear scale")).to_be_visible()
+    enter(page, "Median", "10")
+    saved(page)
+    expect(page.get_by_text("bounds of its own")).to_contain_text("at most 200")
+    look(page, "draw-own-bounds")
+    button(page, "Use the node's range").click()
+    expect(page.get_by_text("bounds of its own")).to_have_count(0)
     marginal = nodes_of(analyst, model)["leak"]["marginal"]
-    assert (marginal["values"], marginal["high"], marginal["scale"]) == (
-        [1, 10, 100],
-        900,
-        "linear",
-    )
+    assert (marginal["values"], marginal["high"], marginal["scale"]) == ([1, 10, 100], 900, "log")
 
 
 def test_a_cycle_is_shown_and_a_bad_number_stays_beside_its_message(open_page, look, analyst):
@@ -121,12 +117,14 @@ def test_a_second_tab_does_not_overwrite_the_first_unasked(open_page, look, anal
     first, second = (draw(open_page, analyst, model, "Rest on board", refusals=True) for _ in "ab")
     second.get_by_label("Unit").fill("s")
     enter(first, "Unit", "h")
+    button(first, "Wording only").click()
     saved(first)
     second.get_by_label("Unit").press("Tab")
     expect(second.locator(".panel .error")).to_contain_text("since you loaded it")
     look(second, "draw-conflict")
     assert nodes_of(analyst, model)["rest"]["unit"] == "h"
     button(second, "Save mine anyway").click()
+    button(second, "Wording only").click()
     saved(second)
     assert nodes_of(analyst, model)["rest"]["unit"] == "s"
 

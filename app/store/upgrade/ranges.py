@@ -31,7 +31,9 @@ def obey_ranges(study: StoredStudy) -> str | None:
         "The team's marginal now keeps within the node's range for {}.": fitted,
         "The team's marginal contradicts the node's range for {}: change one of them.": misfits,
     }
-    return " ".join(text.format(_named(nodes)) for text, nodes in sentences.items() if nodes) or None
+    return (
+        " ".join(text.format(_named(nodes)) for text, nodes in sentences.items() if nodes) or None
+    )
 
 
 def _named(nodes: list[Node]) -> str:
