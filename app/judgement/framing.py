@@ -15,6 +15,7 @@ from app.engine.marginals import (
     Ordinal,
     Quantiles,
     Scale,
+    Spliced,
     Truncated,
     bounds_on_scale,
 )
@@ -66,11 +67,14 @@ def framed(marginal: Distribution, frame: Frame, former: Frame | None = None) ->
     new, old = _Range.of(frame), _Range.of(former)
     if isinstance(marginal, Mixture):
         return _mixture(marginal, new, old)
+    if isinstance(marginal, Spliced):
+        if not new.low < marginal.values[0] < marginal.values[-1] < new.high:
+            raise _passing(marginal.values[0], marginal.values[-1])
+        return Spliced.parse(dict(marginal) | {"tails": _mixture(marginal.tails, new, old)})
     if isinstance(marginal, Truncated) or marginal.family in SIMPLE_FAMILIES:
         return _truncated(*_cut(marginal, new, old))
     if not new.holds(marginal):
-        low, high = marginal.support
-        raise InvalidInputError(f"Its values run from {low:.12g} to {high:.12g}.")
+        raise _passing(*marginal.support)
     return marginal
 
 
@@ -83,6 +87,10 @@ def share_cut_off(marginal: Distribution) -> float:
 
 def range_in_words(frame: Frame) -> str:
     return str(_Range.of(frame)) or "any value"
+
+
+def _passing(low: float, high: float) -> InvalidInputError:
+    return InvalidInputError(f"Its values run from {low:.12g} to {high:.12g}.")
 
 
 def _curve(curve: Quantiles, frame: Frame, former: Frame) -> Quantiles:

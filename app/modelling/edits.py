@@ -3,14 +3,13 @@
 import re
 
 from app.data.ordering import undo_order
-from app.errors import ConflictError, NotFoundError
+from app.errors import NotFoundError
 from app.judgement import editing, formulas
 from app.judgement.difference import field_name
-from app.judgement.meanings import reworded
 from app.judgement.model import Model, Node, Seed, check_model_size, check_size, id_for
 from app.judgement.untangling import untangled
 from app.judgement.wording import listing, quoted
-from app.modelling.resting import answers_on
+from app.modelling.resting import check_undo
 from app.modelling.schemas import (
     ArcEdit,
     DetailsEdit,
@@ -25,7 +24,6 @@ from app.modelling.schemas import (
 )
 from app.modelling.undone_formulas import with_formulas_kept
 from app.store.models import Change
-from app.store.records import ChangeRecord
 from app.web.access import Access
 from app.web.edits import Edit
 from app.web.labels import labelling
@@ -169,7 +167,7 @@ def undo(access: Access, revision: int) -> Edited:
     change = access.change()
     model, summary = change.without(revision)
     model = with_formulas_kept(access, change.model, model, revision)
-    _check_undo(access, change.model, model, revision)
+    check_undo(access, change.model, model, revision)
     was_undo = summary.startswith("Undid: ")
     summary = summary.removeprefix("Undid: ") if was_undo else f"Undid: {summary}"
     edited = _save(access, change, model, summary)
@@ -190,32 +188,6 @@ def _losses(old: Node | Seed, new: Node | Seed, edit: Edit) -> str:
     if not gone or not editing.is_new_unit(old, new.unit):
         return ""
     return f". Its new unit removed its {listing(sorted(map(field_name, gone)))}"
-
-
-def _check_undo(access: Access, now: Model, undone: Model, revision: int) -> None:
-    """Earlier words must not return to answers or numbers that were given under later ones."""
-    pairs = [
-        (each, then)
-        for key, each in now.quantities.items()
-        if (then := undone.quantities.get(key)) and reworded(each, then)
-    ]
-    renamed = [each for each, then in pairs if each.meaning == then.meaning]
-    if now.details.cases != undone.details.cases and now.details.meaning == undone.details.meaning:
-        renamed += now.nodes
-    earlier = access.session.get_one(ChangeRecord, (access.record.id, revision))
-    answers = answers_on(access, renamed) if renamed else []
-    is_answered = any(answer.at and answer.at > earlier.at for answer in answers)
-    is_renumbered = any(
-        each.revision > revision and getattr(each, name) == getattr(then, name) != 0
-        for each, then in pairs
-        if each.meaning.unit != then.meaning.unit and each.unit and then.unit
-        for name in editing.numbers_in_unit(each)
-    )
-    if is_answered or is_renumbered:
-        raise ConflictError(
-            f"“{earlier.summary}” cannot be undone, as numbers were given in its words since. "
-            "Edit the words instead."
-        )
 
 
 def _arc(parent: Node, node: Node) -> str:

@@ -1,9 +1,13 @@
-"""What rests on a quantity's meaning: experts' answers, and scenarios."""
+"""What rests on a quantity's meaning: experts' answers, scenarios and the team's numbers."""
 
 from collections.abc import Iterable
 
+from app.errors import ConflictError
 from app.judgement.answers import Answer
-from app.judgement.model import Node, Seed
+from app.judgement.editing import numbers_in_unit
+from app.judgement.meanings import reworded
+from app.judgement.model import Model, Node, Seed
+from app.store.records import ChangeRecord
 from app.web.access import Access
 
 
@@ -23,3 +27,29 @@ def count_scenarios_on(access: Access, quantity: Node | Seed) -> int:
     """Those whose evidence is in its unit or states."""
     scenarios = access.study_for("model").scenarios
     return sum(each.units.get(quantity.key) == quantity.meaning.terms for each in scenarios)
+
+
+def check_undo(access: Access, now: Model, undone: Model, revision: int) -> None:
+    """Earlier words must not return to answers or numbers that were given under later ones."""
+    pairs = [
+        (each, then)
+        for key, each in now.quantities.items()
+        if (then := undone.quantities.get(key)) and reworded(each, then)
+    ]
+    renamed = [each for each, then in pairs if each.meaning == then.meaning]
+    if now.details.cases != undone.details.cases and now.details.meaning == undone.details.meaning:
+        renamed += now.nodes
+    earlier = access.session.get_one(ChangeRecord, (access.record.id, revision))
+    answers = answers_on(access, renamed) if renamed else []
+    is_answered = any(answer.at and answer.at > earlier.at for answer in answers)
+    is_renumbered = any(
+        each.revision > revision and getattr(each, name) == getattr(then, name) != 0
+        for each, then in pairs
+        if each.meaning.unit != then.meaning.unit and each.unit and then.unit
+        for name in numbers_in_unit(each)
+    )
+    if is_answered or is_renumbered:
+        raise ConflictError(
+            f"“{earlier.summary}” cannot be undone, as numbers were given in its words since. "
+            "Edit the words instead."
+        )

@@ -27,7 +27,7 @@ def test_the_panel_edits_a_marginal_and_arcs_by_any_method(open_page, look, anal
     page.get_by_label("Standard deviation").fill("10")
     expect(page.locator("#preview")).to_contain_text("44 to 77")
     enter(page, "Upper bound", "80")
-    expect(page.locator("#preview")).to_contain_text("cuts off 2.6%")
+    expect(page.locator("#preview")).to_contain_text("cuts off 2.56%")
     page.get_by_label("State as").select_option("Out of 100")
     first = page.get_by_label("Think of 100 flights").first
     first.fill("30")

@@ -17,6 +17,7 @@ def test_states_and_a_formula_are_drawn(open_page, look, analyst):
     button(page, "Ordinal").click()
     expect(page.get_by_label("States from low to high")).to_be_focused()
     enter(page, "States from low to high, one a line", "light, heavy")
+    button(page, "Let the results change").click()
     enter(page, "light", "70")
     enter(page, "heavy", "30")
     expect(card(page, "Damage if flooded")).to_contain_text("30%")

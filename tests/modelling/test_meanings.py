@@ -74,8 +74,8 @@ def test_a_restored_node_does_not_escape_new_cases(analyst, model, expert, edit,
     deleted = [ok(analyst.edit("DELETE", model, f"/nodes/{key}")) for key in keys]
     edit(cases="years")
     for key, deletion in zip(keys, deleted, strict=True):
-        restoring = f"changes/{deletion['revision']}/undo" if by_undo else f"deleted/{key}/restore"
-        ok(analyst.api.post(f"{model}/{restoring}"))
+        restoring = f"{model}/deleted/nodes/{key}/restore"
+        ok(undo(analyst, model, deletion) if by_undo else analyst.api.post(restoring))
     assert stale(expert) == {"breach", "depth"}
     assert "meaning" not in ok(analyst.api.get(f"{model}/export"))
 

@@ -74,6 +74,16 @@ def test_a_mixture_is_truncated_as_a_whole(analyst):
     assert cdf(quantiles(analyst, model)) == pytest.approx(LEVELS)
 
 
+def test_a_pools_curve_keeps_its_quantiles_within_a_later_bound(analyst):
+    tails = {"family": "mixture", "components": [NORMAL], "weights": [1]}
+    model = model_of(analyst, marginal={**CURVE, "family": "spliced", "tails": tails})
+    before = quantiles(analyst, model)
+    ok(edit(analyst, model, low=0))
+    lower_tail = stats.truncnorm(-10 / 12, -8 / 12, 10, 12)
+    assert quantiles(analyst, model) == pytest.approx([lower_tail.ppf(0.02), *before[1:]])
+    assert "run from 2 to 40" in refused(edit(analyst, model, low=3))
+
+
 @pytest.mark.parametrize(
     "own",
     [
@@ -132,7 +142,7 @@ def test_an_upgrade_moves_marginals_and_no_range():
     )
     cost, leak, own, data = quantities.values()
     untouched = repr([own, data])
-    study = StoredStudy(pool={}, scenarios=[], quantities=quantities, snapshots=[])
+    study = StoredStudy(pool={}, scenarios=[], quantities=quantities, answers=[], snapshots=[])
     assert obey_ranges(study) == (
         "The team's marginal now keeps within the node's range for “cost” and “leak”. "
         "The team's marginal contradicts the node's range for “data”: change one of them."
