@@ -24,6 +24,7 @@ from app.errors import InvalidInputError
 
 Frame = tuple[float | None, float | None, Scale]
 NO_FRAME: Frame = None, None, "linear"
+NOTABLE_SHARE = 0.005  # of a family, for its truncation to be mentioned
 
 _LEAST_LOG_SHARE = np.log(1e-12)
 

@@ -183,7 +183,10 @@ def _is_wording(edit: NodeEdit | SeedEdit) -> bool:
 
 
 def _losses(old: Node | Seed, new: Node | Seed, edit: Edit) -> str:
-    """The end of a summary, if a new unit has removed numbers."""
+    """The end of a summary, if a new unit or new states have removed numbers."""
+    if isinstance(old, Node) and isinstance(new, Node) and old.states and new.states:
+        is_lost = old.marginal and not new.marginal and "marginal" not in edit.changes()
+        return ". Its new states removed its probabilities" if is_lost else ""
     gone = set(editing.numbers_in_unit(old)) - {*editing.numbers_in_unit(new), *edit.changes()}
     if not gone or not editing.is_new_unit(old, new.unit):
         return ""

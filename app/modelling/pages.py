@@ -12,7 +12,7 @@ from app.errors import InvalidInputError
 from app.exchange.examples import list_examples
 from app.judgement import editing
 from app.judgement.admission import misfit
-from app.judgement.framing import share_cut_off
+from app.judgement.framing import NOTABLE_SHARE, share_cut_off
 from app.judgement.methods import Method
 from app.judgement.model import Model, Node
 from app.judgement.opinion import Opinion
@@ -121,9 +121,10 @@ def _panel(access: Access, node: Node, family: str) -> dict[str, Any]:
 
 
 def _preview(node: Node, marginal: Distribution | None, note: str = "") -> dict[str, Any]:
+    cut_off = share_cut_off(marginal) if marginal else 0
     return {
         "note": note,
-        "cut_off": share_cut_off(marginal) if marginal else 0,
+        "cut_off": cut_off if cut_off >= NOTABLE_SHARE else None,
         "shares": marginal.probabilities if isinstance(marginal, Ordinal) else None,
         "preview": marginal and marginal_curves(marginal, node.scale, LARGE_BINS),
         "quantiles": marginal and marginal.quantiles(DEFAULT_LEVELS).tolist(),

@@ -127,6 +127,13 @@ def test_no_number_changes_its_unit_unless_it_is_sent_again(analyst, model, edit
     assert (back["unit"], back["high"], back["marginal"]) == ("metres", 10, DEPTH)
 
 
+def test_the_summary_says_that_a_further_state_removes_the_probabilities(edit):
+    odds = {"family": "ordinal", "states": ["no", "yes"], "probabilities": [0.9, 0.1]}
+    edit("/nodes/breach", marginal=odds)
+    edited = edit("/nodes/breach", states=["no", "partly", "yes"])
+    assert edited["summary"].endswith("Its new states removed its probabilities")
+
+
 def test_a_first_unit_keeps_the_numbers(analyst):
     model = analyst.model({"nodes": [{"id": "depth", "high": 10, "marginal": DEPTH}]})
     (node,) = ok(analyst.edit("PATCH", model, "/nodes/depth", unit="m"))["nodes"]

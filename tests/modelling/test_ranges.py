@@ -1,11 +1,15 @@
 """A node has one range and scale, and every marginal obeys them."""
 
+from uuid import UUID, uuid4
+
 import numpy as np
 import pytest
 from scipy import stats
+from sqlalchemy import select
 
 from app.exchange.examples import list_examples
 from app.judgement.model import Node, NodeFields
+from app.store.records import ModelRecord, QuantityRecord
 from app.store.upgrade.ranges import obey_ranges
 from app.store.upgrade.stored import StoredStudy
 from tests.servers import ok, refused
@@ -125,6 +129,29 @@ def test_what_cannot_obey_is_refused_however_it_is_written(analyst, own, why):
     ):
         assert "does not fit the node's range, at least 0." in refused(response)
         assert why in refused(response)
+
+
+def stored_unchecked(analyst, own):
+    """A model whose marginal passes its node's lower bound of 0, as a release could store it."""
+    model = model_of(analyst, marginal=own)
+    with analyst.site.database.transaction() as session:
+        record = session.get_one(ModelRecord, UUID(model.removeprefix("/models/")))
+        row = session.scalars(select(QuantityRecord).filter_by(model_id=record.id)).one()
+        row.data, record.stamp = row.data | {"low": 0}, uuid4()
+    return model
+
+
+@pytest.mark.parametrize(("own", "obeys"), [(NORMAL, True), (DATA, False)])
+def test_a_version_keeps_its_numbers_and_its_restoration_obeys_if_it_can(analyst, own, obeys):
+    model = stored_unchecked(analyst, own)
+    version = analyst.version(model)
+    ok(edit(analyst, model, marginal=None))
+    ok(analyst.api.post(f"{model}/versions/1/restore"))
+    assert quantiles(analyst, version)[0] < 0
+    assert (quantiles(analyst, model)[0] > 0) == obeys
+    (node,) = ok(edit(analyst, model, label="Still editable"))["nodes"]
+    panel = ok(analyst.pages.get(f"{model}/draw?node={node['key']}")).text
+    assert ("does not fit the node" not in panel) == obeys
 
 
 def test_an_upgrade_moves_marginals_and_no_range():
