@@ -91,9 +91,9 @@ def _ask_about_names(texts: Mapping[str, str], node: Node, names: Mapping[str, s
         for used, state, _ in parsed(text).states:
             if used == node.id and names.get(state, state) != state:
                 raise AmbiguityError(
-                    f"'{node.id}' would have no state '{state}', which the formula of '{id}' names. "
-                    f"Is the state '{names[state]}' to take its place? If not, change the formula "
-                    "first.",
+                    f"'{node.id}' would have no state '{state}', which the formula of '{id}' "
+                    f"names. Is the state '{names[state]}' to take its place? If not, change the "
+                    "formula first.",
                     {"Use the new names in formulas": {"formulas": "rewrite"}},
                     field="states",
                 )
