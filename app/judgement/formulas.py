@@ -52,7 +52,12 @@ def check_file(model: Model) -> None:
 
 def portable(formula: str, nodes: Mapping[str, Node]) -> str:
     """A stored formula in a form that means the same if it is written anew, with its nodes."""
-    text = with_commas_spaced(formula)
+    return for_named_values(with_commas_spaced(formula), nodes)
+
+
+def for_named_values(formula: str, nodes: Mapping[str, Node]) -> str:
+    """One that gives the same once the states of these nodes count as their names say."""
+    text = formula
     for used in (nodes[id] for id in parsed(formula).names if id in nodes and nodes[id].states):
         anew = used.replace(state_values=values_named_by(used.states, used.unit))
         old, new = _numbering(used), _numbering(anew)
@@ -102,9 +107,9 @@ def _ask_about_names(texts: Mapping[str, str], node: Node, names: Mapping[str, s
 def _with_results_kept(
     texts: Mapping[str, str], old: Node, new: Node, names: Mapping[str, str], *, is_wanted: bool
 ) -> dict[str, str]:
-    rewritten = {id: _rewritten(text, old, new, names) for id, text in texts.items()}
-    changed = [f"'{id}'" for id in texts if rewritten[id] != texts[id]]
-    possible = {id: text for id, text in rewritten.items() if text is not None}
+    kept = {id: rewritten(text, old, new, names) for id, text in texts.items()}
+    changed = [f"'{id}'" for id in texts if kept[id] != texts[id]]
+    possible = {id: text for id, text in kept.items() if text is not None}
     can_rewrite = len(possible) == len(texts)
     is_reordered = set(old.states) == set(new.states) and old.unit == new.unit
     if can_rewrite and (not changed or is_reordered or is_wanted):
@@ -118,16 +123,14 @@ def _with_results_kept(
     )
 
 
-def changes_meaning(formula: str, old: Node, new: Node) -> bool:
-    """Whether the same text gives other results once one of its nodes has changed in this way."""
-    return _rewritten(formula, old, new, {}) != formula
-
-
-def _rewritten(formula: str, old: Node, new: Node, names: Mapping[str, str]) -> str | None:
+def rewritten(
+    formula: str, old: Node, new: Node, names: Mapping[str, str] | None = None
+) -> str | None:
+    """For a node's new states, so that it gives what it gave. None if no formula would."""
     if (old.states, old.state_values) == (new.states, new.state_values):
         return formula
     if old.states and new.states:
-        before = {names.get(state, state): x for state, x in _numbering(old).items()}
+        before = {(names or {}).get(state, state): x for state, x in _numbering(old).items()}
         after = _numbering(new)
         is_quantity = old.state_values and new.state_values
         if not (is_quantity or before.keys() & after.keys()):

@@ -7,7 +7,7 @@ import numpy as np
 
 from app.engine.formula import rounding
 from app.engine.formula.program import Apply, Position, State, compile_steps
-from app.engine.formula.rounding import Inexact
+from app.engine.formula.rounding import Inexact, Origin
 from app.engine.formula.tokens import refusal, tokenise
 from app.engine.normal import Array
 from app.errors import InvalidInputError, RefusalError, TooLargeError
@@ -65,6 +65,29 @@ class Formula:
                     f"'{node}' has no state '{state[:80]}'. It has {', '.join(states[node])}."
                 )
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether its result is sure to be a whole number, such as true or false."""
+        last = self._steps[-1]
+        return isinstance(last, Apply) and last.function.kind in rounding.WHOLE_RESULTS
+
+    def turns_on_rounding(self, inputs: Mapping[str, Origin]) -> bool:
+        """Whether binary and decimal arithmetic can differ in more than its last digits."""
+        stack: list[Origin] = []
+        for step in self._steps:
+            match step:
+                case Apply(function, count):
+                    if rounding.can_decide(function, stack[-count:]):
+                        return True
+                    stack[-count:] = [rounding.origin_of(function, stack[-count:])]
+                case str():
+                    stack.append(inputs.get(step, Origin.GIVEN))
+                case float() if not step.is_integer():
+                    stack.append(Origin.GIVEN)
+                case _:
+                    stack.append(Origin.WHOLE)
+        return False
+
     def evaluate(
         self,
         values: Mapping[str, Array],
@@ -111,6 +134,15 @@ def quoted_state(name: str) -> str:
 
 
 parsed = lru_cache(maxsize=4096)(Formula)
+
+
+def turning_on_rounding(texts: Iterable[tuple[str, str]], whole: Iterable[str]) -> set[str]:
+    """The ids of those formulas in which rounding can decide. `whole` nodes have whole values."""
+    formulas = [(node, parsed(text)) for node, text in texts]
+    inputs = dict.fromkeys(whole, Origin.WHOLE) | {
+        node: Origin.WHOLE if each.is_whole else Origin.COMPUTED for node, each in formulas
+    }
+    return {node for node, each in formulas if each.turns_on_rounding(inputs)}
 
 
 def parse_formulas(

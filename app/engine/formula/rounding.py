@@ -6,23 +6,48 @@ its own rounding error, so a small number such as `1 - (1 - 1e-14)` stays what i
 """
 
 from collections.abc import Sequence
+from enum import IntEnum
 from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from app.engine.formula.operations import Function
+from app.engine.formula.operations import FUNCTIONS, Function
 from app.engine.normal import Array
 
 _UNIT_ROUNDOFF = 2.0**-53
 _MOST_ROUNDINGS = 1000
 _EXACT_POWERS = 22  # of ten, as doubles
-_KEEP_WHOLE = frozenset(["sum", "product", "selection", "comparison", "logic", "step", "remainder"])
+WHOLE_RESULTS = frozenset(["comparison", "logic", "step"])
+_KEEP_WHOLE = WHOLE_RESULTS | {"sum", "product", "selection", "remainder"}
 
 # For each binary exponent of an error, the decimal places that lie a hundred times above it.
 _PLACES = np.floor(-np.log10(2) * (np.arange(2048) - 1022) - 2).astype(np.intp).clip(-300, 300)
 _SCALES = np.array([float(f"1e{places}") for places in _PLACES])
+
+
+class Origin(IntEnum):
+    """What a formula's text tells of an intermediate result, from the least error to the most."""
+
+    WHOLE = 0
+    GIVEN = 1
+    COMPUTED = 2
+
+
+def origin_of(function: Function, operands: Sequence[Origin]) -> Origin:
+    if function.kind in WHOLE_RESULTS or (function.kind in _KEEP_WHOLE and not any(operands)):
+        return Origin.WHOLE
+    return max(operands) if function.kind == "selection" else Origin.COMPUTED
+
+
+def can_decide(function: Function, operands: Sequence[Origin]) -> bool:
+    """Whether the operands' rounding errors can make the result jump."""
+    if function.kind == "remainder" or (function.kind == "round" and len(operands) > 1):
+        return any(operands)
+    if function is FUNCTIONS["if"]:
+        return operands[0] is Origin.COMPUTED
+    return function.kind in (*WHOLE_RESULTS, "round") and Origin.COMPUTED in operands
 
 
 class Inexact(NamedTuple):

@@ -1,15 +1,16 @@
 """Moving a study to counts as ties, states as the numbers that name them, and decimal formulas.
 
-Snapshots lack the fields that these steps add, and so give what they gave.
+A field is added only where a number can change, so that an approved model stays as it was approved.
+Snapshots get none, and so give what they gave.
 """
 
 from collections import Counter
 from collections.abc import Sequence
 
-from app.engine.formula import parsed
-from app.engine.state_values import values_named_by
+from app.engine.formula import parsed, turning_on_rounding
+from app.engine.state_values import StateValues, values_named_by
 from app.errors import RefusalError
-from app.judgement.formulas import portable
+from app.judgement.formulas import for_named_values
 from app.judgement.model import Node
 from app.judgement.wording import listing
 from app.store.records import Json
@@ -28,68 +29,79 @@ def read_counts_as_ties(study: StoredStudy) -> str | None:
             pairs = zip(marginal["values"], marginal["counts"], strict=True)
             largest = max((count for value, count in pairs if listed[value] == 1), default=1)
             cases = sum(marginal["counts"])
-            is_condensed = cases > _MOST_KEPT and largest <= _GROUP_SHARE * cases
-            marginal["condensed"] = is_condensed
-            changed += [node] if largest > 1 and not is_condensed else []
+            if largest > (_GROUP_SHARE * cases if cases > _MOST_KEPT else 1):
+                marginal["condensed"] = False
+                changed.append(node)
     return f"The counts of {_named(changed)} now stand for equal values." if changed else None
 
 
 def value_states_by_name(study: StoredStudy) -> str | None:
-    """Formulas are rewritten to give what they gave, also where a comma was in doubt."""
+    """Formulas are rewritten to give what they gave."""
     nodes = [each for each in study.quantities.values() if "parents" in each]
     formulas = [each for each in nodes if each.get("formula") is not None]
     ordinals = _ordinals(nodes, formulas)
     rewritten, valued = [], []
     for each in formulas:
-        if (text := _portable(each["formula"], ordinals)) not in (None, each["formula"]):
+        if (text := _rewritten(each["formula"], ordinals)) not in (None, each["formula"]):
             each["formula"] = text
             rewritten.append(each)
     used = {id for each in formulas for id in parsed(each["formula"]).names}
     for node in nodes:
-        values = values_named_by(node["states"], node["unit"])
         is_safe = node["id"] in ordinals or node["id"] not in used
-        is_new = not node.get("state_values") and values != tuple(range(len(node["states"])))
-        if values and is_new and is_safe:
+        if is_safe and (values := _new_values(node)):
             node["state_values"] = list(values)
             valued.append(node)
     sentences = [
         valued and f"The states of {_named(valued)} now count as the numbers that name them.",
         rewritten
-        and f"The formulas of {_named(rewritten)} now spell out how they were being read. Check "
+        and f"The formulas of {_named(rewritten)} were rewritten to give what they gave. Check "
         "that this is what was meant.",
     ]
     return " ".join(each for each in sentences if each) or None
 
 
 def compute_in_decimals(study: StoredStudy) -> str | None:
-    quantities = study.quantities.values()
-    binary = [q for q in quantities if q.get("formula") is not None and not q.get("arithmetic")]
-    for each in binary:
+    nodes = study.quantities.values()
+    formulas = [each for each in nodes if each.get("formula") is not None]
+    whole = {each["id"] for each in nodes if each.get("states")}
+    whole -= {each["id"] for each in nodes if each.get("state_values") or not each.get("states")}
+    ids = turning_on_rounding(((each["id"], each["formula"]) for each in formulas), whole)
+    changed = [each for each in formulas if each["id"] in ids and not each.get("arithmetic")]
+    for each in changed:
         each["arithmetic"] = "decimal"
-    return "Rounding no longer decides a comparison in or of a formula." if binary else None
+    return f"Rounding no longer decides the result of {_named(changed)}." if changed else None
+
+
+def _new_values(node: Json) -> StateValues | None:
+    values = values_named_by(node["states"], node["unit"])
+    return (
+        None if node.get("state_values") or values == tuple(range(len(node["states"]))) else values
+    )
 
 
 def _ordinals(nodes: Sequence[Json], formulas: Sequence[Json]) -> dict[str, Node]:
-    """By id, those that formulas can be rewritten for. A deleted node may share another's id."""
+    """By id, those to get values, which formulas can be rewritten for.
+
+    An id that a deleted node shares with another does not say which of them a formula means.
+    """
     ids = Counter(node["id"] for node in nodes)
     ordinals = {
         node["id"]: Node.model_construct(
             id=node["id"],
             unit=node["unit"],
             states=tuple(node["states"]),
-            state_values=tuple(node.get("state_values") or ()) or None,
         )
         for node in nodes
-        if node["states"] and ids[node["id"]] == 1
+        if _new_values(node) and ids[node["id"]] == 1
     }
-    stuck = [each["formula"] for each in formulas if _portable(each["formula"], ordinals) is None]
+    stuck = [each["formula"] for each in formulas if _rewritten(each["formula"], ordinals) is None]
     kept = {id for text in stuck for id in parsed(text).names}
     return {id: node for id, node in ordinals.items() if id not in kept}
 
 
-def _portable(formula: str, ordinals: dict[str, Node]) -> str | None:
+def _rewritten(formula: str, ordinals: dict[str, Node]) -> str | None:
     try:
-        return portable(formula, ordinals)
+        return for_named_values(formula, ordinals)
     except RefusalError:  # it would be too long
         return None
 
