@@ -1,9 +1,7 @@
 """An answer counts only while it means what its expert saw."""
 
-import io
 import math
 
-import openpyxl
 import pytest
 from bs4 import BeautifulSoup
 from scipy import stats
@@ -11,6 +9,7 @@ from scipy import stats
 from app.judgement.staleness import MAX_DRIFT, drift
 from tests.networks import UNIT
 from tests.servers import ok, refused
+from tests.sheets import Sheet
 
 ARCS = {"marginal": False, "arcs": True}
 DIKE = {
@@ -134,28 +133,6 @@ def panel(analyst):
         expert.quantiles(node, 2, 20, 40)
     expert.arc("cost", "rain", 0.7, "exceedance")
     return model, expert
-
-
-class Sheet:
-    """A downloaded sheet of answers, by question and column."""
-
-    def __init__(self, analyst, model):
-        self.analyst, self.model = analyst, model
-        content = ok(analyst.api.get(f"{model}/export?format=xlsx")).content
-        self.book = openpyxl.load_workbook(io.BytesIO(content))
-        header, *rows = self.book["Answers"].rows
-        rows = [dict(zip([cell.value for cell in header], row, strict=True)) for row in rows]
-        self.rows = {row["Question"].value: row for row in rows}
-
-    def fill(self, question, cells):
-        for column, value in cells.items():
-            self.rows[question][column].value = value
-        return self
-
-    def upload(self):
-        self.book.save(file := io.BytesIO())
-        files = {"file": ("answers.xlsx", file.getvalue())}
-        return self.analyst.api.post(f"{self.model}/answers", files=files)
 
 
 def test_a_sheet_from_before_a_new_definition_is_kept_and_asked_again(analyst):
