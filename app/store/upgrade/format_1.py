@@ -7,6 +7,7 @@ from app.formats.snapshot import fingerprint
 from app.store.records import Json, now
 from app.store.upgrade.answers import limit_drift, pool_as_scored
 from app.store.upgrade.numbers import compute_in_decimals, read_counts_as_ties, value_states_by_name
+from app.store.upgrade.ranges import obey_ranges
 from app.store.upgrade.review import link_to_versions
 from app.store.upgrade.stored import Step, StoredStudy
 
@@ -19,6 +20,7 @@ _STEPS: tuple[Step, ...] = (
     read_counts_as_ties,
     value_states_by_name,
     compute_in_decimals,
+    obey_ranges,
 )
 
 
