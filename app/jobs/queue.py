@@ -16,7 +16,7 @@ from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from app.jobs.runner import UNFINISHED, Runner
-from app.store.database import Database
+from app.store.database import Database, configure_sqlite
 from app.store.records import JobRecord, now
 
 _NAME = "beliefvine"
@@ -136,6 +136,8 @@ class Queue:
     @contextmanager
     def working(self, runner: Runner) -> Iterator[None]:
         """Run jobs in this process for as long as the block lasts."""
+        # Any connection to SQLite may checkpoint the others' writes, so DBOS's must flush as well.
+        on_connect = [(configure_sqlite, "connect")] if self._database.is_sqlite else []
         DBOS(
             config={
                 "name": _NAME,
@@ -143,6 +145,7 @@ class Queue:
                 "executor_id": uuid4().hex,  # DBOS limits the jobs at a time by executor
                 "system_database_url": self._url,
                 "sys_db_pool_size": 4,
+                "db_engine_kwargs": {"pool_events": on_connect},
                 "serializer": DBOSPortableJSONSerializer(),
                 "run_migrations": False,
                 "log_level": "WARNING",

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from app.errors import ConflictError, InvalidInputError
 
+_FLUSH_FULLY = "PRAGMA fullfsync=ON"  # on macOS
+
 
 def back_up(database: Path, copy: Path) -> None:
     """The copy holds only live rows, and gets its name once it is whole and on disk."""
@@ -20,6 +22,7 @@ def back_up(database: Path, copy: Path) -> None:
     partial.touch(mode=0o600)
     try:
         with _copying(database) as source:
+            source.execute(_FLUSH_FULLY)
             source.execute("VACUUM INTO ?", [str(partial.resolve())])
         with partial.open("r+b") as file:
             os.fsync(file)
@@ -44,6 +47,7 @@ def restore(database: Path, copy: Path, displaced: Path) -> None:
             with suppress(FileNotFoundError):
                 Path(f"{database}{ending}").rename(f"{displaced}{ending}")
     with _copying(copy) as source, closing(sqlite3.connect(database)) as target:
+        target.execute(_FLUSH_FULLY)
         source.backup(target)  # in one step, so a failure leaves the target as it was
 
 

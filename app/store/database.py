@@ -49,7 +49,7 @@ class Database:
             pool_pre_ping=not self.is_sqlite,
             hide_parameters=True,
         )
-        configure = _configure_sqlite if self.is_sqlite else _configure_postgresql
+        configure = configure_sqlite if self.is_sqlite else _configure_postgresql
         event.listen(self.engine, "connect", configure)
         if self.is_sqlite:
             self._scrubber = Scrubber(self._connect_apart, _queue_writers(self.engine))
@@ -70,7 +70,7 @@ class Database:
     def _connect_apart(self) -> sqlite3.Connection:
         """Outside the pool, so that its settings may be changed."""
         connection = sqlite3.connect(self._file, isolation_level=None)
-        _configure_sqlite(connection, None)
+        configure_sqlite(connection, None)
         return connection
 
     def has_room(self, size: int) -> bool:
@@ -159,7 +159,7 @@ def without_zeroing(session: Session) -> Iterator[None]:
 def rehearsal() -> Iterator[Session]:
     """An empty database in memory, to try out what would hold the real one's lock for long."""
     engine = create_engine("sqlite://", poolclass=NullPool, hide_parameters=True)
-    event.listen(engine, "connect", _configure_sqlite)
+    event.listen(engine, "connect", configure_sqlite)
     with engine.connect() as connection, Session(connection) as session:
         Record.metadata.create_all(connection)
         yield session
@@ -194,7 +194,7 @@ def _configure_postgresql(connection: psycopg.Connection[Any], _: Any) -> None:
     connection.commit()
 
 
-def _configure_sqlite(connection: sqlite3.Connection, _: Any) -> None:
+def configure_sqlite(connection: sqlite3.Connection, _: Any) -> None:
     for pragma in (
         f"busy_timeout={_BUSY_SECONDS * 1000}",
         "page_size=16384",  # with which results are stored twice as fast

@@ -5,11 +5,12 @@ from contextlib import closing
 
 import psycopg
 import pytest
-from sqlalchemy import make_url, text
+from sqlalchemy import Engine, event, make_url
 
+from app.main import open_server, working
 from app.store import backup
 from tests.runs.test_jobs import DIAMOND, sample_of, start
-from tests.servers import Site, ok
+from tests.servers import Site, ok, wait_until
 
 NAME = "Łukasz 重 🌊"
 
@@ -43,9 +44,23 @@ def test_an_encoding_that_lacks_letters_is_refused_in_words(encoded):
     assert refusal.startswith("This database's encoding, LATIN1, cannot hold")
 
 
-def test_sqlite_asks_macos_to_flush_the_disks_cache(tmp_path):
-    with closing(Site(tmp_path)) as site, site.database.transaction() as session:
-        assert session.scalar(text("PRAGMA fullfsync")) == 1
+def test_sqlite_asks_macos_to_flush_the_disks_cache_also_for_the_queue(tmp_path):
+    settings = {}
+
+    def note(connection):
+        driver = connection.connection.driver_connection
+        settings[connection.engine] = driver.execute("PRAGMA fullfsync").fetchone()
+
+    with closing(Site(tmp_path)) as site:
+        server = open_server(site.settings)
+        event.listen(Engine, "engine_connect", note)
+        try:
+            with working(server):
+                wait_until(lambda: len(settings) > 1)
+        finally:
+            event.remove(Engine, "engine_connect", note)
+            server.database.engine.dispose()
+    assert set(settings.values()) == {(1,)}
 
 
 def test_a_backup_from_a_newer_sqlite_restores_and_runs_its_queued_job(tmp_path):
