@@ -24,7 +24,7 @@ from app.judgement.names.words import Word, segments
 SOMEONE = "[an expert]"
 
 # Keys, digests and UUIDs, in which Ada and Abe turn up by chance.
-_HEXADECIMAL = re.compile(r"\b(?=[a-f]*\d)[0-9a-f]{8,}(?:-[0-9a-f]{4,})*\b")
+_HEXADECIMAL = re.compile(r"\b(?=[a-f-]{0,32}\d)[0-9a-f]{8,}(?:-[0-9a-f]{4,})*\b")
 _JOINERS = r"_'`´‘’ʹ-ʿ′＇\-‐-―−·・"
 _WITHIN_A_NAME = re.compile(rf"[.+]|\s*+[{_JOINERS},(“”\")]?\s*+")
 _AFTER_AN_ABBREVIATION = re.compile(r"\.[\s-]*")

@@ -29,7 +29,7 @@ class Part(NamedTuple):
     last: int
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Name:
     code: str
     words: tuple[str, ...] = ()  # folded

@@ -1,0 +1,108 @@
+"""Every stored text of a model, cell by cell.
+
+A test checks that each column which can hold text is either `covered` here or `exempt`.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from sqlalchemy import JSON, Text, cast, inspect, select, update
+from sqlalchemy.orm import Session
+
+from app.formats.data_table import DataTable
+from app.formats.snapshot import fingerprint
+from app.store import records
+from app.store.records import AnswerRecord, ExpertRecord, JobRecord, Record, VersionRecord, now
+
+
+class Texts(NamedTuple):
+    where: str = ""  # for the preview, with the row's columns in braces
+    covered: str = ""
+    exempt: str = ""  # these hold keys, digests, fixed words, or what is no part of a model
+
+
+# The present comes before the past, and so has the first choice of replacements.
+TABLES: dict[type[Record], Texts] = {
+    records.QuantityRecord: Texts("A {kind}", "data", "key kind"),
+    records.ModelRecord: Texts(
+        "The model's details or scenarios", "details scenarios", "fills pool"
+    ),
+    AnswerRecord: Texts("An answer of {code}", "data"),
+    records.CommentRecord: Texts("A comment by {author}", "text author resolved_by", "node parent"),
+    records.VerdictRecord: Texts("A note on version {version}", "note author", "verdict"),
+    records.DatasetRecord: Texts("A data set", "name content"),
+    VersionRecord: Texts("Version {number}", "name author snapshot", "fingerprint source"),
+    records.RoundRecord: Texts("Round {number}", "snapshot", "reveals"),
+    records.ChangeRecord: Texts("History", "summary author difference"),
+    JobRecord: Texts(
+        "A run", "request filled open_ranges given weighting frozen error", "kind state"
+    ),
+    records.ChunkRecord: Texts(exempt="content"),  # only numbers: labels come from the job
+    ExpertRecord: Texts(exempt="name former_names token_digest assigned"),  # each one's own
+    records.MemberRecord: Texts(exempt="role"),
+    records.UserRecord: Texts(exempt="email password_hash"),
+    records.CredentialRecord: Texts(exempt="kind digest name role"),
+    records.PasswordAttemptRecord: Texts(exempt="email address"),
+}
+
+
+@dataclass(frozen=True)
+class Cell:
+    table: type[Record]
+    row: tuple[tuple[str, Any], ...]  # its primary key
+    column: str
+    stored: str | bytes
+    where: str
+
+    @property
+    def value(self) -> Any:
+        if isinstance(self.stored, bytes):
+            return DataTable.from_bytes(self.stored)
+        return json.loads(self.stored) if _is_json(self.table, self.column) else self.stored
+
+
+def _is_json(table: type[Record], column: str) -> bool:
+    return isinstance(inspect(table).columns[column].type, JSON)
+
+
+def cells_of(session: Session, model_id: UUID) -> Iterator[Cell]:
+    """JSON comes unparsed, so that it is quick to see which cells have changed since."""
+    experts = session.scalars(select(ExpertRecord).filter_by(model_id=model_id))
+    codes = {expert.id: expert.code for expert in experts}
+    for table, texts in TABLES.items():
+        if not (covered := texts.covered.split()):
+            continue
+        columns, keys = inspect(table).columns, inspect(table).primary_key
+        query = select(
+            *(cast(c, Text).label(c.name) if _is_json(table, c.name) else c for c in columns)
+        ).where(
+            AnswerRecord.expert_id.in_(codes)
+            if table is AnswerRecord
+            else columns["model_id" if "model_id" in columns else "id"] == model_id
+        )
+        for row in session.execute(query.order_by(*keys)).mappings():
+            key = tuple((each.name, row[each.name]) for each in keys)
+            where = texts.where.format(code=codes.get(row.get("expert_id")), **row)
+            yield from (Cell(table, key, name, row[name], where) for name in covered if row[name])
+
+
+def with_dependants(cell: Cell, value: Any) -> dict[str, Any]:
+    """What to write for a cell's new value: that, and the columns that follow from it."""
+    values = {cell.column: value.to_bytes() if isinstance(value, DataTable) else value}
+    if (cell.table, cell.column) == (VersionRecord, "snapshot"):
+        values["fingerprint"] = fingerprint(value)
+    if cell.table is JobRecord:
+        values["alive_at"] = now()  # under which processes keep a job's result
+    return values
+
+
+def write(session: Session, changes: Mapping[Cell, Mapping[str, Any]]) -> None:
+    rows = defaultdict(list)
+    for cell, values in changes.items():
+        rows[cell.table].append({**dict(cell.row), **values})
+    for table, each in rows.items():
+        session.execute(update(table), each)
