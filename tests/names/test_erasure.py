@@ -1,10 +1,14 @@
 import json
+from uuid import UUID
 
 import pytest
 from sqlalchemy import DateTime, Integer, Uuid, select
 
+from app.review.erasure import erase
 from app.review.erasure.cells import TABLES
-from app.store.records import Record
+from app.review.schemas import Erasure
+from app.store.records import Record, UserRecord
+from app.web.access import Access, find_access
 from tests.names.conftest import OTHER, STATES, NamedStudy, traces, unpacked
 from tests.networks import UNIT
 from tests.servers import ok
@@ -180,3 +184,45 @@ def test_a_members_address_goes_once_they_have_left_the_team(analyst, has_left):
     author = ok(analyst.api.get(f"{model}/versions"))["versions"][0]["author"]
     assert author == ("Expert E1" if has_left else editor.email)
     assert (editor.email.encode() in unpacked(analyst.archive(model))) == (not has_left)
+
+
+def test_a_word_of_the_model_stays_unless_it_is_given_as_a_spelling(analyst):
+    model = analyst.model({"nodes": [{"id": "a", "label": "Rain", "description": "Ask Rain"}]})
+    expert = analyst.invite(model, "Rain")
+    assert "“Rain” is also a word" in erased(analyst, model, expert, preview=True)["kept"][0]
+    assert erased(analyst, model, expert, preview=True, spellings=["rain"])["kept"] == []
+    erased(analyst, model, expert)
+    node = ok(analyst.api.get(model))["nodes"][0]
+    assert (node["label"], node["description"]) == ("Rain", "Ask Expert E1")
+
+
+def test_the_order_of_a_columns_states_can_still_be_undone(study):
+    data = f"/data/{study.get('/data')[0]['number']}"
+    states = ["Zoe", "Siobhán", "Quigley"]
+    body = {"revision": study.get()["revision"], "column": "measured by", "states": states}
+    revision = ok(study.owner.api.put(f"{study.model}{data}/order", json=body))["revision"]
+    study.post(f"{study.path}/erasure")
+    ordered = study.get(data)
+    study.post(f"/changes/{revision}/undo")
+    undone = study.get(data)
+    assert undone["columns"][2]["states"] == ordered["columns"][2]["states"][::-1]
+    assert undone["first_rows"] == ordered["first_rows"]
+
+
+def test_what_is_saved_while_an_erasure_is_worked_out_is_erased_too(site, study, monkeypatch):
+    take_the_lock = Access.change
+
+    def change(access):
+        study.experts[1].quantiles("Siobhan", 1, 4, 6, rationale="Quigley just rang")
+        study.edit("PATCH", "/nodes/Quigley", label="Late word from Siobhán")
+        return take_the_lock(access)
+
+    monkeypatch.setattr(Access, "change", change)
+    with site.database.transaction() as session:
+        owner, id = session.get(UserRecord, UUID(study.owner.id)), study.model.rpartition("/")[2]
+        access = find_access(session, site.settings, owner, UUID(id))
+        erase(access, UUID(study.experts[0].id), Erasure())
+    archive = unpacked(study.owner.archive(study.model))
+    assert traces(archive) == []
+    assert b"Expert E1 just rang" in archive
+    assert b"Late word from Expert E1" in archive

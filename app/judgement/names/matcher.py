@@ -85,10 +85,11 @@ class NameMatcher:
         self._keys = {key for key, _ in parts}
         self._prefixes = {key[:end] for key in self._keys for end in range(1, len(key))}
         self._openings = {key[: end + 1] for key in self._anchored for end in range(len(key))}
-        self._terms = {key for key, part in parts if part.strength == Strength.ORDINARY}
-        if self._terms:
+        # The ordinary words of names that the terms use too.
+        self.terms = {key for key, part in parts if part.strength == Strength.ORDINARY}
+        if self.terms:
             impersonal = (self.replace(text, lambda _: " ") for text in set(terms))
-            self._terms &= {word.key for text in impersonal for word in segments(text)}
+            self.terms &= {word.key for text in impersonal for word in segments(text)}
 
     def find(self, text: str) -> list[Mention]:
         """From left to right, and without overlap."""
@@ -128,7 +129,7 @@ class NameMatcher:
             if place < free or word.key not in self._anchored:
                 continue
             runs = [passage.run(name, place, free) for name in self._anchored[word.key]]
-            if runs := [run for run in runs if passage.is_a_person(run, self._terms)]:
+            if runs := [run for run in runs if passage.is_a_person(run, self.terms)]:
                 best = max(runs, key=_fit)
                 codes = frozenset(run.name.code for run in runs if _fit(run) == _fit(best))
                 yield Mention(*passage.span(best), codes), best

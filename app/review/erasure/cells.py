@@ -6,7 +6,6 @@ A test checks that each column which can hold text is either `covered` here or `
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -46,12 +45,12 @@ TABLES: dict[type[Record], Texts] = {
     records.MemberRecord: Texts(exempt="role"),
     records.UserRecord: Texts(exempt="email password_hash"),
     records.CredentialRecord: Texts(exempt="kind digest name role"),
+    records.ReceiptRecord: Texts(exempt="digest"),
     records.PasswordAttemptRecord: Texts(exempt="email address"),
 }
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(NamedTuple):
     table: type[Record]
     row: tuple[tuple[str, Any], ...]  # its primary key
     column: str
@@ -69,25 +68,40 @@ def _is_json(table: type[Record], column: str) -> bool:
     return isinstance(inspect(table).columns[column].type, JSON)
 
 
-def cells_of(session: Session, model_id: UUID) -> Iterator[Cell]:
-    """JSON comes unparsed, so that it is quick to see which cells have changed since."""
-    experts = session.scalars(select(ExpertRecord).filter_by(model_id=model_id))
-    codes = {expert.id: expert.code for expert in experts}
-    for table, texts in TABLES.items():
-        if not (covered := texts.covered.split()):
-            continue
-        columns, keys = inspect(table).columns, inspect(table).primary_key
+class Cells:
+    """Those of one model, as they are each time that they are gone through.
+
+    JSON comes unparsed, so that it is quick to see which have changed. Answers, which are most of
+    them, are read again only if their expert has a new stamp.
+    """
+
+    def __init__(self, session: Session, model_id: UUID) -> None:
+        self._session, self._model_id = session, model_id
+        self._answers: dict[UUID, list[Cell]] = {}  # by stamp
+
+    def __iter__(self) -> Iterator[Cell]:
+        for table, texts in TABLES.items():
+            if table is AnswerRecord:
+                experts = select(ExpertRecord).filter_by(model_id=self._model_id).order_by("place")
+                for expert in self._session.scalars(experts).all():
+                    if expert.stamp not in self._answers:
+                        own = self._read(table, {"expert_id": expert.id}, code=expert.code)
+                        self._answers[expert.stamp] = list(own)
+                    yield from self._answers[expert.stamp]
+            elif texts.covered:
+                owner = "id" if table is records.ModelRecord else "model_id"
+                yield from self._read(table, {owner: self._model_id})
+
+    def _read(self, table: type[Record], owner: Mapping[str, UUID], **more: str) -> Iterator[Cell]:
+        columns, keys, texts = inspect(table).columns, inspect(table).primary_key, TABLES[table]
         query = select(
             *(cast(c, Text).label(c.name) if _is_json(table, c.name) else c for c in columns)
-        ).where(
-            AnswerRecord.expert_id.in_(codes)
-            if table is AnswerRecord
-            else columns["model_id" if "model_id" in columns else "id"] == model_id
-        )
-        for row in session.execute(query.order_by(*keys)).mappings():
+        ).where(*(columns[name] == id for name, id in owner.items()))
+        for row in self._session.execute(query.order_by(*keys)).mappings():
             key = tuple((each.name, row[each.name]) for each in keys)
-            where = texts.where.format(code=codes.get(row.get("expert_id")), **row)
-            yield from (Cell(table, key, name, row[name], where) for name in covered if row[name])
+            where = texts.where.format_map({**row, **more})
+            for name in filter(row.get, texts.covered.split()):
+                yield Cell(table, key, name, row[name], where)
 
 
 def with_dependants(cell: Cell, value: Any) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 A field that is not listed holds a term, so a new one is erased from unless it says otherwise.
 """
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Any, Literal
@@ -28,7 +29,6 @@ Role = Literal[
 ]
 
 _FIELDS: dict[Role, str] = {
-    "keyword": "code frame question source",
     "prose": "error given note rationale summary text weighting wording",
     "definition": "description",
     "author": "author resolved_by",
@@ -39,6 +39,7 @@ _FIELDS: dict[Role, str] = {
     "level": "after before",
 }
 _ROLES = {field: role for role, fields in _FIELDS.items() for field in fields.split()}
+_REFERENCE = re.compile(r"[a-z0-9:-]+")
 # Objects whose keys are nodes' ids or keys, and not fields.
 BY_NODE = frozenset(
     ("arcs", "captions", "cuts", "evidence", "formulas", "marginals", "states", "units")
@@ -46,7 +47,8 @@ BY_NODE = frozenset(
 
 
 def role_of(field: str, text: str) -> Role:
-    return "keyword" if (field, text) in _keywords() else _ROLES.get(field, "term")
+    is_reference = field in ("frame", "question", "source") and _REFERENCE.fullmatch(text)
+    return "keyword" if is_reference or (field, text) in _keywords() else _ROLES.get(field, "term")
 
 
 def walk(field: str, value: Any) -> Iterator[tuple[str, Any]]:

@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from app.elicitation.experts import find_expert
 from app.judgement.names import Name, NameMatcher, terms_of
-from app.review.erasure.cells import Cell, cells_of, with_dependants, write
+from app.review.erasure.cells import Cell, Cells, with_dependants, write
 from app.review.erasure.redaction import Redaction
 from app.review.schemas import Erased, Erasure, Mention
 from app.store.experts import update_expert
@@ -35,10 +35,11 @@ class _Plan:
     """What an erasure would write. It is made before the lock, and `update`d under it."""
 
     def __init__(self, access: Access, code: str, spellings: Sequence[str]) -> None:
-        self._access, self._code, self.people = access, code, _People.of(access)
+        self._code, self.people = code, _People.of(access)
+        self._cells = Cells(access.session, access.record.id)
         names = [*self.people.names, *(Name.phrase(code, each) for each in spellings)]
-        matcher = NameMatcher(names, terms_of(access.model))
-        self._redaction = Redaction(matcher, code, access.model, self.people.members)
+        self._matcher = NameMatcher(names, terms_of(access.model))
+        self._redaction = Redaction(self._matcher, code, access.model, self.people.members)
         self._texts: dict[Cell, list[str]] = {}
         self.changes: dict[Cell, dict[str, Any]] = {}
         self.update()
@@ -48,7 +49,7 @@ class _Plan:
         known, redaction = self._texts, self._redaction
         self._texts = {
             cell: known[cell] if cell in known else redaction.read(cell.column, cell.value)
-            for cell in cells_of(self._access.session, self._access.record.id)
+            for cell in self._cells
         }
         self.changes = {
             cell: self.changes.get(cell)
@@ -70,17 +71,27 @@ class _Plan:
         return [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
 
     def kept(self) -> list[str]:
-        """Where the name is somebody's own, and so is not this erasure's to take."""
-        own = {name.words for name in self.people.names if name.code == self._code and name.words}
-        twins = {name.code for name in self.people.names if name.words in own} - {self._code}
+        """Where the name is also somebody else's, or something else's."""
+        spelt = {name.words for name in self.people.names if name.code == self._code} - {()}
+        twins = {name.code for name in self.people.names if name.words in spelt} - {self._code}
+        terms = self._matcher.terms & {word for words in spelt for word in words}
         return [
-            f"{address} is on the team, and so stays as the author of their edits, comments and "
-            "verdicts. If that is this expert, first remove them from the team."
-            for address in self.people.members
-            if self._redaction.mentions(address)
-        ] + [
-            f"{code} has or had the same name. If that is the same person, erase {code} too."
-            for code in sorted(twins)
+            *(
+                f"{address} is on the team, and so stays as the author of their edits, comments "
+                "and verdicts. If that is this expert, first remove them from the team."
+                for address in self.people.members
+                if self._redaction.mentions(address)
+            ),
+            *(
+                f"{code} has or had the same name. If that is the same person, erase {code} too."
+                for code in sorted(twins)
+            ),
+            *(
+                f"“{word.title()}” is also a word of this model, and is replaced only where it "
+                "reads as a person. To replace it everywhere, give it as a spelling."
+                for word in sorted(terms)
+                if not self._redaction.mentions(word)
+            ),
         ]
 
 
@@ -95,6 +106,10 @@ def erase(access: Access, expert_id: UUID, erasure: Erasure) -> Erased:
             plan.update()
         else:
             plan = _Plan(access, expert.code, erasure.spellings)
+        found = len(plan.mentions())
+        passages = f", also in {found:,} of the texts that people typed" if found else ""
+        # Before the writing, or the entry would record what the texts were.
+        change.log(f"Erased the identity of {expert.code}{passages}")
         write(access.session, plan.changes)
         access.record.stamp = uuid4()
         for each in everyone:
@@ -103,7 +118,4 @@ def erase(access: Access, expert_id: UUID, erasure: Erasure) -> Erased:
             expert, name=replacement, former_names=None, token_digest=None, erased_at=now()
         )
         scrub_after_commit(access.session)
-        found = len(plan.mentions())
-        passages = f", also in {found:,} of the texts that people typed" if found else ""
-        change.log(f"Erased the identity of {expert.code}{passages}")
     return Erased(replacement=replacement, mentions=plan.mentions(), kept=plan.kept())

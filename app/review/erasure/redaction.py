@@ -139,9 +139,8 @@ class Redaction:
 
     def _formula(self, formula: str) -> str:
         for token, role, old in reversed(list(_references(formula))):
-            end = token.start + len(token.text)
             written = token.text.replace(old, self._text(role, old), 1)
-            formula = formula[: token.start] + written + formula[end:]
+            formula = formula[: token.start] + written + formula[token.end :]
         if len(formula) > LONGEST_FORMULA:
             raise ConflictError(
                 f"With the code in place of the name, a formula would pass {LONGEST_FORMULA:,} "
