@@ -14,10 +14,11 @@ def test_coded_pages_show_no_name_and_still_work(open_page, look, analyst):
     link(page, "Show names").click()
     expect(page.locator("main")).to_contain_text(NAME)
 
-    page.goto(f"{address}/explore?view=origins&source=pool&node=cost")
+    page.goto(f"{address}/explore?source=pool&node=cost")
+    button(page, "Origins").click()
     page.get_by_label("Node", exact=True).select_option(label="The load according to Expert E1")
     expect(page.locator("#origins h2")).to_contain_text("What The load according to Expert E1")
-    assert traces(page.locator("body").inner_text()) == []
+    assert traces(page.title() + page.locator("body").inner_text()) == []
     look(page, "names-origins")
     button(page, "Show names").click()
     expect(page.locator("#origins")).to_contain_text(NAME)

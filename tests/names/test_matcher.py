@@ -21,7 +21,15 @@ def matcher(*names, terms=()):
             for each in (
                 *("Ann Smith", "ANN\u00a0\n SMITH", "ann smith", "Smith, Ann", "Smith", "smith"),
                 *("Ann", "Prof. Dr. Smith", "Mrs Smith", "A. Smith", "Expert Ann Smith"),
-                *("AnnSmith", "annsmith", "ann-smith", "ann.smith", "Ｓｍｉｔｈ", "Smi\u00adth"),
+                *(
+                    "AnnSmith",
+                    "asmith",
+                    "annsmith",
+                    "ann-smith",
+                    "ann.smith",
+                    "Ｓｍｉｔｈ",
+                    "Smi\u00adth",
+                ),
                 *("ann.smith@example.org", "asmith2@example.org", "info@annsmith.com"),
             )
         ),
@@ -107,6 +115,8 @@ def test_a_word_of_the_model_is_a_name_only_where_a_person_is_meant():
     for text in ("Dr Rain", "Rain's", "Rain said", "Ask Rain", "Wet. – Rain", "rain@example.org"):
         assert "Expert E1" in names.replace(text)
     assert names.replace("Price is high") == "Expert E2 is high"
+    wet = matcher("Will Rain", terms=["Rain"])
+    assert wet.replace("Will Rain says it will rain") == "Expert E1 says it will rain"
 
 
 def test_a_shared_word_gets_neither_code():

@@ -202,8 +202,11 @@ class _Passage(NamedTuple):
         strength = max(part.strength for part in run.parts)
         if strength != Strength.ORDINARY:
             return strength == Strength.DISTINCTIVE or run.is_whole
-        if len(run.parts) > 1:
-            return True
+        if len(run.parts) > 1:  # but "it will rain" is not Will Rain, in a model of rain
+            places = range(run.first, run.last + 1)
+            return any(map(self._is_capitalised, places)) or terms.isdisjoint(
+                map(self._key, places)
+            )
         word = self.words[run.last]
         before, after = self.text[: word.start], self.text[word.end :]
         if not self._is_capitalised(run.last):

@@ -75,6 +75,8 @@ class Name:
             joined = ["".join(keys[first : last + 1])] if any(strengths[first : last + 1]) else []
             if strengths[first] and strengths[last]:
                 joined += [keys[first] + keys[last], keys[last] + keys[first]]
+            if strengths[last] == Strength.DISTINCTIVE and len(keys[last]) >= _SHORTEST_JOINED:
+                joined += [keys[first][0] + keys[last]] if strengths[first] else []  # asmith
             for key in joined:
                 if len(key) >= _SHORTEST_JOINED and key not in ORDINARY:
                     parts.setdefault(key, Part(Strength.DISTINCTIVE, first, last))
