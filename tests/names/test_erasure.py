@@ -1,4 +1,5 @@
 import json
+import re
 from uuid import UUID
 
 import pytest
@@ -7,7 +8,7 @@ from sqlalchemy import DateTime, Integer, Uuid, select
 from app.review.erasure import erase
 from app.review.erasure.cells import TABLES
 from app.review.schemas import Erasure
-from app.store.records import Record, UserRecord
+from app.store.records import JobRecord, Record, UserRecord
 from app.web.access import Access, find_access
 from tests.names.conftest import OTHER, STATES, NamedStudy, traces, unpacked
 from tests.networks import UNIT
@@ -100,7 +101,9 @@ def test_an_erased_name_is_nowhere_and_all_else_stands(fresh_site):
     assert traces(everything()) == []
     assert standing(study) == before
     assert numbers_in(json.loads(results()[1])) == numbers_in(json.loads(results_before[1]))
-    assert results()[0].count("\n") == results_before[0].count("\n")
+    again = owner.finish(study.post("/jobs", **study.get("/jobs")[-1]["request"])["id"])
+    assert ok(owner.api.get(f"/jobs/{again['id']}/result?format=csv")).text == results()[0]
+    assert re.findall(r"\d\.\d+", results()[0]) == re.findall(r"\d\.\d+", results_before[0])
     assert OTHER in study.page("@2/report", names=1)
     if not fresh_site.settings.database_url:
         assert (
@@ -150,15 +153,23 @@ def test_a_namesake_and_ordinary_words_stay_and_a_nickname_goes(analyst):
     ]
 
 
-def test_the_programs_own_words_are_no_names(analyst):
+def test_the_programs_own_words_are_no_names(site, analyst):
     weibull = {"family": "weibull", "shape": 2, "scale": 1}
     model = analyst.model({"nodes": [{"id": "a", "label": "weibull", "marginal": weibull}]})
     job = {"kind": "sample", "size": 1, "copula": "frank"}
     job = analyst.finish(ok(analyst.api.post(f"{model}/jobs", json=job))["id"])
-    erased(analyst, model, analyst.invite(model, "Frank Weibull"), spellings=["frank", "model"])
+    erased(
+        analyst,
+        model,
+        analyst.invite(model, "Frank Weibull"),
+        spellings=["frank", "model", "shape"],
+    )
     node = ok(analyst.api.get(model))["nodes"][0]
     assert (node["label"], node["marginal"]["family"]) == ("Expert E1", "weibull")
     assert analyst.finish(job["id"])["request"] == job["request"]
+    with site.database.transaction() as session:
+        frozen = session.get(JobRecord, UUID(job["id"])).frozen
+    assert frozen["marginals"]["a"]["family"] == "weibull"
 
 
 def test_a_replacement_fits_its_field_and_takes_no_other_nodes_id(analyst):
@@ -178,6 +189,7 @@ def test_a_members_address_goes_once_they_have_left_the_team(analyst, has_left):
     editor = analyst.colleague(model, "editor")
     expert = analyst.invite(model, f"Ann Smith <{editor.email}>")
     ok(editor.api.post(f"{model}/versions", json={"name": "Mine"}))
+    ok(analyst.api.patch(f"{model}/members/{editor.id}", json={"role": "reviewer"}))
     if has_left:
         ok(analyst.api.delete(f"{model}/members/{editor.id}"))
     assert len(erased(analyst, model, expert)["kept"]) == (not has_left)

@@ -20,7 +20,7 @@ from app.formats.layout import folded
 from app.formats.names import Names
 from app.judgement.model import Meaning, Model
 from app.judgement.names import Mention, NameMatcher
-from app.review.erasure.fields import BY_NODE, Role, role_of, walk
+from app.review.erasure.fields import Role, field_of, is_mapping, role_of, walk
 
 _LONGEST_ID, _LONGEST_TERM, _LONGEST_DEFINITION = 64, 300, 10_000
 
@@ -53,10 +53,13 @@ class Redaction:
                 return self._text(role_of(field, value), value)
             case list():
                 return [self.redacted(field, each) for each in value]
-            case dict() if field in BY_NODE:
-                return {self._text("id", k): self.redacted(field, v) for k, v in value.items()}
             case dict():
-                return {key: self.redacted(key, each) for key, each in value.items()}
+                return {
+                    self._text(self._key_role(field, key), key): self.redacted(
+                        field_of(key, field), each
+                    )
+                    for key, each in value.items()
+                }
             case DataTable():
                 columns = tuple(
                     replace(
@@ -76,13 +79,19 @@ class Redaction:
             yield from (("prose", note) for note in value.notes)
         for inner, each in walk(field, value):
             if isinstance(each, dict):
-                if inner == "meaning":
+                if is_mapping(inner):
+                    yield from ((self._key_role(inner, key), key) for key in each)
+                elif inner == "meaning" and "unit" in each:
                     meaning = Meaning.model_validate(each)
                     self._meanings[meaning.terms] = meaning
             elif (role := role_of(inner, each)) == "formula":
                 yield from ((role, text) for _, role, text in _references(each))
             else:
                 yield role, each
+
+    def _key_role(self, field: str, key: str) -> Role:
+        is_text = is_mapping(field) and (" " in key or "id" in self._roles.get(key, ()))
+        return "term" if is_text else "keyword"
 
     def _is_named(self, role: Role, text: str) -> bool:
         """A member's signature stays, as it is what keeps them from approving their own work."""
@@ -99,32 +108,33 @@ class Redaction:
         match role:
             case "prose":
                 return self._coded(text)
-            case "id":
-                return self._distinct("id", text, self._briefly(text), _LONGEST_ID, "_{}")
             case "column":
                 return self._distinct("column", text, self._heading(text), _LONGEST_DEFINITION)
             case "level":
                 return self._text("term", self._levels.setdefault(folded(text), text))
-        is_long = len(text) > _LONGEST_TERM or self._roles[text] <= {"definition", "prose"}
-        most, new = _LONGEST_DEFINITION if is_long else _LONGEST_TERM, self._coded(text)
-        return self._distinct("term", text, new if len(new) <= most else self._briefly(text), most)
+        return self._term(text)
 
     def _replaced(self, text: str, by: Callable[[Mention], str]) -> str:
         return self._matcher.replace(text, lambda m: by(m) if self._code in m.codes else None)
 
-    def _briefly(self, text: str) -> str:
-        return self._replaced(text, lambda mention: mention.code or "expert")
-
     def _heading(self, column: str) -> str:
         """A column takes its node's new name, so that it still finds that node."""
         match self._nodes.suiting(column):
-            case [node] if node.label and column != node.id:
-                return self._text("term", node.label)
             case [node]:
-                return self._text("id", node.id)
-        return self._text("term", column)
+                return self._text("term", node.id if column == node.id else node.title)
+        return self._term(column)
+
+    def _term(self, old: str) -> str:
+        """A text that is an id anywhere gets an id everywhere, whatever field refers to it."""
+        roles, brief = self._roles[old], self._replaced(old, lambda each: each.code or "expert")
+        if "id" in roles:
+            return self._distinct("term", old, brief, _LONGEST_ID, "_{}")
+        is_long = len(old) > _LONGEST_TERM or roles <= {"definition", "prose"}
+        most, coded = _LONGEST_DEFINITION if is_long else _LONGEST_TERM, self._coded(old)
+        return self._distinct("term", old, coded if len(coded) <= most else brief, most)
 
     def _distinct(self, role: Role, old: str, new: str, most: int, number: str = " ({})") -> str:
+        """The replacement of a term, or of a column's name, that no other has."""
         given = self._given[role]
         if old not in given:
             taken = set(given.values())
