@@ -1,5 +1,6 @@
 """Creating, listing and deleting models."""
 
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
@@ -10,6 +11,7 @@ from app.formats.network_file import read_network
 from app.jobs.runner import discard_results
 from app.modelling.schemas import ModelListing
 from app.settings import Settings
+from app.store.history import is_free_of_edits_by
 from app.store.models import Change
 from app.store.records import (
     ExpertRecord,
@@ -48,15 +50,20 @@ def list_models(session: Session, *, user: UserRecord, deleted: bool = False) ->
         VerdictRecord.version >= VersionRecord.number,
         VerdictRecord.author == user.email,
     )
-    waiting = select(VersionRecord.number).where(
+    waiting = select(func.min(VersionRecord.at)).where(
         VersionRecord.model_id == ModelRecord.id,
         VersionRecord.review_requested_at.is_not(None),
-        VersionRecord.author != user.email,
         ~judged.exists(),
     )
+
+    def awaits(record: ModelRecord, saved_at: datetime | None) -> bool:
+        return saved_at is not None and is_free_of_edits_by(session, record, user.email, saved_at)
+
     rows = session.execute(
         memberships(user, deleted=deleted)
-        .add_columns(count(QuantityRecord, kind="node"), count(ExpertRecord), waiting.exists())
+        .add_columns(
+            count(QuantityRecord, kind="node"), count(ExpertRecord), waiting.scalar_subquery()
+        )
         .order_by(ModelRecord.updated_at.desc())
     )
     return [
@@ -66,10 +73,10 @@ def list_models(session: Session, *, user: UserRecord, deleted: bool = False) ->
             updated_at=r.updated_at,
             nodes=nodes,
             experts=experts,
-            awaits_you=waits and role == "reviewer",
+            awaits_you=role == "reviewer" and awaits(r, saved_at),
             **r.details,
         )
-        for r, role, nodes, experts, waits in rows
+        for r, role, nodes, experts, saved_at in rows
         if role == "owner" or not deleted
     ]
 

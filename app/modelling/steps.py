@@ -31,5 +31,5 @@ class Steps:
             unasked=gaps[False],
             experts=len(experts),
             submitted=sum(each.submitted_at is not None for each in experts),
-            latest=next(iter(versions.review(access).versions), None),
+            latest=next(iter(versions.review(access, latest=1).versions), None),
         )

@@ -5,11 +5,12 @@ from fastapi import APIRouter, Depends, Response
 from fastapi.responses import HTMLResponse
 
 from app.judgement.study import Source
-from app.review import comments, erasure, history, members, versions
+from app.review import comments, erasure, history, members, restoring, verdicts, versions
 from app.review.report import report
 from app.review.schemas import (
     Compared,
     Comparison,
+    Correction,
     Deleted,
     Erased,
     Erasure,
@@ -27,6 +28,7 @@ from app.review.schemas import (
     Version,
 )
 from app.web.access import Access, AsMember, AsOwner, OwnModel
+from app.web.coding import coder
 from app.web.context import PublicAddress
 from app.web.responses import attachment
 
@@ -34,7 +36,7 @@ router = APIRouter(prefix="/models/{model_id}", tags=["Review"])
 
 
 async def _reviewer(access: AsMember) -> Access:
-    versions.require_reviewer(access)
+    verdicts.require_reviewer(access)
     return access
 
 
@@ -71,7 +73,7 @@ def remove_member(access: AsMember, member_id: UUID) -> None:
 
 @router.get("/changes")
 def read_history(access: OwnModel, until: int | None = None) -> list[HistoryEntry]:
-    """The latest 50 changes, or the 50 up to `until`. Answers have their own history."""
+    """The latest 50 changes, or the 50 up to `until`. Experts' own answers are not among them."""
     return history.history(access, until)
 
 
@@ -83,14 +85,14 @@ def list_deleted(access: OwnModel) -> list[Deleted]:
 
 @router.post("/deleted/nodes/{key}/restore", status_code=204)
 def restore_node(access: OwnModel, key: str) -> None:
-    """A node or a seed, with its answers. Arcs come back unless later edits are in their way."""
-    history.restore_quantity(access, key)
+    """A node or a seed, with its answers. History names any arc that later edits keep out."""
+    restoring.restore_quantity(access, key)
 
 
 @router.post("/deleted/experts/{expert_id}/restore", status_code=204)
 def restore_expert(access: OwnModel, expert_id: UUID) -> None:
     """With their answers. They need a new link."""
-    history.restore_expert(access, expert_id)
+    restoring.restore_expert(access, expert_id)
 
 
 @router.post("/experts/{expert_id}/erasure")
@@ -108,19 +110,22 @@ def list_versions(access: OwnModel) -> Review:
 @router.post("/versions", status_code=201)
 def save_version(access: OwnModel, new: NewVersion) -> Version:
     """Any call that reads a model then reads this version at `/models/{id}@{number}`."""
-    versions.save_version(access, new.name)
-    return versions.review(access).versions[0]
+    versions.save_version(access, new)
+    return versions.review(access, latest=1).versions[0]
 
 
 @router.post("/versions/{number}/restore", status_code=204)
 def restore_version(access: OwnModel, number: int) -> None:
     """The study is saved as a version first. Experts who joined later are excluded, not removed."""
-    versions.restore_version(access, number)
+    restoring.restore_version(access, number)
 
 
 @router.post("/versions/{number}/review", status_code=204)
 def request_review(access: OwnModel, number: int) -> None:
-    """Opens a version for reviewers' verdicts."""
+    """Opens a version for reviewers' verdicts.
+
+    One whose source has no results, or leaves a range open, is refused with 409.
+    """
     versions.request_review(access, number)
 
 
@@ -128,9 +133,10 @@ def request_review(access: OwnModel, number: int) -> None:
 def sign_off(access: AsReviewer, number: int, verdict: NewVerdict) -> None:
     """Approves a version whose review was requested, or asks for changes.
 
-    It takes a member with the role `reviewer` who did not save that version.
+    It takes a member with the role `reviewer` who had no hand in that version. An approval sets
+    aside the objections of those who are no longer reviewers.
     """
-    versions.sign_off(access, number, verdict)
+    verdicts.sign_off(access, number, verdict)
 
 
 @router.get("/difference")
@@ -149,27 +155,43 @@ def download_report(
 ) -> Response:
     """A version's report, as one HTML file: `GET /models/ID@N/report`.
 
-    By default it is for the pool if experts have answered, and without their names.
+    By default it is for the version's source, and without the experts' names.
     """
     response = report(access, source=source, names=names)
-    response.headers.update(attachment(f"{access.model.details.name[:60]} report", "html"))
+    title = coder(access, unless=names)(access.model.details.name)
+    response.headers.update(attachment(f"{title[:60]} report", "html"))
     return response
 
 
 @router.get("/comments")
 def list_threads(access: OwnModel) -> list[Thread]:
-    """The comments on the model, its nodes and its arcs."""
+    """The comments on the model, its nodes and its arcs. At `ID@N`, those about version N."""
     return comments.threads(access)
 
 
 @router.post("/comments", status_code=201)
 def add_comment(access: AsMember, new: NewComment) -> Thread:
-    """Starts a thread, or replies in one. Reviewers can too."""
+    """Starts a thread, or replies in one. Reviewers can too.
+
+    A new thread is about version N at `ID@N`, or else about any version that equals the model.
+    """
     thread = comments.add_comment(access, new)
-    return next(each for each in comments.threads(access) if each.id == thread)
+    return next(each for each in comments.threads(access.at(None)) if each.id == thread)
 
 
 @router.patch("/comments/{thread}", status_code=204)
 def resolve_thread(access: AsMember, thread: int, resolution: Resolution) -> None:
     """Marks a thread as resolved, or opens it again."""
     comments.resolve_thread(access, thread, resolution.is_resolved)
+
+
+@router.put("/comments/{thread}/{number}", status_code=204)
+def correct_comment(access: AsMember, thread: int, number: int, correction: Correction) -> None:
+    """For its author. History keeps the earlier text."""
+    comments.rewrite_comment(access, thread, number, correction.text)
+
+
+@router.delete("/comments/{thread}/{number}", status_code=204)
+def withdraw_comment(access: AsMember, thread: int, number: int) -> None:
+    """For its author. History keeps the text, and a thread goes with its last comment."""
+    comments.rewrite_comment(access, thread, number, "")

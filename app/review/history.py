@@ -1,51 +1,107 @@
-"""Who changed what and when, and bringing back what was deleted."""
+"""Who changed what, from what, to what, and what was deleted."""
 
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 from uuid import UUID
 
 from sqlalchemy import select
 
-from app.elicitation.experts import find_expert
-from app.errors import ConflictError, NotFoundError
-from app.judgement.difference import FieldChange, field_changes
-from app.judgement.model import check_model_size
-from app.judgement.wording import quoted
+from app.judgement.answers import Answer, Expert
+from app.judgement.difference import (
+    FieldChange,
+    field_changes,
+    fill_changes,
+    reply_changes,
+    scenario_changes,
+)
+from app.judgement.replies import Said, answer_in_words
+from app.judgement.scenarios import SavedScenario
 from app.review.schemas import Deleted, HistoryEntry
-from app.store.experts import check_room, update_expert
+from app.store.experts import load_answers
 from app.store.history import changes_of, titles_in
-from app.store.records import ChangeRecord, ExpertRecord, QuantityRecord
+from app.store.records import ChangeRecord, ExpertRecord, Json, QuantityRecord
 from app.web.access import Access
 
 PAGE = 50
-_MOST_FIELDS = 20
+_MOST_FIELDS = 200
 
 
 def history(access: Access, until: int | None) -> list[HistoryEntry]:
+    changes = list(islice(changes_of(access.session, access.record, until=until), PAGE))
     titles = titles_in(access.session, access.record)
+    answered = {UUID(id) for each in changes for id in each.difference.get("answers", ())}
+    answers = load_answers(access.session, list(answered))
 
-    def fields(change: ChangeRecord) -> list[FieldChange]:
-        found = [*field_changes(*change.difference.get("details", [{}, {}]))]
-        found += field_changes(*change.difference.get("pool", [{}, {}]), titles=titles)
-        for key, (before, after) in islice(
-            change.difference.get("nodes", {}).items(), _MOST_FIELDS
-        ):
-            for each in field_changes(before, after, titles=titles) if before and after else ():
-                found.append(each.replace(field=f"{each.field} of {titles.get(key, 'a node')}"))
-        return found[:_MOST_FIELDS]
-
-    return [
-        HistoryEntry(
-            revision=each.revision,
-            author=each.author,
-            at=each.at,
-            summary=each.summary,
-            fields=fields(each),
-            can_undo=each.can_undo,
+    def entry(change: ChangeRecord) -> HistoryEntry:
+        fields = [
+            *_choice_fields(access, change.difference, titles),
+            *_expert_fields(change.difference, titles),
+            *_answer_fields(change.difference, titles, answers),
+            *_node_fields(change.difference, titles),
+        ]
+        return HistoryEntry(
+            revision=change.revision,
+            author=change.author,
+            at=change.at,
+            summary=change.summary,
+            fields=fields[:_MOST_FIELDS],
+            more_fields=len(fields[_MOST_FIELDS:]),
+            can_undo=change.can_undo,
         )
-        for each in islice(changes_of(access.session, access.record, until=until), PAGE)
-    ]
+
+    return list(map(entry, changes))
+
+
+def _choice_fields(
+    access: Access, difference: Json, titles: Mapping[str, str]
+) -> Iterator[FieldChange]:
+    for field, (before, after) in difference.get("fields", {}).items():
+        yield FieldChange(field=field, before=before, after=after)
+    yield from field_changes(*difference.get("details", [{}, {}]))
+    yield from field_changes(*difference.get("pool", [{}, {}]), titles=titles)
+    yield from fill_changes(*difference.get("fills", [{}, {}]), codes=titles)
+    if scenarios := difference.get("scenarios"):
+        before, after = (map(SavedScenario.model_validate, side) for side in scenarios)
+        yield from scenario_changes(before, after, [access.model])
+    if order := difference.get("order"):
+        states = f"states of the column {order['column']}"
+        yield from field_changes({states: order["before"]}, {states: order["after"]})
+
+
+def _expert_fields(difference: Json, titles: Mapping[str, str]) -> Iterator[FieldChange]:
+    for id, sides in difference.get("experts", {}).items():
+        before, after = ({k: "all" if v is None else v for k, v in s.items()} for s in sides)
+        for each in field_changes(before, after, titles=titles):
+            yield each.replace(field=f"{titles.get(id, 'an expert')}, {each.field}")
+
+
+def _answer_fields(
+    difference: Json, titles: Mapping[str, str], answers: Mapping[UUID, Sequence[Answer]]
+) -> Iterator[FieldChange]:
+    def said(id: UUID, count: int) -> dict[str, Said]:
+        return {
+            each.question: Said(", ".join(titles.get(key, "?") for key in each.order))
+            if each.method == "order"
+            else Said(answer_in_words(each), each.rationale)
+            for each in Expert(id, "", "", tuple(answers[id][:count])).standing
+        }
+
+    for id, counts in difference.get("answers", {}).items():
+        before, after = (said(UUID(id), count) for count in counts)
+        for _, each in reply_changes(before, after, titles):
+            yield each.replace(field=f"{titles.get(id, 'an expert')}, {each.field}")
+
+
+def _node_fields(difference: Json, titles: Mapping[str, str]) -> Iterator[FieldChange]:
+    for key, (before, after) in difference.get("nodes", {}).items():
+        title = titles.get(key, "a node")
+        if before and after:
+            for each in field_changes(before, after, titles=titles):
+                yield each.replace(field=f"{each.field} of {title}")
+        elif "is_final" in difference:  # the summary of any other change names what came or went
+            was, now = ("in the model" if side else "absent" for side in (before, after))
+            yield FieldChange(field=title, before=was, after=now)
 
 
 def deleted(access: Access) -> list[Deleted]:
@@ -69,29 +125,3 @@ def deleted(access: Access) -> list[Deleted]:
         ),
     ]
     return sorted(found, key=lambda each: each.deleted_at, reverse=True)
-
-
-def restore_quantity(access: Access, key: str) -> None:
-    """With all its arcs if later edits allow, and otherwise alone. Its answers count again."""
-    change = access.change()
-    row = access.session.get(QuantityRecord, (access.record.id, key)) if key.isalnum() else None
-    if not row or row.deleted_at is None:
-        raise NotFoundError("There is no such deleted node or seed.")
-    model = change.with_restored(row)
-    summary = f"Restored {quoted(model.quantities[key])}"
-    caveat = ", without any arcs" if row.kind == "node" else ""
-    with suppress(ConflictError, NotFoundError):
-        whole, _ = change.without(row.revision)
-        if set(whole.quantities) == set(model.quantities):
-            model, caveat = whole, ""
-    check_model_size(model, access.settings)
-    change.save(model, summary + caveat)
-
-
-def restore_expert(access: Access, expert_id: UUID) -> None:
-    change, expert = access.change(), find_expert(access, expert_id, removed_too=True)
-    if expert.deleted_at is None:
-        raise NotFoundError("There is no such removed expert.")
-    check_room(change, 1, access.settings.max_experts)
-    update_expert(expert, deleted_at=None)
-    change.log(f"Restored {expert.code}")

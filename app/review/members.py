@@ -14,7 +14,7 @@ from app.web.access import Access, Role
 def list_members(access: Access) -> list[Member]:
     session, model_id = access.session, access.record.id
     joined = session.execute(
-        select(UserRecord.id, UserRecord.email, MemberRecord.role)
+        select(UserRecord.id, UserRecord.email, MemberRecord.role, UserRecord.disabled_at)
         .join(MemberRecord)
         .where(MemberRecord.model_id == model_id)
         .order_by(UserRecord.email)
@@ -25,9 +25,19 @@ def list_members(access: Access) -> list[Member]:
         )
     )
     return [
-        *(Member(id=id, email=email, role=role) for id, email, role in joined),
+        *(
+            Member(id=id, email=email, role=role, is_disabled=bool(disabled_at))
+            for id, email, role, disabled_at in joined
+        ),
         *(Member(id=each.id, email=each.name, role=each.role, is_invited=True) for each in invited),
     ]
+
+
+def reviewers(access: Access) -> list[str]:
+    """The emails of those who can sign off today."""
+    able = select(UserRecord.email).filter_by(disabled_at=None).order_by(UserRecord.email)
+    on_team = able.join(MemberRecord).filter_by(model_id=access.record.id, role="reviewer")
+    return list(access.session.scalars(on_team))
 
 
 def invite(access: Access, new: NewMember, address: str) -> MemberInvitation:
@@ -48,7 +58,12 @@ def set_role(access: Access, user_id: UUID, role: Role) -> None:
         raise ConflictError(
             "A model always has one owner. To step down, make another member the owner."
         )
-    member.role, own.role = role, "editor" if role == "owner" else "owner"
+    if role == "owner" and access.session.get_one(UserRecord, user_id).disabled_at:
+        raise ConflictError(f"The account of {email} is disabled, so they cannot own the model.")
+    own_role = "editor" if role == "owner" else "owner"
+    change.note(f"role of {email}", member.role, role)
+    change.note(f"role of {access.user.email}", own.role, own_role)
+    member.role, own.role = role, own_role
     change.log(
         f"Made {email} {'the' if role == 'owner' else 'an' if role == 'editor' else 'a'} {role}"
     )
@@ -65,6 +80,7 @@ def remove(access: Access, member_id: UUID) -> None:
     member, email = _find(access, member_id)
     if member.role == "owner":
         raise ConflictError("A model always has one owner. Make another member the owner first.")
+    change.note(f"role of {email}", member.role, "none")
     access.session.delete(member)
     _withdraw(access, CredentialRecord.user_id == member_id)  # those they issued while the owner
     change.log(f"Removed {email} from the team")

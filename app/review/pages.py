@@ -8,13 +8,15 @@ from fastapi import Request, Response
 
 from app.charts.curves import LARGE_BINS, overlaid, posterior_curves
 from app.elicitation.experts import find_expert
+from app.judgement.difference import source_in_words
 from app.judgement.study import Source
-from app.review import comments, erasure, history, members, versions
+from app.review import comments, erasure, history, members, verdicts, versions
 from app.review.api import AsReviewer
 from app.review.report import report
 from app.review.schemas import (
     Compared,
     Comparison,
+    Correction,
     Erasure,
     NewComment,
     NewMember,
@@ -22,12 +24,13 @@ from app.review.schemas import (
     NewVersion,
     RoleChange,
 )
+from app.store.history import expert_codes
 from app.web.access import Access, AsMember, AsOwner, OwnModel
 from app.web.canvas import Arc, Canvas, InView
 from app.web.context import PublicAddress
 from app.web.forms import Form, page_router
 from app.web.responses import attempt, redirect, render
-from app.web.sources import default_source, source_names
+from app.web.sources import opening_source, source_names
 
 router = page_router("/models/{model_id}")
 
@@ -38,20 +41,31 @@ def _page(request: Request, access: Access, section: str, **context: Any) -> Res
 
 @router.get("/review")
 def versions_page(request: Request, access: OwnModel) -> Response:
-    reviewers = [each.email for each in members.list_members(access) if each.role == "reviewer"]
-    review = versions.review(access)
-    return _page(request, access.at(None), "review", review=review, reviewers=reviewers)
+    access = access.at(None)
+    review, reviewers = versions.review(access), members.reviewers(access)
+    codes = expert_codes(access.session, access.record)
+    return _page(
+        request,
+        access,
+        "review",
+        review=review,
+        reviewers=reviewers,
+        judges=lambda version: verdicts.judges(access, version.at, reviewers),
+        whose=lambda version: source_in_words(version.source, codes),
+        sources=versions.version_sources(access),
+        source=opening_source(access) if access.can_edit else None,
+    )
 
 
 @router.post("/review")
 def save_version(request: Request, access: OwnModel, form: Form) -> Response:
-    versions.save_version(access, NewVersion.parse(form).name)
+    versions.save_version(access, NewVersion.parse(form))
     return versions_page(request, access)
 
 
 @router.post("/review/{number}")
 def sign_off(request: Request, access: AsReviewer, number: int, form: Form) -> Response:
-    versions.sign_off(access, number, NewVerdict.parse(form))
+    verdicts.sign_off(access, number, NewVerdict.parse(form))
     return versions_page(request, access)
 
 
@@ -87,7 +101,8 @@ def difference(
     source: Source | None = None,
     in_view: InView = "",
 ) -> Response:
-    before, source = access.at(since), source or default_source(access)
+    before = access.at(since)
+    source = source or opening_source(access if access.version else before)
     nodes = before.model.by_key | access.model.by_key
     last = [each.key for each in access.model.parents_first[-1:]]
     key = node if node in nodes else next(iter(last), None)
@@ -119,7 +134,7 @@ def difference(
 
 @router.get("/comments")
 def comments_page(request: Request, access: OwnModel) -> Response:
-    return _page(request, access.at(None), "comments", threads=comments.threads(access.at(None)))
+    return _page(request, access, "comments", threads=comments.threads(access))
 
 
 @router.post("/comments")
@@ -136,6 +151,12 @@ def comment(access: AsMember, form: Form) -> Response:
 @router.post("/comments/{thread}")
 def resolve_thread(access: AsMember, thread: int, is_resolved: bool) -> Response:
     comments.resolve_thread(access, thread, is_resolved)
+    return Response(status_code=204)
+
+
+@router.post("/comments/{thread}/{number}")
+def correct_comment(access: AsMember, thread: int, number: int, form: Form) -> Response:
+    comments.rewrite_comment(access, thread, number, Correction.parse(form).text)
     return Response(status_code=204)
 
 

@@ -13,7 +13,6 @@ from fastapi import Response
 from app.analysis import scenarios
 from app.analysis.sensitivity import noticeable
 from app.analysis.service import unconditioned
-from app.analysis.unbounded import overruns
 from app.charts.curves import CARD_BINS, Curves, marginal_curves, posterior_curves
 from app.charts.graph import Picture
 from app.engine.box import POINTS_SEED
@@ -32,6 +31,7 @@ from app.settings import ASSETS
 from app.store.records import VersionRecord
 from app.values import DEFAULT_LEVELS
 from app.web.access import Access
+from app.web.coding import coded
 from app.web.provenance import origins
 from app.web.responses import attempt
 from app.web.sources import default_source, source_names
@@ -102,7 +102,6 @@ def _results(access: Access, source: str) -> dict[str, Any]:
         "curves": {id: drawn for id, (_, drawn) in priors.items()},
         "origins": origins(access, source, list(model.parents_first), list(model.parents_first)),
         "targets": targets,
-        "overruns": overruns(resolved, model.by_id),
         "ends": ends,
         "scenarios": [
             (view, attempt(partial(_given, network, view.evidence, ends)))
@@ -143,34 +142,35 @@ def report(access: Access, *, source: str | None, names: bool) -> Response:
     )
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     policy = f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'"
-    saved = versions.review(access).versions[::-1]
-    # Reviewers comment after a version is saved, so its threads run until the next one.
-    threads = [
-        each
-        for each in comments.threads(access)
-        if not each.resolved_by and (number == len(saved) or each.comments[0].at < saved[number].at)
-    ]
-    page = templates.get_template("review/report.html").render(
-        access=access,
-        study=study,
-        model=study.model,
-        version=saved[number - 1],
-        source=source,
-        fingerprint=_fingerprint(access.version, study),
-        source_name=(source_names(access) | ({} if names else codes)).get(source, source),
-        query={"names": names},
-        picture=Picture.of(study.model, arcs),
-        results=results,
-        spreads=spreads(study.pool).values() if study.interviews else [],
-        weighting=weighting_in_words(study.pool),
-        scores=attempt(lambda: weights.scores(weights.pool_for(study))),
-        dependence=attempt(lambda: weights.dependence(weights.pool_for(study))),
-        threads=threads,
-        software={name: version_of(name) for name in ("beliefvine", "numpy", "scipy")}
-        | {"python": platform.python_version()},
-        random_seeds={"formulas and sensitivities": SEED, "quasi-random points": POINTS_SEED},
-        style=style,
-        policy=policy,
-    )
+    version = next(each for each in versions.review(access).versions if each.number == number)
+    threads = [each for each in comments.threads(access) if not each.resolved_by]
+    names_of = source_names(access) | ({} if names else codes)
+    with coded(access, unless=names) as code:
+        page = templates.get_template("review/report.html").render(
+            access=access,
+            study=study,
+            model=study.model,
+            version=version,
+            judged_source=None
+            if access.version.source in (None, source)
+            else names_of[version.source],
+            source=source,
+            fingerprint=_fingerprint(access.version, study),
+            source_name=names_of.get(source, source),
+            query={"names": names},
+            picture=Picture.of(study.model, arcs, code),
+            results=results,
+            spreads=spreads(study.pool).values() if study.interviews else [],
+            weighting=weighting_in_words(study.pool),
+            scores=attempt(lambda: weights.scores(weights.pool_for(study))),
+            dependence=attempt(lambda: weights.dependence(weights.pool_for(study))),
+            threads=threads,
+            earlier_threads=comments.left_open_before(access, threads),
+            software={name: version_of(name) for name in ("beliefvine", "numpy", "scipy")}
+            | {"python": platform.python_version()},
+            random_seeds={"formulas and sensitivities": SEED, "quasi-random points": POINTS_SEED},
+            style=style,
+            policy=policy,
+        )
     headers = {"Content-Security-Policy": f"{policy}; frame-ancestors 'none'"}
     return Response(page, headers=headers, media_type="text/html")

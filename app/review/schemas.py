@@ -10,6 +10,8 @@ from app.values import Email, Line, Name, Text, Value, not_blank
 from app.web.access import Role
 
 Decision = Literal["approved", "changes_requested"]
+State = Literal["saved", "in_review", "changes_requested", "approved"]
+Remark = Annotated[Text, AfterValidator(not_blank)]
 
 
 class NewMember(Value):
@@ -26,6 +28,7 @@ class Member(BaseModel):
     email: str
     role: Role
     is_invited: bool = Field(default=False, description="They have not used their link yet")
+    is_disabled: bool = Field(default=False, description="Their account is, so they cannot sign in")
 
 
 class MemberInvitation(BaseModel):
@@ -39,6 +42,7 @@ class HistoryEntry(BaseModel):
     at: datetime
     summary: str
     fields: list[FieldChange]
+    more_fields: int = Field(description="How many more it changed than `fields` lists")
     can_undo: bool
 
 
@@ -51,6 +55,11 @@ class Deleted(BaseModel):
 
 class NewVersion(Value):
     name: Name
+    source: Source | None = Field(
+        default=None,
+        description="Whose numbers are reviewed and reported. By default the pool once experts "
+        "have answered, unless only the team's numbers give results",
+    )
 
 
 class NewVerdict(Value):
@@ -63,6 +72,10 @@ class Verdict(BaseModel, from_attributes=True):
     verdict: Decision
     note: str
     at: datetime
+    version: int
+    lapsed_at: datetime | None = Field(
+        description="Of an objection whose author was no longer a reviewer when another approved"
+    )
 
 
 class Version(BaseModel):
@@ -70,14 +83,20 @@ class Version(BaseModel):
     name: str
     author: str
     at: datetime
-    state: Literal["saved", "in_review", "changes_requested", "approved"]
+    source: str = Field(description="Whose numbers are reviewed and reported")
+    state: State
     verdicts: list[Verdict] = Field(description="Oldest first. Each reviewer's latest counts")
+    objections: list[Verdict] = Field(
+        description="Requests for changes that stand, also on versions that hold the same"
+    )
     is_current: bool = Field(description="Nothing that a reviewer would judge has changed since")
 
 
 class Review(BaseModel):
     approved: int | None = Field(description="The latest approved version")
-    is_unreviewed: bool = Field(description="The current model is not an approved version")
+    is_unreviewed: bool = Field(
+        description="The current model is no approved version, or an objection to it stands"
+    )
     versions: list[Version] = Field(description="Newest first")
 
 
@@ -101,7 +120,7 @@ class Compared(Difference):
 
 
 class NewComment(Value):
-    text: Annotated[Text, AfterValidator(not_blank)]
+    text: Remark
     node: Line | None = Field(default=None, description="Absent for the model as a whole")
     parent: Line | None = Field(default=None, description="For the arc from it to the node")
     thread: int | None = Field(default=None, description="To reply in")
@@ -111,10 +130,16 @@ class Resolution(Value):
     is_resolved: bool
 
 
+class Correction(Value):
+    text: Remark
+
+
 class Comment(BaseModel, from_attributes=True):
+    number: int
     author: str
-    text: str
+    text: str = Field(description="Empty if it was withdrawn")
     at: datetime
+    edited_at: datetime | None = Field(description="When it was last corrected, or withdrawn")
 
 
 class Thread(BaseModel):
@@ -122,6 +147,7 @@ class Thread(BaseModel):
     node: str | None = Field(description="Its key. Null for the model as a whole")
     parent: str | None = Field(description="For an arc, its parent's key")
     about: str
+    version: int | None = Field(description="That it is about. Null for the model between versions")
     resolved_by: str | None
     comments: list[Comment]
 

@@ -1,133 +1,147 @@
-"""Named snapshots of the study: saving, restoring, comparing and signing off."""
+"""Named snapshots of the study: saving them, their standing, and comparing them."""
 
 from collections import defaultdict
-from functools import cache
 
 from sqlalchemy import func, select
 
-from app.analysis.service import summaries
+from app.analysis.service import summaries, unconditioned
 from app.engine.inference import Inference, infer
-from app.errors import ConflictError, ForbiddenError, InvalidInputError, RefusalError
-from app.formats.snapshot import Snapshot, fingerprint
-from app.judgement.answers import rewind
-from app.judgement.difference import difference
-from app.judgement.model import Model
-from app.review.schemas import Compared, Comparison, Effect, NewVerdict, Review, Verdict, Version
-from app.store.experts import append_answers, load_answers, update_expert
+from app.errors import ConflictError, InvalidInputError, RefusalError
+from app.formats.snapshot import fingerprint
+from app.judgement.difference import difference, source_in_words
+from app.judgement.resolve import Resolved
+from app.judgement.study import closed_round
+from app.review.likeness import Likeness
+from app.review.schemas import (
+    Compared,
+    Comparison,
+    Effect,
+    NewVersion,
+    Review,
+    State,
+    Verdict,
+    Version,
+)
+from app.store.history import expert_codes
+from app.store.models import lock_model
 from app.store.records import VerdictRecord, VersionRecord, now
-from app.store.studies import find_version, lock_experts, take_snapshot
+from app.store.studies import find_version, take_snapshot
 from app.values import DEFAULT_LEVELS
 from app.web.access import Access
+from app.web.labels import labelled
+from app.web.sources import default_source, opening_source, source_names
+
+_MOST_NAMED = 5
 
 
-def save_version(access: Access, name: str) -> VersionRecord:
+def version_sources(access: Access) -> dict[str, str]:
+    """Those that a version can name. A closed round is a study of its own, and so is not one."""
+    return {id: name for id, name in source_names(access).items() if not closed_round(id)}
+
+
+def save_version(access: Access, new: NewVersion) -> VersionRecord:
+    source = new.source or opening_source(access)  # slow for a large pool, so before the lock
     change, session, record = access.change(), access.session, access.record
+    if source not in version_sources(access):
+        raise InvalidInputError(
+            "A version is of the team's numbers, the pool of its experts, or one of them.",
+            field="source",
+        )
     snapshot = take_snapshot(session, record)
     version = VersionRecord(
         model_id=record.id,
         number=1
         + session.scalars(select(func.count()).where(VersionRecord.model_id == record.id)).one(),
-        name=name,
+        name=new.name,
         author=access.user.email,
         revision=change.revision,
         snapshot=snapshot,
         fingerprint=fingerprint(snapshot),
+        source=source,
     )
     session.add(version)
-    change.log(f"Saved version {version.number}, “{name}”")
+    whose = source_in_words(source, expert_codes(session, record))
+    change.log(f"Saved version {version.number}, “{new.name}”, with {whose}")
     return version
 
 
-def review(access: Access) -> Review:
-    session, record = access.session, access.record
-    current = cache(lambda: fingerprint(take_snapshot(session, record)))
-    verdicts = defaultdict(list)
-    for each in session.scalars(select(VerdictRecord).filter_by(model_id=record.id).order_by("id")):
-        verdicts[each.version].append(Verdict.model_validate(each))
+def review(access: Access, *, latest: int | None = None) -> Review:
+    """Of all versions, or of only so many of the `latest`."""
+    likeness, verdicts = Likeness(access), defaultdict(list)
+    given = select(VerdictRecord).filter_by(model_id=access.record.id).order_by("id")
+    in_order = [Verdict.model_validate(each) for each in access.session.scalars(given)]
+    for each in in_order:
+        verdicts[each.version].append(each)
 
     def described(version: VersionRecord) -> Version:
-        latest = {each.author: each.verdict for each in verdicts[version.number]}.values()
-        waiting = "in_review" if version.review_requested_at else "saved"
+        twins = likeness.twins(version.number, among=list(verdicts))
+        standing = _standing([each for each in in_order if each.version in twins])
         return Version(
             number=version.number,
             name=version.name,
             author=version.author,
             at=version.at,
-            state=next(
-                (each for each in ("changes_requested", "approved") if each in latest), waiting
-            ),
-            verdicts=verdicts[version.number],
-            is_current=version.fingerprint == current(),
+            source=likeness.source_of(version.number),
+            state=_state(version, verdicts.get(version.number, [])),
+            verdicts=verdicts.get(version.number, []),
+            objections=[each for each in standing if each.verdict == "changes_requested"],
+            is_current=likeness.is_current(version.number),
         )
 
-    stored = (
-        select(VersionRecord).filter_by(model_id=record.id).order_by(VersionRecord.number.desc())
-    )
-    versions = [described(version) for version in session.scalars(stored)]
+    versions = [described(version) for version in [*likeness.versions.values()][::-1][:latest]]
     approved = [version for version in versions if version.state == "approved"]
     return Review(
         approved=approved[0].number if approved else None,
-        is_unreviewed=not any(version.is_current for version in approved),
+        is_unreviewed=not any(each.is_current and not each.objections for each in approved),
         versions=versions,
     )
 
 
-def request_review(access: Access, number: int) -> None:
-    change, version = access.change(), find_version(access.session, access.record, number)
-    version.review_requested_at = version.review_requested_at or now()
-    change.log(f"Requested a review of version {number}")
+def _standing(verdicts: list[Verdict]) -> list[Verdict]:
+    """Each reviewer's latest, unless it has lapsed."""
+    return [each for each in {v.author: v for v in verdicts}.values() if not each.lapsed_at]
 
 
-def require_reviewer(access: Access) -> None:
-    if access.role != "reviewer":
-        raise ForbiddenError("Only a reviewer signs off, so that nobody approves their own work.")
+def _state(version: VersionRecord, verdicts: list[Verdict]) -> State:
+    if decisions := {each.verdict for each in _standing(verdicts)}:
+        return "changes_requested" if "changes_requested" in decisions else "approved"
+    return "in_review" if version.review_requested_at else "saved"
 
 
-def sign_off(access: Access, number: int, new: NewVerdict) -> None:
-    change, version = access.change(), find_version(access.session, access.record, number)
-    if version.review_requested_at is None:
-        raise ConflictError("Nobody has requested a review of this version.")
-    if version.author == access.user.email:
-        raise ForbiddenError("You saved this version, so another reviewer must sign it off.")
-    is_approval = new.verdict == "approved"
-    if not (is_approval or new.note.strip()):
-        raise InvalidInputError("Say what should change.", field="note")
-    access.session.add(
-        VerdictRecord(
-            model_id=access.record.id, version=number, author=access.user.email, **dict(new)
+def require_results(version: Access) -> Resolved:
+    """A version's numbers, or a refusal if some node of it has no result."""
+    try:
+        resolved = version.source(default_source(version))
+        problem = next(iter(unconditioned(resolved.network, "normal").faults.values()), None)
+    except RefusalError as refusal:
+        problem = str(refusal)
+    if problem:
+        raise ConflictError(
+            f"This version has no results to review. {labelled(problem, version.model)} "
+            "Then save a new version."
         )
-    )
-    change.log(f"{'Approved' if is_approval else 'Asked for changes to'} version {number}")
+    return resolved
 
 
-def restore_version(access: Access, number: int) -> None:
-    """Loses nothing: the study is saved as a version first, and later answers stay on record."""
-    session, record = access.session, access.record
-    snapshot = Snapshot.model_validate(find_version(session, record, number).snapshot)
-    save_version(access, f"Before restoring version {number}")
-    change, then = access.change(), {each.id: each for each in snapshot.experts}
-    experts = lock_experts(change)
-    answers = load_answers(session, list(then))
-    for expert in experts:
-        if (saved := then.get(expert.id)) is None:
-            update_expert(expert, is_excluded=expert.is_excluded or expert.deleted_at is None)
-            continue
-        assigned = saved.assigned and list(saved.assigned)
-        update_expert(expert, deleted_at=None, is_excluded=saved.is_excluded, assigned=assigned)
-        if len(answers[expert.id]) > saved.answers:
-            marker = rewind(saved.answers, f"Restored version {number}")
-            append_answers(
-                session, expert, [marker], round=record.round, entered_by=access.user.email
-            )
-    stored = snapshot.plain()
-    record.fills, record.pool, record.scenarios = (
-        stored["fills"],
-        stored["pool"],
-        stored["scenarios"],
-    )
-    record.pool_revision = change.revision
-    model = Model(snapshot.details, [*snapshot.nodes, *snapshot.seeds])
-    change.save(model, f"Restored version {number}", can_undo=False)
+def request_review(access: Access, number: int) -> None:
+    """A repeated request changes nothing."""
+    access.require_current()
+    version = find_version(access.session, access.record, number)
+    if version.review_requested_at:
+        return
+    resolved = require_results(access.at(number))
+    if unsettled := resolved.open_ranges:
+        questions = " ".join(labelled(each, resolved.model) for each in unsettled[:_MOST_NAMED])
+        raise ConflictError(
+            f"A question about a range is open, so this version cannot go to review. {questions} "
+            "Choose the node's range in Draw, and then save a new version.",
+            open_ranges=[each.plain() for each in unsettled],
+        )
+    lock_model(access.session, access.record)
+    access.session.refresh(version, ["review_requested_at"])
+    if version.review_requested_at is None:
+        version.review_requested_at = now()
+        access.change().log(f"Requested a review of version {number}")
 
 
 def distribution_of(access: Access, source: str, key: str) -> Inference:

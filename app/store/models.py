@@ -11,7 +11,8 @@ from sqlalchemy import Text, cast, func, select, update
 from sqlalchemy.orm import Session
 
 from app.errors import ConflictError, InvalidInputError, NotFoundError
-from app.judgement.model import Details, Model, Node, Seed, id_for
+from app.judgement.admission import admitted
+from app.judgement.model import Details, Model, Node, Seed
 from app.judgement.pooling import PoolSettings
 from app.store.records import (
     AnswerRecord,
@@ -84,10 +85,10 @@ def check_stored(row: QuantityRecord) -> None:
         "node" if "parents" in row.data else "seed"
     ):
         raise ValueError("a node has a bad key or kind")
-    _alone(row)
+    without_arcs(row)
 
 
-def _alone(row: QuantityRecord) -> Node | Seed:
+def without_arcs(row: QuantityRecord) -> Node | Seed:
     if row.kind == "seed":
         return Seed.model_validate({**row.data, "key": row.key})
     return Node.model_validate({**row.data, "key": row.key, "parents": []})
@@ -101,6 +102,10 @@ def lock_model(session: Session, record: ModelRecord, *, step: int = 0) -> None:
         .values(revision=ModelRecord.revision + step)
     )
     session.refresh(record)
+
+
+def count_answers(session: Session, expert: ExpertRecord) -> int:
+    return session.scalars(select(func.count()).where(AnswerRecord.expert_id == expert.id)).one()
 
 
 class Change:
@@ -145,9 +150,7 @@ class Change:
         It holds their number before and after, from which History reads what they said.
         """
         if added:
-            total = self.session.scalars(
-                select(func.count()).where(AnswerRecord.expert_id == expert.id)
-            ).one()
+            total = count_answers(self.session, expert)
             self._noted.setdefault("answers", {})[str(expert.id)] = [total - added, total]
 
     def note_return_to(self, revision: int) -> None:
@@ -179,9 +182,12 @@ class Change:
         )
         self.session.flush()
 
-    def save(self, new: Model, summary: str, *, can_undo: bool = True) -> list[Node | Seed]:
-        """Store what differs in `new`, and return what was added or changed."""
+    def save(
+        self, new: Model, summary: str, *, can_undo: bool = True, restores: bool = False
+    ) -> list[Node | Seed]:
+        """Store what differs in `new` once it is `admitted`, and return what is new or changed."""
         old, difference = self.model, {}
+        new = admitted(new, old, restores=restores)
         if new.details != old.details:
             difference["details"] = _differing(old.details.plain(), new.details.plain())
             self.record.details, self.record.details_revision = new.details.plain(), self.revision
@@ -218,13 +224,6 @@ class Change:
         )
         return saved
 
-    def with_restored(self, row: QuantityRecord) -> Model:
-        """The model with a deleted node or seed back in it, without arcs and under a free id."""
-        restored, taken = _alone(row), {each.id for each in self.model.quantities.values()}
-        return self.model.having(
-            restored.replace(id=id_for(restored.id, taken)) if restored.id in taken else restored
-        )
-
     def without(self, revision: int) -> tuple[Model, str]:
         """The model with an earlier change taken back, and that change's summary."""
         earlier = self.session.get(ChangeRecord, (self.record.id, revision))
@@ -240,7 +239,9 @@ class Change:
 
         self.note_return_to(revision - 1)
         model = self.model
-        details = revert(model.details.plain(), *earlier.difference.get("details", [{}, {}]))
+        details = revert(
+            model.details.model_dump(mode="json"), *earlier.difference.get("details", [{}, {}])
+        )
         nodes: dict[str, Json | None] = {k: _stored(model, q) for k, q in model.quantities.items()}
         for key, (before, after) in earlier.difference["nodes"].items():
             nodes[key] = revert(nodes.get(key), before, after)

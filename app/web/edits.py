@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from app.errors import ConflictError
-from app.judgement.difference import field_name, in_words
+from app.judgement.difference import field_changes, field_name, in_words
 from app.store.history import changes_of, titles_in, touched
 from app.values import Value
 from app.web.access import Access
@@ -49,12 +49,17 @@ class Edit(Value):
             authors += [change.author] if fields else []
         titles = titles_in(access.session, access.record)
         yours = self.model_dump(mode="json", include=set(self.changes()))
+        contested = {
+            each.field: each.excerpts for each in field_changes(theirs, yours, titles=titles)
+        }
+
+        def described(name: str, value: Any, side: int) -> str:
+            pair = contested.get(field_name(name)) if name in theirs and name in yours else None
+            return f"{field_name(name)} “{pair[side] if pair else in_words(value, titles):.400}”"
+
         sides = {
-            side: "; ".join(
-                f"{field_name(name)} “{in_words(value, titles):.200}”"
-                for name, value in fields.items()
-            )
-            for side, fields in {"Theirs": theirs, "Yours": yours}.items()
+            whose: "; ".join(described(name, value, side) for name, value in fields.items())
+            for side, (whose, fields) in enumerate({"Theirs": theirs, "Yours": yours}.items())
         }
         raise ConflictError(
             f"{what} was changed {f'by {authors[0]}' if authors else 'elsewhere'} since you "

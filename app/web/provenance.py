@@ -133,22 +133,25 @@ def _voices(study: Study, source: str, giver: str, node: Node, parent: str | Non
 
 
 def _credit(access: Access, pairs: list[tuple[Origin, Node]], source: str) -> None:
-    """Finds the edit that last set each of the team's numbers."""
+    """Finds the edit that last set each of the team's numbers.
+
+    An undo or a restore only brings a number back, so the search goes on from where it came.
+    """
     model = access.study_for(source).model
-    waiting: dict[str, list[Origin]] = {}
+    waiting: dict[str, list[tuple[Origin, int]]] = {}  # with the last revision that may have set it
     for origin, node in pairs:
-        waiting.setdefault(node.key, []).append(origin)
+        waiting.setdefault(node.key, []).append((origin, node.revision))
     until = max((node.revision for _, node in pairs), default=0)
     for change in changes_of(access.session, access.record, until=until):
         for key, (before, after) in change.difference.get("nodes", {}).items():
-            if key not in waiting or change.revision > model.by_key[key].revision:
-                continue
-            for origin in waiting.pop(key):
+            for origin, latest in waiting.pop(key, ()):
                 parent = model.by_id[origin.parent].key if origin.parent else ""
-                if _sets(origin, before or {}, after or {}, parent):
-                    origin.author, origin.at, origin.edit = change.author, change.at, change.summary
-                else:
-                    waiting.setdefault(key, []).append(origin)
+                if change.revision > latest or not _sets(origin, before or {}, after or {}, parent):
+                    waiting.setdefault(key, []).append((origin, latest))
+                    continue
+                origin.author, origin.at, origin.edit = change.author, change.at, change.summary
+                if earlier := change.difference.get("returns_to"):
+                    waiting.setdefault(key, []).append((origin, earlier))
         if not waiting:
             return
 

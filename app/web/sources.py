@@ -34,13 +34,19 @@ def is_complete(access: Access, source: str) -> bool:
     return True
 
 
+def _named_source(access: Access) -> str | None:
+    return access.version.source if access.version else None
+
+
 def default_source(access: Access) -> str:
-    """The pool once experts have answered, and until then the team's own numbers."""
-    return "pool" if has_answers(access) else "model"
+    """The one that a version names, or else the pool once experts have answered."""
+    return _named_source(access) or ("pool" if has_answers(access) else "model")
 
 
 def opening_source(access: Access) -> str:
     """What a tab opens on: the default, unless only the team's numbers have anything to show."""
+    if named := _named_source(access):
+        return named
     if has_answers(access) and not is_complete(access, "pool") and is_complete(access, "model"):
         return "model"
     return default_source(access)

@@ -142,7 +142,7 @@ def test_an_archive_that_was_unpacked_still_imports(study):
 
 # Where in the archive, what is put there, and a part of the reason for refusing it.
 DAMAGE = [
-    ("archive", 2, "format 2"),
+    ("archive", 3, "format 3"),
     ("archive", None, "no format"),
     ("extras", [], "unknown part"),
     ("answers", [], "answers are missing"),

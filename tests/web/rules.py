@@ -97,6 +97,7 @@ _ROUTES = {
         GET api~/report
         GET,POST api~/comments
         PATCH api~/comments/{thread}
+        PUT,DELETE api~/comments/{thread}/{number}
         GET ~/pulse
         GET ~/draw
         GET ~/seeds
@@ -123,6 +124,7 @@ _ROUTES = {
         GET ~/difference
         GET,POST ~/comments
         POST ~/comments/{thread}
+        POST ~/comments/{thread}/{number}
         GET ~/history
         GET ~/team
         GET api~/data

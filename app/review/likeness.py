@@ -1,0 +1,131 @@
+"""Whether two versions, or a version and the current study, hold the same.
+
+They do if their difference is empty. A fingerprint alone cannot tell: it counts answers, and so
+changes when one is confirmed or saved again.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from threading import Lock
+
+from cachetools import LRUCache, cached
+from sqlalchemy import func, select
+
+from app.formats.snapshot import fingerprint
+from app.judgement.pooling import PoolSettings
+from app.judgement.replies import replies
+from app.lazy import lazy
+from app.store.records import ExpertRecord, Json, VersionRecord
+from app.store.studies import take_snapshot
+from app.web.access import Access
+from app.web.sources import default_source
+
+
+@dataclass(frozen=True)
+class _Outline:
+    frame: str  # a fingerprint of all but what the experts said
+    counts: dict[str, int]  # of the answers of each expert who counts, by source
+    max_drift: float  # by which their answers were judged
+    said: dict[str, int] = field(default_factory=dict)  # hashes of their replies, once needed
+
+    @classmethod
+    def of(cls, snapshot: Json) -> "_Outline":
+        experts = [e for e in snapshot["experts"] if e["answers"] and not e["is_excluded"]]
+        # A meaning matters only to whether answers are stale, which their replies tell.
+        bare = {
+            "nodes": [each | {"meaning": None} for each in snapshot["nodes"]],
+            "seeds": [each | {"meaning": None} for each in snapshot["seeds"]],
+            "experts": [
+                each | {"answers": 1, "assigned": sorted(each.get("assigned", ["all"]))}
+                for each in experts
+            ],
+            "fills": {source: fill for source, fill in snapshot["fills"].items() if fill},
+            "pool": PoolSettings.model_validate(snapshot["pool"] if experts else {}).plain(),
+            "scenarios": {each["name"]: each | {"number": 0} for each in snapshot["scenarios"]},
+        }
+        counts = {f"expert:{each['id']}": each["answers"] for each in experts}
+        return cls(fingerprint(snapshot | bare), counts, snapshot["max_drift"])
+
+
+@cached(
+    LRUCache(1024),
+    key=lambda version, erased_at: (version.model_id, version.number, version.at, erased_at),
+    lock=Lock(),
+)
+def _outline_of(version: VersionRecord, erased_at: datetime | None) -> _Outline:
+    """An erasure is all that changes a version's words."""
+    return _Outline.of(version.snapshot)
+
+
+@cached(
+    LRUCache(1024),
+    key=lambda access, version: (version.model_id, version.number, version.at),
+    lock=Lock(),
+)
+def _source_of(access: Access, version: VersionRecord) -> str:
+    return default_source(replace(access, version=version))
+
+
+class Likeness:
+    """Compares within one request. A version goes by its number, and the current study by None."""
+
+    def __init__(self, access: Access) -> None:
+        self._access = access
+        stored = select(VersionRecord).filter_by(model_id=access.record.id).order_by("number")
+        self.versions = {each.number: each for each in access.session.scalars(stored)}
+
+    def source_of(self, number: int) -> str:
+        return _source_of(self._access, self.versions[number])
+
+    def is_current(self, number: int) -> bool:
+        return self._are_alike(number, None)
+
+    def twins(self, number: int, among: Iterable[int] | None = None) -> list[int]:
+        """The versions that hold the same as this one and name the same source, itself included."""
+        return [
+            other
+            for other in (self.versions if among is None else among)
+            if other == number
+            or (self._are_alike(number, other) and self.source_of(other) == self.source_of(number))
+        ]
+
+    def _are_alike(self, one: int, other: int | None) -> bool:
+        first, second = self._outline(one), self._outline(other)
+        if first.frame != second.frame:
+            return False
+        theirs = self._fingerprint if other is None else self.versions[other].fingerprint
+        if self.versions[one].fingerprint == theirs and first.max_drift == second.max_drift:
+            return True
+        likeliest_first = sorted(first.counts, key=lambda e: first.counts[e] == second.counts[e])
+        return all(self._said(one, each) == self._said(other, each) for each in likeliest_first)
+
+    def _outline(self, number: int | None) -> _Outline:
+        if number is None:
+            return self._current
+        return _outline_of(self.versions[number], self._erased_at)
+
+    def _said(self, number: int | None, source: str) -> int:
+        said = self._outline(number).said
+        if source not in said:
+            side = replace(self._access, version=None if number is None else self.versions[number])
+            interview = side.study_for(source).interview(source)
+            said[source] = hash(frozenset(replies(interview).items()))
+        return said[source]
+
+    @lazy
+    def _snapshot(self) -> Json:
+        return take_snapshot(self._access.session, self._access.record)
+
+    @lazy
+    def _current(self) -> _Outline:
+        return _Outline.of(self._snapshot)
+
+    @lazy
+    def _fingerprint(self) -> str:
+        return fingerprint(self._snapshot)
+
+    @lazy
+    def _erased_at(self) -> datetime | None:
+        latest = select(func.max(ExpertRecord.erased_at)).filter_by(model_id=self._access.record.id)
+        return self._access.session.scalar(latest)

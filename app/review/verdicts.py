@@ -1,0 +1,70 @@
+"""Signing a version off: who may, and what becomes of earlier objections."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from sqlalchemy import select
+
+from app.errors import ConflictError, ForbiddenError, InvalidInputError
+from app.review import members
+from app.review.likeness import Likeness
+from app.review.schemas import NewVerdict
+from app.review.versions import require_results
+from app.store.history import is_free_of_edits_by
+from app.store.models import Change
+from app.store.records import VerdictRecord, now
+from app.store.studies import find_version
+from app.web.access import Access
+
+
+def require_reviewer(access: Access) -> None:
+    if access.role != "reviewer":
+        raise ForbiddenError("Only a reviewer signs off, so that nobody approves their own work.")
+
+
+def judges(access: Access, saved_at: datetime, reviewers: Iterable[str]) -> list[str]:
+    """Those of the reviewers who had no hand in a version that was saved then."""
+    session, record = access.session, access.record
+    return [each for each in reviewers if is_free_of_edits_by(session, record, each, saved_at)]
+
+
+def sign_off(access: Access, number: int, new: NewVerdict) -> None:
+    access.require_current()
+    version = find_version(access.session, access.record, number)
+    if version.review_requested_at is None:
+        raise ConflictError("Nobody has requested a review of this version.")
+    if not judges(access, version.at, [access.user.email]):
+        raise ForbiddenError(
+            "This version holds work of yours as an editor, so another reviewer must sign it off."
+        )
+    is_approval = new.verdict == "approved"
+    if is_approval:
+        require_results(access.at(number))
+    elif not new.note.strip():
+        raise InvalidInputError("Say what should change.", field="note")
+    twins = Likeness(access).twins(number)
+    change = access.change()
+    if is_approval:
+        _lapse_objections(access, change, twins)
+    access.session.add(
+        VerdictRecord(
+            model_id=access.record.id, version=number, author=access.user.email, **dict(new)
+        )
+    )
+    change.log(f"{'Approved' if is_approval else 'Asked for changes to'} version {number}")
+
+
+def _lapse_objections(access: Access, change: Change, versions: list[int]) -> None:
+    """Those of former reviewers, who can no longer withdraw them.
+
+    It takes an approval, given with the objection in view. Removing its author does not do it.
+    """
+    given = select(VerdictRecord).filter_by(model_id=access.record.id).order_by("id")
+    of_former = given.where(
+        VerdictRecord.version.in_(versions), VerdictRecord.author.not_in(members.reviewers(access))
+    )
+    latest = {(each.version, each.author): each for each in access.session.scalars(of_former)}
+    for each in latest.values():
+        if each.verdict == "changes_requested" and not each.lapsed_at:
+            each.lapsed_at = now()
+            change.note(f"objection of {each.author} to version {each.version}", "open", "lapsed")
