@@ -3,17 +3,17 @@ import pytest
 from tests.networks import UNIT
 from tests.servers import ok
 
-ASKED = {"marginal": True, "arcs": True}
+ASKED = {"ask": {"marginal": True, "arcs": True}, "unbounded": True}
 PUMP = {
     "name": "Pump",
     "nodes": [
-        {"id": "load", "label": "Load", "unit": "h", "marginal": UNIT, "ask": ASKED},
+        {"id": "load", "label": "Load", "unit": "h", "marginal": UNIT, **ASKED},
         {
             "id": "wear",
             "label": "Wear",
             "marginal": UNIT,
             "parents": [{"id": "load", "rank_correlation": 0.5}],
-            "ask": ASKED,
+            **ASKED,
         },
     ],
     "seeds": [{"id": "seed", "realisation": 2}],
@@ -43,6 +43,16 @@ class Study:
     def version(self, name="A version"):
         """What to put after the model's path to read the new version."""
         return self.owner.version(self.model, name).removeprefix(self.model)
+
+    def sign(self, reviewer, verdict, note="", number=1):
+        body = {"verdict": verdict, "note": note}
+        return reviewer.api.post(f"{self.model}/versions/{number}/verdicts", json=body)
+
+    def submitted(self, **more):
+        """The number of a new version, whose review is requested."""
+        number = ok(self.post("/versions", name="For review", **more))["number"]
+        ok(self.post(f"/versions/{number}/review"))
+        return number
 
     def network(self, at=""):
         return self.get(f"{at}/network", source="pool")["nodes"]

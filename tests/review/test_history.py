@@ -60,11 +60,15 @@ def test_a_deleted_node_comes_back_with_its_arcs_and_answers(study):
     refused(study.post(f"/deleted/nodes/{gone['id']}/restore"), 404)
 
 
-def test_a_node_whose_id_was_taken_comes_back_alone_and_says_so(study):
+def test_a_node_whose_id_was_taken_comes_back_under_another_and_says_so(study):
     study.edit("DELETE", "/nodes/load")
     ok(study.post("/nodes", id="load"))
     ok(study.post(f"/deleted/nodes/{study.get('/deleted')[0]['id']}/restore"))
-    assert study.get("/changes")[0]["summary"] == "Restored “Load”, without any arcs"
+    assert (
+        study.get("/changes")[0]["summary"]
+        == "Restored “Load”. Its id was taken, and is now load_2."
+    )
+    assert study.get()["nodes"][1]["parents"] == [{"id": "load_2", "rank_correlation": 0.5}]
     restored = next(node["id"] for node in study.get()["nodes"] if node["label"] == "Load")
     assert study.experts[0].question(restored)["state"] == "answered"
 

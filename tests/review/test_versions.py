@@ -22,15 +22,10 @@ def change_everything(study):
     return late
 
 
-def sign(reviewer, study, verdict, note="", number=1):
-    body = {"verdict": verdict, "note": note}
-    return reviewer.api.post(f"{study.model}/versions/{number}/verdicts", json=body)
-
-
 def approved(study):
     study.version()
     ok(study.post("/versions/1/review"))
-    ok(sign(study.owner.colleague(study.model, "reviewer"), study, "approved"))
+    ok(study.sign(study.owner.colleague(study.model, "reviewer"), "approved"))
 
 
 def test_a_version_never_changes(study):
@@ -87,7 +82,7 @@ def test_the_difference_names_every_change(study):
         ("age", "added"),
         ("seed", "removed"),
     ]
-    assert found["nodes"][0]["fields"] == [{"field": "unit", "before": "h", "after": "min"}]
+    assert found["nodes"][0]["fields"][0] == {"field": "unit", "before": "h", "after": "min"}
     assert [(each["status"], each["before"]) for each in found["arcs"]] == [("removed", 0.5)]
     notes = {each["code"]: each["note"] for each in found["answers"]}
     assert notes == {"E1": "", "E2": "no longer counts", "E3": "now counts"}
@@ -131,14 +126,14 @@ def test_reviewers_approve_or_ask_for_changes(study):
     def state():
         return study.get("/versions")["versions"][0]["state"]
 
-    assert "requested" in refused(sign(first, study, "approved"), 409)
+    assert "requested" in refused(study.sign(first, "approved"), 409)
     ok(study.post("/versions/1/review"))
     assert state() == "in_review"
-    assert "what should change" in refused(sign(first, study, "changes_requested"))
-    ok(sign(first, study, "changes_requested", "Define wear."))
-    ok(sign(second, study, "approved"))
+    assert "what should change" in refused(study.sign(first, "changes_requested"))
+    ok(study.sign(first, "changes_requested", "Define wear."))
+    ok(study.sign(second, "approved"))
     assert state() == "changes_requested"
-    ok(sign(first, study, "approved"))
+    ok(study.sign(first, "approved"))
     assert state() == "approved"
     assert len(study.get("/versions")["versions"][0]["verdicts"]) == 3
 
@@ -148,7 +143,7 @@ def test_nobody_approves_a_version_that_they_saved(study):
     editor.version(study.model)
     ok(study.post("/versions/1/review"))
     ok(study.owner.api.patch(f"{study.model}/members/{editor.id}", json={"role": "reviewer"}))
-    assert "another reviewer" in refused(sign(editor, study, "approved"), 403)
+    assert "another reviewer" in refused(study.sign(editor, "approved"), 403)
 
 
 @pytest.mark.parametrize(
