@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from app.errors import AmbiguityError, ConflictError
 from app.judgement import editing, formulas
-from app.judgement.meanings import are_renamed
 from app.judgement.model import Arc, Model, Node, Seed, id_for
 from app.judgement.wording import quoted
 
@@ -36,10 +35,15 @@ def reinstate(model: Model, deletion: Deletion) -> tuple[Model, list[str]]:
     return _with_children(model.having(node), node, deletion, losses), losses
 
 
-def _keeps_its_order(node: Node, deletion: Deletion) -> bool:
-    """Whether "higher" means for it what it meant then, and so the sign of its arcs holds."""
-    then = deletion.former.get(node.key)
-    return then is not None and are_renamed(then.states, node.states)
+def _turned(arcs: Arcs, end: Node, deletion: Deletion) -> dict[str, float | None]:
+    """With the numbers that the arcs would have had, as the states at this end of them changed."""
+    then = deletion.former.get(end.key, end).states
+    return {
+        key: editing.turned(
+            Arc(id=end.id, rank_correlation=rank), then, end.states
+        ).rank_correlation
+        for key, rank in arcs.items()
+    }
 
 
 def _own_arcs(model: Model, deletion: Deletion, losses: list[str]) -> tuple[Arc, ...]:
@@ -51,11 +55,11 @@ def _own_arcs(model: Model, deletion: Deletion, losses: list[str]) -> tuple[Arc,
             losses.append(f"The arc from {title} is gone, as that node {why}.")
             lost = lost or title
             continue
-        is_valid = not lost and _keeps_its_order(parent, deletion)
-        if rank is not None and not is_valid:
+        kept = None if lost else _turned({key: rank}, parent, deletion)[key]
+        if rank is not None and kept is None:
             why = f"it was conditional on {lost}" if lost else "that node has other states"
             losses.append(f"The arc from {title} needs a new number, as {why}.")
-        arcs.append(Arc(id=parent.id, rank_correlation=rank if is_valid else None))
+        arcs.append(Arc(id=parent.id, rank_correlation=kept))
     return tuple(arcs)
 
 
@@ -72,16 +76,13 @@ def _with_children(model: Model, node: Node, deletion: Deletion, losses: list[st
             continue
         present = {model.by_id[each.id].key: each.rank_correlation for each in child.parents}
         given = list(before)[: list(before).index(node.key)]
-        is_comparable = _keeps_its_order(child, deletion)
-        if is_comparable and list(present.items()) == list(after.items()):
-            arcs = before  # the deletion restated the later ones
-        elif is_comparable and set(present) == set(given):
-            arcs = present | {node.key: before[node.key]}  # conditional on the same parents
-        else:
-            children.append(editing.add_arc(model, child, node).by_key[key])
-            if before[node.key] is not None:
-                losses.append(f"{arc} needs a new number, as that node was edited since.")
-            continue
+        earlier, later = (_turned(side, child, deletion) for side in (before, after))
+        if list(present.items()) == list(later.items()):
+            arcs = earlier  # the deletion restated those that came after it
+        else:  # its number holds if it is conditional on the same parents
+            arcs = present | {node.key: earlier[node.key] if set(present) == set(given) else None}
+        if before[node.key] is not None and arcs[node.key] is None:
+            losses.append(f"{arc} needs a new number, as that node was edited since.")
         parents = (Arc(id=model.by_key[k].id, rank_correlation=rank) for k, rank in arcs.items())
         children.append(child.replace(parents=tuple(parents)))
     return model.having(*children)

@@ -95,7 +95,13 @@ def test_two_people_edit_discuss_and_approve(open_page, look, analyst):
     expect(button(owner, f"Make {email} editor")).to_be_visible()
     save_version(owner, "First draft")
     button(owner, "Request a review: version 1").click()
-    expect(owner.get_by_text("In review")).to_be_visible()
+    expect(owner.get_by_text("Every reviewer had a hand in it")).to_be_visible()
+    section(colleague, "Versions")
+    expect(colleague.get_by_text("It holds work of yours as an editor")).to_be_visible()
+    expect(button(colleague, "Approve")).to_have_count(0)
+    reviewer = analyst.colleague(model, "reviewer")
+    colleague, email = open_page(reviewer, refusals=True), reviewer.email
+    colleague.goto(f"{analyst.site.url}{model}/review")
     discuss(owner, colleague, look)
 
     section(colleague, "Versions")
