@@ -17,7 +17,6 @@ from app.judgement.questions import ArcQuestion, Question
 from app.judgement.wording import quoted
 
 Part = Literal["marginals", "arcs"]
-IfUnweighted = Literal["equal", "empty"]
 Omitted = Literal["stale", "waiting", "after_gap"]
 
 
