@@ -100,8 +100,17 @@ def _is_letter_or_number(word: str) -> bool:
     return sum(map(str.isalpha, word)) < 2 and (len(word) < 3 or any(map(str.isdigit, word)))
 
 
+def _is_placeholder(words: list[str]) -> bool:
+    """Such as "Dike engineer 2": a role with a letter or number, and no name before it."""
+    is_numbered = len(words) > 2 and _is_letter_or_number(words[-1])
+    is_role = is_numbered and fold(words[-2]) in ROLES | TITLES
+    return is_role and all(word.islower() for word in words[1:-2])
+
+
 def _strengths(name: str) -> list[Strength]:
     words, strengths = whole_words(name), []
+    if _is_placeholder(words):
+        return [Strength.WEAK] * len(words)
     keys, has_capitals = [fold(word) for word in words], any(word[0].isupper() for word in words)
     before_comma = len(whole_words(re.split(r",| [-–—] ", name)[0]))
     for place, (word, key) in enumerate(zip(words, keys, strict=True)):
