@@ -181,3 +181,21 @@ def test_files_lists_what_each_download_lacks(open_page, look, analyst):
     expect(page.get_by_role("row", name="EXCALIBUR")).to_contain_text("the scores can change")
     expect(page.get_by_role("row", name="Archive")).not_to_contain_text("scenarios")
     look(page, "files-omissions")
+
+
+def test_an_upload_names_the_answers_that_it_takes_out_of_the_pool(open_page, look, analyst):
+    nodes = [{"id": "rain", "low": 0}, {"id": "cost", "low": 0, "parents": [{"id": "rain"}]}]
+    model, page = analyst.model({"nodes": nodes}), open_page(analyst)
+    expert = analyst.invite(model, "Ann")
+    for node in ("rain", "cost"):
+        expert.quantiles(node, 2, 20, 40)
+    expert.arc("cost", "rain", 0.7, "exceedance")
+    page.goto(f"{analyst.site.url}{model}/files")
+    sheet = b"Expert,Question,5%,50%,95%\nAnn,rain,2,30,40\n"
+    page.get_by_label("Sheet", exact=True).set_input_files(
+        {"name": "answers.csv", "mimeType": "text/csv", "buffer": sheet}
+    )
+    button(page, "Upload").click()
+    expect(page.locator("#left-out")).to_contain_text("the pool lacks 1 answer")
+    expect(page.locator("#left-out li")).to_contain_text("E1, rain → cost")
+    look(page, "files-left-out")
