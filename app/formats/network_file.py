@@ -8,6 +8,7 @@ from app.engine.marginals import Empirical
 from app.engine.network import Network
 from app.errors import InvalidInputError
 from app.judgement import formulas
+from app.judgement.framing import obeys
 from app.judgement.model import (
     MOST_SEEDS,
     Arc,
@@ -82,10 +83,21 @@ def write_network(model: Model, network: Network | None = None) -> dict[str, Any
             node = node.replace(formula=formulas.portable(node.formula, model.by_id))
         if isinstance(node.marginal, Empirical):
             node = node.replace(marginal=node.marginal.stating(condensed=True))
-        nodes.append(_written(node, NodeFields))
+        nodes.append(_written(_without_broken_bounds(node), NodeFields))
     seeds = {"seeds": [_written(seed, SeedFields) for seed in model.seeds]} if model.seeds else {}
     details = model.details.model_dump(mode="json", include=set(DetailsFields.model_fields))
     return {"format": FORMAT, **details, "nodes": nodes, **({} if network else seeds)}
+
+
+def _without_broken_bounds(node: Node) -> Node:
+    """A version's marginal may pass its node's range, to which reading the file would cut it."""
+    if (marginal := node.marginal) is None:
+        return node
+    if not obeys(marginal, (None, None, node.scale)):
+        node = node.replace(scale="linear")
+    if not obeys(marginal, (node.low, None, "linear")):
+        node = node.replace(low=None)
+    return node if obeys(marginal, (None, node.high, "linear")) else node.replace(high=None)
 
 
 def _written(quantity: Node | Seed, kind: type[NodeFields | SeedFields]) -> dict[str, Any]:

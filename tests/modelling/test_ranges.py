@@ -148,6 +148,8 @@ def test_a_version_keeps_its_numbers_and_its_restoration_obeys_if_it_can(analyst
     ok(edit(analyst, model, marginal=None))
     ok(analyst.api.post(f"{model}/versions/1/restore"))
     assert quantiles(analyst, version)[0] < 0
+    copy = analyst.model(ok(analyst.api.get(f"{version}/export")))
+    assert quantiles(analyst, copy) == quantiles(analyst, version)
     assert (quantiles(analyst, model)[0] > 0) == obeys
     (node,) = ok(edit(analyst, model, label="Still editable"))["nodes"]
     panel = ok(analyst.pages.get(f"{model}/draw?node={node['key']}")).text
