@@ -141,17 +141,6 @@ def _thaw(
     )
 
 
-def is_judged_alike(session: Session, record: ModelRecord, version: VersionRecord) -> bool:
-    """Whether the study, which has the version's fingerprint, finds the same answers stale."""
-
-    def arcs(study: Study) -> list[object]:
-        return [each.opinion.arcs for each in study.panel if each.expert.standing]
-
-    return version.snapshot["max_drift"] == MAX_DRIFT or (
-        arcs(load_snapshot(session, version)) == arcs(load_study(session, record))
-    )
-
-
 def round_records(session: Session, record: ModelRecord) -> Sequence[RoundRecord]:
     if record.round == 1:
         return []
