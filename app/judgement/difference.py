@@ -58,7 +58,7 @@ class FieldChange(Value):
             texts = _with_visible_spaces(self.before), _with_visible_spaces(self.after)
         if max(map(len, texts)) <= _SHORT_TEXT:
             return texts
-        old, new = (re.findall(r"\S{1,20}\s*|\s+", text) for text in texts)
+        old, new = (re.findall(r"\S{1,12}\s*|\s+", text) for text in texts)
         before = after = ""
         for kind, start, end, first, last in SequenceMatcher(None, old, new).get_opcodes():
             was, now = old[start:end], new[first:last]
@@ -154,7 +154,7 @@ def _narrowed(own: Any, other: Any, titles: Mapping[str, str] | None) -> Any:
         ]
     places = [place for place, (a, b) in enumerate(zip(own, other, strict=False)) if a != b]
     if len(own) != len(other) or len(places) > _MOST_ITEMS:  # perhaps shifted by one new item
-        mine, theirs = ([repr(item) for item in side] for side in (own, other))
+        mine, theirs = ([repr(x) if isinstance(x, dict) else x for x in s] for s in (own, other))
         if (counts := Counter(mine)) != (others := Counter(theirs)):
             surplus = counts - others
             places = list({item: p for p, item in enumerate(mine) if item in surplus}.values())

@@ -1,7 +1,7 @@
 """Who changed what, from what, to what, and what was deleted."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 from uuid import UUID
 
@@ -24,7 +24,7 @@ from app.store.records import ChangeRecord, ExpertRecord, Json, QuantityRecord
 from app.web.access import Access
 
 PAGE = 50
-_MOST_FIELDS = 200
+_MOST_FIELDS = 100
 
 
 def history(access: Access, until: int | None) -> list[HistoryEntry]:
@@ -34,19 +34,19 @@ def history(access: Access, until: int | None) -> list[HistoryEntry]:
     answers = load_answers(access.session, list(answered))
 
     def entry(change: ChangeRecord) -> HistoryEntry:
-        fields = [
-            *_choice_fields(access, change.difference, titles),
-            *_expert_fields(change.difference, titles),
-            *_answer_fields(change.difference, titles, answers),
-            *_node_fields(change.difference, titles),
-        ]
+        fields = chain(
+            _choice_fields(access, change.difference, titles),
+            _expert_fields(change.difference, titles),
+            _answer_fields(change.difference, titles, answers),
+            _node_fields(change.difference, titles),
+        )
         return HistoryEntry(
             revision=change.revision,
             author=change.author,
             at=change.at,
             summary=change.summary,
-            fields=fields[:_MOST_FIELDS],
-            more_fields=len(fields[_MOST_FIELDS:]),
+            fields=list(islice(fields, _MOST_FIELDS)),
+            has_more_fields=next(fields, None) is not None,
             can_undo=change.can_undo,
         )
 
@@ -79,16 +79,25 @@ def _expert_fields(difference: Json, titles: Mapping[str, str]) -> Iterator[Fiel
 def _answer_fields(
     difference: Json, titles: Mapping[str, str], answers: Mapping[UUID, Sequence[Answer]]
 ) -> Iterator[FieldChange]:
-    def said(id: UUID, count: int) -> dict[str, Said]:
-        return {
-            each.question: Said(", ".join(titles.get(key, "?") for key in each.order))
-            if each.method == "order"
-            else Said(answer_in_words(each), each.rationale)
-            for each in Expert(id, "", "", tuple(answers[id][:count])).standing
-        }
+    def latest(id: UUID, count: int) -> dict[str, Answer]:
+        standing = Expert(id, "", "", tuple(answers[id][:count])).standing
+        return {each.question: each for each in standing}
+
+    def said(answer: Answer) -> Said:
+        if answer.method == "order":
+            return Said(", ".join(titles.get(key, "a deleted node") for key in answer.order))
+        return Said(answer_in_words(answer), answer.rationale)
 
     for id, counts in difference.get("answers", {}).items():
-        before, after = (said(UUID(id), count) for count in counts)
+        old, new = (latest(UUID(id), count) for count in counts)
+        before, after = (
+            {
+                question: said(each)
+                for question, each in own.items()
+                if each is not other.get(question)
+            }
+            for own, other in ((old, new), (new, old))
+        )
         for _, each in reply_changes(before, after, titles):
             yield each.replace(field=f"{titles.get(id, 'an expert')}, {each.field}")
 

@@ -42,7 +42,7 @@ class HistoryEntry(BaseModel):
     at: datetime
     summary: str
     fields: list[FieldChange]
-    more_fields: int = Field(description="How many more it changed than `fields` lists")
+    has_more_fields: bool = Field(description="It changed more than the 100 that are listed")
     can_undo: bool
 
 

@@ -1,7 +1,10 @@
 """The sources that a model offers, and the one that a page opens on."""
 
+from sqlalchemy import select
+
 from app.errors import RefusalError
 from app.store.experts import expert_records
+from app.store.records import VersionRecord
 from app.web.access import Access
 
 
@@ -38,6 +41,20 @@ def _named_source(access: Access) -> str | None:
     return access.version.source if access.version else None
 
 
+def _source_in_review(access: Access) -> str | None:
+    """That of the version that a reviewer was last asked to judge, while the model has it."""
+    if access.version or access.role != "reviewer":
+        return None
+    source = access.session.scalar(
+        select(VersionRecord.source)
+        .filter_by(model_id=access.record.id)
+        .where(VersionRecord.review_requested_at.is_not(None))
+        .order_by(VersionRecord.review_requested_at.desc())
+        .limit(1)
+    )
+    return source if source in source_names(access) else None
+
+
 def default_source(access: Access) -> str:
     """The one that a version names, or else the pool once experts have answered."""
     return _named_source(access) or ("pool" if has_answers(access) else "model")
@@ -45,7 +62,7 @@ def default_source(access: Access) -> str:
 
 def opening_source(access: Access) -> str:
     """What a tab opens on: the default, unless only the team's numbers have anything to show."""
-    if named := _named_source(access):
+    if named := _named_source(access) or _source_in_review(access):
         return named
     if has_answers(access) and not is_complete(access, "pool") and is_complete(access, "model"):
         return "model"

@@ -47,8 +47,8 @@ def test_pages_and_report_open_on_the_source_that_a_version_names(study):
     for source in ("model", "pool", study.experts[1].source):
         number = study.submitted(source=source)
         at = f"{study.model}@{number}"
-        for path in ("explore", "runs", "difference?since=1"):
-            assert chosen_source(ok(reviewer.pages.get(f"{at}/{path}")).text) == source
+        for path in (f"{at}/explore", f"{at}/difference?since=1", f"{study.model}/explore"):
+            assert chosen_source(ok(reviewer.pages.get(path)).text) == source
         report = ok(reviewer.api.get(f"{at}/report")).text
         assert report == ok(reviewer.api.get(f"{at}/report", params={"source": source})).text
     copy = study.owner.upload({"study.zip": study.owner.archive(study.model)})
@@ -71,7 +71,7 @@ def test_a_version_names_one_of_its_own_sources(study, source):
 
 
 def test_a_formula_without_a_result_keeps_a_version_from_review(analyst):
-    nodes = [{"id": "a", "marginal": UNIT}, {"id": "b", "formula": "log(a - 0.5)"}]
+    nodes = [{"id": "a", "marginal": UNIT}, {"id": "b", "formula": "log(-1 - a)"}]
     model = analyst.model({"nodes": nodes})
     analyst.version(model)
     assert "no results" in refused(analyst.api.post(f"{model}/versions/1/review"), 409)
