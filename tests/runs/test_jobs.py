@@ -34,6 +34,15 @@ def under_way(analyst, job):
     assert wait_until(lambda: ok(analyst.api.get(f"/jobs/{job}"))["progress"]) < 1
 
 
+def restart_during(job, analyst, server):
+    under_way(analyst, job)
+    server.terminate()
+    assert server.wait(60) == 0
+    with analyst.site.database.transaction() as session:
+        assert session.scalar(select(JobRecord.state)) == "running"
+    analyst.site.serve()
+
+
 def start_long(analyst, model):
     return start(analyst, model, LONG, evidence=SLOW)
 
@@ -101,13 +110,7 @@ def test_a_bad_job_is_refused_before_it_is_queued(analyst, fields, status, cause
 def test_a_tidy_stop_does_not_wait_for_a_job_and_the_next_start_finishes_it(fresh_site):
     server, analyst = fresh_site.serve(), fresh_site.analyst()
     job = start_long(analyst, analyst.model(DIAMOND))
-    under_way(analyst, job)
-    server.terminate()
-    assert server.wait(60) == 0
-    with fresh_site.database.transaction() as session:
-        assert session.scalar(select(JobRecord.state)) == "running"
-
-    fresh_site.serve()
+    restart_during(job, analyst, server)
     assert (sample_of(analyst, job) == long_sample()).all()
     assert "Traceback" not in fresh_site.log.read_text()
 

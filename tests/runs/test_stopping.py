@@ -1,10 +1,8 @@
 """A tidy stop never costs a job."""
 
 import pytest
-from sqlalchemy import select
 
-from app.store.records import JobRecord
-from tests.runs.test_jobs import DIAMOND, start, under_way
+from tests.runs.test_jobs import DIAMOND, restart_during, start
 from tests.runs.test_queue import Bench
 from tests.servers import ok
 
@@ -31,13 +29,7 @@ def test_counted_tables_are_the_same_after_a_sigterm(fresh_site):
     server, analyst = fresh_site.serve(), fresh_site.analyst()
     request = analyst, analyst.model(DIAMOND), 25_000_000
     job = start(*request, kind="tables", method="counting")
-    under_way(analyst, job)
-    server.terminate()
-    assert server.wait(60) == 0
-    with fresh_site.database.transaction() as session:
-        assert session.scalar(select(JobRecord.state)) == "running"
-
-    fresh_site.serve()
+    restart_during(job, analyst, server)
     jobs = job, start(*request, kind="tables", method="counting")
     assert [analyst.finish(each)["state"] for each in jobs] == ["done", "done"]
     resumed, whole = (ok(analyst.api.get(f"/jobs/{each}/result")) for each in jobs)
