@@ -55,12 +55,13 @@ def omissions(pool: Pool) -> list[Omission]:
 def counting(pool: Pool) -> dict[Part, Mask]:
     """Who has a share in any pooled marginal, and who in any pooled arc.
 
-    Seeds stand in for the marginals only while nobody counts for a node.
+    Seeds stand in for the marginals only while nobody has answered anything else.
     """
     nodes = pool.model.nodes
     marginals = _with_share(pool, (pool.marginal_shares(n) for n in nodes if n.ask.marginal))
     arcs = _with_share(pool, (row for n in nodes if n.ask.arcs for row in pool.arc_shares(n)))
-    if not (marginals | arcs).any():
+    questions = (question for each in pool.interviews for question in each.questions)
+    if not any(each.kind != "seed" and each.state == "answered" for each in questions):
         marginals = _with_share(pool, map(pool.marginal_shares, pool.model.seeds))
     return {"marginals": marginals, "arcs": arcs}
 
