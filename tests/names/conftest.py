@@ -13,7 +13,7 @@ from tests.tables import as_csv, draw
 
 ASKED = {"marginal": True, "arcs": True}
 NAME, FORMER_NAME, OTHER = "Siobhán O'Quigley", "Siobhán Vantongeren", "Bartholomew Oyelaran"
-STATES = ["as O’Quigley says", "as Siobhan says", "worse"]
+STATES = ["as O’Quigley says", "worse", "as Siobhan says"]
 NETWORK = {
     "name": "O’Quigley’s pump",
     "description": "Drawn with SIOBHÁN & <co>",

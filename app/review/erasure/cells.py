@@ -97,7 +97,8 @@ class Cells:
         query = select(
             *(cast(c, Text).label(c.name) if _is_json(table, c.name) else c for c in columns)
         ).where(*(columns[name] == id for name, id in owner.items()))
-        for row in self._session.execute(query.order_by(*keys)).mappings():
+        order = [columns["place"]] if "place" in columns else keys
+        for row in self._session.execute(query.order_by(*order)).mappings():
             key = tuple((each.name, row[each.name]) for each in keys)
             where = texts.where.format_map({**row, **more})
             for name in filter(row.get, texts.covered.split()):
