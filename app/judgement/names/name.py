@@ -68,7 +68,8 @@ class Name:
     ) -> Self:
         if not any(strengths) and (len(words) == 1 or "".join(words).isdigit()):
             words, strengths = ["expert", *words], [Strength.WEAK, *strengths]
-        keys, parts = [fold(word) for word in words], {}
+        keys = [fold(word) for word in words]
+        parts: dict[str, Part] = {}
         for place, (word, strength) in enumerate(zip(words, strengths, strict=True)):
             parts |= dict.fromkeys(foldings(word), Part(strength, place, place))
         for first, last in combinations(range(min(len(keys), _MOST_WORDS)), 2):
@@ -108,9 +109,9 @@ def _is_placeholder(words: list[str]) -> bool:
 
 
 def _strengths(name: str) -> list[Strength]:
-    words, strengths = whole_words(name), []
-    if _is_placeholder(words):
+    if _is_placeholder(words := whole_words(name)):
         return [Strength.WEAK] * len(words)
+    strengths: list[Strength] = []
     keys, has_capitals = [fold(word) for word in words], any(word[0].isupper() for word in words)
     before_comma = len(whole_words(re.split(r",| [-–—] ", name)[0]))
     for place, (word, key) in enumerate(zip(words, keys, strict=True)):
