@@ -71,3 +71,8 @@ def test_without_a_target_only_the_open_cells_are_predicted(predict):
 def test_a_bad_row_is_named_also_where_a_column_is_held_out(predict):
     assert "Line 3 of t.csv" in refused(predict("alarm,b\non,1\nloud,1\n", "b"))
     assert "no node 'c'" in refused(predict("a\n1\n", "c"))
+
+
+@pytest.mark.parametrize("targets", [(), ("b",), ("alarm", "b")])
+def test_a_table_without_cases_gets_none(predict, targets):
+    assert rows(predict("a,b\n", *targets)) == []
