@@ -34,13 +34,18 @@ def choose(condition: Array, then: Array, otherwise: Array) -> Array:
     return np.where(np.isnan(condition), np.nan, np.where(condition != 0, then, otherwise))
 
 
+def _truth(operand: Array) -> Array:
+    return np.minimum(np.ceil(np.abs(operand)), 1.0)
+
+
 def _not(operand: Array) -> Array:
-    return 1 - np.abs(np.sign(operand))
+    return 1 - _truth(operand)
 
 
 def _all(*operands: Array) -> Array:
-    truths = [np.abs(np.sign(operand)) for operand in operands]
-    return np.where(reduce(np.fmin, truths) == 0, 0.0, reduce(np.minimum, truths))
+    truths = list(map(_truth, operands))
+    least: Array = reduce(np.minimum, truths)
+    return np.where(reduce(np.fmin, truths) == 0, 0.0, least) if np.isnan(least).any() else least
 
 
 def _any(*operands: Array) -> Array:

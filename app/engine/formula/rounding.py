@@ -18,7 +18,7 @@ from app.engine.normal import Array
 
 _UNIT_ROUNDOFF = 2.0**-53
 _MOST_ROUNDINGS = 1000
-_EXACT_POWERS = 22  # of ten, as doubles
+_EXACT_PLACES = 22  # the last power of ten that a double holds
 WHOLE_RESULTS = frozenset(["comparison", "logic", "step"])
 _KEEP_WHOLE = WHOLE_RESULTS | {"sum", "product", "selection", "remainder"}
 
@@ -83,17 +83,17 @@ class Inexact(NamedTuple):
         """The value, or the short decimal that lies within its error."""
         if self.is_exact:
             return self.value
-        value, error = np.array(self.value, ndmin=1), np.atleast_1d(self.error)
-        exponents = (error.view(np.int64) >> 52) & 0x7FF
-        scales = _SCALES[exponents]
+        value, error = np.atleast_1d(self.value, self.error)
+        exponents = error.view(np.int64) >> 52
+        scales = _SCALES.take(exponents, mode="clip")
         digits = np.rint(value * scales)
         decimals = digits / scales
-        if len(near := np.flatnonzero(np.abs(decimals - value) < error)):
-            value[near] = decimals[near] + 0.0
-            places = _PLACES[exponents[near]]
-            if (is_rounded := (places < 0) | (places > _EXACT_POWERS)).any():
-                value[near[is_rounded]] = _parsed(digits[near[is_rounded]], places[is_rounded])
-        return value.reshape(np.shape(self.value))
+        result, near = value.copy(), np.nonzero(np.abs(decimals - value) < error)
+        result[near] = decimals[near] + 0.0
+        places = _PLACES[exponents[near]]
+        if places.size and not 0 <= places.min() <= places.max() <= _EXACT_PLACES:
+            result[near] = _parsed(digits[near], places)
+        return result.reshape(np.shape(self.value))
 
     def settled(self) -> "Inexact":
         """With a relative error, for use in anything but a sum."""
