@@ -9,6 +9,7 @@ from uuid import UUID
 from sqlalchemy import select
 
 from app.elicitation.schemas import ExpertEdit, Invitation, Progress
+from app.elicitation.unweighted import IfUnweighted, settle_weights
 from app.errors import InvalidInputError, NotFoundError
 from app.judgement.interview import Interview
 from app.judgement.questions import State
@@ -73,7 +74,8 @@ def revoke_link(access: Access, *, expert_id: UUID) -> None:
 
 def edit_expert(access: Access, *, expert_id: UUID, edit: ExpertEdit) -> None:
     change, expert = access.change(), find_expert(access, expert_id)
-    values = edit.model_dump(exclude_unset=True)
+    before = access.study
+    values = edit.model_dump(exclude_unset=True, exclude={"if_unweighted"})
     if edit.assigned is not None:
         values["assigned"] = [change.model.quantity(name).key for name in edit.assigned]
     name, done = values.pop("name", expert.name), []
@@ -86,14 +88,19 @@ def edit_expert(access: Access, *, expert_id: UUID, edit: ExpertEdit) -> None:
         done.append("chose the questions of")
     change.note_expert(expert, **values)
     update_expert(expert, **values)
+    settle_weights(change, before, edit.if_unweighted)
     if done:
         change.log(f"{listing(done).capitalize()} {expert.code}")
 
 
-def remove_expert(access: Access, *, expert_id: UUID) -> None:
+def remove_expert(
+    access: Access, *, expert_id: UUID, if_unweighted: IfUnweighted | None = None
+) -> None:
     change, expert = access.change(), find_expert(access, expert_id)
+    before = access.study
     change.note_expert(expert, is_removed=True)
     expert.token_digest, expert.deleted_at = None, now()
+    settle_weights(change, before, if_unweighted)
     change.log(f"Removed {expert.code}")
 
 
