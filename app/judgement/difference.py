@@ -14,7 +14,7 @@ from app.judgement.model import Model, Node, Seed
 from app.judgement.replies import Said, replies
 from app.judgement.scenarios import SavedScenario
 from app.judgement.study import Study
-from app.judgement.weighting import weighting_in_words
+from app.judgement.weighting import WEIGHT_NAMES
 from app.judgement.wording import observation_in_words
 from app.numerals import show
 from app.values import Value
@@ -306,7 +306,8 @@ def difference(old: Study, new: Study) -> Difference:
     def choices(study: Study) -> dict[str, Any]:
         return {
             **study.model.details.plain(),
-            "weighting": weighting_in_words(study.pool).partition(". Not yet")[0].rstrip("."),
+            "weighting": f"{WEIGHT_NAMES[study.settings.weights]} for marginals and "
+            f"{WEIGHT_NAMES[study.settings.dependence]} for arcs",
             **study.settings.model_dump(mode="json", exclude={"weights", "dependence"}),
         }
 

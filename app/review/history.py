@@ -11,6 +11,7 @@ from app.judgement.answers import Answer, Expert
 from app.judgement.difference import (
     FieldChange,
     field_changes,
+    field_name,
     fill_changes,
     reply_changes,
     scenario_changes,
@@ -25,6 +26,7 @@ from app.web.access import Access
 
 PAGE = 50
 _MOST_FIELDS = 100
+_WORDING = ("label", "unit", "description", "states")
 
 
 def history(access: Access, until: int | None) -> list[HistoryEntry]:
@@ -60,7 +62,8 @@ def _choice_fields(
         yield FieldChange(field=field, before=before, after=after)
     yield from field_changes(*difference.get("details", [{}, {}]))
     yield from field_changes(*difference.get("pool", [{}, {}]), titles=titles)
-    yield from fill_changes(*difference.get("fills", [{}, {}]), codes=titles)
+    if fills := difference.get("fills"):
+        yield from fill_changes(fills[0], fills[1], titles)
     if scenarios := difference.get("scenarios"):
         before, after = (map(SavedScenario.model_validate, side) for side in scenarios)
         yield from scenario_changes(before, after, [access.model])
@@ -106,8 +109,10 @@ def _node_fields(difference: Json, titles: Mapping[str, str]) -> Iterator[FieldC
     for key, (before, after) in difference.get("nodes", {}).items():
         title = titles.get(key, "a node")
         if before and after:
+            reworded = [] if "meaning" in after else [field_name(name) for name in _WORDING]
             for each in field_changes(before, after, titles=titles):
-                yield each.replace(field=f"{each.field} of {title}")
+                caveat = ", as wording only" if each.field in reworded else ""
+                yield each.replace(field=f"{each.field} of {title}{caveat}")
         elif "is_final" in difference:  # the summary of any other change names what came or went
             was, now = ("in the model" if side else "absent" for side in (before, after))
             yield FieldChange(field=title, before=was, after=now)

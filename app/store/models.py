@@ -159,7 +159,7 @@ class Change:
 
     def _changed_choices(self) -> Json:
         (pool, fills, scenarios), record = self._choices, self.record
-        pairs = {
+        pairs: Json = {
             "pool": [PoolSettings.model_validate(each).plain() for each in (pool, record.pool)],
             "fills": [fills, record.fills],
             "scenarios": [

@@ -11,12 +11,14 @@ from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from app.errors import ConflictError, ForbiddenError, NotFoundError
+from app.judgement.difference import source_in_words
 from app.judgement.model import Model
 from app.judgement.resolve import Resolved, resolve
 from app.judgement.study import Study, closed_round, within_study
 from app.lazy import lazy
 from app.settings import Settings
 from app.store import studies
+from app.store.history import expert_codes
 from app.store.models import Change, load_model
 from app.store.records import MemberRecord, ModelRecord, UserRecord, VersionRecord
 from app.web.callers import User
@@ -48,6 +50,13 @@ class Access:
     @property
     def can_edit(self) -> bool:
         return self.role != "reviewer" and not self.version
+
+    @property
+    def version_source(self) -> str | None:
+        """In words, whose numbers the version names."""
+        if not (self.version and self.version.source):
+            return None
+        return source_in_words(self.version.source, expert_codes(self.session, self.record))
 
     def require(self, role: Role) -> None:
         if get_args(Role).index(self.role) < get_args(Role).index(role):

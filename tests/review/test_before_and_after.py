@@ -118,6 +118,11 @@ def test_history_gives_every_change_to_an_expert_by_code(study):
     assert not any(name in str(study.get("/changes")) for name in ("Quirijn", "Ottoline"))
 
 
+def test_history_says_that_answers_were_kept_over_new_wording(study):
+    study.edit("PATCH", "/nodes/load", unit="hours", wording_only=True)
+    assert latest(study)[1] == [("unit of Load, as wording only", "h", "hours")]
+
+
 def test_history_gives_fills_scenarios_and_roles(study):
     api, source = study.owner.api, study.experts[0].source
     for filler in ("independence", "model"):

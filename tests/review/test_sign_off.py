@@ -33,6 +33,7 @@ def test_a_version_with_one_stray_answer_is_reviewed_and_reported_as_the_teams(a
     assert ok(analyst.api.post(f"{model}/versions", json={"name": "A"}))["source"] == "model"
     ok(analyst.api.post(f"{model}/versions/1/review"))
     assert chosen_source(analyst.pages.get(f"{model}@1/explore").text) == "model"
+    assert "report are of the team's numbers" in words(analyst.pages.get(f"{model}@1/draw").text)
     report = words(ok(analyst.api.get(f"{model}@1/report")).text)
     assert "The team's numbers" in report
     assert "0.5 (0.05 to 0.95)" in report
