@@ -24,9 +24,9 @@ from app.errors import InvalidInputError
 
 Frame = tuple[float | None, float | None, Scale]
 NO_FRAME: Frame = None, None, "linear"
-NOTABLE_SHARE = 0.005  # of a family, for its truncation to be mentioned
 
 _LEAST_LOG_SHARE = np.log(1e-12)
+_SLACK = 1e-10
 
 
 class _Range(NamedTuple):
@@ -40,8 +40,19 @@ class _Range(NamedTuple):
         return cls(*bounds_on_scale(*frame))
 
     def holds(self, marginal: Distribution) -> bool:
+        (low, high), room = marginal.support, self.around(marginal)
+        return room.low <= low and high <= room.high
+
+    def around(self, marginal: Distribution) -> "_Range":
+        """A fit to data is a mixture that passes each extreme by a hair, so that it is possible."""
         low, high = marginal.support
-        return self.low <= low and high <= self.high
+        if not isinstance(marginal, Mixture) or np.isinf(high - low):
+            return self
+        slack = _SLACK * (abs(low) + abs(high))
+        return _Range(
+            low if 0 < self.low - low <= slack else self.low,
+            high if 0 < high - self.high <= slack else self.high,
+        )
 
     def log_share(self, marginal: Distribution) -> float:
         return float(log_mass(*marginal.score(self)))
@@ -133,6 +144,9 @@ def _truncated(base: Distribution, cut: _Range) -> Distribution:
 
 def _mixture(mixture: Mixture, new: _Range, old: _Range) -> Mixture:
     """Each component is truncated, and its weight goes with the share of it that is kept."""
+    low, high = mixture.support
+    new = new.around(mixture)
+    old = _Range(low if low == old.low else -np.inf, high if high == old.high else np.inf)
     components, weights = [], []
     for part, weight in zip(mixture.components, mixture.weights, strict=True):
         base, cut = _cut(part, new, old)

@@ -12,7 +12,7 @@ from app.errors import InvalidInputError
 from app.exchange.examples import list_examples
 from app.judgement import editing
 from app.judgement.admission import misfit
-from app.judgement.framing import NOTABLE_SHARE, share_cut_off
+from app.judgement.framing import share_cut_off
 from app.judgement.methods import Method
 from app.judgement.model import Model, Node
 from app.judgement.opinion import Opinion
@@ -35,6 +35,8 @@ from app.web.forms import Form, page_router
 from app.web.responses import redirect, render
 
 router = page_router()
+
+_NOTABLE_SHARE = 0.005  # of a family, for its truncation to be mentioned
 
 
 @router.get("/")
@@ -124,7 +126,7 @@ def _preview(node: Node, marginal: Distribution | None, note: str = "") -> dict[
     cut_off = share_cut_off(marginal) if marginal else 0
     return {
         "note": note,
-        "cut_off": cut_off if cut_off >= NOTABLE_SHARE else None,
+        "cut_off": cut_off if cut_off >= _NOTABLE_SHARE else None,
         "shares": marginal.probabilities if isinstance(marginal, Ordinal) else None,
         "preview": marginal and marginal_curves(marginal, node.scale, LARGE_BINS),
         "quantiles": marginal and marginal.quantiles(DEFAULT_LEVELS).tolist(),

@@ -128,6 +128,7 @@ def test_a_curve_that_passes_zero_is_asked_about_and_follows_the_range(open_page
         enter(page, label, text)
     question = page.get_by_role("group", name="Open question")
     expect(question).to_contain_text("Can it be below 0?")
+    expect(question).to_be_in_viewport(ratio=1)
     look(page, "draw-open-range")
     choose(page, "No, it cannot")
     expect(question).to_have_count(0)
