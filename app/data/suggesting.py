@@ -46,8 +46,9 @@ def search(access: Access, dataset: Dataset, ties: Ties) -> Search:
         return ids, left_out
 
     def uneven(name: str) -> str | None:
-        found = matched.gaps.uneven(name)
-        return found and (
+        if not (found := matched.gaps.uneven(name)):
+            return None
+        return (
             f"whether '{name}' is missing depends on '{found.causes[0]}', and this table is too "
             "wide or too short to allow for that"
         )

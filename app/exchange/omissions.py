@@ -18,19 +18,19 @@ _NAMES: dict[Format, str] = {
     "matlatzinca": "Matlatzinca",
 }
 _MEMBERS, _RUNS, _LINKS = "the team's members", "results of runs", "experts' links"
-# What is stored beside the study.
+# What is stored beside the study, with the column that ties it to a model.
 _STORED = {
-    records.VersionRecord: "versions",
-    records.VerdictRecord: "verdicts",
-    records.CommentRecord: "comments",
-    records.DatasetRecord: "data sets",
-    records.ChangeRecord: "the history",
-    records.MemberRecord: _MEMBERS,
-    records.JobRecord: _RUNS,
+    "versions": records.VersionRecord.model_id,
+    "verdicts": records.VerdictRecord.model_id,
+    "comments": records.CommentRecord.model_id,
+    "data sets": records.DatasetRecord.model_id,
+    "the history": records.ChangeRecord.model_id,
+    _MEMBERS: records.MemberRecord.model_id,
+    _RUNS: records.JobRecord.model_id,
 }
 _IN_SHEET = PANEL - {Content.EXCLUSIONS, Content.ASSIGNMENTS, Content.EARLIER_ANSWERS}
 # The classical model's scores depend on these.
-_SCORED = {
+_SCORED: dict[str, str] = {
     Content.BOUNDS: "bounds, without which the scores can change",
     Content.OVERSHOOT: "the overshoot, without which the scores change",
 }
@@ -55,7 +55,7 @@ def export_formats(access: Access, study: Study) -> dict[Format, ExportFormat]:
 
 def _stored(access: Access) -> set[str]:
     expert, id = records.ExpertRecord, access.record.id
-    tests = {words: exists().where(table.model_id == id) for table, words in _STORED.items()}
+    tests = {words: exists().where(model_id == id) for words, model_id in _STORED.items()}
     tests[_LINKS] = exists().where(expert.model_id == id, expert.token_digest.is_not(None))
     found = access.session.execute(select(*tests.values())).one()
     return {words for words, is_there in zip(tests, found, strict=True) if is_there}
