@@ -2,6 +2,7 @@
 
 from asyncio import Semaphore
 from collections.abc import AsyncIterator, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Annotated
 from weakref import WeakValueDictionary
@@ -12,7 +13,9 @@ from sqlalchemy.orm import Session
 from app.jobs.precedence import Precedence
 from app.jobs.queue import Queue
 from app.settings import Settings
+from app.store.credentials import digest
 from app.store.database import Database
+from app.store.receipts import at_most_once
 
 # Fewer than the threads and the connections. Otherwise requests that wait for a lock could take
 # every thread, while the one that holds the lock needs a thread to finish.
@@ -46,10 +49,19 @@ async def _turn(request: Request, server: ThisServer) -> AsyncIterator[Database]
 
 
 def _transaction(
-    database: Annotated[Database, Depends(_turn, scope="function")],
+    request: Request, database: Annotated[Database, Depends(_turn, scope="function")]
 ) -> Iterator[Session]:
-    with database.transaction() as session:
+    with database.transaction() as session, _guard(request, session):
         yield session
+
+
+def _guard(request: Request, session: Session) -> AbstractContextManager[None]:
+    """An `Idempotency-Key` holds for one caller's token and one address."""
+    key = request.headers.get("idempotency-key")
+    if not key or request.method == "GET":
+        return nullcontext()
+    scope = request.headers.get("authorization", ""), request.method, request.url.path
+    return at_most_once(session, digest("\n".join([*scope, key])))
 
 
 async def _address(request: Request, server: ThisServer) -> str:

@@ -106,4 +106,4 @@ def handle_errors(app: FastAPI) -> None:
 
     @app.exception_handler(Exception)
     async def broken(request: Request, error: Exception) -> Response:
-        return _answer(request, 500, "Something went wrong on the server, and nothing was saved.")
+        return _answer(request, 500, "Something went wrong on the server.")
