@@ -8,6 +8,7 @@ from fastapi.staticfiles import StaticFiles
 from sqlalchemy import select
 
 from app.accounts import api as accounts_api
+from app.accounts import link_pages
 from app.accounts import pages as accounts_pages
 from app.analysis import api as analysis_api
 from app.analysis import pages as analysis_pages
@@ -52,6 +53,7 @@ _API = [
 ]
 _PAGES = [
     accounts_pages.router,
+    link_pages.router,
     modelling_pages.router,
     seed_pages.router,
     data_pages.router,

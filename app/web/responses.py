@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 from uuid import UUID
@@ -10,8 +11,11 @@ from uuid import UUID
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from pydantic import BaseModel
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
 
 from app.errors import ConflictError, InvalidInputError, TooLargeError
+from app.store.records import ExpertRecord, ModelRecord
 from app.web.templating import templates
 
 
@@ -21,9 +25,16 @@ class Created(BaseModel):
 
 def render(request: Request, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
     user = getattr(request.state, "user", None)
-    return HTMLResponse(
-        templates.get_template(template).render({"user": user, "access": None, **context}), status
-    )
+    visit = context.get("access") or context.get("sitting")
+    typed_in = visit and partial(_typed_in, visit.session, visit.record)
+    context = {"user": user, "access": None, "typed_in": typed_in, **context}
+    return HTMLResponse(templates.get_template(template).render(context), status)
+
+
+def _typed_in(session: Session, record: ModelRecord) -> dict[str, object]:
+    """A page's model and its latest erasure, after which browsers drop the words they kept."""
+    latest = select(func.max(ExpertRecord.erased_at)).where(ExpertRecord.model_id == record.id)
+    return {"data-model": record.id, "data-erased": session.scalar(latest) or ""}
 
 
 def attempt(work: Callable[[], object]) -> dict[str, Any]:

@@ -1,9 +1,15 @@
 // Draw and Explore keep their state in the address. A change of it redraws the page in place.
 
+import { fromServer, settle, valueOf } from "./drafts.js";
+import { addButtons, readProblem } from "./messages.js";
+
+export { settle };
+
 const main = () => document.querySelector("main");
 const listeners = [];
 let drawing = null;
-let outdated = false;
+let isWanted = false;
+let isCutOff = false;
 
 export const headers = {}; // sent with every redraw
 export const parameters = () => new URLSearchParams(location.search);
@@ -13,8 +19,8 @@ export const onRedraw = (listener) => (listeners.push(listener), listener());
 export function go(changes = {}) {
   const query = parameters();
   for (const [name, value] of Object.entries(changes)) value === "" ? query.delete(name) : query.set(name, value);
-  history.replaceState(null, "", query.size ? `?${query}` : location.pathname);
-  outdated = true;
+  history.replaceState(null, "", String(query) ? `?${query}` : location.pathname);
+  isWanted = true;
   return (drawing ??= redraw());
 }
 
@@ -22,33 +28,31 @@ export function go(changes = {}) {
 async function redraw() {
   main().ariaBusy = "true";
   await null; // changes that one gesture makes share a request
-  while (outdated) {
-    outdated = false;
-    await htmx.ajax("GET", location.href, { headers, target: "main", select: "main > *", selectOOB: "#model-name", swap: "innerMorph" });
+  while (isWanted) {
+    isWanted = false;
+    await htmx.ajax("GET", location.href, { isRedraw: true, headers, target: "main", select: "main > *", selectOOB: "#model-name", swap: "innerMorph" });
   }
   main().ariaBusy = drawing = null;
 }
 
-// Morphing keeps what is being typed. Every other field must show what the server now says.
-let unsaved = new Set();
-const fields = () => [...main().querySelectorAll(":is(input, textarea, select):not([data-modifier], #find)")];
-const fromServer = (field) => field.querySelector?.("option[selected]")?.value ?? field.defaultValue;
-
-/** A typed value has been sent, so a redraw may replace it. */
-export const settle = (field, value) => field.value === value && unsaved.delete(field.id);
-export const unsavedFields = () => fields().filter((field) => unsaved.has(field.id));
-document.addEventListener("input", ({ target }) => {
-  if (target.matches("select, [type=checkbox]")) return;
-  target.value === target.defaultValue ? unsaved.delete(target.id) : unsaved.add(target.id);
+// After a redraw that failed, the page's results are not those of its address.
+document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
+  if (!ctx.isRedraw) return;
+  const status = ctx.text === undefined ? 0 : ctx.response.status;
+  const banner = document.getElementById("outdated");
+  isCutOff = [0, 502, 503, 504].includes(status);
+  banner.hidden = !main().toggleAttribute("data-outdated", isCutOff || status >= 400);
+  if (banner.hidden) return;
+  banner.textContent = `This page is out of date. ${isCutOff ? "The server could not be reached." : readProblem(status, ctx.text).detail}`;
+  addButtons(banner, [["Refresh it", () => go()]]);
 });
+addEventListener("online", () => isCutOff && go());
 
-let typing = [];
 let unfolded = [];
 let tabbedInto = null; // its whole text is selected, and stays so when the server changes it
 document.addEventListener("htmx:before:swap", () => {
   const field = document.activeElement;
   tabbedInto = field.selectionStart === 0 && field.selectionEnd === field.value.length ? field : null;
-  typing = unsavedFields().map((field) => [field, field.value]);
   unfolded = [...main().querySelectorAll("details[data-unfolded]")];
 });
 // What the user has unfolded stays so.
@@ -58,13 +62,6 @@ document.addEventListener("click", ({ target }) => {
 });
 document.addEventListener("htmx:before:settle", ({ target }) => {
   if (target !== main()) return;
-  const kept = new Map(typing.filter(([field]) => field.isConnected));
-  unsaved = new Set([...kept.keys()].map((field) => field.id));
-  for (const field of fields()) {
-    const value = kept.get(field) ?? fromServer(field);
-    if (field.type === "checkbox") field.checked = field.defaultChecked;
-    else if (value !== undefined && field.value !== value) field.value = value;
-  }
   if (tabbedInto === document.activeElement) tabbedInto.select();
   for (const details of unfolded) details.open = details.toggleAttribute("data-unfolded", true);
   for (const listener of listeners) listener();
@@ -75,15 +72,15 @@ document.addEventListener("click", async ({ target }) => {
   if (!changes) return;
   await go(Object.fromEntries(new URLSearchParams(changes)));
   // The field that the button leads to, unless the user is already in another.
-  if (focus && !fields().includes(document.activeElement)) document.querySelector(focus)?.focus();
+  if (focus && !document.activeElement.matches("input, textarea, select")) document.querySelector(focus)?.focus();
 });
 function follow(field) {
-  settle(field, field.value);
+  settle(field, valueOf(field));
   go({ [field.name]: field.value });
 }
 document.addEventListener("change", ({ target }) => target.matches("[data-go]") && follow(target));
 // A choice that was made before this module had loaded still counts.
-for (const field of document.querySelectorAll("select[data-go]")) if (!field.selectedOptions[0]?.defaultSelected && fromServer(field)) follow(field);
+for (const field of document.querySelectorAll("select[data-go]")) if (field.value !== fromServer(field)) follow(field);
 
 // Others' edits and answers appear by themselves, though not in the middle of a gesture.
 let pulse = null;
@@ -95,14 +92,10 @@ async function listen() {
   if (response?.status === 404) return location.reload(); // the model is no longer theirs
   const latest = response?.ok && (await response.text());
   if (latest && !isPressed && !main().matches("[data-saving]")) {
-    if (pulse !== null && latest !== pulse) await go();
+    if (isCutOff || (pulse !== null && latest !== pulse)) await go();
     pulse = latest;
   }
   setTimeout(listen, 1500);
 }
 listen();
-document.addEventListener("beliefvine:changed", (event) => {
-  event.preventDefault();
-  for (const field of event.target.elements ?? []) settle(field, field.value);
-  go();
-});
+document.addEventListener("beliefvine:changed", ({ detail }) => (detail.redrawn = go()));

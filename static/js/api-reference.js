@@ -12,7 +12,9 @@ const layout = ({ React: { createElement: element } }) => ({
 });
 
 const root = document.getElementById("reference");
-SwaggerUIBundle({
+// Its regular expressions look behind, which Safari can from 16.4.
+root.append("This browser cannot show the reference. ", Object.assign(document.createElement("a"), { href: "/openapi.json", text: "Read it as OpenAPI" }));
+window.SwaggerUIBundle?.({
   url: "/openapi.json",
   domNode: root,
   plugins: [layout],

@@ -39,7 +39,7 @@ function arcsOf(child) {
   const arcs = child.arcs.map(([key, rank, status]) => ({ parent: nodes.get(key), child, rank, status }));
   // Arcs arrive side by side, in the order of their parents, so that they do not cross there.
   arcs.sort((a, b) => a.parent.corner[1] - b.parent.corner[1]);
-  const sides = Object.values(Object.groupBy(arcs, (arc) => sideOf(arc)));
+  const sides = [...new Set(arcs.map((arc) => sideOf(arc)))].map((side) => arcs.filter((arc) => sideOf(arc) === side));
   return sides.flatMap((some) => some.map((arc, place) => ({ ...arc, lane: (place + 0.5) / some.length - 0.5 })));
 }
 

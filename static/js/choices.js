@@ -18,6 +18,7 @@ export function showChosen(form, chosen) {
     const values = texts(chosen[field.name]);
     if (field.matches("[type=checkbox], [type=radio]")) field.checked = values.includes(field.getAttribute("value") ?? "true");
     else field.value = values.join(" ");
+    field.dispatchEvent(new Event("input", { bubbles: true }));
   }
 }
 

@@ -1,10 +1,11 @@
 // Draw: what the pointer, the keyboard and the panel do to the model.
 
-import { go, onRedraw, parameters, settle } from "./address.js";
+import { go, onRedraw, parameters } from "./address.js";
 import { drawArcs } from "./arcs.js";
-import { call, edit, hasUnsavedTyping, post, savePositions, takeBack } from "./edits.js";
+import { discard, draftsHere, settle, valueOf } from "./drafts.js";
+import { call, edit, post, savePositions, takeBack } from "./edits.js";
 import { fit, nodeAt, place, pointAt, reveal, startGraph } from "./graph.js";
-import { showProblem } from "./messages.js";
+import { announce, showProblem } from "./messages.js";
 import { CARD, cards, centre, findNode, nodeOf, nodesWithin } from "./outline.js";
 
 const GRID = 10;
@@ -12,8 +13,7 @@ const snap = (value) => Math.round(value / GRID) * GRID;
 const selected = () => nodeOf(document.querySelector(".card.selected"));
 
 function select(key) {
-  if (parameters().get("node") === (key || null)) return;
-  if (!hasUnsavedTyping() || confirm("What you typed in the panel is not saved. Discard it?")) go({ node: key, family: "", kind: "" });
+  if (parameters().get("node") !== (key || null)) go({ node: key, family: "", kind: "" });
 }
 
 async function addNode([x, y]) {
@@ -44,9 +44,16 @@ const arcEntry = (parent, child) => document.getElementById(`arc-${child.key}-${
 
 async function addArc(parent, child, field) {
   const onProblem = ({ cycle = [] }) => cards().forEach((card) => card.classList.toggle("in-cycle", cycle.includes(card.dataset.node)));
-  const then = () => ({ node: child.key, family: "", kind: "" });
-  const edited = await edit(({ chosen }) => call("POST", `/nodes/${child.key}/parents`, { parent: parent.key }, { chosen }), { field, then, onProblem });
+  const then = () => (child.key === selected()?.key ? {} : { node: child.key, family: "", kind: "" });
+  const typed = field?.value;
+  const onSaved = () => field && settle(field, typed);
+  const edited = await edit(({ chosen }) => call("POST", `/nodes/${child.key}/parents`, { parent: parent.key }, { chosen }), { field, onSaved, then, onProblem });
   if (edited) (field ?? arcEntry(parent, child))?.scrollIntoView({ block: "nearest" });
+}
+
+async function deleteNode({ key, title }) {
+  const edited = await edit(({ chosen }) => call("DELETE", `/nodes/${key}`, {}, { chosen }));
+  if (edited) announce(`“${title}” is deleted. Undo brings it back.`);
 }
 
 function moveTo(card, [x, y]) {
@@ -114,12 +121,15 @@ document.addEventListener("change", ({ target: field }) => {
   const { saveField, saveForm } = form?.dataset ?? {};
   if (!(saveField || saveForm) || field.matches("[data-go], [data-modifier]")) return;
   if (saveForm && !form.checkValidity()) return; // it is still being filled in
-  const sent = (saveForm ? [...form.elements] : [field, ...form.querySelectorAll("[data-modifier]")]).map((each) => [each, each.value]);
-  const fields = new URLSearchParams(sent.map(([each, value]) => [each.name, each.type === "checkbox" ? each.checked : value]));
+  const sent = saveForm ? [...form.elements].filter(({ name }) => name) : [field, ...form.querySelectorAll("[data-modifier]")];
+  const fields = new URLSearchParams(sent.map((each) => [each.name, valueOf(each)]));
   const panel = form.closest(".panel").id;
-  const then = () => sent.forEach(([each]) => settle(each, fields.get(each.name)));
-  edit((settled) => post(saveForm ?? saveField, fields, panel, settled), { field, then });
-  for (const modifier of form.querySelectorAll("[data-modifier]")) modifier.checked = false;
+  const onSaved = () => {
+    for (const each of sent) settle(each, fields.get(each.name));
+    // A marginal of one family replaces what was begun in another.
+    if (saveForm) discard(draftsHere().filter(({ savedTo, isShown }) => savedTo === saveForm.split("?")[0] && !isShown));
+  };
+  edit((settled) => post(saveForm ?? saveField, fields, panel, settled), { field, onSaved });
 });
 
 document.addEventListener("submit", async (event) => {
@@ -129,9 +139,12 @@ document.addEventListener("submit", async (event) => {
   const field = form.elements.parent;
   const parent = findNode(field.value);
   if (!parent) return showProblem({ detail: "There is no such node.", field: "parent" }, form);
-  settle(field, field.value);
   addArc(parent, selected(), field);
 });
+
+// A click on plain text moves the focus to the body, which therefore does not tell where the user is.
+let isOnCanvas = false;
+for (const name of ["pointerdown", "focusin"]) addEventListener(name, ({ target }) => (isOnCanvas = Boolean(target.closest?.(".canvas"))), true);
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
@@ -142,9 +155,8 @@ document.addEventListener("keydown", (event) => {
     takeBack(event.shiftKey || key.toLowerCase() === "y" ? "redo" : "undo");
   } else if (key === "Escape") {
     select("");
-  } else if ((key === "Delete" || key === "Backspace") && (card ?? selected()) && !target.closest(".panel")) {
-    const doomed = (nodeOf(card) ?? selected()).key;
-    edit(({ chosen }) => call("DELETE", `/nodes/${doomed}`, {}, { chosen }));
+  } else if ((key === "Delete" || key === "Backspace") && (card ?? selected()) && isOnCanvas && !event.repeat) {
+    deleteNode(nodeOf(card) ?? selected());
   } else if (step && card) {
     moveTo(card, nodeOf(card).corner.map((value, axis) => value + 2 * GRID * step[axis]));
   } else {

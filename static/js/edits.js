@@ -1,21 +1,25 @@
 // Sends Draw's edits one after the other, each based on the revision that the page shows.
 
-import { go, onRedraw, unsavedFields } from "./address.js";
+import { go, onRedraw } from "./address.js";
 import { offered, withChosen } from "./choices.js";
-import { OFFLINE, clearProblems, readProblem, showProblem } from "./messages.js";
-import { allNodes } from "./outline.js";
+import { SELF_SAVING, discard, draftsHere, onDrafts, unsavedFields } from "./drafts.js";
+import { NO_REPLY, announce, clearProblems, readProblem, showProblem } from "./messages.js";
+import { allNodes, nodes } from "./outline.js";
+import { once } from "./sending.js";
+import { recall, remember } from "./storage.js";
 
 const stage = () => document.getElementById("stage").dataset;
-const stacks = { undo: [], redo: [] };
+const stacks = recall(`stacks ${stage().model}`, { undo: [], redo: [] });
 let queue = Promise.resolve();
 let waiting = 0;
+let outcome = ""; // of the last edit, unless a draft tells it
 
-// What was refused stays in its field through redraws, and so must the reason. By field.
+// A form shows one problem at a time, and each of its fields may have one.
 const refusals = new Map();
 onRedraw(() => refusals.forEach((show, field) => (field.isConnected ? show() : refusals.delete(field))));
 
 async function send(url, options) {
-  const response = await fetch(url, options).catch(() => Promise.reject(OFFLINE));
+  const response = await once(url, options).catch(() => Promise.reject(NO_REPLY));
   if (!response.ok) throw readProblem(response.status, await response.text());
   const edited = await response.json();
   for (const [panel, base] of bases) if (edited.revision === base + 1) bases.set(panel, edited.revision);
@@ -34,15 +38,12 @@ export function call(method, path, body = {}, { revised = true, chosen } = {}) {
 // Typing hides what others have saved in a field. So while there is any, a panel's forms stay
 // based on the revision at which it began, and on this page's own saves since.
 const bases = new Map();
-const typing = () => unsavedFields().filter((field) => field.form?.matches("[data-save-field], [data-save-form]"));
+const typing = () => unsavedFields().filter((field) => field.form?.matches(SELF_SAVING));
 onRedraw(() => {
   const panel = document.querySelector(".panel").id;
   // A redraw that was already under way can be older than the last save.
-  if (!typing().length) bases.set(panel, Math.max(stage().revision, bases.get(panel) ?? 0));
+  if (!typing().length || !bases.has(panel)) bases.set(panel, Math.max(stage().revision, bases.get(panel) ?? 0));
 });
-
-/** Whether anything typed is neither saved nor on its way. */
-export const hasUnsavedTyping = () => !waiting && typing().length > 0;
 
 export async function post(path, fields, panel, { overruled, chosen }) {
   const url = new URL(path, location);
@@ -66,27 +67,33 @@ export function savePositions(nodes) {
 /**
  * Runs `request`, redraws, and resolves to the edit, or to nothing if it failed.
  * `request` gets what the user has `chosen` or `overruled` since an earlier try was refused.
- * `then` may return changes to the address. A problem is shown in the form of `field`.
+ * `onSaved` comes first, and `then` may return changes to the address. A problem is shown in the form of `field`.
  */
 export function edit(request, options = {}) {
-  const { field, then, overruled, chosen, stack = "undo", keepRedo = false } = options;
+  const { field, onSaved, then, overruled, chosen, stack = "undo", keepRedo = false } = options;
   waiting++;
-  showState("Saving…");
+  showState();
   return (queue = queue.then(async () => {
     let edited;
     try {
       await pinPositions();
-      edited = await request({ overruled, chosen });
+      edited = await request({ overruled, chosen }).catch((problem) => (problem.is_repeat ? announce(problem.detail) : Promise.reject(problem)));
       if (edited) stacks[stack].push(edited.revision);
       if (!keepRedo) stacks.redo = [];
-      for (const each of field?.form.dataset.saveForm ? field.form.elements : [field]) refusals.delete(each);
+      for (const each of field?.form?.dataset.saveForm ? field.form.elements : [field]) refusals.delete(each);
+      if (field?.form) clearProblems(field.form);
       clearProblems(document.getElementById("toast"));
-      await go(then?.(edited) ?? {});
+      onSaved?.();
+      outcome = "Saved";
+      await go((edited && then?.(edited)) ?? {});
     } catch (problem) {
+      if (!field) outcome = "Not saved";
       if (problem instanceof Error) reportError(problem);
       else await refuse(problem, (settled) => edit(request, { ...options, ...settled }), options);
     }
-    showState(--waiting ? "Saving…" : edited && !typing().length ? "Saved" : "Not saved");
+    waiting--;
+    remember(`stacks ${stage().model}`, stacks);
+    showState();
     return edited;
   }));
 }
@@ -118,12 +125,38 @@ export function takeBack(from) {
   if (stacks[from].length || waiting) edit(request, { stack: from === "undo" ? "redo" : "undo", keepRedo: true });
 }
 
-function showState(text) {
-  document.querySelector("main").toggleAttribute("data-saving", waiting > 0);
-  d3.select("#save-state").text(text).classed("unsaved", text === "Not saved");
-  for (const name in stacks) document.getElementById(name).disabled = !stacks[name].length;
+const placeOf = ({ query }) => Object.fromEntries(["node", "family", "kind", "method"].map((name) => [name, new URLSearchParams(query).get(name) ?? ""]));
+
+/** Those of a deleted node wait for an undo. */
+const unsaved = () => draftsHere().filter((draft) => draft.isShown || !placeOf(draft).node || nodes.has(placeOf(draft).node));
+
+async function visit(draft) {
+  await go(placeOf(draft));
+  if (document.querySelector("main[data-outdated]")) return;
+  const lost = draftsHere().filter(({ query, isShown }) => query === draft.query && !isShown);
+  if (lost.length) announce(`The field in which you typed “${lost[0].value}” has changed or gone.`);
+  discard(lost);
+  document.querySelector(".unsent")?.scrollIntoView({ block: "nearest" });
 }
 
+function showState() {
+  if (document.body.matches(".reading")) return;
+  const drafts = unsaved();
+  const text = waiting ? "Saving…" : drafts.length ? "Not saved" : outcome;
+  const state = d3.select("#save-state").classed("unsaved", text === "Not saved");
+  if (state.text() !== text) state.text(text);
+  d3.select("#toolbar")
+    .selectAll("#show-draft")
+    .data(waiting ? [] : drafts.filter(({ isShown }) => !isShown).slice(0, 1))
+    .join((added) => added.insert("button", "#save-state + *").attr("id", "show-draft").attr("type", "button").attr("class", "link"))
+    .text("Show what")
+    .on("click", (_, draft) => visit(draft));
+  document.querySelector("main").toggleAttribute("data-saving", waiting > 0);
+  for (const name in stacks) document.getElementById(name).disabled = !stacks[name].length;
+}
+onRedraw(showState);
+onDrafts(showState);
+
+// Drafts end with the tab.
 addEventListener("beforeunload", (event) => (waiting || typing().length) && event.preventDefault());
-document.addEventListener("input", ({ target }) => refusals.delete(target));
-document.addEventListener("input", () => hasUnsavedTyping() && showState("Not saved"));
+document.addEventListener("input", ({ target }) => refusals.delete(target) && clearProblems(target.form));

@@ -1,14 +1,25 @@
 // What every page shares. A request that fails replaces nothing, so what was typed stays.
 
+import "./links.js";
 import { offered, withChosen } from "./choices.js";
-import { OFFLINE, clearProblems, readProblem, showProblem } from "./messages.js";
+import { settle, unsavedFields, valueOf } from "./drafts.js";
+import { NO_REPLY, announce, clearProblems, readProblem, showProblem } from "./messages.js";
+import { once, watched } from "./sending.js";
+import { recall, remember, signOut } from "./storage.js";
 
 // Someone who may only read sees a form's values, and cannot type in it.
 for (const field of document.querySelectorAll(".reading form[data-edits] :is(input, select, textarea)")) field.disabled = true;
 
-/** Draw and Explore redraw in place, and say so by cancelling this event. */
-function refresh(source) {
-  if (source.dispatchEvent(new Event("beliefvine:changed", { bubbles: true, cancelable: true }))) location.reload();
+// A page that the browser has kept for Back is out of date, and may still wait for a reply.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+
+if (recall("notice")) announce(recall("notice"));
+remember("notice", null);
+
+/** Safari before 16 has no `requestSubmit`. */
+export function submit(form, submitter = form.appendChild(Object.assign(document.createElement("button"), { hidden: true }))) {
+  submitter.click();
+  if (submitter.hidden) submitter.remove();
 }
 
 /** Sends a request again, by the same button and without a second confirmation. */
@@ -20,13 +31,13 @@ function repeat({ sourceElement: source, request }, chosen) {
     ctx.request.action = url.pathname + url.search;
   };
   source.addEventListener("htmx:config:request", prepare);
-  source.matches("form") ? source.requestSubmit(request.submitter) : source.click();
+  source.matches("form") ? submit(source, request.submitter?.isConnected ? request.submitter : undefined) : source.click();
   source.removeEventListener("htmx:config:request", prepare);
 }
 
 function report(ctx, problem) {
   const source = ctx.sourceElement;
-  if (source.matches("[data-quiet]")) return; // a poll, which will try again
+  if (ctx.isRedraw || source.matches("[data-quiet]")) return; // each tries again by itself
   if (problem.status === 0 && source.matches("[hx-trigger]")) return; // a preview
   const form = source.closest("form");
   if (form === source && !problem.choices && [413, 422].includes(problem.status) && form.querySelector("#preview .warning")) {
@@ -38,22 +49,48 @@ function report(ctx, problem) {
   showProblem(problem, form, choices || reload || retry || [])?.scrollIntoView({ block: "nearest" });
 }
 
+const busy = new WeakSet(); // forms and buttons, from a click until the page shows its outcome
+
+document.addEventListener("htmx:config:request", (event) => busy.has(event.target) && event.preventDefault());
+
 document.addEventListener("htmx:before:request", ({ detail: { ctx } }) => {
-  if (ctx.sourceElement.matches("form, form button")) clearProblems(ctx.sourceElement.closest("form"));
+  const source = ctx.sourceElement;
+  if (!source.matches("[data-quiet]")) ctx.fetch = watched;
+  if (source.matches("form, form button")) clearProblems(source.closest("form"));
+  if (ctx.request.method === "GET" || source.matches("[hx-trigger]")) return;
+  // A sign-in whose reply was lost has to be done again, and a password leaves no checksum behind.
+  if (!source.querySelector("[type=password]")) ctx.fetch = once;
+  busy.add((ctx.clicked = source));
+  const forms = source.matches("form") ? [source, ...document.querySelectorAll(source.getAttribute("hx-include") ?? null)] : [];
+  ctx.typed = forms.flatMap((form) => unsavedFields(form)).map((field) => [field, valueOf(field)]);
 });
+
+/** Shows the page again, or the one that `data-then` names. A live page redraws itself in place. */
+async function moveOn(source, notice = null) {
+  const { then } = source.dataset;
+  const detail = {};
+  if (!then) document.dispatchEvent(new CustomEvent("beliefvine:changed", { detail }));
+  if (!detail.redrawn) {
+    remember("notice", notice);
+    return then ? location.assign(then) : location.reload();
+  }
+  if (notice) announce(notice);
+  await detail.redrawn;
+  if (source.matches("form") && !unsavedFields(source).length) source.reset(); // even if the redraw failed
+  busy.delete(source);
+}
 
 document.addEventListener("htmx:after:request", ({ detail: { ctx } }) => {
-  const { then } = ctx.sourceElement.dataset;
-  if (ctx.response.status >= 400) report(ctx, readProblem(ctx.response.status, ctx.text));
-  else if (then !== undefined) then ? location.assign(then) : refresh(ctx.sourceElement);
+  const { sourceElement: source, response, target } = ctx;
+  const problem = response.status >= 400 && readProblem(response.status, ctx.text);
+  if (problem && !problem.is_repeat) return report(ctx, problem);
+  for (const [field, value] of ctx.typed ?? []) settle(field, value);
+  if (source.id === "sign-out") signOut();
+  if (target?.matches("main")) ctx.target = document.querySelector("main"); // another form's reply may have replaced it
+  const mustMove = problem || "then" in source.dataset;
+  if (mustMove || ctx.hx.redirect) ctx.clicked = null; // and so stays busy
+  if (mustMove) moveOn(source, problem ? problem.detail : null);
 });
 
-document.addEventListener("htmx:error", ({ detail: { ctx } }) => ctx && report(ctx, OFFLINE));
-
-document.addEventListener("click", async ({ target }) => {
-  if (!target.dataset?.copy) return;
-  const field = document.querySelector(target.dataset.copy);
-  field.select();
-  // Without HTTPS there is no clipboard, and the selection is the next best thing.
-  await navigator.clipboard?.writeText(field.value).then(() => (target.textContent = "Copied"));
-});
+document.addEventListener("htmx:error", ({ detail: { ctx } }) => ctx && report(ctx, NO_REPLY));
+document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => busy.delete(ctx.clicked));

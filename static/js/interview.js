@@ -1,6 +1,7 @@
 // The expert's screens: the slider, the way through the fields, and the order of influences.
 
 import { clearProblems } from "./messages.js";
+import { recall, remember } from "./storage.js";
 
 const preview = document.getElementById("preview");
 const form = preview?.closest("form");
@@ -10,6 +11,7 @@ if (slider) {
   const typed = form.elements.value;
   slider.addEventListener("input", () => {
     typed.value = slider.value + (slider.dataset.percent && slider.valueAsNumber < 1 ? "%" : "");
+    typed.dispatchEvent(new Event("input", { bubbles: true }));
   });
   // A tap on the thumb moves nothing, but it does choose where the thumb is.
   slider.addEventListener("pointerup", () => typed.value || slider.dispatchEvent(new Event("input", { bubbles: true })));
@@ -51,12 +53,14 @@ document.addEventListener("click", ({ target }) => {
   document.getElementById("moved").textContent = `${item.querySelector("b").textContent} is number ${items.indexOf(item) + 1} of ${items.length}.`;
 });
 
-// A rationale outlives a switch of method or a reload, until its answer is saved.
-const rationale = document.getElementById("rationale");
-if (rationale) {
-  rationale.value = sessionStorage.getItem(location.pathname) ?? rationale.value;
-  rationale.addEventListener("input", () => sessionStorage.setItem(location.pathname, rationale.value));
-  document.addEventListener("htmx:after:request", ({ target, detail: { ctx } }) => {
-    if (target.matches("form") && ctx.response.status < 400) sessionStorage.removeItem(location.pathname);
-  });
+// An order is a draft too, though no field holds it.
+const order = document.querySelector(".order");
+if (order) {
+  const name = `order ${location.pathname}`;
+  const current = () => [...order.querySelectorAll("input")].map((field) => field.name);
+  const base = String(current());
+  const draft = recall(name);
+  if (draft?.base === base) for (const id of draft.ids) order.append(order.querySelector(`[name="${id}"]`).closest("li"));
+  document.addEventListener("click", ({ target }) => target.dataset.move && remember(name, { base, ids: current() }));
+  document.addEventListener("htmx:after:request", ({ detail: { ctx } }) => ctx.response.status < 400 && remember(name, null));
 }

@@ -10,6 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.accessibility import violations
 from tests.browser.chromium import launch, sign_in
+from tests.browser.safari import AS_OLD_SAFARI
 from tests.servers import Site
 
 expect.set_options(timeout=15_000)
@@ -38,6 +39,7 @@ def open_page(browser):
         size = {"width": 375, "height": 740} if phone else {"width": 1440, "height": 860}
         context = browser.new_context(viewport=size, has_touch=phone, **options)
         context.set_default_timeout(30_000)
+        context.add_init_script(AS_OLD_SAFARI)
         contexts.append(context)
         if analyst:
             sign_in(context, analyst)
