@@ -14,7 +14,7 @@ from app.data.matching import Matched, grades_of
 from app.data.saving import named, on_gaps, save_fit
 from app.data.schemas import How, MarginalsRequest, Outcome
 from app.engine.fitting import MOST_KEPT, FittedMarginal, fit_marginal, ordinal_marginal
-from app.engine.marginals import MOST_STATES
+from app.engine.marginals import MOST_STATES, bounds_on_scale
 from app.errors import InvalidInputError
 from app.formats.columns import Column, Spelling
 from app.formats.data_table import DataTable, read_data
@@ -22,7 +22,8 @@ from app.formats.names import label_for
 from app.judgement import editing
 from app.judgement.entries import blaming
 from app.judgement.formulas import FormulaChoice
-from app.judgement.model import Details, Model, Node, NodeFields, check_size, id_for
+from app.judgement.framing import range_in_words
+from app.judgement.model import Details, Model, Node, NodeFields, check_size, id_for, states_of
 from app.judgement.wording import listing, quoted
 from app.numerals import counted, exact
 from app.settings import Settings
@@ -72,11 +73,6 @@ def _marginals(dataset: Dataset, request: MarginalsRequest, old: Model) -> tuple
     summary = f"Took the marginal{'s' * (len(nodes) > 1)} of {named(nodes)} from {dataset.title}"
     summary += ", ignoring the gaps" * request.ignore_gaps
     notes = [fit.note for fit in fits.values() if fit.note] + on_gaps(matched, columns)
-    notes += [
-        f"The column of {quoted(node)} goes beyond the bounds that the node gives experts."
-        for node in nodes
-        if _is_out_of_bounds(node)
-    ]
     notes += _on_new_states(old, model, list(fits))
     if any("counts" in fit.marginal for fit in fits.values()):
         notes.append(
@@ -147,6 +143,8 @@ def _with_marginals(
         with blaming(f"Column '{column.name:.80}'"):
             fields = NodeFields.parse({"id": id, "label": label, "marginal": fit.marginal})
         if node:
+            if not states_of(fields.marginal):
+                _check_range(own, node)
             ask = node.ask if keep_asking else node.ask.replace(marginal=False)
             changes = {"marginal": fields.marginal, "ask": ask}
             model = editing.update(model, node, changes, in_formulas=in_formulas)
@@ -196,11 +194,12 @@ def _graded(column: Column, states: Sequence[str]) -> FittedMarginal:
     return FittedMarginal(ordinal_marginal(codes, states), note=note)
 
 
-def _is_out_of_bounds(node: Node) -> bool:
-    if node.marginal is None or node.states:
-        return False
-    low, high = node.marginal.support
-    slack = 1e-9 * (high - low)
-    return (node.low is not None and low < node.low - slack) or (
-        node.high is not None and high > node.high + slack
-    )
+def _check_range(column: Column, node: Node) -> None:
+    """A fit would be truncated to the node's range, and so hide the data beyond it."""
+    low, high = bounds_on_scale(*node.frame)
+    least, greatest = np.nanmin(column.values), np.nanmax(column.values)
+    if least < low or greatest > high:
+        raise InvalidInputError(
+            f"Column '{column.name:.80}' runs from {least:.12g} to {greatest:.12g}, but the range "
+            f"of {quoted(node)} is {range_in_words(node.frame)}. Correct the data or the range."
+        )
