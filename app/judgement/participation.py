@@ -41,7 +41,7 @@ def omission(interview: Interview, question: Question) -> Omission | None:
         known = interview.opinion.known_prefix(node.id, node.parent_ids)
         if known < node.parent_ids.index(question.parent.id):
             gap = quoted(interview.model.by_id[node.parent_ids[known]])
-            reason = f"It is pooled given the arc from {gap}, for which they have no usable answer."
+            reason = f"The pool's arc builds on that from {gap}, where they have no usable answer."
             return Omission(interview.expert, question, "after_gap", reason)
     return None
 

@@ -52,10 +52,10 @@ def _require_one_scale(form: Fields, weights: dict[str, float]) -> None:
             name: float(f"{weight / 100:.15g}") if name in percentages else weight
             for name, weight in weights.items()
         }
-        question = "Some weights are percentages and some are not. Which shares do you mean?"
+        question = "Some weights are percentages and some are not, so the shares are unclear."
         raise AmbiguityError(question, _reading(weights) | _reading(as_fractions))
     if not math.isclose(total, 100, abs_tol=_ROUNDING * len(weights)):
-        question = f"The percentages add up to {show(total, 6)}%. Do you mean these shares?"
+        question = f"The percentages add up to {show(total, 6)}%, and not to 100%."
         raise AmbiguityError(question, _reading(weights))
 
 
@@ -63,4 +63,4 @@ def _reading(weights: dict[str, float]) -> dict[str, dict[str, str]]:
     """A choice that is labelled with the shares that it gives."""
     total = sum(weights.values())
     label = listing([f"{show(100 * weight / total)}%" for weight in weights.values()])
-    return {label: {name: exact(weight) for name, weight in weights.items()}}
+    return {f"Use {label}": {name: exact(weight) for name, weight in weights.items()}}

@@ -8,6 +8,7 @@ import numpy as np
 from app.errors import ConflictError, InvalidInputError
 from app.judgement import robustness
 from app.judgement.classical import Scored
+from app.judgement.participation import unweighted
 from app.judgement.pooling import Pool, PoolSettings, knowable
 from app.judgement.spreads import Spread
 from app.judgement.study import Study
@@ -128,6 +129,13 @@ def pool_state(access: Access) -> PoolState:
     return PoolState(**fields, revision=access.record.revision, weighting=weighting_in_words(pool))
 
 
+def _has_no_marginals(pool: Pool) -> bool:
+    """Although experts have given some. The classical model's items leave out those of states."""
+    if pool.panel.answered.any():
+        return not pool.decision.weights.any()
+    return "marginals" in unweighted(pool)
+
+
 def edit_pool(access: Access, edit: PoolEdit) -> None:
     """Refuses a weighting that would leave the pool without anyone, or cannot be worked out."""
     change, record = access.change(), access.record
@@ -151,7 +159,7 @@ def edit_pool(access: Access, edit: PoolEdit) -> None:
     pool = pool_with(study.pool, changes)
     # Each half is judged only if it was sent, so that one can be put right while the other is not.
     for_arcs = {"dependence", "manual_dependence", "known"}
-    if set(changes) - for_arcs and pool.panel.answered.any() and not pool.decision.weights.any():
+    if set(changes) - for_arcs and _has_no_marginals(pool):
         raise InvalidInputError("This gives every expert a weight of zero for the marginals.")
     if set(changes) & for_arcs and pool.interviews and not pool.dependence_weights.any():
         raise InvalidInputError("This gives every expert a weight of zero for the arcs.")

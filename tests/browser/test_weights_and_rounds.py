@@ -43,9 +43,9 @@ def test_a_percentage_beside_a_plain_weight_is_asked_about(open_page, look, anal
     form.get_by_label("Weight of E1").fill("75%")
     form.get_by_label("Weight of E2").fill("25")
     button(form, "Put in force").click()
-    expect(button(form, "2.91% and 97.1%")).to_be_visible()
+    expect(button(form, "Use 2.91% and 97.1%")).to_be_visible()
     look(page, "weights-asked")
-    button(form, "75% and 25%").click()
+    button(form, "Use 75% and 25%").click()
     expect(page.get_by_role("status").first).to_contain_text("manual weights")
     expect(page.locator("#scores tbody tr").first).to_contain_text("75.0%")
 
@@ -88,7 +88,7 @@ def test_the_pool_is_drawn_and_traced_to_who_is_out_of_an_arc(open_page, look, a
     look(page, "explore-decision-maker")
     page.goto(f"{page.url}&view=origins")
     expect(page.locator("main")).to_contain_text("the decision maker of the answers")
-    expect(page.locator("main")).to_contain_text("Not in the pool. It is pooled given")
+    expect(page.locator("main")).to_contain_text("Not in the pool. The pool's arc builds on")
 
 
 def test_excluding_the_only_weighted_expert_is_asked_about(open_page, look, analyst):

@@ -65,7 +65,8 @@ def test_who_skipped_an_earlier_arc_is_said_to_be_out_of_the_later_one(analyst, 
     version = analyst.version(model)
     for page in (f"{model}/weights", f"{model}/answers?kind=arc", f"{version}/report"):
         text = ok(analyst.pages.get(page)).text
-        assert "<bdi>E2</bdi> is not in the pool. It is pooled given the arc from" in text, page
+        assert "<bdi>E2</bdi> is not in the pool. " in text, page
+        assert "arc builds on that from" in text, page
 
 
 def test_only_those_with_a_weight_are_counted_and_discussed(analyst, model, panel):
@@ -159,8 +160,11 @@ def test_moves_tell_who_confirmed_from_who_never_returned(analyst, model, panel)
 @pytest.mark.parametrize(
     ("typed", "readings"),
     [
-        (("75%", "25"), {"75% and 25%": [0.75, 0.25], "2.91% and 97.1%": [3 / 103, 100 / 103]}),
-        (("60%", "60%"), {"50% and 50%": [0.5, 0.5]}),
+        (
+            ("75%", "25"),
+            {"Use 75% and 25%": [0.75, 0.25], "Use 2.91% and 97.1%": [3 / 103, 100 / 103]},
+        ),
+        (("60%", "60%"), {"Use 50% and 50%": [0.5, 0.5]}),
     ],
 )
 def test_manual_weights_that_can_be_misread_are_asked_about(analyst, model, panel, typed, readings):
@@ -207,6 +211,12 @@ def test_losing_the_only_weighted_expert_is_asked_about(analyst, model, panel, h
     assert weighting(analyst, model) == "Pool of 1 expert, with equal weights."
     ok(analyst.api.get(f"{model}/network?source=pool"))
     ok(lose(panel[1]))
+
+
+def test_weights_that_leave_states_without_anyone_are_refused(analyst):
+    model = analyst.model({"nodes": [{"id": "a", "states": ["no", "yes"]}]})
+    ok(analyst.invite(model).put("a", method="probabilities", values=[0.9, 0.1]))
+    assert "weight of zero" in refused(analyst.edit("PATCH", model, "/pool", weights="manual"))
 
 
 def test_the_team_may_leave_the_pool_empty(analyst, model, panel):
