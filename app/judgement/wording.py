@@ -144,12 +144,13 @@ def observation_in_words(
 
 
 def evidence_in_words(model: Model, evidence: Evidence) -> str:
-    nodes = [model.by_id.get(id) or Node.model_construct(id=id) for id in evidence]
-    return "; ".join(
-        f"{node.title} "
-        + observation_in_words(evidence[node.id], node.unit, node.states, node.state_values)
-        for node in nodes
-    )
+    def in_words(id: str, seen: Observation) -> str:
+        if (node := model.by_id.get(id)) is None:
+            return f"{id} {observation_in_words(seen)}"
+        words = observation_in_words(seen, node.unit, node.states, node.state_values)
+        return f"{node.title} {words}"
+
+    return "; ".join(in_words(id, seen) for id, seen in evidence.items())
 
 
 def weighed_part(model: Model, network: Network, evidence: Evidence) -> str:

@@ -56,7 +56,7 @@ def read_evidence(model: Model, form: Fields) -> Evidence:
                 value = low
             if value is None:
                 interval = Interval.parse({"low": low, "high": high})
-                evidence[name] = by_value(interval, node and node.state_values)
+                evidence[name] = by_value(interval, node.state_values if node else None)
             else:
                 evidence[name] = states[int(value)] if states else value
         except InvalidInputError as refusal:
