@@ -1,6 +1,7 @@
+from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter, Depends, Query
 
 from app.elicitation import experts, feedback, reveal
 from app.elicitation.schemas import (
@@ -20,6 +21,7 @@ from app.elicitation.schemas import (
     Submission,
 )
 from app.elicitation.sitting import ThisSitting, by_facilitator, by_token
+from app.elicitation.unweighted import IF_UNWEIGHTED, IfUnweighted
 from app.judgement.questions import Reply
 from app.web.access import OwnModel
 from app.web.context import PublicAddress
@@ -73,9 +75,13 @@ def revoke_link(access: OwnModel, expert_id: UUID) -> None:
 
 
 @router.delete("/{expert_id}", status_code=204)
-def remove_expert(access: OwnModel, expert_id: UUID) -> None:
+def remove_expert(
+    access: OwnModel,
+    expert_id: UUID,
+    if_unweighted: Annotated[IfUnweighted | None, Query(description=IF_UNWEIGHTED)] = None,
+) -> None:
     """Their link ends and their answers no longer count. They can be restored."""
-    experts.remove_expert(access, expert_id=expert_id)
+    experts.remove_expert(access, expert_id=expert_id, if_unweighted=if_unweighted)
 
 
 @_interview.get("/questions")

@@ -82,6 +82,7 @@ def edit(request: Request, access: OwnModel, expert_id: UUID, form: Form) -> Res
         "name": form["name"],
         "is_excluded": "is_excluded" in form,
         "assigned": assigned if form["field"] == "some" else None,
+        "if_unweighted": form["if_unweighted"] or None,
     }
     experts.edit_expert(access, expert_id=expert.id, edit=ExpertEdit.parse(fields))
     return redirect(request, f"{access.path}/experts")

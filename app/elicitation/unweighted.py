@@ -28,10 +28,10 @@ def settle_weights(change: Change, before: Study, choice: IfUnweighted | None) -
     if choice is None:
         raise AmbiguityError(
             f"None of the other experts who answered the {listing(lost)} has a weight, so the "
-            "pool would be left without them.",
+            f"pool would have no {' or '.join(lost)}.",
             {
                 "Give the others equal weights": {"if_unweighted": "equal"},
-                "Leave the pool without them": {"if_unweighted": "empty"},
+                "Leave the pool empty": {"if_unweighted": "empty"},
             },
         )
     record.pool = record.pool | {_SETTINGS[part]: "equal" for part in lost}
