@@ -1,5 +1,6 @@
 """States that are named by numbers count as those numbers."""
 
+import csv
 import io
 
 import numpy as np
@@ -108,6 +109,13 @@ def test_a_batch_uses_the_numbers(analyst, model):
     assert [each["nodes"]["depth"]["mean"] for each in results] == pytest.approx(wanted)
     assert [each["nodes"]["cost"]["mean"] / 100 for each in results] == pytest.approx(wanted, 0.01)
     assert results[4]["nodes"]["depth"]["quantiles"] == [10, 20, 50]
+
+
+def test_a_batch_file_takes_numbers_and_intervals_of_them(analyst, model):
+    file = {"file": ("cases.csv", "depth\n20.0\nat least 20\nabove 20\n")}
+    table = ok(analyst.api.post(f"{model}/condition/table?target=cost", files=file))
+    rows = csv.DictReader(io.StringIO(table.content.decode("utf-8-sig")))
+    assert [float(row["cost mean"]) for row in rows] == pytest.approx([2000, 3125, 5000], 0.01)
 
 
 def test_sensitivity_uses_the_numbers(analyst, model):

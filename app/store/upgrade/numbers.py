@@ -86,11 +86,7 @@ def _ordinals(nodes: Sequence[Json], formulas: Sequence[Json]) -> dict[str, Node
     """
     ids = Counter(node["id"] for node in nodes)
     ordinals = {
-        node["id"]: Node.model_construct(
-            id=node["id"],
-            unit=node["unit"],
-            states=tuple(node["states"]),
-        )
+        node["id"]: Node.model_validate(node | {"key": "", "parents": []})
         for node in nodes
         if _new_values(node) and ids[node["id"]] == 1
     }
