@@ -112,7 +112,7 @@ def test_a_batch_uses_the_numbers(analyst, model):
 
 
 def test_a_batch_file_takes_numbers_and_intervals_of_them(analyst, model):
-    file = {"file": ("cases.csv", "depth\n20.0\nat least 20\nabove 20\n")}
+    file = {"file": ("cases.csv", "case,depth\na,20.0\nb,at least 20\nc,above 20\n")}
     table = ok(analyst.api.post(f"{model}/condition/table?target=cost", files=file))
     rows = csv.DictReader(io.StringIO(table.content.decode("utf-8-sig")))
     assert [float(row["cost mean"]) for row in rows] == pytest.approx([2000, 3125, 5000], 0.01)
