@@ -83,12 +83,13 @@ def probabilities_for(node: Node, states: Sequence[str], choice: str) -> dict[st
     shares = dict(zip(old.states, old.probabilities, strict=True))
     kept = [shares.get(state, 0.0) for state in states]
     is_whole = not any(share for state, share in shares.items() if state not in states)
-    if choice == "keep" and sum(kept):
-        probabilities = kept if is_whole else [share / sum(kept) for share in kept]
+    total = sum(kept)
+    if choice == "keep" and total:
+        probabilities = kept if is_whole else [share / total for share in kept]
         return {"marginal": Ordinal.parse({"states": states, "probabilities": probabilities})}
     added = listing([f"“{state:.40}”" for state in states if state not in shares])
     keeping = "Keep them" if is_whole else "Scale the rest up to 100%"
-    choices = {keeping + f", with 0% for {added}" * bool(added): "keep"} if sum(kept) else {}
+    choices = {keeping + f", with 0% for {added}" * bool(added): "keep"} if total else {}
     raise AmbiguityError(
         "The team's probabilities are for the earlier states. What should become of them?",
         {label: {"probabilities": c} for label, c in {**choices, "Clear them": "clear"}.items()},
