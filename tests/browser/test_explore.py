@@ -68,6 +68,8 @@ def test_gaps_are_filled_in_one_click(open_page, look, analyst):
 
 def test_the_bridge_model_is_legible(open_page, look, analyst):
     model = analyst.model(json.loads(outside("networks/bridge.json").read_text()))
+    for each in ok(analyst.api.get(f"{model}/correlations"))["open_ranges"]:
+        ok(analyst.edit("PATCH", model, f"/nodes/{each['node']}", low=0))
     page = open_page(analyst)
     page.goto(f"{analyst.site.url}{model}/explore?PGA.from=0.8&node=Ec")
     expect(page.locator(".arc")).to_have_count(103)
