@@ -99,6 +99,7 @@ EXAMPLES: dict[str, dict[str, Any]] = {
         "Two nodes": {"revision": 34, "nodes": ["load"], "text": ",age,load\nage,1,0.4\nload,0.4,1"}
     },
     "add_comment": {"On a node": {"node": "wear", "text": "Measured how?"}},
+    "correct_comment": {"Correct": {"text": "Measured where?"}},
     "resolve_thread": {"Resolve": {"is_resolved": True}},
     "invite_member": {"A reviewer": {"email": "reviewer@example.org", "role": "reviewer"}},
     "set_role": {"Editor": {"role": "editor"}},

@@ -1,7 +1,7 @@
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Depends, Path, Response
 from fastapi.responses import HTMLResponse
 
 from app.judgement.study import Source
@@ -41,6 +41,7 @@ async def _reviewer(access: AsMember) -> Access:
 
 
 AsReviewer = Annotated[Access, Depends(_reviewer)]
+CommentNumber = Annotated[int, Path(description="The comment's `number`")]
 
 
 @router.get("/members")
@@ -186,12 +187,14 @@ def resolve_thread(access: AsMember, thread: int, resolution: Resolution) -> Non
 
 
 @router.put("/comments/{thread}/{number}", status_code=204)
-def correct_comment(access: AsMember, thread: int, number: int, correction: Correction) -> None:
+def correct_comment(
+    access: AsMember, thread: int, number: CommentNumber, correction: Correction
+) -> None:
     """For its author. History keeps the earlier text."""
     comments.rewrite_comment(access, thread, number, correction.text)
 
 
 @router.delete("/comments/{thread}/{number}", status_code=204)
-def withdraw_comment(access: AsMember, thread: int, number: int) -> None:
+def withdraw_comment(access: AsMember, thread: int, number: CommentNumber) -> None:
     """For its author. History keeps the text, and a thread goes with its last comment."""
     comments.rewrite_comment(access, thread, number, "")
