@@ -1,6 +1,6 @@
 // Draw and Explore keep their state in the address. A change of it redraws the page in place.
 
-import { fromServer, settle, valueOf } from "./drafts.js";
+import { fromServer, settle, unsavedFields, valueOf } from "./drafts.js";
 import { addButtons, readProblem } from "./messages.js";
 
 export { settle };
@@ -48,10 +48,28 @@ document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
 });
 addEventListener("online", () => isCutOff && go());
 
+// A field named "id" hides its form's own id, so that the form would be rebuilt in every redraw.
+htmx.registerExtension("forms-by-attribute", {
+  init(api) {
+    const { isSoftMatch } = api;
+    api.isSoftMatch = (old, next) => (old.tagName === "FORM" && next.tagName === "FORM" ? old.getAttribute("id") === next.getAttribute("id") : isSoftMatch(old, next));
+  },
+});
+
+/** Without `moveBefore`, as in Safari, an element that a redraw moves loses the focus, and a field its pending `change`. */
+function refocus(element) {
+  if (!element.isConnected || document.activeElement !== document.body) return;
+  element.focus({ preventScroll: true });
+  const { value } = element;
+  const isPending = () => element.value === value && unsavedFields().includes(element);
+  element.addEventListener("blur", () => isPending() && element.dispatchEvent(new Event("change", { bubbles: true })), { once: true });
+}
+
 let unfolded = [];
+let focused = null;
 let tabbedInto = null; // its whole text is selected, and stays so when the server changes it
 document.addEventListener("htmx:before:swap", () => {
-  const field = document.activeElement;
+  const field = (focused = document.activeElement);
   tabbedInto = field.selectionStart === 0 && field.selectionEnd === field.value.length ? field : null;
   unfolded = [...main().querySelectorAll("details[data-unfolded]")];
 });
@@ -62,6 +80,7 @@ document.addEventListener("click", ({ target }) => {
 });
 document.addEventListener("htmx:before:settle", ({ target }) => {
   if (target !== main()) return;
+  if (focused !== document.body) refocus(focused);
   if (tabbedInto === document.activeElement) tabbedInto.select();
   for (const details of unfolded) details.open = details.toggleAttribute("data-unfolded", true);
   for (const listener of listeners) listener();

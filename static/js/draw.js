@@ -119,9 +119,9 @@ document.addEventListener("click", async ({ target }) => {
 document.addEventListener("change", ({ target: field }) => {
   const { form } = field;
   const { saveField, saveForm } = form?.dataset ?? {};
-  if (!(saveField || saveForm) || field.matches("[data-go], [data-modifier]")) return;
+  if (!(saveField || saveForm) || field.matches("[data-go]")) return;
   if (saveForm && !form.checkValidity()) return; // it is still being filled in
-  const sent = saveForm ? [...form.elements].filter(({ name }) => name) : [field, ...form.querySelectorAll("[data-modifier]")];
+  const sent = saveForm ? [...form.elements].filter(({ name }) => name) : [field];
   const fields = new URLSearchParams(sent.map((each) => [each.name, valueOf(each)]));
   const panel = form.closest(".panel").id;
   const onSaved = () => {

@@ -149,7 +149,7 @@ function showState() {
     .selectAll("#show-draft")
     .data(waiting ? [] : drafts.filter(({ isShown }) => !isShown).slice(0, 1))
     .join((added) => added.insert("button", "#save-state + *").attr("id", "show-draft").attr("type", "button").attr("class", "link"))
-    .text("Show what")
+    .text("Show where")
     .on("click", (_, draft) => visit(draft));
   document.querySelector("main").toggleAttribute("data-saving", waiting > 0);
   for (const name in stacks) document.getElementById(name).disabled = !stacks[name].length;

@@ -60,10 +60,10 @@ def test_a_refused_number_and_half_a_marginal_outlive_other_edits(page, look, an
     page.reload()
     expect(state).to_have_text("Not saved")
     look(page, "draft-elsewhere")
-    button(page, "Show what").click()
+    button(page, "Show where").click()
     expect(field(page, "Upper bound")).to_have_value("1,200")
     enter(page, "Upper bound", "1200")
-    button(page, "Show what").click()
+    button(page, "Show where").click()
     expect(field(page, "Mean")).to_have_value("7")
     expect(page.get_by_text(NOT_SAVED)).to_be_visible()
     look(page, "draft-restored")
@@ -72,6 +72,18 @@ def test_a_refused_number_and_half_a_marginal_outlive_other_edits(page, look, an
     expect(page.get_by_text(NOT_SAVED)).to_have_count(0)
     assert node(analyst, model, "depth")["high"] == 1200
     assert node(analyst, model, "depth")["marginal"]
+
+
+def test_a_redraw_leaves_the_focus_in_the_field_that_is_being_typed_in(page, analyst, model):
+    select(page, "Depth")
+    field(page, "Definition").press_sequentially("At the")
+    page.evaluate("addEventListener('focusout', () => (window.hasLeft = true))")
+    page.evaluate("import('/static/js/address.js').then(({ go }) => go())")
+    assert not page.evaluate("window.hasLeft")
+    page.keyboard.type(" toe")
+    page.keyboard.press("Tab")
+    saved(page)
+    assert node(analyst, model, "depth")["description"] == "At the toe"
 
 
 def test_a_draft_does_not_replace_what_was_saved_since(page, look, analyst, model):
