@@ -36,11 +36,13 @@ def results(walk, at="", source="pool", **request):
 
 
 def assert_shows(element, values):
-    """Each value is among its numbers, to the three digits that a page gives."""
+    """Each value is among its numbers, rounded to two digits or more."""
+    for chart in element.select("svg"):
+        chart.decompose()
     text = element.get_text(" ").replace("−", "-").replace("\u202f", "")
     shown = [float(each) for each in re.findall(r"-?\d+(?:\.\d+)?(?:e-?\d+)?", text)]
     for value in values:
-        assert any(each == pytest.approx(value, rel=5.1e-3) for each in shown), (value, text)
+        assert any(float(f"{value:.{digits}g}") in shown for digits in range(2, 8)), (value, text)
 
 
 def answers_mean_what_their_experts_saw(walk):

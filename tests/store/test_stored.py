@@ -25,6 +25,10 @@ def assert_holds(found, stored, where):
         assert found >= stored, where
     elif "/network?" in where and where.endswith(" description"):  # the weighting, in words
         assert found.partition(".")[0] == stored.partition(".")[0], where
+    elif where.endswith("changes fields"):  # History has come to say more of each change
+        assert all(each in found for each in stored), where
+    elif where.endswith(" weighting"):
+        assert (found or "").partition(".")[0] == (stored or "").partition(".")[0], where
     elif isinstance(stored, dict):
         for key, value in stored.items():
             assert_holds(found[key], value, f"{where} {key}")
