@@ -88,7 +88,9 @@ def question_page(
     opening = answer_form.opening_method(
         question, sitting.record.round, is_from_paper=sitting.entered_by is not None
     )
-    typed = answer_form.prefilled(question, method if method in question.methods else opening)
+    typed = answer_form.prefilled(
+        question, method if method and method in question.methods else opening
+    )
     preview = answer_form.preview(interview, question, typed)
     revealed = next(iter(reveal.revealed(sitting, [question])), None)
     return _page(

@@ -11,7 +11,7 @@ from app.data.quantifying import model_from_data
 from app.errors import InvalidInputError
 from app.exchange.archive import archive_in, read_archive
 from app.exchange.reading import File, is_data_table, read_files
-from app.exchange.schemas import AnswersTaken, LeftOut
+from app.exchange.schemas import AnswersTaken, Invalidated
 from app.formats import answer_sheet
 from app.formats.assessments import Respondent
 from app.formats.columns import Spelling
@@ -97,7 +97,9 @@ def import_answers(
         unchanged=taken.given - count,
         new_experts=[each.name for each in taken.new],
         left_out=[
-            LeftOut(code=expert.code, question=each.id, title=each.title, cause=each.cause or "")
+            Invalidated(
+                code=expert.code, question=each.id, title=each.title, cause=each.cause or ""
+            )
             for expert, questions in zip([*taken.known, *added], taken.left_out, strict=True)
             for each in questions
         ],

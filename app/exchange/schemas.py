@@ -17,7 +17,7 @@ class ExportFormat(BaseModel):
     omits: list[str] = Field(description="What this model holds that the format cannot carry")
 
 
-class LeftOut(BaseModel):
+class Invalidated(BaseModel):
     code: str = Field(description="The expert's")
     question: str
     title: str
@@ -30,6 +30,6 @@ class AnswersTaken(BaseModel):
     new_experts: list[str] = Field(
         description="Names that the model did not know. They have no link yet"
     )
-    left_out: list[LeftOut] = Field(
+    left_out: list[Invalidated] = Field(
         description="Answers that the pool lacks because of this upload, until they are given again"
     )

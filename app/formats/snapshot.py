@@ -6,7 +6,7 @@ Answers are only ever appended, so a snapshot holds how many each expert had giv
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID
 
 from pydantic import NonNegativeInt, PositiveFloat
@@ -30,6 +30,7 @@ class SavedExpert(Value):
 
 
 class Snapshot(Value):
+    format: Literal[1, 2]  # in which it was taken
     details: Details
     nodes: tuple[Node, ...]
     seeds: tuple[Seed, ...]

@@ -16,6 +16,7 @@ from app.store.history import changes_of, titles_in
 from app.store.models import Change, count_answers, without_arcs
 from app.store.records import ChangeRecord, ExpertRecord, Json, QuantityRecord
 from app.store.studies import find_version, lock_experts
+from app.store.upgrade import format_1
 from app.web.access import Access
 
 _NAMING = ("id", "unit", "states", "state_values")  # what arcs and formulas know a node by
@@ -25,7 +26,8 @@ def restore_version(access: Access, number: int) -> None:
     """Loses nothing: the study is saved as a version first, and later answers stay on record."""
     session, record = access.session, access.record
     version = find_version(session, record, number)
-    snapshot = Snapshot.model_validate(version.snapshot)
+    resumed, moved = format_1.resume(version.snapshot)
+    snapshot = Snapshot.model_validate(resumed)
     present = save_version(access, NewVersion(name=f"Before restoring version {number}")).snapshot
     change, summary = access.change(), f"Restored version {number}"
     then = {each.id: each for each in snapshot.experts}
@@ -49,7 +51,12 @@ def restore_version(access: Access, number: int) -> None:
     record.pool, record.pool_revision = stored["pool"], change.revision
     change.note_return_to(version.revision)
     model = Model(snapshot.details, [*snapshot.nodes, *snapshot.seeds])
-    change.save(model, summary, can_undo=False, restores=True)
+    change.save(
+        model,
+        " ".join([f"{summary}.", *moved]) if moved else summary,
+        can_undo=False,
+        restores=True,
+    )
 
 
 def _put_back(change: Change, expert: ExpertRecord, saved: SavedExpert) -> None:

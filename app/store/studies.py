@@ -92,6 +92,7 @@ def take_snapshot(session: Session, record: ModelRecord) -> Json:
     study, experts = load_study(session, record, "model"), expert_records(session, record)
     counts = _answer_counts(session, experts)
     return Snapshot.model_construct(
+        format=2,
         details=study.model.details,
         nodes=study.model.nodes,
         seeds=study.model.seeds,

@@ -19,6 +19,7 @@ from app.main import create_app
 from app.modelling import edits, service
 from app.modelling.schemas import NewArc, NewNode, NodeEdit
 from app.panel import rounds
+from app.panel.schemas import Closing
 from app.review.erasure import erase
 from app.review.schemas import Erasure
 from app.settings import Settings
@@ -116,7 +117,7 @@ def test_an_answer_is_checked_again_after_an_edit(study, before_the_lock):
 def test_an_answer_belongs_to_the_round_that_is_open_when_it_is_stored(study, before_the_lock):
     def close():
         with study.owner() as access:
-            rounds.close(access, "nothing")
+            rounds.close(access, Closing())
 
     study.answer(0)
     before_the_lock(close)

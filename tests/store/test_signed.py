@@ -89,4 +89,7 @@ def test_a_restored_version_is_held_to_todays_rules_and_needs_a_new_approval(ana
     expert = ok(analyst.api.get(f"{model}/experts"))[1]
     assert "rain" in refused(analyst.api.get(f"{model}/network?source={expert['source']}"), 409)
     assert ok(analyst.api.get(f"{model}/versions"))["is_unreviewed"]
+    nodes = ok(analyst.api.post(f"{model}/condition", json={"source": "pool"}))["nodes"]
+    assert [nodes[id]["mean"] for id in ("claims", "depth")] == pytest.approx([11, 26])
+    assert nodes["delay"]["quantiles"][0] > 0
     assert_the_past_stays(analyst.api, model)

@@ -26,7 +26,8 @@ def assert_holds(found, stored, where):
     elif "/network?" in where and where.endswith(" description"):  # the weighting, in words
         assert found.partition(".")[0] == stored.partition(".")[0], where
     elif where.endswith("changes fields"):  # History has come to say more of each change
-        assert all(each in found for each in stored), where
+        told = [(each["before"], each["after"]) for each in found]
+        assert all((each["before"], each["after"]) in told for each in stored), where
     elif where.endswith(" weighting"):
         assert (found or "").partition(".")[0] == (stored or "").partition(".")[0], where
     elif isinstance(stored, dict):

@@ -37,13 +37,29 @@ def upgrade(model: Json, parts: Mapping[str, list[Json]]) -> None:
         snapshots=[row["snapshot"] for row in (*parts["rounds"], *parts["versions"])],
     )
     before = deepcopy(study.quantities)
-    sentences = [sentence for step in _STEPS if (sentence := step(study))]
+    for snapshot in study.snapshots:
+        snapshot["format"] = 1
+    sentences = _take_steps(study)
     for version in intact:
         version["fingerprint"] = fingerprint(version["snapshot"])
     for row in parts["quantities"]:
         row["data"] = study.quantities[row["key"]]
     if sentences:
         _log(model, parts, before, " ".join(["Upgraded the study.", *sentences]))
+
+
+def resume(snapshot: Json) -> tuple[Json, list[str]]:
+    """A snapshot as a study to work on, and what that moves. Its pool is a choice, and stays."""
+    if snapshot["format"] != 1:
+        return snapshot, []
+    snapshot = deepcopy(snapshot)
+    quantities = {each["key"]: each for each in (*snapshot["nodes"], *snapshot["seeds"])}
+    study = StoredStudy({}, snapshot["scenarios"], quantities, answers=[], snapshots=[])
+    return snapshot, _take_steps(study)
+
+
+def _take_steps(study: StoredStudy) -> list[str]:
+    return [sentence for step in _STEPS if (sentence := step(study))]
 
 
 def _log(model: Json, parts: Mapping[str, list[Json]], before: Json, summary: str) -> None:
