@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from app.judgement.opinion import Opinion
 from app.judgement.resolve import Gap, gaps_of
+from app.judgement.unasked import unasked_gaps
 from app.review import versions
 from app.review.schemas import Version
 from app.store.experts import expert_records
@@ -20,15 +21,12 @@ class Steps:
 
     @classmethod
     def of(cls, access: Access, team: Opinion) -> "Steps":
-        model = access.model
-        gaps: dict[bool, list[Gap]] = {True: [], False: []}
-        for gap in gaps_of(team):
-            ask = model.by_id[gap.node].ask
-            gaps[ask.arcs if gap.parent else ask.marginal].append(gap)
+        unasked = unasked_gaps(access.model)
+        own = set(unasked)
         experts = [e for e in expert_records(access.session, access.record) if not e.is_excluded]
         return cls(
-            asked=gaps[True],
-            unasked=gaps[False],
+            asked=[gap for gap in gaps_of(team) if gap not in own],
+            unasked=unasked,
             experts=len(experts),
             submitted=sum(each.submitted_at is not None for each in experts),
             latest=next(iter(versions.review(access, latest=1).versions), None),
