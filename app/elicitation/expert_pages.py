@@ -10,6 +10,7 @@ from app.elicitation import experts
 from app.elicitation.schemas import ExpertEdit, Invitation, NewExperts
 from app.judgement.answers import Expert
 from app.judgement.interview import Interview
+from app.judgement.unasked import unasked_gaps
 from app.web.access import Access, OwnModel
 from app.web.context import PublicAddress
 from app.web.forms import Form, page_router
@@ -28,6 +29,7 @@ def _board(request: Request, access: Access, invitations: Sequence[Invitation] =
         experts=experts.progress(access),
         asked=len(model.seeds)
         + sum(n.ask.marginal + n.ask.arcs * len(n.parents) for n in model.nodes),
+        unasked=unasked_gaps(model),
         invitations=invitations,
     )
 
