@@ -20,11 +20,6 @@ from app.numerals import exact, percent, read_number
 
 COLUMNS = ("expert", "question")
 _READ = (*COLUMNS, "code", "label", "unit", "value", "rationale", "confirm", "stamp")
-OMISSIONS = [
-    "the model itself (import the answers into one with the same ids)",
-    "realisations",
-    "earlier answers and closed rounds",
-]
 _NOTES = [
     ["How to fill in the answers"],
     ["Give a seed or a marginal under the quantiles, in its unit."],
@@ -37,7 +32,7 @@ _NOTES = [
     ["A row that is left as it was changes nothing, unless you put an x under Confirm."],
     ["Leave the Stamp alone: it keeps this sheet from undoing answers that were given since,"],
     ["and from answering questions that have changed since."],
-    [f"This sheet does not carry: {'; '.join(OMISSIONS)}."],
+    ["This sheet holds the latest answers alone. Upload it into a model with the same ids."],
 ]
 
 

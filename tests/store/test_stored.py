@@ -80,7 +80,7 @@ def test_a_database_opens_whole_and_work_goes_on(fresh_site, folder):
     ok(sign_in(site, "admin@example.org")[1], 303)
 
     expert = site.api(facts["expert"])
-    question = ok(expert.get("/elicitation/questions"))["questions"][0]["id"]
+    question = ok(expert.get("/elicitation/questions"))["questions"][1]["id"]  # after the seed
     reply = {"method": "quantiles", "values": [1, 3, 9]}
     ok(expert.put(f"/elicitation/answers/{question}", json=reply))
     job = ok(api.post(f"{model}/jobs", json={"kind": "sample", "size": 5}))["id"]
