@@ -40,6 +40,7 @@ _ROUTES = {
         GET /account
         POST /account/password
         POST /account/tokens
+        POST /links
         GET /
         POST /models
         POST /imports
