@@ -2,6 +2,7 @@ import pytest
 from bs4 import BeautifulSoup
 from jinja2 import FileSystemLoader
 
+from app.store.records import now
 from app.web.printing import Templates, printing_through
 from app.web.templating import templates
 from tests.names.conftest import NAME, traces
@@ -63,7 +64,9 @@ def test_revealed_answers_cannot_be_followed_from_question_to_question(analyst):
     assert "Wet. – [an expert]" in page
 
 
-@pytest.mark.parametrize("name", ["1", "A", "Will", "Rain", "Roger Cooke", "Georgia"])
+@pytest.mark.parametrize(
+    "name", ["1", "A", "Will", "Rain", "Roger Cooke", "Georgia", "E", f"{now():%b} Smit"]
+)
 def test_a_name_that_is_also_a_word_or_number_leaves_the_report_as_it_is(analyst, name):
     rain = {"id": "a", "label": "Rain", "low": 0, "description": "Will it rain 1 day on site A?"}
     model = analyst.model({"nodes": [rain, {"id": "b", "marginal": UNIT}]})

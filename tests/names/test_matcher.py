@@ -81,6 +81,11 @@ def test_a_name_is_found_however_it_is_written(name, written):
         ("Will", "Will it rain? Will thinks it will.", "Will it rain? Expert E1 thinks it will."),
         ("Tom Brown", "Brown is wrong on brown rust", "Expert E1 is wrong on brown rust"),
         ("Tom Brown", "brown_data.csv", "Expert E1_data.csv"),
+        ("Jan Smit", "Wet in Jan. – jan, 2 Jan 2027", "Wet in Jan. – Expert E1, 2 Jan 2027"),
+        ("Jan Smit", "Jan may know. Trust in Jan's", "Expert E1 may know. Trust in Expert E1's"),
+        ("Jan Smit", "In round 2 Jan said so", "In round 2 Expert E1 said so"),
+        ("Jan Smit", "On 2 Jan Smit left", "On 2 Expert E1 left"),
+        ("E", "Expert E, in expert_e.csv", "Expert E1, in Expert E1.csv"),
     ],
 )
 def test_only_the_name_is_replaced(name, text, coded):
@@ -104,6 +109,12 @@ def test_only_the_name_is_replaced(name, text, coded):
         ("Ada Abe", "marginal-0ada4abe12345 and 12345678-4ada-4abe-8abe-123456789abc"),
         ("May Li", "May be so, as it may"),
         ("???", "Really???"),
+        ("E", "Expert E1 and Expert E12, or the expert, e.g. a pilot, or one expert e.g. her"),
+        ("2", "For one expert, 2 m; per expert 2.5 m; the expert (2%); ask each expert 2 things"),
+        ("Exp 2", "exp(2*x)"),
+        ("Jan de Vries", "2 Jan 2027, 09:00 UTC. Wet in Jan. On Jan 5th, or from Jan to Mar"),
+        ("Theresa May", "Signed 12 May 2027, for April, May and June, and since May"),
+        ("Kelvin Watt", "300 kelvin at 5 watt"),
     ],
 )
 def test_ordinary_text_and_numbers_stay(name, text):

@@ -5,7 +5,8 @@ It ignores case, accents, normal forms, and what stands between a name's words, 
 
 - an initial, number, particle or role: an expert called "A" or "1" is found only as "Expert A";
 - an ordinary word, such as Will or Rain. That needs a capital and, where the model itself uses
-  the word, a sign that a person is meant: "Dr Rain", "Rain's", "Rain said", or a signature.
+  the word, a sign that a person is meant: "Dr Rain", "Rain's", "Rain said", or a signature;
+- a month in a date, as in "2 Jan 2027".
 
 It cannot find a nickname, a misspelling, an inflected form or a description, and it takes a
 namesake for the expert. Only English words are known to be ordinary.
@@ -17,8 +18,16 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from app.judgement.model import Model
+from app.judgement.names.dates import MONTHS, is_a_date
 from app.judgement.names.name import EMAIL, Name, Part, Strength, mailbox
-from app.judgement.names.vocabulary import AFTER_A_PERSON, AFTER_A_VERB, BEFORE_A_PERSON, TITLES
+from app.judgement.names.vocabulary import (
+    AFTER_A_PERSON,
+    AFTER_A_VERB,
+    BEFORE_A_PERSON,
+    BEFORE_ANY_EXPERT,
+    ORDINARY,
+    TITLES,
+)
 from app.judgement.names.words import Word, segments
 
 SOMEONE = "[an expert]"
@@ -31,6 +40,9 @@ _AFTER_AN_ABBREVIATION = re.compile(r"\.[\s-]*")
 _POSSESSIVE = re.compile(r"['`´‘’ʼ_]s(?![^\W_])", re.IGNORECASE)
 _BEFORE_A_SIGNATURE = re.compile(r"[-–—~(\n.!?]\s*$")
 _IN_A_FILE_NAME = re.compile(r"_|\.(?:csv|tsv|txt|xlsx?|json|zip|pdf|docx?)\b")
+_BEFORE_A_NUMBERING = re.compile(r"[\s_.#-]*|\s+\(")
+# The rest of a number such as 2.5 or 2%, of "e.g.", or of a code such as E1.
+_RUNS_ON = re.compile(r"(?<=\d)(?:[.,]\d|\s?%)|(?<=[Ee])(?:\d|\.g\.)")
 
 
 class Mention(NamedTuple):
@@ -183,8 +195,7 @@ class _Passage(NamedTuple):
         if not any(part.strength for part in name.parts.values()):  # only whole, and in order
             at = len(parts)
             is_next = is_after and name.words[at : at + 1] == (word.key,)
-            is_article = word.key == "a" and not self._is_marked(place, left)
-            return Part(Strength.WEAK, at, at) if is_next and not is_article else None
+            return Part(Strength.WEAK, at, at) if is_next and not self._is_apart(place) else None
         taken = {at for part in parts for at in range(part.first, part.last + 1)}
         if (part := name.parts.get(word.key)) and part.first not in taken:
             is_in_order = part.first > parts[-1].last if is_after else part.last < parts[0].first
@@ -192,11 +203,24 @@ class _Passage(NamedTuple):
             if is_strong or is_in_order or (part.strength and self._is_marked(place, left)):
                 return part
         is_initial = not is_after or self.text[word.end : word.end + 1] in ("", ".", "_", ")")
-        if len(word.key) == 1 and is_initial and self._is_marked(place, left):
+        is_possessive = is_after and _POSSESSIVE.match(self.text, self.words[left].end)
+        if len(word.key) == 1 and is_initial and not is_possessive and self._is_marked(place, left):
             for at, key in enumerate(name.words):
                 if key[0] == word.key and at not in taken:
                     return Part(Strength.WEAK, at, at)
         return None
+
+    def _is_apart(self, place: int) -> bool:
+        """Whether a letter or number only happens to follow a role, as in "the expert, 2.5 m"."""
+        word, left = self.words[place], place - 1
+        if len(word.key) > 1 and not word.key.isdigit():
+            return False
+        return bool(
+            not _BEFORE_A_NUMBERING.fullmatch(self._gap(left))
+            or _RUNS_ON.match(self.text, word.end)
+            or (word.key == "a" and not self._is_marked(place, left))
+            or (self._key(left - 1) in BEFORE_ANY_EXPERT and not self._is_capitalised(left))
+        )
 
     def is_a_person(self, run: _Run, terms: set[str]) -> bool:
         strength = max(part.strength for part in run.parts)
@@ -209,16 +233,16 @@ class _Passage(NamedTuple):
             )
         word = self.words[run.last]
         before, after = self.text[: word.start], self.text[word.end :]
-        if not self._is_capitalised(run.last):
+        needs_a_capital = word.key in ORDINARY or word.key not in MONTHS  # "jan" is no word
+        if needs_a_capital and not self._is_capitalised(run.last):
             is_file = before.endswith("_") or _IN_A_FILE_NAME.match(after)
             return bool(is_file) and word.key not in terms
         following = self._key(run.last + 1) if after[:1].isspace() else ""
         is_signed = before.strip() and not after.strip(" .)\n")
-        return bool(
-            run.first < run.last
-            or _POSSESSIVE.match(after)
-            or following in AFTER_A_PERSON
-            or self._key(run.last - 1) in BEFORE_A_PERSON
+        if run.first < run.last or _POSSESSIVE.match(after) or following in AFTER_A_PERSON:
+            return True
+        return not is_a_date(self.text, word) and bool(
+            self._key(run.last - 1) in BEFORE_A_PERSON
             or (is_signed and _BEFORE_A_SIGNATURE.search(before[-8:]))
             or not (word.key in terms or (following in AFTER_A_VERB and _opens(before)))
         )

@@ -6,6 +6,7 @@ from enum import IntEnum
 from itertools import combinations
 from typing import NamedTuple, Self
 
+from app.judgement.names.dates import MONTHS
 from app.judgement.names.vocabulary import HONORIFICS, ORDINARY, PARTICLES, ROLES, TITLES
 from app.judgement.names.words import fold, foldings, is_unspaced, whole_words
 
@@ -127,7 +128,7 @@ def _strengths(name: str) -> list[Strength]:
             strengths.append(Strength.WEAK)
         elif (
             key in ORDINARY
-            or key in TITLES | PARTICLES
+            or key in TITLES | PARTICLES | MONTHS
             or is_remark
             or (len(key) < 3 and key.isascii())
             or (place and keys[place - 1] in PARTICLES and key.isascii())  # de Groot, van Dijk

@@ -26,7 +26,7 @@ ROLES = _words("""
     respondent reviewer scientist senior specialist team test the user
 """)
 
-# Names that are also words of English, or of statistics.
+# Names that are also words of English or of statistics, or units.
 ORDINARY = _words("""
     alpha amber angel april archer arm art ash august autumn baker ball bank banks bar barber bay
     beach bean bear bell berry best beta bill bird bishop black block blue bolt bond book booth
@@ -47,8 +47,11 @@ ORDINARY = _words("""
     summer sun surge swift tan tide time top tower true wade walker wall walls ward water waters
     wave way wear weeks weir well wells west white wild will wind winter wise wolf wood woods
     young
+    celsius curie dalton henry hertz joule kelvin newton pascal siemens tesla ton volt watt weber
 """)
 
+# After these, "expert" is any one, as in "ask each expert 3 questions".
+BEFORE_ANY_EXPERT = _words("an any each every")
 # After these, a capitalised ordinary word is a person.
 BEFORE_A_PERSON = _words("ask asked by per regards signed thanks told")
 # Before these too.
