@@ -135,7 +135,7 @@ def sign_off(access: AsReviewer, number: int, verdict: NewVerdict) -> None:
     """Approves a version whose review was requested, or asks for changes.
 
     It takes a member with the role `reviewer` who had no hand in that version. An approval sets
-    aside the objections of those who are no longer reviewers.
+    aside the objections of those who can no longer sign off.
     """
     verdicts.sign_off(access, number, verdict)
 

@@ -10,13 +10,14 @@ from datetime import datetime
 from threading import Lock
 
 from cachetools import LRUCache, cached
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from app.formats.snapshot import fingerprint
 from app.judgement.pooling import PoolSettings
 from app.judgement.replies import replies
 from app.lazy import lazy
-from app.store.records import ExpertRecord, Json, VersionRecord
+from app.store.experts import last_erasure
+from app.store.records import Json, VersionRecord
 from app.store.studies import take_snapshot
 from app.web.access import Access
 from app.web.sources import default_source
@@ -127,5 +128,4 @@ class Likeness:
 
     @lazy
     def _erased_at(self) -> datetime | None:
-        latest = select(func.max(ExpertRecord.erased_at)).filter_by(model_id=self._access.record.id)
-        return self._access.session.scalar(latest)
+        return last_erasure(self._access.session, self._access.record)

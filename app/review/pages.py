@@ -1,6 +1,7 @@
 """The Review tab, and the comments in Draw's panel."""
 
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 from uuid import UUID
 
@@ -42,15 +43,14 @@ def _page(request: Request, access: Access, section: str, **context: Any) -> Res
 @router.get("/review")
 def versions_page(request: Request, access: OwnModel) -> Response:
     access = access.at(None)
-    review, reviewers = versions.review(access), members.reviewers(access)
     codes = expert_codes(access.session, access.record)
     return _page(
         request,
         access,
         "review",
-        review=review,
-        reviewers=reviewers,
-        judges=lambda version: verdicts.judges(access, version.at, reviewers),
+        review=versions.review(access),
+        reviewers=members.reviewers(access),
+        judges=cache(partial(verdicts.judges, access)),
         whose=lambda version: source_in_words(version.source, codes),
         sources=versions.version_sources(access),
         source=opening_source(access) if access.can_edit else None,

@@ -1,8 +1,5 @@
 """Signing a version off: who may, and what becomes of earlier objections."""
 
-from collections.abc import Iterable
-from datetime import datetime
-
 from sqlalchemy import select
 
 from app.errors import ConflictError, ForbiddenError, InvalidInputError
@@ -22,9 +19,10 @@ def require_reviewer(access: Access) -> None:
         raise ForbiddenError("Only a reviewer signs off, so that nobody approves their own work.")
 
 
-def judges(access: Access, saved_at: datetime, reviewers: Iterable[str]) -> list[str]:
-    """Those of the reviewers who had no hand in a version that was saved then."""
-    session, record = access.session, access.record
+def judges(access: Access, number: int) -> list[str]:
+    """The addresses of the reviewers who had no hand in a version."""
+    session, record, reviewers = access.session, access.record, members.reviewers(access)
+    saved_at = find_version(session, record, number).at
     return [each for each in reviewers if is_free_of_edits_by(session, record, each, saved_at)]
 
 
@@ -33,7 +31,7 @@ def sign_off(access: Access, number: int, new: NewVerdict) -> None:
     version = find_version(access.session, access.record, number)
     if version.review_requested_at is None:
         raise ConflictError("Nobody has requested a review of this version.")
-    if not judges(access, version.at, [access.user.email]):
+    if access.user.email not in judges(access, number):
         raise ForbiddenError(
             "This version holds work of yours as an editor, so another reviewer must sign it off."
         )
@@ -55,16 +53,14 @@ def sign_off(access: Access, number: int, new: NewVerdict) -> None:
 
 
 def _lapse_objections(access: Access, change: Change, versions: list[int]) -> None:
-    """Those of former reviewers, who can no longer withdraw them.
+    """Those whose authors can no longer sign off, and so cannot withdraw them.
 
     It takes an approval, given with the objection in view. Removing its author does not do it.
     """
     given = select(VerdictRecord).filter_by(model_id=access.record.id).order_by("id")
-    of_former = given.where(
-        VerdictRecord.version.in_(versions), VerdictRecord.author.not_in(members.reviewers(access))
-    )
-    latest = {(each.version, each.author): each for each in access.session.scalars(of_former)}
-    for each in latest.values():
-        if each.verdict == "changes_requested" and not each.lapsed_at:
+    on_these = access.session.scalars(given.where(VerdictRecord.version.in_(versions)))
+    for each in {(each.version, each.author): each for each in on_these}.values():
+        is_open = each.verdict == "changes_requested" and not each.lapsed_at
+        if is_open and each.author not in judges(access, each.version):
             each.lapsed_at = now()
             change.note(f"objection of {each.author} to version {each.version}", "open", "lapsed")

@@ -22,10 +22,11 @@ from app.review.schemas import (
     Verdict,
     Version,
 )
+from app.store.experts import expert_records
 from app.store.history import expert_codes
 from app.store.models import lock_model
 from app.store.records import VerdictRecord, VersionRecord, now
-from app.store.studies import find_version, take_snapshot
+from app.store.studies import find_version, lock_experts, take_snapshot
 from app.values import DEFAULT_LEVELS
 from app.web.access import Access
 from app.web.labels import labelled
@@ -35,16 +36,24 @@ _MOST_NAMED = 5
 
 
 def version_sources(access: Access) -> dict[str, str]:
-    """Those that a version can name. A closed round is a study of its own, and so is not one."""
-    return {id: name for id, name in source_names(access).items() if not closed_round(id)}
+    """Those that a version can name.
+
+    A closed round is a study of its own. An excluded expert's answers are no part of what is
+    compared, so an approval of them would outlast any change.
+    """
+    experts = expert_records(access.session, access.record)
+    excluded = {f"expert:{each.id}" for each in experts if each.is_excluded}
+    named = source_names(access).items()
+    return {id: name for id, name in named if not closed_round(id) and id not in excluded}
 
 
 def save_version(access: Access, new: NewVersion) -> VersionRecord:
     source = new.source or opening_source(access)  # slow for a large pool, so before the lock
     change, session, record = access.change(), access.session, access.record
+    lock_experts(change)
     if source not in version_sources(access):
         raise InvalidInputError(
-            "A version is of the team's numbers, the pool of its experts, or one of them.",
+            "A version is of the team's numbers, the pool, or an expert who is not excluded.",
             field="source",
         )
     snapshot = take_snapshot(session, record)

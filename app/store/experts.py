@@ -5,6 +5,7 @@ from. A stamp is never used twice, so no process can serve an outdated one.
 """
 
 from collections.abc import Sequence
+from datetime import datetime
 from threading import Lock
 from uuid import UUID, uuid4
 
@@ -36,6 +37,11 @@ def expert_records(session: Session, record: ModelRecord) -> Sequence[ExpertReco
     return session.scalars(
         select(ExpertRecord).filter_by(model_id=record.id, deleted_at=None).order_by("place")
     ).all()
+
+
+def last_erasure(session: Session, record: ModelRecord) -> datetime | None:
+    """When a name was last taken out of the model's texts, which nothing else rewrites."""
+    return session.scalar(select(func.max(ExpertRecord.erased_at)).filter_by(model_id=record.id))
 
 
 def check_room(change: Change, more: int, most: int) -> None:

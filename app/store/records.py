@@ -215,7 +215,7 @@ class VerdictRecord(Record):
     verdict: Mapped[str]
     note: Mapped[str]
     at: Mapped[datetime] = mapped_column(default=now)
-    # Of an objection: when its author was no longer a reviewer, and another one approved.
+    # Of an objection: when its author could no longer sign off, and another reviewer approved.
     lapsed_at: Mapped[datetime | None]
 
 

@@ -11,7 +11,7 @@ from app.web.access import Access
 _LONGEST_SUBJECT = 44  # so that `attachment`, which keeps 80 characters, cuts nothing after it
 
 
-def _coded(access: Access, source: str) -> str:
+def _source_name(access: Access, source: str) -> str:
     """A source in a few words. An expert goes by their code, as no erasure reaches a file."""
     if number := closed_round(source):
         return f"round {number}"
@@ -35,14 +35,14 @@ class Attribution:
     def of(cls, access: Access, source: str | None) -> "Attribution":
         return cls(
             access.model.details.name,
-            source and _coded(access, source),
+            source and _source_name(access, source),
             access.version.number if access.version else None,
             now(),
         )
 
     @classmethod
     def of_job(cls, access: Access, job: JobRecord) -> "Attribution":
-        source = _coded(access, job.request["source"])
+        source = _source_name(access, job.request["source"])
         return cls(access.at(job.version).model.details.name, source, job.version, job.created_at)
 
     def file_name(self, contents: str = "", subject: str = "") -> str:

@@ -1,8 +1,11 @@
 """What goes to review, who may judge it, and what an approval then claims."""
 
+from uuid import UUID
+
 import pytest
 from bs4 import BeautifulSoup
 
+from app.store.records import VerdictRecord
 from tests.networks import UNIT
 from tests.servers import ok, refused
 
@@ -69,6 +72,13 @@ def test_a_version_names_one_of_its_own_sources(study, source):
     ok(study.post("/rounds"))
     refused(study.post("/versions", name="A", source=source))
     assert study.get("/versions")["versions"] == []
+
+
+def test_a_version_cannot_be_of_an_excluded_expert(study):
+    expert = study.experts[0]
+    ok(study.owner.api.patch(f"{study.model}/experts/{expert.id}", json={"is_excluded": True}))
+    assert "not excluded" in refused(study.post("/versions", name="A", source=expert.source))
+    assert expert.source not in study.page("/review")
 
 
 def test_a_formula_without_a_result_keeps_a_version_from_review(analyst):
@@ -186,3 +196,18 @@ def test_a_former_reviewers_objection_lapses_with_a_new_approval(site, study, wa
     assert "It lapsed" in report
     copy = study.owner.upload({"study.zip": study.owner.archive(study.model)})
     assert ok(study.owner.api.get(f"{copy}/versions"))["approved"] == 1
+
+
+def test_an_objection_lapses_if_its_author_had_a_hand_in_the_version(site, study):
+    """An archive may hold one, which its author can then never withdraw."""
+    objector = study.owner.colleague(study.model, "editor")
+    ok(enter_an_answer(study, objector))
+    study.submitted()
+    set_role(study, objector, "reviewer")
+    with site.database.transaction() as session:
+        objection = {"author": objector.email, "verdict": "changes_requested", "note": "No."}
+        model_id = UUID(study.model.rpartition("/")[2])
+        session.add(VerdictRecord(model_id=model_id, version=1, **objection))
+    assert f"{objector.email} can no longer sign off" in study.page("/review")
+    ok(study.sign(study.owner.colleague(study.model, "reviewer"), "approved"))
+    assert state(study) == "approved"
