@@ -139,17 +139,12 @@ class Panel:
         corners, below = self._corners[item], weights @ self._below_corners[item]
         bends = np.isin(corners, self.assessments.quantiles[item, weights > 0])
         bends &= (asked[0] < corners) & (corners < asked[-1])
-        values = np.concatenate([asked, corners[bends]])
-        order = np.argsort(values)
-        levels, values = np.concatenate([self.levels, below[bends]])[order], values[order]
-        # A bend that only rounding parts from its neighbour is none.
-        is_apart = (np.diff(levels) > _SAME_LEVEL) & (
-            np.diff(values) > _SAME_VALUE * np.abs(values[1:])
-        )
-        is_asked = order < len(asked)
-        kept = is_asked.copy()
-        kept[1:-1] |= is_apart[:-1] & (is_apart[1:] | ~is_asked[2:])
-        return levels[kept], values[kept]
+        fixed, between = np.array([self.levels, asked]), np.array([below[bends], corners[bends]])
+        # Experts who agree share a bend, and it may be an asked quantile but for rounding.
+        kept = _are_apart(between[:, :, None], fixed[:, None]).all(axis=1)
+        kept[1:] &= _are_apart(between[:, 1:], between[:, :-1])
+        levels, values = np.sort(np.hstack([fixed, between[:, kept]]))
+        return levels, values
 
     def performance(self, rule: Rule, kept: Mask) -> tuple[Array, Array, Array]:
         """The decision maker's cut-off, calibration and information by set of seeds (b, s)."""
@@ -261,6 +256,12 @@ class Panel:
         corners = self._corners[items, None]
         low, high = (np.take_along_axis(corners, after - back, axis=2) for back in (1, 0))
         return (low + (high - low) * _ratio(self.levels - start, end - start)).transpose(1, 0, 2)
+
+
+def _are_apart(first: Array, second: Array) -> Mask:
+    """Whether points of a CDF, each as a level and a value, differ by more than rounding."""
+    levels, values = np.abs(first - second)
+    return (levels > _SAME_LEVEL) & (values > _SAME_VALUE * np.abs(first[1]))
 
 
 def _passing(calibration: Array, cut_off: Array | float) -> Array:

@@ -203,3 +203,17 @@ def test_a_splice_in_a_file_is_checked(analyst, fields, cause):
     marginal = {"family": "spliced", "levels": [0.1, 0.9], "tails": tails, **fields}
     file = {"nodes": [{"id": "a", "marginal": marginal}]}
     assert cause in refused(analyst.api.post("/models", json=file))
+
+
+@pytest.mark.parametrize("scale", ["linear", "log"])
+def test_the_pool_of_experts_who_agree_on_a_quantile_can_be_read_back(analyst, scale):
+    model = analyst.model({"nodes": [{"id": "x", "scale": scale}]})
+    answers = [(0.5, 1, 2), (0.9, 1, 1.1), (0.2, 1, 7)]
+    experts = [analyst.invite(model, f"Expert {name}") for name in "ABC"]
+    for expert, values in zip(experts, answers, strict=True):
+        expert.quantiles("x", *values)
+    for weight in range(1, 12):
+        manual = {each.id: share for each, share in zip(experts, (weight, 3, 1), strict=True)}
+        ok(analyst.edit("PATCH", model, "/pool", weights="manual", manual=manual))
+        (node,) = ok(analyst.api.get(f"{model}/network?source=pool"))["nodes"]
+        assert Spliced.parse(node["marginal"]).quantiles(0.5) == pytest.approx(1)
