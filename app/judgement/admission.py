@@ -13,14 +13,14 @@ from app.judgement.wording import quoted
 
 
 def admitted(new: Model, old: Model, *, restores: bool = False) -> Model:
-    """Its nodes are about its cases, and their marginals lie within their ranges.
+    """Its nodes are about its cases, marginals lie within their ranges, and formulas are decimal.
 
-    A marginal that cannot is refused, unless it was there already or the change `restores` it.
+    A marginal that cannot fit is refused, unless it was there already or the change `restores` it.
     """
-    changed = []
+    changed, undecided = [], new.formulas_left_to_rounding
     for node in new.nodes:
         before = old.by_key.get(node.key)
-        if node is before and new.details.meaning == old.details.meaning:
+        if node is before and new.details.meaning == old.details.meaning and not undecided:
             continue
         fitted = node
         if before is None or (before.marginal, before.frame) != (node.marginal, node.frame):
@@ -28,6 +28,8 @@ def admitted(new: Model, old: Model, *, restores: bool = False) -> Model:
                 fitted = within_range(node)
         if (meaning := about_cases(node.meaning, new.details)) != node.meaning:
             fitted = fitted.replace(meaning=meaning)
+        if node.id in undecided:
+            fitted = fitted.replace(arithmetic="decimal")
         if fitted is not node:
             changed.append(fitted)
     return new.having(*changed) if changed else new

@@ -331,13 +331,18 @@ class Model:
     def state_values(self) -> dict[str, StateValues]:
         return {node.id: node.state_values for node in self.nodes if node.state_values}
 
+    @lazy
+    def formulas_left_to_rounding(self) -> set[str]:
+        """Those that name no arithmetic, although rounding can decide in them."""
+        unnamed = {id for id in self.formulas if self.by_id[id].arithmetic is None}
+        whole = (node.id for node in self.nodes if node.states and not node.state_values)
+        return unnamed and unnamed & turning_on_rounding(self.formulas.items(), whole)
+
     @property
     def binary_formulas(self) -> list[str]:
-        """Those that name no arithmetic, if rounding can decide in one. Else it is all one."""
+        """All that name no arithmetic, if it matters in any of them."""
         unnamed = [id for id in self.formulas if self.by_id[id].arithmetic is None]
-        whole = (node.id for node in self.nodes if node.states and not node.state_values)
-        is_decisive = unnamed and turning_on_rounding(self.formulas.items(), whole) & {*unnamed}
-        return unnamed if is_decisive else []
+        return unnamed if self.formulas_left_to_rounding else []
 
     @property
     def titles(self) -> dict[str, str]:

@@ -6,7 +6,12 @@ from copy import deepcopy
 from app.formats.snapshot import fingerprint
 from app.store.records import Json, now
 from app.store.upgrade.answers import limit_drift, pool_as_scored
-from app.store.upgrade.numbers import compute_in_decimals, read_counts_as_ties, value_states_by_name
+from app.store.upgrade.numbers import (
+    compute_in_decimals,
+    is_read_otherwise,
+    read_counts_as_ties,
+    value_states_by_name,
+)
 from app.store.upgrade.ranges import obey_ranges
 from app.store.upgrade.review import link_to_versions
 from app.store.upgrade.stored import Step, StoredStudy
@@ -27,6 +32,7 @@ _STEPS: tuple[Step, ...] = (
 def upgrade(model: Json, parts: Mapping[str, list[Json]]) -> None:
     """Changes a model's row and those of its `PARTS` in place, and logs what moved."""
     link_to_versions(parts["versions"], parts["changes"], parts["comments"])
+    _bar_undoing(parts["changes"])
     # One that does not match its fingerprint must not come to.
     intact = [v for v in parts["versions"] if fingerprint(v["snapshot"]) == v["fingerprint"]]
     study = StoredStudy(
@@ -35,6 +41,7 @@ def upgrade(model: Json, parts: Mapping[str, list[Json]]) -> None:
         quantities={row["key"]: row["data"] for row in parts["quantities"]},
         answers=[row["data"] for row in parts["answers"]],
         snapshots=[row["snapshot"] for row in (*parts["rounds"], *parts["versions"])],
+        deleted={row["key"] for row in parts["quantities"] if row["deleted_at"]},
     )
     before = deepcopy(study.quantities)
     for snapshot in study.snapshots:
@@ -56,6 +63,14 @@ def resume(snapshot: Json) -> tuple[Json, list[str]]:
     quantities = {each["key"]: each for each in (*snapshot["nodes"], *snapshot["seeds"])}
     study = StoredStudy({}, snapshot["scenarios"], quantities, answers=[], snapshots=[])
     return snapshot, _take_steps(study)
+
+
+def _bar_undoing(changes: list[Json]) -> None:
+    """An undo would bring counts or states back as they were read then."""
+    for change in changes:
+        pairs = change["difference"].get("nodes", {}).values()
+        if any(before and is_read_otherwise(before) for before, _ in pairs):
+            change["difference"] = change["difference"] | {"is_final": True}
 
 
 def _take_steps(study: StoredStudy) -> list[str]:

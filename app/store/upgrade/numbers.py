@@ -12,27 +12,18 @@ from app.engine.state_values import StateValues, values_named_by
 from app.errors import RefusalError
 from app.judgement.formulas import for_named_values
 from app.judgement.model import Node
-from app.judgement.wording import listing
 from app.store.records import Json
-from app.store.upgrade.stored import StoredStudy
+from app.store.upgrade.stored import StoredStudy, named
 
 # A data column was condensed if it had more cases, into groups of at most this share.
 _MOST_KEPT, _GROUP_SHARE = 2000, 0.001
 
 
 def read_counts_as_ties(study: StoredStudy) -> str | None:
-    changed = []
-    for node in study.quantities.values():
-        marginal = node.get("marginal") or {}
-        if marginal.get("counts") and marginal.get("condensed") is None:
-            listed = Counter(marginal["values"])
-            pairs = zip(marginal["values"], marginal["counts"], strict=True)
-            largest = max((count for value, count in pairs if listed[value] == 1), default=1)
-            cases = sum(marginal["counts"])
-            if largest > (_GROUP_SHARE * cases if cases > _MOST_KEPT else 1):
-                marginal["condensed"] = False
-                changed.append(node)
-    return f"The counts of {_named(changed)} now stand for equal values." if changed else None
+    changed = [node for node in study.quantities.values() if _has_ties(node)]
+    for node in changed:
+        node["marginal"]["condensed"] = False
+    return f"The counts of {named(changed)} now stand for equal values." if changed else None
 
 
 def value_states_by_name(study: StoredStudy) -> str | None:
@@ -52,28 +43,43 @@ def value_states_by_name(study: StoredStudy) -> str | None:
             node["state_values"] = list(values)
             valued.append(node)
     sentences = [
-        valued and f"The states of {_named(valued)} now count as the numbers that name them.",
+        valued and f"The states of {named(valued)} now count as the numbers that name them.",
         rewritten
-        and f"The formulas of {_named(rewritten)} were rewritten to give what they gave. Check "
+        and f"The formulas of {named(rewritten)} were rewritten to give what they gave. Check "
         "that this is what was meant.",
     ]
     return " ".join(each for each in sentences if each) or None
 
 
 def compute_in_decimals(study: StoredStudy) -> str | None:
-    nodes = study.quantities.values()
+    nodes = study.present.values()
     formulas = [each for each in nodes if each.get("formula") is not None]
-    whole = {each["id"] for each in nodes if each.get("states")}
-    whole -= {each["id"] for each in nodes if each.get("state_values") or not each.get("states")}
+    whole = [each["id"] for each in nodes if each.get("states") and not each.get("state_values")]
     ids = turning_on_rounding(((each["id"], each["formula"]) for each in formulas), whole)
     changed = [each for each in formulas if each["id"] in ids and not each.get("arithmetic")]
     for each in changed:
         each["arithmetic"] = "decimal"
-    return f"Rounding no longer decides the result of {_named(changed)}." if changed else None
+    return f"Rounding no longer decides the result of {named(changed)}." if changed else None
+
+
+def is_read_otherwise(fields: Json) -> bool:
+    """Whether some of a node's fields hold counts or states that these steps would restate."""
+    return _has_ties(fields) or bool(fields.get("states") and _new_values(fields))
+
+
+def _has_ties(node: Json) -> bool:
+    """Whether it has counts that cannot be those of a condensed column."""
+    marginal = node.get("marginal") or {}
+    if not marginal.get("counts") or marginal.get("condensed") is not None:
+        return False
+    listed, cases = Counter(marginal["values"]), sum(marginal["counts"])
+    pairs = zip(marginal["values"], marginal["counts"], strict=True)
+    largest = max((count for value, count in pairs if listed[value] == 1), default=1)
+    return bool(largest > (_GROUP_SHARE * cases if cases > _MOST_KEPT else 1))
 
 
 def _new_values(node: Json) -> StateValues | None:
-    values = values_named_by(node["states"], node["unit"])
+    values = values_named_by(node["states"], node.get("unit", ""))
     return (
         None if node.get("state_values") or values == tuple(range(len(node["states"]))) else values
     )
@@ -100,7 +106,3 @@ def _rewritten(formula: str, ordinals: dict[str, Node]) -> str | None:
         return for_named_values(formula, ordinals)
     except RefusalError:  # it would be too long
         return None
-
-
-def _named(nodes: Sequence[Json]) -> str:
-    return listing([f"“{node['label'].strip() or node['id']}”" for node in nodes])

@@ -3,10 +3,7 @@
 from app.errors import InvalidInputError
 from app.judgement.admission import within_range
 from app.judgement.model import Node
-from app.judgement.wording import listing, quoted
-from app.store.upgrade.stored import StoredStudy
-
-_MOST_NAMED = 8
+from app.store.upgrade.stored import StoredStudy, named
 
 
 def obey_ranges(study: StoredStudy) -> str | None:
@@ -15,27 +12,20 @@ def obey_ranges(study: StoredStudy) -> str | None:
     A marginal that contradicts its range stays, as only the team can say which is wrong.
     """
     fitted, misfits = [], []
-    for key, data in study.quantities.items():
+    for key, data in study.present.items():
         if not data.get("marginal"):
             continue
         node = Node.model_validate({**data, "key": key, "parents": []})
         try:
             marginal = within_range(node).marginal
         except InvalidInputError:
-            misfits.append(node)
+            misfits.append(data)
             continue
         if marginal and marginal is not node.marginal:
             data["marginal"] = marginal.model_dump(mode="json")
-            fitted.append(node)
+            fitted.append(data)
     sentences = {
         "The team's marginal now keeps within the node's range for {}.": fitted,
         "The team's marginal contradicts the node's range for {}: change one of them.": misfits,
     }
-    return (
-        " ".join(text.format(_named(nodes)) for text, nodes in sentences.items() if nodes) or None
-    )
-
-
-def _named(nodes: list[Node]) -> str:
-    more = len(nodes) - _MOST_NAMED
-    return listing([*map(quoted, nodes[:_MOST_NAMED]), *[f"{more:,} more"] * (more > 0)])
+    return " ".join(text.format(named(nodes)) for text, nodes in sentences.items() if nodes) or None

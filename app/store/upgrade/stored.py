@@ -1,9 +1,12 @@
 """What a step of an upgrade works on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
+from app.judgement.wording import listing
 from app.store.records import Json
+
+_MOST_NAMED = 8
 
 
 @dataclass
@@ -19,7 +22,19 @@ class StoredStudy:
     quantities: dict[str, Json]  # nodes and seeds by key, deleted ones too. Parents are keys
     answers: list[Json]  # of all experts. Snapshots count them, so they must stay as they are
     snapshots: list[Json]  # of closed rounds and versions. Parents are ids
+    deleted: Collection[str] = ()  # keys
+
+    @property
+    def present(self) -> dict[str, Json]:
+        """Enough for a rule that is applied anyway when a deleted one comes back."""
+        return {key: data for key, data in self.quantities.items() if key not in self.deleted}
 
 
 # Returns a sentence for History, if it changed what the current study says.
 Step = Callable[[StoredStudy], str | None]
+
+
+def named(nodes: Sequence[Json]) -> str:
+    titles = [f"“{node['label'].strip() or node['id']}”" for node in nodes[:_MOST_NAMED]]
+    more = len(nodes) - len(titles)
+    return listing([*titles, f"{more:,} more"] if more else titles)
