@@ -7,6 +7,7 @@ from app.charts.curves import LARGE_BINS, Curves, marginal_curves
 from app.charts.scatter import dividing_lines, typical_cases
 from app.elicitation import feedback
 from app.elicitation.schemas import Submission
+from app.engine.marginals import bounds_on_scale
 from app.errors import AmbiguityError, InvalidInputError
 from app.judgement.answers import Answer, AnswerMethod
 from app.judgement.interview import Interview
@@ -108,9 +109,14 @@ def _quantile(question: QuantileQuestion, form: Fields, name: str) -> float:
     """People give a bound itself for "next to nothing", and need to hear what to type instead."""
     node = question.node
     value = form.number(name, node.unit)
-    low = 0 if node.low is None and node.scale == "log" else node.low
-    if value in (low, node.high):
-        side = "above" if value == low else "below"
+    said = {
+        end: limit
+        for end, limit in natural_limits(node.unit).items()
+        if form[f"can_pass_{end}"] == "false"
+    }
+    low, high = bounds_on_scale(*node.frame)
+    if value in (low, high, *said.values()):
+        side = "above" if value in (low, said.get("low")) else "below"
         raise InvalidInputError(
             f"It is always {side} {show(value, 12)}. If you think that it can come that far, "
             f"type a value just {side} it, and say so in your reason.",

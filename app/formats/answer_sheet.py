@@ -20,6 +20,7 @@ from app.numerals import exact, percent, read_number
 
 COLUMNS = ("expert", "question")
 _READ = (*COLUMNS, "code", "label", "unit", "value", "rationale", "confirm", "stamp")
+_BLANK = "blank"  # in the stamp of a row that leaves out the numbers of its latest answer
 _NOTES = [
     ["How to fill in the answers"],
     ["Give a seed or a marginal under the quantiles, in its unit."],
@@ -67,6 +68,8 @@ def _cells(question: Question, levels: tuple[float, ...]) -> list[Any]:
     # Numbers that answered another question must not be confirmable with an x.
     answer = None if question.change else question.answer
     name, unit, given, marks = question.node.id, question.node.unit, None, [_mark(question.node)]
+    if question.change:
+        marks.append(_BLANK)
     if isinstance(question, ArcQuestion):
         marks.append(_mark(question.parent))
         name, unit = f"{question.parent.id} -> {name}", ""
@@ -134,6 +137,7 @@ def read_answer_sheet(model: Model, rows: Sequence[Row]) -> dict[tuple[str, str]
                 unit=row.text("unit"),
                 based_on=based_on or None,
                 confirms=row.text("confirm").lower() not in ("", "0", "no", "false"),
+                was_blank=_BLANK in marks,
                 has_rationale="rationale" in row.cells,
                 is_bare=reply.method == "unknown" and row.text("method").lower() != "unknown",
             )

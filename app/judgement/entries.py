@@ -22,6 +22,7 @@ class Entry:
     unit: str = ""  # likewise
     based_on: str | None = None  # the stamp of the answer that the row began with
     confirms: bool = False  # so that it counts even if it says nothing new
+    was_blank: bool = False  # it showed no numbers, so any that it has were typed anew
     has_rationale: bool = True  # or else the earlier one stays
     is_bare: bool = False  # it has a rationale alone, which is taken for "I don't know"
     redefined: frozenset[str] = frozenset()  # nodes and seeds, since the file was made
@@ -57,7 +58,7 @@ def accept_entries(interview: Interview, entries: Sequence[Entry], round: int = 
                 )
             if _is_news(question, entry) and not _repeats_final(question, entry, round):
                 question.require_open(round)
-                new[question.id] = entry
+                new[question.id] = replace(entry, reply=_with_range(question, entry.reply))
 
     # Each answer depends on those before it, so all are put in place first and judged together.
     orders = _orders(interview, [entry for entry in new.values() if entry.parent])
@@ -76,7 +77,6 @@ def accept_entries(interview: Interview, entries: Sequence[Entry], round: int = 
                 _check_frame(question, entry)
                 if not answer.shown.is_superseded:
                     answer = question.accept(entry.reply)
-                    answer = _with_range(interview.question(question.id), question, answer)
             answers.append(answer.replace(order=orders[entry.node]) if entry.parent else answer)
     return answers
 
@@ -95,8 +95,11 @@ def _is_news(question: Question, entry: Entry) -> bool:
         return False
     if stamp(entry.reply) == stamp(said):
         is_current = not entry.redefined & {entry.node, entry.parent, *(entry.given or ())}
-        return is_current and (entry.confirms or (is_moved and entry.based_on is None))
-    if entry.based_on == stamp(entry.reply) and not entry.confirms:
+        is_retyped = entry.was_blank and question.state == "stale"
+        return is_current and (
+            entry.confirms or is_retyped or (is_moved and entry.based_on is None)
+        )
+    if entry.based_on == stamp(entry.reply) and not (entry.confirms or entry.was_blank):
         return False
     if entry.based_on not in (None, stamp(said)):
         raise InvalidInputError(
@@ -106,13 +109,14 @@ def _is_news(question: Question, entry: Entry) -> bool:
     return True
 
 
-def _with_range(before: Question, question: Question, answer: Answer) -> Answer:
+def _with_range(question: Question, reply: Reply) -> Reply:
     """Files cannot say whether a quantity can pass a limit, so the expert's earlier word stays."""
-    if before.answer and before.answer.can_pass and answer.values and not before.change:
-        reply = Reply(**answer.model_dump(include={"method", "values", "rationale"}))
+    if question.answer and question.answer.can_pass and reply.values and not question.change:
+        ranged = reply.replace(can_pass=question.answer.can_pass)
         with suppress(InvalidInputError):  # the new quantiles lie beyond it
-            return question.accept(reply.replace(can_pass=before.answer.can_pass))
-    return answer
+            question.accept(ranged)
+            return ranged
+    return reply
 
 
 def _repeats_final(question: Question, entry: Entry, round: int) -> bool:
@@ -152,7 +156,8 @@ def _draft(model: Model, id: str, entry: Entry, orders: dict[str, tuple[str, ...
     if node.states and not entry.parent:  # nothing checks these later, before arcs rest on them
         with blaming(entry.place):
             return StateQuestion(model.node(entry.node), model.details, {}).accept(entry.reply)
-    shown = Shown(wording="", levels=model.details.levels, frame=node.frame, given=given)
+    levels = model.details.levels
+    shown = Shown(wording="", unit=node.unit, levels=levels, frame=node.frame, given=given)
     return Answer(question=id, shown=shown, order=order, **dict(entry.reply))
 
 

@@ -165,6 +165,15 @@ def test_a_new_sheet_is_empty_where_the_question_has_changed(analyst, panel):
     assert expert.question("rain")["state"] == "answered"
 
 
+def test_the_same_numbers_typed_into_an_emptied_row_answer_the_new_question(analyst, panel):
+    model, expert = panel
+    ok(analyst.edit("PATCH", model, "/nodes/rain", description="In a year"))
+    sheet = Sheet(analyst, model).fill("rain", {"5%": 2, "50%": 20, "95%": 40})
+    assert ok(sheet.fill("rain -> cost", {"Value": 0.7}).upload())["answers"] == 2
+    assert states(expert) == ["answered"] * 4
+    assert ok(sheet.upload())["answers"] == 0
+
+
 def test_a_rationale_alone_is_i_dont_know(analyst):
     model = analyst.model(COST)
     expert = analyst.invite(model)
@@ -263,6 +272,33 @@ def test_positive_answers_leave_a_range_open_until_the_expert_or_the_team_says(a
     ok(expert.put("cost", **reply))
     ok(analyst.edit("PATCH", model, "/nodes/cost", unbounded=True))
     assert open_ranges(analyst, model) == {}
+
+
+def test_an_experts_own_limit_outlasts_new_words_for_the_unit(analyst):
+    model = analyst.model({"nodes": [{"id": "x", "unit": "probability", "low": 0}]})
+    analyst.invite(model).quantiles("x", 0.5, 0.8, 0.95, can_pass={"high": False})
+    ok(analyst.edit("PATCH", model, "/nodes/x", unit="per demand", wording_only=True))
+    (node,) = ok(analyst.api.get(f"{model}/network?source=pool"))["nodes"]
+    assert node["marginal"]["high"] == 1
+
+
+def test_a_sheet_asks_arcs_about_the_median_of_the_curve_within_the_experts_own_limit(analyst):
+    model = analyst.model(COST | {"levels": [0.1, 0.9], "seeds": []})
+    expert = analyst.invite(model)
+    expert.quantiles("rain", 2, 40)
+    expert.quantiles("cost", 2, 40, can_pass={"low": False})
+    sheet = Sheet(analyst, model).fill("cost", {"90%": 50}).fill("rain -> cost", {"Value": 0.7})
+    ok(sheet.upload())
+    assert states(expert) == ["answered"] * 3
+
+
+def test_an_expert_whose_lowest_number_is_their_own_limit_hears_what_to_type(analyst, panel):
+    _, expert = panel
+    question = expert.question("cost")
+    form = {"method": "quantiles", "value0": "0", "value1": "20", "value2": "40"}
+    form |= {"fingerprint": question["fingerprint"], "can_pass_low": "false"}
+    response = expert.pages.post(f"{expert.base}/questions/{question['id']}", data=form)
+    assert "type a value just above it" in response.text
 
 
 @pytest.mark.parametrize(

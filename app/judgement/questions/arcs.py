@@ -11,11 +11,7 @@ from app.judgement.model import Details, Node
 from app.judgement.questions.base import Kind, Question, question_id
 from app.judgement.questions.reply import Reply
 from app.judgement.staleness import drift, redefinition
-from app.judgement.wording import (
-    arc_wording,
-    listing,
-    quoted,
-)
+from app.judgement.wording import arc_wording, listing, quoted
 from app.numerals import show, with_unit
 
 

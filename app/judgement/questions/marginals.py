@@ -74,7 +74,7 @@ class QuantileQuestion(_MarginalQuestion):
         node = self.node
         ends = {"low": node.low, "high": node.high}
         if said := answer.can_pass:
-            for end, limit in natural_limits(node.unit).items():
+            for end, limit in natural_limits(answer.shown.unit).items():
                 if said.get(end) is False:
                     bound, tighter = ends[end], max if end == "low" else min
                     ends[end] = limit if bound is None else tighter(bound, limit)
