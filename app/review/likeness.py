@@ -20,7 +20,7 @@ from app.store.experts import last_erasure
 from app.store.records import Json, VersionRecord
 from app.store.studies import take_snapshot
 from app.web.access import Access
-from app.web.sources import default_source
+from app.web.sources import opening_source
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def _outline_of(version: VersionRecord, erased_at: datetime | None) -> _Outline:
     lock=Lock(),
 )
 def _source_of(access: Access, version: VersionRecord) -> str:
-    return default_source(replace(access, version=version))
+    return opening_source(replace(access, version=version))
 
 
 class Likeness:

@@ -34,7 +34,7 @@ from app.web.access import Access
 from app.web.coding import coded
 from app.web.provenance import origins
 from app.web.responses import attempt
-from app.web.sources import default_source, source_names
+from app.web.sources import opening_source, source_names
 from app.web.templating import templates
 
 _MOST_TARGETS, _MOST_INFLUENCES = 3, 10
@@ -126,7 +126,7 @@ def report(access: Access, *, source: str | None, names: bool) -> Response:
         raise ConflictError(
             "A report is of a version. Save one, and ask for its report at /models/ID@N/report."
         )
-    study, source = access.study, source or default_source(access)
+    study, source = access.study, source or opening_source(access)
     if closed_round(source):
         raise InvalidInputError(
             "A report is of a version, and not of a closed round.", field="source"

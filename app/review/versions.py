@@ -30,7 +30,7 @@ from app.store.studies import find_version, lock_experts, take_snapshot
 from app.values import DEFAULT_LEVELS
 from app.web.access import Access
 from app.web.labels import labelled
-from app.web.sources import default_source, opening_source, source_names
+from app.web.sources import opening_source, source_names
 
 _MOST_NAMED = 5
 
@@ -120,7 +120,7 @@ def _state(version: VersionRecord, verdicts: list[Verdict]) -> State:
 def require_results(version: Access) -> Resolved:
     """A version's numbers, or a refusal if some node of it has no result."""
     try:
-        resolved = version.source(default_source(version))
+        resolved = version.source(opening_source(version))
         problem = next(iter(unconditioned(resolved.network, "normal").faults.values()), None)
     except RefusalError as refusal:
         problem = str(refusal)

@@ -200,7 +200,7 @@ class VersionRecord(Record):
     revision: Mapped[int]
     snapshot: Mapped[Json] = mapped_column(deferred=True)
     fingerprint: Mapped[str]
-    source: Mapped[str | None]  # whose numbers are reviewed and reported. None: the default's
+    source: Mapped[str | None]  # whose numbers are reviewed and reported. None: its pages' own
     review_requested_at: Mapped[datetime | None]
 
 

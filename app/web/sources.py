@@ -37,13 +37,9 @@ def is_complete(access: Access, source: str) -> bool:
     return True
 
 
-def _named_source(access: Access) -> str | None:
-    return access.version.source if access.version else None
-
-
 def _source_in_review(access: Access) -> str | None:
     """That of the version that a reviewer was last asked to judge, while the model has it."""
-    if access.version or access.role != "reviewer":
+    if access.role != "reviewer":
         return None
     source = access.session.scalar(
         select(VersionRecord.source)
@@ -55,15 +51,14 @@ def _source_in_review(access: Access) -> str | None:
     return source if source in source_names(access) else None
 
 
-def default_source(access: Access) -> str:
-    """The one that a version names, or else the pool once experts have answered."""
-    return _named_source(access) or ("pool" if has_answers(access) else "model")
-
-
 def opening_source(access: Access) -> str:
-    """What a tab opens on: the default, unless only the team's numbers have anything to show."""
-    if named := _named_source(access) or _source_in_review(access):
+    """What a page opens on, and what a version is reviewed and reported with.
+
+    Unless a version names one, it is the pool once experts have answered, and the team's numbers
+    before that or while only those have anything to show.
+    """
+    if named := access.version.source if access.version else _source_in_review(access):
         return named
-    if has_answers(access) and not is_complete(access, "pool") and is_complete(access, "model"):
+    if not has_answers(access):
         return "model"
-    return default_source(access)
+    return "pool" if is_complete(access, "pool") or not is_complete(access, "model") else "model"

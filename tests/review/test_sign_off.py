@@ -4,8 +4,9 @@ from uuid import UUID
 
 import pytest
 from bs4 import BeautifulSoup
+from sqlalchemy import update
 
-from app.store.records import VerdictRecord
+from app.store.records import VerdictRecord, VersionRecord
 from tests.networks import UNIT
 from tests.servers import ok, refused
 
@@ -44,6 +45,19 @@ def test_a_version_with_one_stray_answer_is_reviewed_and_reported_as_the_teams(a
     ok(analyst.api.post(f"{model}/versions", json={"name": "B", "source": "pool"}))
     assert "no results" in refused(analyst.api.post(f"{model}/versions/2/review"), 409)
     assert ok(analyst.api.get(f"{model}/versions"))["versions"][0]["state"] == "saved"
+
+
+def test_a_version_that_names_no_source_is_reported_as_its_reviewer_saw_it(site, analyst):
+    model = analyst.model({"nodes": [{"id": id, "marginal": UNIT, "ask": ASKED} for id in "ab"]})
+    analyst.invite(model).quantiles("a", 1, 2, 3)
+    version = analyst.version(model)
+    with site.database.transaction() as session:
+        own = update(VersionRecord).filter_by(model_id=UUID(model.rpartition("/")[2]))
+        session.execute(own.values(source=None))
+    assert chosen_source(analyst.pages.get(f"{version}/explore").text) == "model"
+    assert ok(analyst.api.get(f"{model}/versions"))["versions"][0]["source"] == "model"
+    assert "0.5 (0.05 to 0.95)" in words(ok(analyst.api.get(f"{version}/report")).text)
+    ok(analyst.api.post(f"{model}/versions/1/review"))
 
 
 def test_pages_and_report_open_on_the_source_that_a_version_names(study):
