@@ -1,6 +1,6 @@
 """How edits of wording change what a quantity means, and so what still rests on it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from app.judgement.model import CasesMeaning, Details, Meaning, Node, Seed, id_for
@@ -16,13 +16,15 @@ def reworded(old: Node | Seed, new: Node | Seed) -> list[str]:
     return [field for field in fields if not (field == "label" and new.label and spells_id)]
 
 
-def redefined(old: Node | Seed, new: Node | Seed, fields: Iterable[str]) -> Meaning:
+def redefined(old: Node | Seed, new: Node | Seed, fields: Collection[str]) -> Meaning:
     """The meaning once these fields are no longer what they were in `old`, but as in `new`."""
     meaning, before, after = old.meaning, _wording(old), _wording(new)
     for field in fields:
         meant = getattr(meaning, field)
         was_reworded = meant is not None and differs(meant, before[field])
         meaning = _with(meaning, field, after[field], meaning.edition(field) + was_reworded)
+    if new.states and "unit" in fields:  # 10 and 20 are other states in km than in m
+        meaning = _with(meaning, "states", new.states, meaning.edition("states") + 1)
     return meaning
 
 

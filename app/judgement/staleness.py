@@ -18,8 +18,6 @@ def redefinition(shown: Shown, nodes: Sequence[Node | Seed]) -> str | None:
         then, now = shown.meanings.get(node.key, node.meaning), node.meaning
         if then == now:
             continue
-        if (then.states, then.edition("states")) != (now.states, now.edition("states")):
-            return f"The states of {quoted(node)} changed."
         if then.unit not in (now.unit, node.unit):
             return (
                 f"The unit of {quoted(node)} changed from {then.unit or 'none'} to "
@@ -27,6 +25,8 @@ def redefinition(shown: Shown, nodes: Sequence[Node | Seed]) -> str | None:
             )
         if then.edition("unit") != now.edition("unit"):
             return f"The unit of {quoted(node)} changed."
+        if (then.states, then.edition("states")) != (now.states, now.edition("states")):
+            return f"The states of {quoted(node)} changed."
         if then.label != now.label:
             return f"{quoted(node)} was called something else."
         if then.cases != now.cases:

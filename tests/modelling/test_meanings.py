@@ -3,6 +3,7 @@
 import pytest
 
 from tests.servers import ok, refused
+from tests.sheets import Sheet
 
 ASKED = {"marginal": True, "arcs": False}
 DEPTH = {"family": "uniform", "low": 1, "high": 9}
@@ -149,3 +150,17 @@ def test_undo_does_not_put_later_numbers_into_an_earlier_unit(analyst, model, ex
     changed = edit("/seeds/tide", unit="cm")
     edit("/seeds/tide", realisation=300)
     assert "given in its words since" in refused(undo(analyst, model, changed), 409)
+
+
+@pytest.mark.parametrize("wording_only", [False, True])
+def test_states_in_a_new_unit_are_other_states_for_scenarios_and_sheets(analyst, wording_only):
+    model = analyst.model({"nodes": [{"id": "depth", "unit": "m", "states": ["10", "20"]}]})
+    expert, sheet = analyst.invite(model), Sheet(analyst, model)
+    ok(analyst.api.post(f"{model}/scenarios", json={"name": "Deep", "evidence": {"depth": 20}}))
+    ok(analyst.edit("PATCH", model, "/nodes/depth", unit="km", wording_only=wording_only))
+    ok(sheet.fill("depth", {"Value": "0.3; 0.7"}).upload())
+    (scenario,) = ok(analyst.api.get(f"{model}/scenarios"))
+    assert (scenario["problem"] is None, not stale(expert)) == (wording_only, wording_only)
+
+    ok(Sheet(analyst, model).fill("depth", {"Value": "0.4; 0.6"}).upload())
+    assert not stale(expert)
