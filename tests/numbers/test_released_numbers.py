@@ -28,7 +28,7 @@ UNCHANGED = ("capped", "deep", "cost", "worn", "width", "lanes", "count")
 
 
 def study_of(snapshot):
-    saved = Snapshot.parse(snapshot | {"max_drift": 2})
+    saved = Snapshot.parse(snapshot | {"format": 1, "max_drift": 2})
     return saved.study({}, {})
 
 

@@ -8,6 +8,7 @@ from app.store.records import Json, now
 from app.store.upgrade.answers import limit_drift, pool_as_scored
 from app.store.upgrade.numbers import (
     compute_in_decimals,
+    doubt_commas,
     is_read_otherwise,
     read_counts_as_ties,
     value_states_by_name,
@@ -25,6 +26,7 @@ _STEPS: tuple[Step, ...] = (
     read_counts_as_ties,
     value_states_by_name,
     compute_in_decimals,
+    doubt_commas,
     obey_ranges,
 )
 

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from app.engine.formula import parsed, turning_on_rounding
+from app.engine.formula.commas import comma_readings
 from app.engine.state_values import StateValues, values_named_by
 from app.errors import RefusalError
 from app.judgement.formulas import for_named_values
@@ -60,6 +61,17 @@ def compute_in_decimals(study: StoredStudy) -> str | None:
     for each in changed:
         each["arithmetic"] = "decimal"
     return f"Rounding no longer decides the result of {named(changed)}." if changed else None
+
+
+def doubt_commas(study: StoredStudy) -> str | None:
+    """Such a formula stays, as only the team can say what was meant."""
+    formulas = [each for each in study.present.values() if each.get("formula") is not None]
+    if doubtful := [each for each in formulas if comma_readings(parsed(each["formula"]))]:
+        return (
+            f"Check the formula of {named(doubtful)}: a comma between digits, as in 1,500, parts "
+            "two arguments."
+        )
+    return None
 
 
 def is_read_otherwise(fields: Json) -> bool:
