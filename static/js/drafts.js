@@ -67,6 +67,8 @@ export function draftsHere() {
   return here.map(([key, draft]) => ({ ...draft, key, isShown: shown.has(key) }));
 }
 
+export const hasDraftAt = (address) => [...drafts.values()].some(({ path, lasts }) => lasts && path === address);
+
 export function discard(some) {
   for (const { key } of some) drafts.delete(key);
   changed();

@@ -1,5 +1,6 @@
 // The expert's screens: the slider, the way through the fields, and the order of influences.
 
+import { discard, draftsHere, hasDraftAt } from "./drafts.js";
 import { clearProblems } from "./messages.js";
 import { recall, remember } from "./storage.js";
 
@@ -40,6 +41,7 @@ if (form) {
   // After the handler that shows a refusal, as a window hears an event later than its document.
   addEventListener("htmx:after:request", ({ target, detail: { ctx } }) => {
     if (target === form && ctx.response.status === 422) form.querySelector("[aria-invalid], #preview .warning")?.focus();
+    if (ctx.hx.redirect) discard(draftsHere()); // the answer replaces what was begun by another method
   });
 }
 
@@ -52,6 +54,13 @@ document.addEventListener("click", ({ target }) => {
   const items = [...item.parentElement.children];
   document.getElementById("moved").textContent = `${item.querySelector("b").textContent} is number ${items.indexOf(item) + 1} of ${items.length}.`;
 });
+
+// The overview says where something was typed and left without saving.
+for (const link of document.querySelectorAll(".overview a")) {
+  if (!hasDraftAt(link.pathname)) continue;
+  link.append(" ", Object.assign(document.createElement("span"), { className: "badge stale", textContent: "Typed, not saved" }));
+  document.getElementById("all-saved")?.remove();
+}
 
 // An order is a draft too, though no field holds it.
 const order = document.querySelector(".order");
