@@ -88,7 +88,7 @@ def following(
     texts = {id: parsed(text).with_states_renamed(old.id, names) for id, text in texts.items()}
     if choice != "as_written":
         texts = _with_results_kept(texts, old, new, names, is_wanted=choice == "rewrite")
-    return {id: parsed(text).renamed(old.id, new.id) for id, text in texts.items()}
+    return {id: parsed(text).renamed({old.id: new.id}) for id, text in texts.items()}
 
 
 def _ask_about_names(texts: Mapping[str, str], node: Node, names: Mapping[str, str]) -> None:

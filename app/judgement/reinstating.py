@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from app.engine.formula import parsed
 from app.errors import AmbiguityError, ConflictError
 from app.judgement import editing, formulas
 from app.judgement.model import Arc, Model, Node, Seed, id_for
@@ -109,15 +110,17 @@ def _with_formula_followed(model: Model, node: Node, deletion: Deletion) -> Node
             "Restore that first."
         )
     then = Model(model.details, [*(bare(by_former_id[id]) for id in node.inputs), node])
+    ids = {}
     for old in [by_former_id[id] for id in node.inputs]:
-        new = model.by_key[old.key]
+        now = model.by_key[old.key]
+        ids[old.id], new = now.id, bare(now).replace(id=old.id)
         try:
             texts = formulas.following(then, old, new, "rewrite", wording_only=True)
         except AmbiguityError:
             raise ConflictError(
                 f"The formula of {quoted(node)}, {node.formula}, does not fit the states that "
-                f"{quoted(new)} has now. Write it anew."
+                f"{quoted(now)} has now. Write it anew."
             ) from None
         node = node.replace(formula=texts.get(node.id, node.formula))
-        then = then.having(bare(new), node)
-    return node
+        then = then.having(new, node)
+    return node.replace(formula=parsed(then.formulas[node.id]).renamed(ids))

@@ -98,7 +98,7 @@ def test_any_text_is_computed_or_refused(parts, repeats):
 def test_names_and_renaming():
     formula = Formula('max( max,w )+maxim *  (w == "max") / max + pi')
     assert formula.names == ("max", "w", "maxim")
-    assert formula.renamed("max", "top") == 'max( top,w )+maxim *  (w == "max") / top + pi'
+    assert formula.renamed({"max": "top"}) == 'max( top,w )+maxim *  (w == "max") / top + pi'
 
 
 @pytest.mark.parametrize(

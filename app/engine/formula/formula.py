@@ -30,12 +30,12 @@ class Formula:
         self.names = tuple(dict.fromkeys(t.text for t in self.tokens if t.kind == "node"))
         self.states = [step for step in self._steps if isinstance(step, State)]
 
-    def renamed(self, old: str, new: str) -> str:
-        """The text with one id replaced, and all else as typed."""
+    def renamed(self, ids: Mapping[str, str]) -> str:
+        """The text with these ids replaced at once, and all else as typed."""
         text = self.text
         for token in reversed(self.tokens):
-            if (token.kind, token.text) == ("node", old):
-                text = text[: token.start] + new + text[token.end :]
+            if token.kind == "node" and token.text in ids:
+                text = text[: token.start] + ids[token.text] + text[token.end :]
         return text
 
     def with_states_renamed(self, node: str, names: Mapping[str, str]) -> str:
