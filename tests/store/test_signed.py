@@ -28,6 +28,7 @@ def assert_the_past_stays(api, model):
 def assert_the_study_moves(api, model):
     (entry, *_), review = ok(api.get(f"{model}/changes")), ok(api.get(f"{model}/versions"))
     assert entry["summary"].startswith("Upgraded the study.")
+    assert "Check the formula of “capped”: a comma" in entry["summary"]
     assert not entry["can_undo"]
     assert review["is_unreviewed"]
 
