@@ -87,7 +87,7 @@ def test_formulas():
     def evaluated(text):
         formula, states = Formula(text), {"a": (), "b": (), "c": STATES}
         formula.check(states)
-        assert Formula(formula.renamed("a", "z")).renamed("z", "a") == text
+        assert Formula(formula.renamed({"a": "z"})).renamed({"z": "a"}) == text
         return formula.evaluate(dict.fromkeys("abc", np.arange(3.0)), states)
 
     valid = ["if(a < b <= 2, -a ^ 2, log(b, 10)) / pi", "not a and c >= 'fair' or min(a, 1e3, b)"]
