@@ -6,20 +6,19 @@ from app.elicitation.experts import find_expert
 from app.errors import NotFoundError
 from app.formats.snapshot import SavedExpert, Snapshot
 from app.judgement.answers import rewind
-from app.judgement.model import Model, Node, check_model_size
+from app.judgement.model import Model, check_model_size
 from app.judgement.reinstating import Deletion, reinstate
 from app.judgement.wording import quoted
 from app.review.schemas import NewVersion
 from app.review.versions import save_version
 from app.store.experts import append_answers, check_room, update_expert
-from app.store.history import changes_of, titles_in
+from app.store.former import former_nodes
+from app.store.history import titles_in
 from app.store.models import Change, count_answers, without_arcs
 from app.store.records import ChangeRecord, ExpertRecord, Json, QuantityRecord
 from app.store.studies import find_version, lock_experts
 from app.store.upgrade import format_1
 from app.web.access import Access
-
-_NAMING = ("id", "unit", "states", "state_values")  # what arcs and formulas know a node by
 
 
 def restore_version(access: Access, number: int) -> None:
@@ -81,19 +80,11 @@ def restore_quantity(access: Access, key: str) -> None:
 def _deletion(access: Access, row: QuantityRecord) -> Deletion:
     """Reads from the log how the other nodes stood when this one was deleted."""
     session, record = access.session, access.record
-    then: dict[str, Json | None] = {}  # the fields that have changed since. None if it is newer
-    for change in changes_of(session, record, after=row.revision):
-        for key, (before, _) in change.difference.get("nodes", {}).items():
-            then[key] = before and (then.get(key) or {}) | before
     entry = session.get(ChangeRecord, (record.id, row.revision))
     pairs = entry.difference.get("nodes", {}) if entry else {}
 
     def arcs(data: Json | None) -> dict[str, float | None]:
         return {arc["id"]: arc["rank_correlation"] for arc in (data or {}).get("parents", ())}
-
-    def as_it_was(node: Node, data: Json) -> Node:
-        named = {name: data[name] for name in _NAMING if name in data}
-        return node.replace(**{k: tuple(v) if isinstance(v, list) else v for k, v in named.items()})
 
     return Deletion(
         quantity=without_arcs(row),
@@ -103,11 +94,7 @@ def _deletion(access: Access, row: QuantityRecord) -> Deletion:
             for key, (before, after) in pairs.items()
             if row.key in arcs(before)
         },
-        former={
-            key: as_it_was(node, data)
-            for key, node in access.model.by_key.items()
-            if (data := then.get(key, {})) is not None
-        },
+        former=former_nodes(session, record, access.model, row.revision),
         titles=titles_in(session, record),
     )
 
