@@ -11,11 +11,11 @@ from uuid import UUID
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from pydantic import BaseModel
-from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.errors import ConflictError, InvalidInputError, TooLargeError
-from app.store.records import ExpertRecord, ModelRecord
+from app.store.experts import last_erasure
+from app.store.records import ModelRecord
 from app.web.templating import templates
 
 
@@ -33,8 +33,7 @@ def render(request: Request, template: str, status: int = 200, /, **context: Any
 
 def _typed_in(session: Session, record: ModelRecord) -> dict[str, object]:
     """A page's model and its latest erasure, after which browsers drop the words they kept."""
-    latest = select(func.max(ExpertRecord.erased_at)).where(ExpertRecord.model_id == record.id)
-    return {"data-model": record.id, "data-erased": session.scalar(latest) or ""}
+    return {"data-model": record.id, "data-erased": last_erasure(session, record) or ""}
 
 
 def attempt(work: Callable[[], object]) -> dict[str, Any]:
