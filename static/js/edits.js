@@ -84,6 +84,7 @@ export function edit(request, options = {}) {
       if (field?.form) clearProblems(field.form);
       clearProblems(document.getElementById("toast"));
       onSaved?.();
+      if (edited?.notice) announce(edited.notice);
       outcome = "Saved";
       await go((edited && then?.(edited)) ?? {});
     } catch (problem) {
