@@ -4,7 +4,12 @@ from playwright.sync_api import expect
 from tests.browser.gestures import button, give_quantiles
 from tests.servers import ok
 
-FILE = {"nodes": [{"id": "depth", "unit": "m"}, {"id": "flow", "parents": [{"id": "depth"}]}]}
+FILE = {
+    "nodes": [
+        {"id": "depth", "unit": "m", "unbounded": True},
+        {"id": "flow", "parents": [{"id": "depth"}]},
+    ]
+}
 
 DIKE = {
     "cases": "floods",
@@ -182,7 +187,7 @@ def test_two_interviews_in_one_browser_never_mix(open_page, analyst):
     assert not any(expert.token in request for request in sent for expert in experts)
 
 
-def test_a_stale_answer_is_confirmed_in_one_click(open_page, look, analyst):
+def test_an_answer_to_a_redefined_question_is_given_again(open_page, look, analyst):
     model = analyst.model(FILE)
     expert, phone = analyst.invite(model), open_page(phone=True)
     expert.quantiles("depth", 1, 2, 4)
@@ -190,7 +195,9 @@ def test_a_stale_answer_is_confirmed_in_one_click(open_page, look, analyst):
     phone.goto(expert.link)
     expect(phone.get_by_text("The definition of “depth” changed.")).to_be_visible()
     look(phone, "interview-stale")
-    button(phone, "Confirm and continue").click()
+    expect(phone.get_by_label("Median")).to_have_value("")
+    give_quantiles(phone, "depth", "1", "2", "4")
+    button(phone, "Save and continue").click()
     expect(phone.get_by_text("Question 2 of 3")).to_be_visible()
     button(phone, "I don't know").click()
     expect(phone.get_by_text("Question 3 of 3")).to_be_visible()

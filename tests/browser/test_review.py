@@ -169,7 +169,7 @@ def test_a_version_is_explored_down_to_the_answers(open_page, look, analyst):
     card(page, "Crew alertness").get_by_role("button", name="Crew alertness", exact=True).click()
     button(page, "Where do these numbers come from?").click()
     expect(page.locator("#origins tr")).to_have_count(5)
-    expect(page.locator(".banner")).to_contain_text("version 1")
+    expect(page.get_by_role("complementary", name="Version")).to_contain_text("version 1")
     look(page, "review-origins")
 
 

@@ -1,5 +1,4 @@
 import pytest
-from scipy import stats
 
 from tests.networks import UNIT, reference
 from tests.servers import ok, refused
@@ -45,14 +44,14 @@ def test_the_teams_numbers_are_restated_for_the_experts_order(analyst, model, ex
     assert ranks == pytest.approx([0.4321, 0.2, 0.1])
 
 
-def test_a_marginal_is_filled_with_the_mixture_of_the_other_experts(analyst, model, expert):
+def test_a_marginal_is_filled_with_the_pool_of_the_other_experts(analyst, model, expert):
     other, silent = analyst.invite(model, "B"), analyst.invite(model, "C")
     other.quantiles("wear", 10, 20, 40)
     ok(fill(analyst, model, silent.source, marginals="pool", arcs="independence"))
     request = {"source": silent.source, "thresholds": {"wear": 10}}
     chance = ok(analyst.api.post(f"{model}/condition", json=request))["chance_above"]["wear"]
-    first = stats.lognorm(0.693147180559945 / stats.norm.ppf(0.95), scale=2)
-    assert chance == pytest.approx((first.sf(10) + 0.95) / 2)
+    # The first expert's last 5% lie evenly from 4 to the end of the range, 40 + 3.9.
+    assert chance == pytest.approx((0.05 * (43.9 - 10) / (43.9 - 4) + 0.95) / 2)
     assert "own gaps" in refused(fill(analyst, model, "pool", marginals="pool"))
 
 
