@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from uuid import UUID
 
 from fastapi import Request, Response
 
-from app.elicitation import experts
+from app.elicitation import experts, reveal
 from app.elicitation.schemas import ExpertEdit, Invitation, NewExperts
+from app.elicitation.sitting import Sitting
 from app.judgement.answers import Expert
 from app.judgement.interview import Interview
 from app.judgement.unasked import unasked_gaps
@@ -92,8 +94,33 @@ def edit(request: Request, access: OwnModel, expert_id: UUID, form: Form) -> Res
 
 @router.get("/questionnaire")
 def questionnaire(request: Request, access: OwnModel, expert: UUID | None = None) -> Response:
-    """For one expert's field or for all, and never with answers."""
-    own = experts.interview_of(access, expert).expert if expert else None
-    blank = Expert(UUID(int=0), own.name if own else "", "", assigned=own.assigned if own else None)
+    """For one expert's field or for all, without the seeds that are final.
+
+    In a later round, an expert's own has what their screens would: their answers, and any revealed.
+    """
+    study = access.study
+    round = study.round
+    own = experts.interview_of(access, expert) if expert else None
+    blank = Expert(UUID(int=0), "", "") if own is None else replace(own.expert, answers=())
+    readers = study.panel if own is None else [own]
+
+    def is_final(id: str) -> bool:
+        asked = [question for each in readers if (question := each.find(id))]
+        return bool(asked) and all(question.is_locked_in(round) for question in asked)
+
     interview = Interview(access.model, blank)
-    return render(request, "elicitation/questionnaire.html", access=access, interview=interview)
+    questions = [each for each in interview.questions if not is_final(each.id)]
+    earlier, revealed = {}, {}
+    if expert and own and round > 1:
+        earlier = {each.id: each.answer for each in own.questions if not each.change}
+        sitting = Sitting(access.session, experts.find_expert(access, expert), access.record)
+        revealed = {each.question: each for each in reveal.revealed(sitting, questions)}
+    return render(
+        request,
+        "elicitation/questionnaire.html",
+        access=access,
+        interview=interview,
+        questions=questions,
+        earlier=earlier,
+        revealed_by_question=revealed,
+    )

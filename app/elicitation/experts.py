@@ -127,6 +127,7 @@ def progress(access: Access) -> list[Progress]:
                 **Counter(question.state for question in interview.questions),
             },
             this_round=len(interview.questions) - len(interview.left_in(access.record.round)),
+            has_begun=any(each.round == access.record.round for each in interview.expert.standing),
             active_at=record.active_at,
             submitted_at=record.submitted_at,
         )

@@ -51,6 +51,7 @@ class Progress(BaseModel):
     )
     questions: dict[State, int] = Field(description="How many are in each state")
     this_round: int = Field(description="How many were answered or confirmed in the open round")
+    has_begun: bool = Field(description="Anything was answered in the open round")
     active_at: datetime | None
     submitted_at: datetime | None
 

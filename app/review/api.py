@@ -28,9 +28,11 @@ from app.review.schemas import (
     Version,
 )
 from app.web.access import Access, AsMember, AsOwner, OwnModel
+from app.web.attribution import Attribution
 from app.web.coding import coder
 from app.web.context import PublicAddress
 from app.web.responses import attachment
+from app.web.sources import opening_source
 
 router = APIRouter(prefix="/models/{model_id}", tags=["Review"])
 
@@ -160,7 +162,8 @@ def download_report(
     """
     response = report(access, source=source, names=names)
     title = coder(access, unless=names)(access.model.details.name)
-    response.headers.update(attachment(f"{title[:60]} report", "html"))
+    name = Attribution.of(access, source or opening_source(access)).file_name("report", title)
+    response.headers.update(attachment(name, "html"))
     return response
 
 

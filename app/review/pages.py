@@ -28,6 +28,7 @@ from app.review.schemas import (
 from app.store.history import expert_codes
 from app.web.access import Access, AsMember, AsOwner, OwnModel
 from app.web.canvas import Arc, Canvas, InView
+from app.web.coding import coded
 from app.web.context import PublicAddress
 from app.web.forms import Form, page_router
 from app.web.responses import attempt, redirect, render
@@ -38,6 +39,12 @@ router = page_router("/models/{model_id}")
 
 def _page(request: Request, access: Access, section: str, **context: Any) -> Response:
     return render(request, f"review/{section}.html", access=access, **context)
+
+
+def _coded_page(request: Request, access: Access, section: str, **context: Any) -> Response:
+    """It speaks of experts by their codes, which a name in a quoted text would give away."""
+    with coded(access, unless=request.query_params.get("names")):
+        return _page(request, access, section, query=request.query_params, **context)
 
 
 @router.get("/review")
@@ -117,7 +124,7 @@ def difference(
     sides = [each for each in (found.before, found.after) if each and each.quantiles]
     shares_an_axis = len(sides) == 2 and sides[0].unit == sides[1].unit
     arcs, marked = _arcs(access, before, found), [key or "", *(each.key for each in found.nodes)]
-    return _page(
+    return _coded_page(
         request,
         access,
         "difference",
@@ -164,7 +171,7 @@ def correct_comment(access: AsMember, thread: int, number: int, form: Form) -> R
 def history_page(request: Request, access: OwnModel, until: int | None = None) -> Response:
     access = access.at(None)
     entries = history.history(access, until)
-    return _page(request, access, "history", entries=entries, deleted=history.deleted(access))
+    return _coded_page(request, access, "history", entries=entries, deleted=history.deleted(access))
 
 
 @router.get("/experts/{expert_id}/erasure")

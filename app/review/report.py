@@ -164,6 +164,7 @@ def report(access: Access, *, source: str | None, names: bool) -> Response:
             weighting=weighting_in_words(study.pool),
             scores=attempt(lambda: weights.scores(weights.pool_for(study))),
             dependence=attempt(lambda: weights.dependence(weights.pool_for(study))),
+            last_round=max((a.round for i in study.panel for a in i.expert.standing), default=1),
             threads=threads,
             earlier_threads=comments.left_open_before(access, threads),
             software={name: version_of(name) for name in ("beliefvine", "numpy", "scipy")}

@@ -5,24 +5,28 @@ prose stays as it is, and so do links and the values of fields, on which the pag
 """
 
 import re
-from collections.abc import Callable, Iterator, MutableMapping
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
 from typing import Any
 
-from jinja2 import Environment, Template
+from jinja2 import Environment, Template, pass_eval_context
 from jinja2.ext import Extension
+from jinja2.filters import do_xmlattr
 from jinja2.lexer import Token, TokenStream
+from jinja2.nodes import EvalContext
 
 from app.lazy import lazy
 
 _rewrite: ContextVar[Callable[[str], str]] = ContextVar("rewrite", default=str)
 
 # The filters that cut a text or turn it into markup, after which it would be too late.
-_EARLY_FILTERS = ("isolated", "truncate", "wordwrap", "e", "escape")
+# A template that cuts a text by other means first passes it through `printed`.
+_EARLY_FILTERS = ("printed", "isolated", "truncate", "wordwrap", "e", "escape")
 _IN_A_TAG = re.compile(r"<[a-zA-Z][^<>]*$")
-_IN_A_READ_ATTRIBUTE = re.compile(r'\s(?:title|alt|placeholder|aria-label|hx-confirm)="[^"]*$')
+_READ_ATTRIBUTES = ("title", "alt", "placeholder", "aria-label", "hx-confirm")
+_IN_A_READ_ATTRIBUTE = re.compile(rf'\s(?:{"|".join(_READ_ATTRIBUTES)})="[^"]*$')
 _IN_A_RAW_ELEMENT = re.compile(r"<(?:style|script|textarea)\b[^<]*$")
 
 
@@ -52,6 +56,12 @@ def _printed_first(later: Callable[..., Any]) -> Callable[..., Any]:
         )
 
     return apply
+
+
+@pass_eval_context
+def _printed_attributes(context: EvalContext, attributes: Mapping[str, object]) -> str:
+    read = {n: _printed(v) for n, v in attributes.items() if v and n in _READ_ATTRIBUTES}
+    return do_xmlattr(context, {**attributes, **read})
 
 
 def _is_read(markup: str) -> bool:
@@ -88,7 +98,7 @@ class Templates(Environment):
         overlay = self.overlay(extensions=[_Printed])
         early = {name: _printed_first(self.filters[name]) for name in _EARLY_FILTERS}
         overlay.filters, overlay.globals = (
-            self.filters | early,
+            self.filters | early | {"xmlattr": _printed_attributes},
             self.globals | {"_printed": _printed},
         )
         return overlay

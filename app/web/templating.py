@@ -63,6 +63,7 @@ templates.filters.update(
     counted=numerals.counted,
     changed=_changed,
     isolated=_isolated,
+    printed=str,
     labelled=labelled,
 )
 templates.tests.update(local=_is_local)

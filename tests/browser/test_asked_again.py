@@ -116,3 +116,21 @@ def test_a_seed_of_a_closed_round_is_shown_and_cannot_be_changed(open_page, look
     expect(page.locator("main")).to_contain_text("this answer is final")
     expect(page.get_by_role("textbox")).to_have_count(0)
     look(page, "final-seed")
+
+
+def test_paper_in_a_later_round_has_no_final_seed_and_shows_what_was_said(open_page, look, analyst):
+    model = analyst.model(COST)
+    expert, other = (analyst.invite(model, name) for name in ("Zebedee", "Quirijn"))
+    for node in ("seed", "rain", "cost"):
+        expert.quantiles(node, 11, 22, 33)
+        other.quantiles(node, 12, 24, 36, rationale="Quirijn saw it")
+    ok(analyst.api.post(f"{model}/rounds", json={"reveals": "rationales"}))
+    page = open_page(analyst)
+    page.goto(f"{analyst.site.url}{model}/questionnaire?expert={expert.id}")
+    paper = page.locator("main")
+    expect(paper).to_contain_text("Your earlier answer: 11 · 22 · 33")
+    expect(paper).to_contain_text("[an expert] saw it")
+    expect(paper).not_to_contain_text("“seed”")
+    look(page, "paper-round-2")
+    page.goto(f"{analyst.site.url}{model}/experts")
+    expect(page.get_by_role("row", name="Zebedee")).to_contain_text("Not started")

@@ -41,6 +41,8 @@ def test_projected_pages_name_no_expert_until_asked(study):
         *(("/answers", {"kind": kind}) for kind in ("seed", "marginal", "arc")),
         *((path, {}) for path in ("@1/answers", "/weights", "/rounds", "/discuss")),
         ("/explore", origins),
+        ("/history", {}),
+        ("/difference", {"since": 1}),
     ]:
         assert traces(seen(study.page(path, **query)), EVERYONE) == [], path
         assert traces(seen(study.page(path, names=1, **query)), EVERYONE), path

@@ -45,6 +45,10 @@ def matcher(*names, terms=()):
         ("Işık Yılmaz", "YILMAZ"),
         ("Fiona Mcleod", "McLeod"),
         ("Jan van der Berg", "van der Berg"),
+        *(
+            ("Pieter van der Berg", each)
+            for each in ("P. v.d. Berg", "vd Berg", "P.J. van der Berg", "Pieter J. van der Berg")
+        ),
         ("Piet van Dijk", "van dijk"),
         ("Ann Smith (TU Delft)", "Ann Smith (TU Delft)"),
         ("ann.smith@example.org", "Ann Smith"),

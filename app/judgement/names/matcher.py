@@ -26,6 +26,7 @@ from app.judgement.names.vocabulary import (
     BEFORE_A_PERSON,
     BEFORE_ANY_EXPERT,
     ORDINARY,
+    PARTICLES,
     TITLES,
 )
 from app.judgement.names.words import Word, segments
@@ -204,10 +205,27 @@ class _Passage(NamedTuple):
                 return part
         is_initial = not is_after or self.text[word.end : word.end + 1] in ("", ".", "_", ")")
         is_possessive = is_after and _POSSESSIVE.match(self.text, self.words[left].end)
-        if len(word.key) == 1 and is_initial and not is_possessive and self._is_marked(place, left):
-            for at, key in enumerate(name.words):
-                if key[0] == word.key and at not in taken:
-                    return Part(Strength.WEAK, at, at)
+        if len(word.key) > 1 or is_possessive:
+            return None
+        is_dotted, is_marked = (
+            self.text[word.end : word.end + 1] == ".",
+            self._is_marked(place, left),
+        )
+        left_over = {at: key for at, key in enumerate(name.words) if at not in taken}
+        for at, key in left_over.items():
+            is_particle = is_dotted and not is_after and key in PARTICLES  # v.d. Berg
+            if key[0] == word.key and is_initial and (is_marked or is_particle):
+                return Part(Strength.WEAK, at, at)
+        beyond = 2 * place - beside  # a middle initial that the name was stored without
+        spellings = {each for key in left_over.values() for each in (key, key[0])}
+        if (
+            is_dotted
+            and is_marked
+            and self._key(beyond) in spellings
+            and self._touch(min(place, beyond))
+        ):
+            at = parts[-1].last + 1 if is_after else parts[0].first
+            return Part(Strength.WEAK, at, at - 1)
         return None
 
     def _is_apart(self, place: int) -> bool:

@@ -79,6 +79,10 @@ class Name:
                 joined += [keys[first] + keys[last], keys[last] + keys[first]]
             if strengths[last] == Strength.DISTINCTIVE and len(keys[last]) >= _SHORTEST_JOINED:
                 joined += [keys[first][0] + keys[last]] if strengths[first] else []  # asmith
+            if PARTICLES.issuperset(particles := keys[first : last + 1]):  # vd Berg
+                parts.setdefault(
+                    "".join(key[0] for key in particles), Part(Strength.WEAK, first, last)
+                )
             for key in joined:
                 if len(key) >= _SHORTEST_JOINED and key not in ORDINARY:
                     parts.setdefault(key, Part(Strength.DISTINCTIVE, first, last))
