@@ -1,13 +1,16 @@
 """Beliefvine's own network file."""
 
-from typing import Annotated, Any
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, StrictInt, field_validator
 
 from app.engine.marginals import Empirical
+from app.engine.marginals.empirical import could_be_condensed
 from app.engine.network import Network
 from app.errors import InvalidInputError
 from app.judgement import formulas
+from app.judgement.admission import misfit
 from app.judgement.framing import obeys
 from app.judgement.model import (
     MOST_SEEDS,
@@ -31,6 +34,11 @@ class NetworkFile(DetailsFields):
     """Nodes come in any order, and each node's parents in conditioning order."""
 
     format: StrictInt = FORMAT
+    state_numbers: Literal["names"] | None = Field(
+        default=None,
+        description="Written where it matters, to tell the file from an export of 0.1.0, whose "
+        "formulas count every state by its position",
+    )
     nodes: tuple[Annotated[NodeFields, UntilManyFaults], ...] = ()
     seeds: tuple[Annotated[SeedFields, UntilManyFaults], ...] = Field(
         default=(), max_length=MOST_SEEDS
@@ -54,8 +62,33 @@ def read_network(document: Any, settings: Settings) -> Model:
     file = NetworkFile.parse(document)
     details = Details(**{field: getattr(file, field) for field in DetailsFields.model_fields})
     model = Model(details, [*map(Node.new, file.nodes), *map(Seed.new, file.seeds)])
+    if _is_an_export(file) and file.state_numbers is None:
+        model = model.having(*_as_first_exported(model, file))
     formulas.check_file(model)
     return model
+
+
+def _is_an_export(file: NetworkFile) -> bool:
+    """Whether it spells out the defaults, as only Beliefvine's own files do."""
+    return {"format", "cases", "levels"} <= file.model_fields_set and all(
+        {"ask", "scale"} <= node.model_fields_set for node in file.nodes
+    )
+
+
+def _by_position(model: Model) -> dict[str, Node]:
+    return {node.id: node.replace(state_values=None) for node in model.nodes}
+
+
+def _as_first_exported(model: Model, file: NetworkFile) -> Iterator[Node]:
+    """The nodes of an export of 0.1.0, which move as a study does that is upgraded."""
+    positional = _by_position(model)
+    for node, fields in zip(model.nodes, file.nodes, strict=True):
+        if node.formula is not None:
+            node = node.replace(formula=formulas.portable(node.formula, positional))
+        if isinstance(data := fields.marginal, Empirical) and data.counts:
+            is_condensed = could_be_condensed(data.values, data.counts)
+            node = node.replace(marginal=data.stating(condensed=is_condensed))
+        yield _without_broken_bounds(node) if misfit(node) else node
 
 
 def check_listed(nodes: list[Any], name: str, parents: str, settings: Settings) -> None:
@@ -86,6 +119,10 @@ def write_network(model: Model, network: Network | None = None) -> dict[str, Any
         nodes.append(_written(_without_broken_bounds(node), NodeFields))
     seeds = {"seeds": [_written(seed, SeedFields) for seed in model.seeds]} if model.seeds else {}
     details = model.details.model_dump(mode="json", include=set(DetailsFields.model_fields))
+    positional = _by_position(model)
+    texts = (each["formula"] for each in nodes if "formula" in each)
+    if any(formulas.portable(text, positional) != text for text in texts):
+        details["state_numbers"] = "names"
     return {"format": FORMAT, **details, "nodes": nodes, **({} if network else seeds)}
 
 

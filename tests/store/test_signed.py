@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from tests.servers import ok, refused
-from tests.store.make_signed import QUERY, SIGNED
+from tests.store.make_signed import DIKE, QUERY, SIGNED
 from tests.store.test_stored import assert_holds, copy_to_postgresql
 
 FACTS = json.loads((SIGNED / "facts.json").read_bytes())
@@ -82,6 +82,24 @@ def test_the_network_file_of_an_old_version_gives_its_numbers(analyst):
         },
         "",
     )
+
+
+def test_a_network_file_of_the_release_keeps_its_formulas(analyst):
+    file = {"format": 1, "cases": "cases", "levels": [0.05, 0.5, 0.95], "nodes": FACTS["network"]}
+    model = analyst.model(file)
+    copy = analyst.model(ok(analyst.api.get(f"{model}/network")))
+    for each in (model, copy):
+        nodes = ok(analyst.api.post(f"{each}/condition", json=QUERY | {"source": "model"}))["nodes"]
+        for id in ("cost", "dredging", "capped"):
+            assert nodes[id]["quantiles"] == pytest.approx(FACTS["nodes"][id]["quantiles"])
+        assert nodes["claims"]["mean"] == pytest.approx(11)
+
+
+def test_an_export_whose_formula_uses_the_names_of_states_is_not_taken_for_an_old_one(analyst):
+    model = analyst.model({"nodes": DIKE["nodes"][6:8]})
+    copy = analyst.model(ok(analyst.api.get(f"{model}/network")))
+    found = ok(analyst.api.post(f"{copy}/condition", json={}))["nodes"]["dredging"]
+    assert found["quantiles"] == [1000, 2000, 5000]
 
 
 def test_a_restored_version_is_held_to_todays_rules_and_needs_a_new_approval(analyst):

@@ -8,6 +8,8 @@ With `counts`, each entry stands for that many cases, as if it were written out.
 column an entry is the median of a group of cases, and is tied only if it is listed twice.
 """
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import numpy as np
@@ -97,6 +99,17 @@ class _Staircase:
     def standing_cells(self) -> Cells:
         low, high = self.reach
         return self.cells_between(low, high, int((high - low) * _CELLS_PER_UNIT) + 1)
+
+
+def could_be_condensed(values: Sequence[float], counts: Sequence[int]) -> bool:
+    """Whether counts that do not say what they are of fit a column that 0.1.0 condensed.
+
+    That had over 2,000 cases, in groups of at most 0.1% of them, and listed a tied value twice.
+    """
+    listed, cases = Counter(values), sum(counts)
+    pairs = zip(values, counts, strict=True)
+    largest = max((count for value, count in pairs if listed[value] == 1), default=1)
+    return largest <= (0.001 * cases if cases > 2000 else 1)
 
 
 class Empirical(Stepped):

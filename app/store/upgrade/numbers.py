@@ -9,15 +9,13 @@ from collections.abc import Sequence
 
 from app.engine.formula import parsed, turning_on_rounding
 from app.engine.formula.commas import comma_readings
+from app.engine.marginals.empirical import could_be_condensed
 from app.engine.state_values import StateValues, values_named_by
 from app.errors import RefusalError
 from app.judgement.formulas import for_named_values
 from app.judgement.model import Node
 from app.store.records import Json
 from app.store.upgrade.stored import StoredStudy, named
-
-# A data column was condensed if it had more cases, into groups of at most this share.
-_MOST_KEPT, _GROUP_SHARE = 2000, 0.001
 
 
 def read_counts_as_ties(study: StoredStudy) -> str | None:
@@ -84,10 +82,7 @@ def _has_ties(node: Json) -> bool:
     marginal = node.get("marginal") or {}
     if not marginal.get("counts") or marginal.get("condensed") is not None:
         return False
-    listed, cases = Counter(marginal["values"]), sum(marginal["counts"])
-    pairs = zip(marginal["values"], marginal["counts"], strict=True)
-    largest = max((count for value, count in pairs if listed[value] == 1), default=1)
-    return bool(largest > (_GROUP_SHARE * cases if cases > _MOST_KEPT else 1))
+    return not could_be_condensed(marginal["values"], marginal["counts"])
 
 
 def _new_values(node: Json) -> StateValues | None:
