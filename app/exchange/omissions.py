@@ -28,7 +28,12 @@ _STORED = {
     _MEMBERS: records.MemberRecord.model_id,
     _RUNS: records.JobRecord.model_id,
 }
-_IN_SHEET = PANEL - {Content.EXCLUSIONS, Content.ASSIGNMENTS, Content.EARLIER_ANSWERS}
+_IN_SHEET = PANEL - {
+    Content.EXCLUSIONS,
+    Content.ASSIGNMENTS,
+    Content.EARLIER_ANSWERS,
+    Content.OWN_LIMITS,
+}
 # The classical model's scores depend on these.
 _SCORED: dict[str, str] = {
     Content.BOUNDS: "bounds, without which the scores can change",

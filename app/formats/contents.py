@@ -39,6 +39,7 @@ class Content(StrEnum):
     EXCLUSIONS = "who is excluded"
     ASSIGNMENTS = "who is asked what"
     QUANTILE_ANSWERS = "experts' quantiles"
+    OWN_LIMITS = "whether experts said that a quantity can pass 0 or 100%"
     OTHER_ANSWERS = "answers about arcs and states"
     UNUSED_ANSWERS = "stale and skipped answers"
     EARLIER_ANSWERS = "earlier answers"
@@ -137,6 +138,7 @@ def _interview_contents(interview: Interview) -> set[Content]:
         Content.EXCLUSIONS: expert.is_excluded,
         Content.ASSIGNMENTS: expert.assigned is not None,
         Content.QUANTILE_ANSWERS: "quantiles" in methods,
+        Content.OWN_LIMITS: any(answer.can_pass for _, answer in latest),
         Content.OTHER_ANSWERS: methods - {"quantiles"},
         Content.UNUSED_ANSWERS: any(state != "answered" for state, _ in latest),
         Content.EARLIER_ANSWERS: len(latest)

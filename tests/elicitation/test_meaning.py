@@ -282,6 +282,14 @@ def test_an_experts_own_limit_outlasts_new_words_for_the_unit(analyst):
     assert node["marginal"]["high"] == 1
 
 
+def test_exports_say_that_they_lack_an_experts_own_limit(analyst, panel):
+    model, expert = panel
+    expert.quantiles("cost", 2, 20, 40, can_pass={"low": False})
+    formats = ok(analyst.api.get(f"{model}/exports"))
+    lacking = {each["format"] for each in formats if "can pass 0" in "".join(each["omits"])}
+    assert lacking == {"xlsx", "excalibur", "anduryl"}
+
+
 def test_a_sheet_asks_arcs_about_the_median_of_the_curve_within_the_experts_own_limit(analyst):
     model = analyst.model(COST | {"levels": [0.1, 0.9], "seeds": []})
     expert = analyst.invite(model)
