@@ -1,10 +1,10 @@
-"""Taking back an edit can bring a formula together with states that it was not written for."""
+"""Taking back an edit can bring a formula together with nodes that it was not written for."""
 
 from app.engine.state_values import values_named_by
 from app.errors import ConflictError
 from app.judgement.formulas import rewritten
 from app.judgement.model import Model, Node
-from app.store.history import changes_of
+from app.store.former import former_nodes
 from app.web.access import Access
 
 
@@ -13,17 +13,18 @@ def with_formulas_kept(access: Access, current: Model, undone: Model, revision: 
     if revalued := _revalued(current, undone):
         undone = undone.having(*revalued)
     formulas = [node for node in undone.nodes if node.formula is not None]
-    earlier = _before(access, undone, revision) if formulas else {}
+    earlier = former_nodes(access.session, access.record, undone, revision - 1) if formulas else {}
     kept = []
     for node in formulas:
-        now = current.by_key.get(node.key)
+        now, inputs = current.by_key.get(node.key), [undone.by_id[id] for id in node.inputs]
         if now and now.formula == node.formula:
             # Unless it was written since, it goes back to what it meant before.
             known = current.by_key if now.revision > revision else {}
         else:
             known = earlier
+            _require_same_nodes(node, inputs, earlier)
         text = node.formula
-        for used in (undone.by_id[id] for id in node.inputs):
+        for used in inputs:
             text = text and rewritten(text, known.get(used.key, used).replace(id=used.id), used)
         if text is None:
             raise ConflictError(
@@ -32,6 +33,15 @@ def with_formulas_kept(access: Access, current: Model, undone: Model, revision: 
             )
         kept += [node.replace(formula=text)] if text != node.formula else []
     return undone.having(*kept) if kept else undone
+
+
+def _require_same_nodes(formula: Node, inputs: list[Node], earlier: dict[str, Node]) -> None:
+    for used in inputs:
+        if used.key not in earlier or earlier[used.key].id != used.id:
+            raise ConflictError(
+                f"The formula of “{formula.title}” used another node under the id '{used.id}', and "
+                "would now mean something else."
+            )
 
 
 def _revalued(current: Model, undone: Model) -> list[Node]:
@@ -44,15 +54,3 @@ def _revalued(current: Model, undone: Model) -> list[Node]:
         and now.state_values
         and now.state_values == node.state_values
     ]
-
-
-def _before(access: Access, model: Model, revision: int) -> dict[str, Node]:
-    """By key, the nodes whose states have changed from that revision on, as they were."""
-    nodes: dict[str, Node] = {}
-    for change in changes_of(access.session, access.record, after=revision - 1):
-        for key, (before, after) in change.difference.get("nodes", {}).items():
-            names = {"states", "state_values"}.intersection((before and after) or ())
-            if names and key in model.by_key:
-                fields = {n: None if before[n] is None else tuple(before[n]) for n in names}
-                nodes[key] = nodes.get(key, model.by_key[key]).replace(**fields)
-    return nodes

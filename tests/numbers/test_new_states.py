@@ -147,3 +147,16 @@ def test_undoing_keeps_the_meaning_of_a_formula_from_another_time(analyst):
     reverse()
     ok(analyst.api.post(f"{model}/deleted/nodes/{key}/restore"))
     assert mean(analyst, model) == pytest.approx(0.9, abs=0.005)
+
+
+def test_a_deleted_formula_comes_back_about_the_same_nodes_after_they_swap_ids(analyst):
+    nodes = [{"id": "a"}, {"id": "b"}, {"id": "f", "formula": "a - b"}]
+    model = analyst.model({"nodes": nodes})
+    key = ok(analyst.api.get(model))["nodes"][2]["key"]
+    deletion = ok(analyst.api.delete(f"{model}/nodes/f", params={"revision": 1}))
+    for old, new in ("ac", "ba", "cb"):
+        ok(analyst.edit("PATCH", model, f"/nodes/{old}", id=new))
+    undoing = analyst.api.post(f"{model}/changes/{deletion['revision']}/undo")
+    assert "another node under the id 'a'" in refused(undoing, 409)
+    ok(analyst.api.post(f"{model}/deleted/nodes/{key}/restore"))
+    assert ok(analyst.api.get(model))["nodes"][2]["formula"] == "b - a"
