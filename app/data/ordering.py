@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from app.data import datasets
+from app.data.cost import commit_with_cost
 from app.data.datasets import Dataset
 from app.data.matching import Matched
 from app.data.saving import save
@@ -33,7 +34,8 @@ class Order(Value):
 def order_states(access: Access, number: int, request: StateOrder) -> Outcome:
     """The column's node follows, if it has these states."""
     change = access.change()
-    dataset, model = datasets.load(access, number), change.model
+    dataset = datasets.load(access, number)
+    model = before = change.model
     old, matched = dataset.table.column(request.column), Matched(model, dataset.table)
     if not old.states:
         raise InvalidInputError(f"Column '{old.name}' has no states.")
@@ -52,6 +54,7 @@ def order_states(access: Access, number: int, request: StateOrder) -> Outcome:
         model = editing.update(model, node, {"states": new.states})
     save(access, change, request, model, summary)
     _store(change, dataset, old, new)
+    notes += filter(None, [commit_with_cost(access, before)])
     return Outcome(revision=change.revision, summary=summary, notes=notes)
 
 

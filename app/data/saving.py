@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from app.data.cost import commit_with_cost
 from app.data.matching import Matched
 from app.data.schemas import Outcome
 from app.formats.columns import Column
@@ -48,6 +49,8 @@ def save_fit(access: Access, edit: Edit, fit: Callable[[Model], tuple[Model, Out
     access.require_current()
     fitted = fit(seen := access.model)
     change = access.change()
-    model, outcome = fitted if change.model is seen else fit(change.model)
+    old = change.model
+    model, outcome = fitted if old is seen else fit(old)
     save(access, change, edit, model, outcome.summary)
-    return outcome.model_copy(update={"revision": change.revision})
+    notes = [*outcome.notes, *filter(None, [commit_with_cost(access, old)])]
+    return outcome.model_copy(update={"revision": change.revision, "notes": notes})

@@ -21,6 +21,7 @@ from app.formats.text import is_zip, unzip
 from app.judgement.answers import Answer, Expert
 from app.judgement.entries import accept_entries, blaming
 from app.judgement.interview import Interview
+from app.judgement.invalidation import invalidated
 from app.judgement.model import Model, check_experts, check_model_size
 from app.judgement.pooling import PoolSettings
 from app.judgement.questions import Question
@@ -91,7 +92,8 @@ def import_answers(
     for expert, answers in entered:
         change.note_answers(expert, len(answers))
     count = sum(map(len, taken.answers))
-    change.log(f"Imported {counted(count, 'answer')}")
+    if count or added:
+        change.log(f"Imported {counted(count, 'answer')}")
     return AnswersTaken(
         answers=count,
         unchanged=taken.given - count,
@@ -147,14 +149,8 @@ def _left_out(before: Interview, answers: Sequence[Answer]) -> list[Question]:
     expert = before.expert
     if not answers or not (expert.answers or any(each.shown.is_superseded for each in answers)):
         return []
-    new = {answer.question for answer in answers}
     after = Interview(before.model, replace(expert, answers=(*expert.answers, *answers)))
-    return [
-        each
-        for each in after.questions
-        if each.state in ("stale", "waiting")
-        and (each.id in new or before.question(each.id).state == "answered")
-    ]
+    return invalidated(before, after, {answer.question for answer in answers})
 
 
 def _match(known: Sequence[ExpertRecord], name: str, code: str) -> ExpertRecord | None:

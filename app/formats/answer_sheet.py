@@ -77,13 +77,13 @@ def _cells(question: Question, levels: tuple[float, ...]) -> list[Any]:
     value: float | str | None = answer.value if answer else None
     said = dict(zip(answer.shown.levels, answer.values or (), strict=False)) if answer else {}
     if isinstance(question, StateQuestion):
-        unit = "; ".join((answer and answer.shown.states) or question.node.states)
+        unit = "; ".join(question.node.states)
         if answer and answer.shown.states:
             value = "; ".join(map(exact, answer.values or ()))
     return [
         name,
         question.title,
-        answer.shown.unit if answer and said else unit,
+        unit,
         given,
         question.state,
         answer.method if answer else question.printed_method,

@@ -141,7 +141,7 @@ class Panel:
         bends &= (asked[0] < corners) & (corners < asked[-1])
         fixed, between = np.array([self.levels, asked]), np.array([below[bends], corners[bends]])
         # Experts who agree share a bend, and it may be an asked quantile but for rounding.
-        kept = _are_apart(between[:, :, None], fixed[:, None]).all(axis=1)
+        kept = np.asarray(_are_apart(between[:, :, None], fixed[:, None]).all(axis=1))
         kept[1:] &= _are_apart(between[:, 1:], between[:, :-1])
         levels, values = np.sort(np.hstack([fixed, between[:, kept]]))
         return levels, values

@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from app.engine.formula import parsed
+from app.engine.formula.restating import uses_as_number
 from app.engine.marginals import Distribution, Ordinal
-from app.errors import InvalidInputError, NotFoundError
+from app.errors import AmbiguityError, InvalidInputError, NotFoundError
 from app.judgement import formulas
 from app.judgement.admission import within_range
 from app.judgement.meanings import are_renamed, differs, redefined, reworded, with_cases_redefined
@@ -37,6 +39,8 @@ def update(
     texts: dict[str, str] = {}
     if isinstance(node, Node) and isinstance(new, Node):
         new = new.as_written(node)
+        if not wording_only and in_formulas != "as_written":
+            _ask_about_unit(formulas_in_unit(model, node, new), node, new)
         texts = formulas.following(model, node, new, in_formulas, wording_only=wording_only)
         new = new.replace(parents=tuple(turned(a, node.states, new.states) for a in new.parents))
         if "marginal" in changes or new.frame != node.frame:
@@ -60,6 +64,30 @@ def update(
 def is_new_unit(node: Node | Seed, unit: str) -> bool:
     """As against the first one, which only names what its numbers were in all along."""
     return differs(node.unit, unit) and bool(node.unit.strip() or node.meaning.unit.strip())
+
+
+def formulas_in_unit(model: Model, old: Node, new: Node) -> list[Node]:
+    """Those that take or give the node's value, if `new` has a new unit for it."""
+    if not is_new_unit(old, new.unit) or old.formula != new.formula:
+        return []
+    if old.formula is not None:
+        return [old]
+    if old.state_values != new.state_values or (old.states and not old.state_values):
+        return []  # which is a matter of its states
+    users = (id for id, text in model.formulas.items() if uses_as_number(parsed(text), old.id))
+    return [model.by_id[id] for id in users]
+
+
+def _ask_about_unit(unconverted: Sequence[Node], old: Node, new: Node) -> None:
+    if unconverted:
+        names = formulas.some([f"'{each.id}'" for each in unconverted])
+        subject = f"formulas of {names} are" if unconverted[1:] else f"formula of {names} is"
+        raise AmbiguityError(
+            f"The {subject} written for '{old.id}' in {old.unit or 'no unit'}, and not converted "
+            f"to {new.unit or 'no unit'}. Until you convert by hand, the results are wrong.",
+            {"Change the unit, and then the formula": {"formulas": "as_written"}},
+            field="unit",
+        )
 
 
 def numbers_in_unit(node: Node | Seed) -> list[str]:

@@ -115,7 +115,7 @@ def _with_results_kept(
     if can_rewrite and (not changed or is_reordered or is_wanted):
         return possible
     raise AmbiguityError(
-        f"This changes the results of the formula{'s' * (len(changed) > 1)} of {_some(changed)}. "
+        f"This changes the results of the formula{'s' * (len(changed) > 1)} of {some(changed)}. "
         f"There '{old.id}' counted as {_counting(old)}, and would count as {_counting(new)}.",
         ({"Rewrite to keep the results": {"formulas": "rewrite"}} if can_rewrite else {})
         | {"Let the results change": {"formulas": "as_written"}},
@@ -151,11 +151,11 @@ def _numbering(node: Node) -> Numbering:
 
 def _counting(node: Node) -> str:
     if node.state_values:
-        return _some([exact(value) for value in node.state_values])
-    return _some([f"{i} for {state}" for i, state in enumerate(node.states)]) or "its own value"
+        return some([exact(value) for value in node.state_values])
+    return some([f"{i} for {state}" for i, state in enumerate(node.states)]) or "its own value"
 
 
-def _some(items: Sequence[str]) -> str:
+def some(items: Sequence[str]) -> str:
     return ", ".join(items[:_MOST_NAMED]) + " and so on" * (len(items) > _MOST_NAMED)
 
 
@@ -176,7 +176,7 @@ def _which_numbers(formula: str, used: Node) -> AmbiguityError:
     readings = {"By its position": restated(parsed(formula), id, counted, counted, explicit=True)}
     is_plain = not any(re.search(r"\d[ ,.']\d{3}", state) for state in used.states)
     if is_plain and len(named := _leading_numbers(used)) == len(used.states):
-        label = f"As {_some([exact(number) for number in named.values()])}"
+        label = f"As {some([exact(number) for number in named.values()])}"
         readings[label] = restated(parsed(formula), id, named, counted, explicit=True)
     return AmbiguityError(
         f"What number does '{id}' stand for? Its states are not plain numbers in order, so it "

@@ -22,9 +22,9 @@ def redefined(old: Node | Seed, new: Node | Seed, fields: Collection[str]) -> Me
     for field in fields:
         meant = getattr(meaning, field)
         was_reworded = meant is not None and differs(meant, before[field])
-        meaning = _with(meaning, field, after[field], meaning.edition(field) + was_reworded)
+        meaning = with_field(meaning, field, after[field], meaning.edition(field) + was_reworded)
     if new.states and "unit" in fields:  # 10 and 20 are other states in km than in m
-        meaning = _with(meaning, "states", new.states, meaning.edition("states") + 1)
+        meaning = with_field(meaning, "states", new.states, meaning.edition("states") + 1)
     return meaning
 
 
@@ -39,7 +39,7 @@ def with_cases_redefined(old: Details, new: Details) -> Details:
 def about_cases(meaning: Meaning, details: Details) -> Meaning:
     """A node's meaning, as one about the model's cases."""
     meant = details.meaning
-    return _with(meaning, "cases", meant and meant.cases, meant.edition if meant else 0)
+    return with_field(meaning, "cases", meant and meant.cases, meant.edition if meant else 0)
 
 
 def differs(before: Words, after: Words) -> bool:
@@ -64,7 +64,7 @@ def _wording(quantity: Node | Seed) -> Mapping[str, Words]:
     }
 
 
-def _with(meaning: Meaning, field: str, words: Any, edition: int) -> Meaning:
+def with_field(meaning: Meaning, field: str, words: Any, edition: int) -> Meaning:
     editions = {**(meaning.editions or {}), field: edition}
     counted = {name: count for name, count in sorted(editions.items()) if count}
     return meaning.replace(**{field: words, "editions": counted or None})

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from app.judgement.answers import Shown
+from app.judgement.meanings import with_field
 from app.judgement.model import Node, Seed
 from app.judgement.wording import quoted
 from app.numerals import show
@@ -37,8 +38,12 @@ def redefinition(shown: Shown, nodes: Sequence[Node | Seed]) -> str | None:
 
 def is_about_the_same(shown: Shown, node: Node) -> bool:
     """Whether nothing but the list of states differs, so that a state's name means what it did."""
-    then = shown.meanings.get(node.key)
-    return then is not None and then.replace(states=node.meaning.states) == node.meaning
+    then, now = shown.meanings.get(node.key), node.meaning
+    if then is None:
+        return False
+    if set(shown.states) == set(node.states):  # whatever they were called before they were shown
+        then = with_field(then, "states", now.states, now.edition("states"))
+    return then.replace(states=now.states) == now
 
 
 def drift(seen: float | None, implied: float, max_drift: float) -> str | None:

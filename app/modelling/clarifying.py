@@ -5,7 +5,7 @@ from typing import Any
 
 from app.engine.marginals import Ordinal
 from app.errors import AmbiguityError
-from app.judgement.editing import is_new_unit, numbers_in_unit
+from app.judgement.editing import formulas_in_unit, is_new_unit, numbers_in_unit
 from app.judgement.meanings import are_renamed, differs, reworded
 from app.judgement.model import Node, Seed
 from app.judgement.wording import listing, quoted
@@ -32,10 +32,14 @@ def ask_about_wording(access: Access, old: Node | Seed, edit: NodeEdit | SeedEdi
     scenarios = count_scenarios_on(access, old) if {"unit", "states"} & set(fields) else 0
     numbers = _numbers_at_stake(old) if is_new_unit(old, new.unit) else []
     lost = [_NUMBERS.get(name, f"the {name}") for name in numbers if name not in changes]
+    formulas = []
+    if isinstance(old, Node) and isinstance(new, Node):
+        formulas = formulas_in_unit(access.model, old, new)
     effects = [
         *_on_answers(answers),
         *[f"{counted(scenarios, 'scenario')} must be saved again"] * bool(scenarios),
         *[f"you enter {listing(lost)} again"] * bool(lost),
+        *[f"you convert {counted(len(formulas), 'formula')}"] * bool(formulas),
     ]
     if effects:
         what = listing([_WORDING[field] for field in fields])

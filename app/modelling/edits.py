@@ -2,7 +2,9 @@
 
 import re
 
+from app.data.cost import commit_with_cost
 from app.data.ordering import undo_order
+from app.data.saving import named
 from app.errors import NotFoundError
 from app.judgement import editing, formulas
 from app.judgement.difference import field_name
@@ -41,6 +43,12 @@ def _save(access: Access, change: Change, model: Model, summary: str) -> Edited:
     return Edited(revision=change.revision, summary=summary, nodes=change.save(model, summary))
 
 
+def _finish(access: Access, change: Change, model: Model, summary: str) -> Edited:
+    """Saves an edit that can bear on experts' answers, and says what it costs of them."""
+    old, edited = change.model, _save(access, change, model, summary)
+    return edited.model_copy(update={"notice": commit_with_cost(access, old)})
+
+
 def _begin(access: Access, reference: str, edit: Edit) -> tuple[Change, Node]:
     change = access.change()
     node = change.model.node(reference)
@@ -68,7 +76,7 @@ def edit_details(access: Access, edit: DetailsEdit) -> Edited:
         access, "The model's description", "details", access.record.details_revision
     )
     model = editing.update_details(change.model, edit.changes(), wording_only=edit.wording_only)
-    return _save(access, change, model, "Edited the model's details")
+    return _finish(access, change, model, "Edited the model's details")
 
 
 def add_node(access: Access, fields: NewNode) -> Edited:
@@ -93,14 +101,17 @@ def edit_node(access: Access, reference: str, edit: NodeEdit) -> Edited:
             change.model, node, changes, wording_only=_is_wording(edit), in_formulas=in_formulas
         )
     new = model.by_key[node.key]
-    return _save(access, change, model, f"Edited {quoted(new)}{_losses(node, new, edit)}")
+    summary = f"Edited {quoted(new)}{_losses(node, new, edit)}"
+    if not _is_wording(edit) and (unconverted := editing.formulas_in_unit(change.model, node, new)):
+        summary += f". The formula of {named(unconverted)} is still written for {node.unit}"
+    return _finish(access, change, model, summary)
 
 
 def remove_node(access: Access, reference: str, edit: Edit) -> Edited:
     change, node = _begin(access, reference, edit)
     with labelling(change.model):
         model = editing.remove(change.model, node)
-    return _save(access, change, model, f"Deleted {quoted(node)}")
+    return _finish(access, change, model, f"Deleted {quoted(node)}")
 
 
 def add_seed(access: Access, fields: NewSeed) -> Edited:
@@ -113,7 +124,7 @@ def edit_seed(access: Access, reference: str, edit: SeedEdit) -> Edited:
     change, seed = _begin_seed(access, reference, edit)
     model = editing.update(change.model, seed, edit.changes(), wording_only=_is_wording(edit))
     losses = _losses(seed, model.quantities[seed.key], edit)
-    return _save(access, change, model, f"Edited the seed {quoted(seed)}{losses}")
+    return _finish(access, change, model, f"Edited the seed {quoted(seed)}{losses}")
 
 
 def remove_seed(access: Access, reference: str, edit: Edit) -> Edited:
@@ -128,21 +139,21 @@ def add_arc(access: Access, reference: str, edit: NewArc) -> Edited:
     parent = change.model.node(edit.parent)
     with labelling(change.model):
         model = editing.add_arc(change.model, node, parent)
-    return _save(access, change, model, f"Added {_arc(parent, node)}")
+    return _finish(access, change, model, f"Added {_arc(parent, node)}")
 
 
 def set_arc(access: Access, reference: str, parent_reference: str, edit: ArcEdit) -> Edited:
     change, node = _begin(access, reference, edit)
     parent = change.model.node(parent_reference)
     model = editing.set_arc(change.model, node, parent, edit.method, edit.value)
-    return _save(access, change, model, f"Set {_arc(parent, node)}")
+    return _finish(access, change, model, f"Set {_arc(parent, node)}")
 
 
 def remove_arc(access: Access, reference: str, parent_reference: str, edit: Edit) -> Edited:
     change, node = _begin(access, reference, edit)
     parent = change.model.node(parent_reference)
     model = editing.remove_arc(change.model, node, parent)
-    return _save(access, change, model, f"Deleted {_arc(parent, node)}")
+    return _finish(access, change, model, f"Deleted {_arc(parent, node)}")
 
 
 def reorder_parents(access: Access, reference: str, edit: ParentOrder) -> Edited:
@@ -150,7 +161,7 @@ def reorder_parents(access: Access, reference: str, edit: ParentOrder) -> Edited
     order = [change.model.node(parent).id for parent in edit.order]
     with labelling(change.model):
         model = editing.reorder_parents(change.model, node, order)
-    return _save(access, change, model, f"Reordered the parents of {quoted(node)}")
+    return _finish(access, change, model, f"Reordered the parents of {quoted(node)}")
 
 
 def lay_out(access: Access, layout: Layout) -> Edited:
@@ -170,9 +181,9 @@ def undo(access: Access, revision: int) -> Edited:
     check_undo(access, change.model, model, revision)
     was_undo = summary.startswith("Undid: ")
     summary = summary.removeprefix("Undid: ") if was_undo else f"Undid: {summary}"
-    edited = _save(access, change, model, summary)
+    old, edited = change.model, _save(access, change, model, summary)
     undo_order(access, change, revision)
-    return edited
+    return edited.model_copy(update={"notice": commit_with_cost(access, old)})
 
 
 def _is_wording(edit: NodeEdit | SeedEdit) -> bool:

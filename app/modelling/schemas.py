@@ -70,7 +70,8 @@ class NodeEdit(_QuantityEdit):
     formulas: FormulaChoice | None = Field(
         default=None,
         description="Where new states would change the results of formulas that use the node: "
-        "`rewrite` them to keep their results, or leave them `as_written`. Otherwise that is asked",
+        "`rewrite` them to keep their results, or leave them `as_written`. Otherwise that is "
+        "asked. A new unit needs `as_written`, as formulas are not converted",
     )
 
 
@@ -107,6 +108,9 @@ class Edited(BaseModel):
     )
     summary: str
     nodes: list[Node | Seed] = Field(description="The nodes or seeds that were added or changed")
+    notice: str | None = Field(
+        default=None, description="How many of the experts' answers it made stale, if any"
+    )
 
 
 class ArcStatement(BaseModel):

@@ -7,7 +7,7 @@ from fastapi import Request, Response
 from app.modelling import edits
 from app.modelling.clarifying import ask_about_wording
 from app.modelling.schemas import NewSeed, SeedEdit
-from app.web.access import OwnModel
+from app.web.access import Access, OwnModel
 from app.web.forms import Fields, Form, page_router
 from app.web.responses import render
 
@@ -19,16 +19,23 @@ def _fields(form: Fields) -> dict[str, Any]:
     return {**form, **{name: form.optional_number(name, form["unit"]) for name in numbers}}
 
 
-@router.get("")
-def seeds(request: Request, access: OwnModel, realisations: bool = False) -> Response:
+def _page(
+    request: Request, access: Access, realisations: bool, notice: str | None = None
+) -> Response:
     return render(
         request,
         "modelling/seeds.html",
         access=access,
         model=access.model,
         realisations=realisations,
+        notice=notice,
         is_adding=request.method == "POST" and "seed" not in request.path_params,
     )
+
+
+@router.get("")
+def seeds(request: Request, access: OwnModel, realisations: bool = False) -> Response:
+    return _page(request, access, realisations)
 
 
 @router.post("")
@@ -48,5 +55,4 @@ def edit(
         {name: value for name, value in typed if (name, value) not in shown.items()}
     )
     ask_about_wording(access, old, edit)
-    edits.edit_seed(access, seed, edit)
-    return seeds(request, access, realisations)
+    return _page(request, access, realisations, edits.edit_seed(access, seed, edit).notice)

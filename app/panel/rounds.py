@@ -77,7 +77,8 @@ def _moves(then: Interview | None, now: Interview, round: int) -> Moves:
     changed, kept = [], []
     for question in now.questions:
         before, after = said.get(question.id), question.answer
-        if after and not (before and before.said == after.said):
+        is_new = after and after.round == round  # and not one that a restore brought back
+        if after and is_new and not (before and before.said == after.said):
             changed.append(
                 Move(question=question.id, title=question.title, before=before, after=after)
             )

@@ -150,7 +150,11 @@ def test_scenarios_follow_a_new_id_and_stop_at_a_new_unit(analyst, model):
     assert [each["nodes"]["total"]["mean"] for each in compared()] == pytest.approx(
         [0, 2], abs=0.04
     )
-    ok(analyst.edit("PATCH", model, "/nodes/load", unit="kg", marginal=STANDARD))
+    ok(
+        analyst.edit(
+            "PATCH", model, "/nodes/load", unit="kg", marginal=STANDARD, formulas="as_written"
+        )
+    )
     assert "another unit" in compared()[1]["problem"]
     ok(analyst.api.delete(f"{model}/scenarios/{number}"))
     assert len(compared()) == 1

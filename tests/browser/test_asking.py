@@ -150,3 +150,16 @@ def test_experts_answers_that_pass_100_are_settled_by_one_click(open_page, analy
     choose(page, "Yes, it can")
     result = ok(analyst.api.post(f"{model}/condition", json={"source": "pool"}))
     assert result["open_ranges"] == []
+
+
+def test_an_edit_says_what_it_costs_of_formulas_and_answers(open_page, look, analyst):
+    nodes = [{"id": "time", "unit": "h"}, {"id": "cost", "formula": "2000 + 450 * time"}]
+    model = analyst.model({"nodes": nodes})
+    analyst.invite(model).quantiles("time", 1, 2, 4)
+    page = draw(open_page, analyst, model, "time", refusals=True)
+    enter(page, "Unit", "min")
+    button(page, "New meaning").click()
+    expect(page.locator(".panel .error")).to_contain_text("The formula of 'cost' is written for")
+    look(page, "draw-unit-formula")
+    choose(page, "Change the unit, and then the formula")
+    expect(page.locator("#toast")).to_contain_text("This takes 1 answer of 1 expert out")

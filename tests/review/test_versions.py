@@ -184,7 +184,7 @@ def test_a_difference_names_a_scenarios_states_and_units(analyst):
     analyst.version(model)
     evidence = {"closes": "no", "upkeep": {"low": 1}, "damage": {"high": 9}}
     ok(analyst.api.post(f"{model}/scenarios", json={"name": "New", "evidence": evidence}))
-    ok(analyst.edit("PATCH", model, "/nodes/surge", unit="cm"))
+    ok(analyst.edit("PATCH", model, "/nodes/surge", unit="cm", formulas="as_written"))
     assert ok(analyst.api.get(f"{model}/difference?since=1"))["details"] == [
         {
             "field": "scenario “New”",
