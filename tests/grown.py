@@ -49,6 +49,7 @@ class GrownStudy:
                         for parent in rng.choice(place, min(place, 2), replace=False)
                     ],
                     "ask": _ASKED,
+                    "unbounded": True,
                 }
                 for place, id in enumerate(ids)
             ],
@@ -65,7 +66,8 @@ class GrownStudy:
         expert = ok(owner.api.get(f"{model}/experts"))[0]["id"]
         self.expert = owner.expert(post(f"experts/{expert}/link"))
         for step in range(history):
-            ok(owner.edit("PATCH", model, f"/nodes/{ids[step % nodes]}", label=f"Label {step}"))
+            edit = {"label": f"Label {step}", "wording_only": True}
+            ok(owner.edit("PATCH", model, f"/nodes/{ids[step % nodes]}", **edit))
             if step % 5 == 0:
                 job = self._pile_up(post, step, ids[step % nodes])
         self._ids = {
@@ -82,6 +84,9 @@ class GrownStudy:
         owner, model = self.owner, self.model
         post("comments", json={"text": "Why?", "node": node})
         self.expert.quantiles("n0", 1, 4 + step / 1000, 8)
+        entering = f"{model}/experts/{self.expert.id}/elicitation/answers"
+        reply = {"method": "quantiles", "values": [1, 4 + step / 1000, 9]}
+        ok(owner.api.put(f"{entering}/{self.expert.question('n0')['id']}", json=reply))
         post("rounds", json={"reveals": "answers"})
         number = post("versions", json={"name": f"Step {step}"})["number"]
         post(f"versions/{number}/review")

@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtr
 
 from app.engine.evidence import Evidence, Interval
 from app.engine.given import Given
-from app.engine.marginals import Normal
+from app.engine.marginals import Distribution, Normal, Truncated
 from app.engine.network import Network
 from app.engine.normal import Array
 from app.engine.observed import Observed
 from app.errors import InvalidInputError
+
+_NEGLIGIBLE = 1e-6  # as a share that a truncation cuts off
 
 
 @dataclass(frozen=True)
@@ -31,10 +34,16 @@ class Joint:
     covariance: Array
 
 
+def _as_normal(marginal: Distribution) -> Normal | None:
+    """The normal distribution that it is, but for a truncation far out in its tails."""
+    if isinstance(marginal, Truncated):
+        low, high = marginal.base.score(marginal.support)
+        return _as_normal(marginal.base) if ndtr(low) + ndtr(-high) < _NEGLIGIBLE else None
+    return marginal if isinstance(marginal, Normal) else None
+
+
 def is_gaussian(network: Network) -> bool:
-    return not network.formulas and all(
-        isinstance(marginal, Normal) for marginal in network.marginals
-    )
+    return not network.formulas and all(map(_as_normal, network.marginals))
 
 
 def given_values(network: Network, evidence: Evidence, *, method: str) -> Given:
@@ -64,12 +73,14 @@ class GaussianNetwork:
             )
         moments = []
         for name, marginal in zip(network.ids, network.marginals, strict=True):
-            if not isinstance(marginal, Normal):
+            if (normal := _as_normal(marginal)) is None:
+                is_cut = isinstance(marginal, Truncated) and isinstance(marginal.base, Normal)
                 raise InvalidInputError(
-                    f"A Gaussian network needs normal marginals, but '{name}' has another.",
+                    f"A Gaussian network needs normal marginals, but '{name}' has "
+                    f"{'one that a bound cuts off' if is_cut else 'another'}.",
                     node=name,
                 )
-            moments.append((marginal.mean, marginal.sd))
+            moments.append((normal.mean, normal.sd))
         self._mean, self._sd = np.transpose(moments)
 
     def regression(self, name: str) -> Regression:

@@ -6,7 +6,6 @@ changes when one is confirmed or saved again.
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from threading import Lock
 
 from cachetools import LRUCache, cached
@@ -49,14 +48,9 @@ class _Outline:
         return cls(fingerprint(snapshot | bare), counts, snapshot["max_drift"])
 
 
-@cached(
-    LRUCache(1024),
-    key=lambda version, erased_at: (version.model_id, version.number, version.at, erased_at),
-    lock=Lock(),
-)
-def _outline_of(version: VersionRecord, erased_at: datetime | None) -> _Outline:
-    """An erasure is all that changes a version's words."""
-    return _Outline.of(version.snapshot)
+# By version and by the latest erasure, which is all that changes a version's words.
+_outlines: LRUCache[tuple[object, ...], _Outline] = LRUCache(1024)
+_outlines_lock = Lock()
 
 
 @cached(
@@ -102,9 +96,25 @@ class Likeness:
         return all(self._said(one, each) == self._said(other, each) for each in likeliest_first)
 
     def _outline(self, number: int | None) -> _Outline:
-        if number is None:
-            return self._current
-        return _outline_of(self.versions[number], self._erased_at)
+        return self._current if number is None else self._saved[number]
+
+    @lazy
+    def _saved(self) -> dict[int, _Outline]:
+        """The versions' outlines. Those that are not kept yet are read in one query."""
+        session, record = self._access.session, self._access.record
+        erased_at = last_erasure(session, record)
+        keys = {n: (record.id, n, each.at, erased_at) for n, each in self.versions.items()}
+        with _outlines_lock:
+            found = {n: _outlines[key] for n, key in keys.items() if key in _outlines}
+        if missing := keys.keys() - found.keys():
+            query = select(VersionRecord.number, VersionRecord.snapshot).where(
+                VersionRecord.model_id == record.id, VersionRecord.number.in_(missing)
+            )
+            for number, snapshot in session.execute(query.execution_options(yield_per=1)):
+                found[number] = _Outline.of(snapshot)
+            with _outlines_lock:
+                _outlines.update({keys[number]: found[number] for number in missing})
+        return found
 
     def _said(self, number: int | None, source: str) -> int:
         said = self._outline(number).said
@@ -125,7 +135,3 @@ class Likeness:
     @lazy
     def _fingerprint(self) -> str:
         return fingerprint(self._snapshot)
-
-    @lazy
-    def _erased_at(self) -> datetime | None:
-        return last_erasure(self._access.session, self._access.record)

@@ -132,6 +132,6 @@ def test_a_reviewer_is_offered_nothing_that_they_may_not_do(open_page, look, ana
     for path in OF_ANY_MODEL.split():
         page.goto(f"{analyst.site.url}{model}/{path}")
         look(page, f"tour-reviewer-{path.replace('/', '-')}")
-        offered = page.locator("main form[hx-post] button:visible").all_inner_texts()
-        assert set(offered) <= {"Comment"}, path
+        offered = page.locator("main form[hx-post] button:visible").all()
+        assert {each.inner_text() for each in offered} <= {"Comment"}, path
         assert not page.locator("form[data-edits] :enabled:visible:not(option)").count(), path

@@ -228,6 +228,15 @@ def test_a_seed_that_is_new_or_means_something_else_is_open_in_a_later_round(ana
         expert.quantiles(seed, 1, 3, 5)
 
 
+def test_a_skipped_seed_is_final_until_it_means_something_else(analyst, panel):
+    model, expert = panel
+    ok(expert.put("seed", method="unknown"))
+    ok(analyst.api.post(f"{model}/rounds", json={}))
+    assert expert.question("seed")["is_locked"]
+    ok(analyst.edit("PATCH", model, "/seeds/seed", description="Another year"))
+    expert.quantiles("seed", 1, 3, 5)
+
+
 def test_paper_sheet_and_the_screen_for_entering_them_ask_by_one_method(analyst):
     model = analyst.model(ALARM)
     expert = analyst.invite(model)

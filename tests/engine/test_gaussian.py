@@ -3,6 +3,8 @@ import pytest
 
 from app.engine.evidence import Interval
 from app.engine.gaussian import GaussianNetwork, is_gaussian
+from app.engine.marginals import Normal, Truncated
+from app.engine.network import Network
 from app.errors import InvalidInputError
 from tests.networks import UNIT, network, random_arcs
 
@@ -40,3 +42,12 @@ def test_refusals():
         GaussianNetwork(mixed)
     with pytest.raises(InvalidInputError, match="'n1' has an interval"):
         GaussianNetwork(NETWORK).given({"n1": Interval(low=0)})
+
+
+def test_a_truncation_counts_unless_it_cuts_off_next_to_nothing():
+    def bounded(sd):
+        return Network({"x": Truncated(base=Normal(mean=2, sd=sd), low=0)}, {"x": {}})
+
+    assert GaussianNetwork(bounded(0.4)).regression("x").intercept == 2
+    with pytest.raises(InvalidInputError, match="a bound cuts off"):
+        GaussianNetwork(bounded(0.5))

@@ -97,7 +97,9 @@ def test_the_examples_work_in_their_order(analyst, operations):
         elif name == "start_job":
             ids["job_id"] = analyst.finish(result["id"])["id"]
         elif name == "add_comment":
-            ids["thread"] = result["id"]
+            ids["thread"] = ids["number"] = result["id"]
+        elif name == "resolve_thread":
+            ids["number"] = 1
     assert ok(owner.get(f"{model}/versions"))["versions"][0]["state"] == "changes_requested"
 
 

@@ -10,6 +10,7 @@ from app.judgement.answers import Answer, AnswerMethod, Shown
 from app.judgement.model import Node, Seed
 from app.judgement.questions.reply import Reply, stamp
 from app.judgement.ranges import OpenRange
+from app.judgement.staleness import redefinition
 from app.judgement.wording import (
     quoted,
 )
@@ -85,8 +86,9 @@ class Question(ABC):
 
     def is_locked_in(self, round: int) -> bool:
         """A seed's answer is final once its round is closed, as the truth may have got out."""
-        is_earlier = self.answer is not None and self.answer.round < round
-        return self.kind == "seed" and is_earlier and self.is_done_in(round)
+        if self.kind != "seed" or self.answer is None or self.answer.round >= round:
+            return False
+        return self.is_done_in(round) and not redefinition(self.answer.shown, [self.node])
 
     def is_repeated_by(self, reply: Reply) -> bool:
         """Whether the reply says nothing but what the latest answer does."""
