@@ -18,6 +18,9 @@ let outcome = ""; // of the last edit, unless a draft tells it
 const refusals = new Map();
 onRedraw(() => refusals.forEach((show, field) => (field.isConnected ? show() : refusals.delete(field))));
 
+/** Drops the refusals of all that is sent together with `field`, and tells whether there were any. */
+const withdraw = (field) => [...(field?.form?.dataset.saveForm ? field.form.elements : [field])].filter((each) => refusals.delete(each)).length > 0;
+
 async function send(url, options) {
   const response = await once(url, options).catch(() => Promise.reject(NO_REPLY));
   if (!response.ok) throw readProblem(response.status, await response.text());
@@ -80,7 +83,7 @@ export function edit(request, options = {}) {
       edited = await request({ overruled, chosen }).catch((problem) => (problem.is_repeat ? announce(problem.detail) : Promise.reject(problem)));
       if (edited) stacks[stack].push(edited.revision);
       if (!keepRedo) stacks.redo = [];
-      for (const each of field?.form?.dataset.saveForm ? field.form.elements : [field]) refusals.delete(each);
+      withdraw(field);
       if (field?.form) clearProblems(field.form);
       clearProblems(document.getElementById("toast"));
       onSaved?.();
@@ -160,4 +163,4 @@ onDrafts(showState);
 
 // Drafts end with the tab.
 addEventListener("beforeunload", (event) => (waiting || typing().length) && event.preventDefault());
-document.addEventListener("input", ({ target }) => refusals.delete(target) && clearProblems(target.form));
+document.addEventListener("input", ({ target }) => withdraw(target) && clearProblems(target.form));

@@ -35,6 +35,8 @@ function repeat({ sourceElement: source, request }, chosen) {
   source.removeEventListener("htmx:config:request", prepare);
 }
 
+const valuesIn = (form) => JSON.stringify([...(form?.elements ?? [])].filter(({ name }) => name).map(valueOf));
+
 function report(ctx, problem) {
   const source = ctx.sourceElement;
   if (ctx.isRedraw || source.matches("[data-quiet]")) return; // each tries again by itself
@@ -43,9 +45,10 @@ function report(ctx, problem) {
   if (form === source && !problem.choices && [413, 422].includes(problem.status) && form.querySelector("#preview .warning")) {
     return form.querySelector("#preview").scrollIntoView({ block: "center" }); // it says why
   }
-  const choices = offered(problem, form, ctx.chosen, (chosen) => repeat(ctx, chosen));
+  const stillChosen = () => (valuesIn(form) === ctx.values ? ctx.chosen : undefined); // further typing withdraws a choice
+  const choices = offered(problem, form, stillChosen(), (chosen) => repeat(ctx, chosen));
   const reload = (problem.changed || problem.revision) && [["Show it", () => location.reload()]];
-  const retry = source.matches("form, button") && (problem.status === 0 || problem.status >= 500) && [["Try again", () => repeat(ctx, ctx.chosen)]];
+  const retry = source.matches("form, button") && (problem.status === 0 || problem.status >= 500) && [["Try again", () => repeat(ctx, stillChosen())]];
   showProblem(problem, form, choices || reload || retry || [])?.scrollIntoView({ block: "nearest" });
 }
 
@@ -59,10 +62,11 @@ document.addEventListener("htmx:before:request", ({ detail: { ctx } }) => {
   if (source.matches("form, form button")) clearProblems(source.closest("form"));
   if (ctx.request.method === "GET" || source.matches("[hx-trigger]")) return;
   // A sign-in whose reply was lost has to be done again, and a password leaves no checksum behind.
-  if (!source.querySelector("[type=password]")) ctx.fetch = once;
+  if (!source.querySelector("[type=password]")) ctx.fetch = (url, options) => once(url, options, ctx.typed.length > 0);
   busy.add((ctx.clicked = source));
   const forms = source.matches("form") ? [source, ...document.querySelectorAll(source.getAttribute("hx-include") ?? null)] : [];
   ctx.typed = forms.flatMap((form) => unsavedFields(form)).map((field) => [field, valueOf(field)]);
+  ctx.values = valuesIn(source.closest("form"));
 });
 
 /** Shows the page again, or the one that `data-then` names. A live page redraws itself in place. */

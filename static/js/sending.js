@@ -37,16 +37,22 @@ function checksum(text) {
   return hash;
 }
 
+const sentFromHere = new Set(); // keys
+
 /**
  * As `watched`, for a request that changes something. Until it is known to have gone through, the
  * same request keeps its `Idempotency-Key`, by which the server knows not to do it again.
+ * A later page shows what went through, so there only a draft or a file can be the same request.
  */
-export async function once(url, options) {
+export async function once(url, options, hasDraft = false) {
   const parts = typeof options.body === "string" ? options.body : [...(options.body ?? [])];
   const content = checksum(JSON.stringify([url, parts], (_, part) => (part instanceof File ? [part.name, part.size, part.size && part.lastModified] : part)));
   const name = `unanswered ${options.method} ${new URL(url, location).pathname}`;
   const earlier = recall(name);
-  const key = earlier?.content === content ? earlier.key : crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const hasFile = Array.isArray(parts) && parts.some(([, part]) => part.size);
+  const isRepeat = earlier?.content === content && (hasDraft || hasFile || sentFromHere.has(earlier.key));
+  const key = isRepeat ? earlier.key : crypto.getRandomValues(new Uint32Array(4)).join("-");
+  sentFromHere.add(key);
   remember(name, { content, key });
   const response = await watched(url, { ...options, headers: { ...options.headers, "Idempotency-Key": key } });
   if (response.ok || (response.status === 409 && (await response.clone().json()).is_repeat)) remember(name, null);

@@ -236,3 +236,23 @@ def test_a_page_that_could_not_be_redrawn_hides_its_results_until_it_can(open_pa
     settled(page)
     expect(page.locator(".beliefs")).to_be_visible()
     expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_saving_one_weights_form_keeps_the_typing_in_the_other(open_page, analyst):
+    model, page = analyst.model("panel"), open_page(analyst)
+    page.goto(f"{analyst.site.url}{model}/weights")
+    marginals, arcs = page.locator("form.weighing").all()
+    field(arcs, "Weights for arcs").select_option("Manual weights")
+    field(arcs, "Weight of E2").fill("3")
+    field(marginals, "Weights").select_option("Global weights")
+    button(marginals, "Put in force").click()
+    expect(page.get_by_role("status").first).to_contain_text("global weights for marginals")
+    expect(field(arcs, "Weight of E2")).to_have_value("3")
+    expect(arcs).to_contain_text(NOT_SAVED)
+    expect(arcs.locator("#arcs tbody tr").first).to_contain_text("E2 100.0%")
+    expect(marginals).not_to_contain_text(NOT_SAVED)
+    assert ok(analyst.api.get(f"{model}/pool"))["dependence"] == "equal"
+    button(arcs, "Put in force").click()
+    expect(arcs).not_to_contain_text(NOT_SAVED)
+    in_force = ok(analyst.api.get(f"{model}/pool"))
+    assert (in_force["weights"], in_force["dependence"]) == ("global", "manual")
