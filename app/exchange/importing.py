@@ -25,6 +25,7 @@ from app.judgement.invalidation import invalidated
 from app.judgement.model import Model, check_experts, check_model_size
 from app.judgement.pooling import PoolSettings
 from app.judgement.questions import Question
+from app.judgement.wording import noted
 from app.numerals import counted
 from app.settings import Settings
 from app.store.experts import (
@@ -61,7 +62,7 @@ def import_files(
     check_model_size(imported.model, settings)
     answers = [accept_entries(_newcomer(imported.model), e.entries) for e in imported.experts]
     change = Change.creating(session, user)
-    change.save(imported.model, "Imported the model")
+    change.save(imported.model, noted("Imported the model", imported.notes))
     experts = _add(change, imported.experts, settings)
     _enter(change, zip(experts, answers, strict=True))
     manual: dict[UUID, float] = {

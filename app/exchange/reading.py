@@ -9,7 +9,7 @@ from app.formats import anduryl, answer_sheet
 from app.formats.assessments import Imported
 from app.formats.excalibur import read_excalibur
 from app.formats.matlatzinca import is_matlatzinca, read_matlatzinca
-from app.formats.network_file import read_network
+from app.formats.network_file import notes_on_reading, read_network
 from app.formats.spreadsheet import Row, find_rows, plain_name
 from app.formats.text import is_zip, read_json, read_text, unzip
 from app.formats.workbook import as_text, sheets
@@ -83,7 +83,8 @@ def read_files(files: Sequence[File], settings: Settings, decimal: DecimalMark =
         return Imported(read_matlatzinca(name, document, settings))
     if isinstance(document, dict) and "nodes" not in document and document.get("format", 1) == 1:
         raise InvalidInputError(f"This JSON has neither nodes nor assessments. {_EXPECTED}")
-    return Imported(read_network(document, settings))
+    model = read_network(document, settings)
+    return Imported(model, notes=notes_on_reading(document, model))
 
 
 def _read_tables(files: Sequence[File], settings: Settings, decimal: DecimalMark) -> Imported:

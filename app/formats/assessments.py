@@ -50,6 +50,7 @@ class Respondent:
 class Imported:
     model: Model
     experts: Sequence[Respondent] = ()
+    notes: Sequence[str] = ()  # for History
 
 
 class StudyBuilder:

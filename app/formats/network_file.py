@@ -24,6 +24,7 @@ from app.judgement.model import (
     SeedFields,
     check_size,
 )
+from app.judgement.wording import some_titles
 from app.settings import Settings
 from app.values import UntilManyFaults
 
@@ -66,6 +67,26 @@ def read_network(document: Any, settings: Settings) -> Model:
         model = model.having(*_as_first_exported(model, file))
     formulas.check_file(model)
     return model
+
+
+def notes_on_reading(document: Any, model: Model) -> list[str]:
+    """Sentences for History on where a model departs from the file that it was read from."""
+    written = zip(model.nodes, document.get("nodes", ()), strict=True)
+    changed = {
+        "Spelt out as 0.1.0 read them, and worth checking: the formulas of {}.": [
+            node
+            for node, fields in written
+            if (node.formula or "").split() != (fields.get("formula") or "").split()
+        ],
+        "Kept within their nodes' ranges: the marginals of {}.": [
+            node for node in model.nodes if node.marginal and not obeys(node.marginal, node.frame)
+        ],
+    }
+    return [
+        text.format(some_titles([node.title for node in nodes]))
+        for text, nodes in changed.items()
+        if nodes
+    ]
 
 
 def _is_an_export(file: NetworkFile) -> bool:

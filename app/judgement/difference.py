@@ -35,7 +35,7 @@ _NAMES = {
     "known": "known for d-calibration",
     "levels": "quantiles asked",
     "unbounded": "may pass 0 and 100%",
-    "state_values": "numbers that its states count as",
+    "state_values": "state values",
     "is_excluded": "excluded",
     "is_removed": "removed",
     "assigned": "questions",

@@ -46,6 +46,6 @@ def replies(interview: Interview) -> dict[str, Said]:
             words = answer_in_words(question.answer) + doubt
             found[question.id] = Said(words, question.answer.rationale)
     for arc in interview.arc_questions:
-        if arc.rank is not None:
+        if arc.answer and arc.state != "skipped":
             orders.setdefault(f"order-{arc.node.key}", []).append(arc.parent.title)
     return found | {id: Said(", ".join(order)) for id, order in orders.items() if len(order) > 1}

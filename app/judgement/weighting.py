@@ -1,9 +1,9 @@
 """The weighting in force, in words that go with every result of the pool."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 
-from app.judgement.participation import awaited, counting, omissions
+from app.judgement.participation import Omission, awaited, counting, omissions
 from app.judgement.pooling import Pool
 from app.judgement.wording import listing
 from app.numerals import counted, show
@@ -49,12 +49,16 @@ def _sentences(pool: Pool) -> Iterator[str]:
     if settings.rests_on_seeds and (fewest := pool.panel.fewest_seeds) < len(pool.panel.seeds):
         seeds = len(pool.panel.seeds)
         yield f"Calibration counts {fewest} of {seeds} seeds, the fewest that anyone answered."
-    yield from _left_out_of_arcs(pool)
+    left_out = omissions(pool)
+    if stale := Counter(each.expert.code for each in left_out if each.state != "after_gap"):
+        counts_by_code = [f"{count:,} of {code}" for code, count in stale.items()]
+        yield f"Answers left out until they are given again: {listing(counts_by_code)}."
+    yield from _left_out_of_arcs(left_out)
 
 
-def _left_out_of_arcs(pool: Pool) -> Iterator[str]:
+def _left_out_of_arcs(left_out: Iterable[Omission]) -> Iterator[str]:
     codes = defaultdict(list)
-    for each in omissions(pool):
+    for each in left_out:
         if each.state == "after_gap":
             codes[each.question.title].append(each.expert.code)
     arcs = [f"{listing(out)} from “{title}”" for title, out in codes.items()]

@@ -36,6 +36,17 @@ def listing(parts: Sequence[str]) -> str:
     return f"{', '.join(parts[:-1])} and {parts[-1]}" if len(parts) > 1 else "".join(parts)
 
 
+def some_titles(titles: Sequence[str], most: int = 8) -> str:
+    """The first few in quotes, and how many more there are."""
+    more = len(titles) - most
+    return listing([*(f"“{title}”" for title in titles[:most]), *[f"{more:,} more"] * (more > 0)])
+
+
+def noted(summary: str, notes: Sequence[str]) -> str:
+    """An entry of History, followed by any sentences that go with it."""
+    return " ".join([f"{summary}.", *notes]) if notes else summary
+
+
 def quoted(quantity: Quantity) -> str:
     return f"“{quantity.title}”"
 

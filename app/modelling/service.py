@@ -7,8 +7,9 @@ from uuid import UUID
 from sqlalchemy import ScalarSelect, func, select
 from sqlalchemy.orm import Session
 
-from app.formats.network_file import read_network
+from app.formats.network_file import notes_on_reading, read_network
 from app.jobs.runner import discard_results
+from app.judgement.wording import noted
 from app.modelling.schemas import ModelListing
 from app.settings import Settings
 from app.store.history import is_free_of_edits_by
@@ -30,7 +31,7 @@ from app.web.access import Access, memberships
 def create_model(session: Session, settings: Settings, *, user: UserRecord, document: Any) -> UUID:
     model = read_network(document, settings)
     change = Change.creating(session, user)
-    change.save(model, "Created the model")
+    change.save(model, noted("Created the model", notes_on_reading(document, model)))
     return change.record.id
 
 

@@ -8,7 +8,7 @@ from app.formats.snapshot import SavedExpert, Snapshot
 from app.judgement.answers import rewind
 from app.judgement.model import Model, check_model_size
 from app.judgement.reinstating import Deletion, reinstate
-from app.judgement.wording import quoted
+from app.judgement.wording import noted, quoted
 from app.review.schemas import NewVersion
 from app.review.versions import save_version
 from app.store.experts import append_answers, check_room, update_expert
@@ -52,7 +52,7 @@ def restore_version(access: Access, number: int) -> None:
     model = Model(snapshot.details, [*snapshot.nodes, *snapshot.seeds])
     change.save(
         model,
-        " ".join([f"{summary}.", *moved]) if moved else summary,
+        noted(summary, moved),
         can_undo=False,
         restores=True,
     )
@@ -74,7 +74,7 @@ def restore_quantity(access: Access, key: str) -> None:
     check_model_size(model, access.settings)
     change.note_return_to(row.revision - 1)
     summary = f"Restored {quoted(model.quantities[key])}"
-    change.save(model, " ".join([f"{summary}.", *losses]) if losses else summary, restores=True)
+    change.save(model, noted(summary, losses), restores=True)
 
 
 def _deletion(access: Access, row: QuantityRecord) -> Deletion:

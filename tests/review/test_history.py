@@ -78,7 +78,7 @@ def test_a_removed_expert_comes_back_with_their_answers(study):
     refused(study.post(f"/deleted/experts/{expert.id}/restore"), 404)
     ok(study.owner.api.delete(f"{study.model}/experts/{expert.id}"))
     assert study.network() != before
-    assert "Zebedee" in study.page("/history")
+    assert "Zebedee" in study.page("/history", names=1)
     ok(study.post(f"/deleted/experts/{expert.id}/restore"))
     assert study.network() == before
     refused(expert.api.get("/elicitation/questions"), 401)

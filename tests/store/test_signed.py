@@ -34,6 +34,9 @@ def assert_the_study_moves(api, model):
 
     first, second = ok(api.get(f"{model}/experts"))
     assert (first["questions"]["stale"], second["questions"]["stale"]) == (0, 1)
+    assert "given again: 1 of E2." in ok(api.get(f"{model}/pool"))["weighting"]
+    (changed,) = ok(api.get(f"{model}/difference?since=1"))["answers"]
+    assert changed["questions"] == ["rain → cost"]
     nodes = ok(api.post(f"{model}/condition", json={"source": "pool"}))["nodes"]
     scored = ok(api.get(f"{model}/scores"))["decision_maker"]["quantiles"]
     for id in ("surge", "rain", "cost"):
@@ -87,6 +90,9 @@ def test_the_network_file_of_an_old_version_gives_its_numbers(analyst):
 def test_a_network_file_of_the_release_keeps_its_formulas(analyst):
     file = {"format": 1, "cases": "cases", "levels": [0.05, 0.5, 0.95], "nodes": FACTS["network"]}
     model = analyst.model(file)
+    (entry,) = ok(analyst.api.get(f"{model}/changes"))
+    assert "the formulas of “dredging” and “capped”" in entry["summary"]
+    assert "the marginals of “delay” and “width”" in entry["summary"]
     copy = analyst.model(ok(analyst.api.get(f"{model}/network")))
     for each in (model, copy):
         nodes = ok(analyst.api.post(f"{each}/condition", json=QUERY | {"source": "model"}))["nodes"]

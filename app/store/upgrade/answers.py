@@ -19,4 +19,7 @@ def limit_drift(study: StoredStudy) -> str | None:
         snapshot["max_drift"] = _ANY_DRIFT
     if not any(each["question"].startswith("arc-") for each in study.answers):
         return None
-    return "An arc is now asked again if its answer no longer implies what the expert was shown."
+    return (
+        "An arc is now asked again if its answer no longer implies what the expert was shown, "
+        "and the pool's results say whose answers that leaves out."
+    )

@@ -3,10 +3,8 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from app.judgement.wording import listing
+from app.judgement.wording import some_titles
 from app.store.records import Json
-
-_MOST_NAMED = 8
 
 
 @dataclass
@@ -35,6 +33,4 @@ Step = Callable[[StoredStudy], str | None]
 
 
 def named(nodes: Sequence[Json]) -> str:
-    titles = [f"“{node['label'].strip() or node['id']}”" for node in nodes[:_MOST_NAMED]]
-    more = len(nodes) - len(titles)
-    return listing([*titles, f"{more:,} more"] if more else titles)
+    return some_titles([node["label"].strip() or node["id"] for node in nodes])
