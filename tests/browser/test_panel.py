@@ -103,7 +103,7 @@ def test_the_example_panel_shows_everything(open_page, look, analyst):
         go_to(page, section)
         look(page, f"panel-{section.lower()}")
     go_to(page, "Printable questionnaire")
-    expect(page.get_by_role("listitem")).to_have_count(26)
+    expect(page.get_by_role("listitem")).to_have_count(16)  # without the ten final seeds
     page.emulate_media(media="print")
     look(page, "panel-questionnaire")
     page.emulate_media(media="screen")
