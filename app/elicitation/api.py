@@ -106,10 +106,8 @@ def answer(sitting: ThisSitting, question_id: str, submission: Submission) -> Ac
     the history. To confirm a stale answer, send it again. A seed's answer is final once its round
     is closed.
     """
-    question, stored = (
-        sitting.interview.question(question_id),
-        sitting.answer(question_id, submission),
-    )
+    question = sitting.interview.question(question_id)
+    stored = sitting.answer(question_id, submission)
     return Accepted(
         rank_correlation=stored.rank_correlation, open_ranges=question.open_ranges(stored)
     )
@@ -119,7 +117,7 @@ def answer(sitting: ThisSitting, question_id: str, submission: Submission) -> Ac
 def preview_answer(sitting: ThisSitting, question_id: str, reply: Reply) -> Meant:
     """What an answer would mean, without saving it. It is refused just as saving it would be."""
     question = sitting.interview.question(question_id)
-    if not question.is_repeated_by(reply):
+    if not question.repeats_final(reply, sitting.record.round):
         question.require_open(sitting.record.round)
     answer = question.accept(reply)
     return Meant(

@@ -109,7 +109,9 @@ def questionnaire(request: Request, access: OwnModel, expert: UUID | None = None
         return bool(asked) and all(question.is_locked_in(round) for question in asked)
 
     interview = Interview(access.model, blank)
-    questions = [each for each in interview.questions if not is_final(each.id)]
+    questions = [
+        each for each in interview.questions if each.kind != "seed" or not is_final(each.id)
+    ]
     earlier, revealed = {}, {}
     if expert and own and round > 1:
         earlier = {each.id: each.answer for each in own.questions if not each.change}

@@ -47,11 +47,7 @@ class Sitting:
     def answer(self, question_id: str, submission: Submission) -> Answer:
         """To repeat an answer that is final stores nothing."""
         final = self.interview.question(question_id)
-        if (
-            final.answer
-            and final.is_locked_in(self.record.round)
-            and final.is_repeated_by(submission)
-        ):
+        if final.answer and final.repeats_final(submission, self.record.round):
             return final.answer
 
         def accept(interview: Interview) -> Answer:

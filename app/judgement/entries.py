@@ -56,7 +56,7 @@ def accept_entries(interview: Interview, entries: Sequence[Entry], round: int = 
                 entry = replace(
                     entry, reply=entry.reply.replace(rationale=question.answer.rationale)
                 )
-            if _is_news(question, entry) and not _repeats_final(question, entry, round):
+            if _is_news(question, entry) and not question.repeats_final(entry.reply, round):
                 question.require_open(round)
                 new[question.id] = replace(entry, reply=_with_range(question, entry.reply))
 
@@ -117,10 +117,6 @@ def _with_range(question: Question, reply: Reply) -> Reply:
             question.accept(ranged)
             return ranged
     return reply
-
-
-def _repeats_final(question: Question, entry: Entry, round: int) -> bool:
-    return question.is_locked_in(round) and question.is_repeated_by(entry.reply)
 
 
 def _orders(interview: Interview, arcs: Sequence[Entry]) -> dict[str, tuple[str, ...]]:

@@ -11,9 +11,7 @@ from app.judgement.model import Node, Seed
 from app.judgement.questions.reply import Reply, stamp
 from app.judgement.ranges import OpenRange
 from app.judgement.staleness import redefinition
-from app.judgement.wording import (
-    quoted,
-)
+from app.judgement.wording import quoted
 
 State = Literal["open", "waiting", "answered", "skipped", "stale"]
 Kind = Literal["seed", "marginal", "arc"]
@@ -90,10 +88,11 @@ class Question(ABC):
             return False
         return self.is_done_in(round) and not redefinition(self.answer.shown, [self.node])
 
-    def is_repeated_by(self, reply: Reply) -> bool:
-        """Whether the reply says nothing but what the latest answer does."""
+    def repeats_final(self, reply: Reply, round: int) -> bool:
+        """Whether the answer is final, and the reply says nothing but what it does."""
         return (
             self.answer is not None
+            and self.is_locked_in(round)
             and stamp(reply) == stamp(self.answer.replace(rationale=reply.rationale))
             and reply.rationale.split() in ([], self.answer.rationale.split())
         )
@@ -106,7 +105,7 @@ class Question(ABC):
             )
 
     def require_unchanged(self, fingerprint: str) -> None:
-        if fingerprint not in (self.fingerprint, self.screen_fingerprint):
+        if fingerprint != self.fingerprint and fingerprint != self.screen_fingerprint:
             raise ConflictError(
                 "This question changed while you were answering, so nothing was saved. Please "
                 "read it again.",
