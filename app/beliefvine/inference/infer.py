@@ -16,7 +16,7 @@ from beliefvine.inference.monte_carlo.streams import BlockSampler, CopulaSampler
 from beliefvine.inference.pair_copula.correlations import frank_rank_correlations
 from beliefvine.inference.pair_copula.posterior import PairCopulaPosterior
 from beliefvine.inference.pair_copula.sampling import PairCopulaSampler
-from beliefvine.inference.posterior import Posterior, Sampling
+from beliefvine.inference.posterior import Chance, Posterior, Sampling, Tail
 from beliefvine.inference.state_values import StateValuePosterior
 from beliefvine.lazy import lazy
 from beliefvine.messages import Message
@@ -128,7 +128,20 @@ class Inference:
         self.network, self.evidence, self.copula, self.targets = network, evidence, copula, targets
         self._usual, self._special = usual, special
         self.evidence_probability = usual.evidence_probability
+        self.evidence_probability_error = usual.evidence_probability_error
         self.approach, self.effective_samples = usual.approach, usual.effective_samples
+
+    def resolving(self, names: Container[str]) -> "Inference":
+        """The same, but only these nodes get the methods for rare events, which take longer.
+
+        Of other nodes, a number that needs those methods is NaN. All work is shared.
+        """
+        return self
+
+    @property
+    def pending(self) -> list[str]:
+        """The targets with moments or states' probabilities that `resolving` has left out."""
+        return [name for name in self.targets if self._of(name).is_pending(name)]
 
     def only(self, *targets: str) -> "Inference":
         """The same for other targets. It shares all work on the evidence with this one."""
@@ -170,17 +183,39 @@ class Inference:
             return self._probabilities[name]
         return self._usual.probabilities([name])[0]
 
+    def chance(self, name: str, threshold: float, *, upper: bool = True) -> Chance:
+        """`P(X > threshold)`, or else `P(X <= threshold)`, with a small relative error."""
+        return self._of(name).chance(name, threshold, upper=upper)
+
+    def tail(self, name: str, values: Array, *, upper: bool = True) -> Tail:
+        """As `chance` for many values at once, down to chances of 10⁻¹², and less precisely."""
+        return self._of(name).tail(name, values, upper=upper)
+
+    def quantile_errors(self, name: str, levels: Sequence[float]) -> Array | None:
+        """The standard errors of a node's quantiles, if they come from a sample."""
+        return self._of(name).quantile_errors(name, levels)
+
+    def probability_errors(self, name: str) -> Array | None:
+        """The standard errors of the probabilities of its states, if they come from a sample."""
+        return self._of(name).probability_errors(name)
+
+    def why_absent(self, name: str, levels: Sequence[float] = ()) -> Message | None:
+        """Why any of its moments, states' probabilities or quantiles at `levels` is NaN."""
+        return self._of(name).why_absent(name, levels)
+
     def chance_above(self, name: str, threshold: float) -> float:
-        """`P(X > threshold)`. From a sample it is a count, so a rare event may come out as 0."""
-        self.network.place(name)
-        return self._special.get(name, self._usual).chance_above(name, threshold)
+        return self.chance(name, threshold).value
 
     def chances_above(self, thresholds: Mapping[str, float]) -> dict[str, float]:
         return {name: self.chance_above(name, x) for name, x in tracked(thresholds.items())}
 
     def sampling(self, name: str) -> Sampling | None:
         """The sampling error, if the node's distribution is that of a sample."""
-        return self._special.get(name, self._usual).sampling(name)
+        return self._of(name).sampling(name)
+
+    def _of(self, name: str) -> Posterior:
+        self.network.place(name)
+        return self._special.get(name, self._usual)
 
     @property
     def faults(self) -> dict[str, Message]:

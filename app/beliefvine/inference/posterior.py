@@ -3,12 +3,14 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
+
+import numpy as np
 
 from beliefvine.messages import Message
 from beliefvine.numerics.normal import Array
 
-Approach = Literal["cumulative", "density", "rejection"]
+Approach = Literal["cumulative", "density", "rejection", "importance"]
 
 
 @dataclass(frozen=True)
@@ -20,8 +22,26 @@ class Sampling:
     non_finite: int  # of the samples, which are left out
 
 
+@dataclass(frozen=True)
+class Chance:
+    """A probability with its standard error. It is 0 only if the event is impossible."""
+
+    value: float  # NaN if it is not resolved
+    error: float = 0.0
+    reason: Message | None = None  # why it is not resolved
+
+
+class Tail(NamedTuple):
+    """The chances beyond some values, with their standard errors. NaN where not resolved."""
+
+    chances: Array
+    errors: Array
+
+
 class Posterior(Protocol):
     """The distribution of each node, given one set of evidence.
+
+    A number that does not exist, or that the method cannot resolve, is NaN.
 
     Its constructor refuses bad evidence, and leaves all other work until a node is asked for. A
     node's numbers do not depend on which other nodes are asked for with it, but for rounding.
@@ -30,6 +50,7 @@ class Posterior(Protocol):
     # The probability of the evidence on intervals, states, tied values and formulas, given the
     # other values. None if there is no such evidence.
     evidence_probability: float | None = None
+    evidence_probability_error: float | None = None  # its standard error, if it is sampled
     # For a method that samples: how it meets the evidence, and the effective sample size.
     approach: Approach | None = None
     effective_samples: float | None = None
@@ -53,6 +74,32 @@ class Posterior(Protocol):
     @abstractmethod
     def chance_above(self, name: str, threshold: float) -> float:
         """`P(X > threshold)`."""
+
+    def chance(self, name: str, threshold: float, *, upper: bool = True) -> Chance:
+        """`P(X > threshold)`, or else `P(X <= threshold)`, with a small relative error."""
+        above = self.chance_above(name, threshold)
+        return Chance(above if upper else 1 - above)
+
+    def tail(self, name: str, values: Array, *, upper: bool = True) -> Tail:
+        """As `chance` for many values at once, down to chances of 10⁻¹², and less precisely."""
+        below = self.cdf([name], values[None])[0]
+        return Tail(1 - below if upper else below, np.zeros(len(values)))
+
+    def quantile_errors(self, name: str, levels: Sequence[float]) -> Array | None:
+        """The standard errors of a node's quantiles, if they come from a sample."""
+        return None
+
+    def probability_errors(self, name: str) -> Array | None:
+        """The standard errors of the probabilities of its states, if they come from a sample."""
+        return None
+
+    def is_pending(self, name: str) -> bool:
+        """Whether its moments or its states' probabilities wait for the methods for rare events."""
+        return False
+
+    def why_absent(self, name: str, levels: Sequence[float] = ()) -> Message | None:
+        """Why any of its moments, states' probabilities or quantiles at `levels` is NaN."""
+        return None
 
     def sampling(self, name: str) -> Sampling | None:
         """The sampling error, if the node's distribution is that of a sample."""

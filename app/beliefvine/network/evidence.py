@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Annotated, LiteralString, NamedTuple, Self
 
 import numpy as np
-from pydantic import Discriminator, Tag, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from beliefvine.errors import InvalidInputError
 from beliefvine.marginals import Distribution, Ordinal, WithAtoms
@@ -39,6 +39,13 @@ class Interval(Value):
     @property
     def ends(self) -> tuple[float, float]:
         return -np.inf if self.low is None else self.low, np.inf if self.high is None else self.high
+
+
+class Measurement(Value):
+    """A reading of a node with a normal error, which has the standard deviation `sd`."""
+
+    value: Number
+    sd: Annotated[Number, Field(gt=0)]
 
 
 def ends_of(seen: float | Interval) -> tuple[float, float]:
