@@ -21,6 +21,7 @@ class Content(StrEnum):
     ARCS = "arcs"
     STATES = "ordinal nodes"
     FORMULAS = "formulas"
+    OUTCOMES = "which nodes are outcomes"
     UNASKED = "nodes that experts are not asked about"
     UNITS = "units"
     DEFINITIONS = "definitions"
@@ -67,6 +68,7 @@ _FIELDS: dict[str, Content | None] = {
     "state_values": Content.STATES,
     "formula": Content.FORMULAS,
     "arithmetic": Content.FORMULAS,
+    "outcome": Content.OUTCOMES,
     "unit": Content.UNITS,
     "description": Content.DEFINITIONS,
     "low": Content.BOUNDS,

@@ -10,6 +10,7 @@ from beliefvine.formula import parse_formulas, sensitive_to_rounding
 from beliefvine.lazy import lazy
 from beliefvine.marginals.state_values import StateValues
 from beliefvine.messages import NodeId
+from beliefvine.model.outcomes import Outcome
 from beliefvine.model.quantities import Node, Seed, most_repeated
 from beliefvine.network.graph import topological_order
 from beliefvine.values import DEFAULT_LEVELS, Levels, Name, Text, Value
@@ -78,6 +79,11 @@ class Model:
     @lazy
     def by_key(self) -> dict[str, Node]:
         return {node.key: node for node in self.nodes}
+
+    @lazy
+    def outcomes(self) -> dict[str, Outcome]:
+        """What to state of each node that is marked as an outcome, by id, in the nodes' order."""
+        return {node.id: node.outcome for node in self.nodes if node.outcome}
 
     @property
     def state_values(self) -> dict[str, StateValues]:

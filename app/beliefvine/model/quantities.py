@@ -15,6 +15,7 @@ from beliefvine.formula import parse_formula
 from beliefvine.marginals import MOST_STATES, Empirical, Marginal, Ordinal, Scale, bounds_on_scale
 from beliefvine.marginals.state_values import are_state_values, values_named_by
 from beliefvine.messages import Message, Quoted
+from beliefvine.model.outcomes import Outcome, unsuited
 from beliefvine.values import Line, Name, Number, Printable, Text, Value
 
 
@@ -162,6 +163,9 @@ class NodeFields(Quantity):
     formula: Printable | None = Field(
         default=None, description="Of other nodes' ids, in place of a marginal and parents"
     )
+    outcome: Outcome | None = Field(
+        default=None, description="Marks a node that results lead with. `{}` is enough"
+    )
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
@@ -174,6 +178,19 @@ class NodeFields(Quantity):
         if self.marginal and self.states not in ((), states_of(self.marginal)):
             raise ValueError("the marginal must be ordinal, with the node's own states")
         return self
+
+    @model_validator(mode="after")
+    def _suits_its_outcome(self) -> Self:
+        for statistic in self.outcome.statistics if self.outcome else ():
+            if reason := unsuited(statistic, self.named_states):
+                raise ValueError(reason)
+        return self
+
+    @property
+    def named_states(self) -> tuple[str, ...]:
+        """Its states, unless they are numbers."""
+        states = self.states or states_of(self.marginal)
+        return () if values_named_by(states, self.unit) else states
 
     @property
     def inputs(self) -> tuple[str, ...]:
