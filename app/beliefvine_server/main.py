@@ -10,6 +10,7 @@ from sqlalchemy import select
 from beliefvine_server.accounts import api as accounts_api
 from beliefvine_server.accounts import pages as accounts_pages
 from beliefvine_server.analysis import api as analysis_api
+from beliefvine_server.analysis import downloads as analysis_downloads
 from beliefvine_server.analysis import pages as analysis_pages
 from beliefvine_server.data import api as data_api
 from beliefvine_server.data import pages as data_pages
@@ -60,6 +61,7 @@ _PAGES = [
     panel_pages.router,
     interview_pages.router,
     analysis_pages.router,
+    analysis_downloads.router,
     runs_pages.router,
     review_pages.router,
 ]
