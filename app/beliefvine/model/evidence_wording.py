@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from beliefvine.messages import Message, Series
 from beliefvine.model.model import Model
 from beliefvine.model.quantities import quoted
-from beliefvine.network.evidence import Evidence, Interval, Observation, ends_of
+from beliefvine.network.evidence import Evidence, Interval, Measurement, Observation, ends_of
 from beliefvine.network.network import Network
 from beliefvine.network.observed import ObservedNodes
 from beliefvine.numerals import show, with_unit
@@ -20,6 +20,9 @@ def observation_in_words(
     """What follows a node's label, such as `= 3 m`. States count by their `values`, or from 0."""
     if isinstance(seen, str):
         return f"= {seen}"
+    if isinstance(seen, Measurement):
+        value, sd = show(seen.value, 12), show(seen.sd, 12)
+        return with_unit(str(Message("measured as {value} ± {sd}", value=value, sd=sd)), unit)
     low, high = ends_of(seen)
     numbered = zip(values or range(len(states)), states, strict=True)
     if chosen := [state for number, state in numbered if low <= number <= high]:
@@ -47,10 +50,12 @@ def evidence_in_words(model: Model, evidence: Evidence) -> str:
 
 
 def weighed_part(model: Model, network: Network, evidence: Evidence) -> str:
-    """The part of the evidence that has a probability, as a value of a continuous node has none."""
-    on_variables = {id: seen for id, seen in evidence.items() if id not in network.formulas}
+    """The part of the evidence that has a probability, unlike untied values and measurements."""
+    exact = {id: seen for id, seen in evidence.items() if not isinstance(seen, Measurement)}
+    on_variables = {id: seen for id, seen in exact.items() if id not in network.formulas}
     fixed = {network.ids[place] for place in ObservedNodes(network, on_variables).scores}
-    if not fixed:
+    weighed = [id for id in exact if id not in fixed]
+    if len(weighed) == len(evidence):
         return str(Message("this evidence"))
-    others = Series([quoted(model.by_id[id]) for id in evidence if id not in fixed], last=" and ")
+    others = Series([quoted(model.by_id[id]) for id in weighed], last=" and ")
     return str(Message("the evidence on {others}, given the rest", others=others))

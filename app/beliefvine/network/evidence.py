@@ -1,17 +1,17 @@
-"""Evidence: observed values, states and intervals, and their checks against a marginal."""
+"""Evidence: values, states, intervals and measurements, and their checks against a node."""
 
 from collections.abc import Mapping, Sequence
 from typing import Annotated, LiteralString, NamedTuple, Self
 
 import numpy as np
-from pydantic import Discriminator, Field, Tag, model_validator
+from pydantic import Discriminator, Tag, model_validator
 
 from beliefvine.errors import InvalidInputError
 from beliefvine.marginals import Distribution, Ordinal, WithAtoms
 from beliefvine.marginals.state_values import StateValues
 from beliefvine.messages import Message, NodeId, Quoted, Series
 from beliefvine.numerals import exact
-from beliefvine.values import Line, Number, Value
+from beliefvine.values import Line, Number, Positive, Value
 
 # The largest normal score that evidence may give a node. It leaves room for that node's own tail
 # within the range of a double.
@@ -45,14 +45,46 @@ class Measurement(Value):
     """A reading of a node with a normal error, which has the standard deviation `sd`."""
 
     value: Number
-    sd: Annotated[Number, Field(gt=0)]
+    sd: Positive
+
+    @model_validator(mode="before")
+    @classmethod
+    def _whole(cls, given: object) -> object:
+        if isinstance(given, dict):
+            if "low" in given or "high" in given:
+                raise ValueError(
+                    "give a measurement (value and sd) or an interval (low and high), not both"
+                )
+            if given.get("value") is None or given.get("sd") is None:
+                raise ValueError(
+                    "a measurement needs a value and an sd, the standard deviation of its error. "
+                    "Give an exact value as a plain number"
+                )
+            if isinstance(given["sd"], int | float) and given["sd"] <= 0:
+                raise ValueError(
+                    "the standard deviation of a measurement's error must be above 0. Leave it "
+                    "out for an exact value"
+                )
+        return given
 
 
-def ends_of(seen: float | Interval) -> tuple[float, float]:
+def ends_of(seen: float | Interval | Measurement) -> tuple[float, float]:
+    """The least and greatest value that an observation allows. A measurement allows any."""
+    if isinstance(seen, Measurement):
+        return -np.inf, np.inf
     return seen.ends if isinstance(seen, Interval) else (seen, seen)
 
 
+def is_measurement(given: object) -> bool:
+    """Whether this is a measurement, or has any of its fields."""
+    if isinstance(given, Mapping):
+        return "value" in given or "sd" in given
+    return isinstance(given, Measurement)
+
+
 def _kind(given: object) -> str:
+    if is_measurement(given):
+        return "measurement"
     if isinstance(given, dict | Interval):
         return "interval"
     return "state" if isinstance(given, str) else "value"
@@ -61,15 +93,27 @@ def _kind(given: object) -> str:
 Observation = Annotated[
     Annotated[Number, Tag("value")]
     | Annotated[Line, Tag("state")]
-    | Annotated[Interval, Tag("interval")],
+    | Annotated[Interval, Tag("interval")]
+    | Annotated[Measurement, Tag("measurement")],
     Discriminator(_kind),
 ]
 Evidence = Mapping[str, Observation]
 
 
+def check_measurable(node: str, *, is_ordinal: bool, is_yes_no: bool) -> None:
+    """Refuse a measurement of a node that has no continuous scale.
+
+    Any reading suits any other node, as the error can take it outside the node's range.
+    """
+    if is_ordinal:
+        raise _refusal(node, "it has states, which cannot be measured with an error. Give a state")
+    if is_yes_no:
+        raise _refusal(node, "it is yes or no, which cannot be measured with an error. Give either")
+
+
 def by_position(node: str, seen: Observation, values: StateValues | None) -> Observation:
     """Restate an observation of a node's state values in terms of the states' positions."""
-    if values is None or isinstance(seen, str):
+    if values is None or isinstance(seen, str | Measurement):
         return seen
     low, high = ends_of(seen)
     if not any(low <= value <= high for value in values):
@@ -86,7 +130,7 @@ def by_position(node: str, seen: Observation, values: StateValues | None) -> Obs
 
 def by_value(seen: Observation, values: StateValues | None) -> Observation:
     """The inverse of `by_position`."""
-    if values is None or isinstance(seen, str):
+    if values is None or isinstance(seen, str | Measurement):
         return seen
     return _renumbered(seen, range(len(values)), values)
 
@@ -112,6 +156,9 @@ class Bounds(NamedTuple):
 
 def read_observation(node: str, marginal: Distribution, observation: Observation) -> Bounds:
     """The bounds that an observation sets. Refuses one that the marginal rules out."""
+    if isinstance(observation, Measurement):
+        check_measurable(node, is_ordinal=isinstance(marginal, Ordinal), is_yes_no=False)
+        raise _refusal(node, "this takes no measurement with an error. Give a value or an interval")
     if isinstance(observation, Interval):
         return _interval_bounds(node, marginal, *observation.ends)
     if isinstance(marginal, Ordinal):

@@ -17,11 +17,13 @@ from beliefvine.errors import InvalidInputError
 from beliefvine.inference.infer import Copula
 from beliefvine.messages import NodeId, Quoted, Series
 from beliefvine.model.model import Model
-from beliefvine.network.evidence import Evidence, Interval, Observation
+from beliefvine.network.evidence import Evidence, Interval, Measurement, Observation, is_measurement
 from beliefvine.numerics.normal import Array
 
 _End = SupportsFloat | None
-ObservationLike = SupportsFloat | str | Interval | tuple[_End, _End] | Mapping[str, _End]
+ObservationLike = (
+    SupportsFloat | str | Interval | Measurement | tuple[_End, _End] | Mapping[str, _End]
+)
 EvidenceLike = Mapping[str, ObservationLike]
 _COPULAS = get_args(Copula)
 
@@ -42,7 +44,7 @@ def as_evidence(model: Model, given: Any, *, has_gaps: bool = False) -> Evidence
         return {}
     if not hasattr(given, "items"):
         raise InvalidInputError(
-            "Evidence is a dictionary from node ids to values, states or intervals.",
+            "Evidence is a dictionary from node ids to values, states, intervals or measurements.",
             field="evidence",
         )
     evidence = {}
@@ -60,7 +62,7 @@ def as_evidence(model: Model, given: Any, *, has_gaps: bool = False) -> Evidence
 def _observation(node: str, seen: Any, formulas: Container[str]) -> Observation:
     if isinstance(seen, float):
         return as_number(seen)
-    if isinstance(seen, str | Interval):
+    if isinstance(seen, str | Interval | Measurement):
         return seen
     if isinstance(seen, tuple) and len(seen) == 2 and not any(isinstance(x, str) for x in seen):
         seen = {"low": seen[0], "high": seen[1]}
@@ -73,6 +75,8 @@ def _observation(node: str, seen: Any, formulas: Container[str]) -> Observation:
                 "(20, None), and not {given}. Several states are an interval of their numbers.",
                 given=_shown(seen),
             ) from None
+    if is_measurement(seen):
+        return Measurement.parse({k: None if x is None else as_number(x) for k, x in seen.items()})
     open_ends = {"low": -math.inf, "high": math.inf}
     return Interval.parse(
         {

@@ -3,7 +3,14 @@
 from beliefvine.errors import InvalidInputError
 from beliefvine.messages import NodeId, Quoted, Series
 from beliefvine.model.model import Model
-from beliefvine.network.evidence import Evidence, Interval, Observation, by_position, by_value
+from beliefvine.network.evidence import (
+    Evidence,
+    Interval,
+    Measurement,
+    Observation,
+    by_position,
+    by_value,
+)
 from beliefvine.numerals import exact
 from beliefvine_server.web.forms import Fields
 
@@ -58,6 +65,12 @@ def evidence_query(model: Model, evidence: Evidence) -> dict[str, str]:
     fields: dict[str, str] = {}
     for node, given in evidence.items():
         seen = by_position(node, given, model.by_id[node].state_values)
-        parts = {"from": seen.low, "to": seen.high} if isinstance(seen, Interval) else {"is": seen}
+        parts: dict[str, float | str | None]
+        if isinstance(seen, Measurement):
+            parts = {"is": seen.value, "sd": seen.sd}
+        elif isinstance(seen, Interval):
+            parts = {"from": seen.low, "to": seen.high}
+        else:
+            parts = {"is": seen}
         fields |= {f"{node}.{part}": text(node, x) for part, x in parts.items() if x is not None}
     return fields

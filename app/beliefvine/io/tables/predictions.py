@@ -13,7 +13,7 @@ from beliefvine.inference.infer import Copula
 from beliefvine.io.tables.evidence_table import EvidenceTable
 from beliefvine.model.model import Model
 from beliefvine.model.quantities import Node
-from beliefvine.network.evidence import Interval
+from beliefvine.network.evidence import Interval, Measurement
 from beliefvine.numerics.normal import Array
 from beliefvine.progress import tracked
 from beliefvine.results.batch import BatchResult, BatchTarget
@@ -85,7 +85,9 @@ class Predictor:
             {
                 id: seen
                 for id, seen in row.items()
-                if id not in net.model.formulas or id not in held_out or isinstance(seen, Interval)
+                if id not in net.model.formulas
+                or id not in held_out
+                or isinstance(seen, Interval | Measurement)
             }
             for row in table.rows
         ]
@@ -143,11 +145,12 @@ class Predictor:
 
 
 def _actual(table: EvidenceTable, id: str) -> list[float | str | None]:
-    """Numbers and states as they were read, and intervals as they were written."""
+    """Numbers and states as they were read, and all else as it was written."""
     texts = table.cells.columns[table.columns[id]].to_pylist()
     read = (row.get(id) for row in table.rows)
     return [
-        text if isinstance(seen, Interval) else seen for seen, text in zip(read, texts, strict=True)
+        text if isinstance(seen, Interval | Measurement) else seen
+        for seen, text in zip(read, texts, strict=True)
     ]
 
 
