@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from pydantic import Field
 
 from beliefvine.errors import InvalidInputError, NotFoundError
-from beliefvine.formula import parse_formulas, sensitive_to_rounding
+from beliefvine.formula import parse_formula, parse_formulas, sensitive_to_rounding
+from beliefvine.formula.yes_no import yes_no_formulas
 from beliefvine.lazy import lazy
 from beliefvine.marginals.state_values import StateValues
 from beliefvine.messages import NodeId
@@ -88,6 +89,13 @@ class Model:
     @property
     def state_values(self) -> dict[str, StateValues]:
         return {node.id: node.state_values for node in self.nodes if node.state_values}
+
+    @lazy
+    def yes_no(self) -> frozenset[str]:
+        """The ids of the formulas that are yes/no by their form, and so for every source."""
+        formulas = {id: parse_formula(text) for id, text in self.formulas.items()}
+        states = {node.id: node.states for node in self.variables}
+        return yes_no_formulas(formulas, states, self.state_values)
 
     @lazy
     def formulas_left_to_rounding(self) -> set[str]:
