@@ -3,7 +3,7 @@ import pytest
 from scipy import integrate, optimize, stats
 
 from beliefvine.errors import InvalidInputError
-from beliefvine.inference.copula_posterior import TooManyIntervalsError
+from beliefvine.inference.copula_posterior import TOO_SMALL, TooManyIntervalsError
 from beliefvine.inference.infer import infer
 from beliefvine.network.evidence import Interval
 from tests.networks import UNIT, network, random_arcs, rho
@@ -248,4 +248,4 @@ def test_an_end_that_is_as_good_as_infinite(huge):
     posterior = infer(net, {"a": Interval(low=-huge, high=huge), "b": Interval(low=0, high=huge)})
     assert posterior.summary([]).mean[1] == pytest.approx(np.sqrt(2 / np.pi), abs=1e-3)
     assert posterior.cdf(np.tile([-huge, huge], (3, 1))) == pytest.approx(np.tile([0, 1], (3, 1)))
-    assert posterior.chance_above("c", huge) == 0
+    assert posterior.chance("c", huge).reason == TOO_SMALL

@@ -118,7 +118,7 @@ def test_a_marginal_that_is_steep_only_where_the_evidence_puts_it():
     ("rank", "count", "most_intervals"), [(0.9999, 3, 50), (0.8, 5, 5)], ids=["unmet", "no room"]
 )
 def test_a_threshold_far_beyond_all_points(rank, count, most_intervals, monkeypatch):
-    monkeypatch.setattr("beliefvine.inference.gaussian.conditional.MOST_INTERVALS", most_intervals)
+    monkeypatch.setattr("beliefvine.inference.gaussian.conditional.MOST_TRUNCATED", most_intervals)
     net, evidence, shares = hub(STANDARD, rank, count, -1.0)
     expected = shares @ np.heaviside((Z - 7).round(9), 0.5)
     found = infer(net, evidence).chance_above("hub", 7.0)

@@ -10,18 +10,39 @@ from collections.abc import Iterable, Sequence
 from typing import Generic, Protocol, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from beliefvine.errors import InvalidInputError, TooLargeError
-from beliefvine.inference.posterior import Posterior
+from beliefvine.inference.posterior import Chance, Posterior, Tail
 from beliefvine.marginals.atoms import cell_chances
-from beliefvine.messages import NodeId
+from beliefvine.messages import Message, NodeId
 from beliefvine.network.observed import ObservedNodes
 from beliefvine.numerics.grouping import grouped
-from beliefvine.numerics.normal import Array, Indices
+from beliefvine.numerics.normal import Array, Indices, log_mass
 
 SMALLEST_LOG_PROBABILITY = -700
-_RARE = 0.05
-_FURTHEST_LEVEL = 1 - 1e-15
+_SMALLEST_CHANCE = 1e-300
+TOO_SMALL = Message("The chance is not 0, but it is below 10⁻³⁰⁰ and too small to compute.")
+RARE = 0.05  # a chance that the points of the evidence alone do not give precisely
+BLOCKS = 8  # of Sobol points, whose disagreement gives the errors
+_PRECISE, _ROUGHEST = 0.01, 0.2  # relative errors
+# Why a mean is absent, or only a standard deviation.
+_INFINITE = (
+    "{node} has no mean or standard deviation, as its tail is too heavy.",
+    "{node} has no standard deviation, as its tail is too heavy.",
+)
+_TOO_LONG = (
+    "The tail of {node} is too long for its mean to be computed.",
+    "The tail of {node} is too long for its standard deviation to be computed.",
+)
+
+
+def block_error(estimates: Array) -> Array:
+    """The standard error of the mean of the estimates (BLOCKS, ...) from successive blocks.
+
+    It errs on the safe side, as each block of a Sobol sequence fills the gaps of the others.
+    """
+    return estimates.std(axis=0, ddof=1) / np.sqrt(BLOCKS)
 
 
 class TooManyIntervalsError(TooLargeError):
@@ -35,6 +56,36 @@ class ConditionalCopula(ObservedNodes, ABC):
     @abstractmethod
     def log_likelihood(self) -> float:
         """The evidence's log probability, up to a term that depends on its values alone."""
+
+    @property
+    @abstractmethod
+    def weights(self) -> Array:
+        """Those of the Sobol points that give the likelihood. They sum to 1."""
+
+    @property
+    def likelihood_error(self) -> float:
+        """The relative standard error of the likelihood."""
+        if len(weights := self.weights) < BLOCKS:
+            return 0.0
+        return float(block_error(BLOCKS * weights.reshape(BLOCKS, -1).sum(axis=1)))
+
+    def chance_beyond(self, node: int, score: float, *, upper: bool) -> tuple[float, float]:
+        """The chance that a node's normal score lies beyond one that it may take, and the error.
+
+        Few weighted points reach a rare event. So this is the probability of the event and the
+        evidence, which gets points of its own, divided by that of the evidence. Both numbers are
+        NaN if the event cannot serve as evidence.
+        """
+        low, high = self.score_range(node)
+        event = {node: (score, high) if upper else (low, score)}
+        if not log_mass(*event[node]) > SMALLEST_LOG_PROBABILITY:
+            return np.nan, np.nan
+        try:
+            both = type(self)(self.network, self.evidence, event)
+            chance = min(float(np.exp(both.log_likelihood - self.log_likelihood)), 1.0)
+        except (InvalidInputError, TooManyIntervalsError):
+            return np.nan, np.nan
+        return chance, chance * float(np.hypot(both.likelihood_error, self.likelihood_error))
 
 
 class ScoreDistributions(Protocol):
@@ -72,8 +123,16 @@ class CopulaPosterior(Posterior, Generic[D]):
         """The quantiles of a group's values: (nodes, levels)."""
 
     @abstractmethod
-    def _is_estimated(self, node: int, threshold: float, chance: float) -> bool:
-        """Whether this chance above a threshold rests on weighted points, and is not exact."""
+    def _infinite_moments(self, node: int) -> NDArray[np.bool_]:
+        """Whether an uncertain node's mean, and its variance, are infinite."""
+
+    @abstractmethod
+    def _is_estimated(self, node: int) -> bool:
+        """Whether an uncertain node's distribution rests on weighted points, and is not exact."""
+
+    @abstractmethod
+    def _estimated_tail(self, node: int, scores: Array, *, upper: bool, far: bool) -> Tail:
+        """The chances beyond such a node's normal scores. Those that are `RARE` need `far`."""
 
     def moments(self, names: Sequence[str]) -> Array:
         wanted, moments = self._network.indices(names), np.zeros((2, len(self._values)))
@@ -90,10 +149,10 @@ class CopulaPosterior(Posterior, Generic[D]):
         for node in conditional.ends:
             quantiles[node] = quantiles[node].clip(*conditional.range(node))
         quantiles = quantiles.take(wanted, axis=0)
-        if not (is_finite := np.isfinite(quantiles)).all():
+        if (is_infinite := np.isinf(quantiles)).any():
             raise InvalidInputError(
                 "A quantile of {target} is too far out to compute.",
-                target=NodeId(names[is_finite.all(axis=1).argmin()]),
+                target=NodeId(names[is_infinite.any(axis=1).argmax()]),
             )
         return quantiles
 
@@ -123,27 +182,66 @@ class CopulaPosterior(Posterior, Generic[D]):
         return [found[node] for node in wanted]
 
     def chance_above(self, name: str, threshold: float) -> float:
-        """`P(X > threshold)`, with a small relative error however rare that is.
+        return self.chance(name, threshold).value
 
-        Few weighted points reach a rare event. So its chance is computed afresh, as the
-        probability of the event and the evidence, divided by that of the evidence.
-        """
-        node, conditional = self._network.index(name), self._conditional
-        if (is_above := conditional.is_above(node, threshold)) is not None:
-            return float(is_above)
-        chance = self._upper_tail(node, threshold)
-        if chance >= _RARE or not self._is_estimated(node, threshold, chance):
-            return chance
-        try:
-            both = type(conditional)(self._network, conditional.with_exceedance(node, threshold))
-        except (InvalidInputError, TooManyIntervalsError):  # the event cannot serve as evidence
-            return self._upper_tail(node, threshold, [_FURTHEST_LEVEL])
-        return float(np.exp(both.log_likelihood - conditional.log_likelihood))
+    def chance(self, name: str, threshold: float, *, upper: bool = True) -> Chance:
+        node, values = self._network.index(name), np.array([threshold], dtype=float)
+        (chance,), (error,) = self._tail(node, values, upper=upper, far=False)
+        if not np.isnan(self._conditional.certain_cdf(node, values)[0]):
+            return Chance(float(chance))
+        score = float(self._network.marginals[node].score(threshold))
+        if not self._is_estimated(node) or np.isinf(score):
+            return Chance(np.nan, np.nan, TOO_SMALL) if np.isnan(chance) else Chance(float(chance))
+        if not (chance >= RARE and error <= _PRECISE * chance):
+            ratio = self._conditional.chance_beyond(node, score, upper=upper)
+            if not chance >= RARE or ratio[1] < error:
+                chance, error = ratio
+        if not _is_resolved(chance, error):
+            (chance,), (error,) = self._tail(node, values, upper=upper, far=True)
+        return Chance(float(chance), float(error), _unresolved(name) if np.isnan(chance) else None)
 
-    def _upper_tail(self, node: int, threshold: float, levels: Sequence[float] = ()) -> float:
-        ((_, distribution),) = self._distributions(np.array([node]), levels)
-        score = self._network.marginals[node].score([[threshold]])
-        return min(float(distribution.tail(score, upper=True)[0, 0]), 1.0)
+    def tail(self, name: str, values: Array, *, upper: bool = True) -> Tail:
+        return self._tail(self._network.index(name), values, upper=upper, far=True)
+
+    def why_absent(self, name: str, levels: Sequence[float] = ()) -> Message | None:
+        if name in self._network.states and np.isnan(self.probabilities([name])).any():
+            return _unresolved(name)
+        if (is_absent := np.isnan(self.moments([name])[:, 0])).any():
+            order = int(is_absent.argmax())
+            is_infinite = self._infinite_moments(self._network.index(name))[order]
+            return Message((_INFINITE if is_infinite else _TOO_LONG)[order], node=NodeId(name))
+        if len(levels) and np.isnan(self.quantiles([name], levels)).any():
+            return _unresolved(name)
+        return None
+
+    def _tail(self, node: int, values: Array, *, upper: bool, far: bool) -> Tail:
+        below = self._conditional.certain_cdf(node, values)
+        tail = Tail(1 - below if upper else below, np.zeros(len(values)))
+        if (is_open := np.isnan(below)).any():
+            scores = self._network.marginals[node].score(values[is_open])
+            if self._is_estimated(node):
+                chances, errors = self._estimated_tail(node, scores, upper=upper, far=far)
+            else:
+                ((_, distribution),) = self._distributions(np.array([node]))
+                chances, errors = (
+                    distribution.tail(scores[None], upper=upper)[0],
+                    np.zeros(len(scores)),
+                )
+            found = np.where(
+                _is_resolved(chances, errors), [np.minimum(chances, 1), errors], np.nan
+            )
+            tail.chances[is_open], tail.errors[is_open] = found
+        return tail
 
     def _uncertain(self, nodes: Indices) -> Indices:
         return nodes[self._is_uncertain[nodes]]
+
+
+def _is_resolved(chances: Array | float, errors: Array | float) -> NDArray[np.bool_]:
+    return np.logical_and(chances >= _SMALLEST_CHANCE, errors <= _ROUGHEST * chances)
+
+
+def _unresolved(name: str) -> Message:
+    return Message(
+        "Given this evidence, the tail of {node} is not resolved so far out.", node=NodeId(name)
+    )

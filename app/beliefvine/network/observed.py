@@ -1,9 +1,15 @@
 """Evidence on a network's probabilistic nodes, checked and expressed in normal scores."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from beliefvine.network.evidence import Evidence, Interval, by_position, read_observation
+from beliefvine.network.evidence import Evidence, by_position, read_observation
 from beliefvine.network.network import Network
+from beliefvine.numerics.normal import Array
+
+# Intervals of some nodes' normal scores, by the node's index.
+Confinement = Mapping[int, tuple[float, float]]
 
 
 class ObservedNodes:
@@ -12,9 +18,13 @@ class ObservedNodes:
     An untied value fixes the node's normal score, and is in `scores`. An interval, a state or a
     tied value confines the score to an interval, and is in `ends`. In the node's own units,
     `ranges` has the least and greatest value that remain, and `values` those that are equal.
+
+    `confined` narrows the `ends` of uncertain nodes further, which gives an event's probability.
     """
 
-    def __init__(self, network: Network, evidence: Evidence) -> None:
+    def __init__(
+        self, network: Network, evidence: Evidence, confined: Confinement | None = None
+    ) -> None:
         self.network, self.evidence = network, evidence
         self.scores: dict[int, float] = {}
         self.ends: dict[int, tuple[float, float]] = {}
@@ -32,19 +42,18 @@ class ObservedNodes:
                 self.scores[node] = start
             else:
                 self.ends[node] = start, end
+        self.ends |= confined or {}
 
     def range(self, node: int) -> tuple[float, float]:
         return self.ranges.get(node, (-np.inf, np.inf))
 
-    def is_above(self, node: int, threshold: float) -> bool | None:
-        """Whether a node exceeds a threshold, or None if its own observation leaves that open."""
-        low, high = self.range(node)
-        return None if low <= threshold < high and np.isfinite(threshold) else threshold < high
+    def score_range(self, node: int) -> tuple[float, float]:
+        return self.ends.get(node, (-np.inf, np.inf))
 
-    def with_exceedance(self, node: int, threshold: float) -> Evidence:
-        """This evidence together with the event that a node exceeds a threshold."""
-        high = self.range(node)[1]
-        event = Interval.model_construct(
-            low=float(np.nextafter(threshold, np.inf)), high=high if high < np.inf else None
-        )
-        return {**self.evidence, self.network.ids[node]: event}
+    def certain_cdf(self, node: int, values: Array) -> Array:
+        """`P(X <= x)` where the node's support or its observation makes that 0 or 1, else NaN."""
+        marginal, (low, high) = self.network.marginals[node], self.range(node)
+        low, high = max(low, marginal.support[0]), min(high, marginal.support[1])
+        has_no_atom = marginal.score(values) <= self.score_range(node)[0]
+        is_under = (values < low) | ((values == low) & has_no_atom)
+        return np.select([values >= high, is_under], [1.0, 0.0], np.nan)

@@ -19,6 +19,7 @@ from beliefvine.lazy import lazy
 from beliefvine.messages import NodeId
 from beliefvine.network.evidence import FURTHEST_SCORE, Evidence, Interval
 from beliefvine.network.network import Network
+from beliefvine.network.observed import Confinement
 from beliefvine.network.vine import Basis
 from beliefvine.numerics.normal import Array, Indices
 from beliefvine.numerics.truncated_normal import (
@@ -40,8 +41,10 @@ class ConditionalNormal(ConditionalCopula):
     others belong to `truncated_nodes` and have the distribution `truncated`, if there are any.
     """
 
-    def __init__(self, network: Network, evidence: Evidence) -> None:
-        super().__init__(network, evidence)
+    def __init__(
+        self, network: Network, evidence: Evidence, confined: Confinement | None = None
+    ) -> None:
+        super().__init__(network, evidence, confined)
         self.truncated_nodes = list(self.ends)
         self.truncated: TruncatedNormal | None = None
         if self.ends:
@@ -82,6 +85,10 @@ class ConditionalNormal(ConditionalCopula):
     @property
     def log_likelihood(self) -> float:
         return self.cubature.log_probability
+
+    @property
+    def weights(self) -> Array:
+        return self.cubature.weights
 
     @lazy
     def cubature(self) -> Cubature:

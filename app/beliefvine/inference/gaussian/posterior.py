@@ -7,18 +7,22 @@ the truncated coordinates, and so a mixture of normals over the points (Rao-Blac
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from beliefvine.inference.copula_posterior import CopulaPosterior
+from beliefvine.inference.copula_posterior import BLOCKS, CopulaPosterior, block_error
 from beliefvine.inference.gaussian.conditional import ConditionalNormal
 from beliefvine.inference.gaussian.tail_sampling import UmbrellaSampler, has_far_levels
+from beliefvine.inference.posterior import Tail
 from beliefvine.network.evidence import Evidence
 from beliefvine.network.network import Network
 from beliefvine.numerics.grouping import chunks, grouped
 from beliefvine.numerics.normal import Array, Indices
 from beliefvine.numerics.normal_mixtures import NormalMixtures, bin_components
-from beliefvine.progress import Task
+from beliefvine.progress import Task, tracked
 
 _COMPONENTS_AT_ONCE = 2**13
+_FURTHEST_CHANCE = 1e-14  # that the windows of a far tail are planned for
+_NO_SLOPE = 1e-12
 
 
 def normals(nodes: Indices, means: Array, sd: Array) -> NormalMixtures:
@@ -60,9 +64,35 @@ class GaussianPosterior(CopulaPosterior[NormalMixtures]):
     ) -> Array:
         return value_quantiles(self._network, distributions, levels)
 
-    def _is_estimated(self, node: int, threshold: float, chance: float) -> bool:
-        is_possible = threshold < self._network.marginals[node].support[1]
-        return is_possible and self._conditional.truncated is not None
+    def _infinite_moments(self, node: int) -> NDArray[np.bool_]:
+        return self._conditional.infinite_moments(np.array([node]))[:, 0]
+
+    def _is_estimated(self, node: int) -> bool:
+        slopes, _ = self._regression(node)
+        return bool((np.abs(slopes) > _NO_SLOPE).any())
+
+    def _estimated_tail(self, node: int, scores: Array, *, upper: bool, far: bool) -> Tail:
+        """From a component for every point, as binning them would blur a far tail."""
+        conditional, nodes = self._conditional, np.full(BLOCKS, node)
+        levels = [1 - _FURTHEST_CHANCE if upper else _FURTHEST_CHANCE] if far else []
+        slopes, sd = self._regression(node)
+        (components,) = UmbrellaSampler(conditional, nodes[:1], slopes, sd, levels).components()
+        centres, weights = (each.reshape(BLOCKS, -1) for each in components)
+        blocks = NormalMixtures(nodes, centres, BLOCKS * weights, sd.repeat(BLOCKS))
+        if node in conditional.ends:
+            blocks = blocks.truncated(conditional.ends_of(nodes.tolist()))
+        parts = tracked(chunks(len(scores), centres.shape[1]))
+        sums = np.hstack([blocks.tail(scores[part], upper=upper) for part in parts])
+        chances = sums.mean(axis=0)
+        errors = block_error(sums - chances * blocks.weights.sum(axis=1, keepdims=True))
+        return Tail(np.where(chances >= _FURTHEST_CHANCE, chances, np.nan), errors)
+
+    def _regression(self, node: int) -> tuple[Array, Array]:
+        """A score's slopes (1, coordinates) on the truncated coordinates, and its residual sd."""
+        conditional = self._conditional
+        if node in conditional.ends:
+            return conditional.full_conditionals([node])
+        return conditional.truncated_loadings[[node]], conditional.sd[[node]]
 
     def _usual(self, nodes: Indices) -> Iterator[NormalMixtures]:
         """The mixtures that serve all but far quantiles. Each is made once."""

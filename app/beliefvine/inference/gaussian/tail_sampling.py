@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
+from beliefvine.inference.copula_posterior import BLOCKS
 from beliefvine.inference.gaussian.conditional import ConditionalNormal
 from beliefvine.marginals import Ordinal
 from beliefvine.network.network import Network
@@ -61,6 +62,11 @@ def _beyond_usual(depths: Array) -> Array:
     return np.where(depths > _USUAL_DEPTH, depths, 0)
 
 
+def _interleaved(windows: Sequence[Array]) -> Array:
+    """The first block of every window, then the second, and so on."""
+    return np.hstack([each.reshape(BLOCKS, -1) for each in windows]).ravel()
+
+
 def _variance_depths(network: Network, nodes: Indices, means: Array, sd: Array) -> Array:
     """The depth in each tail that gives most to the variance, if scores are normal: (nodes, 2)."""
     values = network.quadrature.values(nodes, means[:, None] + np.outer(sd, [0, -3, 3, -6, 6]))
@@ -96,7 +102,10 @@ class UmbrellaSampler:
             self._plan(levels)
 
     def components(self) -> Iterator[tuple[Array, Array]]:
-        """For each node in turn, the centres and weights of its mixture's components."""
+        """For each node in turn, the centres and weights of its mixture's components.
+
+        Each of `BLOCKS` equal parts of them is an estimate of the whole.
+        """
         conditional, work = self._conditional, self._windows.sum(axis=1) + _UNTILTED_WORK
         task = Task(work.sum())
         for rows in chunks(len(self._nodes), 1, _NODES_AT_ONCE):
@@ -139,12 +148,12 @@ class UmbrellaSampler:
         windows = [untilted := _Window(0.0, values, weights, log_constant)]
         for side in np.flatnonzero(self._windows[row]).tolist():
             windows += self._towards_tail(row, side, untilted)
-        values = np.concatenate([each.values for each in windows])
+        values = _interleaved([each.values for each in windows])
         mixture = np.zeros(len(values))
         for each in windows:
             logs = each.tilt * values + log_constant - each.log_constant
             mixture += len(each.weights) * np.exp(logs.clip(-600, 600))
-        weights = np.concatenate([len(each.weights) * each.weights for each in windows]) / mixture
+        weights = _interleaved([len(each.weights) * each.weights for each in windows]) / mixture
         return values, weights / weights.sum()
 
     def _towards_tail(self, row: int, side: int, untilted: _Window) -> Iterator[_Window]:

@@ -24,6 +24,7 @@ from beliefvine.inference.posterior import Approach
 from beliefvine.lazy import lazy
 from beliefvine.network.evidence import Evidence
 from beliefvine.network.network import Network
+from beliefvine.network.observed import Confinement
 from beliefvine.numerics.normal import Array, log_mass, truncated_quantile
 from beliefvine.progress import Task, tracked
 
@@ -75,8 +76,10 @@ class ConditionalVine(ConditionalCopula):
     are the observed nodes and their ancestors, on which the weights depend.
     """
 
-    def __init__(self, network: Network, evidence: Evidence) -> None:
-        super().__init__(network, evidence)
+    def __init__(
+        self, network: Network, evidence: Evidence, confined: Confinement | None = None
+    ) -> None:
+        super().__init__(network, evidence, confined)
         self.vine = compiled_vine(network)
         # Each observed node's interval of uniforms, as its start and its width.
         self._spans = {node: (ndtr(score), 0.0) for node, score in self.scores.items()}
@@ -98,6 +101,10 @@ class ConditionalVine(ConditionalCopula):
     @property
     def log_likelihood(self) -> float:
         return self.importance.log_likelihood
+
+    @property
+    def weights(self) -> Array:
+        return self.importance.weights
 
     def scores_at(self, node: int, fractions: Array) -> Array:
         """A node's normal scores, from its fractions."""

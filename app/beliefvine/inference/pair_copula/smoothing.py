@@ -7,6 +7,7 @@ ever empty.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.interpolate import PchipInterpolator
 from scipy.optimize import brentq
 from scipy.special import expit, exprel, log_expit, logit
@@ -105,10 +106,13 @@ class SmoothedDistribution:
             terms = np.array([spread, spread * np.abs(values - mean)])
             totals = terms.sum(axis=1)
             settled = terms[:, [0, -1]][:, is_open].sum(axis=1) <= NEGLIGIBLE * totals
-        # The density is bounded away from 0 and infinity, so the marginal's own moments exist.
-        index = np.where(is_open, marginal.tail_indices, np.inf).min()
-        exists = settled & np.isfinite(totals) & (np.array([1, 2]) < index)
+        exists = settled & np.isfinite(totals) & ~self.infinite_moments(marginal)
         return np.where(exists, [mean, np.sqrt(totals[1])], np.nan)
+
+    def infinite_moments(self, marginal: Distribution) -> NDArray[np.bool_]:
+        """The density is bounded away from 0 and infinity, so they are as the marginal's own."""
+        index = np.where(np.isinf(self.ends), marginal.tail_indices, np.inf).min()
+        return np.array([1, 2]) >= index
 
     def _unscaled_density(self, scores: Array) -> Array:
         below, above = self._log_masses(scores)
