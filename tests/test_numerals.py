@@ -1,3 +1,4 @@
+import math
 from contextlib import suppress
 
 import pytest
@@ -5,7 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from beliefvine.errors import InvalidInputError
-from beliefvine.numerals import exact, probability, read_number, show
+from beliefvine.numerals import (
+    exact,
+    one_in,
+    probability,
+    probability_with_error,
+    read_number,
+    show,
+    with_error,
+)
 from beliefvine_server.web.forms import Fields
 
 finite = st.floats(allow_nan=False, allow_infinity=False)
@@ -88,4 +97,52 @@ def test_digits_follow_the_spread():
         "0",
         "0.3",
     ]
-    assert [probability(1 - 1e-9), probability(1.2e-14)] == ["over 99.99%", "1.2e−14"]
+
+
+@pytest.mark.parametrize(
+    ("value", "error", "text"),
+    [
+        (2.87e-7, 5.7e-9, "2.9 × 10⁻⁷ ± 2%"),
+        (3.004e-7, 6e-9, "3.0 × 10⁻⁷ ± 2%"),
+        (1.04e-12, 1e-14, "1.04 × 10⁻¹² ± 1%"),
+        (9.98e-5, 2.5e-5, "1.0 × 10⁻⁴ ± 25%"),
+        (1.2e-14, None, "1.2 × 10⁻¹⁴"),
+        (0.0331, 0.0007, "3.31% ± 0.07%"),
+        (0.033, 0.0007, "3.30% ± 0.07%"),
+        (0.0331, 1e-6, "3.31%"),
+        (0.5, 0, "50%"),
+        (0.9996, 0.001, "99.96% ± 0.1%"),
+        (1 - 1e-9, 1e-11, "over 99.99%"),
+        (1, 0, "100%"),
+        (0, 0, "0 (impossible)"),
+        (None, None, "not resolved"),
+        (math.nan, math.nan, "not resolved"),
+    ],
+)
+def test_a_chance_has_the_digits_that_its_error_supports(value, error, text):
+    assert probability_with_error(value, error) == text
+
+
+@given(st.floats(1e-300, 0.9999), st.floats(0, 0.3))
+def test_a_chance_reads_back_within_its_error(value, share):
+    read = read_number(probability(value, share * value))
+    assert 0 < read < 1
+    assert read == pytest.approx(value, rel=max(share, 0.005) + 1e-9, abs=0)
+
+
+def test_a_small_chance_as_odds():
+    assert [one_in(each) for each in (2.87e-7, 1.004e-6, 3.4e-4, 1e-12, 0.2, 0, None)] == [
+        "about 1 in 3.5 million",
+        "about 1 in 1 million",
+        "about 1 in 2900",
+        "about 1 in 1 trillion",
+        *[""] * 3,
+    ]
+
+
+def test_a_number_has_the_digits_that_its_error_supports():
+    assert with_error(6757.3, 31) == "6760 ± 30"
+    assert with_error(6757.3, 0.01) == with_error(6757.3, None) == "6757"
+    assert with_error(1013.256, 0.02, spread=0.5) == "1013.26 ± 0.02"
+    assert with_error(-0.0004, 0.004) == "0 ± 0.004"
+    assert [show(each) for each in (math.nan, None, -math.inf)] == [*["not available"] * 2, "−∞"]

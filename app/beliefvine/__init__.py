@@ -28,8 +28,9 @@ from beliefvine.public.classical import ExpertStudy, load_study
 from beliefvine.public.files import NotApprovedWarning, load, save
 from beliefvine.public.fit import FittedNet, fit
 from beliefvine.results.batch import BatchResult
-from beliefvine.results.condition import ConditionResult, NodeResult
+from beliefvine.results.condition import ConditionResult
 from beliefvine.results.dependence import RankCorrelations, SensitivityResult
+from beliefvine.results.node import NodeResult
 from beliefvine.study.robustness import Robustness
 from beliefvine.study.scores import Dependence, Scores
 from beliefvine.tabular import Table

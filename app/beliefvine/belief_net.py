@@ -35,7 +35,7 @@ from beliefvine.results.arguments import (
     pandas_index,
 )
 from beliefvine.results.batch import BatchResult
-from beliefvine.results.condition import ConditionResult, given_in_words, inference_of
+from beliefvine.results.condition import ConditionResult, Scope, given_in_words, inference_of
 from beliefvine.results.dependence import RankCorrelations, SensitivityResult
 from beliefvine.tabular import Table
 from beliefvine.values import DEFAULT_LEVELS
@@ -102,7 +102,8 @@ class BeliefNet:
         """
         given = as_evidence(self.model, evidence)
         inference = inference_of(self.network, given, self._ids(targets), as_copula(copula))
-        return ConditionResult(self.model, inference, self.caption)
+        scope: Scope = "unnamed" if targets is None else "named"
+        return ConditionResult(self.model, inference, self.caption, scope)
 
     def condition_batch(
         self,

@@ -18,6 +18,9 @@ _NUMBER = re.compile(r"([+-]?) ?([\d.,][\d.,' _]*?)(e[+-]?\d{1,4})? ?(%?)")
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}(,\d{3}|\.\d\d0)")
 _THOUSAND = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _SUPERSCRIPT = re.compile("[⁻⁰¹²³⁴-⁹]+$")
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_LARGE_NUMBERS = (1e12, " trillion"), (1e9, " billion"), (1e6, " million"), (1, "")
+_LEAST_PERCENTAGE = 1e-3
 
 
 class UnknownDecimalMarkError(InvalidInputError):
@@ -126,8 +129,10 @@ def exact(number: float) -> str:
     return repr(float(number) + 0.0).removesuffix(".0").replace("e-0", "e-").replace("e+", "e")
 
 
-def show(number: float, digits: int = 3, *, spread: float | None = None) -> str:
+def show(number: float | None, digits: int = 3, *, spread: float | None = None) -> str:
     """A number to so many significant `digits`, or more where `spread` is small beside it."""
+    if number is None or not math.isfinite(number):
+        return {math.inf: "∞", -math.inf: "−∞"}.get(number or 0, "not available")
     if spread and number and math.isfinite(ratio := abs(number / spread)) and ratio > 0:
         extra = math.floor(math.log10(ratio))
         if extra < -digits - 5:  # rounding noise around zero
@@ -170,10 +175,77 @@ def chance(probability: float) -> str:
     return f"{'an' if re.match(r'8|1[18](?![0-9])', share) else 'a'} {share}% chance"
 
 
-def probability(value: float) -> str:
-    """A probability as a percentage, but never rounded to 0% or 100%."""
-    if 0 < value < 1e-4:
-        return show(value)
+def probability(value: float | None, error: float | None = None) -> str:
+    """`3.3%`, or `2.9 × 10⁻⁷` if it is small, to the digits that its standard `error` supports.
+
+    Nothing is rounded to 0% or 100%.
+    """
+    if value is None or math.isnan(value):
+        return "not resolved"
     if 0.9999 < value < 1:
         return "over 99.99%"
+    if not (error and 0 < value <= 0.99 and _matters(error, value, 3)):
+        error = None
+    if 0 < value < _LEAST_PERCENTAGE:
+        decimals = 1 if error and _matters(error, value, 2) else 2
+        mantissa, exponent = f"{value:.{decimals}e}".split("e")
+        mantissa = mantissa if error else mantissa.rstrip("0").rstrip(".")
+        return f"{mantissa} × 10{str(int(exponent)).translate(_RAISED)}"
+    if error:
+        place = min(_order(float(f"{100 * error:.1g}")), _order(100 * value) - 1)
+        return f"{_to_place(100 * value, place)}%"
     return f"{show(100 * value, 4 if value > 0.99 else 3)}%"
+
+
+def probability_with_error(value: float | None, error: float | None = None) -> str:
+    """`3.3% ± 0.1%`, or with a relative error `2.9 × 10⁻⁷ ± 2%`. Zero is called impossible.
+
+    An error that is too small to change the last digit is left out.
+    """
+    text = probability(value, error)
+    if value == 0:
+        return "0 (impossible)"
+    if not value or not error or value > 0.9999 or not _matters(error, value, 3 + (value > 0.99)):
+        return text
+    share = 100 * (error / value if value < _LEAST_PERCENTAGE else error)
+    return f"{text} ± {show(share, 1 if share < 10 else 2)}%"
+
+
+def one_in(value: float | None) -> str:
+    """`about 1 in 3.5 million`. It is empty unless the chance is below 1%, and not 0."""
+    if value is None or not 0 < value < 0.01:
+        return ""
+    if (odds := float(f"{1 / value:.2g}")) >= 1e15:
+        return "under 1 in 1000 trillion"
+    size, name = next(each for each in _LARGE_NUMBERS if odds >= each[0])
+    return f"about 1 in {show(odds / size, 2)}{name}"
+
+
+def with_error(value: float | None, error: float | None, *, spread: float | None = None) -> str:
+    """`6760 ± 30`, to the digit of the standard `error`, unless `show` stops before that."""
+    most = 3 + (max(_order(value) - _order(spread), 0) if value and spread else 0)
+    if value is None or not error or not _matters(error, value, most):
+        return show(value, spread=spread)
+    error = float(f"{error:.1g}")
+    return f"{_to_place(value, _order(error))} ± {show(error)}"
+
+
+def _order(number: float) -> int:
+    """The power of ten of its first digit."""
+    return math.floor(math.log10(abs(number))) if math.isfinite(number) else 0
+
+
+def _to_place(number: float, order: int) -> str:
+    """Rounded to a power of ten, with any zeros that lead up to it."""
+    text = show(round(number, -order), 12)
+    if order >= 0 or "e" in text or text == "0":
+        return text
+    whole, _, decimals = text.partition(".")
+    return f"{whole}.{decimals.ljust(-order, '0')}"
+
+
+def _matters(error: float, value: float, digits: int) -> bool:
+    """Whether the error reaches half of the last of so many significant digits."""
+    if not (math.isfinite(error) and math.isfinite(value)):
+        return False
+    return not value or _order(2 * error) > _order(value) - digits

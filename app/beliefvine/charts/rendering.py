@@ -4,13 +4,16 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from beliefvine.numerals import probability, show
+from beliefvine.numerals import one_in, probability, probability_with_error, show, with_error
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
 TEMPLATES = Path(__file__).parent / "templates"
 STATIC = Path(__file__).parent / "static"
+FILTERS = {
+    each.__name__: each for each in [show, with_error, probability, probability_with_error, one_in]
+}
 
 
 @cache
@@ -34,6 +37,6 @@ def _environment() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(show=show, probability=probability)
+    environment.filters.update(FILTERS)
     environment.globals.update(style_sheet=style_sheet)
     return environment

@@ -1,31 +1,36 @@
 """The result of conditioning: each target's distribution given the evidence."""
 
-import math
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, overload
+from typing import Literal
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from beliefvine.charts.curves import CARD_BINS, LARGE_BINS, Curves
 from beliefvine.charts.rendering import notebook_html
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.infer import Copula, Inference, infer
-from beliefvine.inference.posterior import Sampling
+from beliefvine.inference.posterior import Chance
 from beliefvine.lazy import lazy
 from beliefvine.messages import Message, NodeId
 from beliefvine.model.evidence_wording import evidence_in_words, weighed_part
 from beliefvine.model.model import Model
 from beliefvine.network.evidence import Evidence
 from beliefvine.network.network import Network
-from beliefvine.numerals import percent
-from beliefvine.numerics.normal import Array
-from beliefvine.results.arguments import as_ids, as_levels, as_number, as_values
+from beliefvine.progress import tracked
+from beliefvine.results.arguments import as_ids, as_levels, as_number
 from beliefvine.results.curves import posterior_curves
-from beliefvine.results.summaries import Estimate, NodeSummary
+from beliefvine.results.figures import Figure
+from beliefvine.results.headlines import Headline, headlines
+from beliefvine.results.node import NodeResult
+from beliefvine.results.resolution import Resolution
+from beliefvine.results.summaries import Estimate, NodeSummary, estimates, summaries
+from beliefvine.results.summary_table import summary_columns
 from beliefvine.tabular import Column, Table, Tabular
 from beliefvine.values import DEFAULT_LEVELS
+
+# Which nodes are resolved: all, as they were named; as many as unnamed ones get; or just these.
+Scope = Literal["named", "unnamed"] | frozenset[str]
 
 _MOST_DRAWN = 30
 
@@ -63,20 +68,25 @@ def copula_in_words(copula: Copula) -> str:
     return "" if copula == "normal" else f"Under {copula.title()}'s copula."
 
 
-class ConditionResult(Tabular, Mapping[str, "NodeResult"]):
+class ConditionResult(Tabular, Mapping[str, NodeResult]):
     """The distributions of the targets given the evidence, by node id.
 
     Numbers are computed when they are first asked for, and do not depend on the other targets. As a
-    table, it has a row for each target.
+    table, it has a row for each target, and the outcomes come first.
+
+    Rare values take longer to resolve. A node that is named gets that time: as a target, in `only`,
+    by `result[node]` or with a threshold. Otherwise the outcomes and twelve further nodes get it.
     """
 
     __eq__, __hash__ = object.__eq__, object.__hash__  # and not those of its items
 
-    def __init__(self, model: Model, inference: Inference, basis: str) -> None:
-        self.model, self._inference, self._basis = model, inference, basis
+    def __init__(
+        self, model: Model, inference: Inference, basis: str, scope: Scope = "named"
+    ) -> None:
+        self.model, self._unlimited, self._basis, self._scope = model, inference, basis, scope
         self._targets = dict.fromkeys(inference.targets)
 
-    def __getitem__(self, node: str) -> "NodeResult":
+    def __getitem__(self, node: str) -> NodeResult:
         if node not in self._targets:
             raise NotATargetError(node)
         return NodeResult(self, node)
@@ -89,7 +99,7 @@ class ConditionResult(Tabular, Mapping[str, "NodeResult"]):
 
     @property
     def evidence(self) -> Evidence:
-        return self._inference.evidence
+        return self._unlimited.evidence
 
     @property
     def evidence_probability(self) -> float | None:
@@ -97,72 +107,105 @@ class ConditionResult(Tabular, Mapping[str, "NodeResult"]):
 
         It is None without any, as one value of a continuous node has no probability.
         """
-        return self._inference.evidence_probability
+        return self._unlimited.evidence_probability
+
+    @property
+    def evidence_probability_error(self) -> float | None:
+        """Its standard error, if it comes from a sample."""
+        return self._unlimited.evidence_probability_error
 
     @property
     def weighed_part(self) -> str:
         """What `evidence_probability` is the probability of, in words."""
-        return weighed_part(self.model, self._inference.network, self.evidence)
+        return weighed_part(self.model, self._unlimited.network, self.evidence)
 
     @property
     def approach(self) -> str | None:
-        """`cumulative` or `density` under Frank's copula, and `rejection` given a formula."""
-        return self._inference.approach
+        """`cumulative` or `density` under Frank's copula, and `rejection` or `importance` given a
+        formula or a measurement.
+        """
+        return self._unlimited.approach
 
     @property
     def effective_samples(self) -> float | None:
         """The effective sample size, where the whole result comes from a sample."""
-        return self._inference.effective_samples
+        return self._unlimited.effective_samples
 
     @property
     def undefined(self) -> dict[str, Message]:
         """The targets that are formulas without any finite result, each with the reason."""
-        return self._inference.faults
+        return self._unlimited.faults
 
     @lazy
     def before(self) -> "ConditionResult":
         """The same targets without any evidence."""
-        own = self._inference
-        if not own.evidence:
-            return ConditionResult(self.model, own, self._basis)
-        prior = inference_of(own.network, {}, own.targets, own.copula)
-        return ConditionResult(self.model, prior, self._basis)
+        own = self._unlimited
+        prior = inference_of(own.network, {}, own.targets, own.copula) if own.evidence else own
+        return ConditionResult(self.model, prior, self._basis, self._scope)
 
     def only(self, *targets: str) -> "ConditionResult":
         """The result for these nodes instead, without working through the evidence again."""
-        narrowed = self._inference.only(*as_ids(self.model, targets))
-        return ConditionResult(self.model, narrowed, self._basis)
+        scope = "named" if self._scope == "unnamed" else self._scope
+        return self._for(as_ids(self.model, targets), scope)
 
     def without(self, targets: Container[str]) -> "ConditionResult":
         kept = [node for node in self if node not in targets]
-        return self if len(kept) == len(self) else self.only(*kept)
+        return self if len(kept) == len(self) else self._for(kept, self._scope)
+
+    def resolving(self, nodes: Iterable[str]) -> "ConditionResult":
+        """The same, but only these nodes have their rare values resolved. All work is shared.
+
+        That holds for whatever is derived from it: `only`, `before` and a `NodeResult`.
+        """
+        scope = frozenset(as_ids(self.model, nodes))
+        return ConditionResult(self.model, self._unlimited, self._basis, scope)
+
+    @property
+    def quick(self) -> "ConditionResult":
+        """The numbers that come at once. Those that would take longer are absent."""
+        return self.resolving(())
+
+    @lazy
+    def pending(self) -> list[str]:
+        """The targets with a mean, a state or a chosen statistic that waits to be resolved.
+
+        Outcomes come first, and then effects before their causes.
+        """
+        own, outcomes = self._resolution, self.model.outcomes
+        if own.resolved is None:
+            return []
+        waiting = own.pending | {
+            node
+            for node in outcomes.keys() & self._targets.keys() - self.undefined.keys()
+            if own.leaves_out(node) and any(each.is_pending for each in self[node].figures())
+        }
+        order = dict.fromkeys([*outcomes, *(n.id for n in reversed(self.model.parents_first))])
+        return [node for node in order if node in waiting]
 
     def estimates(self, levels: ArrayLike = DEFAULT_LEVELS) -> dict[str, Estimate]:
         """Every target's quantiles at once, which is much quicker than asking one by one."""
-        rows = self._inference.quantiles(as_levels(levels).ravel().tolist()).tolist()
-        return {
-            node: Estimate(quantiles=quantiles, **self._details(node))
-            for node, quantiles in zip(self, rows, strict=True)
-        }
+        return estimates(self._resolution, as_levels(levels).ravel().tolist())
 
     def summaries(self, levels: ArrayLike = DEFAULT_LEVELS) -> dict[str, NodeSummary]:
         """As `estimates`, with the means and standard deviations."""
-        found = self._inference.summary(as_levels(levels).ravel().tolist())
-        rows = found.mean.tolist(), found.sd.tolist(), found.quantiles.tolist()
-        return {
-            node: NodeSummary(
-                mean=None if math.isnan(mean) else mean,
-                sd=None if math.isnan(sd) else sd,
-                quantiles=quantiles,
-                **self._details(node),
-            )
-            for node, mean, sd, quantiles in zip(self, *rows, strict=True)
-        }
+        return summaries(self._resolution, as_levels(levels).ravel().tolist())
+
+    def headlines(self) -> dict[str, Headline]:
+        """What to state first of every target."""
+        return headlines(self.model, self._resolution)
+
+    def outcomes(self) -> dict[str, list[Figure]]:
+        """The chosen statistics of the targets that are outcomes."""
+        return {node: self[node].figures() for node in self.model.outcomes if node in self._targets}
+
+    def chances(self, thresholds: Mapping[str, float]) -> dict[str, Chance]:
+        """`P(X > threshold)` with its error for each of these nodes, be it a target or not."""
+        named = self.only(*thresholds)
+        return {node: named[node].chance(as_number(thresholds[node])) for node in tracked(named)}
 
     def chances_above(self, thresholds: Mapping[str, float]) -> dict[str, float]:
-        """`P(X > threshold)` for each of these nodes, whether or not it is a target."""
-        ids = as_ids(self.model, thresholds)
-        return self._inference.chances_above({id: as_number(thresholds[id]) for id in ids})
+        """The values of `chances`."""
+        return {node: each.value for node, each in self.chances(thresholds).items()}
 
     def curves(self, bins: int = LARGE_BINS) -> dict[str, Curves]:
         """Every target's distribution function on a grid, before and given the evidence."""
@@ -173,36 +216,18 @@ class ConditionResult(Tabular, Mapping[str, "NodeResult"]):
     def table(self, levels: ArrayLike = DEFAULT_LEVELS) -> Table:
         """A row for each target, with its mean, standard deviation and quantiles at `levels`.
 
-        Columns such as `= poor` hold the probabilities of states.
+        Columns such as `= poor` hold the probabilities of states, and those such as `P80` the
+        statistics that were chosen for an outcome.
         """
-        titles = [f"{percent(level)}%" for level in as_levels(levels).flat]
-        undefined = self.undefined
-        summaries = self.without(undefined).summaries(levels)
-
-        def row(id: str) -> dict[str, object]:
-            node, summary = self.model.by_id[id], summaries.get(id)
-            cells: dict[str, object] = {"node": id, "label": node.title, "unit": node.unit}
-            if summary is None:
-                return cells | {"problem": str(undefined[id])}
-            cells |= {"mean": summary.mean, "sd": summary.sd}
-            cells |= zip(titles, summary.quantiles, strict=True)
-            if sampling := summary.sampling:
-                cells["standard error"] = sampling.standard_error
-                cells["not finite"] = sampling.non_finite
-            if summary.probabilities:
-                cells |= zip((f"= {s}" for s in node.states), summary.probabilities, strict=True)
-            return cells
-
-        rows = list(map(row, self))
-        states = {name: None for each in rows for name in each if name.startswith("= ")}
-        numbers = ["mean", "sd", *titles, *states, "standard error", "not finite"]
-        columns: dict[str, Column] = {
-            name: np.array([each.get(name) for each in rows], dtype=float)
-            if name in numbers
-            else [each.get(name, "") for each in rows]
-            for name in ["node", "label", "unit", *numbers, "problem"]
-            if any(name in each for each in rows)
-        }
+        defined = self.without(undefined := self.undefined)
+        columns = summary_columns(
+            self.model,
+            self._outcomes_first,
+            as_levels(levels).ravel().tolist(),
+            defined.summaries(levels),
+            defined.outcomes(),
+            undefined,
+        )
         return Table(columns, self.caption)
 
     def to_dict(self) -> dict[str, Column]:
@@ -210,124 +235,50 @@ class ConditionResult(Tabular, Mapping[str, "NodeResult"]):
 
     @property
     def caption(self) -> str:
-        return f"{self._basis} {given_in_words(self.model, self.evidence, self._inference.copula)}"
+        return f"{self._basis} {given_in_words(self.model, self.evidence, self._unlimited.copula)}"
 
     def _repr_html_(self) -> str:
-        shown = self.only(*list(self)[:_MOST_DRAWN])
+        shown = self._for(self._outcomes_first[:_MOST_DRAWN], self._scope)
         undefined = shown.before.undefined | shown.undefined
         defined = shown.without(undefined)
+        drawn = defined.without({*self._unlimited.network.states, *self.model.yes_no})
         return notebook_html(
             "distributions",
-            caption=self.caption,
-            evidence_probability=self.evidence_probability,
-            weighed_part=self.weighed_part,
+            result=self,
             nodes=[self.model.by_id[id] for id in shown],
-            more=len(self) - len(shown),
             undefined=undefined,
-            evidence=self.evidence,
-            before=defined.before.summaries(),
-            after=defined.summaries(),
-            curves=defined.without(self._inference.network.states).curves(2 * CARD_BINS),
+            before=defined.before.headlines(),
+            after=defined.headlines(),
+            summaries=[each.summaries() for each in (defined.before, defined)],
+            curves=drawn.curves(2 * CARD_BINS),
         )
 
-    def _details(self, node: str) -> dict[str, Any]:
-        own = self._inference
-        probabilities = own.probabilities(node).tolist() if node in own.network.states else None
-        return {"probabilities": probabilities, "sampling": own.sampling(node)}
+    def _for(self, targets: Sequence[str], scope: Scope) -> "ConditionResult":
+        return ConditionResult(self.model, self._unlimited.only(*targets), self._basis, scope)
+
+    @property
+    def _outcomes_first(self) -> list[str]:
+        return sorted(self, key=lambda node: node not in self.model.outcomes)
+
+    @lazy
+    def _resolution(self) -> Resolution:
+        if isinstance(self._scope, frozenset):
+            return Resolution.of(self._unlimited, self._scope)
+        if self._scope == "unnamed":
+            return Resolution.unnamed(self.model, self._unlimited)
+        return Resolution(self._unlimited)
+
+    @property
+    def _inference(self) -> Inference:
+        return self._resolution.inference
+
+    @lazy
+    def _unsampled(self) -> "ConditionResult":
+        """The targets that are neither formulas nor sampled on account of the evidence."""
+        is_sampled = self.approach in ("rejection", "importance")
+        kept = [] if is_sampled else [node for node in self if node not in self.model.formulas]
+        return self._for(kept, "named")
 
     @lazy
     def _moments(self) -> dict[str, list[float]]:
-        """Of all targets at once, but for formulas, which need a sample and may be undefined."""
-        own = (self.without(self.model.formulas) if self.model.formulas else self)._inference
-        return dict(zip(own.targets, own.moments().T.tolist(), strict=True))
-
-
-class NodeResult(Tabular):
-    """One node's distribution given the evidence.
-
-    An ordinal node's states count as the numbers that name them, or else from 0. A formula's
-    numbers come from a sample, as do all nodes' once a formula is observed: see `sampling`.
-    """
-
-    def __init__(self, whole: ConditionResult, node: str) -> None:
-        self._whole, self.node = whole, node
-
-    @property
-    def mean(self) -> float:
-        """NaN where the tails are too heavy for a mean."""
-        return self._moments()[0]
-
-    @property
-    def sd(self) -> float:
-        """The standard deviation, or NaN where the tails are too heavy for one."""
-        return self._moments()[1]
-
-    @overload
-    def quantile(self, levels: float) -> float: ...
-
-    @overload
-    def quantile(self, levels: Sequence[float] | Array) -> Array: ...
-
-    def quantile(self, levels: ArrayLike) -> float | Array:
-        """The quantiles at levels strictly between 0 and 1, in the shape of `levels`."""
-        asked = as_levels(levels)
-        return _shaped(self._alone._inference.quantiles(asked.ravel().tolist()), asked)
-
-    @overload
-    def cdf(self, values: float) -> float: ...
-
-    @overload
-    def cdf(self, values: Sequence[float] | Array) -> Array: ...
-
-    def cdf(self, values: ArrayLike) -> float | Array:
-        """The distribution function `P(X <= value)`, in the shape of `values`.
-
-        Given intervals or states, or from a sample, a probability below about 0.0001 is rough.
-        """
-        asked = as_values(values)
-        return _shaped(self._alone._inference.cdf(asked.reshape(1, -1)), asked)
-
-    def chance_above(self, threshold: float) -> float:
-        """`P(X > threshold)`. Unlike `1 - cdf(threshold)`, it keeps its precision when rare.
-
-        From a sample it is a count, so there a rare event may come out as 0.
-        """
-        return self._alone._inference.chance_above(self.node, as_number(threshold))
-
-    @property
-    def probabilities(self) -> dict[str, float]:
-        """The probability of each state of an ordinal node."""
-        own = self._whole._inference
-        states = own.network.ordinal(self.node).states
-        return dict(zip(states, own.probabilities(self.node).tolist(), strict=True))
-
-    @property
-    def sampling(self) -> Sampling | None:
-        """The sample's size and the standard error of the mean, or None if it is not sampled."""
-        return self._whole._inference.sampling(self.node)
-
-    def curves(self) -> Curves:
-        return self._alone.curves()[self.node]
-
-    def to_dict(self) -> dict[str, Column]:
-        return self._alone.to_dict()
-
-    @property
-    def caption(self) -> str:
-        return self._whole.caption
-
-    def _repr_html_(self) -> str:
-        return self._alone._repr_html_()
-
-    def _moments(self) -> list[float]:
-        if self.node in self._whole.model.formulas:
-            return self._alone._inference.moments()[:, 0].tolist()
-        return self._whole._moments[self.node]
-
-    @lazy
-    def _alone(self) -> ConditionResult:
-        return self._whole if len(self._whole) == 1 else self._whole.only(self.node)
-
-
-def _shaped(found: Array, asked: Array) -> float | Array:
-    return found.reshape(asked.shape) if asked.ndim else found.item()
+        return dict(zip(self, self._inference.moments().T.tolist(), strict=True))

@@ -1,33 +1,51 @@
 """The numbers that describe one node's distribution on a page, in a report or in the API."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
+import numpy as np
 from pydantic import Field
+from pydantic.fields import FieldInfo
 
 from beliefvine.inference.posterior import Sampling
+from beliefvine.messages import Message
+from beliefvine.numerics.normal import Array
+from beliefvine.results.resolution import Resolution
+
+
+def if_any(description: str) -> FieldInfo:
+    """Describes a field that JSON leaves out where it is None or empty."""
+    field: FieldInfo = Field(description=description, exclude_if=_is_absent)
+    return field
 
 
 def _is_absent(value: object) -> bool:
-    return value is None
+    return value is None or value == {}
 
 
 @dataclass(slots=True, kw_only=True)
 class Estimate:
-    """A node's quantiles and, if it is ordinal, the probabilities of its states."""
+    """A node's quantiles and, if it is ordinal, the probabilities of its states.
+
+    A number that does not exist, or is not resolved, is None, and `reason` says why.
+    """
 
     quantiles: Annotated[
-        list[float],
+        list[float | None],
         Field(
             description="At `levels`. States count as the numbers that name them, or else from 0"
         ),
     ]
-    probabilities: Annotated[
-        list[float] | None, Field(description="Of an ordinal node", exclude_if=_is_absent)
+    probabilities: Annotated[list[float | None] | None, if_any("Of an ordinal node")] = None
+    sampling: Annotated[Sampling | None, if_any("If it comes from a sample")] = None
+    quantile_errors: Annotated[
+        list[float | None] | None, if_any("The standard errors of sampled `quantiles`")
     ] = None
-    sampling: Annotated[
-        Sampling | None, Field(description="If it comes from a sample", exclude_if=_is_absent)
+    probability_errors: Annotated[
+        list[float | None] | None, if_any("The standard errors of sampled `probabilities`")
     ] = None
+    reason: Annotated[Message | None, if_any("Why any of these numbers is null")] = None
 
     @property
     def non_finite_share(self) -> float:
@@ -39,5 +57,62 @@ class Estimate:
 class NodeSummary(Estimate):
     """An estimate with the mean and the standard deviation, which take longer to compute."""
 
-    mean: Annotated[float | None, Field(description="Null where the tails are too heavy for one")]
-    sd: float | None
+    mean: Annotated[
+        float | None,
+        Field(
+            description="Of a formula that is true or false, its chance. Null if the tails are too "
+            "heavy for one, or it is not resolved"
+        ),
+    ]
+    sd: Annotated[float | None, Field(description="The standard deviation, or null as the mean")]
+
+
+def estimates(resolution: Resolution, levels: Sequence[float]) -> dict[str, Estimate]:
+    own = resolution.inference
+    rows = zip(own.targets, listed(own.quantiles(levels)), strict=True)
+    return {node: Estimate(**_fields(resolution, node, levels, row)) for node, row in rows}
+
+
+def summaries(resolution: Resolution, levels: Sequence[float]) -> dict[str, NodeSummary]:
+    own = resolution.inference
+    found = own.summary(levels)
+    rows = zip(own.targets, *map(listed, [found.mean, found.sd, found.quantiles]), strict=True)
+    return {
+        node: NodeSummary(
+            mean=mean, sd=sd, **_fields(resolution, node, levels, row, mean is None or sd is None)
+        )
+        for node, mean, sd, row in rows
+    }
+
+
+def listed(numbers: Array) -> list[Any]:
+    """As nested lists, with None in place of NaN."""
+    if (is_absent := np.isnan(numbers)).any():
+        numbers = np.where(is_absent, np.array(None), numbers)
+    found: list[Any] = numbers.tolist()
+    return found
+
+
+def _fields(
+    resolution: Resolution,
+    node: str,
+    levels: Sequence[float],
+    quantiles: list[float | None],
+    lacks_number: bool = False,
+) -> dict[str, Any]:
+    """Those of an `Estimate`."""
+    own = resolution.inference
+    fields: dict[str, Any] = {"quantiles": quantiles}
+    if has_states := node in own.network.states:
+        fields["probabilities"] = listed(own.probabilities(node))
+        lacks_number |= None in fields["probabilities"]
+    if sampling := own.sampling(node):
+        fields["sampling"] = sampling
+        if (errors := own.quantile_errors(node, levels)) is not None:
+            fields["quantile_errors"] = listed(errors)
+        if has_states and (errors := own.probability_errors(node)) is not None:
+            fields["probability_errors"] = listed(errors)
+    if lacks_number or None in quantiles:
+        absent = [level for level, each in zip(levels, quantiles, strict=True) if each is None]
+        fields["reason"] = resolution.why_absent(node, absent)
+    return fields

@@ -54,11 +54,10 @@ templates = Templates(
     lstrip_blocks=True,
 )
 templates.filters.update(
-    show=numerals.show,
+    rendering.FILTERS,
     exact=lambda number: "" if number is None else numerals.exact(number),
     with_unit=numerals.with_unit,
     percent=numerals.percent,
-    probability=numerals.probability,
     listing=lambda items: str(Series(items, last=" and ")),
     level_name=quantiles.level_name,
     level_hint=quantiles.level_hint,
