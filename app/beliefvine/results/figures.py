@@ -15,7 +15,7 @@ from beliefvine.results.resolution import Resolution, known, not_named
 from beliefvine.results.summaries import if_any, listed
 from beliefvine.values import DEFAULT_LEVELS
 
-_USUAL = (Mean(), *(Percentile(level=level) for level in DEFAULT_LEVELS))
+_USUAL: tuple[Statistic, ...] = (Mean(), *(Percentile(level=level) for level in DEFAULT_LEVELS))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -51,8 +51,8 @@ def summary_columns(
                 cells |= own
                 chosen.update(dict.fromkeys(own))
         reasons = dict.fromkeys([summary.reason, *(each.reason for each in stated)])
-        if problem := " ".join(str(each) for each in reasons if each):
-            cells["problem"] = problem
+        if reason := " ".join(str(each) for each in reasons if each):
+            cells["reason"] = reason
         return cells
 
     rows = list(map(row, nodes))
@@ -61,7 +61,7 @@ def summary_columns(
         name: np.array([each.get(name) for each in rows], dtype=float)
         if name in numbers
         else [each.get(name, "") for each in rows]
-        for name in ["node", "label", "unit", *numbers, "problem"]
+        for name in ["node", "label", "unit", *numbers, "reason", "problem"]
         if any(name in each for each in rows)
     }
 
