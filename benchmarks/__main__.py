@@ -1,6 +1,9 @@
 import platform
-import sys
+from argparse import ArgumentParser
 from importlib import import_module
+
+from benchmarks.rare import accuracy
+from benchmarks.rare.problems import FAMILIES
 
 SUITES = [
     "engine",
@@ -15,12 +18,25 @@ SUITES = [
     "kinds",
     "fitting",
     "review",
+    "rare",
 ]
 
+parser = ArgumentParser(prog="python -m benchmarks")
+parser.add_argument("suites", nargs="*", default=SUITES, help=f"any of {', '.join(SUITES)}")
+rare = parser.add_argument_group("the generated problems of `rare`")
+rare.add_argument("--seed", type=int, default=1)
+rare.add_argument("--count", type=int, default=240)
+rare.add_argument("--family", nargs="+", choices=FAMILIES, metavar="NAME", help="%(choices)s")
+rare.add_argument("--verbose", action="store_true", help="show each answer as it comes")
+options = parser.parse_args()
+
 print(f"Python {platform.python_version()} on {platform.machine()}")
-for suite in sys.argv[1:] or SUITES:
-    print(
-        f"\n## {suite}\n\n| Work | Beliefvine | Peer | Its time | Ratio | Target |\n|{'---|' * 6}"
-    )
-    for row in import_module(f"benchmarks.{suite}").run():
+for suite in options.suites:
+    print(f"\n## {suite}\n")
+    if suite == "rare":
+        rows = accuracy.run(options.seed, options.count, options.family, verbose=options.verbose)
+    else:
+        print(f"| Work | Beliefvine | Peer | Its time | Ratio | Target |\n|{'---|' * 6}")
+        rows = import_module(f"benchmarks.{suite}").run()
+    for row in rows:
         print(row, flush=True)
