@@ -24,6 +24,7 @@ from beliefvine.model import editing
 from beliefvine.model.formulas import FormulaChoice
 from beliefvine.model.framing import range_in_words
 from beliefvine.model.model import Model
+from beliefvine.model.outcome_edits import note_on_outcome
 from beliefvine.model.quantities import Node, NodeFields, id_for, states_of
 from beliefvine.numerals import exact
 from beliefvine.progress import tracked
@@ -82,6 +83,8 @@ def fit_marginals(
     notes = [fit.note for fit in fits.values() if fit.note]
     notes += first_few(matching.notes_on_imputation(columns))
     notes += _on_new_states(matching.model, nodes)
+    former = matching.model.by_id
+    notes += filter(None, (note_on_outcome(former.get(each.id, each), each) for each in nodes))
     if any("counts" in fit.marginal for fit in fits.values()):
         notes.append(
             Message(

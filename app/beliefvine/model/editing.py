@@ -19,6 +19,7 @@ from beliefvine.model.meanings import (
 )
 from beliefvine.model.model import Details, Model
 from beliefvine.model.opinion import Opinion
+from beliefvine.model.outcome_edits import restated_outcome
 from beliefvine.model.quantities import Arc, Ask, Node, Seed, states_of
 
 
@@ -34,9 +35,10 @@ def update(
 
     A new label, unit, definition or state makes answers stale, unless it is `wording_only`.
     A new unit also takes away the numbers in the old one, other than those among the `changes`.
+    An outcome keeps the statistics that can keep their meaning.
     """
     implied = _change_of_kind(node, changes) if isinstance(node, Node) else {}
-    if not wording_only and is_new_unit(node, changes.get("unit", node.unit)):
+    if has_new_unit := not wording_only and is_new_unit(node, changes.get("unit", node.unit)):
         implied = dict.fromkeys([*numbers_in_unit(node), "unbounded"]) | implied
     new = type(node).parse(dict(node) | implied | dict(changes))
     is_reworded = wording_only and are_renamed(node.states, new.states)
@@ -47,6 +49,9 @@ def update(
     texts: dict[str, str] = {}
     if isinstance(node, Node) and isinstance(new, Node):
         new = new.as_written(node)
+        if node.outcome and "outcome" not in changes:
+            outcome = restated_outcome(node.outcome, node, new, is_new_unit=has_new_unit)
+            new = new.replace(outcome=outcome)
         if not wording_only and in_formulas != "as_written":
             _ask_about_unit(formulas_in_unit(model, node, new), node, new)
         texts = formulas.rewritten_users(model, node, new, in_formulas, wording_only=wording_only)
@@ -147,6 +152,7 @@ def _change_of_kind(node: Node, changes: Mapping[str, Any]) -> dict[str, Any]:
             "parents": (),
             "states": (),
             "state_values": None,
+            "outcome": None,
             "ask": Ask(marginal=False, arcs=False),
         }
     implied: dict[str, Any] = {}
@@ -156,7 +162,7 @@ def _change_of_kind(node: Node, changes: Mapping[str, Any]) -> dict[str, Any]:
         implied["marginal"] = _restated(node.marginal, states)
     if node.formula is not None and (implied or "formula" in changes):
         implied |= {"formula": None, "ask": Ask(marginal=not marginal, arcs=False)}
-    return implied | {"state_values": None}  # until the new states are known
+    return implied | {"state_values": None, "outcome": None}  # until the new states are known
 
 
 def _restated(marginal: Distribution | None, states: Sequence[str]) -> Ordinal | None:

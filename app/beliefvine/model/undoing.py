@@ -1,4 +1,4 @@
-"""Keeping the meaning of formulas when an edit to the nodes that they use is undone."""
+"""Keeping the meaning of formulas and limits when an edit to the nodes that they use is undone."""
 
 from collections.abc import Callable
 
@@ -7,6 +7,7 @@ from beliefvine.marginals.state_values import values_named_by
 from beliefvine.messages import Quoted
 from beliefvine.model.formulas import rewritten
 from beliefvine.model.model import Model
+from beliefvine.model.outcome_edits import restated_outcome
 from beliefvine.model.quantities import Node
 
 
@@ -41,6 +42,25 @@ def with_formulas_kept(
             )
         kept += [node.replace(formula=text)] if text != node.formula else []
     return undone.having(*kept) if kept else undone
+
+
+def check_outcomes_kept(
+    current: Model, undone: Model, revision: int, former: Callable[[Model], dict[str, Node]]
+) -> None:
+    """Refuse an undo that leaves a limit in another unit, or other states, than it was set in."""
+    for node in undone.nodes:
+        now = current.by_key.get(node.key)
+        if not (now and now.revision > revision and node.outcome and node.outcome.statistics):
+            continue
+        meant = now if now.outcome == node.outcome else former(undone).get(node.key, node)
+        units = {(each.meaning.unit, each.meaning.edition("unit")) for each in (meant, node)}
+        is_new_unit = len(units) > 1 and bool(meant.unit and node.unit)
+        if restated_outcome(node.outcome, meant, node, is_new_unit=is_new_unit) != node.outcome:
+            raise ConflictError(
+                "A limit of “{title}” was set for another unit or other states, and would now mean "
+                "something else.",
+                title=node.title,
+            )
 
 
 def _require_same_nodes(formula: Node, inputs: list[Node], earlier: dict[str, Node]) -> None:

@@ -167,9 +167,10 @@ def _fields_of(quantity: Node | Seed | None) -> dict[str, Any]:
     """The fields that are not at their defaults. Arcs are compared on their own."""
     if quantity is None:
         return {}
-    return quantity.model_dump(exclude={"parents", "id", "label", "ask"}, exclude_defaults=True) | (
-        {"marginal": marginal.plain()} if (marginal := getattr(quantity, "marginal", None)) else {}
-    )
+    stated = quantity.model_dump(exclude={"parents", "id", "label", "ask"}, exclude_defaults=True)
+    # In these, defaults are what tells one type from another.
+    tagged = stated.keys() & {"marginal", "outcome"}
+    return stated | {name: getattr(quantity, name).plain() for name in tagged}
 
 
 def difference(old: Study, new: Study) -> Difference:

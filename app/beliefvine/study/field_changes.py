@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from difflib import SequenceMatcher
 from typing import Any
 
+from beliefvine.model.outcomes import Outcome
 from beliefvine.numerals import show
 from beliefvine.values import Value
 
@@ -72,6 +73,9 @@ def in_words(value: Any, titles: Mapping[str, str] | None = None, digits: int = 
     if isinstance(value, dict) and "id" in value:
         correlation = in_words(value.get("rank_correlation"), digits=digits)
         return f"{titles.get(value['id'], value['id'])} ({correlation})"
+    if isinstance(value, dict) and "statistics" in value:
+        labels = ", ".join(each.label() for each in Outcome.model_validate(value).statistics)
+        return f"yes ({labels})" if labels else "yes"
     if isinstance(value, dict) and value:
         parts = (
             f"{titles.get(k, k)} {in_words(v, titles, digits)}"
@@ -119,6 +123,8 @@ def field_changes(
 
     def described(name: str) -> FieldChange:
         old, new = before.get(name), after.get(name)
+        if name == "outcome":
+            old, new = old or False, new or False
         sides = _narrowed(old, new, titles), _narrowed(new, old, titles)
         was, now = (in_words(side, titles) for side in sides)
         if was == now:

@@ -8,6 +8,7 @@ from beliefvine.marginals import Ordinal
 from beliefvine.messages import Message, Series
 from beliefvine.model.editing import formulas_in_unit, is_new_unit, numbers_in_unit
 from beliefvine.model.meanings import are_renamed, differs, reworded
+from beliefvine.model.outcome_edits import is_in_unit
 from beliefvine.model.quantities import Node, Seed, quoted
 from beliefvine.model.ranges import proposed_bounds
 from beliefvine_server.access import Access
@@ -16,6 +17,7 @@ from beliefvine_server.modelling.schemas import DetailsEdit, NodeEdit, SeedEdit
 
 _WORDING = {"label": "label", "unit": "unit", "description": "definition", "states": "states"}
 _NUMBERS = {"low": "the lower bound", "high": "the upper bound"}
+_LOSSES = _NUMBERS | {"outcome": "the outcome's limits"}
 
 
 def ask_about_wording(access: Access, old: Node | Seed, edit: NodeEdit | SeedEdit) -> None:
@@ -29,7 +31,7 @@ def ask_about_wording(access: Access, old: Node | Seed, edit: NodeEdit | SeedEdi
     answers = len(answers_on(access, [old])) if fields else 0
     scenarios = count_scenarios_on(access, old) if {"unit", "states"} & set(fields) else 0
     numbers = _numbers_at_stake(old) if is_new_unit(old, new.unit) else []
-    lost = [_NUMBERS.get(name, f"the {name}") for name in numbers if name not in changes]
+    lost = [_LOSSES.get(name, f"the {name}") for name in numbers if name not in changes]
     formulas = []
     if isinstance(old, Node) and isinstance(new, Node):
         formulas = formulas_in_unit(access.model, old, new)
@@ -78,7 +80,9 @@ def _numbers_at_stake(quantity: Node | Seed) -> list[str]:
     is_proposed = isinstance(quantity, Node) and bounds == proposed_bounds(
         quantity.title, quantity.unit
     )
-    return [name for name in numbers_in_unit(quantity) if not (is_proposed and name in _NUMBERS)]
+    names = [name for name in numbers_in_unit(quantity) if not (is_proposed and name in _NUMBERS)]
+    outcome = quantity.outcome if isinstance(quantity, Node) else None
+    return [*names, "outcome"] if outcome and any(map(is_in_unit, outcome.statistics)) else names
 
 
 def _wording_question(what: list[str], effects: list[Message], field: str) -> AmbiguityError:

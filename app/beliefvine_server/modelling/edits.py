@@ -6,12 +6,14 @@ from functools import partial, wraps
 from typing import Concatenate, ParamSpec
 
 from beliefvine.errors import NotFoundError
+from beliefvine.messages import Message
 from beliefvine.model import editing, formulas
 from beliefvine.model.limits import check_model_size, check_size
 from beliefvine.model.model import Model
-from beliefvine.model.phrases import listing
+from beliefvine.model.outcome_edits import note_on_outcome
+from beliefvine.model.phrases import listing, noted
 from beliefvine.model.quantities import Node, Seed, id_for, quoted
-from beliefvine.model.undoing import with_formulas_kept
+from beliefvine.model.undoing import check_outcomes_kept, with_formulas_kept
 from beliefvine.model.untangling import untangled
 from beliefvine.protocol import team_arcs
 from beliefvine.study.field_changes import field_name
@@ -39,11 +41,11 @@ from beliefvine_server.store.models import Change
 _PLACEHOLDER_ID = re.compile(r"node_\d+")  # of a node whose label has no Latin letters
 
 _Arguments = ParamSpec("_Arguments")
-_Outcome = tuple[Model, str]  # the edited model, and the edit's summary
+_Applied = tuple[Model, str, *tuple[Message, ...]]  # the edited model, a summary and any notices
 
 
 def _saved(
-    apply: Callable[Concatenate[Access, _Arguments], _Outcome],
+    apply: Callable[Concatenate[Access, _Arguments], _Applied],
 ) -> Callable[Concatenate[Access, _Arguments], Edited]:
     """Applies an edit under the lock, saves it, and then says what it costs of experts' answers."""
 
@@ -51,8 +53,10 @@ def _saved(
     def edit(access: Access, /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Edited:
         with access.changing() as change:
             old = change.model
-            edited = _save(access, change, *apply(access, *args, **kwargs))
-        return edited.model_copy(update={"notice": cost_of_edit(access, old)})
+            model, summary, *notices = apply(access, *args, **kwargs)
+            edited = _save(access, change, model, noted(summary, notices))
+        notice = " ".join(filter(None, [*map(str, notices), cost_of_edit(access, old)]))
+        return edited.model_copy(update={"notice": notice or None})
 
     return edit
 
@@ -87,7 +91,7 @@ def find_seed(model: Model, reference: str) -> Seed:
 
 
 @_saved
-def edit_details(access: Access, edit: DetailsEdit) -> _Outcome:
+def edit_details(access: Access, edit: DetailsEdit) -> _Applied:
     edit.require_current(
         access, "The model's description", "details", access.record.details_revision
     )
@@ -96,7 +100,7 @@ def edit_details(access: Access, edit: DetailsEdit) -> _Outcome:
 
 
 @_saved
-def add_node(access: Access, fields: NewNode) -> _Outcome:
+def add_node(access: Access, fields: NewNode) -> _Applied:
     node = Node.new(fields.replace(id=fields.id or _id_for(access.model, fields.label, "node")))
     check_size([(node.id, len(node.parents))], access.settings.limits)  # before any is looked up
     model = access.model.having(node)
@@ -105,7 +109,7 @@ def add_node(access: Access, fields: NewNode) -> _Outcome:
 
 
 @_saved
-def edit_node(access: Access, reference: str, edit: NodeEdit) -> _Outcome:
+def edit_node(access: Access, reference: str, edit: NodeEdit) -> _Applied:
     old, node = _current_node(access, reference, edit)
     changes = edit.changes()
     in_formulas = changes.pop("formulas", None)
@@ -116,46 +120,50 @@ def edit_node(access: Access, reference: str, edit: NodeEdit) -> _Outcome:
         old, node, changes, wording_only=_is_wording(edit), in_formulas=in_formulas
     )
     new = model.by_key[node.key]
+    if changes.keys() == {"outcome"} and bool(node.outcome) != bool(new.outcome):
+        return model, f"{'Marked' if new.outcome else 'Unmarked'} {quoted(new)} as an outcome"
     summary = f"Edited {quoted(new)}{_losses(node, new, edit)}"
     if not _is_wording(edit) and (unconverted := editing.formulas_in_unit(old, node, new)):
         summary += f". The formula of {named(unconverted)} is still written for {node.unit}"
+    if "outcome" not in changes and (loss := note_on_outcome(node, new)):
+        return model, summary, loss
     return model, summary
 
 
 @_saved
-def remove_node(access: Access, reference: str, edit: Edit) -> _Outcome:
+def remove_node(access: Access, reference: str, edit: Edit) -> _Applied:
     model, node = _current_node(access, reference, edit)
     return editing.remove(model, node), f"Deleted {quoted(node)}"
 
 
 @_saved
-def add_seed(access: Access, fields: NewSeed) -> _Outcome:
+def add_seed(access: Access, fields: NewSeed) -> _Applied:
     seed = Seed.new(fields.replace(id=fields.id or _id_for(access.model, fields.label, "seed")))
     return access.model.having(seed), f"Added the seed {quoted(seed)}"
 
 
 @_saved
-def edit_seed(access: Access, reference: str, edit: SeedEdit) -> _Outcome:
+def edit_seed(access: Access, reference: str, edit: SeedEdit) -> _Applied:
     old, seed = _current_seed(access, reference, edit)
     model = editing.update(old, seed, edit.changes(), wording_only=_is_wording(edit))
     return model, f"Edited the seed {quoted(seed)}{_losses(seed, model.quantities[seed.key], edit)}"
 
 
 @_saved
-def remove_seed(access: Access, reference: str, edit: Edit) -> _Outcome:
+def remove_seed(access: Access, reference: str, edit: Edit) -> _Applied:
     model, seed = _current_seed(access, reference, edit)
     return editing.remove(model, seed), f"Deleted the seed {quoted(seed)}"
 
 
 @_saved
-def add_arc(access: Access, reference: str, edit: NewArc) -> _Outcome:
+def add_arc(access: Access, reference: str, edit: NewArc) -> _Applied:
     model, node = _current_node(access, reference, edit)
     parent = model.node(edit.parent)
     return editing.add_arc(model, node, parent), f"Added {_arc(parent, node)}"
 
 
 @_saved
-def set_arc(access: Access, reference: str, parent_reference: str, edit: ArcEdit) -> _Outcome:
+def set_arc(access: Access, reference: str, parent_reference: str, edit: ArcEdit) -> _Applied:
     model, node = _current_node(access, reference, edit)
     parent = model.node(parent_reference)
     model = team_arcs.set_arc(model, node, parent, edit.method, edit.value)
@@ -163,14 +171,14 @@ def set_arc(access: Access, reference: str, parent_reference: str, edit: ArcEdit
 
 
 @_saved
-def remove_arc(access: Access, reference: str, parent_reference: str, edit: Edit) -> _Outcome:
+def remove_arc(access: Access, reference: str, parent_reference: str, edit: Edit) -> _Applied:
     model, node = _current_node(access, reference, edit)
     parent = model.node(parent_reference)
     return editing.remove_arc(model, node, parent), f"Deleted {_arc(parent, node)}"
 
 
 @_saved
-def reorder_parents(access: Access, reference: str, edit: ParentOrder) -> _Outcome:
+def reorder_parents(access: Access, reference: str, edit: ParentOrder) -> _Applied:
     model, node = _current_node(access, reference, edit)
     order = [model.node(parent).id for parent in edit.order]
     return editing.reorder_parents(model, node, order), f"Reordered the parents of {quoted(node)}"
@@ -193,6 +201,7 @@ def undo(access: Access, revision: int) -> Edited:
         model, summary = change.without(revision)
         earlier = partial(former_nodes, access.session, access.record, revision=revision - 1)
         model = with_formulas_kept(old, model, revision, earlier)
+        check_outcomes_kept(old, model, revision, earlier)
         check_undo(access, old, model, revision)
         was_undo = summary.startswith("Undid: ")
         summary = summary.removeprefix("Undid: ") if was_undo else f"Undid: {summary}"

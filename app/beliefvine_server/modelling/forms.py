@@ -18,6 +18,7 @@ from beliefvine.numerals import percent
 from beliefvine.protocol.methods.quantiles import level_name
 from beliefvine_server.access import Access
 from beliefvine_server.modelling.clarifying import ask_about_wording, probabilities_for
+from beliefvine_server.modelling.outcome_form import OUTCOME_FIELDS, OutcomeForm
 from beliefvine_server.modelling.ranges import chosen_range, range_choice
 from beliefvine_server.modelling.resting import answers_on
 from beliefvine_server.modelling.schemas import NodeEdit
@@ -136,6 +137,9 @@ class MarginalForm:
 def read_edit(access: Access, node: Node, revision: int, form: Fields) -> NodeEdit:
     """The edit that a form means. Where it could mean two things, the editor is asked."""
     fields: dict[str, Any] = {**form, "revision": revision}
+    if form.keys() & OUTCOME_FIELDS:
+        fields = {name: value for name, value in fields.items() if name not in OUTCOME_FIELDS}
+        fields["outcome"] = OutcomeForm(node).read(form)
     for bound in {"low", "high"} & set(form):
         fields[bound] = form.optional_number(bound, node.unit)
     if "range" in form:

@@ -24,6 +24,7 @@ from beliefvine_server.exchange.examples import list_examples
 from beliefvine_server.modelling import edits, service, statements
 from beliefvine_server.modelling.clarifying import ask_about_cases
 from beliefvine_server.modelling.forms import FAMILY_NAMES, MarginalForm, read_edit, typed_levels
+from beliefvine_server.modelling.outcome_form import OutcomeForm
 from beliefvine_server.modelling.ranges import RANGE_NAMES, open_question, range_choice
 from beliefvine_server.modelling.schemas import ArcEdit, DetailsEdit, Edited, NodeEdit
 from beliefvine_server.modelling.steps import Steps
@@ -112,6 +113,7 @@ def _sidebar(access: Access, node: Node, family: str) -> dict[str, Any]:
     is_saved = form.family == MarginalForm(model, node).family
     return {
         "marginal_form": form,
+        "outcome_form": OutcomeForm(node),
         "families": FAMILY_NAMES,
         "ranges": RANGE_NAMES,
         "chosen_range": range_choice(node),

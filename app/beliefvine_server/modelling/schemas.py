@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 from beliefvine.marginals import Marginal, Scale
 from beliefvine.model.formulas import FormulaChoice
 from beliefvine.model.model import DetailsFields
+from beliefvine.model.outcomes import Outcome
 from beliefvine.model.quantities import (
     Ask,
     Id,
@@ -67,6 +68,11 @@ class NodeEdit(_QuantityEdit):
         default=(), description="From low to high. An empty list makes the node continuous"
     )
     formula: Printable | None = Field(default=None, description="It replaces marginal and parents")
+    outcome: Outcome | None = Field(
+        default=None,
+        description="`{}` marks it as an outcome, and null takes the mark away. If this is not "
+        "sent, a new unit or new states remove the statistics that cannot keep their meaning",
+    )
     formulas: FormulaChoice | None = Field(
         default=None,
         description="Where new states would change the results of formulas that use the node: "
@@ -109,7 +115,9 @@ class Edited(BaseModel):
     summary: str
     nodes: list[Node | Seed] = Field(description="The nodes or seeds that were added or changed")
     notice: str | None = Field(
-        default=None, description="How many of the experts' answers it made stale, if any"
+        default=None,
+        description="How many of the experts' answers it made stale, and which outcomes lost "
+        "statistics, if any",
     )
 
 

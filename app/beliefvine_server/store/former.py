@@ -1,9 +1,9 @@
-"""Nodes as arcs and formulas knew them at an earlier revision."""
+"""Nodes as arcs, formulas and limits knew them at an earlier revision."""
 
 from sqlalchemy.orm import Session
 
 from beliefvine.model.model import Model
-from beliefvine.model.quantities import Node
+from beliefvine.model.quantities import Meaning, Node
 from beliefvine_server.store.history import changes_of
 from beliefvine_server.store.records import Json, ModelRecord
 
@@ -27,4 +27,6 @@ def former_nodes(
 
 def _named_as(node: Node, fields: Json) -> Node:
     named = {name: fields[name] for name in _NAMING if name in fields}
+    if "meaning" in fields:
+        named["meaning"] = Meaning.model_validate(fields["meaning"])
     return node.replace(**{k: tuple(v) if isinstance(v, list) else v for k, v in named.items()})
