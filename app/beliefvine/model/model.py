@@ -86,6 +86,10 @@ class Model:
         """What to state of each node that is marked as an outcome, by id, in the nodes' order."""
         return {node.id: node.outcome for node in self.nodes if node.outcome}
 
+    def outcomes_first(self, ids: Iterable[str]) -> list[str]:
+        """These ids with those of outcomes in front, and otherwise in their order."""
+        return sorted(ids, key=lambda id: id not in self.outcomes)
+
     @property
     def state_values(self) -> dict[str, StateValues]:
         return {node.id: node.state_values for node in self.nodes if node.state_values}

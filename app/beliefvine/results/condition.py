@@ -196,10 +196,13 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
 
     def outcomes(self) -> dict[str, list[Figure]]:
         """The chosen statistics of the targets that are outcomes."""
-        return {node: self[node].figures() for node in self.model.outcomes if node in self._targets}
+        among = [node for node in self.model.outcomes if node in self._targets]
+        return {node: self[node].figures() for node in among}
 
     def chances(self, thresholds: Mapping[str, float]) -> dict[str, Chance]:
         """`P(X > threshold)` with its error for each of these nodes, be it a target or not."""
+        if not thresholds:
+            return {}
         named = self.only(*thresholds)
         return {node: named[node].chance(as_number(thresholds[node])) for node in tracked(named)}
 
@@ -222,7 +225,7 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
         defined = self.without(undefined := self.undefined)
         columns = summary_columns(
             self.model,
-            self._outcomes_first,
+            self.model.outcomes_first(self),
             as_levels(levels).ravel().tolist(),
             defined.summaries(levels),
             defined.outcomes(),
@@ -238,7 +241,7 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
         return f"{self._basis} {given_in_words(self.model, self.evidence, self._unlimited.copula)}"
 
     def _repr_html_(self) -> str:
-        shown = self._for(self._outcomes_first[:_MOST_DRAWN], self._scope)
+        shown = self._for(self.model.outcomes_first(self)[:_MOST_DRAWN], self._scope)
         undefined = shown.before.undefined | shown.undefined
         defined = shown.without(undefined)
         drawn = defined.without({*self._unlimited.network.states, *self.model.yes_no})
@@ -255,10 +258,6 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
 
     def _for(self, targets: Sequence[str], scope: Scope) -> "ConditionResult":
         return ConditionResult(self.model, self._unlimited.only(*targets), self._basis, scope)
-
-    @property
-    def _outcomes_first(self) -> list[str]:
-        return sorted(self, key=lambda node: node not in self.model.outcomes)
 
     @lazy
     def _resolution(self) -> Resolution:

@@ -23,7 +23,7 @@ def summary_columns(
 ) -> dict[str, Column]:
     """A column that no node has a cell in is left out."""
     titles = [f"{percent(level)}%" for level in levels]
-    chosen: dict[str, None] = {}
+    chosen, chosen_titles = chosen_cells(model, outcomes)
     states: dict[str, None] = {}
 
     def row(id: str) -> dict[str, object]:
@@ -42,21 +42,14 @@ def summary_columns(
             own = dict(zip((f"= {s}" for s in node.states), summary.probabilities, strict=True))
             cells |= own
             states.update(dict.fromkeys(own))
-        stated = outcomes[id] if node.outcome and node.outcome.statistics else ()
-        for figure in stated:
-            if not isinstance(figure.statistic, Mean):
-                own = {column_title(figure.label): figure.value}
-                if figure.error is not None:
-                    own[f"{column_title(figure.label)} error"] = figure.error
-                cells |= own
-                chosen.update(dict.fromkeys(own))
-        reasons = dict.fromkeys([summary.reason, *(each.reason for each in stated)])
-        if reason := " ".join(str(each) for each in reasons if each):
+        cells |= chosen.get(id, {})
+        if reason := reasons(summary, outcomes.get(id, ())):
             cells["reason"] = reason
         return cells
 
     rows = list(map(row, nodes))
-    numbers = ["chance", *chosen, "mean", "sd", *titles, *states, "standard error", "not finite"]
+    numbers = ["chance", *chosen_titles, "mean", "sd", *titles, *states]
+    numbers += ["standard error", "not finite"]
     return {
         name: np.array([each.get(name) for each in rows], dtype=float)
         if name in numbers
@@ -64,6 +57,31 @@ def summary_columns(
         for name in ["node", "label", "unit", *numbers, "reason", "problem"]
         if any(name in each for each in rows)
     }
+
+
+def chosen_cells(
+    model: Model, outcomes: Mapping[str, Sequence[Figure]]
+) -> tuple[dict[str, dict[str, float | None]], list[str]]:
+    """Each outcome's chosen percentiles and chances with their errors by title, and all titles.
+
+    Means and states have columns of their own.
+    """
+    cells: dict[str, dict[str, float | None]] = {id: {} for id in outcomes}
+    titles: dict[str, bool] = {}  # and whether any cell has it
+    for id, figures in outcomes.items():
+        for each in figures if model.outcomes[id].statistics else ():
+            if not isinstance(each.statistic, Mean):
+                title = column_title(each.label)
+                cells[id] |= {title: each.value, f"{title} error": each.error}
+                titles[title] = True
+                titles[f"{title} error"] = titles.get(f"{title} error") or each.error is not None
+    return cells, [title for title, is_used in titles.items() if is_used]
+
+
+def reasons(summary: NodeSummary, figures: Sequence[Figure]) -> str:
+    """Why any of a row's numbers is absent."""
+    found = dict.fromkeys([summary.reason, *(each.reason for each in figures)])
+    return " ".join(str(each) for each in found if each)
 
 
 def column_title(label: str) -> str:

@@ -1,5 +1,6 @@
 """What Explore shows, as files."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from fastapi import Response
@@ -7,10 +8,13 @@ from fastapi import Response
 from beliefvine.charts.curves import Curves
 from beliefvine.charts.rendering import style_sheet
 from beliefvine.errors import InvalidInputError
+from beliefvine.model.model import Model
 from beliefvine.model.quantities import Node
 from beliefvine.protocol.source import Source
 from beliefvine.results.condition import given_in_words
+from beliefvine.results.figures import Figure
 from beliefvine.results.summaries import NodeSummary
+from beliefvine.results.summary_table import chosen_cells, reasons
 from beliefvine_server.access import Access
 from beliefvine_server.analysis.explorer import LEVELS, Explorer
 from beliefvine_server.analysis.schemas import Curve
@@ -57,31 +61,38 @@ def chart_numbers(access: OwnModel, form: Form, source: Source = Source.TEAM) ->
     return table_file(access, net, table, "", subject=node.title, remark=remark)
 
 
-def _remark(node: Node, summary: NodeSummary) -> str:
+def _remark(model: Model, node: Node, summary: NodeSummary, figures: Sequence[Figure]) -> str:
     numbers = node.state_values or range(len(node.states))
     shares = zip(node.states, numbers, summary.probabilities or (), strict=True)
-    parts = [f"{state} ({number:.12g}): {share:.6g}" for state, number, share in shares]
+    named = {f"{state} ({number:.12g})": share for state, number, share in shares}
+    if node.id in model.yes_no:
+        named["chance"] = summary.mean
     if sampling := summary.sampling:
-        parts += [
-            f"{name.replace('_', ' ')}: {value:.6g}" for name, value in vars(sampling).items()
-        ]
-    return "; ".join(parts)
+        named |= {name.replace("_", " "): value for name, value in vars(sampling).items()}
+    parts = [f"{name}: {value:.6g}" for name, value in named.items() if value is not None]
+    return "; ".join(filter(None, [*parts, reasons(summary, figures)]))
 
 
 @router.get("/summary.csv")
 def summary_table(access: OwnModel, form: Form, source: Source = Source.TEAM) -> Response:
     explorer = explorer_at(access, source, form)
-    summaries = explorer.result.summaries(LEVELS)
-    header = ["id", "label", "unit", "mean", "sd", *(f"q{level:g}" for level in LEVELS), "remark"]
+    model, result = explorer.model, explorer.result
+    summaries, outcomes = result.summaries(LEVELS), result.outcomes()
+    chosen, titles = chosen_cells(model, outcomes)
+    numbers = [*titles, "mean", "sd", *(f"q{level:g}" for level in LEVELS)]
 
     def results(node: Node) -> list[Any]:
-        if each := summaries.get(node.id):
-            return [each.mean, each.sd, *each.quantiles, _remark(node, each)]
-        return [*[None] * (2 + len(LEVELS)), str(explorer.undefined[node.id])]
+        if not (each := summaries.get(node.id)):
+            return [*[None] * len(numbers), str(explorer.undefined[node.id])]
+        remark = _remark(model, node, each, outcomes.get(node.id, ()))
+        stated = map(chosen.get(node.id, {}).get, titles)
+        return [*stated, each.mean, each.sd, *each.quantiles, remark]
 
-    rows = [[node.id, node.title, node.unit, *results(node)] for node in explorer.model.nodes]
-    remark = given_in_words(explorer.model, explorer.evidence)
-    return table_file(access, explorer.net, [header, *rows], "summary", remark=remark)
+    nodes = [model.by_id[id] for id in model.outcomes_first(model.by_id)]
+    rows = [[node.id, node.title, node.unit, *results(node)] for node in nodes]
+    table = [["id", "label", "unit", *numbers, "remark"], *rows]
+    remark = given_in_words(model, explorer.evidence)
+    return table_file(access, explorer.net, table, "summary", remark=remark)
 
 
 @router.get("/correlations.csv")

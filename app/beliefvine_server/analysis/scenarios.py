@@ -1,6 +1,6 @@
 """Evidence that is saved under a name, and scenarios side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from beliefvine import BeliefNet
 from beliefvine.errors import ConflictError, InvalidInputError, NotFoundError, TooLargeError
@@ -9,6 +9,7 @@ from beliefvine.model.evidence_wording import evidence_in_words
 from beliefvine.model.model import Model
 from beliefvine.network.evidence import Evidence
 from beliefvine.protocol.source import Source
+from beliefvine.results.resolution import known
 from beliefvine.study.scenarios import SavedScenario
 from beliefvine_server.access import Access
 from beliefvine_server.analysis.schemas import NewScenario, ScenarioResult, ScenarioView
@@ -66,8 +67,13 @@ def delete_scenario(access: Access, number: int) -> None:
 
 
 def compare(
-    access: Access, net: BeliefNet, targets: Sequence[str] | None, unsaved: Evidence | None = None
+    access: Access,
+    net: BeliefNet,
+    targets: Sequence[str] | None,
+    unsaved: Evidence | None = None,
+    resolved: Collection[str] | None = None,
 ) -> list[ScenarioResult]:
+    """The targets under each scenario. With `resolved`, only those get the slow methods."""
     model = net.model
     model.check_ids(targets or ())
     views = [_view(model, "No evidence", {}), *list_scenarios(access, model)]
@@ -77,8 +83,12 @@ def compare(
 
     def answer(result: ScenarioResult) -> None:
         found = net.condition(result.evidence, targets or None)
-        result.nodes, result.weighed_part = found.summaries(), found.weighed_part
-        result.evidence_probability = found.evidence_probability
+        found = found if resolved is None else found.resolving(resolved)
+        numbers = found.summaries(), found.headlines(), found.outcomes()
+        result.nodes, result.headlines, result.outcomes = numbers
+        result.evidence_probability = known(found.evidence_probability)
+        result.evidence_probability_error = known(found.evidence_probability_error)
+        result.weighed_part = found.weighed_part
 
     usable = [each for each in results if not each.problem]
     for result, attempt in zip(usable, attempt_each(answer, usable), strict=True):

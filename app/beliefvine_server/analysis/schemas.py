@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Annotated
 from uuid import UUID
 
@@ -12,16 +13,26 @@ from beliefvine.messages import Message
 from beliefvine.model.ranges import OpenRange
 from beliefvine.network.evidence import Observation
 from beliefvine.protocol.source import Source
-from beliefvine.results.summaries import NodeSummary
+from beliefvine.results.figures import Figure
+from beliefvine.results.headlines import Headline
+from beliefvine.results.summaries import NodeSummary, if_any
 from beliefvine.values import DEFAULT_LEVELS, Level, Line, Name, Number, Value
 from beliefvine_server.inquiries import Basis, EvidenceRequest, basis_of
 
 _Levels = Annotated[tuple[Level, ...], Field(max_length=101)]
 _Targets = Annotated[tuple[Line, ...] | None, Field(description="By default all nodes")]
+_Outcomes = Annotated[
+    dict[str, list[Figure]], if_any("The chosen statistics of the targets that are outcomes")
+]
+_EvidenceError = Annotated[float | None, if_any("Its standard error, if it is sampled")]
 
 
 class Conditioning(EvidenceRequest):
-    targets: _Targets = None
+    targets: tuple[Line, ...] | None = Field(
+        default=None,
+        description="By default all nodes, of which the outcomes and twelve more have their rare "
+        "values resolved. Every node that is named here or in `thresholds` has",
+    )
     levels: _Levels = DEFAULT_LEVELS
     thresholds: dict[Line, Number] = Field(
         default={},
@@ -80,16 +91,27 @@ class Conditioned(Basis):
         description="Of the intervals, states and tied values, given the other values. Null "
         "without any"
     )
+    evidence_probability_error: _EvidenceError = None
+    outcomes: _Outcomes = Field(default={})
     nodes: dict[str, NodeSummary]
     undefined: dict[str, Message] = Field(
         description="Formulas without any finite result, and why. They are left out of `nodes`, "
         "or refused if named in `targets`"
     )
     approach: str | None = Field(
-        description="Under Frank's copula, `cumulative` or `density`. Given a formula, `rejection`"
+        description="Under Frank's copula, `cumulative` or `density`. Given a formula or a "
+        "measurement, `rejection` or `importance`"
     )
     effective_samples: float | None = Field(description="Where the answer comes from samples")
-    chance_above: dict[str, float] = Field(description="For each of `thresholds`")
+    chance_above: dict[str, float | None] = Field(
+        description="For each of `thresholds`. 0 means impossible, and null not resolved"
+    )
+    chance_errors: Annotated[
+        dict[str, float | None], if_any("The standard error of each chance, and 0 if it is exact")
+    ] = Field(default={})
+    chance_reasons: Annotated[dict[str, Message], if_any("Why a chance is null")] = Field(
+        default={}
+    )
 
 
 class Curve(Basis):
@@ -117,8 +139,14 @@ class ExpertResult(BaseModel):
     id: UUID
     code: str
     name: str
-    quantiles: list[float] | None = Field(description="At 5%, 50% and 95%")
-    probabilities: list[float] | None = Field(default=None, description="Of an ordinal node")
+    quantiles: list[float | None] | None = Field(description="At 5%, 50% and 95%")
+    probabilities: list[float | None] | None = Field(default=None, description="Of an ordinal node")
+    statistics: Annotated[
+        Sequence[Figure] | None,
+        if_any("Those chosen for an outcome, or the chance of a formula that is true or false"),
+    ] = None
+    reason: Annotated[Message | None, if_any("Why a quantile or a probability is null")] = None
+    headline: Headline | None = Field(default=None, exclude=True)
     gaps_filled: int = Field(description="As the team chose, or else with the others' pool")
     open_ranges: tuple[OpenRange, ...] = Field(default=(), description="Of this expert's curves")
     problem: Message | None = Field(description="Why there are no quantiles")
@@ -158,7 +186,10 @@ class ScenarioView(BaseModel):
 
 class ScenarioResult(ScenarioView):
     evidence_probability: float | None = None
+    evidence_probability_error: _EvidenceError = None
+    outcomes: _Outcomes = Field(default={})
     nodes: dict[str, NodeSummary] = {}
+    headlines: dict[str, Headline] = Field(default={}, exclude=True)
     weighed_part: str = Field(default="", exclude=True)  # what that probability is of
 
 

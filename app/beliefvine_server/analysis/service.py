@@ -1,7 +1,6 @@
 """What Explore and the API ask of a belief net, and the team's choice of how to fill its gaps."""
 
 import hashlib
-from dataclasses import asdict
 from typing import Any
 
 from pydantic_core import to_json
@@ -14,6 +13,7 @@ from beliefvine.messages import Quoted
 from beliefvine.network.evidence import Evidence
 from beliefvine.protocol.events import Expert
 from beliefvine.protocol.source import Source
+from beliefvine.results.resolution import known
 from beliefvine.study.resolve import resolve
 from beliefvine.study.study import Fill
 from beliefvine_server.access import Access
@@ -30,11 +30,18 @@ _MOST_FRANK_CORRELATIONS = 100
 def condition(net: BeliefNet, request: Conditioning) -> Conditioned:
     result = net.condition(request.evidence, request.targets, copula=request.copula)
     undefined = result.undefined if request.targets is None else {}
+    defined, chances = result.without(undefined), result.chances(request.thresholds)
     return Conditioned(
-        evidence_probability=result.evidence_probability,
-        nodes=result.without(undefined).summaries(request.levels),
+        evidence_probability=known(result.evidence_probability),
+        evidence_probability_error=known(result.evidence_probability_error),
+        outcomes=defined.outcomes(),
+        nodes=defined.summaries(request.levels),
         undefined=undefined,
-        chance_above=result.chances_above(request.thresholds),
+        chance_above={node: known(each.value) for node, each in chances.items()},
+        chance_errors={
+            node: None if each.reason else known(each.error) for node, each in chances.items()
+        },
+        chance_reasons={node: each.reason for node, each in chances.items() if each.reason},
         approach=result.approach,
         effective_samples=result.effective_samples,
         **basis_of(net),
@@ -67,9 +74,17 @@ def compare_experts(access: Access, target: str, evidence: Evidence) -> ExpertRe
         chosen = study.fills.get(expert.source, Fill())
         fill = Fill(marginals=chosen.marginals or "pool", arcs=chosen.arcs or "pool")
         net = resolve(study, expert.source, fill)
-        result = net.condition(evidence, target)
-        basis = {"gaps_filled": len(net.filled), "open_ranges": net.open_ranges}
-        return asdict(result.estimates()[target]) | basis, result[target]
+        result = net.condition(evidence, target)[target]
+        headline = result.headline
+        return {
+            "quantiles": headline.estimate.quantiles,
+            "probabilities": headline.estimate.probabilities,
+            "statistics": headline.figures if headline.kind in ("chosen", "chance") else None,
+            "reason": headline.estimate.reason,
+            "headline": headline,
+            "gaps_filled": len(net.filled),
+            "open_ranges": net.open_ranges,
+        }, result
 
     results = ExpertResults()
     for expert, attempt in zip(experts, attempt_each(answer, experts), strict=True):

@@ -9,7 +9,7 @@ from beliefvine.messages import Message
 from beliefvine.model.quantities import Node
 from beliefvine.network.evidence import Evidence
 from beliefvine.protocol.source import Source
-from beliefvine.results.summaries import Estimate
+from beliefvine.results.headlines import Headline
 from beliefvine.study.provenance import Origin
 from beliefvine_server.access import Access
 from beliefvine_server.analysis.scenarios import list_scenarios
@@ -21,53 +21,64 @@ _MOST_TARGETS, _MOST_INFLUENCES = 3, 10
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Findings:
     """The nodes under one set of evidence."""
 
-    estimates: dict[str, Estimate]
+    headlines: dict[str, Headline]
     undefined: dict[str, Message]
     evidence_probability: float | None
+    evidence_probability_error: float | None
     weighed_part: str
 
     @classmethod
-    def of(cls, result: ConditionResult) -> "Outcome":
-        estimates = result.without(undefined := result.undefined).estimates()
-        return cls(estimates, undefined, result.evidence_probability, result.weighed_part)
+    def of(cls, result: ConditionResult) -> "Findings":
+        defined = result.without(undefined := result.undefined)
+        return cls(
+            defined.headlines(),
+            undefined,
+            result.evidence_probability,
+            result.evidence_probability_error,
+            result.weighed_part,
+        )
 
 
 @dataclass(frozen=True)
 class Results:
     net: BeliefNet
-    before: Outcome
+    before: Findings
     curves: dict[str, Curves]
     origins: list[Origin]
-    ends: list[Node]  # which influence no other
-    targets: list[Node]  # the last few ends that have causes
-    scenarios: list[tuple[ScenarioView, Attempt[Outcome]]]
+    leading: list[Node]  # the outcomes or, without any, the last few ends that have causes
+    ends: list[Node]  # the outcomes, and then the nodes that influence no other
+    targets: list[Node]  # the first few leading nodes that have causes
+    scenarios: list[tuple[ScenarioView, Attempt[Findings]]]
     sensitivities: list[Attempt[list[Influence]]]  # of the targets
 
 
 def results(access: Access, source: Source) -> Results:
     net = access.source(source)
-    causes = {cause for node in net.model.nodes for cause in node.causes}
-    ends = [node for node in net.model.parents_first if node.id not in causes]
-    targets = [node for node in ends if node.causes][-_MOST_TARGETS:]
+    model = net.model
+    causes = {cause for node in model.nodes for cause in node.causes}
+    outcomes = [model.by_id[id] for id in model.outcomes]
+    others = [node for node in model.parents_first if node.id not in causes and not node.outcome]
+    leading = outcomes or [node for node in others if node.causes][-_MOST_TARGETS:]
+    targets = [node for node in leading if node.causes][:_MOST_TARGETS]
 
-    def given(evidence: Evidence) -> Outcome:
-        return Outcome.of(net.condition(evidence, [node.id for node in ends]))
+    def given(evidence: Evidence) -> Findings:
+        return Findings.of(net.condition(evidence).without(causes - model.outcomes.keys()))
 
     def influences(target: Node) -> list[Influence]:
         return strongest_influences(net.network, target.id)[:_MOST_INFLUENCES]
 
-    before, scenarios = net.condition(), list_scenarios(access, net.model)
-    outcomes = attempt_each(given, [view.evidence for view in scenarios])
+    before, scenarios = net.condition(), list_scenarios(access, model)
     return Results(
         net,
-        Outcome.of(before),
-        before.without({*before.undefined, *net.network.states}).curves(CARD_BINS),
+        Findings.of(before),
+        before.without({*before.undefined, *net.network.states, *model.yes_no}).curves(CARD_BINS),
         origins(access, source),
-        ends,
+        leading,
+        [*outcomes, *others],
         targets,
-        list(zip(scenarios, outcomes, strict=True)),
+        list(zip(scenarios, attempt_each(given, [v.evidence for v in scenarios]), strict=True)),
         attempt_each(influences, targets),
     )
