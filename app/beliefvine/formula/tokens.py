@@ -76,10 +76,23 @@ def tokenise(text: str) -> list[Token]:
                     text=Quoted(shown),
                     place=match.start() + 1,
                 )
-                hints = [Message(_HINTS[match[0]])] if match[0] in _HINTS else []
+                hints = _hints(match[0], tokens[-1] if tokens else None, following)
                 raise FormulaError(Series([fault, *hints], " "))
         tokens.append(Token(kind, match[0], match.start()))
     return tokens
+
+
+def _hints(character: str, before: Token | None, following: re.Match[str] | None) -> list[Message]:
+    is_remainder = following and (following.lastgroup != "sign" or following[0] == "(")
+    if character == "%" and before and before.kind == "number" and not is_remainder:
+        return [
+            Message(
+                "Write a percentage as a fraction: {number}% is {fraction:.12g}.",
+                number=before.text,
+                fraction=float(before.text) / 100,
+            )
+        ]
+    return [Message(_HINTS[character])] if character in _HINTS else []
 
 
 def _kind_of_word(word: str, before: Token | None, following: re.Match[str] | None) -> Kind:
