@@ -217,8 +217,13 @@ def one_in(value: float | None) -> str:
         return ""
     if (odds := float(f"{1 / value:.2g}")) >= 1e15:
         return "under 1 in 1000 trillion"
-    size, name = next(each for each in _LARGE_NUMBERS if odds >= each[0])
-    return f"about 1 in {show(odds / size, 2)}{name}"
+    return f"about 1 in {in_words(odds)}"
+
+
+def in_words(count: float) -> str:
+    """A number of at least 1 to two digits, as `350` or `3.5 million`."""
+    size, name = next(each for each in _LARGE_NUMBERS if count >= each[0])
+    return f"{show(count / size, 2)}{name}"
 
 
 def with_error(value: float | None, error: float | None, *, spread: float | None = None) -> str:

@@ -22,6 +22,12 @@ def grouped(keys: ArrayLike) -> Iterator[tuple[int, Indices]]:
             yield int(ordered[start]), order[start:stop]
 
 
+def runs(flags: ArrayLike) -> list[tuple[int, int]]:
+    """The start and the stop of each run of true flags."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
 def chunks(rows: int, width: int, values: int = VALUES_IN_CACHE) -> list[slice]:
     """Slices of a (rows, width) array, each of about so many `values` and at least one row."""
     step = max(1, values // max(width, 1))

@@ -15,6 +15,8 @@ from beliefvine.messages import Message, NodeId
 from beliefvine.model.outcomes import Outcome
 from beliefvine.numerics.normal import Array
 from beliefvine.results.arguments import as_levels, as_number, as_values
+from beliefvine.results.exceedance import Exceedance
+from beliefvine.results.exceedance_tracing import trace_exceedance
 from beliefvine.results.figures import Figure, chance_of, figures
 from beliefvine.results.headlines import Headline
 from beliefvine.tabular import Column, Tabular
@@ -139,6 +141,17 @@ class NodeResult(Tabular):
 
     def curves(self) -> Curves:
         return self._alone.curves()[self.node]
+
+    def exceedance(self, values: ArrayLike | None = None, *, upper: bool = True) -> Exceedance:
+        """The curve of `P(X > value)`, or else of `P(X <= value)`, down to chances of 10⁻¹².
+
+        By default its `values` suit both this distribution and the one before the evidence.
+        """
+        own = self._alone
+        asked = None if values is None else as_values(values).ravel()
+        results = [own.before, own] if own.evidence else [own]
+        sources = [(each._inference, each.caption) for each in results]
+        return trace_exceedance(own.model, self.node, sources, asked, upper=upper)
 
     def to_dict(self) -> dict[str, Column]:
         return self._alone.to_dict()

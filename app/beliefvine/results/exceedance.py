@@ -1,0 +1,152 @@
+"""The exceedance curve: the chance that a node passes each value, far into one of its tails."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from beliefvine.charts.axis import Axis
+from beliefvine.charts.exceedance import ExceedanceChart
+from beliefvine.charts.rendering import notebook_html
+from beliefvine.messages import Message
+from beliefvine.model.outcomes import ChanceBeyond, Percentile
+from beliefvine.model.quantities import Node
+from beliefvine.numerals import in_words, with_error
+from beliefvine.numerics.normal import Array
+from beliefvine.tabular import Column, Table, Tabular
+
+
+class ReturnLevel(NamedTuple):
+    """The value that is passed in one of `period` cases. NaN if it is not resolved."""
+
+    period: float
+    value: float
+    error: float
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Exceedance(Tabular):
+    """The `chances` that a node is above each of its `values`, or if not `upper` at or below.
+
+    `errors` are standard errors. A chance is NaN where it is not resolved, which `reason` then
+    says, and may be NaN where it is below 10⁻¹². It is 0 only if the event is impossible.
+    """
+
+    node: Node
+    cases: str  # the model's word for what return periods count
+    upper: bool
+    values: Array
+    chances: Array
+    errors: Array
+    reason: Message | None
+    _levels: list[ReturnLevel]
+    _axis: Axis
+    _basis: str
+    _before: "Exceedance | None"
+
+    @property
+    def before(self) -> "Exceedance":
+        """The curve without any evidence, at the same values."""
+        return self._before or self
+
+    @property
+    def return_periods(self) -> Array:
+        """For each value, the number of cases in one of which it is passed: 1 over the chance."""
+        with np.errstate(divide="ignore"):
+            return 1 / self.chances
+
+    @property
+    def return_levels(self) -> Table:
+        """The values that are passed in one of 10, 100, … 10¹² cases, with standard errors."""
+        periods, values, errors = np.transpose(self._levels)
+        columns = {"return period": periods, "value": values, "standard error": errors}
+        if self._before:
+            _, columns["value before"], columns["error before"] = np.transpose(self._before._levels)
+        return Table(columns, self.caption)
+
+    @property
+    def event(self) -> str:
+        return "above" if self.upper else "at or below"
+
+    @property
+    def caption(self) -> str:
+        title = f"{self.node.title} ({self.node.unit})" if self.node.unit else self.node.title
+        reasons = [str(each) for each in self.reasons]
+        return " ".join(
+            [
+                f"The chance that {title} is {self.event} each value.",
+                f"A return period counts {self.cases}.",
+                self._basis,
+                *reasons,
+            ]
+        )
+
+    def to_dict(self) -> dict[str, Column]:
+        columns: dict[str, Column] = {
+            "value": self.values,
+            "chance": self.chances,
+            "standard error": self.errors,
+            "return period": self.return_periods,
+        }
+        if before := self._before:
+            columns |= {"chance before": before.chances, "error before": before.errors}
+        return columns
+
+    @property
+    def curves(self) -> list["Exceedance"]:
+        """The one before the evidence, if there is any, and this one."""
+        return [self._before, self] if self._before else [self]
+
+    @property
+    def reasons(self) -> list[Message]:
+        """What is left out of any of the `curves`."""
+        return [each.reason for each in self.curves if each.reason]
+
+    def chart(self, thresholds: Sequence[float] = ()) -> ExceedanceChart:
+        """It marks these `thresholds`, and the outcome's limits on this side."""
+        order = np.argsort(self.values)
+        tails = {
+            role: (each.chances[order], each.errors[order])
+            for role, each in zip(["before", "after"], self.curves, strict=False)
+        }
+        limits = limits_of(self.node, upper=self.upper)
+        return ExceedanceChart.of(self._axis, self.values[order], tails, limits, thresholds)
+
+    def levels_in_words(self) -> list[list[str]]:
+        """A row for each return period, with the value of each of the `curves`."""
+        periods = [in_words(level.period) for level in self._levels]
+        columns = [periods, *(_in_words(each._levels) for each in self.curves)]
+        return list(map(list, zip(*columns, strict=True)))
+
+    def _repr_html_(self) -> str:
+        return notebook_html("exceedance", found=self)
+
+
+def _in_words(levels: Sequence[ReturnLevel]) -> list[str]:
+    """With the digits that tell each value from the one before, up to six."""
+    values = np.array([level.value for level in levels])
+    steps = np.abs(np.diff(values, prepend=values[1]))
+    spreads = np.where(steps > 0, np.maximum(10 * steps, 1e-3 * np.abs(values)), 0)
+    return [
+        "not resolved" if np.isnan(value) else with_error(value, error, spread=float(spread))
+        for (_, value, error), spread in zip(levels, spreads, strict=True)
+    ]
+
+
+def limits_of(node: Node, *, upper: bool) -> list[float]:
+    """The numbers that an outcome states the chance of being above, or else below."""
+    return [
+        each.limit
+        for each in (node.outcome.statistics if node.outcome else ())
+        if isinstance(each, ChanceBeyond) and not isinstance(each.limit, str)
+        if (each.side == "above") == upper
+    ]
+
+
+def tails_of_interest(node: Node) -> list[bool]:
+    """Whether each tail that an outcome's statistics ask about is the upper one, which is usual."""
+    stated = node.outcome.statistics if node.outcome else ()
+    sides = [upper for upper in (True, False) if limits_of(node, upper=upper)]
+    levels = [each.level for each in stated if isinstance(each, Percentile)]
+    return sides or [not (levels and min(levels) < 0.5 and max(levels) <= 0.5)]
