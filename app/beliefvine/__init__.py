@@ -23,6 +23,7 @@ from beliefvine.errors import (
 )
 from beliefvine.io.native.errors import DamagedArchiveError, FingerprintError
 from beliefvine.model.gaps import IncompleteError
+from beliefvine.network.evidence import Measurement
 from beliefvine.public.building import Node, build
 from beliefvine.public.classical import ExpertStudy, load_study
 from beliefvine.public.files import NotApprovedWarning, load, save
@@ -50,6 +51,7 @@ __all__ = [
     "FittedNet",
     "IncompleteError",
     "InvalidInputError",
+    "Measurement",
     "Node",
     "NodeResult",
     "NotApprovedWarning",

@@ -55,9 +55,10 @@ class BeliefNet:
 
     Methods name nodes by their ids. `copula` is `"normal"` or `"frank"`. `evidence` maps a node to:
 
-    - a value, such as `12`, or `1` or `0` for a formula that is true or false;
+    - a value, such as `12`, or `True` or `False` for a yes/no formula;
     - a state's name;
-    - an interval with its ends, such as `(8, 12)`, `(8, None)` or `{"low": 8}`.
+    - an interval with its ends, such as `(8, 12)`, `(8, None)` or `{"low": 8}`;
+    - a measurement with a normal error, such as `{"value": 12, "sd": 0.5}`.
     """
 
     model: Model

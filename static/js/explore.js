@@ -3,7 +3,7 @@
 import { go, onRedraw, parameters, settle } from "./address.js";
 import { startGraph } from "./graph.js";
 
-const PARTS = ["is", "from", "to"];
+const PARTS = ["is", "sd", "from", "to"];
 
 // Where the address names no source the server picks one, which must then stay.
 if (!parameters().has("source")) history.replaceState(null, "", `?${new URLSearchParams([["source", document.querySelector("#source [selected]").value], ...parameters()])}`);
@@ -83,14 +83,16 @@ document.addEventListener("submit", (event) => event.target.id === "observe" && 
 document.addEventListener("change", ({ target }) => {
   const { form } = target;
   if (form?.id !== "observe") return;
-  const given = {};
-  for (const part of PARTS) {
-    const field = form.elements[part];
-    settle(field, field.value);
-    // A value replaces an interval, and the other way round.
-    if ((part === "is") === (target.name === "is")) given[part] = field.value.trim();
-  }
-  observe(form.dataset.node, given);
+  const { node } = form.dataset;
+  const fields = PARTS.map((part) => form.elements[part]).filter(Boolean);
+  // A value, with any error, replaces an interval, and the other way round.
+  const isValue = ({ name }) => ["is", "sd"].includes(name);
+  const given = Object.fromEntries(fields.filter((field) => isValue(field) === isValue(target)).map(({ name, value }) => [name, value.trim()]));
+  // Half a measurement waits for its other half, and one that loses a half that it needs is dropped.
+  const isHalf = given.is ? !given.sd && form.elements.sd?.required : given.sd;
+  if (isHalf && given[target.name]) return;
+  for (const field of fields) settle(field, field.value);
+  observe(node, isHalf ? {} : given);
 });
 
 // A batch's predictions stay only while the page shows the file, target, source and numbers behind them.

@@ -50,7 +50,7 @@ def test_an_infinite_moment_is_null(analyst):
         ('{"evidence": {"a": NaN}}', "In evidence, a: this must be a finite number"),
         ('{"evidence": {"a": {"low": Infinity}}}', "finite number"),
         ('{"evidence": {"a": "0.5"}}', "it has no named states, so give a number"),
-        ('{"evidence": {"a": true}}', "valid number"),
+        ('{"evidence": {"a": true}}', "give a number"),
         (
             '{"evidence": {"a": 7}}',
             "Evidence on 'a': 7 is impossible, as the node lies between 0 and 1",

@@ -9,7 +9,7 @@ from beliefvine.errors import InvalidInputError
 from beliefvine.inference.gaussian.conditional import ConditionalNormal
 from beliefvine.marginals import Distribution, Normal, Truncated
 from beliefvine.messages import Message, NodeId
-from beliefvine.network.evidence import Evidence, Interval
+from beliefvine.network.evidence import Evidence, Interval, Measurement
 from beliefvine.network.network import Network
 from beliefvine.network.observed import ObservedNodes
 from beliefvine.numerics.normal import Array
@@ -64,6 +64,13 @@ def condition_on_values(
             raise InvalidInputError(
                 "{analysis} takes values as evidence, but {node} has an interval. Give it a value, "
                 "or leave it out.",
+                analysis=method,
+                node=NodeId(name),
+            )
+        if isinstance(observation, Measurement):
+            raise InvalidInputError(
+                "{analysis} takes exact values as evidence, but {node} is measured with an error. "
+                "Leave out the error, or the measurement.",
                 analysis=method,
                 node=NodeId(name),
             )

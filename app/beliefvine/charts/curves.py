@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from beliefvine.charts.axis import Axis
-from beliefvine.network.evidence import Observation, ends_of
+from beliefvine.network.evidence import Measurement, Observation, ends_of
 from beliefvine.numerics.normal import Array
 
 CARD_BINS, LARGE_BINS = 50, 200
@@ -17,6 +17,14 @@ class Line(NamedTuple):
     role: str  # "before", "after" or "other"
     name: str
     path: str
+
+
+class Reading(NamedTuple):
+    """A measurement's places along the axis: one standard deviation to each side, and its value."""
+
+    start: float
+    end: float
+    value: float | None  # None if that is off the axis
 
 
 @dataclass(frozen=True)
@@ -34,10 +42,18 @@ class Curves:
     @property
     def band(self) -> tuple[float, float] | None:
         """Where the observation starts and ends along the axis."""
-        if self.observed is None or isinstance(self.observed, str):
+        if self.observed is None or isinstance(self.observed, str | Measurement):
             return None
         low, high = ends_of(self.observed)
         return self.axis.place(low), self.axis.place(high)
+
+    @property
+    def reading(self) -> Reading | None:
+        if not isinstance(self.observed, Measurement):
+            return None
+        axis, value, sd = self.axis, self.observed.value, self.observed.sd
+        place = axis.place(value) if axis.low <= value <= axis.high else None
+        return Reading(axis.place(value - sd), axis.place(value + sd), place)
 
     def lines(self, kind: Literal["density", "cdf"]) -> list[Line]:
         named = [("before", "", self.before), *(("other", *each) for each in self.others.items())]

@@ -16,14 +16,22 @@ def observation_in_words(
     unit: str = "",
     states: Sequence[str] = (),
     values: Sequence[float] | None = None,
+    is_yes_no: bool = False,
 ) -> str:
-    """What follows a node's label, such as `= 3 m`. States count by their `values`, or from 0."""
+    """What follows a node's label, such as `= 3 m`. States count by their `values`, or from 0.
+
+    The label of a yes/no formula takes a colon first, as in `Dike breaches: yes`.
+    """
     if isinstance(seen, str):
         return f"= {seen}"
     if isinstance(seen, Measurement):
         value, sd = show(seen.value, 12), show(seen.sd, 12)
         return with_unit(str(Message("measured as {value} ± {sd}", value=value, sd=sd)), unit)
     low, high = ends_of(seen)
+    if is_yes_no and (
+        answers := [word for x, word in enumerate(("no", "yes")) if low <= x <= high]
+    ):
+        return str(Series(answers, " or "))
     numbered = zip(values or range(len(states)), states, strict=True)
     if chosen := [state for number, state in numbered if low <= number <= high]:
         return f"= {Series(chosen, ' or ')}"
@@ -43,8 +51,9 @@ def evidence_in_words(model: Model, evidence: Evidence) -> str:
     def in_words(id: str, seen: Observation) -> str:
         if (node := model.by_id.get(id)) is None:
             return f"{id} {observation_in_words(seen)}"
-        words = observation_in_words(seen, node.unit, node.states, node.state_values)
-        return f"{node.title} {words}"
+        is_yes_no = id in model.yes_no
+        words = observation_in_words(seen, node.unit, node.states, node.state_values, is_yes_no)
+        return f"{node.title}{':' if is_yes_no else ''} {words}"
 
     return "; ".join(in_words(id, seen) for id, seen in evidence.items())
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Annotated, LiteralString, NamedTuple, Self
 
 import numpy as np
-from pydantic import Discriminator, Tag, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from beliefvine.errors import InvalidInputError
 from beliefvine.marginals import Distribution, Ordinal, WithAtoms
@@ -44,8 +44,8 @@ class Interval(Value):
 class Measurement(Value):
     """A reading of a node with a normal error, which has the standard deviation `sd`."""
 
-    value: Number
-    sd: Positive
+    value: Number = Field(description="The reading, in the node's unit")
+    sd: Positive = Field(description="The standard deviation of its error, in the same unit")
 
     @model_validator(mode="before")
     @classmethod
@@ -87,12 +87,17 @@ def _kind(given: object) -> str:
         return "measurement"
     if isinstance(given, dict | Interval):
         return "interval"
-    return "state" if isinstance(given, str) else "value"
+    return "state" if isinstance(given, str | bool) else "value"
+
+
+def _as_word(given: object) -> object:
+    """A word can only be taken for what it says, whereas 1 could be the position of any state."""
+    return ("yes" if given else "no") if isinstance(given, bool) else given
 
 
 Observation = Annotated[
     Annotated[Number, Tag("value")]
-    | Annotated[Line, Tag("state")]
+    | Annotated[Line, BeforeValidator(_as_word, json_schema_input_type=Line | bool), Tag("state")]
     | Annotated[Interval, Tag("interval")]
     | Annotated[Measurement, Tag("measurement")],
     Discriminator(_kind),
@@ -108,7 +113,7 @@ def check_measurable(node: str, *, is_ordinal: bool, is_yes_no: bool) -> None:
     if is_ordinal:
         raise _refusal(node, "it has states, which cannot be measured with an error. Give a state")
     if is_yes_no:
-        raise _refusal(node, "it is yes or no, which cannot be measured with an error. Give either")
+        raise _refusal(node, "it is yes or no, which cannot be measured with an error")
 
 
 def by_position(node: str, seen: Observation, values: StateValues | None) -> Observation:

@@ -17,6 +17,7 @@ from beliefvine.errors import InvalidInputError
 from beliefvine.inference.infer import Copula
 from beliefvine.messages import NodeId, Quoted, Series
 from beliefvine.model.model import Model
+from beliefvine.model.observations import checked_observation
 from beliefvine.network.evidence import Evidence, Interval, Measurement, Observation, is_measurement
 from beliefvine.numerics.normal import Array
 
@@ -53,9 +54,10 @@ def as_evidence(model: Model, given: Any, *, has_gaps: bool = False) -> Evidence
         if has_gaps and _is_missing(seen):
             continue
         try:
-            evidence[node] = _observation(node, seen, model.formulas)
+            observation = _observation(node, seen, model.formulas)
         except InvalidInputError as refusal:
             raise refusal.within("Evidence on {node}: {reason}", node=NodeId(node)) from None
+        evidence[node] = checked_observation(model, node, observation)
     return evidence
 
 
@@ -71,8 +73,9 @@ def _observation(node: str, seen: Any, formulas: Container[str]) -> Observation:
             return as_number(int(seen) if node in formulas and _is_boolean(seen) else seen)
         except InvalidInputError:
             raise InvalidInputError(
-                "Give a finite number, a state's name, or an interval such as (20, 30) or "
-                "(20, None), and not {given}. Several states are an interval of their numbers.",
+                "Give a finite number, a state's name, an interval such as (20, 30) or (20, None), "
+                "or a measurement such as {{'value': 20, 'sd': 2}}, and not {given}. Several "
+                "states are an interval of their numbers.",
                 given=_shown(seen),
             ) from None
     if is_measurement(seen):

@@ -84,11 +84,14 @@ def scenario_changes(
 
     def observed(key: str, seen: Observation, terms: str) -> str:
         """An observation in the unit or states that it was saved in, as they are now worded."""
-        nodes = [node for model in models if (node := model.by_key.get(key))]
+        having = [model for model in models if key in model.by_key]
+        nodes = [model.by_key[key] for model in having]
         fitting = next((node for node in nodes if node.meaning.terms == terms), None)
         unit, states = (fitting.unit, fitting.states) if fitting else ("", ())
         title = nodes[0].title if nodes else "a deleted node"
-        return f"{title} {observation_in_words(seen, unit, states)}"
+        is_yes_no = {model.by_key[key].id in model.yes_no for model in having} == {True}
+        words = observation_in_words(seen, unit, states, is_yes_no=is_yes_no)
+        return f"{title}{':' if is_yes_no else ''} {words}"
 
     def described(scenarios: Iterable[SavedScenario]) -> dict[str, object]:
         return {

@@ -3,6 +3,7 @@
 from beliefvine.errors import InvalidInputError
 from beliefvine.messages import NodeId, Series
 from beliefvine.model.model import Model
+from beliefvine.model.observations import checked_evidence
 from beliefvine.model.quantities import Node
 from beliefvine.network.evidence import (
     Evidence,
@@ -29,7 +30,7 @@ class SavedScenario(Value):
 
     @classmethod
     def of(cls, number: int, name: str, model: Model, evidence: Evidence) -> "SavedScenario":
-        model.check_ids(evidence)
+        evidence = checked_evidence(model, evidence)
         nodes = [model.by_id[id] for id in evidence]
         return cls(
             number=number,
@@ -48,7 +49,8 @@ class SavedScenario(Value):
                     "It was saved when {id} had another unit, or other states.", id=NodeId(node.id)
                 )
         nodes = [model.by_key[key] for key in self.evidence]
-        return {node.id: _as_named(node, self.evidence[node.key]) for node in nodes}
+        named = {node.id: _as_named(node, self.evidence[node.key]) for node in nodes}
+        return checked_evidence(model, named)  # a measured formula may have become yes/no
 
 
 def _as_kept(node: Node, seen: Observation) -> Observation:

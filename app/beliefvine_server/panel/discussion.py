@@ -1,4 +1,5 @@
-from beliefvine.network.evidence import Evidence
+from beliefvine.model.observations import checked_evidence
+from beliefvine.network.evidence import Evidence, Measurement
 from beliefvine.network.network import Network
 from beliefvine.progress import tracked
 from beliefvine.protocol.questions import question_id
@@ -8,11 +9,12 @@ from beliefvine_server.access import Access
 from beliefvine_server.panel.schemas import Discussion
 
 # Arcs times nodes, among the ancestors of the target and the evidence.
-_LARGEST_AWAITED, _LARGEST_AWAITED_WITH_FORMULAS = 250_000, 2_500
+_LARGEST_AWAITED, _LARGEST_AWAITED_IF_SAMPLED = 250_000, 2_500
 
 
 def what_to_discuss(access: Access, target: str, evidence: Evidence) -> list[Discussion]:
     pooled = access.source(Source.POOL).network
+    evidence = checked_evidence(access.model, evidence)
     track = iter if _is_awaited(pooled, target, evidence) else tracked
     found = rank_disagreements(pooled, access.study.pool, target, evidence, track)
     nodes = access.model.by_id
@@ -36,6 +38,6 @@ def _is_awaited(pooled: Network, target: str, evidence: Evidence) -> bool:
     """
     involved = pooled.ancestry([target, *evidence])
     size = sum(map(len, involved.arcs.values())) * len(involved.arcs)
-    if involved.formulas:
-        return size <= _LARGEST_AWAITED_WITH_FORMULAS
+    if involved.formulas or any(isinstance(seen, Measurement) for seen in evidence.values()):
+        return size <= _LARGEST_AWAITED_IF_SAMPLED
     return size <= _LARGEST_AWAITED or not evidence  # without any, no arc is tried

@@ -13,6 +13,7 @@ from beliefvine.errors import ConflictError, NotFoundError
 from beliefvine.inference.infer import Copula
 from beliefvine.io.tables.predictions import Predictions
 from beliefvine.model.evidence_wording import evidence_in_words
+from beliefvine.model.observations import checked_evidence
 from beliefvine.protocol.source import Source
 from beliefvine_server.access import Access, memberships
 from beliefvine_server.analysis.batch import read_cases
@@ -43,6 +44,7 @@ KINDS: dict[str, runner.Work] = {
 def start_job(access: Access, queue: Queue, request: SampleRequest | TablesRequest) -> JobRecord:
     net = access.source(request.source)
     if isinstance(request, SampleRequest):
+        request = request.replace(evidence=checked_evidence(net.model, request.evidence))
         frozen, chunks = sample.plan(net.network, request, access.settings)
         given = evidence_in_words(net.model, request.evidence)
         return _start(access, queue, net, request, frozen, chunks, given)

@@ -1,8 +1,11 @@
-"""Evidence as an address holds it: `sleep.is=5&duty.to=9`."""
+"""Evidence as an address holds it: `sleep.is=5&duty.to=9`, and `sleep.sd=0.5` for an error."""
+
+from functools import partial
 
 from beliefvine.errors import InvalidInputError
 from beliefvine.messages import NodeId, Quoted, Series
 from beliefvine.model.model import Model
+from beliefvine.model.observations import checked_observation, read_measurement
 from beliefvine.network.evidence import (
     Evidence,
     Interval,
@@ -11,46 +14,56 @@ from beliefvine.network.evidence import (
     by_position,
     by_value,
 )
-from beliefvine.numerals import exact
+from beliefvine.numerals import exact, read_number
 from beliefvine_server.web.forms import Fields
+
+_PARTS = "is", "sd", "from", "to"
 
 
 def evidence_fields(form: Fields) -> dict[str, str]:
-    endings = (".is", ".from", ".to")
+    endings = tuple(f".{part}" for part in _PARTS)
     return {name: text for name, text in form.items() if name.endswith(endings) and text.strip()}
 
 
 def read_evidence(model: Model, form: Fields) -> Evidence:
     evidence: dict[str, Observation] = {}
     for name in dict.fromkeys(field.rpartition(".")[0] for field in evidence_fields(form)):
-        unit, states = (node.unit, node.states) if (node := model.by_id.get(name)) else ("", ())
         try:
-            value, low, high = (
-                _state_number(states, form[field]) if states else form.optional_number(field, unit)
-                for field in (f"{name}.{part}" for part in ("is", "from", "to"))
-            )
-            if value is not None and (low, high) != (None, None):
-                raise InvalidInputError("Give a value or an interval, not both.")
-            if states and value is None and low == high:
-                value = low
-            if value is None:
-                interval = Interval.parse({"low": low, "high": high})
-                evidence[name] = by_value(interval, node.state_values if node else None)
-            else:
-                evidence[name] = states[int(value)] if states else value
+            seen = _observation(model, name, *(form[f"{name}.{part}"].strip() for part in _PARTS))
         except InvalidInputError as refusal:
             raise InvalidInputError(
                 "Evidence on {node}: {reason}", node=NodeId(name), reason=refusal.message
             ) from None
+        evidence[name] = checked_observation(model, name, seen) if name in model.by_id else seen
     return evidence
 
 
-def _state_number(states: tuple[str, ...], text: str) -> float | None:
-    if text.strip() and text.strip() not in states:
+def _observation(model: Model, id: str, value: str, sd: str, low: str, high: str) -> Observation:
+    unit, states = (node.unit, node.states) if (node := model.by_id.get(id)) else ("", ())
+
+    def read(text: str) -> float:
+        return _state_number(states, text) if states else read_number(text, unit=unit)
+
+    if value and (low or high):
+        raise InvalidInputError("Give a value or an interval, not both.")
+    if sd:
+        return read_measurement(value, sd, unit, partial(read_number, unit=unit))
+    if states and low == high:
+        value = value or low
+    if not value:
+        ends = {end: read(text) for end, text in {"low": low, "high": high}.items() if text}
+        return by_value(Interval.parse(ends), node.state_values if node else None)
+    if id in model.yes_no and value.isalpha():
+        return value
+    return states[int(read(value))] if states else read(value)
+
+
+def _state_number(states: tuple[str, ...], text: str) -> float:
+    if text not in states:
         raise InvalidInputError(
             "There is no state {state}. It has {states}.", state=Quoted(text), states=Series(states)
         )
-    return float(states.index(text.strip())) if text.strip() else None
+    return float(states.index(text))
 
 
 def evidence_query(model: Model, evidence: Evidence) -> dict[str, str]:

@@ -12,9 +12,10 @@ from beliefvine.io.tables.spreadsheet import plain_name
 from beliefvine.marginals import WithAtoms
 from beliefvine.messages import NodeId, Quoted, Series
 from beliefvine.model.model import Model
+from beliefvine.model.observations import checked_observation, read_measurement
 from beliefvine.model.quantities import Node
 from beliefvine.network.evidence import Evidence, Interval, Observation
-from beliefvine.numerals import read_cell
+from beliefvine.numerals import DecimalMark, decimal_mark, read_cell
 
 CAPTIONS = ("case", "name", "id", "row", "scenario", "note", "remark", "comment")
 _INTERVAL = re.compile(
@@ -23,6 +24,7 @@ _INTERVAL = re.compile(
     re.I,
 )
 _DASHED = re.compile(r"([-−]?[\d.,]+) ?[-–—−] ?([-−]?[\d.,]+)")
+_PLUS_MINUS = re.compile(r"±|\+ ?/? ?[-–−]")
 _STEP = 1e-11  # relative, and beyond the rounding that evidence on a formula allows for
 
 
@@ -42,7 +44,8 @@ def read_evidence_table(
 ) -> EvidenceTable:
     """Reads a CSV or xlsx file.
 
-    A cell is empty, a number, a state, or an interval such as `3 to 5`, `above 3` or `at most 5`.
+    A cell is empty, a number, a state, `yes` or `no`, a measurement such as `12 ± 0.5`, or an
+    interval such as `3 to 5`, `above 3` or `at most 5`.
     """
     cells = read_cells(name, content, most_bytes)
     if len(cells.lines) > most_rows:
@@ -54,13 +57,14 @@ def read_evidence_table(
         )
     nodes, rows = _columns(model, cells), list[Evidence]()
     states = {column: set(map(str.casefold, node.states)) for column, node in nodes.items()}
+    marks = {column: _decimal_in(cells, column) for column in nodes}
     for row, (_, texts) in enumerate(cells.rows()):
         evidence: dict[str, Observation] = {}
         for column, node in nodes.items():
             text = texts[column]
             if text.casefold() in states[column] or text.casefold() not in MISSING:
                 try:
-                    evidence[node.id] = _observation(node, text, cells)
+                    evidence[node.id] = _cell(model, node, text, marks[column])
                 except InvalidInputError as refusal:
                     place = cells.place(row, column)
                     raise InvalidInputError(
@@ -100,15 +104,31 @@ def _columns(model: Model, cells: Cells) -> dict[int, Node]:
     return columns
 
 
-def _observation(node: Node, text: str, cells: Cells) -> Observation:
+def _decimal_in(cells: Cells, column: int) -> DecimalMark:
+    """The mark that a column's measurements show, or else that of the file's plain numbers."""
+    parts = (_PLUS_MINUS.split(text) for text in cells.columns[column].to_pylist())
+    return decimal_mark(x for each in parts if len(each) == 2 for x in each) or cells.decimal
+
+
+def _cell(model: Model, node: Node, text: str, mark: DecimalMark) -> Observation:
+    is_word = node.id in model.yes_no and text.isalpha()
+    return checked_observation(model, node.id, text if is_word else _observation(node, text, mark))
+
+
+def _observation(node: Node, text: str, mark: DecimalMark) -> Observation:
+    def read(part: str) -> float:
+        return read_cell(part.strip(), mark, node.unit)
+
     def number(part: str | None) -> float | None:
-        return read_cell(part.strip(), cells.decimal, node.unit) if part else None
+        return read(part) if part else None
 
     if node.states:
         alike = [state for state in node.states if folded(state) == folded(text)]
         if alike or not node.state_values:
             return alike[0] if len(alike) == 1 else text
     text = text.replace("\N{NO-BREAK SPACE}", " ")
+    if len(parts := _PLUS_MINUS.split(text)) == 2:
+        return read_measurement(parts[0], parts[1], node.unit, read)
     if ends := _INTERVAL.fullmatch(text):
         low, _, high = (ends["low"] or "").partition(" to ")
         start, end = number(low), number(high or ends["high"])
@@ -128,4 +148,4 @@ def _observation(node: Node, text: str, cells: Cells) -> Observation:
             text=Quoted(text),
             interval=Quoted(" to ".join(dashed.groups())),
         )
-    return read_cell(text, cells.decimal, node.unit)
+    return read(text)
