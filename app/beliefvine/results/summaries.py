@@ -56,6 +56,11 @@ class Estimate:
     reason: Annotated[Message | None, if_any("Why any of these numbers is null")] = None
 
     @property
+    def has_range(self) -> bool:
+        """Whether its quantiles differ, unlike those of a loss that is nearly always 0."""
+        return len(set(self.quantiles)) > 1
+
+    @property
     def non_finite_share(self) -> float:
         """The share of a formula's results that are left out."""
         return self.sampling.non_finite / self.sampling.samples if self.sampling else 0.0
