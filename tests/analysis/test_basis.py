@@ -36,6 +36,7 @@ def test_every_result_for_a_source_lists_its_open_ranges(analyst, study):
         api.post(f"{model}/condition", json=pool),
         api.post(f"{model}/condition/batch", json=pool | {"rows": [{}]}),
         api.post(f"{model}/curve", json=cost),
+        api.post(f"{model}/exceedance", json=cost),
         api.post(f"{model}/sensitivity", json=cost),
         api.post(f"{model}/kurtosis", json=cost | {"betas": [1]}),
         api.get(f"{model}/correlations", params=pool),

@@ -67,6 +67,7 @@ _ROUTES = {
         GET api~/scenarios
         GET api~/scenarios/comparison
         POST api~/curve
+        POST api~/exceedance
         POST api~/kurtosis
         POST api~/gaussian
         POST api~/compare

@@ -40,7 +40,7 @@ class Exceedance(Tabular):
     chances: Array
     errors: Array
     reason: Message | None
-    _levels: list[ReturnLevel]
+    levels: list[ReturnLevel]  # the rows of `return_levels`
     _axis: Axis
     _basis: str
     _before: "Exceedance | None"
@@ -59,10 +59,10 @@ class Exceedance(Tabular):
     @property
     def return_levels(self) -> Table:
         """The values that are passed in one of 10, 100, … 10¹² cases, with standard errors."""
-        periods, values, errors = np.transpose(self._levels)
+        periods, values, errors = np.transpose(self.levels)
         columns = {"return period": periods, "value": values, "standard error": errors}
         if self._before:
-            _, columns["value before"], columns["error before"] = np.transpose(self._before._levels)
+            _, columns["value before"], columns["error before"] = np.transpose(self._before.levels)
         return Table(columns, self.caption)
 
     @property
@@ -115,8 +115,8 @@ class Exceedance(Tabular):
 
     def levels_in_words(self) -> list[list[str]]:
         """A row for each return period, with the value of each of the `curves`."""
-        periods = [in_words(level.period) for level in self._levels]
-        columns = [periods, *(_in_words(each._levels) for each in self.curves)]
+        periods = [in_words(level.period) for level in self.levels]
+        columns = [periods, *(_in_words(each.levels) for each in self.curves)]
         return list(map(list, zip(*columns, strict=True)))
 
     def _repr_html_(self) -> str:
@@ -124,10 +124,10 @@ class Exceedance(Tabular):
 
 
 def _in_words(levels: Sequence[ReturnLevel]) -> list[str]:
-    """With the digits that tell each value from the one before, up to six."""
+    """With the digits that tell each value from the one before, up to eight."""
     values = np.array([level.value for level in levels])
     steps = np.abs(np.diff(values, prepend=values[1]))
-    spreads = np.where(steps > 0, np.maximum(10 * steps, 1e-3 * np.abs(values)), 0)
+    spreads = np.where(steps > 0, np.maximum(10 * steps, 1e-5 * np.abs(values)), 0)
     return [
         "not resolved" if np.isnan(value) else with_error(value, error, spread=float(spread))
         for (_, value, error), spread in zip(levels, spreads, strict=True)

@@ -69,4 +69,4 @@ def jumps(tail: Tail) -> NDArray[np.bool_]:
     chances, following = tail.chances, np.append(tail.chances[1:], np.nan)
     larger = np.maximum(chances, following)
     change = np.abs(chances - following)
-    return (larger > NEGLIGIBLE) & (change > _LEAST_JUMP * larger)
+    return (larger > CHANCES[-1]) & (change > _LEAST_JUMP * larger)

@@ -83,7 +83,7 @@ def trace_exceedance(
             chances=tail.chances[kept],
             errors=tail.errors[kept],
             reason=Message(template, where=Series(gaps, last=" or ", most=3)) if gaps else None,
-            _levels=list(map(ReturnLevel._make, rows)),
+            levels=list(map(ReturnLevel._make, rows)),
             _axis=axis,
             _basis=basis,
             _before=curve,

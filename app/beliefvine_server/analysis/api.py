@@ -9,7 +9,8 @@ from beliefvine.public.files import network_file
 from beliefvine.results.condition import copula_in_words
 from beliefvine.study.provenance import Origin
 from beliefvine.study.study import Fill
-from beliefvine_server.analysis import batch, scenarios, sensitivity, service, tails
+from beliefvine_server.analysis import batch, exceedance, scenarios, sensitivity, service, tails
+from beliefvine_server.analysis.exceedance import ExceedanceRequest, ExceedanceResult
 from beliefvine_server.analysis.schemas import (
     BatchRequest,
     BatchResult,
@@ -139,6 +140,16 @@ def read_curve(access: AsMember, request: CurveRequest) -> Curve:
     net = access.source(request.source)
     result = net.condition(request.evidence, request.target, copula=request.copula)
     return Curve.of(net, result[request.target].curves())
+
+
+@router.post("/exceedance")
+def read_exceedance(access: AsMember, request: ExceedanceRequest) -> ExceedanceResult:
+    """The chance that one node passes each value, down to 1e-12, before and given the evidence.
+
+    It comes with standard errors, and as return periods. A node whose states are not numbers has
+    no such curve.
+    """
+    return exceedance.exceedance(access.source(request.source), request)
 
 
 @router.post("/kurtosis")

@@ -71,6 +71,10 @@ EXAMPLES: dict[str, dict[str, Any]] = {
     "answer": _ANSWERS,
     "edit_expert": {"Their field": {"assigned": ["failures", "wear", "upkeep", "vibration"]}},
     "edit_pool": {"By performance": {"revision": 15, "weights": "global", "optimise": True}},
+    "read_exceedance": {
+        "The upper tail": {"evidence": _EVIDENCE, "target": "wear"},
+        "The lower one, at two values": {"target": "wear", "upper": False, "values": [0, 0.5]},
+    },
     "condition": {
         "The team's numbers": {"evidence": _EVIDENCE, "targets": ["wear", "cost"]},
         "The pool": {"source": "pool", "evidence": {"upkeep": "poor"}, "thresholds": {"wear": 3}},

@@ -9,6 +9,7 @@ from beliefvine.messages import Message
 from beliefvine.model.quantities import Node
 from beliefvine.network.evidence import Evidence
 from beliefvine.protocol.source import Source
+from beliefvine.results.exceedance import Exceedance, tails_of_interest
 from beliefvine.results.headlines import Headline
 from beliefvine.study.provenance import Origin
 from beliefvine_server.access import Access
@@ -18,6 +19,7 @@ from beliefvine_server.errors import Attempt, attempt_each
 from beliefvine_server.provenance import origins
 
 _MOST_TARGETS, _MOST_INFLUENCES = 3, 10
+_MOST_TAILS = 6
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ class Results:
     targets: list[Node]  # the first few leading nodes that have causes
     scenarios: list[tuple[ScenarioView, Attempt[Findings]]]
     sensitivities: list[Attempt[list[Influence]]]  # of the targets
+    tails: list[tuple[Node, bool]]  # of the continuous outcomes, with whether each is the upper one
+    exceedances: list[Attempt[Exceedance]]  # of the first few tails
 
 
 def results(access: Access, source: Source) -> Results:
@@ -70,6 +74,12 @@ def results(access: Access, source: Source) -> Results:
     def influences(target: Node) -> list[Influence]:
         return strongest_influences(net.network, target.id)[:_MOST_INFLUENCES]
 
+    def exceedance(tail: tuple[Node, bool]) -> Exceedance:
+        node, upper = tail
+        return before[node.id].exceedance(upper=upper)
+
+    continuous = [node for node in outcomes if not node.states and node.id not in model.yes_no]
+    tails = [(node, upper) for node in continuous for upper in tails_of_interest(node)]
     before, scenarios = net.condition(), list_scenarios(access, model)
     return Results(
         net,
@@ -81,4 +91,6 @@ def results(access: Access, source: Source) -> Results:
         targets,
         list(zip(scenarios, attempt_each(given, [v.evidence for v in scenarios]), strict=True)),
         attempt_each(influences, targets),
+        tails,
+        attempt_each(exceedance, tails[:_MOST_TAILS]),
     )

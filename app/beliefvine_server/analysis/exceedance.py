@@ -1,0 +1,92 @@
+"""A node's exceedance curve, as the API gives it."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from beliefvine import BeliefNet
+from beliefvine.messages import Message
+from beliefvine.results.exceedance import Exceedance
+from beliefvine.results.resolution import known
+from beliefvine.results.summaries import listed
+from beliefvine.values import Line, Number
+from beliefvine_server.inquiries import Basis, EvidenceRequest, basis_of
+
+_MOST_VALUES = 1000
+
+
+class ExceedanceRequest(EvidenceRequest):
+    target: Line
+    upper: bool = Field(
+        default=True, description="For the chance above each value, and otherwise at or below it"
+    )
+    values: Annotated[tuple[Number, ...], Field(min_length=1, max_length=_MOST_VALUES)] | None = (
+        Field(default=None, description="By default a rising grid that reaches chances of 1e-12")
+    )
+
+
+class ReturnLevel(BaseModel):
+    period: float = Field(description="A number of `cases`: 10, 100, and so on to 1e12")
+    value: float | None = Field(description="It is passed in one of them. Null if not resolved")
+    error: float | None = Field(description="The standard error of the value")
+
+
+class ExceedanceCurve(BaseModel):
+    chances: list[float | None] = Field(
+        description="For each of `values`. 0 means impossible. Null where it is not resolved, "
+        "and it may be null below 1e-12"
+    )
+    errors: list[float | None] = Field(description="Their standard errors, which are 0 if exact")
+    return_periods: list[float | None] = Field(
+        description="1 over each chance, in `cases`. Null where that is null or 0"
+    )
+    return_levels: list[ReturnLevel]
+    reason: Message | None = Field(description="Where chances above 1e-12 are not resolved")
+
+
+class ExceedanceResult(ExceedanceCurve, Basis):
+    """The curve given the evidence."""
+
+    values: list[float] = Field(
+        description="In the node's unit. At a step, the grid also has the number just below it"
+    )
+    cases: str = Field(description="The model's word for what return periods count")
+    before: ExceedanceCurve = Field(description="Without any evidence, at the same values")
+
+
+def exceedance(net: BeliefNet, request: ExceedanceRequest) -> ExceedanceResult:
+    result = net.condition(request.evidence, request.target, copula=request.copula)
+    found = result[request.target].exceedance(request.values, upper=request.upper)
+    return ExceedanceResult(
+        values=found.values.tolist(),
+        cases=found.cases,
+        before=ExceedanceCurve(**_fields(found.before)),
+        **_fields(found),
+        **basis_of(net),
+    )
+
+
+def rows(curve: Exceedance) -> list[list[Any]]:
+    """A header and a row for each value, for a file. An absent number is None."""
+    side = "above" if curve.upper else "at_or_below"
+    header, columns = [curve.node.id], [curve.values.tolist()]
+    for each in curve.curves:
+        when = "" if each is curve else "_before"
+        header += [f"chance_{side}{when}", f"standard_error{when}", f"return_period{when}"]
+        fields = _fields(each)
+        columns += [fields["chances"], fields["errors"], fields["return_periods"]]
+    return [header, *map(list, zip(*columns, strict=True))]
+
+
+def _fields(curve: Exceedance) -> dict[str, Any]:
+    return {
+        "chances": listed(curve.chances),
+        "errors": listed(curve.errors),
+        "return_periods": listed(np.where(curve.chances > 0, curve.return_periods, np.nan)),
+        "return_levels": [
+            ReturnLevel(period=period, value=known(value), error=known(error))
+            for period, value, error in curve.levels
+        ],
+        "reason": curve.reason,
+    }
