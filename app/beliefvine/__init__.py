@@ -31,6 +31,7 @@ from beliefvine.public.fit import FittedNet, fit
 from beliefvine.results.batch import BatchResult
 from beliefvine.results.condition import ConditionResult
 from beliefvine.results.dependence import RankCorrelations, SensitivityResult
+from beliefvine.results.exceedance import Exceedance
 from beliefvine.results.node import NodeResult
 from beliefvine.study.robustness import Robustness
 from beliefvine.study.scores import Dependence, Scores
@@ -45,6 +46,7 @@ __all__ = [
     "CopulaComparison",
     "DamagedArchiveError",
     "Dependence",
+    "Exceedance",
     "ExpertStudy",
     "Finding",
     "FingerprintError",

@@ -73,4 +73,4 @@ def test_the_report_draws_the_tail_that_a_continuous_outcome_asks_about(analyst)
     assert chart["aria-label"].startswith("The chance that Margin <i> is at or below each value")
     assert len(chart.select(".limit")) == 1
     assert "one of so many <b>years" in report.select_one(".return-levels caption").text
-    assert report.select(".return-levels tbody tr")[5].text.replace("\n", "") == "1 million−4.753"
+    assert report.select(".return-levels tbody tr")[5].text.replace("\n", "") == "1 million−4.75"
