@@ -1,7 +1,7 @@
 """Single stated numbers of a node: a mean, a percentile or a chance, each with its error."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from pydantic import Field
@@ -30,6 +30,28 @@ class Figure:
     reason: Annotated[Message | None, if_any("Why the value is null")] = None
     is_pending: Annotated[bool, Field(exclude=True)] = False  # it waits for the slow methods
     spread: Annotated[float | None, Field(exclude=True)] = None  # the node's, which sets the digits
+
+    @classmethod
+    def of(
+        cls,
+        model: Model,
+        node: str,
+        statistic: Statistic,
+        value: float,
+        error: float | None,
+        spread: float | None = None,
+    ) -> "Figure":
+        """Of numbers that may be NaN. The mean of a formula that is true or false is its chance."""
+        own = model.by_id[node]
+        is_yes = isinstance(statistic, Mean) and node in model.yes_no
+        return cls(
+            statistic=statistic,
+            label="Chance" if is_yes else statistic.label(own.unit, own.states),
+            is_chance=is_yes or isinstance(statistic, ChanceBeyond),
+            value=known(value),
+            error=None if math.isnan(value) else known(error),
+            spread=spread,
+        )
 
     @property
     def text(self) -> str:
@@ -81,25 +103,18 @@ def figures(model: Model, resolution: Resolution, node: str, outcome: Outcome) -
 def mean_figure(
     model: Model, resolution: Resolution, node: str, mean: float, spread: float | None
 ) -> Figure:
-    """That of a formula which is true or false is its chance."""
-    is_chance, sampling = node in model.yes_no, resolution.inference.sampling(node)
-    is_absent = math.isnan(mean)
-    return Figure(
-        statistic=Mean(),
-        label="Chance" if is_chance else "Mean",
-        is_chance=is_chance,
-        value=known(mean),
-        error=known(sampling.standard_error) if sampling and not is_absent else None,
-        reason=resolution.why_absent(node) if is_absent else None,
-        is_pending=is_absent and node in resolution.pending,
-        spread=spread,
-    )
+    sampling = resolution.inference.sampling(node)
+    error = sampling.standard_error if sampling else None
+    found = Figure.of(model, node, Mean(), mean, error, spread)
+    if found.value is not None:
+        return found
+    return replace(found, reason=resolution.why_absent(node), is_pending=node in resolution.pending)
 
 
 def _figure(
     model: Model, alone: Resolution, node: str, statistic: Statistic, spread: float | None
 ) -> Figure:
-    own, states = alone.inference, model.by_id[node].states
+    own = alone.inference
     match statistic:
         case Mean():
             return mean_figure(model, alone, node, float(own.moments()[0, 0]), spread)
@@ -108,20 +123,13 @@ def _figure(
             error = None if errors is None else errors.item()
             reason = alone.why_absent(node, [level]) if math.isnan(value) else None
         case ChanceBeyond():
-            threshold = statistic.threshold(states)
-            found = chance_of(alone, node, threshold.value, upper=threshold.upper)
-            value, error, reason = found.value, found.error or None, found.reason
-    is_absent = math.isnan(value)
-    return Figure(
-        statistic=statistic,
-        label=statistic.label(model.by_id[node].unit, states),
-        is_chance=isinstance(statistic, ChanceBeyond),
-        value=known(value),
-        error=None if is_absent else known(error),
-        reason=reason,
-        is_pending=is_absent and alone.leaves_out(node),
-        spread=spread,
-    )
+            threshold = statistic.threshold(model.by_id[node].states)
+            chance = chance_of(alone, node, threshold.value, upper=threshold.upper)
+            value, error, reason = chance.value, chance.error or None, chance.reason
+    found = Figure.of(model, node, statistic, value, error, spread)
+    if found.value is not None:
+        return found
+    return replace(found, reason=reason, is_pending=alone.leaves_out(node))
 
 
 def _of_states(alone: Resolution, node: str) -> list[Figure]:

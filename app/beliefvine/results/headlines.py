@@ -45,50 +45,48 @@ class Headline:
 def headlines(model: Model, resolution: Resolution) -> dict[str, Headline]:
     """Of all targets. Moments take long, so only the means that may be stated are computed."""
     found = estimates(resolution, DEFAULT_LEVELS)
-    kinds = {node: _kind(model, node) for node in found}
-    wanted = [
-        node
-        for node, kind in kinds.items()
-        if kind == "chance"
-        or (kind == "range" and (node in model.outcomes or _may_be_skewed(found[node])))
-    ]
+    wanted = [node for node, each in found.items() if _may_state_mean(model, node, each)]
     moments = resolution.inference.only(*wanted).moments()[0].tolist() if wanted else []
     means = dict(zip(wanted, moments, strict=True))
 
-    def stated(node: str) -> Sequence[Figure]:
-        if kinds[node] == "chosen":
-            return figures(model, resolution, node, model.outcomes[node])
-        if node not in means:
-            return ()
-        low, median, high = _central(found[node])
-        if kinds[node] == "range" and node not in model.outcomes:
-            is_near = math.isclose(means[node], median, abs_tol=_FAR_FROM_MEDIAN * (high - low))
-            if is_near:
-                return ()
-        spread = (high - low) / 3 if high > low else None
-        return [mean_figure(model, resolution, node, means[node], spread)]
+    def headline(node: str, estimate: Estimate) -> Headline:
+        kind, own = kind_of(model, node), []
+        if kind == "chosen":
+            own = figures(model, resolution, node, model.outcomes[node])
+        elif node in means and states_mean(model, node, estimate, means[node]):
+            own = [mean_figure(model, resolution, node, means[node], estimate.spread)]
+        waits = kind == "states" and node in resolution.pending
+        return Headline(kind, estimate, own, waits or any(each.is_pending for each in own))
 
-    def headline(node: str) -> Headline:
-        own = stated(node)
-        waits = kinds[node] == "states" and node in resolution.pending
-        return Headline(kinds[node], found[node], own, waits or any(f.is_pending for f in own))
-
-    return {node: headline(node) for node in found}
+    return {node: headline(node, each) for node, each in found.items()}
 
 
-def _kind(model: Model, node: str) -> Kind:
+def kind_of(model: Model, node: str) -> Kind:
     if (outcome := model.outcomes.get(node)) and outcome.statistics:
         return "chosen"
     return "states" if model.by_id[node].states else "chance" if node in model.yes_no else "range"
+
+
+def states_mean(model: Model, node: str, estimate: Estimate, mean: float) -> bool:
+    """Whether the mean is stated unasked: as a chance, of an outcome, or far from the median."""
+    if not _may_state_mean(model, node, estimate):
+        return False
+    low, median, high = _central(estimate)
+    is_near = math.isclose(mean, median, abs_tol=_FAR_FROM_MEDIAN * (high - low))
+    return node in model.outcomes or node in model.yes_no or not is_near
+
+
+def _may_state_mean(model: Model, node: str, estimate: Estimate) -> bool:
+    """Kelly's skewness picks those nodes whose mean is not at hand from a sample."""
+    if kind_of(model, node) in ("chosen", "states"):
+        return False
+    if estimate.sampling or node in model.outcomes:
+        return True
+    low, median, high = _central(estimate)
+    return abs(high + low - 2 * median) >= _LOPSIDED * (high - low)
 
 
 def _central(estimate: Estimate) -> list[float]:
     """Its three quantiles, or zeros if any is absent."""
     present = [each for each in estimate.quantiles if each is not None]
     return present if len(present) == len(DEFAULT_LEVELS) else [0.0] * len(DEFAULT_LEVELS)
-
-
-def _may_be_skewed(estimate: Estimate) -> bool:
-    """By Kelly's skewness. A sampled node has its mean at hand, and rare values may decide it."""
-    low, median, high = _central(estimate)
-    return bool(estimate.sampling) or abs(high + low - 2 * median) >= _LOPSIDED * (high - low)

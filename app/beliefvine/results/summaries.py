@@ -1,6 +1,6 @@
 """The numbers that describe one node's distribution on a page, in a report or in the API."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -61,6 +61,12 @@ class Estimate:
         return len(set(self.quantiles)) > 1
 
     @property
+    def spread(self) -> float | None:
+        """About a standard deviation, from the 90% range, which says how many digits to show."""
+        low, high = self.quantiles[0], self.quantiles[-1]
+        return None if low is None or high is None else (high - low) / 3
+
+    @property
     def non_finite_share(self) -> float:
         """The share of a formula's results that are left out."""
         return self.sampling.non_finite / self.sampling.samples if self.sampling else 0.0
@@ -83,19 +89,21 @@ class NodeSummary(Estimate):
 def estimates(resolution: Resolution, levels: Sequence[float]) -> dict[str, Estimate]:
     own = resolution.inference
     rows = zip(own.targets, listed(own.quantiles(levels)), strict=True)
-    return {node: Estimate(**_fields(resolution, node, levels, row)) for node, row in rows}
+    found = {node: Estimate(quantiles=row) for node, row in rows}
+    _complete(resolution, levels, found)
+    return found
 
 
 def summaries(resolution: Resolution, levels: Sequence[float]) -> dict[str, NodeSummary]:
     own = resolution.inference
-    found = own.summary(levels)
-    rows = zip(own.targets, *map(listed, [found.mean, found.sd, found.quantiles]), strict=True)
-    return {
-        node: NodeSummary(
-            mean=mean, sd=sd, **_fields(resolution, node, levels, row, mean is None or sd is None)
-        )
-        for node, mean, sd, row in rows
-    }
+    arrays = own.summary(levels)
+    rows = zip(own.targets, *map(listed, [arrays.mean, arrays.sd, arrays.quantiles]), strict=True)
+    found = {node: NodeSummary(mean=mean, sd=sd, quantiles=row) for node, mean, sd, row in rows}
+    _complete(resolution, levels, found)
+    for node, each in found.items():
+        if each.mean is None or each.sd is None:
+            each.reason = each.reason or resolution.why_absent(node)
+    return found
 
 
 def listed(numbers: Array) -> list[Any]:
@@ -106,27 +114,21 @@ def listed(numbers: Array) -> list[Any]:
     return found
 
 
-def _fields(
-    resolution: Resolution,
-    node: str,
-    levels: Sequence[float],
-    quantiles: list[float | None],
-    lacks_number: bool = False,
-) -> dict[str, Any]:
-    """Those of an `Estimate`."""
-    own = resolution.inference
-    fields: dict[str, Any] = {"quantiles": quantiles}
-    if has_states := node in own.network.states:
-        fields["probabilities"] = listed(own.probabilities(node))
-        lacks_number |= None in fields["probabilities"]
-    if sampling := own.sampling(node):
-        error = known(sampling.standard_error)
-        fields["sampling"] = SampleAccuracy(sampling.samples, error, sampling.non_finite)
-        if (errors := own.quantile_errors(node, levels)) is not None:
-            fields["quantile_errors"] = listed(errors)
-        if has_states and (errors := own.probability_errors(node)) is not None:
-            fields["probability_errors"] = listed(errors)
-    if lacks_number or None in quantiles:
-        absent = [level for level, each in zip(levels, quantiles, strict=True) if each is None]
-        fields["reason"] = resolution.why_absent(node, absent)
-    return fields
+def _complete(
+    resolution: Resolution, levels: Sequence[float], found: Mapping[str, Estimate]
+) -> None:
+    """Fill in what goes with the quantiles."""
+    own, states = resolution.inference, resolution.inference.network.states
+    for node, each in found.items():
+        if node in states:
+            each.probabilities = listed(own.probabilities(node))
+        if sampling := own.sampling(node):
+            error = known(sampling.standard_error)
+            each.sampling = SampleAccuracy(sampling.samples, error, sampling.non_finite)
+            if (errors := own.quantile_errors(node, levels)) is not None:
+                each.quantile_errors = listed(errors)
+            if node in states and (errors := own.probability_errors(node)) is not None:
+                each.probability_errors = listed(errors)
+        if None in each.quantiles or (each.probabilities and None in each.probabilities):
+            absent = [level for level, x in zip(levels, each.quantiles, strict=True) if x is None]
+            each.reason = resolution.why_absent(node, absent)
