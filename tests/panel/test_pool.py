@@ -242,3 +242,14 @@ def test_a_sample_of_the_pool_has_the_mixture_as_its_marginal(analyst, model, pa
     test = stats.kstest(sample, lambda x: (stats.norm.cdf(x) + stats.norm.cdf(x, 10, 2)) / 2)
     assert test.pvalue > 0.001
     assert job["weighting"].startswith("Pool of 2")
+
+
+@pytest.mark.parametrize(("formula", "size"), [("b > 13.8", 1), ("50 * (b > 13.8)", 50)])
+def test_an_event_or_a_rare_loss_is_discussed_by_its_mean(analyst, model, panel, formula, size):
+    ok(analyst.api.post(f"{model}/nodes", json={"id": "f", "formula": formula}))
+    (found,) = ok(analyst.api.post(f"{model}/discussion", json={"target": "f"}))
+    lowest, highest = found["means"]
+    assert (lowest or 0) < 1e-9
+    assert [highest, found["swing"]] == pytest.approx([size * stats.norm.sf(1.9)] * 2, rel=0.06)
+    page = ok(analyst.pages.get(f"{model}/discuss?node=f")).text
+    assert ("Its chance" if size == 1 else "Its mean") in page

@@ -9,15 +9,18 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.infer import infer
 from beliefvine.marginals import Distribution, Normal
+from beliefvine.messages import Message, NodeId
 from beliefvine.model.gaps import Gap
 from beliefvine.model.quantities import Node
 from beliefvine.network.evidence import Evidence
+from beliefvine.network.extents import yes_no
 from beliefvine.network.network import Network
 from beliefvine.numerics.normal import Array
 from beliefvine.progress import tracked
@@ -27,6 +30,7 @@ from beliefvine.values import DEFAULT_LEVELS
 
 _LEAST_WEIGHT = 1e-3  # relative to the largest
 _LEAST_SWING = 1e-4  # relative to the span of the pool's result
+_LEAST_ERRORS = 3  # standard errors of the difference between two means
 _PLACEHOLDER = Normal(mean=0, sd=1)  # for a marginal that cannot affect the result
 
 _Answers = tuple[Gap, set[Distribution | float]]
@@ -40,11 +44,22 @@ class Disagreement:
     question: Gap
     lowest: Array  # the quantiles at the default levels, or the probabilities of the states
     highest: Array
+    # The lowest and highest, if the target goes by its mean. One that is not resolved is NaN.
+    means: tuple[float, float] | None
+    swing: float
     ruled_out: int  # answers under which the evidence is impossible
 
+
+class _Result(NamedTuple):
+    numbers: Array  # the quantiles or probabilities
+    mean: float = 0.0
+    error: float = 0.0  # of the mean
+    reason: Message | None = None  # why the mean is NaN
+
     @property
-    def swing(self) -> float:
-        return float((self.highest - self.lowest).max())
+    def centre(self) -> float:
+        """The mean. If all but the usual result is too rare to resolve it, that result is close."""
+        return float(np.median(self.numbers)) if np.isnan(self.mean) else self.mean
 
 
 def rank_disagreements(
@@ -60,8 +75,18 @@ def rank_disagreements(
     result, and only the arcs among their ancestors. An arc is tried at its lowest and its
     highest answer. Only answers that carry weight in the pool are tried. `track` iterates over
     the trials, and by default reports them as one task.
+
+    Quantiles say nothing of a yes/no formula, nor of one whose quantiles are all equal, such as a
+    rare loss. Those go by their mean, and a swing within its sampling error does not count.
     """
-    negligible = _LEAST_SWING * np.ptp(_result(pooled, evidence, target))
+    span = np.ptp(_result(pooled, evidence, target, with_mean=False).numbers)
+    by_mean = target in pooled.formulas and (target in yes_no(pooled) or not span)
+    if by_mean and (reason := _result(pooled, evidence, target, with_mean=True).reason):
+        raise InvalidInputError(
+            "The questions cannot be ranked for {node}. {reason}",
+            node=NodeId(target),
+            reason=reason,
+        )
     involved = pooled.ancestry([target, *evidence])
     arcs = involved.arcs
     named = {target, *evidence}.union(*(each.names for each in involved.formulas.values()))
@@ -81,21 +106,36 @@ def rank_disagreements(
     results = defaultdict(list)
     for question, answer in track(trials):
         with suppress(InvalidInputError):
-            result = _result(with_answer(question, answer), evidence, target)
+            result = _result(with_answer(question, answer), evidence, target, with_mean=by_mean)
             results[question].append(result)
-    found = [
-        Disagreement(question, np.min(own, 0), np.max(own, 0), len(answers[question]) - len(own))
-        for question, own in results.items()
-    ]
-    found = [each for each in found if each.swing > negligible or each.ruled_out]
+    found = []
+    for question, own in results.items():
+        numbers = [each.numbers for each in own]
+        lowest, highest, means = np.min(numbers, 0), np.max(numbers, 0), None
+        swing, negligible = float((highest - lowest).max()), _LEAST_SWING * span
+        if by_mean:
+            low, high = (pick(own, key=lambda each: each.centre) for pick in (min, max))
+            means, swing = (low.mean, high.mean), high.centre - low.centre
+            noise = _LEAST_ERRORS * np.hypot(low.error, high.error)
+            negligible = max(noise, _LEAST_SWING * abs(high.centre))
+        ruled_out = len(answers[question]) - len(own)
+        if swing > negligible or ruled_out:
+            found.append(Disagreement(question, lowest, highest, means, swing, ruled_out))
     return sorted(found, key=lambda each: -each.swing)
 
 
-def _result(network: Network, evidence: Evidence, target: str) -> Array:
+def _result(network: Network, evidence: Evidence, target: str, *, with_mean: bool) -> _Result:
     inference = infer(network, evidence, [target])
     if target in network.states:
-        return inference.probabilities(target)
-    return inference.quantiles(DEFAULT_LEVELS)[0]
+        return _Result(np.nan_to_num(inference.probabilities(target)))  # too rare to matter
+    quantiles = inference.quantiles(DEFAULT_LEVELS)[0]
+    if not with_mean:
+        return _Result(quantiles)
+    mean, sampling = float(inference.moments()[0, 0]), inference.sampling(target)
+    reason = inference.why_absent(target) if np.isnan(mean) else None
+    return _Result(
+        quantiles, mean, sampling.standard_error if sampling and not reason else 0.0, reason
+    )
 
 
 def _with_weight(pool: Pool, shares: Array) -> list[Interview]:

@@ -4,6 +4,7 @@ from beliefvine.network.network import Network
 from beliefvine.progress import tracked
 from beliefvine.protocol.questions import question_id
 from beliefvine.protocol.source import Source
+from beliefvine.results.resolution import known
 from beliefvine.study.disagreement import rank_disagreements
 from beliefvine_server.access import Access
 from beliefvine_server.panel.schemas import Discussion
@@ -25,6 +26,7 @@ def what_to_discuss(access: Access, target: str, evidence: Evidence) -> list[Dis
             swing=each.swing,
             lowest=each.lowest.tolist(),
             highest=each.highest.tolist(),
+            means=each.means and (known(each.means[0]), known(each.means[1])),
             ruled_out=each.ruled_out,
         )
         for each in found

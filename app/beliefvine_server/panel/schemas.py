@@ -115,10 +115,16 @@ class Discussion(BaseModel):
     node: str
     parent: str | None
     swing: float = Field(
-        description="The most that one of the quantiles moves, in the target's unit"
+        description="How far the mean moves if there are `means`, and otherwise the most that one "
+        "of the quantiles does. In the target's unit"
     )
     lowest: list[float] = Field(
         description="The target's 5%, 50% and 95% quantiles at their lowest"
     )
     highest: list[float]
+    means: tuple[float | None, float | None] | None = Field(
+        description="The target's lowest and highest mean, if it is a yes/no formula, whose mean "
+        "is its chance, or a formula whose three quantiles are equal, such as a rare loss. "
+        "One that is not resolved is null"
+    )
     ruled_out: int = Field(description="Answers under which the evidence is impossible")
