@@ -10,6 +10,7 @@ from beliefvine.inference.infer import COPULAS, SAMPLES, Copula, sample_of
 from beliefvine.inference.monte_carlo.samples import VALUES_KEPT, standardise
 from beliefvine.marginals import Distribution, WithAtoms
 from beliefvine.messages import NodeId
+from beliefvine.network.extents import extents
 from beliefvine.network.network import Network
 from beliefvine.numerics.normal import Array
 from beliefvine.numerics.orthant import indicator_covariance
@@ -17,6 +18,7 @@ from beliefvine.progress import tracked
 
 _STEPS = 256
 _FEWEST_SAMPLES = 2**13
+_FEWEST_EVENTS = 100  # which leaves a correlation a standard error of up to 0.05
 
 
 def attained_rank_correlation(network: Network, first: str, second: str) -> float:
@@ -68,7 +70,8 @@ def rank_correlations(
     """The rank correlation matrix (nodes, nodes), by default of all nodes and then all formulas.
 
     Among nodes with marginals, it is that of the continuous variables behind them, like the arcs'
-    own numbers. A formula's row and column are those of the values in a sample.
+    own numbers. A formula's row and column are those of the values in a sample. The entry of
+    two formulas that both hardly ever vary in it, as rare events do, is NaN.
     """
     names = list(nodes or network.all_ids)
     plain = [row for row, name in enumerate(names) if name not in network.formulas]
@@ -90,11 +93,22 @@ def _by_sample(network: Network, names: list[str], copula: Copula) -> Array:
             "them, such as {formula}, or choose fewer nodes.",
             formula=NodeId(names[is_whole.argmin()]),
         )
+    rare = [row for row, name in enumerate(names) if _varies_rarely(network, name, table[row])]
     for row in tracked(np.flatnonzero(is_whole)):
         table[row] = standard_ranks(table[row])
     with np.errstate(all="ignore"):
         matrix = table @ table.T / size
     for row in tracked(np.flatnonzero(~is_whole)):
         matrix[row] = matrix[:, row] = [spearman(table[row], other) for other in table]
+    matrix[np.ix_(rare, rare)] = np.nan
     np.fill_diagonal(matrix, 1)
     return matrix.clip(-1, 1)
+
+
+def _varies_rarely(network: Network, name: str, values: Array) -> bool:
+    """Whether it is a formula that is not constant, but has one value in nearly all cases."""
+    if name not in network.formulas:
+        return False
+    usual = np.median(values[: 2 * _FEWEST_EVENTS + 1])
+    is_rare = np.count_nonzero(values != usual) < _FEWEST_EVENTS
+    return bool(is_rare) and extents(network)[name].low < extents(network)[name].high

@@ -132,7 +132,10 @@ class Curve(Basis):
 
 class Correlations(Basis):
     nodes: tuple[str, ...]
-    rank: list[list[float]] = Field(description="Rows and columns follow `nodes`")
+    rank: list[list[float | None]] = Field(
+        description="Rows and columns follow `nodes`. Null for two formulas that both vary too "
+        "rarely for a sample to show, as rare events do"
+    )
 
 
 class ExpertResult(BaseModel):
