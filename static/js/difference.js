@@ -1,4 +1,16 @@
-import { go } from "./address.js";
+import { go, headers, onRedraw } from "./address.js";
 import { startGraph } from "./graph.js";
 
-startGraph(({ key }) => go({ node: key }));
+startGraph(async ({ key }) => {
+  await go({ node: key });
+  // Beside the graph, the outcomes may have pushed it out of sight.
+  const [sidebar, effect] = ["sidebar", "effect"].map((id) => document.getElementById(id));
+  if (sidebar.scrollHeight > sidebar.clientHeight) effect?.scrollIntoView({ block: "nearest" });
+});
+
+// The page comes with its quick numbers. Once any is pending, redraws wait for the rare ones too.
+onRedraw(() => {
+  if (headers["Beliefvine-Resolve"] || !document.querySelector("[data-pending]")) return;
+  headers["Beliefvine-Resolve"] = "true";
+  go();
+});

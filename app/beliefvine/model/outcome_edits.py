@@ -14,12 +14,22 @@ from beliefvine.model.quantities import Node
 
 def restated_outcome(outcome: Outcome, old: Node, new: Node, *, is_new_unit: bool) -> Outcome:
     """An outcome that was written for the node `old`, in the terms of `new`."""
-    kept = (
-        next(_equivalents(each, old, new), None)
-        for each in outcome.statistics
-        if not (is_new_unit and is_in_unit(each))
-    )
+    kept = (restated_statistic(s, old, new, is_new_unit=is_new_unit) for s in outcome.statistics)
     return Outcome(statistics=tuple(filter(None, kept)))
+
+
+def restated_statistic(
+    statistic: Statistic, old: Node, new: Node, *, is_new_unit: bool
+) -> Statistic | None:
+    if is_new_unit and is_in_unit(statistic):
+        return None
+    return next(_equivalents(statistic, old, new), None)
+
+
+def differ_in_unit(one: Node, other: Node) -> bool:
+    """Whether a node's unit has another meaning at two times. A first unit only names it."""
+    meant = {(each.meaning.unit, each.meaning.edition("unit")) for each in (one, other)}
+    return len(meant) > 1 and bool(one.unit and other.unit)
 
 
 def is_in_unit(statistic: Statistic) -> bool:
@@ -39,13 +49,20 @@ def note_on_outcome(old: Node, new: Node) -> Message | None:
     )
 
 
+def state_successors(old: Node, new: Node) -> Mapping[str, str]:
+    """The states that remain, with their new names."""
+    if are_renamed(old.states, new.states):
+        return dict(zip(old.states, new.states, strict=True))
+    return {state: state for state in old.states if state in new.states}
+
+
 def _equivalents(statistic: Statistic, old: Node, new: Node) -> Iterator[Statistic]:
     """Those that suit `new`, and count the same of the states that it shares with `old`."""
     if not isinstance(statistic, ChanceBeyond):
         if not unsuited(statistic, new.named_states):
             yield statistic
         return
-    names = _successors(old, new)
+    names = state_successors(old, new)
     counted = {names[state] for state in _passing(statistic, old) if state in names}
     candidates = [statistic]
     if isinstance(statistic.limit, str):
@@ -56,13 +73,6 @@ def _equivalents(statistic: Statistic, old: Node, new: Node) -> Iterator[Statist
         is_suited = not unsuited(each, new.named_states)
         if is_suited and _passing(each, new).intersection(names.values()) == counted:
             yield each
-
-
-def _successors(old: Node, new: Node) -> Mapping[str, str]:
-    """The states that remain, with their new names."""
-    if are_renamed(old.states, new.states):
-        return dict(zip(old.states, new.states, strict=True))
-    return {state: state for state in old.states if state in new.states}
 
 
 def _passing(chance: ChanceBeyond, node: Node) -> set[str]:

@@ -7,7 +7,7 @@ from beliefvine.marginals.state_values import values_named_by
 from beliefvine.messages import Quoted
 from beliefvine.model.formulas import rewritten
 from beliefvine.model.model import Model
-from beliefvine.model.outcome_edits import restated_outcome
+from beliefvine.model.outcome_edits import differ_in_unit, restated_outcome
 from beliefvine.model.quantities import Node
 
 
@@ -53,8 +53,7 @@ def check_outcomes_kept(
         if not (now and now.revision > revision and node.outcome and node.outcome.statistics):
             continue
         meant = now if now.outcome == node.outcome else former(undone).get(node.key, node)
-        units = {(each.meaning.unit, each.meaning.edition("unit")) for each in (meant, node)}
-        is_new_unit = len(units) > 1 and bool(meant.unit and node.unit)
+        is_new_unit = differ_in_unit(meant, node)
         if restated_outcome(node.outcome, meant, node, is_new_unit=is_new_unit) != node.outcome:
             raise ConflictError(
                 "A limit of “{title}” was set for another unit or other states, and would now mean "

@@ -9,10 +9,10 @@ from beliefvine_server.data.dependencies import GivenSpelling
 from beliefvine_server.data.schemas import (
     Acceptance,
     ArcsRequest,
+    DataEdited,
     DatasetListing,
     MarginalsRequest,
     MatrixRequest,
-    Outcome,
     Preview,
     StateOrder,
 )
@@ -38,7 +38,7 @@ def upload_dataset(access: OwnModel, file: UploadFile, spelling: GivenSpelling) 
 
 
 @router.post("/matrix")
-def read_arcs_off_matrix(access: OwnModel, request: MatrixRequest) -> Outcome:
+def read_arcs_off_matrix(access: OwnModel, request: MatrixRequest) -> DataEdited:
     """Sets the numbers of drawn arcs from a rank correlation or covariance matrix."""
     return quantifying.fit_to_matrix(access, request)
 
@@ -56,19 +56,19 @@ def delete_dataset(access: OwnModel, dataset: int) -> None:
 
 
 @router.put("/{dataset}/order")
-def order_states(access: OwnModel, dataset: int, request: StateOrder) -> Outcome:
+def order_states(access: OwnModel, dataset: int, request: StateOrder) -> DataEdited:
     """Orders the states of a text column, and those of its node."""
     return ordering.order_states(access, dataset, request)
 
 
 @router.post("/{dataset}/marginals")
-def take_marginals(access: OwnModel, dataset: int, request: MarginalsRequest) -> Outcome:
+def take_marginals(access: OwnModel, dataset: int, request: MarginalsRequest) -> DataEdited:
     """Gives each column's node its marginal, adding the nodes that the model lacks."""
     return quantifying.set_marginals(access, dataset, request)
 
 
 @router.post("/{dataset}/arcs")
-def fit_arcs(access: OwnModel, dataset: int, request: ArcsRequest) -> Outcome:
+def fit_arcs(access: OwnModel, dataset: int, request: ArcsRequest) -> DataEdited:
     """Sets the numbers of drawn arcs. A node and all its parents need a column."""
     return quantifying.fit_arcs(access, dataset, request)
 
@@ -89,7 +89,7 @@ def list_left_out(access: OwnModel, dataset: int, ties: Ties = "latent") -> list
 
 
 @router.post("/{dataset}/suggestions")
-def accept_arcs(access: OwnModel, dataset: int, request: Acceptance) -> Outcome:
+def accept_arcs(access: OwnModel, dataset: int, request: Acceptance) -> DataEdited:
     """Adds arcs, and fits all arcs into their children."""
     return quantifying.accept_arcs(access, dataset, request)
 

@@ -15,7 +15,7 @@ from beliefvine_server.data import datasets
 from beliefvine_server.data.cost import cost_of_edit
 from beliefvine_server.data.datasets import Dataset
 from beliefvine_server.data.saving import save
-from beliefvine_server.data.schemas import Outcome, StateOrder
+from beliefvine_server.data.schemas import DataEdited, StateOrder
 from beliefvine_server.store.history import changes_of
 from beliefvine_server.store.models import Change
 from beliefvine_server.store.records import ChangeRecord
@@ -23,7 +23,7 @@ from beliefvine_server.store.records import ChangeRecord
 _STALE_ARCS = "The arcs of {node} refer to the old order. Fit them again."
 
 
-def order_states(access: Access, number: int, request: StateOrder) -> Outcome:
+def order_states(access: Access, number: int, request: StateOrder) -> DataEdited:
     """The column's node follows, if it has these states."""
     with access.changing() as change:
         dataset, before = datasets.load(access, number), change.model
@@ -48,7 +48,7 @@ def order_states(access: Access, number: int, request: StateOrder) -> Outcome:
         _store(change, dataset, old, new)
         save(access, change, request, model, summary)
     notes += filter(None, [cost_of_edit(access, before)])
-    return Outcome(revision=change.revision, summary=summary, notes=notes)
+    return DataEdited(revision=change.revision, summary=summary, notes=notes)
 
 
 def undo_order(access: Access, change: Change, revision: int) -> None:

@@ -14,9 +14,9 @@ from beliefvine_server.data.dependencies import GivenSpelling
 from beliefvine_server.data.schemas import (
     Acceptance,
     ArcsRequest,
+    DataEdited,
     MarginalsRequest,
     MatrixRequest,
-    Outcome,
     StateOrder,
 )
 from beliefvine_server.errors import attempt
@@ -32,7 +32,7 @@ def _page(
     access: Access,
     name: str,
     dataset: Dataset | None = None,
-    outcome: Outcome | None = None,
+    edited: DataEdited | None = None,
     **context: Any,
 ) -> Response:
     return render(
@@ -41,7 +41,7 @@ def _page(
         access=access,
         model=access.model,
         dataset=dataset,
-        outcome=outcome,
+        edited=edited,
         datasets=datasets.list_datasets(access),
         **context,
     )
@@ -79,14 +79,14 @@ def matrix_page(request: Request, access: OwnModel) -> Response:
 
 @router.post("/matrix")
 def read_matrix(request: Request, access: OwnModel, form: Form) -> Response:
-    outcome = quantifying.fit_to_matrix(access, MatrixRequest.parse(_edit(form, "text", "kind")))
-    return _page(request, access, "matrix", None, outcome, form=form)
+    edited = quantifying.fit_to_matrix(access, MatrixRequest.parse(_edit(form, "text", "kind")))
+    return _page(request, access, "matrix", None, edited, form=form)
 
 
-def _columns(request: Request, access: Access, number: int, outcome: Outcome | None) -> Response:
+def _columns(request: Request, access: Access, number: int, edited: DataEdited | None) -> Response:
     dataset = datasets.load(access, number)
     preview = datasets.preview(access, dataset)
-    return _page(request, access, "columns", dataset, outcome, preview=preview)
+    return _page(request, access, "columns", dataset, edited, preview=preview)
 
 
 @router.get("/{dataset}")
@@ -109,7 +109,7 @@ def order_states(request: Request, access: OwnModel, dataset: int, form: Form) -
 
 
 def _arcs(
-    request: Request, access: Access, number: int, outcome: Outcome | None, ties: str
+    request: Request, access: Access, number: int, edited: DataEdited | None, ties: str
 ) -> Response:
     dataset = datasets.load(access, number)
     obstacle = Matching(access.model, dataset.table).obstacle
@@ -119,7 +119,7 @@ def _arcs(
         access,
         "arcs",
         dataset,
-        outcome,
+        edited,
         ties=ties,
         families=[(node, obstacle_to_arcs(node, obstacle)) for node in children],
         suggestions=attempt(lambda: quantifying.suggest_arcs(access, dataset, "latent")),
@@ -142,8 +142,8 @@ def accept_arcs(request: Request, access: OwnModel, dataset: int, form: Form) ->
     pairs = [value.partition(" ") for value in _ticked(form, "arc")]
     links = [{"parent": parent, "child": child} for parent, _, child in pairs]
     edit = Acceptance.parse(_fit(form, arcs=links))
-    outcome = quantifying.accept_arcs(access, dataset, edit)
-    return _arcs(request, access, dataset, outcome, edit.ties)
+    edited = quantifying.accept_arcs(access, dataset, edit)
+    return _arcs(request, access, dataset, edited, edit.ties)
 
 
 @router.get("/{dataset}/validation")

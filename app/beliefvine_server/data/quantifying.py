@@ -25,9 +25,9 @@ from beliefvine_server.data.saving import named, save_fit
 from beliefvine_server.data.schemas import (
     Acceptance,
     ArcsRequest,
+    DataEdited,
     MarginalsRequest,
     MatrixRequest,
-    Outcome,
 )
 from beliefvine_server.settings import Settings
 from beliefvine_server.store import changes
@@ -62,10 +62,10 @@ def model_from_data(
     return change.record
 
 
-def set_marginals(access: Access, number: int, request: MarginalsRequest) -> Outcome:
+def set_marginals(access: Access, number: int, request: MarginalsRequest) -> DataEdited:
     dataset = datasets.load(access, number)
 
-    def work(model: Model) -> tuple[Model, Outcome]:
+    def work(model: Model) -> tuple[Model, DataEdited]:
         matching = Matching(model, dataset.table, ignore_gaps=request.ignore_gaps)
         names = [column.name for column in dataset.table.usable(request.columns)]
         if request.columns is None:
@@ -76,18 +76,18 @@ def set_marginals(access: Access, number: int, request: MarginalsRequest) -> Out
             matching, kinds, keep_asking=request.keep_asking, in_formulas=request.formulas
         )
         summary = f"Took the marginal{'s' * (len(fit.nodes) > 1)} of {named(fit.nodes)} from "
-        return _outcome(fit, summary + dataset.title + ", ignoring the gaps" * request.ignore_gaps)
+        return _edited(fit, summary + dataset.title + ", ignoring the gaps" * request.ignore_gaps)
 
     return save_fit(access, request, work)
 
 
-def fit_arcs(access: Access, number: int, request: ArcsRequest) -> Outcome:
+def fit_arcs(access: Access, number: int, request: ArcsRequest) -> DataEdited:
     dataset = datasets.load(access, number)
 
-    def work(model: Model) -> tuple[Model, Outcome]:
+    def work(model: Model) -> tuple[Model, DataEdited]:
         matching = Matching(model, dataset.table, ignore_gaps=request.ignore_gaps)
         fit = arcs.fit_arcs(matching, request.nodes, request.ties, keep_asking=request.keep_asking)
-        return _outcome(fit, f"Fitted the arcs of {named(fit.nodes)} to {_basis(dataset, request)}")
+        return _edited(fit, f"Fitted the arcs of {named(fit.nodes)} to {_basis(dataset, request)}")
 
     return save_fit(access, request, work)
 
@@ -97,30 +97,30 @@ def suggest_arcs(access: Access, dataset: Dataset, ties: Ties) -> Search:
     return search_arcs(Matching(access.model, dataset.table), ties, most_parents)
 
 
-def accept_arcs(access: Access, number: int, request: Acceptance) -> Outcome:
+def accept_arcs(access: Access, number: int, request: Acceptance) -> DataEdited:
     if not (links := [(link.parent, link.child) for link in request.arcs]):
         raise InvalidInputError("Choose at least one arc.")
     dataset = datasets.load(access, number)
 
-    def work(model: Model) -> tuple[Model, Outcome]:
+    def work(model: Model) -> tuple[Model, DataEdited]:
         matching = Matching(model, dataset.table, ignore_gaps=request.ignore_gaps)
         fit = arcs.add_arcs(matching, links, request.ties, keep_asking=request.keep_asking)
         fitted = f"and fitted the arcs of {named(fit.nodes)} to" if fit.nodes else "from"
-        return _outcome(
+        return _edited(
             fit, f"Added {counted(len(links), 'arc')} {fitted} {_basis(dataset, request)}"
         )
 
     return save_fit(access, request, work)
 
 
-def fit_to_matrix(access: Access, request: MatrixRequest) -> Outcome:
-    def work(model: Model) -> tuple[Model, Outcome]:
+def fit_to_matrix(access: Access, request: MatrixRequest) -> DataEdited:
+    def work(model: Model) -> tuple[Model, DataEdited]:
         names, matrix = read_matrix(request.text)
         fit = arcs.fit_to_matrix(
             model, names, matrix, request.kind, request.nodes, keep_asking=request.keep_asking
         )
         kind = "rank correlation" if request.kind == "rank" else request.kind
-        return _outcome(fit, f"Read the arcs of {named(fit.nodes)} off a pasted {kind} matrix")
+        return _edited(fit, f"Read the arcs of {named(fit.nodes)} off a pasted {kind} matrix")
 
     return save_fit(access, request, work)
 
@@ -130,8 +130,8 @@ def _basis(dataset: Dataset, request: ArcsRequest | Acceptance) -> str:
     return dataset.title + ties + ", ignoring the gaps" * request.ignore_gaps
 
 
-def _outcome(fit: Fit, summary: str) -> tuple[Model, Outcome]:
+def _edited(fit: Fit, summary: str) -> tuple[Model, DataEdited]:
     """The revision is not known until the fit is saved."""
-    return fit.model, Outcome(
+    return fit.model, DataEdited(
         revision=0, summary=summary, notes=fit.notes, marginals=fit.families, arcs=fit.arcs
     )

@@ -8,7 +8,7 @@ from beliefvine.model.model import Model
 from beliefvine.model.quantities import Node, quoted
 from beliefvine_server.access import Access
 from beliefvine_server.data.cost import cost_of_edit
-from beliefvine_server.data.schemas import Outcome
+from beliefvine_server.data.schemas import DataEdited
 from beliefvine_server.edits import Edit
 from beliefvine_server.store.models import Change
 
@@ -31,10 +31,12 @@ def save(access: Access, change: Change, edit: Edit, model: Model, summary: str)
     change.save(model, summary)
 
 
-def save_fit(access: Access, edit: Edit, fit: Callable[[Model], tuple[Model, Outcome]]) -> Outcome:
+def save_fit(
+    access: Access, edit: Edit, fit: Callable[[Model], tuple[Model, DataEdited]]
+) -> DataEdited:
     """Fits before taking the lock, as that takes seconds, and again if the model has changed."""
-    with access.changing_after(lambda: fit(access.model)) as (change, (model, outcome)):
+    with access.changing_after(lambda: fit(access.model)) as (change, (model, edited)):
         old = change.model
-        save(access, change, edit, model, outcome.summary)
-    notes = [*outcome.notes, *filter(None, [cost_of_edit(access, old)])]
-    return outcome.model_copy(update={"revision": change.revision, "notes": notes})
+        save(access, change, edit, model, edited.summary)
+    notes = [*edited.notes, *filter(None, [cost_of_edit(access, old)])]
+    return edited.model_copy(update={"revision": change.revision, "notes": notes})

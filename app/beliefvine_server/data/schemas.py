@@ -97,7 +97,7 @@ class Acceptance(_Fitting):
     ties: Ties = "latent"
 
 
-class Outcome(BaseModel):
+class DataEdited(BaseModel):
     revision: int = Field(description="The model's new revision")
     summary: str
     notes: list[Message | str]

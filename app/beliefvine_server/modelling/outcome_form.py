@@ -43,7 +43,7 @@ class OutcomeForm:
     def limits(self, side: str) -> dict[str, str]:
         """The states that have others on this side of them, as the options of a list."""
         states = self.node.states[:-1] if side == "above" else self.node.states[1:]
-        return {"": "Not stated"} | {state: state for state in states}
+        return {"": "Not given"} | {state: state for state in states}
 
     def text(self, field: str) -> str:
         """What a field holds, in a form that reads back exactly."""

@@ -8,6 +8,7 @@ from beliefvine.protocol.source import Source
 from beliefvine_server.access import Access
 from beliefvine_server.review import (
     comments,
+    comparing,
     erasure,
     history,
     members,
@@ -155,8 +156,12 @@ def sign_off(access: AsReviewer, number: int, verdict: NewVerdict) -> None:
 def read_difference(
     access: OwnModel, since: int, source: Source = Source.TEAM, node: str | None = None
 ) -> Compared:
-    """From version `since` to the current model or, at `ID@N`, to version N."""
-    return versions.compare(
+    """From version `since` to the current model or, at `ID@N`, to version N.
+
+    `outcomes` has their statistics on both sides for one `source`, and says which moved by more
+    than the sampling error. `before` and `after` are the distributions of `node`.
+    """
+    return comparing.compare(
         access, Comparison.parse({"since": since, "source": source, "node": node})
     )
 

@@ -1,18 +1,26 @@
 """The Review tab, and the comments in Draw's sidebar."""
 
 from functools import cache, partial
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID
 
-from fastapi import Request, Response
+from fastapi import Header, Request, Response
 
 from beliefvine.protocol.source import Source
-from beliefvine.results.curves import changed
 from beliefvine.study.difference import source_in_words
+from beliefvine.study.outcome_changes import outcome_keys
 from beliefvine_server.access import Access
 from beliefvine_server.elicitation.experts import find_expert
 from beliefvine_server.errors import attempt
-from beliefvine_server.review import comments, erasure, history, members, verdicts, versions
+from beliefvine_server.review import (
+    comments,
+    comparing,
+    erasure,
+    history,
+    members,
+    verdicts,
+    versions,
+)
 from beliefvine_server.review.api import AsReviewer
 from beliefvine_server.review.report_pages import report
 from beliefvine_server.review.schemas import (
@@ -108,19 +116,19 @@ def difference(
     node: str = "",
     source: Source | None = None,
     in_view: InView = "",
+    resolves: Annotated[bool, Header(alias="Beliefvine-Resolve")] = False,
 ) -> Response:
     before = access.at(since)
     source = source or opening_source(access if access.version else before)
     nodes = before.model.by_key | access.model.by_key
     last = [each.key for each in access.model.parents_first[-1:]]
-    key = node if node in nodes else next(iter(last), None)
-    found = versions.compare(access, Comparison(since=since, source=source, node=key))
-
-    def curves() -> object:
-        old, new = (versions.distribution_of(side, source, key or "") for side in (before, access))
-        return changed(new.curves(), old, new)
-
-    sides = [each for each in (found.before, found.after) if each and each.quantiles]
+    key = (
+        node if node in nodes else next(iter(outcome_keys(before.model, access.model) + last), None)
+    )
+    asked = Comparison(since=since, source=source, node=key)
+    found = comparing.compare(access, asked, quickly=not resolves)
+    curves = partial(comparing.compared_curves, access, since, source, key or "")
+    sides = [e for e in (found.before, found.after) if e and e.quantiles and not e.is_yes_no]
     shares_an_axis = len(sides) == 2 and sides[0].unit == sides[1].unit
     arcs, marked = _arcs(access, before, found), [key or "", *(each.key for each in found.nodes)]
     return _coded_page(

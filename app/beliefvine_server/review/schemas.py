@@ -7,8 +7,10 @@ from pydantic import AfterValidator, BaseModel, Field
 from beliefvine.io.native.review import Decision, State, Verdict
 from beliefvine.messages import Message
 from beliefvine.protocol.source import Source
+from beliefvine.results.figures import Figure
 from beliefvine.study.difference import Difference
 from beliefvine.study.field_changes import FieldChange
+from beliefvine.study.outcome_changes import OutcomeChange
 from beliefvine.values import Email, Line, Name, Text, Value, not_blank
 from beliefvine_server.access import Role
 
@@ -98,15 +100,31 @@ class Comparison(Value):
 
 class Effect(BaseModel):
     unit: str = ""
-    quantiles: list[float] | None = Field(default=None, description="At 5%, 50% and 95%")
+    quantiles: list[float | None] | None = Field(default=None, description="At 5%, 50% and 95%")
     states: tuple[str, ...] = ()
-    probabilities: list[float] | None = Field(default=None, description="Of an ordinal's states")
+    probabilities: list[float | None] | None = Field(
+        default=None, description="Of an ordinal's states"
+    )
+    is_yes_no: bool = Field(default=False, description="It is a formula that is true or false")
+    figures: list[Figure] = Field(
+        default=[], description="The chance of such a formula, or the mean of a skewed node"
+    )
     problem: Message | None = None
 
 
 class Compared(Difference):
+    outcomes: list[OutcomeChange] = Field(
+        default=[], description="Of either side, without evidence. Those that moved come first"
+    )
     before: Effect | None = None
     after: Effect | None = None
+
+    @property
+    def is_pending(self) -> bool:
+        """Whether any number waits for the methods for rare events."""
+        effects = [each for each in (self.before, self.after) if each]
+        figures = [figure for each in effects for figure in each.figures]
+        return any(each.is_pending for each in figures) or any(o.is_pending for o in self.outcomes)
 
 
 class NewComment(Value):

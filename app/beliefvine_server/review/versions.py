@@ -1,22 +1,18 @@
-"""Named snapshots of the study: saving them, their standing, and comparing them."""
+"""Named snapshots of the study: saving them, and their standing."""
 
 from sqlalchemy import func, select
 
-from beliefvine import NodeResult
 from beliefvine.belief_net import BeliefNet
 from beliefvine.errors import ConflictError, InvalidInputError, RefusalError
 from beliefvine.io.native.fingerprint import take_fingerprint
 from beliefvine.io.native.review import Verdict, approval_state, objections
-from beliefvine.messages import Message, Series
+from beliefvine.messages import Series
 from beliefvine.protocol.source import Source
-from beliefvine.study.difference import difference, source_in_words
+from beliefvine.study.difference import source_in_words
 from beliefvine_server.access import Access
 from beliefvine_server.jobs.deadline import TooSlowError
 from beliefvine_server.review.likeness import Likeness
 from beliefvine_server.review.schemas import (
-    Compared,
-    Comparison,
-    Effect,
     NewVersion,
     Review,
     Version,
@@ -142,37 +138,3 @@ def request_review(access: Access, number: int) -> None:
         if version.review_requested_at is None:
             version.review_requested_at = now()
             change.log(f"Requested a review of version {number}")
-
-
-def distribution_of(access: Access, source: Source, key: str) -> NodeResult:
-    net = access.source(source)
-    id = net.model.node(key).id
-    return net.condition(targets=id)[id]
-
-
-def _effect(access: Access, source: Source, key: str) -> Effect:
-    if (node := access.study_for(source).model.by_key.get(key)) is None:
-        return Effect(problem=Message("It has no such node."))
-    summary = access.source(source).condition(targets=node.id).estimates()[node.id]
-    if node.states:
-        return Effect(states=node.states, probabilities=summary.probabilities)
-    return Effect(unit=node.unit, quantiles=summary.quantiles)
-
-
-def compare(access: Access, comparison: Comparison) -> Compared:
-    """From an earlier version to the model, or the version, that `access` sees."""
-    sides = {"before": access.at(comparison.since), "after": access}
-    effects = {}
-    if comparison.node:
-        name = comparison.node
-        key = (
-            access.model.by_id.get(name)
-            or access.model.by_key.get(name)
-            or sides["before"].model.node(name)
-        ).key
-        for side, each in sides.items():
-            try:
-                effects[side] = _effect(each, comparison.source, key)
-            except RefusalError as refusal:
-                effects[side] = Effect(problem=refusal.message)
-    return Compared(**dict(difference(sides["before"].study, access.study)), **effects)
