@@ -56,6 +56,8 @@ class KurtosisSensitivity:
         if not self._free:
             raise InvalidInputError(
                 "Kurtosis sensitivity needs a node without evidence, and every node has a value."
+                if network.ids
+                else "Kurtosis sensitivity needs a node with a marginal, and all are formulas."
             )
 
     def divergences(self, *, equal_variance: bool = False) -> Array:
