@@ -1,8 +1,9 @@
 """Evidence that is saved under a name, and scenarios side by side."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 
-from beliefvine import BeliefNet
+from beliefvine import BeliefNet, ConditionResult
 from beliefvine.errors import ConflictError, InvalidInputError, NotFoundError, TooLargeError
 from beliefvine.messages import Message
 from beliefvine.model.evidence_wording import evidence_in_words
@@ -12,6 +13,7 @@ from beliefvine.protocol.source import Source
 from beliefvine.results.resolution import known
 from beliefvine.study.scenarios import SavedScenario
 from beliefvine_server.access import Access
+from beliefvine_server.analysis.pace import Pace
 from beliefvine_server.analysis.schemas import NewScenario, ScenarioResult, ScenarioView
 from beliefvine_server.errors import attempt_each
 
@@ -71,9 +73,9 @@ def compare(
     net: BeliefNet,
     targets: Sequence[str] | None,
     unsaved: Evidence | None = None,
-    resolved: Collection[str] | None = None,
+    pace: Pace | None = None,
 ) -> list[ScenarioResult]:
-    """The targets under each scenario. With `resolved`, only those get the slow methods."""
+    """The targets under each scenario. A page gives its `pace`."""
     model = net.model
     model.check_ids(targets or ())
     views = [_view(model, "No evidence", {}), *list_scenarios(access, model)]
@@ -81,10 +83,14 @@ def compare(
         views.append(_view(model, "Not saved", unsaved))
     results = [ScenarioResult(**dict(view)) for view in views]
 
+    def conditioned(evidence: Evidence) -> AbstractContextManager[ConditionResult]:
+        if pace is None:
+            return nullcontext(net.condition(evidence, targets or None))
+        return pace.resolving(net, evidence, targets or ())
+
     def answer(result: ScenarioResult) -> None:
-        found = net.condition(result.evidence, targets or None)
-        found = found if resolved is None else found.resolving(resolved)
-        numbers = found.summaries(), found.headlines(), found.outcomes()
+        with conditioned(result.evidence) as found:
+            numbers = found.summaries(), found.headlines(), found.outcomes()
         result.nodes, result.headlines, result.outcomes = numbers
         result.evidence_probability = known(found.evidence_probability)
         result.evidence_probability_error = known(found.evidence_probability_error)
