@@ -7,6 +7,7 @@ export { settle };
 
 const main = () => document.querySelector("main");
 const listeners = [];
+const followers = [];
 let drawing = null;
 let isWanted = false;
 let isCutOff = false;
@@ -14,6 +15,9 @@ let isCutOff = false;
 export const headers = {}; // sent with every redraw
 export const parameters = () => new URLSearchParams(location.search);
 export const onRedraw = (listener) => (listeners.push(listener), listener());
+/** Whether the page shows what its address says. `onAddress` tells whenever that may have changed. */
+export const isCurrent = () => !drawing && !main().matches("[data-outdated]");
+export const onAddress = (follower) => (followers.push(follower), follower());
 
 /** Sets parameters, of which an empty one is removed, and redraws. */
 export function go(changes = {}) {
@@ -21,7 +25,9 @@ export function go(changes = {}) {
   for (const [name, value] of Object.entries(changes)) value === "" ? query.delete(name) : query.set(name, value);
   history.replaceState(null, "", String(query) ? `?${query}` : location.pathname);
   isWanted = true;
-  return (drawing ??= redraw());
+  drawing ??= redraw();
+  for (const follower of followers) follower();
+  return drawing;
 }
 
 /** One request at a time. Changes that come in meanwhile share the next one. */
@@ -33,6 +39,7 @@ async function redraw() {
     await htmx.ajax("GET", location.href, { isRedraw: true, headers, target: "main", select: "main > *", selectOOB: "#model-name", swap: "innerMorph" });
   }
   main().ariaBusy = drawing = null;
+  for (const follower of followers) follower();
 }
 
 // After a redraw that failed, the page's results are not those of its address.

@@ -2,6 +2,7 @@
 
 import { go, onRedraw, parameters, settle } from "./address.js";
 import { startGraph } from "./graph.js";
+import { onFilled, startFollowing } from "./pending.js";
 
 const PARTS = ["is", "sd", "from", "to"];
 
@@ -61,7 +62,8 @@ const drag = d3.drag().on("start", function (start) {
 });
 
 startGraph(({ id }) => go({ node: id }));
-onRedraw(() => d3.selectAll("[data-node] .chart[data-low]").call(drag));
+for (const when of [onRedraw, onFilled]) when(() => d3.selectAll("[data-node] .chart[data-low]").call(drag));
+startFollowing();
 
 document.addEventListener("pointermove", (event) => {
   const chart = event.target.closest?.("[data-node] .chart[data-low]");
@@ -69,10 +71,10 @@ document.addEventListener("pointermove", (event) => {
 });
 
 document.addEventListener("click", ({ target }) => {
-  const state = target.closest("[data-observe]")?.dataset.observe;
+  const { observe: state, number } = target.closest("[data-observe]")?.dataset ?? {};
   if (state) {
     const { node } = target.closest("[data-node]").dataset;
-    return observe(node, parameters().get(`${node}.is`) === state ? {} : { is: state }, { node });
+    return observe(node, [state, number].includes(parameters().get(`${node}.is`)) ? {} : { is: state }, { node });
   }
   const node = target.dataset.forget;
   if (node) observe(node);

@@ -11,6 +11,7 @@ from beliefvine.network.evidence import Measurement, Observation, ends_of
 from beliefvine.numerics.normal import Array
 
 CARD_BINS, LARGE_BINS = 50, 200
+_SPIKE = 0.9  # of the probability, in one bin
 
 
 class Line(NamedTuple):
@@ -55,6 +56,12 @@ class Curves:
         place = axis.place(value) if axis.low <= value <= axis.high else None
         return Reading(axis.place(value - sd), axis.place(value + sd), place)
 
+    @property
+    def is_one_value(self) -> bool:
+        """Whether nearly all probability lies at one value, before and given the evidence."""
+        cdfs = [self.before] if self.after is None else [self.before, self.after]
+        return bool(np.all(np.diff(cdfs).max(axis=1) >= _SPIKE))
+
     def lines(self, kind: Literal["density", "cdf"]) -> list[Line]:
         named = [("before", "", self.before), *(("other", *each) for each in self.others.items())]
         if self.after is not None:
@@ -67,7 +74,11 @@ class Curves:
             named = named[:1]
         step = max(1, len(self.values) // self.coarse) if self.coarse else 1
         masses = np.diff([cdf[::step] for _, _, cdf in named])
-        masses *= 0.94 / max(masses.max(), 1e-300)
+        # A sample's spike, as of a loss that is nearly always 0, must not flatten the other curves.
+        peaks = masses.max(axis=1)
+        others = peaks[peaks < _SPIKE] if self.coarse else peaks
+        top = max(others.max(initial=0) or peaks.max(), 1e-300)
+        masses = 0.94 * np.minimum(masses / top, 1)
         places = (np.arange(masses.shape[1]) + 0.5) / masses.shape[1]
         places[[0, -1]] = 0, 1
         return [

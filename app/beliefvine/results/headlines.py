@@ -35,6 +35,12 @@ class Headline:
     is_pending: bool = False  # whether any of it waits for the methods for rare events
 
     @property
+    def usual_value(self) -> float | None:
+        """The value that it has in at least nine of ten cases, if there is one."""
+        low, *_, high = self.estimate.quantiles
+        return low if low == high else None
+
+    @property
     def reasons(self) -> list[Message]:
         """Why any of its numbers is absent, each reason once."""
         found = [each.reason for each in self.figures]

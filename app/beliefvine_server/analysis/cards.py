@@ -1,31 +1,49 @@
-"""What a node's card in Explore shows."""
+"""A node's headline in Explore: on its card, or beside its headlines under other conditions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from beliefvine.charts.axis import Axis
 from beliefvine.charts.curves import Curves
+from beliefvine.charts.ranges import range_axis
+from beliefvine.model.quantities import Node
+from beliefvine.results.figures import Figure
 from beliefvine.results.headlines import Headline
+
+_LEAST_ON_LINEAR_AXIS = 0.02
 
 
 @dataclass(frozen=True)
 class Card:
     headline: Headline
-    curves: Curves | None = None  # unless it has states, is yes or no, or nearly always one value
-    before: Headline | None = None  # of a yes/no formula, if there is any evidence
-    shares_before: Sequence[float] | None = None  # of an ordinal node's states
+    curves: Curves | None  # unless it has states, is yes or no, or nearly always has one value
+    is_measured: bool  # with an error, so that it keeps a distribution
+    chance: Figure | None = None  # of a yes/no formula
+    chance_before: Figure | None = None  # if there is any evidence
+    shares_before: Sequence[float] = ()  # of an ordinal node's states
 
     @property
     def is_pending(self) -> bool:
-        return self.headline.is_pending or bool(self.before and self.before.is_pending)
-
-    @property
-    def usual_value(self) -> float | None:
-        """The value that it has in at least nine of ten cases, if there is one."""
-        low, *_, high = self.headline.estimate.quantiles
-        return low if low == high else None
+        chances = filter(None, [self.chance, self.chance_before])
+        return self.headline.is_pending or any(each.is_pending for each in chances)
 
     @property
     def rarest_state(self) -> int:
         """Before the evidence. Of two states, this is taken to be the event."""
-        shares = self.shares_before or ()
+        shares = self.shares_before
         return min(reversed(range(len(shares))), key=shares.__getitem__)
+
+
+def headline_axis(node: Node, headlines: Iterable[Headline]) -> Axis | None:
+    """An axis for their chances or their ranges. There is none where it would show nothing."""
+    headlines = list(headlines)
+    if any(each.kind == "chance" for each in headlines):
+        chances = [chance for each in headlines if (chance := each.figures[0].value)]
+        if not chances or min(chances) >= _LEAST_ON_LINEAR_AXIS:
+            return Axis(0, 1) if chances else None
+        return Axis(min(chances) / 3, min(3 * max(chances), 1), is_log=True)
+    usual = {each.usual_value for each in headlines}
+    if node.states or (node.formula and len(usual) == 1 and None not in usual):
+        return None
+    rows = [[x for x in each.estimate.quantiles if x is not None] for each in headlines]
+    return range_axis(node, rows)

@@ -1,6 +1,7 @@
 """Does the choice of copula matter here? Frank's answers beside the normal copula's."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import ndtri
@@ -13,7 +14,7 @@ from beliefvine.values import DEFAULT_LEVELS
 from beliefvine_server.analysis.explorer import Explorer
 
 _MOST_NODES = 20
-_RAREST = 1e-3  # below this, a sampled probability is too rough to compare
+_MOST_RESOLVED = 3
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class Shift:
     node: Node
     normal: list[float]
     frank: list[float]
+
+    @property
+    def is_resolved(self) -> bool:
+        return not np.isnan([self.normal, self.frank]).any()
 
     @property
     def share(self) -> float:
@@ -36,6 +41,7 @@ class StateShift(Shift):
     """The two lists are the probabilities of `states`."""
 
     states: tuple[str, ...]
+    rarest: ClassVar[float] = 1e-3  # below this, a sampled probability is too rough to compare
 
     @property
     def state(self) -> int:
@@ -51,44 +57,64 @@ class StateShift(Shift):
     @property
     def _moves(self) -> Array:
         """In normal scores, so that a rare state counts when its chance is multiplied."""
-        normal, frank = ndtri(np.clip([self.normal, self.frank], _RAREST, 1 - _RAREST))
+        normal, frank = ndtri(np.clip([self.normal, self.frank], self.rarest, 1 - self.rarest))
         return np.abs(frank - normal)
 
 
-def _shift(node: Node, *results: NodeResult) -> Shift:
+@dataclass(frozen=True)
+class ChanceShift(StateShift):
+    """Of a yes/no formula, whose chance is resolved however rare it is."""
+
+    rarest: ClassVar[float] = 1e-15
+
+
+def _shift(node: Node, is_yes_no: bool, *results: NodeResult) -> Shift:
     """From the result under the normal copula to that under Frank's."""
     if node.states:
         normal, frank = (list(each.probabilities.values()) for each in results)
         return StateShift(node, normal, frank, node.states)
-    if node.formula:
-        # The quantiles of a condition, such as `margin < 0`, would hide its chance.
-        around = np.array([np.nextafter(0, -1), 0, np.nextafter(1, 0), 1])
-        chances = np.array([np.diff(each.cdf(around))[::2] for each in results])
-        if np.allclose(chances.sum(axis=1), 1, rtol=0):
-            return StateShift(node, chances[0].tolist(), chances[1].tolist(), ("0", "1"))
+    if is_yes_no:
+        normal, frank = ([each.chance().value] for each in results)
+        return ChanceShift(node, normal, frank, ("yes",))
     normal, frank = (each.quantile(DEFAULT_LEVELS).tolist() for each in results)
     return Shift(node, normal, frank)
 
 
 class CopulaComparison:
-    """For all nodes or, of many, those most related to the selected one."""
+    """For all nodes or, of many, those most related to the selected one.
+
+    Rare chances are worked out for the selected node and the first outcomes, which may be `pending`.
+    Other nodes with numbers that would take longer are `left_out`.
+    """
 
     def __init__(self, explorer: Explorer) -> None:
         net, evidence, selected = explorer.net, explorer.evidence, explorer.selected
-        self.nodes = explorer.related(_MOST_NODES)
-        ids = [node.id for node in self.nodes]
-        frank = net.condition(evidence, ids, copula="frank")
-        self.effective_samples = frank.effective_samples
-        self.shifts = [
-            _shift(node, explorer.result[node.id], frank[node.id])
-            for node in self.nodes
-            # Without evidence, only a formula's distribution depends on the copula.
-            if (evidence or node.formula) and not isinstance(evidence.get(node.id), float | str)
+        self.nodes, model = explorer.related(_MOST_NODES), net.model
+        ids = model.outcomes_first(node.id for node in self.nodes)
+        # Without evidence, only a formula's distribution depends on the copula.
+        moving = [
+            id
+            for id in ids
+            if (evidence or id in model.formulas) and not isinstance(evidence.get(id), float | str)
         ]
+        leading = [*dict.fromkeys([selected.id, *model.outcomes])][:_MOST_RESOLVED]
+        with (
+            explorer.pace.resolving(net, evidence, ids) as usual,
+            explorer.pace.resolving(net, evidence, ids, "frank") as frank,
+        ):
+            shifts = [
+                _shift(model.by_id[id], id in model.yes_no, usual[id], frank[id]) for id in moving
+            ]
+            self.shifts = [shift for shift in shifts if shift.is_resolved]
+            self.left_out = [shift.node for shift in shifts if not shift.is_resolved]
+            waiting = {*usual.pending, *frank.pending} & {node.id for node in self.left_out}
+        self.pending = leading if waiting.intersection(leading) else []
+        self.effective_samples = frank.effective_samples
         self.largest = max(self.shifts, key=lambda shift: shift.share, default=None)
         self.curves: Curves | None = None
-        if not selected.states:
+        if explorer.has_curve:
             self.curves = explorer.curves({"Frank's copula": frank.only(selected.id)[selected.id]})
+        ids = [node.id for node in self.nodes]
         normal = net.rank_correlations(ids).matrix
         difference = net.rank_correlations(ids, copula="frank").matrix - normal
         self.difference: list[list[float]] = difference.tolist()

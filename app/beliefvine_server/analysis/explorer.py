@@ -1,21 +1,20 @@
 """What Explore shows for one address. All numbers are computed here, before a template runs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from beliefvine import BeliefNet, ConditionResult
 from beliefvine.charts.curves import CARD_BINS, Curves
 from beliefvine.lazy import lazy
+from beliefvine.model.outcomes import Outcome
 from beliefvine.model.quantities import Node
-from beliefvine.network.evidence import Evidence
+from beliefvine.network.evidence import Evidence, Measurement
 from beliefvine.results.curves import Comparable, overlaid
-from beliefvine.results.summaries import Estimate, NodeSummary
+from beliefvine.results.figures import Figure
 from beliefvine_server.analysis.cards import Card
 from beliefvine_server.analysis.pace import Pace
-from beliefvine_server.analysis.schemas import ExpertResult
 from beliefvine_server.analysis.service import ExpertResults
 
 LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
@@ -27,6 +26,10 @@ class HeatMap:
     nodes: list[Node]
     matrix: list[list[float]]
     remark: str
+
+
+def _chances(result: ConditionResult, events: Iterable[str]) -> dict[str, Figure]:
+    return {id: result[id].figures(Outcome())[0] for id in events}
 
 
 class Explorer:
@@ -50,19 +53,29 @@ class Explorer:
         return is_sampled and not self.pace.awaits(node)
 
     def cards(self, nodes: Iterable[Node]) -> dict[str, Card]:
-        net, network, formulas = self.net, self.net.network, self.model.formulas
+        net, network, evidence = self.net, self.net.network, self.evidence
         ids = [node.id for node in nodes if node.id not in self.undefined]
         events = [id for id in ids if id in self.model.yes_no]
-        with self.pace.resolving(net, self.evidence, ids) as result:
-            headlines = result.headlines()
+        with self.pace.resolving(net, evidence, ids) as result:
+            headlines, chances = result.headlines(), _chances(result, events)
             curves = result.quick.without({*network.states, *events}).curves(CARD_BINS)
         before = {}
-        if self.evidence and events:
+        if evidence and events:
             with self.pace.resolving(net, {}, events) as result:
-                before = result.headlines()
-        drawn = {id: c for id, c in curves.items() if not (id in formulas and c.is_one_value)}
-        shares = {id: network.ordinal(id).probabilities for id in network.states}
-        return {id: Card(headlines[id], drawn.get(id), before.get(id), shares.get(id)) for id in ids}
+                before = _chances(result, events)
+
+        def card(id: str) -> Card:
+            own = curves.get(id)
+            return Card(
+                headlines[id],
+                None if own and id in network.formulas and own.is_one_value else own,
+                isinstance(evidence.get(id), Measurement),
+                chances.get(id),
+                before.get(id),
+                network.ordinal(id).probabilities if id in network.states else (),
+            )
+
+        return {id: card(id) for id in ids}
 
     @property
     def has_curve(self) -> bool:
@@ -91,27 +104,18 @@ class Explorer:
     def related(self, most: int) -> list[Node]:
         """All nodes or, of more than `most`, the outcomes and those nearest the selected one."""
         # A formula is as related as its inputs are, and the nearer of those come first.
-        network, named = self.net.network, self._steps_to_inputs()
+        network, named = self.net.network, self.model.with_inputs([self.selected.id])
         factor = network.vine.factor
         own = factor[[network.index(id) for id in named if id in network.arcs]]
         strength = dict(
             zip(network.ids, np.abs(factor @ own.T).max(axis=1, initial=0), strict=True)
         )
         strength |= dict.fromkeys(network.formulas, 0.0)
-        strength |= {id: 1 + 1 / (1 + steps) for id, steps in named.items()}
+        strength |= {id: 2 - place / len(named) for place, id in enumerate(named)}
         strength |= dict.fromkeys(self.model.outcomes, 3.0) | {self.selected.id: 4.0}
         kept = set(sorted(strength, key=strength.__getitem__, reverse=True)[:most])
         kept -= self.undefined.keys()
         return [node for node in self.model.nodes if node.id in kept]
-
-    def _steps_to_inputs(self) -> dict[str, int]:
-        """The selected node and all that its formula rests on, each with its distance."""
-        steps = {self.selected.id: 0}
-        for id in (waiting := [self.selected.id]):
-            new = [each for each in self.model.by_id[id].inputs if each not in steps]
-            steps |= dict.fromkeys(new, steps[id] + 1)
-            waiting += new
-        return steps
 
     def heat_map(self) -> HeatMap:
         if not (nodes := self.related(_LARGEST_HEAT_MAP)):

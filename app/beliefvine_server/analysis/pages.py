@@ -13,14 +13,16 @@ from beliefvine.protocol.source import Source
 from beliefvine.study.study import Fill
 from beliefvine.values import Value
 from beliefvine_server.analysis import batch, scenarios, service
+from beliefvine_server.analysis.cards import headline_axis
 from beliefvine_server.analysis.explorer import LEVELS
 from beliefvine_server.analysis.schemas import NewScenario
-from beliefvine_server.analysis.views import Chart, View, explored
+from beliefvine_server.analysis.views import Chart, View, explored, followed_up
 from beliefvine_server.sources import opening_source, source_names
 from beliefvine_server.web.access import AsMember, OwnModel
 from beliefvine_server.web.canvas import InView
 from beliefvine_server.web.coding import coded
 from beliefvine_server.web.evidence import evidence_fields, evidence_query, read_evidence
+from beliefvine_server.web.follow_up import AnyFollowUp
 from beliefvine_server.web.forms import Fields, Form, page_router, uploaded
 from beliefvine_server.web.responses import render
 from beliefvine_server.web.table_files import TableFormat, table_file
@@ -39,11 +41,35 @@ def _address(source: Source, form: Fields) -> dict[str, Any]:
     return {"typed": typed, "query": urlencode({"source": source, **fields})}
 
 
+def _shown(source: Source, form: Fields, is_refused: bool) -> str:
+    """The query for a page's follow-ups: with its source, and without evidence that it refused."""
+    refused = evidence_fields(form) if is_refused else {}
+    return urlencode(
+        {name: x for name, x in form.items() if name not in refused} | {"source": source}
+    )
+
+
+def _page(access: Access, source: Source, form: Fields, view: View, in_view: str) -> dict[str, Any]:
+    """The results, or else what stands in their way."""
+    context: dict[str, Any] = {"explorer": None, "gaps": [], "obstacle": None}
+    try:
+        context |= explored(access, source, form, view, in_view)
+    except IncompleteError as refusal:
+        context["gaps"] = refusal.gaps
+        team = Opinion.of_team(access.study_for(source).model)
+        own_gaps = {(gap.node, gap.parent) for gap in gaps_of(team)}
+        context["team_has_any"] = any((g.node, g.parent) not in own_gaps for g in refusal.gaps)
+    except (InvalidInputError, ConflictError) as refusal:
+        context["obstacle"] = refusal.message
+    return context
+
+
 @router.get("")
 def explore(
     request: Request,
     access: OwnModel,
     form: Form,
+    follow_up: AnyFollowUp,
     source: Source | None = None,
     view: View = "graph",
     chart: Chart = "density",
@@ -51,19 +77,14 @@ def explore(
 ) -> Response:
     source = source or opening_source(access)
     model, sources = access.study_for(source).model, source_names(access)
-    context: dict[str, Any] = {"explorer": None, "gaps": [], "obstacle": None}
-    try:
-        context |= explored(access, source, form, view, in_view) | _address(source, form)
-    except IncompleteError as refusal:
-        context["gaps"] = refusal.gaps
-        own_gaps = {(gap.node, gap.parent) for gap in gaps_of(Opinion.of_team(model))}
-        context["team_has_any"] = any((g.node, g.parent) not in own_gaps for g in refusal.gaps)
-    except (InvalidInputError, ConflictError) as refusal:
-        context["obstacle"] = refusal.message
+    if follow_up:
+        context = followed_up(access, source, form, view, follow_up) | {"region": follow_up.region}
+    else:
+        context = _page(access, source, form, view, in_view)
     with coded(access, unless=view != "origins" or form["names"]):
         return render(
             request,
-            "analysis/explore.html",
+            "analysis/follow_up.html" if follow_up else "analysis/explore.html",
             access=access,
             model=model,
             source=source,
@@ -76,6 +97,9 @@ def explore(
             levels=LEVELS,
             evidence_query=evidence_query,
             saved=scenarios.list_scenarios(access, model),
+            shown=_shown(source, form, context.get("refusal") is not None),
+            headline_axis=headline_axis,
+            **_address(source, form),
             **context,
         )
 

@@ -67,6 +67,12 @@ class Column(NamedTuple):
     is_pending: bool
 
     @property
+    def spread(self) -> float | None:
+        """The interquartile range, which sets the digits of the quantiles."""
+        _, lower, _, upper, _ = self.summary.quantiles
+        return None if lower is None or upper is None else upper - lower
+
+    @property
     def figures(self) -> Sequence[Figure]:
         return [*self.headline.figures, *(self.sides or ())]
 

@@ -9,11 +9,15 @@ from beliefvine_server.access import Access
 from beliefvine_server.analysis import scenarios, service, tails
 from beliefvine_server.analysis.copula import CopulaComparison
 from beliefvine_server.analysis.explorer import Explorer
+from beliefvine_server.analysis.pace import Pace, may_wait
 from beliefvine_server.analysis.sensitivity import Plots
+from beliefvine_server.analysis.sidebar import Sidebar, leading_outcomes
 from beliefvine_server.errors import attempt
+from beliefvine_server.jobs.deadline import within_seconds
 from beliefvine_server.provenance import behind
 from beliefvine_server.web.canvas import MOST_CARDS, Canvas, arcs_into
 from beliefvine_server.web.evidence import evidence_fields, read_evidence
+from beliefvine_server.web.follow_up import FollowUp
 from beliefvine_server.web.forms import Fields
 
 _MOST_COMPARED = 20
@@ -23,9 +27,9 @@ View = Literal[
 ]
 
 
-def explorer_at(access: Access, source: Source, form: Fields) -> Explorer:
+def explorer_at(access: Access, source: Source, form: Fields, pace: Pace | None = None) -> Explorer:
     net = access.source(source)
-    return Explorer(net, form["node"], read_evidence(net.model, form))
+    return Explorer(net, form["node"], read_evidence(net.model, form), pace)
 
 
 def compared_experts(access: Access, explorer: Explorer, form: Fields) -> service.ExpertResults:
@@ -35,27 +39,60 @@ def compared_experts(access: Access, explorer: Explorer, form: Fields) -> servic
 
 
 def _sidebar(access: Access, explorer: Explorer, form: Fields) -> dict[str, Any]:
-    if (node := explorer.selected).id in explorer.undefined:
-        return {"sidebar": None}
+    node, outcomes = explorer.selected, leading_outcomes(explorer)
+    if node.id in explorer.undefined:
+        return {"outcomes": outcomes, "sidebar": None}
     # Each node has its own threshold, as a value means nothing in another node's unit.
     threshold = attempt(lambda: form.optional_number(f"{node.id}.threshold", node.unit))
-    sidebar = explorer.sidebar(threshold["result"], compared_experts(access, explorer, form))
-    return {"sidebar": sidebar, "threshold": threshold}
+    waits = bool(form["experts"]) and not explorer.net.source.round and explorer.defers(node.id)
+    experts = [] if waits else compared_experts(access, explorer, form)
+    return {
+        "outcomes": outcomes,
+        "sidebar": Sidebar.of(explorer, threshold["result"], experts),
+        "threshold": threshold,
+        "awaits_experts": waits,
+    }
+
+
+def _cards(explorer: Explorer, view: View, in_view: str) -> dict[str, Any]:
+    """Outcomes come first, and always have a card."""
+    model, arcs = explorer.model, explorer.net.network.arcs
+    if awaited := explorer.pace.awaited:
+        return {"cards": explorer.cards(model.by_id[id] for id in awaited)}
+    if view == "cards" and len(model.nodes) > MOST_CARDS:
+        in_view = ",".join(node.key for node in explorer.related(MOST_CARDS))
+    marked = [explorer.selected.id, *explorer.evidence, *model.outcomes]
+    keys = [model.by_id[id].key for id in marked]
+    canvas = Canvas.of([model], arcs_into(model, arcs), in_view, keys)
+    carded = sorted(canvas.carded, key=lambda node: not node.outcome)
+    return {"canvas": canvas, "carded": carded, "cards": explorer.cards(carded)}
+
+
+def _scenarios(access: Access, explorer: Explorer) -> dict[str, Any]:
+    """Outcomes, then the selected node, then effects before causes, and what is observed last."""
+    evidence, pace = explorer.evidence, explorer.pace
+    ids = pace.awaited or {node.id for node in explorer.related(_MOST_COMPARED)}
+    places = {id: place for place, id in enumerate(explorer.model.outcomes)}
+    nodes = sorted(
+        (node for node in reversed(explorer.model.parents_first) if node.id in ids),
+        key=lambda node: (
+            places.get(node.id, len(places)),
+            node.id in evidence,
+            node is not explorer.selected,
+        ),
+    )
+    columns = scenarios.compare(access, explorer.net, [n.id for n in nodes], evidence, pace)
+    return {"compared": nodes, "columns": columns}
 
 
 def _sheet(
     access: Access, explorer: Explorer, form: Fields, view: View, in_view: str
 ) -> dict[str, Any]:
     """What a view shows beside the sidebar."""
-    net, model = explorer.net, explorer.model
-    target, evidence = explorer.selected.id, explorer.evidence
+    net, target, evidence = explorer.net, explorer.selected.id, explorer.evidence
     match view:
         case "graph" | "cards":
-            if view == "cards" and len(model.nodes) > MOST_CARDS:
-                in_view = ",".join(node.key for node in explorer.related(MOST_CARDS))
-            marked = [model.by_id[id].key for id in (target, *evidence)]
-            canvas = Canvas.of([model], arcs_into(model, net.network.arcs), in_view, marked)
-            return {"canvas": canvas, "cards": explorer.cards(canvas.carded)}
+            return _cards(explorer, view, in_view)
         case "matrix":
             return {"correlations": explorer.heat_map()}
         case "copula":
@@ -63,13 +100,7 @@ def _sheet(
         case "sensitivity":
             return {"plots": attempt(lambda: Plots.of(net, target, evidence))}
         case "scenarios":
-            ids = [node.id for node in explorer.related(_MOST_COMPARED)]
-            # The selected node comes first, then effects before causes, and what is observed last.
-            nodes = sorted(
-                (node for node in reversed(model.parents_first) if node.id in ids),
-                key=lambda node: (node.id in evidence, node.id != target),
-            )
-            return {"compared": nodes, "columns": scenarios.compare(access, net, ids, evidence)}
+            return _scenarios(access, explorer)
         case "batch":
             return {"digest": service.digest(net)}
         case "origins":
@@ -93,11 +124,30 @@ def explored(
 
     def parts(explorer: Explorer) -> dict[str, Any]:
         sheet = _sheet(access, explorer, form, view, in_view)
-        return {"explorer": explorer, **sheet, **_sidebar(access, explorer, form)}
+        return {**_frame(explorer), **sheet, **_sidebar(access, explorer, form)}
 
+    pace = Pace(awaited=())
     try:
-        return {**parts(explorer_at(access, source, form)), "refusal": None}
+        return parts(explorer_at(access, source, form, pace))
     except (InvalidInputError, TooLargeError) as refusal:
         if not evidence_fields(form):
             raise
-        return {**parts(Explorer(access.source(source), form["node"], {})), "refusal": refusal}
+        return parts(Explorer(access.source(source), form["node"], {}, pace)) | {"refusal": refusal}
+
+
+def followed_up(
+    access: Access, source: Source, form: Fields, view: View, follow_up: FollowUp
+) -> dict[str, Any]:
+    """One region with some nodes resolved. A refusal of those leaves the evidence in force."""
+    access.source(source).model.check_ids(follow_up.nodes)
+    with within_seconds(access.settings.max_wait_seconds, follow_up.hung_up):
+        explorer = explorer_at(access, source, form, Pace(follow_up.nodes))
+        if follow_up.region == "sidebar":
+            return _frame(explorer) | _sidebar(access, explorer, form)
+        return _frame(explorer) | _sheet(access, explorer, form, view, "")
+
+
+def _frame(explorer: Explorer) -> dict[str, Any]:
+    """`numbers` lets a page tell whether a follow-up is of the same numbers as itself."""
+    numbers = service.digest(explorer.net) if may_wait(explorer.net, explorer.evidence) else ""
+    return {"explorer": explorer, "numbers": numbers, "refusal": None}

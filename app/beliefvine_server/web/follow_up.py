@@ -7,6 +7,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from threading import Event
 from typing import Annotated, Literal, NamedTuple
+from urllib.parse import unquote
 
 from fastapi import Depends, Header, Request
 
@@ -38,7 +39,7 @@ async def _follow_up(
 
     listening = asyncio.create_task(listen())
     try:
-        yield FollowUp(nodes.split(",")[:MOST_NODES], region, hung_up)
+        yield FollowUp([*map(unquote, nodes.split(",")[:MOST_NODES])], region, hung_up)
     finally:
         listening.cancel()
 

@@ -1,0 +1,116 @@
+// Explore comes with the numbers that are quick. This fetches the rare ones, a few nodes at a time.
+// A part that waits has an id, and names its nodes in `data-pending`.
+
+import { go, isCurrent, onAddress } from "./address.js";
+import { addButtons, readProblem } from "./messages.js";
+
+const MOST_NODES = 8;
+const BRISK = 400; // milliseconds, within which a reply earns a larger next request
+const NO_REPLY = "The server could not be reached.";
+
+const listeners = [];
+const inView = new WeakSet(); // cards
+let asking = null; // one request at a time, which leaves the caller's other turns to redraws
+let size = 1;
+
+export const onFilled = (listener) => listeners.push(listener);
+
+const nodesOf = (part) => part.dataset.pending.split(" ");
+const regionOf = (part) => (part.closest("#sidebar") ? "sidebar" : "stage");
+const digestIn = (page) => page.querySelector("[data-numbers]")?.dataset.numbers;
+const pendingParts = () => [...document.querySelectorAll("[data-pending]:not([data-failed])")];
+
+/** The sidebar, then the outcomes and any sheet, then the cards in view. Other cards wait until they are. */
+function urgency(part) {
+  if (regionOf(part) === "sidebar") return 3;
+  if (part.matches(":not(.card), .outcome, .selected")) return 2;
+  return inView.has(part) ? 1 : 0;
+}
+
+/** The parts to ask for next: equally urgent ones, with all others that wait for the same nodes. */
+function nextParts() {
+  const parts = pendingParts();
+  const most = Math.max(1, ...parts.map(urgency));
+  const urgent = parts.filter((part) => urgency(part) === most);
+  const nodes = new Set(urgent.slice(0, most === 1 ? size : 1).flatMap(nodesOf));
+  return urgent.filter((part) => nodesOf(part).every((id) => nodes.has(id)));
+}
+
+/** A page with the parts' numbers, or else the reason why there is none. */
+async function fetchParts(parts, signal) {
+  const nodes = [...new Set(parts.flatMap(nodesOf))].map(encodeURIComponent).join();
+  const headers = { "Beliefvine-Resolve": nodes, "Beliefvine-Region": regionOf(parts[0]), "HX-Request": "true" };
+  try {
+    const response = await fetch(document.getElementById("stage").dataset.shown, { headers, signal });
+    const text = await response.text();
+    return response.ok ? { page: new DOMParser().parseFromString(text, "text/html") } : { problem: readProblem(response.status, text).detail };
+  } catch {
+    return { problem: NO_REPLY };
+  }
+}
+
+async function fill(parts, page) {
+  for (const { id } of parts) {
+    const [part, next] = [document.getElementById(id), page.getElementById(id)];
+    if (!part) continue;
+    if (!next || next.matches("[data-pending]")) fail([part], "The server did not send this.");
+    else await htmx.swap({ text: next.outerHTML, target: part, sourceElement: part, swap: "outerMorph" });
+  }
+  for (const listener of listeners) listener();
+}
+
+/** A card has no room for the reason. Selecting it tries again, in the sidebar. */
+function fail(parts, reason) {
+  for (const part of parts) {
+    part.toggleAttribute("data-failed", true);
+    part.removeAttribute("aria-busy");
+    for (const mark of part.querySelectorAll(".pending")) Object.assign(mark, { className: "danger", textContent: "not worked out", title: reason });
+  }
+  const message = Object.assign(document.createElement("p"), { className: "error", textContent: reason });
+  message.setAttribute("role", "alert");
+  addButtons(message, [["Try again", () => go()]]);
+  parts.find((part) => !part.matches(".card"))?.append(message);
+}
+
+async function ask(parts) {
+  const [request, started] = [asking, performance.now()];
+  const { page, problem } = await fetchParts(parts, request.controller.signal);
+  const isWanted = request.address === location.href && request.digest === digestIn(document);
+  if (!isWanted || request.controller.signal.aborted) return;
+  const wasAlone = size === 1 || parts.length === 1;
+  size = page && performance.now() - started < BRISK ? Math.min(2 * size, MOST_NODES) : 1;
+  if (!page) return wasAlone && fail(parts, problem); // of several, only one may be at fault
+  if (digestIn(page) === request.digest) await fill(parts, page);
+  else go(); // the model has changed meanwhile
+}
+
+async function follow() {
+  if (asking && asking.address !== location.href) asking.controller.abort();
+  if (asking) return;
+  const parts = isCurrent() ? nextParts() : [];
+  const status = document.getElementById("resolving");
+  const words = parts.length ? "Working out rare values…" : "";
+  if (status && status.textContent !== words) status.textContent = words;
+  if (!parts.length) return;
+  asking = { address: location.href, digest: digestIn(document), controller: new AbortController() };
+  try {
+    await ask(parts);
+  } finally {
+    asking = null;
+  }
+  follow();
+}
+
+const watcher = new IntersectionObserver((entries) => {
+  for (const { target, isIntersecting } of entries) isIntersecting ? inView.add(target) : inView.delete(target);
+  follow();
+});
+
+export function startFollowing() {
+  onAddress(() => {
+    watcher.disconnect();
+    for (const card of document.querySelectorAll(".card[data-pending]")) watcher.observe(card);
+    follow();
+  });
+  addEventListener("online", () => document.querySelector("[data-failed]") && go());
+}
