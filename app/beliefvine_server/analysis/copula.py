@@ -83,7 +83,7 @@ def _shift(node: Node, is_yes_no: bool, *results: NodeResult) -> Shift:
 class CopulaComparison:
     """For all nodes or, of many, those most related to the selected one.
 
-    Rare chances are worked out for the selected node and the first outcomes, which may be `pending`.
+    Rare chances are resolved for the selected node and the first outcomes, which may be `pending`.
     Other nodes with numbers that would take longer are `left_out`.
     """
 
@@ -118,4 +118,4 @@ class CopulaComparison:
         normal = net.rank_correlations(ids).matrix
         difference = net.rank_correlations(ids, copula="frank").matrix - normal
         self.difference: list[list[float]] = difference.tolist()
-        self.largest_difference = float(np.abs(difference).max())
+        self.largest_difference = float(np.nanmax(np.abs(difference), initial=0))

@@ -12,6 +12,7 @@ from beliefvine.model.opinion import Opinion
 from beliefvine.protocol.source import Source
 from beliefvine.study.study import Fill
 from beliefvine.values import Value
+from beliefvine_server.access import Access
 from beliefvine_server.analysis import batch, scenarios, service
 from beliefvine_server.analysis.cards import headline_axis
 from beliefvine_server.analysis.explorer import LEVELS
@@ -44,9 +45,8 @@ def _address(source: Source, form: Fields) -> dict[str, Any]:
 def _shown(source: Source, form: Fields, is_refused: bool) -> str:
     """The query for a page's follow-ups: with its source, and without evidence that it refused."""
     refused = evidence_fields(form) if is_refused else {}
-    return urlencode(
-        {name: x for name, x in form.items() if name not in refused} | {"source": source}
-    )
+    kept = {name: text for name, text in form.items() if name not in refused}
+    return urlencode(kept | {"source": source})
 
 
 def _page(access: Access, source: Source, form: Fields, view: View, in_view: str) -> dict[str, Any]:
