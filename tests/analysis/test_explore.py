@@ -2,6 +2,7 @@ import csv
 import io
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 from scipy import stats
@@ -41,7 +42,9 @@ def test_an_infinite_moment_is_null(analyst):
     model = analyst.model({"nodes": [{"id": "t", "marginal": marginal}]})
     found = ok(analyst.api.post(f"{model}/condition", json={}))["nodes"]["t"]
     assert (found["mean"], found["sd"]) == (pytest.approx(3), None)
-    assert "none*" in ok(analyst.pages.get(f"{model}/explore")).text
+    page = ok(analyst.pages.get(f"{model}/explore")).text
+    assert "not available*" in page
+    assert "too heavy" in page
 
 
 @pytest.mark.parametrize(
@@ -118,7 +121,7 @@ def test_the_matrix_and_its_file_say_which_entries_are_of_a_latent_variable(anal
 
 def chances_at_most(analyst, model, query):
     page = BeautifulSoup(ok(analyst.pages.get(f"{model}/explore?{query}")).text, "html.parser")
-    return [cell.text for cell in page.select("#chance-below td")]
+    return [cell.text for cell in page.select("#chance-below b")]
 
 
 def test_a_small_chance_below_a_threshold_keeps_its_digits(analyst):
@@ -126,5 +129,8 @@ def test_a_small_chance_below_a_threshold_keeps_its_digits(analyst):
     given = stats.norm(rho(0.6) * stats.norm.ppf(0.9), (1 - rho(0.6) ** 2) ** 0.5)
     before, after = map(read_number, chances_at_most(analyst, model, f"{query}&a.is=0.9"))
     assert [before, after] == pytest.approx([stats.norm.cdf(-9), given.cdf(-9)], rel=5e-3, abs=0)
-    assert chances_at_most(analyst, model, f"{query}&a.from=0.9")[1] == "under 0.01%"
+    sampled = chances_at_most(analyst, model, f"{query}&a.from=0.9")[1].partition(" ±")[0]
+    scores = stats.norm.ppf(0.9 + 0.1 * (np.arange(10_000) + 0.5) / 10_000)
+    exact = stats.norm.cdf(-9, rho(0.6) * scores, given.std()).mean()
+    assert read_number(sampled) == pytest.approx(exact, rel=0.05, abs=0)
     assert chances_at_most(analyst, model, "node=b&b.threshold=1") == ["84.1%"]

@@ -39,7 +39,7 @@ def test_typed_evidence_is_in_the_address_and_can_be_shared(open_page, look, ana
 def test_a_click_observes_a_value_and_a_drag_an_interval(open_page, analyst):
     page = open_page(analyst)
     page.goto(f"{analyst.site.url}{analyst.model('alertness')}/explore")
-    alertness = card(page, "Crew alertness").locator(".card-foot b")
+    alertness = card(page, "Crew alertness").locator(".card-foot b").first
     expect(alertness).to_have_text("62")
     card(page, "Hours of sleep").locator(".chart").click(position={"x": 30, "y": 20})
     expect(page.locator(".chip")).to_contain_text("Hours of sleep = ")
