@@ -49,3 +49,13 @@ def test_outcomes_are_written_briefly_and_survive_a_file(tmp_path):
 def test_a_statistic_that_means_nothing_is_refused_with_its_node(outcome):
     with pytest.raises(InvalidInputError, match="'level'"):
         beliefvine.build([Node("level", LEVEL, outcome=outcome)])
+
+
+def test_any_node_is_asked_for_statistics_in_the_same_form():
+    result = beliefvine.build([Node("level", LEVEL), Node("harm", HARM)]).condition()
+    found = result["level"].figures(["P97.5", {"below": 0}]) + result["harm"].figures(
+        {"below": "much"}
+    )
+    assert [each.value for each in found] == pytest.approx([1.959964, 0.5, 0.8])
+    with pytest.raises(InvalidInputError, match="no mean"):
+        result["harm"].figures("mean")

@@ -1,6 +1,5 @@
 """A belief net that is written in code."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
@@ -9,15 +8,13 @@ from beliefvine.belief_net import BeliefNet
 from beliefvine.errors import InvalidInputError
 from beliefvine.io.native.network_file import read_network
 from beliefvine.marginals import Distribution, as_marginal
-from beliefvine.messages import NodeId, Quoted
+from beliefvine.messages import NodeId
 from beliefvine.model.limits import Limits
 from beliefvine.model.quantities import states_of
 from beliefvine.protocol.source import Source
-from beliefvine.results.arguments import as_number
+from beliefvine.results.arguments import OutcomeLike, as_number, as_outcome
 from beliefvine.study.resolve import resolve
 from beliefvine.study.study import Study
-
-StatisticLike = str | Mapping[str, float | str]
 
 
 @dataclass(frozen=True)
@@ -43,7 +40,7 @@ class Node:
     label: str = ""
     unit: str = ""
     description: str = ""
-    outcome: bool | StatisticLike | Iterable[StatisticLike] = False
+    outcome: OutcomeLike = False
 
 
 def build(nodes: Iterable[Node], *, name: str = "Untitled model") -> BeliefNet:
@@ -77,7 +74,7 @@ def _parts(node: Node) -> tuple[Distribution | None, dict[str, Any]]:
             )
         arcs = [{"id": id, "rank_correlation": as_number(x)} for id, x in node.parents.items()]
         marginal = None if node.marginal is None else as_marginal(node.marginal)
-        outcome = _outcome(node.outcome)
+        outcome = as_outcome(node.outcome)
     except InvalidInputError as refusal:
         raise refusal.within("Node {node}: {reason}", node=NodeId(node.id)) from None
     return marginal, vars(node) | {
@@ -87,27 +84,3 @@ def _parts(node: Node) -> tuple[Distribution | None, dict[str, Any]]:
         "ask": {"marginal": False, "arcs": False},
         "outcome": outcome,
     }
-
-
-def _outcome(given: object) -> dict[str, Any] | None:
-    if given is None or isinstance(given, bool):
-        return {} if given else None
-    if isinstance(given, Iterable) and not isinstance(given, str | Mapping):
-        return {"statistics": [_statistic(each) for each in given]}
-    return {"statistics": [_statistic(given)]}
-
-
-def _statistic(given: object) -> dict[str, Any]:
-    if isinstance(given, str) and given.lower() == "mean":
-        return {"kind": "mean"}
-    if isinstance(given, str) and re.fullmatch(r"[Pp]\d+(\.\d+)?", given):
-        return {"kind": "percentile", "level": float(f"{given[1:]}e-2")}
-    if isinstance(given, Mapping) and list(given) in (["above"], ["below"]):
-        ((side, limit),) = given.items()
-        return {"kind": "chance", side: limit if isinstance(limit, str) else as_number(limit)}
-    raise InvalidInputError(
-        'A statistic is "mean", a percentile such as "P80", or one limit such as {{"above": 30}}, '
-        "and not {given}.",
-        given=Quoted(given),
-        field="outcome",
-    )

@@ -4,6 +4,7 @@ They are written out, as Pydantic's would take longer than conditioning a small 
 """
 
 import math
+import re
 from collections.abc import Container, Iterable, Mapping, Set
 from contextlib import suppress
 from decimal import Decimal
@@ -18,13 +19,17 @@ from beliefvine.inference.infer import Copula
 from beliefvine.messages import NodeId, Quoted, Series
 from beliefvine.model.model import Model
 from beliefvine.model.observations import checked_observation
+from beliefvine.model.outcomes import ChanceBeyond, Mean, Outcome, Percentile, Statistic
 from beliefvine.network.evidence import Evidence, Interval, Measurement, Observation, is_measurement
 from beliefvine.numerics.normal import Array
+from beliefvine.values import Value
 
 _End = SupportsFloat | None
 ObservationLike = (
     SupportsFloat | str | Interval | Measurement | tuple[_End, _End] | Mapping[str, _End]
 )
+_StatisticLike = Statistic | str | Mapping[str, float | str]
+OutcomeLike = Outcome | bool | _StatisticLike | Iterable[_StatisticLike]
 EvidenceLike = Mapping[str, ObservationLike]
 _COPULAS = get_args(Copula)
 
@@ -161,6 +166,35 @@ def as_copula(given: Copula) -> Copula:
             field="copula",
         )
     return given
+
+
+def as_outcome(given: object) -> Outcome | None:
+    """From `True` for the usual statistics, or from those such as `["P80", {"above": 30}]`."""
+    if given is None or isinstance(given, Outcome):
+        return given
+    if _is_boolean(given):
+        return Outcome() if given else None
+    if isinstance(given, Iterable) and not isinstance(given, str | Mapping | Value):
+        return Outcome.parse({"statistics": [_statistic(each) for each in given]})
+    return as_outcome([given])
+
+
+def _statistic(given: object) -> object:
+    if isinstance(given, Mean | Percentile | ChanceBeyond):
+        return given
+    if isinstance(given, str) and given.lower() == "mean":
+        return Mean()
+    if isinstance(given, str) and re.fullmatch(r"[Pp]\d+(\.\d+)?", given):
+        return {"kind": "percentile", "level": float(f"{given[1:]}e-2")}
+    if isinstance(given, Mapping) and list(given) in (["above"], ["below"]):
+        ((side, limit),) = given.items()
+        return {"kind": "chance", side: limit if isinstance(limit, str) else as_number(limit)}
+    raise InvalidInputError(
+        'A statistic is "mean", a percentile such as "P80", or one limit such as {{"above": 30}}, '
+        "and not {given}.",
+        given=_shown(given),
+        field="outcome",
+    )
 
 
 def as_number(given: Any) -> float:

@@ -12,9 +12,9 @@ from beliefvine.errors import InvalidInputError
 from beliefvine.inference.posterior import Chance, Sampling
 from beliefvine.lazy import lazy
 from beliefvine.messages import Message, NodeId
-from beliefvine.model.outcomes import Outcome
+from beliefvine.model.outcomes import Outcome, unsuited
 from beliefvine.numerics.normal import Array
-from beliefvine.results.arguments import as_levels, as_number, as_values
+from beliefvine.results.arguments import OutcomeLike, as_levels, as_number, as_outcome, as_values
 from beliefvine.results.exceedance import Exceedance
 from beliefvine.results.exceedance_tracing import trace_exceedance
 from beliefvine.results.figures import Figure, chance_of, figures
@@ -121,11 +121,14 @@ class NodeResult(Tabular):
     def headline(self) -> Headline:
         return self._alone.headlines()[self.node]
 
-    def figures(self, outcome: Outcome | None = None) -> list[Figure]:
-        """The statistics that `outcome` asks for: by default its own, or else the usual ones."""
+    def figures(self, outcome: OutcomeLike | None = None) -> list[Figure]:
+        """Statistics such as `["P80", {"above": 30}]`: by default its own, or else the usual."""
         model = self._whole.model
-        outcome = outcome or model.outcomes.get(self.node, Outcome())
-        return figures(model, self._alone._resolution, self.node, outcome)
+        asked = as_outcome(outcome) or model.outcomes.get(self.node, Outcome())
+        for each in asked.statistics:
+            if reason := unsuited(each, model.by_id[self.node].named_states):
+                raise InvalidInputError("For {node}, {why}.", node=NodeId(self.node), why=reason)
+        return figures(model, self._alone._resolution, self.node, asked)
 
     @property
     def probabilities(self) -> dict[str, float]:

@@ -137,7 +137,7 @@ def _stated(
     try:
         for each in asked:
             if not isinstance(each, str):
-                (found[each],) = result[node.id].figures(Outcome(statistics=(each,)))
+                (found[each],) = result[node.id].figures(each)
             elif each not in found:
                 found.update(zip(node.states, result[node.id].figures(Outcome()), strict=True))
     except InvalidInputError as refusal:  # a formula without any finite result
