@@ -94,7 +94,7 @@ def formulas(base: Network) -> Iterator[Row]:
     for work, evidence in [("a value", {"n1": 2.0}), ("the formula's top 1%", rare)]:
         seconds = timed(lambda seen=evidence: infer(network, seen).summary(DEFAULT_LEVELS), 1)
         yield Row(f"50 nodes and a formula given {work}", seconds)
-    yield Row("Sensitivity to 50 nodes", timed(lambda: sensitivity(network, {}, "cost"), 3))
+    yield Row("Sensitivity to 50 nodes", timed(lambda: sensitivity(infer(network, {}), "cost"), 3))
 
 
 def exceedance() -> Row:

@@ -32,6 +32,7 @@ from beliefvine.results.batch import BatchResult
 from beliefvine.results.condition import ConditionResult
 from beliefvine.results.dependence import RankCorrelations, SensitivityResult
 from beliefvine.results.exceedance import Exceedance
+from beliefvine.results.importance import ImportanceResult
 from beliefvine.results.node import NodeResult
 from beliefvine.study.robustness import Robustness
 from beliefvine.study.scores import Dependence, Scores
@@ -51,6 +52,7 @@ __all__ = [
     "Finding",
     "FingerprintError",
     "FittedNet",
+    "ImportanceResult",
     "IncompleteError",
     "InvalidInputError",
     "Measurement",

@@ -7,13 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from beliefvine.analysis.events import event_of
+from beliefvine.analysis.importance import importance
 from beliefvine.analysis.rank_correlations import rank_correlations
 from beliefvine.analysis.sensitivity import sensitivity
 from beliefvine.charts.graph import Picture
 from beliefvine.charts.rendering import notebook_html
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.batch import condition_batch
-from beliefvine.inference.infer import Copula, sampler
+from beliefvine.inference.infer import Copula, Inference, sampler
 from beliefvine.lazy import lazy
 from beliefvine.marginals import Distribution
 from beliefvine.model.gaps import MOST_NAMED, Filled
@@ -37,6 +39,7 @@ from beliefvine.results.arguments import (
 from beliefvine.results.batch import BatchResult
 from beliefvine.results.condition import ConditionResult, Scope, given_in_words, inference_of
 from beliefvine.results.dependence import RankCorrelations, SensitivityResult
+from beliefvine.results.importance import ImportanceResult
 from beliefvine.tabular import Table
 from beliefvine.values import DEFAULT_LEVELS
 
@@ -159,17 +162,45 @@ class BeliefNet:
         return Table(columns, f"{self.caption} {setting} A sample with seed {seed}.")
 
     def sensitivity(
-        self, target: str, evidence: EvidenceLike | None = None, *, copula: Copula = "normal"
+        self,
+        target: str,
+        evidence: EvidenceLike | None = None,
+        *,
+        formulas: bool = False,
+        copula: Copula = "normal",
     ) -> SensitivityResult:
-        """How strongly the target moves with each other node, given the evidence.
+        """How strongly the target moves with each input, or with `formulas` each other node.
 
         It gives their rank correlation, and the correlation ratio `Var(E[target | node]) /
-        Var(target)`, which is the first-order Sobol' index. Both come from one fixed sample.
+        Var(target)`, which is the first-order Sobol' index, with its standard error.
         """
-        given, (target,) = as_evidence(self.model, evidence), as_ids(self.model, [target])
-        found = sensitivity(self.network, given, target, as_copula(copula))
-        basis = f"{self.caption} {given_in_words(self.model, given, copula)}"
+        (target,) = as_ids(self.model, [target])
+        inference, basis = self._given(evidence, copula)
+        found = sensitivity(inference, target, formulas=formulas)
         return SensitivityResult(**vars(found), model=self.model, target=target, basis=basis)
+
+    def importance(
+        self,
+        event: str,
+        evidence: EvidenceLike | None = None,
+        *,
+        state: str | None = None,
+        nodes: Nodes = None,
+        copula: Copula = "normal",
+    ) -> ImportanceResult:
+        """What matters to an event, which is a yes/no formula or a `state` of a node with two.
+
+        Yes/no nodes get Birnbaum, Fussell-Vesely, achievement worth and reduction worth. Other
+        inputs get their shift given the event. In a large network some measures of nodes that
+        matter little are left out, unless they are named in `nodes`.
+
+        >>> net.importance("flood")["gate_sticks"].fussell_vesely
+        """
+        (event,) = as_ids(self.model, [event])
+        inference, basis = self._given(evidence, copula)
+        named = None if nodes is None else as_ids(self.model, nodes)
+        found = importance(inference, event_of(self.network, event, state), named)
+        return ImportanceResult(**vars(found), model=self.model, basis=basis)
 
     def rank_correlations(
         self, nodes: Nodes = None, *, copula: Copula = "normal"
@@ -215,6 +246,12 @@ class BeliefNet:
             picture=Picture.of(arranged(self.model), self.network.arcs) if is_legible else None,
             head=f"head-{secrets.token_hex(4)}",  # a notebook holds several graphs, some hidden
         )
+
+    def _given(self, evidence: EvidenceLike | None, copula: Copula) -> tuple[Inference, str]:
+        """The inference given the evidence, and the caption of a result that rests on it."""
+        given, copula = as_evidence(self.model, evidence), as_copula(copula)
+        basis = f"{self.caption} {given_in_words(self.model, given, copula)}"
+        return inference_of(self.network, given, self.nodes, copula), basis
 
     def _ids(self, nodes: Nodes) -> tuple[str, ...]:
         return self.nodes if nodes is None else as_ids(self.model, nodes)

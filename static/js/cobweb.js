@@ -1,6 +1,7 @@
 // Brushing: a drag along an axis of the cobweb plot picks cases, there and in the scatter plots.
 
 import { onRedraw } from "./address.js";
+import { onFilled } from "./pending.js";
 
 const HEIGHT = 240;
 const brushes = new Map(); // by axis: from and to, in pixels from the top
@@ -41,4 +42,6 @@ function brushable(plot) {
   show();
 }
 
-onRedraw(() => document.querySelectorAll("#cobweb").forEach(brushable));
+const prepare = () => document.querySelectorAll("#cobweb").forEach(brushable);
+onRedraw(prepare);
+onFilled(prepare);

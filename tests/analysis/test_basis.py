@@ -90,7 +90,7 @@ def test_a_threshold_belongs_to_one_node(analyst):
     own, other = (
         ok(analyst.pages.get(f"{model}/explore?node={id}&a.threshold=0.75")).text for id in "ab"
     )
-    assert re.search("Chance above 0.75</th><td[^>]*>25%", own)
+    assert re.search("Chance above 0.75</th><td[^>]*><b[^>]*>25%", own)
     assert "Chance above" not in other
 
 
@@ -113,8 +113,7 @@ def test_a_correlation_ratio_is_as_good_as_it_says(analyst, sigma):
     exact = (exp(sigma**2) - 1) / (exp(2 * sigma**2) - 1)
     for each in found["influences"]:
         assert each["correlation_ratio"] == pytest.approx(exact, abs=found["ratio_error"])
-    page = ok(analyst.pages.get(f"{model}/explore?view=sensitivity&node=y")).text
-    assert ("moves these by up to about 0.01" in page) == (sigma == 0.1)
+        assert abs(each["correlation_ratio"] - exact) < 3 * each["standard_error"] < 0.03
 
 
 def test_a_scenario_from_a_closed_round_keeps_the_unit_that_was_shown(analyst, study):

@@ -208,7 +208,8 @@ def test_plots_keep_the_cases_in_which_another_formula_fails(analyst, model):
     missing = {each["node"]: each["non_finite"] / found["samples"] for each in found["influences"]}
     assert missing == pytest.approx({"a": 0, "b": 0, "alarm": 0, "root": 0.5}, abs=0.01)
     assert (
-        "not plotted" in ok(analyst.pages.get(f"{model}/explore?view=sensitivity&node=total")).text
+        "not plotted"
+        in ok(analyst.pages.get(f"{model}/explore?view=sensitivity&node=total&formulas=1")).text
     )
 
 

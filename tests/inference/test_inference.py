@@ -3,10 +3,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
+from beliefvine.analysis.cases import cases
 from beliefvine.analysis.gaussian_network import GaussianNetwork, is_gaussian
 from beliefvine.analysis.kurtosis import KurtosisSensitivity
 from beliefvine.analysis.rank_correlations import rank_correlations
-from beliefvine.analysis.sensitivity import cases, sensitivity
+from beliefvine.analysis.sensitivity import sensitivity
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.infer import infer, sampler
 from beliefvine.inference.monte_carlo import samples
@@ -228,18 +229,18 @@ def test_methods_without_formulas_say_so():
 
 def test_sensitivity_finds_what_rank_correlation_misses():
     net = with_formulas(network({"a": {}, "b": {}, "c": {}, "d": {}}), f="a^2 + b + d")
-    found = sensitivity(net, {"d": 1.0}, "f").influences
+    found = sensitivity(infer(net, {"d": 1.0}), "f").influences
     assert [each.node for each in found] == ["a", "b", "c", "d"]
     assert_allclose([each.correlation_ratio for each in found], [2 / 3, 1 / 3, 0, 0], atol=0.015)
     assert abs(found[0].rank_correlation) < 0.02 < 0.6 < found[1].rank_correlation
     with pytest.raises(InvalidInputError, match="does not vary"):
-        sensitivity(net, {"d": 1.0}, "d")
+        sensitivity(infer(net, {"d": 1.0}), "d")
 
 
 def test_the_correlation_ratio_of_states_and_of_skewed_results():
     net = with_formulas(PLAIN, skewed="exp(x)", storm="weather == 'storm'")
     for target, cause in [("skewed", "x"), ("storm", "weather")]:
-        first = sensitivity(net, {}, target).influences[0]
+        first = sensitivity(infer(net, {}), target).influences[0]
         assert (first.node, first.correlation_ratio) == (cause, pytest.approx(1, abs=0.005))
 
 

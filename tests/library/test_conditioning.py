@@ -241,10 +241,13 @@ def test_a_result_equals_itself(pump):
     assert result == result != pump.condition({"load": 12})
 
 
-def test_a_sensitivity_says_when_its_ratios_are_unreliable(pump):
+def test_a_target_without_a_variance_has_no_correlation_ratios(pump):
     nodes = [Node("x", stats.norm()), Node("heavy", stats.cauchy(), parents={"x": 0.5})]
-    assert "can be off" in repr(beliefvine.build(nodes).sensitivity("heavy"))
-    assert "can be off" not in repr(pump.sensitivity("load"))
+    found = beliefvine.build(nodes).sensitivity("heavy")
+    assert found["x"].correlation_ratio is None
+    assert found["x"].rank_correlation == pytest.approx(0.5, abs=found.rank_error)
+    assert "share of the variance" in repr(found)
+    assert not pump.sensitivity("load").reasons
 
 
 def test_a_batch_keeps_the_index_of_pandas(pump):

@@ -130,7 +130,7 @@ def test_a_large_models_report_finds_the_influences_that_explore_does(analyst):
     found = ok(analyst.api.post(f"{version}/sensitivity", json={"target": "n44"}))["influences"]
     rows = read(analyst, version).select(".tornado tbody tr")
     for row, each in zip(rows[:4], found[:4], strict=True):
-        shown = [float(cell.text.replace("−", "-")) for cell in row.select(".number")]
+        shown = [float(cell.text.split()[0].replace("−", "-")) for cell in row.select(".number")]
         assert row.th.text == each["node"]
         assert shown == pytest.approx(
             [each["rank_correlation"], each["correlation_ratio"]], abs=0.02

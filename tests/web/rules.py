@@ -64,6 +64,7 @@ _ROUTES = {
         POST api~/condition/batch
         POST api~/condition/table
         POST api~/sensitivity
+        POST api~/importance
         GET api~/scenarios
         GET api~/scenarios/comparison
         POST api~/curve
@@ -118,6 +119,7 @@ _ROUTES = {
         GET ~/explore/chart.csv
         GET ~/explore/summary.csv
         GET ~/explore/correlations.csv
+        GET ~/explore/importance.csv
         GET ~/runs
         POST ~/runs/size
         GET ~/runs/{job_id}

@@ -1,42 +1,47 @@
 """Sensitivity analysis: how strongly a target moves with each other node, given evidence.
 
-The measures are the rank correlation and Pearson's correlation ratio, from one fixed sample.
+The measures are the rank correlation and Pearson's correlation ratio. They come from a plain
+sample where that shows the target's variance, and otherwise from one that reaches its tails.
 """
 
-from collections.abc import Sequence
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
-from scipy.special import ndtri
+from numpy.typing import NDArray
 
-from beliefvine.analysis.rank_correlations import spearman, standard_ranks
-from beliefvine.errors import InvalidInputError, TooLargeError
-from beliefvine.inference.infer import Copula, sample_of
-from beliefvine.inference.monte_carlo.samples import VALUES_KEPT, SampleDistribution, standardise
-from beliefvine.messages import NodeId
-from beliefvine.network.evidence import Evidence
+from beliefvine.analysis.correlation_ratio import Association, Marginal, Response
+from beliefvine.analysis.interim import weighted_sample
+from beliefvine.errors import InvalidInputError
+from beliefvine.inference.infer import Inference, infer, sample_of
+from beliefvine.inference.monte_carlo.samples import VALUES_KEPT, SampleDistribution
+from beliefvine.messages import Message, NodeId
 from beliefvine.network.network import Arcs, Network
-from beliefvine.numerics.normal import Array
+from beliefvine.network.relevance import d_connected, is_input
+from beliefvine.numerics.grouping import chunks
+from beliefvine.numerics.normal import Array, Indices
 from beliefvine.progress import tracked
 
 SAMPLES = 2**15
-MOST_CASES, MOST_PLOTTED_NODES = 5000, 100
-_FEWEST_SAMPLES = 2**13
-_MOST_LEVELS = 100
-_PIECES_PER_UNIT, _FURTHEST_SCORE = 4, 3
-_LEAST_RATIO, _STANDARD_ERRORS = 0.005, 4
+_FEWEST_SAMPLES, _REPLICATES = 2**13, 32
+_VARIANCE_ERROR = 0.03  # the most, relative to the variance, for a plain sample to serve
+_LARGEST_ERROR = 0.05  # of a resolved ratio
+_STANDARD_ERRORS = 4  # by which a noticeable influence stands out
 _MOST_SAMPLED, _CANDIDATES = 40, 15
 
 
 @dataclass(frozen=True)
 class Influence:
-    """How the target moves with one node. Both numbers are 0 if the evidence fixes that node."""
+    """How the target moves with one node. Both numbers are 0 if it cannot depend on that node."""
 
     node: str
-    rank_correlation: float
-    correlation_ratio: float  # Var(E[target | node]) / Var(target)
-    non_finite: int  # cases with a finite target, which are left out for this node alone
+    rank_correlation: float = 0.0
+    correlation_ratio: float | None = 0.0  # Var(E[target | node]) / Var(target)
+    standard_error: float | None = 0.0  # of the ratio
+    reason: Message | None = None  # why there is no ratio
+    non_finite: int = 0  # cases with a finite target, which are left out for this node alone
 
 
 @dataclass(frozen=True)
@@ -47,144 +52,152 @@ class Sensitivity:
     samples: int
     non_finite: int  # results of the target, which are left out
     rank_error: float  # about two standard errors of a rank correlation
-    ratio_error: float  # the same of a correlation ratio
+    ratio_error: float  # the same of the least precise correlation ratio, and no less
 
     @property
     def noticeable(self) -> list[Influence]:
-        """The influences that stand out from the noise of sampling."""
-        cases = self.samples - self.non_finite
-        return [
-            each
-            for each in self.influences
-            if each.correlation_ratio >= _LEAST_RATIO
-            or abs(each.rank_correlation) * (cases - each.non_finite) ** 0.5 > _STANDARD_ERRORS
-        ]
+        """The influences that stand out from the noise of sampling, or are not resolved."""
+
+        def stands_out(each: Influence) -> bool:
+            counted = 1 - each.non_finite / (self.samples - self.non_finite)
+            rank = 2 * abs(each.rank_correlation) * counted**0.5 / self.rank_error
+            ratio, error = each.correlation_ratio or 0, each.standard_error or 0
+            is_open = each.reason == _UNRESOLVED
+            return is_open or rank > _STANDARD_ERRORS or ratio > _STANDARD_ERRORS * error
+
+        return list(filter(stands_out, self.influences))
 
     @property
-    def has_rough_ratios(self) -> bool:
-        """Whether a few cases hold so much of the variance that the ratios are unreliable."""
-        return self.ratio_error > self.rank_error + 0.04
+    def reasons(self) -> list[Message]:
+        """Why some ratios are missing, without repeats."""
+        return list(dict.fromkeys(each.reason for each in self.influences if each.reason))
 
 
-@dataclass(frozen=True)
-class Cases:
-    """A small sample. Cases in which any of the nodes is not finite are left out."""
-
-    nodes: tuple[str, ...]
-    values: Array  # (nodes, cases)
-    percentiles: Array  # the same shape: mid-ranks among these cases, between 0 and 100
-    non_finite: int
+_UNRESOLVED = Message("Too few cases hold the variance to resolve every correlation ratio.")
 
 
-def sensitivity(
-    network: Network, evidence: Evidence, target: str, copula: Copula = "normal"
-) -> Sensitivity:
-    network.place(target)
-    others = [name for name in network.all_ids if name != target]
-    size = min(SAMPLES, max(_FEWEST_SAMPLES, VALUES_KEPT // len(network.all_ids)))
-    names = [target, *others]
-    results, *rows = map(
-        network.values_of, names, sample_of(network, evidence, names, copula, size)
-    )
-    distribution = SampleDistribution.of(target, results).checked()
-    if not distribution.sd:
-        if evidence:
-            raise InvalidInputError(
-                "{node} does not vary given this evidence, so nothing moves it.",
-                node=NodeId(target),
-            )
-        raise InvalidInputError("{node} does not vary, so nothing moves it.", node=NodeId(target))
-    counted = np.isfinite(results)
-    results = results[counted]
-    ranks = standard_ranks(results)
-
-    def influence(name: str, row: Array) -> Influence:
-        causes = row[counted]
-        missing = int(np.count_nonzero(~np.isfinite(causes)))
-        rho = spearman(causes, results) if missing else np.mean(standard_ranks(causes) * ranks)
-        ratio = correlation_ratio(causes, results)
-        return Influence(name, float(np.clip(rho, -1, 1)), ratio, missing)
-
-    influences = list(map(influence, tracked(others), rows))
-    influences.sort(key=lambda each: -each.correlation_ratio)
-    rank_error = 2 / len(results) ** 0.5
-    ratio_error = min(max(rank_error, _ratio_error(results)), 1.0)
-    return Sensitivity(influences, size, size - len(results), rank_error, ratio_error)
+def sensitivity(inference: Inference, target: str, *, formulas: bool = True) -> Sensitivity:
+    """The influence of each input on the target, and with `formulas` that of all other nodes."""
+    network, inference = inference.network, inference.only(target)
+    others = [n for n in network.all_ids if n != target and (formulas or is_input(network, n))]
+    connected = d_connected(network, target, inference.evidence)
+    causes = [name for name in others if name in connected]
+    sample: _Sample = _PlainSample(inference, target, causes)
+    sd, reason = inference.moments()[1, 0], None
+    if math.isnan(sd):
+        reason = Message(
+            "A correlation ratio is a share of the variance of {node}. {reason}",
+            node=NodeId(target),
+            reason=inference.why_absent(target) or Message("Its tails are too heavy for one."),
+        )
+    elif sd and not sample.shows(sd):
+        sample = _TailSample(inference, target, causes)
+    if not sample.response.sd:
+        raise _without_variation(inference, target)
+    found = {name: sample.influence(name, row, reason) for name, row in sample.causes()}
+    influences = [found.get(name) or Influence(name) for name in others]
+    influences.sort(key=lambda each: (-(each.correlation_ratio or 0), -abs(each.rank_correlation)))
+    rank_error = 2 / sample.response.effective_samples**0.5
+    ratio_error = max([rank_error, *(2 * (each.standard_error or 0) for each in influences)])
+    size = len(sample.results)
+    return Sensitivity(influences, size, size - int(sample.counted.sum()), rank_error, ratio_error)
 
 
-def strongest_influences(network: Network, target: str) -> list[Influence]:
-    """The noticeable influences without evidence, which is quick also for a large network.
+def _without_variation(inference: Inference, target: str) -> InvalidInputError:
+    if reason := inference.why_absent(target):
+        return InvalidInputError(reason)
+    if inference.evidence:
+        return InvalidInputError(
+            "{node} does not vary given this evidence, so nothing moves it.", node=NodeId(target)
+        )
+    return InvalidInputError("{node} does not vary, so nothing moves it.", node=NodeId(target))
+
+
+class _Sample(ABC):
+    """Weighted cases of a target and its causes, in independent replicates."""
+
+    def __init__(self, results: Array, weights: Array, replicates: Indices) -> None:
+        self.results, self._weights, self._replicates = results, weights, replicates
+        self.counted = np.isfinite(results)
+        self.response = self._response(self.counted)
+
+    @abstractmethod
+    def causes(self) -> Iterator[tuple[str, Array]]:
+        """Each cause with its values."""
+
+    def shows(self, sd: float) -> bool:
+        """Whether it holds the variance of a target with this standard deviation, in many cases."""
+        own = self.response
+        return own.variance_error < _VARIANCE_ERROR and abs(own.sd / sd - 1) < _VARIANCE_ERROR
+
+    def influence(self, name: str, row: Array, reason: Message | None) -> Influence:
+        """With a `reason`, the target has no variance of which a ratio could be a share."""
+        both = self.counted & np.isfinite(row)
+        if missing := int(self.counted.sum() - both.sum()):
+            found = self._response(both).association(row[both]) if both.any() else None
+        else:
+            found = self.response.association(row[both], self._marginal(name))
+        rho, ratio, error = found or Association(0.0, 0.0, 0.0)
+        if reason or not error <= _LARGEST_ERROR:
+            return Influence(name, rho, None, None, reason or _UNRESOLVED, missing)
+        return Influence(name, rho, ratio, error, None, missing)
+
+    def _marginal(self, name: str) -> Marginal | None:
+        return None
+
+    def _response(self, kept: NDArray[np.bool_]) -> Response:
+        return Response(self.results[kept], self._weights[kept], self._replicates[kept])
+
+
+class _PlainSample(_Sample):
+    def __init__(self, inference: Inference, target: str, causes: Sequence[str]) -> None:
+        network, names = inference.network, [target, *causes]
+        size = min(SAMPLES, max(_FEWEST_SAMPLES, VALUES_KEPT // len(names)))
+        rows = sample_of(network, inference.evidence, names, inference.copula, size)
+        results, *self._rows = map(network.values_of, names, rows)
+        self._names = causes
+        SampleDistribution.of(target, results).checked()
+        super().__init__(results, np.ones(size), np.arange(size) % _REPLICATES)
+
+    def causes(self) -> Iterator[tuple[str, Array]]:
+        return zip(tracked(self._names), self._rows, strict=True)
+
+
+class _TailSample(_Sample):
+    """A sample that reaches the target's far tails and rare losses."""
+
+    def __init__(self, inference: Inference, target: str, causes: Sequence[str]) -> None:
+        self._inference, self._target, self._names = inference, target, causes
+        own = weighted_sample(inference, target, [target])
+        results = inference.network.values_of(target, own.values[0])
+        super().__init__(results, own.weights, own.replicates)
+
+    def causes(self) -> Iterator[tuple[str, Array]]:
+        inference = self._inference
+        for some in chunks(len(self._names), len(self.results), VALUES_KEPT):
+            names = self._names[some]
+            rows = weighted_sample(inference, self._target, names).values
+            for name, row in zip(tracked(names), rows, strict=True):
+                yield name, inference.network.values_of(name, row)
+
+    def _marginal(self, name: str) -> Marginal | None:
+        if not self.counted.all():
+            return None  # that given a finite target is not known
+        return lambda values, upper: self._inference.tail(name, values, upper=upper)
+
+
+def strongest_influences(inference: Inference, target: str) -> list[Influence]:
+    """The noticeable inputs without evidence, which is quick also for a large network.
 
     There, only the nodes that correlate most with the target are sampled. An influence depends on
     one pair alone, so a star of their rank correlations with the target gives the same ones.
     """
+    network = inference.network
     if len(network.ids) > _MOST_SAMPLED and not network.formulas:
         row = network.rank_correlations()[network.index(target)]
         correlations = dict(zip(network.ids, row.tolist(), strict=True))
         del correlations[target]
         nearest = sorted(correlations, key=lambda id: -abs(correlations[id]))[:_CANDIDATES]
         arcs: Arcs = {target: {}} | {id: {target: correlations[id]} for id in nearest}
-        network = Network({id: network.marginal(id) for id in arcs}, arcs)
-    return sensitivity(network, {}, target).noticeable
-
-
-def _ratio_error(results: Array) -> float:
-    """The relative standard error of the target's variance, of which each ratio is a share.
-
-    It grows with the kurtosis, as a few cases then hold most of the variance.
-    """
-    return float(np.std(standardise(results)[0] ** 2) / len(results) ** 0.5)
-
-
-def correlation_ratio(causes: Array, results: Array) -> float:
-    """`Var(E[results | causes]) / Var(results)`, as the adjusted R² of a piecewise linear fit.
-
-    Where the causes have few distinct values, each is a piece. Otherwise the pieces are even in the
-    normal score, so that they follow the tails, where much of a skewed result's variance lies.
-    """
-    both = np.isfinite(causes) & np.isfinite(results)
-    if both.sum() < 2:
-        return 0.0
-    causes, y = causes[both], standardise(results[both])[0]
-    _, piece, ties = np.unique(causes, return_inverse=True, return_counts=True)
-    if len(ties) > _MOST_LEVELS:
-        scores = ndtri((ties.cumsum() - ties / 2) / len(y)).clip(-_FURTHEST_SCORE, _FURTHEST_SCORE)
-        piece = np.unique(np.floor(scores * _PIECES_PER_UNIT), return_inverse=True)[1][piece]
-    counts = np.bincount(piece)
-
-    def centred(values: Array) -> Array:
-        return values - (np.bincount(piece, values) / counts)[piece]
-
-    x, left = centred(standardise(causes)[0]), centred(y)
-    spread = np.bincount(piece, x * x)
-    sloping = spread > 1e-20 * counts
-    residual = left @ left - np.sum(np.bincount(piece, x * left)[sloping] ** 2 / spread[sloping])
-    freedom = len(y) - len(counts) - sloping.sum()
-    if len(ties) == 1 or freedom < 1 or not y.any():
-        return 0.0
-    return float(np.clip(1 - residual / freedom * (len(y) - 1) / len(y), 0, 1))
-
-
-def cases(
-    network: Network,
-    evidence: Evidence,
-    nodes: Sequence[str],
-    size: int = 500,
-    copula: Copula = "normal",
-) -> Cases:
-    """A small sample, for scatter and cobweb plots."""
-    names = tuple(dict.fromkeys(nodes))
-    if not names or size < 1:
-        raise InvalidInputError("A plot needs at least one node and one case.")
-    if size > MOST_CASES or len(names) > MOST_PLOTTED_NODES:
-        raise TooLargeError(
-            "A plot takes up to {cases:,} cases of {most} nodes.",
-            cases=MOST_CASES,
-            most=MOST_PLOTTED_NODES,
-        )
-    rows = sample_of(network, evidence, names, copula, size)
-    table = np.array(list(map(network.values_of, names, rows)))
-    values = table[:, np.isfinite(table).all(axis=0)]
-    count = values.shape[1]
-    percentiles = 100 * (scipy.stats.rankdata(values, axis=1) - 0.5) / count if count else values
-    return Cases(names, values, percentiles, size - count)
+        inference = infer(Network({id: network.marginal(id) for id in arcs}, arcs), {})
+    return sensitivity(inference, target, formulas=False).noticeable

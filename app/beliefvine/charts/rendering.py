@@ -4,7 +4,14 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from beliefvine.numerals import one_in, probability, probability_with_error, show, with_error
+from beliefvine.numerals import (
+    counted,
+    one_in,
+    probability,
+    probability_with_error,
+    show,
+    with_error,
+)
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -12,7 +19,8 @@ if TYPE_CHECKING:
 TEMPLATES = Path(__file__).parent / "templates"
 STATIC = Path(__file__).parent / "static"
 FILTERS = {
-    each.__name__: each for each in [show, with_error, probability, probability_with_error, one_in]
+    each.__name__: each
+    for each in [counted, show, with_error, probability, probability_with_error, one_in]
 }
 
 

@@ -13,7 +13,6 @@ from beliefvine.marginals import WithAtoms
 from beliefvine.messages import Message, NodeId, Series
 from beliefvine.model.model import Model
 from beliefvine.network.network import Network
-from beliefvine.numerals import show
 from beliefvine.numerics.normal import Array
 from beliefvine.results.condition import NotATargetError
 from beliefvine.tabular import Column, Tabular
@@ -47,21 +46,22 @@ class SensitivityResult(Tabular, Sensitivity, Mapping[str, Influence]):
         return len(self.influences)
 
     def to_dict(self) -> dict[str, Column]:
+        def numbers(name: str) -> Column:
+            return np.array([getattr(each, name) for each in self.influences], dtype=float)
+
         return {
             "node": [each.node for each in self.influences],
             "label": [self.model.by_id[each.node].title for each in self.influences],
-            "rank correlation": [each.rank_correlation for each in self.influences],
-            "correlation ratio": [each.correlation_ratio for each in self.influences],
+            "rank correlation": numbers("rank_correlation"),
+            "correlation ratio": numbers("correlation_ratio"),
+            "standard error": numbers("standard_error"),
             "not finite": [each.non_finite for each in self.influences],
         }
 
     @property
     def caption(self) -> str:
-        warning = (
-            "A few cases hold much of the variance, so the correlation ratios can be off by as "
-            f"much as {show(self.ratio_error, 1)}. "
-        ) * self.has_rough_ratios
-        return f"{self.basis} {warning}What moves {self.model.by_id[self.target].title}:"
+        reasons = [each.text(self.model.titles.__getitem__) for each in self.reasons]
+        return " ".join([self.basis, *reasons, f"What moves {self.model.titles[self.target]}:"])
 
     def _repr_html_(self) -> str:
         return notebook_html("sensitivity", found=self, influences=self.noticeable, most=_MOST_BARS)

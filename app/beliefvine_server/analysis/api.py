@@ -22,6 +22,8 @@ from beliefvine_server.analysis.schemas import (
     ExpertResult,
     GaussianRequest,
     GaussianResult,
+    ImportanceRequest,
+    ImportanceResult,
     KurtosisRequest,
     KurtosisResult,
     NewScenario,
@@ -103,6 +105,18 @@ def condition_table(
 def analyse_sensitivity(access: AsMember, request: SensitivityRequest) -> SensitivityResult:
     """How strongly the target moves with each other node, given the evidence."""
     return sensitivity.analyse(access.source(request.source), request)
+
+
+@router.post("/importance")
+def rank_importance(access: AsMember, request: ImportanceRequest) -> ImportanceResult:
+    """What matters to an event `T`: a yes/no formula, or a state of a node with two.
+
+    For each yes/no node `E`, by conditioning, so that dependence counts: `birnbaum` is
+    `P(T|E) - P(T|not E)`, `fussell_vesely` is `1 - P(T|not E) / P(T)`, `achievement_worth` is
+    `P(T|E) / P(T)` and `reduction_worth` is `P(T) / P(T|not E)`. `errors` has their standard
+    errors. A measure that is infinite or not resolved is null, with the `reason`.
+    """
+    return sensitivity.rank_importance(access.source(request.source), request)
 
 
 @router.get("/scenarios")

@@ -18,9 +18,11 @@ from beliefvine.results.summary_table import chosen_cells, reasons
 from beliefvine_server.access import Access
 from beliefvine_server.analysis.explorer import LEVELS, Explorer
 from beliefvine_server.analysis.schemas import Curve
+from beliefvine_server.analysis.sensitivity import chosen_event
 from beliefvine_server.analysis.views import Chart, compared_experts, explorer_at
 from beliefvine_server.web.access import OwnModel
 from beliefvine_server.web.attribution import Attribution
+from beliefvine_server.web.evidence import read_evidence
 from beliefvine_server.web.forms import Fields, Form, page_router
 from beliefvine_server.web.responses import attachment
 from beliefvine_server.web.table_files import table_file
@@ -93,6 +95,16 @@ def summary_table(access: OwnModel, form: Form, source: Source = Source.TEAM) ->
     table = [["id", "label", "unit", *numbers, "remark"], *rows]
     remark = given_in_words(model, explorer.evidence)
     return table_file(access, explorer.net, table, "summary", remark=remark)
+
+
+@router.get("/importance.csv")
+def importance_table(access: OwnModel, form: Form, source: Source = Source.TEAM) -> Response:
+    net, node = access.source(source), form["node"]
+    event, evidence = chosen_event(net, node, form[f"{node}.state"]), read_evidence(net.model, form)
+    found = net.importance(node, evidence, state=event.state)
+    remark = f"{given_in_words(net.model, evidence)} {found.event_in_words}"
+    subject = net.model.titles[node]
+    return table_file(access, net, found.rows(), "importance", subject=subject, remark=remark)
 
 
 @router.get("/correlations.csv")

@@ -5,8 +5,11 @@ from uuid import UUID
 from pydantic import BaseModel, Field
 
 from beliefvine import BeliefNet
+from beliefvine.analysis.cases import MOST_CASES
 from beliefvine.analysis.gaussian_network import Regression
-from beliefvine.analysis.sensitivity import MOST_CASES, Influence
+from beliefvine.analysis.measures import NodeImportance
+from beliefvine.analysis.sensitivity import Influence
+from beliefvine.analysis.shifts import Shift
 from beliefvine.charts.curves import Curves
 from beliefvine.inference.infer import Copula
 from beliefvine.messages import Message
@@ -203,12 +206,45 @@ class ScenarioComparison(Basis):
 class SensitivityRequest(EvidenceRequest):
     target: Line
     cases: int = Field(default=0, ge=0, le=MOST_CASES, description="To return, for plots")
+    formulas: bool = Field(default=True, description="False lists the inputs only, as Explore does")
 
 
 class SensitivityResult(Basis):
-    influences: list[Influence] = Field(description="By falling correlation ratio")
+    influences: list[Influence] = Field(
+        description="By falling correlation ratio, each with its `standard_error`. A ratio that is "
+        "not resolved, or does not exist, is null with the `reason`"
+    )
     samples: int
     non_finite: int = Field(description="Results of the target that were left out")
     rank_error: float = Field(description="About two standard errors of a rank correlation")
-    ratio_error: float = Field(description="The same of a correlation ratio. Long tails raise it")
+    ratio_error: float = Field(description="The same of the least precise correlation ratio")
     cases: dict[str, list[float]] = Field(description="Of the target and its strongest influences")
+
+
+class ImportanceRequest(EvidenceRequest):
+    event: Line = Field(description="A yes/no formula, or a node with two states")
+    state: Line | None = Field(
+        default=None,
+        description="Which of two states is the event. By default one such as `yes` or `fails`, "
+        "and otherwise the rarer",
+    )
+    nodes: tuple[Line, ...] | None = Field(
+        default=None,
+        description="By default all, but a large network then leaves out some measures of those "
+        "that matter little. Named nodes are always resolved",
+    )
+
+
+class ImportanceResult(Basis):
+    event: str
+    state: str | None = Field(description="Of an event that is a node with two states")
+    chance: float = Field(description="Of the event, given the evidence")
+    chance_error: float = Field(description="Its standard error")
+    nodes: dict[str, NodeImportance] = Field(
+        description="The yes/no nodes, by falling Fussell-Vesely. Of two states, `state` is the "
+        "one that counts as happening. The reduction worth is infinite where `is_necessary`"
+    )
+    shifts: dict[str, Shift] = Field(
+        description="The other inputs, before and given the event. `shift` is that of the mean, in "
+        "standard deviations"
+    )

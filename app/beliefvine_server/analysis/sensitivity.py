@@ -1,31 +1,55 @@
-"""What moves a target: the numbers for a tornado chart, and cases for scatter and cobweb plots."""
+"""What drives a node: a tornado chart, cases for plots and, for an event, importance."""
 
 from dataclasses import dataclass, fields
+from typing import Any
 
 from beliefvine import BeliefNet
-from beliefvine.analysis.sensitivity import Cases, Sensitivity, cases
+from beliefvine.analysis.cases import Cases, cases, telling_cases
+from beliefvine.analysis.events import Event, event_of, is_two_valued
+from beliefvine.analysis.importance import Importance, importance
+from beliefvine.analysis.sensitivity import Sensitivity, sensitivity
+from beliefvine.inference.infer import Inference
 from beliefvine.network.evidence import Evidence
-from beliefvine_server.analysis.schemas import SensitivityRequest, SensitivityResult
+from beliefvine.results.condition import inference_of
+from beliefvine_server.analysis.schemas import (
+    ImportanceRequest,
+    ImportanceResult,
+    SensitivityRequest,
+    SensitivityResult,
+)
+from beliefvine_server.errors import Attempt, attempt
 from beliefvine_server.inquiries import basis_of
 
 _PLOTTED_NODES, _PLOTTED_CASES = 7, 400
 
 
-def _plotted(found: Sensitivity, target: str) -> list[str]:
+def _plotted(found: Sensitivity) -> list[str]:
     """Without nodes that lack a result at times, as the plots would then lack those cases."""
-    varying = [each.node for each in found.noticeable if not each.non_finite]
-    return [*varying[:_PLOTTED_NODES], target]
+    return [each.node for each in found.noticeable if not each.non_finite][:_PLOTTED_NODES]
+
+
+def _numbers(found: object, kind: type) -> dict[str, Any]:
+    return {each.name: getattr(found, each.name) for each in fields(kind)}
 
 
 def analyse(net: BeliefNet, request: SensitivityRequest) -> SensitivityResult:
-    found = net.sensitivity(request.target, request.evidence, copula=request.copula)
-    table = {}
+    target, evidence, copula = request.target, request.evidence, request.copula
+    found, table = net.sensitivity(target, evidence, formulas=request.formulas, copula=copula), {}
     if request.cases:
-        names = _plotted(found, request.target)
-        drawn = cases(net.network, request.evidence, names, request.cases, request.copula)
+        drawn = cases(net.network, evidence, [*_plotted(found), target], request.cases, copula)
         table = dict(zip(drawn.nodes, drawn.values.tolist(), strict=True))
-    numbers = {each.name: getattr(found, each.name) for each in fields(Sensitivity)}
-    return SensitivityResult(**numbers, cases=table, **basis_of(net))
+    return SensitivityResult(**_numbers(found, Sensitivity), cases=table, **basis_of(net))
+
+
+def rank_importance(net: BeliefNet, request: ImportanceRequest) -> ImportanceResult:
+    found = net.importance(
+        request.event,
+        request.evidence,
+        state=request.state,
+        nodes=request.nodes,
+        copula=request.copula,
+    )
+    return ImportanceResult(**_numbers(found, Importance), **basis_of(net))
 
 
 @dataclass(frozen=True)
@@ -35,9 +59,46 @@ class Plots:
     heights: list[list[float]]  # ranks from 0 to 100, so that tied cases too reach an axis's ends
 
     @classmethod
-    def of(cls, net: BeliefNet, target: str, evidence: Evidence) -> "Plots":
-        found = net.sensitivity(target, evidence)
-        drawn = cases(net.network, evidence, _plotted(found, target), _PLOTTED_CASES)
+    def of(cls, inference: Inference, target: str, *, formulas: bool) -> "Plots":
+        found = sensitivity(inference, target, formulas=formulas)
+        drawn = telling_cases(inference, _plotted(found), target, _PLOTTED_CASES)
         above = drawn.percentiles - drawn.percentiles.min(axis=1, initial=100, keepdims=True)
         heights = 100 * above / above.max(axis=1, initial=1e-9, keepdims=True)
         return cls(found, drawn, heights.round(1).tolist())
+
+
+@dataclass(frozen=True)
+class Drivers:
+    """The view on what drives the selected node."""
+
+    plots: Attempt[Plots]
+    importance: Attempt[Importance] | None  # if the node is an event
+
+    @classmethod
+    def of(
+        cls,
+        net: BeliefNet,
+        target: str,
+        evidence: Evidence,
+        *,
+        formulas: bool,
+        state: str,
+        first: str,
+    ) -> "Drivers":
+        """The node `first` has its importance resolved, however many others there are."""
+        network = net.network
+        inference = inference_of(network, evidence, [target], "normal")
+
+        def ranked() -> Importance:
+            event = chosen_event(net, target, state)
+            return importance(inference, event, formulas=formulas, first=first)
+
+        return cls(
+            attempt(lambda: Plots.of(inference, target, formulas=formulas)),
+            attempt(ranked) if is_two_valued(network, target) and target not in evidence else None,
+        )
+
+
+def chosen_event(net: BeliefNet, node: str, state: str) -> Event:
+    """A state in the address that the node no longer has counts as none."""
+    return event_of(net.network, node, state if state in net.network.states.get(node, ()) else None)

@@ -2,15 +2,17 @@
 
 from typing import Any, Literal
 
+from beliefvine.analysis.events import is_two_valued
 from beliefvine.analysis.gaussian_network import is_gaussian
 from beliefvine.errors import InvalidInputError, TooLargeError
+from beliefvine.network.relevance import is_input
 from beliefvine.protocol.source import Source
 from beliefvine_server.access import Access
 from beliefvine_server.analysis import scenarios, service, tails
 from beliefvine_server.analysis.copula import CopulaComparison
 from beliefvine_server.analysis.explorer import Explorer
 from beliefvine_server.analysis.pace import Pace, may_wait
-from beliefvine_server.analysis.sensitivity import Plots
+from beliefvine_server.analysis.sensitivity import Drivers
 from beliefvine_server.analysis.sidebar import Sidebar, leading_outcomes
 from beliefvine_server.errors import attempt
 from beliefvine_server.jobs.deadline import within_seconds
@@ -85,6 +87,23 @@ def _scenarios(access: Access, explorer: Explorer) -> dict[str, Any]:
     return {"compared": nodes, "columns": columns}
 
 
+def _drivers(explorer: Explorer, form: Fields) -> dict[str, Any]:
+    """Importance and rare values take a while, so they follow the page."""
+    net, target, drivers = explorer.net, explorer.selected.id, None
+    is_slow = is_two_valued(net.network, target) or bool(explorer.focus.pending)
+    if not (is_slow and explorer.defers(target)):
+        drivers = Drivers.of(
+            net,
+            target,
+            explorer.evidence,
+            formulas=bool(form["formulas"]),
+            state=form[f"{target}.state"],
+            first=form["resolved"],
+        )
+    others = net.network.formulas.keys() - {target}
+    return {"drivers": drivers, "has_formulas": not all(is_input(net.network, id) for id in others)}
+
+
 def _sheet(
     access: Access, explorer: Explorer, form: Fields, view: View, in_view: str
 ) -> dict[str, Any]:
@@ -98,7 +117,7 @@ def _sheet(
         case "copula":
             return {"comparison": attempt(lambda: CopulaComparison(explorer))}
         case "sensitivity":
-            return {"plots": attempt(lambda: Plots.of(net, target, evidence))}
+            return _drivers(explorer, form)
         case "scenarios":
             return _scenarios(access, explorer)
         case "batch":

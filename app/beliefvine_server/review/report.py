@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 
 from beliefvine import BeliefNet, ConditionResult
+from beliefvine.analysis.events import event_of, is_two_valued
+from beliefvine.analysis.importance import Importance, importance
 from beliefvine.analysis.sensitivity import Influence, strongest_influences
 from beliefvine.charts.curves import CARD_BINS, Curves
 from beliefvine.messages import Message
 from beliefvine.model.quantities import Node
 from beliefvine.network.evidence import Evidence
 from beliefvine.protocol.source import Source
+from beliefvine.results.condition import inference_of
 from beliefvine.results.exceedance import Exceedance, tails_of_interest
 from beliefvine.results.headlines import Headline
 from beliefvine.study.provenance import Origin
@@ -55,6 +58,8 @@ class Results:
     targets: list[Node]  # the first few leading nodes that have causes
     scenarios: list[tuple[ScenarioView, Attempt[Findings]]]
     sensitivities: list[Attempt[list[Influence]]]  # of the targets
+    events: list[Node]  # the leading nodes that are yes/no, and have causes
+    importances: list[Attempt[Importance]]  # of the first few events
     tails: list[tuple[Node, bool]]  # of the continuous outcomes, with whether each is the upper one
     exceedances: list[Attempt[Exceedance]]  # of the first few tails
 
@@ -67,12 +72,17 @@ def results(access: Access, source: Source) -> Results:
     others = [node for node in model.parents_first if node.id not in causes and not node.outcome]
     leading = outcomes or [node for node in others if node.causes][-_MOST_TARGETS:]
     targets = [node for node in leading if node.causes][:_MOST_TARGETS]
+    events = [node for node in leading if node.causes and is_two_valued(net.network, node.id)]
+    prior = inference_of(net.network, {}, net.nodes, "normal")
 
     def given(evidence: Evidence) -> Findings:
         return Findings.of(net.condition(evidence).without(causes - model.outcomes.keys()))
 
     def influences(target: Node) -> list[Influence]:
-        return strongest_influences(net.network, target.id)[:_MOST_INFLUENCES]
+        return strongest_influences(prior, target.id)[:_MOST_INFLUENCES]
+
+    def ranked(event: Node) -> Importance:
+        return importance(prior, event_of(net.network, event.id), formulas=False)
 
     def exceedance(tail: tuple[Node, bool]) -> Exceedance:
         node, upper = tail
@@ -91,6 +101,8 @@ def results(access: Access, source: Source) -> Results:
         targets,
         list(zip(scenarios, attempt_each(given, [v.evidence for v in scenarios]), strict=True)),
         attempt_each(influences, targets),
+        events,
+        attempt_each(ranked, events[:_MOST_TARGETS]),
         tails,
         attempt_each(exceedance, tails[:_MOST_TAILS]),
     )

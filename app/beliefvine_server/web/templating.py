@@ -62,7 +62,6 @@ templates.filters.update(
     level_name=quantiles.level_name,
     level_hint=quantiles.level_hint,
     moment=_moment,
-    counted=numerals.counted,
     changed=_changed,
     isolated=_isolated,
     printed=str,

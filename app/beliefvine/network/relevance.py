@@ -1,0 +1,50 @@
+"""Which nodes can depend on a target, as far as the graph tells (d-separation)."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from beliefvine.network.evidence import Evidence, Measurement
+from beliefvine.network.network import Network
+from beliefvine.network.observed import ObservedNodes
+
+
+def d_connected(network: Network, target: str, evidence: Evidence) -> set[str]:
+    """The nodes that can depend on the target given the evidence. All others are independent of it.
+
+    Only an exact value blocks a path. An interval, a state or a measurement leaves the node's
+    normal score open, and counts as an observed child, as does evidence on a formula.
+    """
+    plain = {
+        node: seen
+        for node, seen in evidence.items()
+        if node not in network.formulas and not isinstance(seen, Measurement)
+    }
+    fixed = {network.ids[index] for index in ObservedNodes(network, plain).scores}
+    parents = {node: set(own) - fixed for node, own in network.parents.items()}
+    children = defaultdict(set)
+    for node, own in parents.items():
+        for parent in own:
+            children[parent].add(node)
+    ancestral = _reached([target, *evidence], parents)
+    neighbours = {node: parents[node] | (children[node] & ancestral) for node in ancestral}
+    return _reached(_reached([target], neighbours) - fixed, children) - fixed
+
+
+def ancestors(network: Network, nodes: Iterable[str]) -> set[str]:
+    """These nodes and all that they descend from."""
+    return _reached(nodes, network.parents)
+
+
+def _reached(starts: Iterable[str], steps: Mapping[str, Iterable[str]]) -> set[str]:
+    pending = list(reached := set(starts))
+    while pending:
+        pending += (new := set(steps[pending.pop()]) - reached)
+        reached |= new
+    return reached
+
+
+def is_input(network: Network, node: str) -> bool:
+    """Whether a node brings uncertainty of its own: it has a marginal, or uses `occurs`."""
+    return node not in network.formulas or any(
+        token.text == "occurs" for token in network.formulas[node].tokens
+    )

@@ -1,0 +1,81 @@
+"""Importance in the API, Explore, its download and the report."""
+
+import csv
+import io
+
+import pytest
+from bs4 import BeautifulSoup
+
+from tests.servers import ok, refused
+
+
+def part(id, chance):
+    marginal = {"family": "ordinal", "states": ["fails", "works"]}
+    return {"id": id, "marginal": {**marginal, "probabilities": [chance, 1 - chance]}}
+
+
+@pytest.fixture
+def model(analyst):
+    nodes = [
+        {**part("valve", 0.1), "label": "<Valve>"},
+        part("pump", 0.2),
+        {"id": "load", "marginal": {"family": "normal", "mean": 0, "sd": 1}},
+        {"id": "dry", "formula": "pump == 'fails' or load > 0"},
+        {"id": "top", "formula": "valve == 'fails' and dry", "outcome": {}},
+    ]
+    return analyst.model({"nodes": nodes})
+
+
+def rows_of(response):
+    page = BeautifulSoup(ok(response).text, "html.parser")
+    return {row.th.bdi.text: row.text for row in page.select(".importance tbody tr")}
+
+
+def test_the_api(analyst, model):
+    found = ok(analyst.api.post(f"{model}/importance", json={"event": "top"}))
+    pump, valve = found["nodes"]["pump"], found["nodes"]["valve"]
+    measures = ("birnbaum", "fussell_vesely", "achievement_worth", "reduction_worth")
+    assert [pump[name] for name in measures] == pytest.approx([0.05, 1 / 6, 5 / 3, 1.2], rel=0.05)
+    assert (valve["reduction_worth"], valve["is_necessary"], valve["state"]) == (
+        None,
+        True,
+        "fails",
+    )
+    assert found["shifts"]["load"]["shift"] == pytest.approx(0.8 * 0.3989 / 0.6, abs=0.03)
+    assert "not an event" in refused(
+        analyst.api.post(f"{model}/importance", json={"event": "load"})
+    )
+
+
+def test_the_api_lists_formulas_in_a_sensitivity_unless_told_not_to(analyst, model):
+    for options, is_listed in [({}, True), ({"formulas": False}, False)]:
+        found = ok(analyst.api.post(f"{model}/sensitivity", json={"target": "top", **options}))
+        assert ("dry" in [each["node"] for each in found["influences"]]) == is_listed
+
+
+def test_explore_shows_importance_for_an_event_only(analyst, model):
+    def shown(query):
+        address = f"{model}/explore?view=sensitivity&{query}"
+        follow_up = {"Beliefvine-Resolve": "top", "Beliefvine-Region": "stage"}
+        return rows_of(analyst.pages.get(address, headers=follow_up))
+
+    assert list(rows := shown("node=top")) == ["<Valve>", "pump"]
+    assert "infinite" in rows["<Valve>"]
+    assert "dry" in shown("node=top&formulas=1")
+    assert not shown("node=load")
+    assert not shown("node=top&top.is=1")
+
+
+def test_the_download_is_given_the_evidence(analyst, model):
+    text = ok(analyst.pages.get(f"{model}/explore/importance.csv?node=top&load.is=-1")).text
+    rows = {row["node"]: row for row in csv.DictReader(io.StringIO(text.lstrip("\ufeff")))}
+    assert float(rows["pump"]["achievement worth"]) == pytest.approx(5, rel=0.02)
+    assert rows["valve"]["reduction worth"] == ""
+    assert "Given load" in text
+
+
+def test_the_report_ranks_the_inputs_of_an_outcome(analyst, model):
+    assert list(rows_of(analyst.api.get(f"{analyst.version(model)}/report"))) == [
+        "<Valve>",
+        "pump",
+    ]
