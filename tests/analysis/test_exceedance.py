@@ -1,5 +1,9 @@
 """The exceedance curve in the API, in Explore with its downloads, and in the report."""
 
+import csv
+import io
+from xml.etree import ElementTree
+
 import pytest
 from bs4 import BeautifulSoup
 from scipy import stats
@@ -74,3 +78,37 @@ def test_the_report_draws_the_tail_that_a_continuous_outcome_asks_about(analyst)
     assert len(chart.select(".limit")) == 1
     assert "one of so many <b>years" in report.select_one(".return-levels caption").text
     assert report.select(".return-levels tbody tr")[5].text.replace("\n", "") == "1 million−4.75"
+
+
+def test_explore_starts_on_the_outcomes_side_and_its_downloads_follow(analyst):
+    address = f"{analyst.model(DIKE)}/explore?node=b&chart=exceedance&a.is=0.9&b.threshold=-1,5"
+    sidebar = page(analyst.pages.get(address)).select_one("#sidebar")
+    pressed = [each.text for each in sidebar.select(".switch [aria-pressed=true]")]
+    assert pressed == ["Exceedance", "Below"]
+    assert "limit: −4. Dashes mark −1.5." in sidebar.select_one("#exceedance small").text
+
+    picture, numbers = (
+        ok(analyst.pages.get(sidebar.find("a", string=name)["href"])).content
+        for name in ("this chart", "its numbers")
+    )
+    words = " ".join(ElementTree.fromstring(picture).itertext())
+    assert all(each in words for each in ("at or below", "in <b>years", "Dashes mark −1.5"))
+    rows = list(csv.DictReader(io.StringIO(numbers.decode("utf-8-sig"))))
+    values = [float(row["b"]) for row in rows]
+    for column, exact in ("chance_at_or_below", GIVEN), ("chance_at_or_below_before", stats.norm):
+        found = [float(row[column]) for row in rows]
+        assert found == pytest.approx(exact.cdf(values), rel=1e-9, abs=0)
+    assert "A return period counts <b>years." in rows[0]["basis"]
+
+    above = page(analyst.pages.get(f"{address}&b.side=above")).select_one(".exceedance > svg")
+    assert "is above each value" in above["aria-label"]
+    assert not above.select(".limit")
+
+
+@pytest.mark.parametrize("query", ["node=grade", "node=fails", "view=copula", "view=tails"])
+def test_other_nodes_and_views_keep_their_charts(analyst, query):
+    shown = page(
+        analyst.pages.get(f"{analyst.model(DIKE)}/explore?chart=exceedance&node=b&{query}")
+    )
+    assert bool(shown.select("#exceedance")) == query.startswith("view")
+    assert not shown.select("path.exceedance")

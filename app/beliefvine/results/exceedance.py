@@ -72,15 +72,11 @@ class Exceedance(Tabular):
     @property
     def caption(self) -> str:
         title = f"{self.node.title} ({self.node.unit})" if self.node.unit else self.node.title
-        reasons = [str(each) for each in self.reasons]
-        return " ".join(
-            [
-                f"The chance that {title} is {self.event} each value.",
-                f"A return period counts {self.cases}.",
-                self._basis,
-                *reasons,
-            ]
-        )
+        return f"The chance that {title} is {self.event} each value. {self._basis} {self.remark}"
+
+    @property
+    def remark(self) -> str:
+        return " ".join([f"A return period counts {self.cases}.", *map(str, self.reasons)])
 
     def to_dict(self) -> dict[str, Column]:
         columns: dict[str, Column] = {

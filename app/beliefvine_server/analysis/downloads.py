@@ -5,7 +5,6 @@ from typing import Any
 
 from fastapi import Response
 
-from beliefvine.charts.curves import Curves
 from beliefvine.charts.rendering import style_sheet
 from beliefvine.errors import InvalidInputError
 from beliefvine.model.model import Model
@@ -16,10 +15,11 @@ from beliefvine.results.figures import Figure
 from beliefvine.results.summaries import NodeSummary
 from beliefvine.results.summary_table import chosen_cells, reasons
 from beliefvine_server.access import Access
+from beliefvine_server.analysis import exceedance
 from beliefvine_server.analysis.explorer import LEVELS, Explorer
 from beliefvine_server.analysis.schemas import Curve
 from beliefvine_server.analysis.sensitivity import chosen_event
-from beliefvine_server.analysis.views import Chart, compared_experts, explorer_at
+from beliefvine_server.analysis.views import Chart, compared_experts, explorer_at, selected_tail
 from beliefvine_server.web.access import OwnModel
 from beliefvine_server.web.attribution import Attribution
 from beliefvine_server.web.evidence import read_evidence
@@ -31,35 +31,49 @@ from beliefvine_server.web.templating import templates
 router = page_router("/models/{model_id}/explore")
 
 
-def _charted(access: Access, source: Source, form: Fields) -> tuple[Explorer, Curves]:
+def _charted(access: Access, source: Source, form: Fields) -> Explorer:
     explorer = explorer_at(access, source, form)
     explorer.model.check_ids(filter(None, [form["node"]]))
     if explorer.selected.states:
         raise InvalidInputError("An ordinal node has no curve. Download the table of all nodes.")
     if reason := explorer.undefined.get(explorer.selected.id):
         raise InvalidInputError(reason)
-    return explorer, explorer.curves_beside(compared_experts(access, explorer, form))
+    return explorer
 
 
 @router.get("/chart.svg")
 def chart_picture(
     access: OwnModel, form: Form, source: Source = Source.TEAM, chart: Chart = "density"
 ) -> Response:
-    (explorer, curves), attribution = _charted(access, source, form), Attribution.of(access, source)
+    explorer, attribution = _charted(access, source, form), Attribution.of(access, source)
+    drawn: dict[str, object]
+    if chart == "exceedance":
+        found = (tail := selected_tail(explorer, form)).curve()
+        drawn = {"found": found, "geometry": found.chart(tail.thresholds)}
+    else:
+        drawn = {"curves": explorer.curves_beside(compared_experts(access, explorer, form))}
     picture = templates.get_template("analysis/chart.svg").render(
-        explorer=explorer, curves=curves, chart=chart, attribution=attribution, style=style_sheet()
+        explorer=explorer, chart=chart, attribution=attribution, style=style_sheet(), **drawn
     )
     headers = attachment(attribution.file_name(subject=explorer.selected.title), "svg")
     return Response(picture, headers=headers, media_type="image/svg+xml")
 
 
 @router.get("/chart.csv")
-def chart_numbers(access: OwnModel, form: Form, source: Source = Source.TEAM) -> Response:
-    explorer, curves = _charted(access, source, form)
-    net, node, curve = explorer.net, explorer.selected, Curve.of(explorer.net, curves)
+def chart_numbers(
+    access: OwnModel, form: Form, source: Source = Source.TEAM, chart: Chart = "density"
+) -> Response:
+    explorer = _charted(access, source, form)
+    net, node = explorer.net, explorer.selected
+    remark = given_in_words(net.model, explorer.evidence)
+    if chart == "exceedance":
+        found = selected_tail(explorer, form).curve()
+        remark = f"{remark} {found.remark}"
+        lines = exceedance.rows(found)
+        return table_file(access, net, lines, "exceedance", subject=node.title, remark=remark)
+    curve = Curve.of(net, explorer.curves_beside(compared_experts(access, explorer, form)))
     rows = zip(curve.values, curve.cdf_before, curve.cdf, strict=True)
     table: list[list[Any]] = [[node.id, "cdf_before", "cdf"], *map(list, rows)]
-    remark = given_in_words(net.model, explorer.evidence)
     return table_file(access, net, table, "", subject=node.title, remark=remark)
 
 

@@ -1,5 +1,6 @@
-"""A node's exceedance curve, as the API gives it."""
+"""A node's exceedance curve, as the API gives it and as Explore shows it."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
@@ -7,10 +8,12 @@ from pydantic import BaseModel, Field
 
 from beliefvine import BeliefNet
 from beliefvine.messages import Message
-from beliefvine.results.exceedance import Exceedance
+from beliefvine.results.exceedance import Exceedance, tails_of_interest
 from beliefvine.results.resolution import known
 from beliefvine.results.summaries import listed
 from beliefvine.values import Line, Number
+from beliefvine_server.analysis.explorer import Explorer
+from beliefvine_server.errors import Attempt, attempt
 from beliefvine_server.inquiries import Basis, EvidenceRequest, basis_of
 
 _MOST_VALUES = 1000
@@ -65,6 +68,37 @@ def exceedance(net: BeliefNet, request: ExceedanceRequest) -> ExceedanceResult:
         **_fields(found),
         **basis_of(net),
     )
+
+
+@dataclass(frozen=True)
+class SelectedTail:
+    """One tail of the node that is selected in Explore, and any threshold that was typed for it."""
+
+    explorer: Explorer
+    upper: bool
+    threshold: float | None
+
+    @classmethod
+    def of(cls, explorer: Explorer, side: str, threshold: float | None) -> "SelectedTail":
+        """Unless `side` is `above` or `below`, it is the first that the outcome asks about."""
+        usual = tails_of_interest(explorer.selected)[0]
+        return cls(explorer, {"above": True, "below": False}.get(side, usual), threshold)
+
+    @property
+    def side(self) -> str:
+        return "above" if self.upper else "below"
+
+    @property
+    def thresholds(self) -> list[float]:
+        return [] if self.threshold is None else [self.threshold]
+
+    def curve(self) -> Exceedance:
+        id = self.explorer.selected.id
+        return self.explorer.focus.resolving([id])[id].exceedance(upper=self.upper)
+
+    def attempt(self) -> Attempt[Exceedance] | None:
+        """None if it is left to a follow-up."""
+        return None if self.explorer.defers(self.explorer.selected.id) else attempt(self.curve)
 
 
 def rows(curve: Exceedance) -> list[list[Any]]:

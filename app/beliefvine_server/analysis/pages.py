@@ -93,7 +93,7 @@ def explore(
             fill=access.study_for(source).fills.get(source, Fill()),
             form=form,
             view=view,
-            chart=chart,
+            chart="cdf" if chart == "cdf" else "density",  # for all that draws distributions
             levels=LEVELS,
             evidence_query=evidence_query,
             saved=scenarios.list_scenarios(access, model),

@@ -10,11 +10,12 @@ from beliefvine.protocol.source import Source
 from beliefvine_server.access import Access
 from beliefvine_server.analysis import scenarios, service, tails
 from beliefvine_server.analysis.copula import CopulaComparison
+from beliefvine_server.analysis.exceedance import SelectedTail
 from beliefvine_server.analysis.explorer import Explorer
 from beliefvine_server.analysis.pace import Pace, may_wait
 from beliefvine_server.analysis.sensitivity import Drivers
 from beliefvine_server.analysis.sidebar import Sidebar, leading_outcomes
-from beliefvine_server.errors import attempt
+from beliefvine_server.errors import Attempt, attempt
 from beliefvine_server.jobs.deadline import within_seconds
 from beliefvine_server.provenance import behind
 from beliefvine_server.web.canvas import MOST_CARDS, Canvas, arcs_into
@@ -23,7 +24,7 @@ from beliefvine_server.web.follow_up import FollowUp
 from beliefvine_server.web.forms import Fields
 
 _MOST_COMPARED = 20
-Chart = Literal["density", "cdf"]
+Chart = Literal["density", "cdf", "exceedance"]
 View = Literal[
     "graph", "cards", "matrix", "copula", "tails", "origins", "scenarios", "sensitivity", "batch"
 ]
@@ -40,19 +41,41 @@ def compared_experts(access: Access, explorer: Explorer, form: Fields) -> servic
     return service.compare_experts(access, explorer.selected.id, explorer.evidence)
 
 
+def _threshold(explorer: Explorer, form: Fields) -> Attempt[float | None]:
+    """Each node has its own, as a value means nothing in another node's unit."""
+    node = explorer.selected
+    return attempt(lambda: form.optional_number(f"{node.id}.threshold", node.unit))
+
+
+def selected_tail(explorer: Explorer, form: Fields) -> SelectedTail:
+    side = form[f"{explorer.selected.id}.side"]
+    return SelectedTail.of(explorer, side, _threshold(explorer, form)["result"])
+
+
+def _exceedance(explorer: Explorer, sidebar: Sidebar, form: Fields) -> dict[str, Any]:
+    """Unless another chart is asked for, it replaces a formula's density that is one spike."""
+    curves, asked = sidebar.curves, form["chart"]
+    is_spike = curves and curves.is_one_value and explorer.selected.formula
+    if not (curves and (asked == "exceedance" or (is_spike and not asked))):
+        return {"tail": None}
+    tail = selected_tail(explorer, form)
+    return {"tail": tail, "exceedance": tail.attempt()}
+
+
 def _sidebar(access: Access, explorer: Explorer, form: Fields) -> dict[str, Any]:
     node, outcomes = explorer.selected, leading_outcomes(explorer)
     if node.id in explorer.undefined:
         return {"outcomes": outcomes, "sidebar": None}
-    # Each node has its own threshold, as a value means nothing in another node's unit.
-    threshold = attempt(lambda: form.optional_number(f"{node.id}.threshold", node.unit))
+    threshold = _threshold(explorer, form)
     waits = bool(form["experts"]) and not explorer.net.source.round and explorer.defers(node.id)
     experts = [] if waits else compared_experts(access, explorer, form)
+    sidebar = Sidebar.of(explorer, threshold["result"], experts)
     return {
         "outcomes": outcomes,
-        "sidebar": Sidebar.of(explorer, threshold["result"], experts),
+        "sidebar": sidebar,
         "threshold": threshold,
         "awaits_experts": waits,
+        **_exceedance(explorer, sidebar, form),
     }
 
 
