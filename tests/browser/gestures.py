@@ -9,6 +9,21 @@ def settled(page):
     expect(page.locator("main")).not_to_have_attribute("aria-busy", "true")
 
 
+def resolved(page):
+    """Waits until Explore has the rare numbers of its sidebar, its sheet and the cards in view."""
+    page.wait_for_function(
+        """() => !document.querySelector("main").ariaBusy &&
+        [...document.querySelectorAll("[data-pending]")].every((part) => {
+            const { top, bottom, left, right } = part.getBoundingClientRect();
+            const canvas = part.closest("#canvas")?.getBoundingClientRect();
+            if (!canvas || part.matches(".outcome, .selected")) return false;
+            return bottom <= Math.max(canvas.top, 0) || top >= Math.min(canvas.bottom, innerHeight)
+                || right <= canvas.left || left >= canvas.right;
+        })""",
+        timeout=120_000,
+    )
+
+
 def saved(page):
     expect(page.locator("#save-state")).to_have_text("Saved")
 
