@@ -60,7 +60,7 @@ def read_correlations(
 
 @router.post("/condition")
 def condition(access: AsMember, request: Conditioning) -> Conditioned:
-    """Distributions given observed values, intervals and states, of any nodes.
+    """Distributions given observed values, intervals, states and measurements, of any nodes.
 
     Without evidence it gives the marginals. For the experts' numbers, send `"source": "pool"`.
     """

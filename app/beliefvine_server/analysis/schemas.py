@@ -49,7 +49,7 @@ class CurveRequest(EvidenceRequest):
 
 
 class GaussianRequest(Value):
-    evidence: dict[Line, Observation] = Field(default={}, description="Values only")
+    evidence: dict[Line, Observation] = Field(default={}, description="Exact values only")
     source: Source = Source.TEAM
 
 
@@ -91,8 +91,8 @@ class GaussianResult(Basis):
 
 class Conditioned(Basis):
     evidence_probability: float | None = Field(
-        description="Of the intervals, states and tied values, given the other values. Null "
-        "without any"
+        description="Of the intervals, states and tied values, given the other values and the "
+        "measurements. Null without any"
     )
     evidence_probability_error: _EvidenceError = None
     outcomes: _Outcomes = Field(default={})
