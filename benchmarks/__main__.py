@@ -19,6 +19,7 @@ SUITES = [
     "fitting",
     "review",
     "rare",
+    "reliability",
 ]
 
 parser = ArgumentParser(prog="python -m benchmarks")

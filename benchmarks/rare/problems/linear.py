@@ -111,9 +111,11 @@ class Gaussian:
         return Problem(self.nodes, Beyond("total", threshold), exact, evidence)
 
 
-def lognormal_factors(rng: np.random.Generator, spread: float) -> tuple[Gaussian, Any]:
+def lognormal_factors(
+    rng: np.random.Generator, spread: float, size: int | None = None
+) -> tuple[Gaussian, Any]:
     """Factors and their powers, in a product whose logarithm has an sd of about `spread`."""
-    size = size_between(rng, 2, 100)
+    size = size or size_between(rng, 2, 100)
     factors = Gaussian.random(rng, size, "lognormal", spread / np.sqrt(3 * size))
     return factors, factors.add_product(rng)
 

@@ -84,9 +84,11 @@ def fragility(rng: np.random.Generator, rarity: float) -> Problem:
     return Problem(nodes, Mean("fragility"), exact)
 
 
-def long_tailed_product(rng: np.random.Generator, rarity: float) -> Problem:
+def long_tailed_product(
+    rng: np.random.Generator, rarity: float, size: int | None = None
+) -> Problem:
     """Half of a lognormal's mean comes from beyond the normal score σ."""
-    factors, powers = lognormal_factors(rng, 0.6 * reliability_index(rarity))
+    factors, powers = lognormal_factors(rng, 0.6 * reliability_index(rarity), size)
     mu, sigma = factors.moments(powers)
     return Problem(factors.nodes, Mean("product"), np.exp(mu + sigma**2 / 2))
 

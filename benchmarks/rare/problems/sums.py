@@ -14,9 +14,11 @@ def _total_beyond(nodes: Nodes, total, rarity: float, *, upper: bool = True) -> 
     return Problem(nodes, Beyond("total", threshold, upper), exact)
 
 
-def gamma_sum(rng: np.random.Generator, rarity: float, *, upper: bool = True) -> Problem:
+def gamma_sum(
+    rng: np.random.Generator, rarity: float, size: int | None = None, *, upper: bool = True
+) -> Problem:
     nodes, scale = Nodes(), decimals(rng, 0.5, 5)
-    shapes = decimals(rng, 0.5, 4, size_between(rng, 2, 100))
+    shapes = decimals(rng, 0.5, 4, size or size_between(rng, 2, 100))
     terms = [nodes.random(f"x{i}", "gamma", shape=k, scale=scale) for i, k in enumerate(shapes)]
     nodes.joined("total", "+", terms)
     return _total_beyond(nodes, stats.gamma(shapes.sum(), scale=scale), rarity, upper=upper)

@@ -85,8 +85,10 @@ def _on_components(
     return Problem(nodes, Mean(top.write(nodes, "top", events, style)), exact)
 
 
-def tree(rng: np.random.Generator, rarity: float, *, common_cause: bool = False) -> Problem:
-    size = size_between(rng, 4, 150)
+def tree(
+    rng: np.random.Generator, rarity: float, size: int | None = None, *, common_cause: bool = False
+) -> Problem:
+    size = size or size_between(rng, 4, 150)
     top = _random_gate(rng, np.arange(size), is_and=rng.random() < 0.4)
     return _on_components(rng, rarity, top, size, common_cause=common_cause)
 
