@@ -3,12 +3,17 @@
 from dataclasses import dataclass, fields
 from typing import Any
 
+import numpy as np
+
 from beliefvine import BeliefNet
 from beliefvine.analysis.cases import Cases, cases, telling_cases
 from beliefvine.analysis.events import Event, event_of, is_two_valued
 from beliefvine.analysis.importance import Importance, importance
 from beliefvine.analysis.sensitivity import Sensitivity, sensitivity
+from beliefvine.charts.ranges import range_axis
 from beliefvine.inference.infer import Inference
+from beliefvine.model.model import Model
+from beliefvine.model.quantities import Node
 from beliefvine.network.evidence import Evidence
 from beliefvine.results.condition import inference_of
 from beliefvine_server.analysis.schemas import (
@@ -20,7 +25,7 @@ from beliefvine_server.analysis.schemas import (
 from beliefvine_server.errors import Attempt, attempt
 from beliefvine_server.inquiries import basis_of
 
-_PLOTTED_NODES, _PLOTTED_CASES = 7, 400
+_PLOTTED_NODES, _PLOTTED_CASES, _MOST_BANDS = 7, 400, 12
 
 
 def _plotted(found: Sensitivity) -> list[str]:
@@ -57,14 +62,30 @@ class Plots:
     found: Sensitivity
     cases: Cases  # the target comes last
     heights: list[list[float]]  # ranks from 0 to 100, so that tied cases too reach an axis's ends
+    places: list[list[float]]  # along the axes of the scatter plots, from 0 to 100
+    names: dict[str, tuple[str, ...]]  # of the values of those nodes that have words for them
 
     @classmethod
-    def of(cls, inference: Inference, target: str, *, formulas: bool) -> "Plots":
+    def of(cls, model: Model, inference: Inference, target: str, *, formulas: bool) -> "Plots":
         found = sensitivity(inference, target, formulas=formulas)
         drawn = telling_cases(inference, _plotted(found), target, _PLOTTED_CASES)
         above = drawn.percentiles - drawn.percentiles.min(axis=1, initial=100, keepdims=True)
         heights = 100 * above / above.max(axis=1, initial=1e-9, keepdims=True)
-        return cls(found, drawn, heights.round(1).tolist())
+        rows = zip(drawn.nodes, drawn.values.tolist(), strict=True)
+        places = [_places(model.by_id[id], row, seed) for seed, (id, row) in enumerate(rows)]
+        names = {id: states for id in drawn.nodes if (states := model.by_id[id].named_states)}
+        names |= dict.fromkeys(model.yes_no, ("no", "yes"))
+        return cls(found, drawn, heights.round(1).tolist(), places, names)
+
+
+def _places(node: Node, values: list[float], random_seed: int) -> list[float]:
+    """Of a few distinct values, each is spread over a band, so that its cases can be told apart."""
+    places = np.array(list(map(range_axis(node, [values]).place, values)))
+    if 1 < (count := len(set(values))) <= _MOST_BANDS:
+        width = 50 / count
+        spread = np.random.default_rng(random_seed).uniform(0, width, len(values))
+        places = places * (1 - width / 100) + spread
+    return list(places.round(1).tolist())
 
 
 @dataclass(frozen=True)
@@ -94,7 +115,7 @@ class Drivers:
             return importance(inference, event, formulas=formulas, first=first)
 
         return cls(
-            attempt(lambda: Plots.of(inference, target, formulas=formulas)),
+            attempt(lambda: Plots.of(net.model, inference, target, formulas=formulas)),
             attempt(ranked) if is_two_valued(network, target) and target not in evidence else None,
         )
 
