@@ -18,3 +18,4 @@ def test_two_rare_formulas_have_no_rank_correlation(analyst):
     assert np.argwhere(np.equal(rank, None)).tolist() == [[1, 2], [2, 1]]
     page = ok(analyst.pages.get(f"{model}/explore?view=matrix")).text
     assert page.count(">?</td>") == 2
+    assert "rarely vary (fails, loss) are not resolved" in page

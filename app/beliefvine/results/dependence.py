@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -97,7 +98,17 @@ class RankCorrelations(Tabular):
 
     @property
     def remark(self) -> str:
-        """Which entries are those of a latent variable, if any are."""
+        """Which entries are those of a latent variable or are not resolved, if any are."""
+        rare = list(compress(self.nodes, np.isnan(self.matrix).any(axis=0)))
+        unresolved = Message(
+            "The correlations among formulas that rarely vary ({rare}) are not resolved.",
+            rare=Series(map(NodeId, rare), most=_MOST_NAMED),
+        )
+        remarks = filter(None, [self._on_ties, unresolved if rare else None])
+        return " ".join(each.text(lambda id: self.model.by_id[id].title) for each in remarks)
+
+    @property
+    def _on_ties(self) -> Message | None:
         formulas = [id for id in self.nodes if id in self.network.formulas]
         marginals = {id: self.network.marginal(id) for id in self.nodes if id not in formulas}
         tied = [
@@ -116,7 +127,7 @@ class RankCorrelations(Tabular):
             tied=Series(map(NodeId, tied), most=_MOST_NAMED),
             formulas=Series(map(NodeId, formulas), most=_MOST_NAMED),
         )
-        return remark.text(lambda id: self.model.by_id[id].title) if tied else ""
+        return remark if tied else None
 
     @property
     def caption(self) -> str:

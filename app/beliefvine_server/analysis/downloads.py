@@ -12,6 +12,7 @@ from beliefvine.model.quantities import Node
 from beliefvine.protocol.source import Source
 from beliefvine.results.condition import given_in_words
 from beliefvine.results.figures import Figure
+from beliefvine.results.resolution import known
 from beliefvine.results.summaries import NodeSummary
 from beliefvine.results.summary_table import chosen_cells, reasons
 from beliefvine_server.access import Access
@@ -125,5 +126,6 @@ def importance_table(access: OwnModel, form: Form, source: Source = Source.TEAM)
 def correlation_table(access: OwnModel, source: Source = Source.TEAM) -> Response:
     net = access.source(source)
     header, found = ["id", *net.nodes], net.rank_correlations()
-    rows = [[node, *row] for node, row in zip(net.nodes, found.matrix.tolist(), strict=True)]
+    matrix = found.matrix.tolist()
+    rows = [[node, *map(known, row)] for node, row in zip(net.nodes, matrix, strict=True)]
     return table_file(access, net, [header, *rows], "rank correlations", remark=found.remark)
