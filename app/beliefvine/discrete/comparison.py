@@ -13,7 +13,7 @@ from beliefvine.discrete.network import StateEvidence, allowed_states
 from beliefvine.errors import InvalidInputError, TooLargeError
 from beliefvine.inference.gaussian.conditional import MOST_INTERVALS
 from beliefvine.inference.infer import Copula, Inference, infer, sample_of
-from beliefvine.inference.monte_carlo.rejection import RareEvidenceError
+from beliefvine.inference.monte_carlo.given import RareEvidenceError
 from beliefvine.messages import NodeId
 from beliefvine.network.evidence import Evidence, Interval, by_value
 from beliefvine.network.network import Network

@@ -7,6 +7,7 @@ import numpy as np
 
 from beliefvine.errors import InvalidInputError, RefusalError, TooLargeError
 from beliefvine.formula import rounding
+from beliefvine.formula.operations import FUNCTIONS
 from beliefvine.formula.program import Apply, Position, State, compile_program
 from beliefvine.formula.rounding import Inexact, Origin
 from beliefvine.formula.tokens import FormulaError, tokenise
@@ -14,13 +15,14 @@ from beliefvine.messages import NodeId, Quoted, Series
 from beliefvine.numerics.normal import Array
 
 LONGEST_FORMULA = 2000
+_OCCURS = Apply(FUNCTIONS["occurs"], 1)
 
 
 class Formula:
     """An expression that computes a node from other nodes, compiled from its `text`. Immutable.
 
-    `names` are the ids that it uses, in order of appearance, `states` the states that it names, and
-    `size` its number of instructions.
+    `names` are the ids that it uses, in order of appearance, `states` the states that it names, `size`
+    the number of instructions in its `program`, and `trials` how often it uses `occurs`.
     """
 
     def __init__(self, text: str) -> None:
@@ -32,10 +34,11 @@ class Formula:
                 field="formula",
             )
         self.text, self.tokens = text, tokenise(text)
-        self._program = compile_program(self.tokens)
-        self.size = len(self._program)
+        self.program = compile_program(self.tokens)
+        self.size = len(self.program)
+        self.trials = sum(each == _OCCURS for each in self.program)
         self.names = tuple(dict.fromkeys(t.text for t in self.tokens if t.kind == "node"))
-        self.states = [each for each in self._program if isinstance(each, State)]
+        self.states = [each for each in self.program if isinstance(each, State)]
 
     def renamed(self, ids: Mapping[str, str]) -> str:
         """The text with these ids replaced at once, and all else as typed."""
@@ -61,7 +64,7 @@ class Formula:
                 raise FormulaError("There is no node {id}.", id=NodeId(name))
         if "pi" in states and any(token.kind == "constant" for token in self.tokens):
             raise FormulaError("'pi' could be the number or the node. Give the node another id.")
-        for instruction in self._program:
+        for instruction in self.program:
             if isinstance(instruction, Position) and not states[instruction.node]:
                 raise FormulaError(
                     "{id} is not ordinal, so it has no position.", id=NodeId(instruction.node)
@@ -84,13 +87,13 @@ class Formula:
     @property
     def is_whole(self) -> bool:
         """Whether its result is sure to be a whole number, such as true or false."""
-        last = self._program[-1]
+        last = self.program[-1]
         return isinstance(last, Apply) and last.function.kind in rounding.WHOLE_RESULTS
 
     def is_sensitive_to_rounding(self, inputs: Mapping[str, Origin]) -> bool:
         """Whether binary and decimal arithmetic can differ in more than its last digits."""
         stack: list[Origin] = []
-        for instruction in self._program:
+        for instruction in self.program:
             match instruction:
                 case Apply(function, count):
                     if rounding.can_jump(function, stack[-count:]):
@@ -111,13 +114,17 @@ class Formula:
         state_values: Mapping[str, Sequence[float]] | None = None,
         *,
         binary: bool = False,
+        trials: Iterable[Array] = (),
+        watched: dict[int, Array] | None = None,
     ) -> Array:
         """The formula's results, elementwise. They are NaN or infinite where none is finite.
 
         An ordinal node's `values` are the positions of its `states`, which count as its
         `state_values` if it has any. The arithmetic is decimal, as in `rounding`, unless `binary`.
+        `trials` has standard normal draws for each use of `occurs`. The keys of `watched` are
+        places in the program, and it receives their intermediate results.
         """
-        numbers = state_values or {}
+        numbers, scores = state_values or {}, iter(trials)
 
         def of_state(node: str, position: Array) -> Inexact:
             if node not in numbers:
@@ -126,8 +133,11 @@ class Formula:
 
         stack: list[Inexact] = []
         with np.errstate(all="ignore"):
-            for instruction in self._program:
+            for place, instruction in enumerate(self.program):
                 match instruction:
+                    case Apply(function) if function is _OCCURS.function:
+                        chance = stack[-1].relative().value
+                        stack[-1] = Inexact(function.apply(chance, next(scores)))
                     case Apply(function, count) if binary:
                         operands = [each.value for each in stack[-count:]]
                         stack[-count:] = [Inexact(function.apply(*operands))]
@@ -143,6 +153,8 @@ class Formula:
                         stack.append(Inexact.given(values[instruction]))
                     case _:
                         stack.append(Inexact.literal(instruction))
+                if watched and place in watched:
+                    watched[place] = stack[-1].value
             return stack[0].value if binary or self.size == 1 else stack[0].as_decimal()
 
 

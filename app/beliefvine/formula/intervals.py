@@ -127,14 +127,14 @@ def extent_of(
                 return _Span.of(Extent.of([instruction]), Inexact.literal(instruction).roundings)
         return _Span.of(Extent(), 0)
 
-    program, stack = formula._program, list[_Span]()
+    program, stack = formula.program, list[_Span]()
     with np.errstate(all="ignore"):
         for place, step in enumerate(program):
             if not isinstance(step, Apply):
                 stack.append(leaf(step)._replace(is_constant=isinstance(step, float | State)))
                 continue
             function, operands = step.function, stack[-step.operands :]
-            if function is FUNCTIONS.get("occurs"):
+            if function is FUNCTIONS["occurs"]:
                 result = _occurrence(operands[0], binary)
             elif function is OPERATORS[ast.Mult] and _is_one_node(*program[place - 2 : place]):
                 points = operands[0].with_inner(_ZEROS)

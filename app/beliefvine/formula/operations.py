@@ -30,6 +30,7 @@ class Function(NamedTuple):
     fewest: int = 1
     most: int | None = 1
     kind: Kind = "smooth"
+    tests: tuple[np.ufunc, ...] = ()  # of a chain of comparisons
 
 
 def choose(condition: Array, then: Array, otherwise: Array) -> Array:
@@ -62,6 +63,11 @@ def compare(tests: Sequence[np.ufunc], *operands: Array) -> Array:
             for test, (left, right) in zip(tests, pairwise(operands), strict=True)
         )
     )
+
+
+def _occurs(chance: Array, score: Array) -> Array:
+    """A Bernoulli trial, which succeeds if its own standard normal `score` is high enough."""
+    return compare([np.greater], score, -special.ndtri(chance))
 
 
 def _log(x: Array, base: Array | None = None) -> Array:
@@ -100,6 +106,7 @@ COMPARISONS: dict[type[ast.AST], np.ufunc] = {
 }
 FUNCTIONS: dict[str, Function] = {
     "if": Function(choose, 3, 3, "selection"),
+    "occurs": Function(_occurs, kind="logic"),  # its second operand is not written
     "min": _over_all(np.minimum, "selection"),
     "max": _over_all(np.maximum, "selection"),
     "sum": _over_all(np.add, "sum"),

@@ -126,8 +126,8 @@ def _branch(part: ast.expr, tokens: Sequence[Token]) -> tuple[Function, Sequence
         case ast.IfExp(condition, then, otherwise):
             return FUNCTIONS["if"], [condition, then, otherwise]
         case ast.Compare(left, ops, others):
-            tests = [COMPARISONS[type(op)] for op in ops]
-            chain = Function(partial(compare, tests), kind="comparison")
+            tests = tuple(COMPARISONS[type(op)] for op in ops)
+            chain = Function(partial(compare, tests), kind="comparison", tests=tests)
             return chain, _with_states([left, *others], tokens)
         case ast.Call(ast.Name() as name, arguments, []) if (
             token_of(name, tokens).kind == "function"
@@ -157,7 +157,8 @@ def _function(token: Token, count: int) -> Function:
             token=token.mention,
             functions=Series(sorted(FUNCTIONS)),
         )
-    _, fewest, most, _ = function = FUNCTIONS[token.text.lower()]
+    function = FUNCTIONS[token.text.lower()]
+    fewest, most = function.fewest, function.most
     if fewest <= count <= (most or count):
         return function
     if most == fewest:

@@ -32,7 +32,7 @@ def yes_no_steps(formula: Formula, is_yes_no_node: Callable[[str], bool]) -> lis
     """For each instruction of the formula's program, whether its result is yes/no."""
     steps: list[bool] = []
     stack: list[tuple[Instruction, bool]] = []
-    for instruction in formula._program:
+    for instruction in formula.program:
         match instruction:
             case Apply(_, count):
                 steps.append(_is_yes_no(instruction, stack[-count:]))

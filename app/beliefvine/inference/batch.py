@@ -1,7 +1,7 @@
 """Conditioning on each of many rows of evidence, with the same results as `infer`.
 
-Under the normal copula, rows that observe the same nodes share their work. Formulas use common
-random numbers, and rows of untied values are vectorised. All other rows go to `infer` one by one.
+Under the normal copula, rows that give untied values of the same nodes are vectorised. Their
+formulas, and all other rows, go to `infer` one by one.
 """
 
 from collections import defaultdict
@@ -14,17 +14,11 @@ from beliefvine.errors import InvalidInputError
 from beliefvine.inference.copula_posterior import TooManyIntervalsError
 from beliefvine.inference.gaussian.conditional import ConditionalNormal
 from beliefvine.inference.gaussian.vectorised import VectorisedConditional, point_scores
-from beliefvine.inference.infer import RANDOM_SEED, SAMPLES, Copula, Inference, infer
-from beliefvine.inference.monte_carlo.common_random_numbers import (
-    MOST_NODES_KEPT,
-    CommonSample,
-    formula_inputs,
-)
-from beliefvine.inference.monte_carlo.samples import SampleDistribution
+from beliefvine.inference.infer import Copula, Inference, infer
 from beliefvine.marginals.state_values import StateDistribution
 from beliefvine.network.evidence import Evidence
 from beliefvine.network.network import Network
-from beliefvine.progress import Task, tracked
+from beliefvine.progress import tracked
 from beliefvine.values import DEFAULT_LEVELS
 
 _FEWEST_TO_SHARE = 8  # rows
@@ -68,12 +62,12 @@ def condition_batch(
     slices. A refusal names the first bad `row`, counting from `first_row`.
     """
     names = network.selected(targets)
-    probabilistic = [name for name in names if name not in network.formulas]
+    formulas = [name for name in names if name in network.formulas]
     filler = _Filler(network, rows, names, levels)
-    formulas_done = filler.by_common_samples() if copula == "normal" else set()
-    done = filler.by_vectors(formulas_done)
-    for same in tracked(_equal_rows(rows, (p for p in range(len(rows)) if p not in done))):
-        missing = probabilistic if same[0] in formulas_done else names
+    done = filler.by_vectors() if copula == "normal" else set()
+    left = (place for place in range(len(rows)) if formulas or place not in done)
+    for same in tracked(_equal_rows(rows, left)):
+        missing = formulas if same[0] in done else names
         try:
             filler.from_inference(same, infer(network, rows[same[0]], missing, copula))
         except _BAD_EVIDENCE as error:
@@ -90,9 +84,9 @@ def _equal_rows(rows: Sequence[Evidence], places: Iterable[int]) -> list[list[in
 
 
 class _Filler:
-    """The three ways to fill a `Batch`.
+    """The two ways to fill a `Batch`.
 
-    The two quick ones return the places of the rows that they filled. They leave a row that must be
+    The quick one returns the places of the rows that it filled. It leaves a row that must be
     refused to `infer`, so that the first bad row is always the one named.
     """
 
@@ -106,39 +100,11 @@ class _Filler:
         self._network, self._rows, self._levels = network, rows, levels
         self.batch = Batch(network, len(rows), targets, len(levels))
 
-    def by_common_samples(self) -> set[int]:
-        """Fill the columns of formulas, with one sample for each set of observed nodes."""
-        network, rows, batch = self._network, self._rows, self.batch
-        if not (formulas := [name for name in batch.targets if name in network.formulas]):
-            return set(range(len(rows)))
-        inputs, evaluated = formula_inputs(network, formulas)
-        groups = {
-            observed: _equal_rows(rows, places)
-            for observed, places in self._patterns(range(len(rows)))
-            if max(len(observed.union(inputs)), len(evaluated)) <= MOST_NODES_KEPT
-        }
-        filled, task = set(), Task(sum(map(len, groups.values())))
-        for observed, distinct in groups.items():
-            sample = CommonSample(network, observed, formulas, SAMPLES, RANDOM_SEED)
-            with suppress(*_BAD_EVIDENCE):
-                for same in distinct:
-                    results = sample.results(rows[same[0]])
-                    for name in formulas:
-                        found = SampleDistribution.of(name, results[name]).checked()
-                        cells = same, batch.columns[name]
-                        batch.quantiles[cells] = found.quantiles(self._levels)
-                        batch.mean[cells], batch.sd[cells] = found.mean, found.sd
-                        batch.standard_error[cells] = found.sampling.standard_error
-                        batch.non_finite[cells] = found.sampling.non_finite
-                    filled.update(same)
-                    task.advance()
-        return filled
-
-    def by_vectors(self, among: set[int]) -> set[int]:
+    def by_vectors(self) -> set[int]:
         """Fill the columns of probabilistic nodes, for those rows that give untied values only."""
         rows, filled = self._rows, set()
         numeric = (
-            p for p in sorted(among) if all(isinstance(x, float | int) for x in rows[p].values())
+            p for p in range(len(rows)) if all(isinstance(x, float | int) for x in rows[p].values())
         )
         for observed, places in tracked(list(self._patterns(numeric))):
             with suppress(*_BAD_EVIDENCE):

@@ -181,9 +181,6 @@ class CopulaPosterior(Posterior, Generic[D]):
                 found |= zip(nodes.tolist(), chances, strict=True)
         return [found[node] for node in wanted]
 
-    def chance_above(self, name: str, threshold: float) -> float:
-        return self.chance(name, threshold).value
-
     def chance(self, name: str, threshold: float, *, upper: bool = True) -> Chance:
         node, values = self._network.index(name), np.array([threshold], dtype=float)
         (chance,), (error,) = self._tail(node, values, upper=upper, far=False)

@@ -1,23 +1,17 @@
-"""The entry points for conditioning and sampling, which choose a method for each node."""
+"""The entry points for conditioning and sampling."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Literal, NamedTuple
 
 import numpy as np
 
-from beliefvine.inference.gaussian.posterior import GaussianPosterior
-from beliefvine.inference.gaussian.sampling import GaussianSampler
-from beliefvine.inference.monte_carlo.posterior import MonteCarloPosterior
-from beliefvine.inference.monte_carlo.rejection import RejectionPosterior, RejectionSampler
-from beliefvine.inference.monte_carlo.streams import BlockSampler, CopulaSampler
-from beliefvine.inference.pair_copula.correlations import frank_rank_correlations
-from beliefvine.inference.pair_copula.posterior import PairCopulaPosterior
-from beliefvine.inference.pair_copula.sampling import PairCopulaSampler
+from beliefvine.inference.methods import COPULAS, Copula, Methods
+from beliefvine.inference.monte_carlo.conditioned import conditioned_sampler
+from beliefvine.inference.monte_carlo.given import SAMPLES, Given, has_likelihood
+from beliefvine.inference.monte_carlo.samples import WeightedSample
+from beliefvine.inference.monte_carlo.streams import BlockSampler
 from beliefvine.inference.posterior import Chance, Posterior, Sampling, Tail
-from beliefvine.inference.state_values import StateValuePosterior
 from beliefvine.lazy import lazy
 from beliefvine.messages import Message
 from beliefvine.network.evidence import Evidence
@@ -25,23 +19,9 @@ from beliefvine.network.network import Network
 from beliefvine.numerics.normal import Array
 from beliefvine.progress import tracked
 
-SAMPLES = 2**16
+__all__ = ["COPULAS", "SAMPLES", "Copula", "Inference", "infer", "sample_of", "sampler"]
+
 RANDOM_SEED = 1986  # fixed, so that one query always gives one answer
-
-
-class CopulaMethods(NamedTuple):
-    """What a copula provides for the probabilistic nodes. All else is built on these three."""
-
-    posterior: Callable[[Network, Evidence], Posterior]
-    sampler: type[CopulaSampler]
-    rank_correlations: Callable[[Network, Sequence[str] | None], Array]
-
-
-Copula = Literal["normal", "frank"]
-COPULAS: dict[Copula, CopulaMethods] = {
-    "normal": CopulaMethods(GaussianPosterior, GaussianSampler, Network.rank_correlations),
-    "frank": CopulaMethods(PairCopulaPosterior, PairCopulaSampler, frank_rank_correlations),
-}
 
 
 def infer(
@@ -52,33 +32,19 @@ def infer(
 ) -> "Inference":
     """The distributions of `targets`, by default all nodes, given `evidence`.
 
-    Probabilistic nodes are conditioned through the copula, and formulas are sampled when they are
-    first asked for. Once a formula is observed, every node is sampled. Bad evidence is refused
-    at once.
+    Bad evidence is refused at once. A node's numbers are computed when they are first asked for.
     """
-    targets, methods = network.selected(targets), COPULAS[copula]
-    special: dict[str, Posterior] = {}
-    if _observes_formula(network, evidence):
-        sample = RejectionSampler(network, evidence, RANDOM_SEED, methods.sampler)
-        unrestricted = methods.posterior(network, sample.observed.evidence)
-        usual: Posterior = RejectionPosterior(sample, SAMPLES, unrestricted)
-    else:
-        usual = methods.posterior(network, evidence)
-        if formulas := list(network.formulas):
-            draws = partial(_sampler_of, network, evidence, formulas, copula)
-            special = dict.fromkeys(formulas, MonteCarloPosterior(draws, formulas, SAMPLES))
-    if network.state_values:
-        special |= dict.fromkeys(network.state_values, StateValuePosterior(network, usual))
-    return Inference(network, evidence, copula, targets, usual, special)
+    targets = network.selected(targets)
+    return Inference(Methods(network, evidence, targets, copula, RANDOM_SEED), targets)
 
 
 def sampler(
     network: Network, evidence: Evidence, random_seed: int, copula: Copula = "normal"
 ) -> BlockSampler:
-    """A source of independent draws of all nodes, given the evidence."""
+    """A source of unweighted draws of all nodes, given the evidence."""
     kind = COPULAS[copula].sampler
-    if _observes_formula(network, evidence):
-        return RejectionSampler(network, evidence, random_seed, kind)
+    if has_likelihood(network, evidence):
+        return conditioned_sampler(Given(network, evidence, kind, RANDOM_SEED, 0), random_seed)
     return kind(network, evidence, random_seed)
 
 
@@ -86,19 +52,8 @@ def sample_of(
     network: Network, evidence: Evidence, names: Sequence[str], copula: Copula, size: int = SAMPLES
 ) -> Array:
     """A sample of some nodes, with the fixed random seed: (nodes, size)."""
-    return _sampler_of(network, evidence, names, copula).rows_of(names, 0, size)
-
-
-def _sampler_of(
-    network: Network, evidence: Evidence, names: Iterable[str], copula: Copula
-) -> BlockSampler:
-    """A sampler of only what these nodes and the observed ones depend on."""
     needed = COPULAS[copula].sampler.subnetwork(network, [*names, *evidence])
-    return sampler(needed, evidence, RANDOM_SEED, copula)
-
-
-def _observes_formula(network: Network, evidence: Evidence) -> bool:
-    return not network.formulas.keys().isdisjoint(evidence)
+    return sampler(needed, evidence, RANDOM_SEED, copula).rows_of(names, 0, size)
 
 
 @dataclass(frozen=True)
@@ -117,26 +72,20 @@ class Inference:
     """
 
     def __init__(
-        self,
-        network: Network,
-        evidence: Evidence,
-        copula: Copula,
-        targets: tuple[str, ...],
-        usual: Posterior,
-        special: Mapping[str, Posterior],
+        self, methods: Methods, targets: tuple[str, ...], resolved: Container[str] | None = None
     ) -> None:
-        self.network, self.evidence, self.copula, self.targets = network, evidence, copula, targets
-        self._usual, self._special = usual, special
-        self.evidence_probability = usual.evidence_probability
-        self.evidence_probability_error = usual.evidence_probability_error
-        self.approach, self.effective_samples = usual.approach, usual.effective_samples
+        self._methods, self.targets, self._resolved = methods, targets, resolved
+        self.network, self.evidence, self.copula = methods.network, methods.evidence, methods.copula
+        self.evidence_probability = methods.evidence_probability
+        self.evidence_probability_error = methods.evidence_probability_error
+        self.approach, self.effective_samples = methods.approach, methods.effective_samples
 
     def resolving(self, names: Container[str]) -> "Inference":
         """The same, but only these nodes get the methods for rare events, which take longer.
 
         Of other nodes, a number that needs those methods is NaN. All work is shared.
         """
-        return self
+        return Inference(self._methods, self.targets, names)
 
     @property
     def pending(self) -> list[str]:
@@ -145,8 +94,7 @@ class Inference:
 
     def only(self, *targets: str) -> "Inference":
         """The same for other targets. It shares all work on the evidence with this one."""
-        network, targets = self.network, self.network.selected(targets)
-        return Inference(network, self.evidence, self.copula, targets, self._usual, self._special)
+        return Inference(self._methods, self.network.selected(targets), self._resolved)
 
     def without(self, names: Container[str]) -> "Inference":
         return self.only(*(name for name in self.targets if name not in names))
@@ -181,11 +129,11 @@ class Inference:
         self.network.ordinal(name)
         if name in self._probabilities:
             return self._probabilities[name]
-        return self._usual.probabilities([name])[0]
+        return self._of(name).probabilities([name])[0]
 
     def chance(self, name: str, threshold: float, *, upper: bool = True) -> Chance:
         """`P(X > threshold)`, or else `P(X <= threshold)`, with a small relative error."""
-        return self._of(name).chance(name, threshold, upper=upper)
+        return self._methods.chance(name, threshold, upper=upper, resolves=self._resolves(name))
 
     def tail(self, name: str, values: Array, *, upper: bool = True) -> Tail:
         """As `chance` for many values at once, down to chances of 10⁻¹², and less precisely."""
@@ -213,29 +161,41 @@ class Inference:
         """The sampling error, if the node's distribution is that of a sample."""
         return self._of(name).sampling(name)
 
+    def weighted_sample(self, target: str, names: Sequence[str]) -> WeightedSample:
+        """Cases of some nodes that reach the target's far tails, as far as its moments need.
+
+        They are the same whichever nodes are named, and the target is finite in all of them.
+        """
+        return self._methods.tail_sample(target).of(names)
+
     def _of(self, name: str) -> Posterior:
-        self.network.place(name)
-        return self._special.get(name, self._usual)
+        return self._methods.posterior(name, resolves=self._resolves(name))
+
+    def _resolves(self, name: str) -> bool:
+        return self._resolved is None or name in self._resolved
 
     @property
     def faults(self) -> dict[str, Message]:
         """The targets that are formulas without any finite result, each with the reason."""
         formulas = filter(self.network.formulas.__contains__, self.targets)
-        faults = {name: self._special.get(name, self._usual).fault(name) for name in formulas}
+        faults = {name: self._of(name).fault(name) for name in formulas}
         return {name: fault for name, fault in faults.items() if fault}
 
     @lazy
     def _groups(self) -> Sequence[tuple[Posterior, Sequence[str], list[int] | slice]]:
         """Each posterior that is needed, with its targets and their rows."""
-        if self.targets and not self._special:
-            return [(self._usual, self.targets, slice(None))]
+        if self.targets and self._methods.has_one_posterior:
+            return [(self._methods.usual, self.targets, slice(None))]
         rows = defaultdict(list)
         for row, name in enumerate(self.targets):
-            rows[self._special.get(name, self._usual)].append(row)
+            rows[self._of(name)].append(row)
         return [(each, [self.targets[row] for row in own], own) for each, own in rows.items()]
 
     @lazy
     def _probabilities(self) -> dict[str, Array]:
         """The state probabilities of all ordinal targets, which are quicker to find together."""
-        names = [name for name in self.targets if name in self.network.states]
-        return dict(zip(names, self._usual.probabilities(names), strict=True))
+        found = dict[str, Array]()
+        for posterior, names, _ in self._groups:
+            if ordinal := [name for name in names if name in self.network.states]:
+                found |= zip(ordinal, posterior.probabilities(ordinal), strict=True)
+        return found

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
-import numpy as np
-
 from beliefvine.messages import Message
 from beliefvine.numerics.normal import Array
 
@@ -18,7 +16,7 @@ class Sampling:
     """The accuracy of a result that is estimated from a sample."""
 
     samples: int
-    standard_error: float  # of the mean; 0 if no result is finite
+    standard_error: float | None  # of the mean, if there is one; 0 if no result is finite
     non_finite: int  # of the samples, which are left out
 
 
@@ -27,7 +25,7 @@ class Chance:
     """A probability with its standard error. It is 0 only if the event is impossible."""
 
     value: float  # NaN if it is not resolved
-    error: float = 0.0
+    error: float = 0.0  # or, without a value, a rough idea of how large that may be
     reason: Message | None = None  # why it is not resolved
 
 
@@ -72,18 +70,12 @@ class Posterior(Protocol):
         """The probabilities of the states of each of these ordinal nodes."""
 
     @abstractmethod
-    def chance_above(self, name: str, threshold: float) -> float:
-        """`P(X > threshold)`."""
-
     def chance(self, name: str, threshold: float, *, upper: bool = True) -> Chance:
         """`P(X > threshold)`, or else `P(X <= threshold)`, with a small relative error."""
-        above = self.chance_above(name, threshold)
-        return Chance(above if upper else 1 - above)
 
+    @abstractmethod
     def tail(self, name: str, values: Array, *, upper: bool = True) -> Tail:
         """As `chance` for many values at once, down to chances of 10⁻¹², and less precisely."""
-        below = self.cdf([name], values[None])[0]
-        return Tail(1 - below if upper else below, np.zeros(len(values)))
 
     def quantile_errors(self, name: str, levels: Sequence[float]) -> Array | None:
         """The standard errors of a node's quantiles, if they come from a sample."""

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from beliefvine.inference.posterior import Posterior, Sampling
+from beliefvine.inference.posterior import Chance, Posterior, Sampling, Tail
 from beliefvine.marginals.state_values import StateDistribution
+from beliefvine.messages import Message
 from beliefvine.network.network import Network
 from beliefvine.numerics.normal import Array
 
@@ -16,11 +17,10 @@ class StateValuePosterior(Posterior):
 
     def __init__(self, network: Network, positions: Posterior) -> None:
         self._values, self._positions = network.state_values, positions
-        self.evidence_probability = positions.evidence_probability
-        self.approach, self.effective_samples = positions.approach, positions.effective_samples
 
     def moments(self, names: Sequence[str]) -> Array:
-        return np.transpose([(each.mean, each.sd) for each in self._distributions(names)])
+        found = map(StateDistribution, map(self._values.__getitem__, names), self.probabilities(names))
+        return np.transpose([(each.mean, each.sd) for each in found])
 
     def quantiles(self, names: Sequence[str], levels: Sequence[float]) -> Array:
         return np.array([each.quantiles(levels) for each in self._distributions(names)])
@@ -31,15 +31,38 @@ class StateValuePosterior(Posterior):
     def probabilities(self, names: Sequence[str]) -> list[Array]:
         return self._positions.probabilities(names)
 
-    def chance_above(self, name: str, threshold: float) -> float:
-        return self._distributions([name])[0].chance_above(threshold)
+    def chance(self, name: str, threshold: float, *, upper: bool = True) -> Chance:
+        (cut,), is_upper = self._cuts(name, np.array([threshold]), upper)
+        return self._positions.chance(name, float(cut), upper=is_upper)
+
+    def tail(self, name: str, values: Array, *, upper: bool = True) -> Tail:
+        cuts, is_upper = self._cuts(name, values, upper)
+        return self._positions.tail(name, cuts, upper=is_upper)
+
+    def probability_errors(self, name: str) -> Array | None:
+        return self._positions.probability_errors(name)
+
+    def is_pending(self, name: str) -> bool:
+        return self._positions.is_pending(name)
+
+    def why_absent(self, name: str, levels: Sequence[float] = ()) -> Message | None:
+        return self._positions.why_absent(name)
 
     def sampling(self, name: str) -> Sampling | None:
-        if (sampling := self._positions.sampling(name)) is None:
+        sampling, errors = self._positions.sampling(name), self.probability_errors(name)
+        if sampling is None or errors is None:
             return None
-        sd = float(self._distributions([name])[0].sd)
-        return replace(sampling, standard_error=sd / sampling.samples**0.5)
+        error = float(np.linalg.norm(errors * (self._values[name] - self.moments([name])[0])))
+        return replace(sampling, standard_error=None if np.isnan(error) else 2**0.5 * error)
+
+    def _cuts(self, name: str, values: Array, upper: bool) -> tuple[Array, bool]:
+        """The same thresholds between positions, and which side of them is meant."""
+        own = self._values[name]
+        if is_rising := own[0] < own[-1]:
+            return np.less_equal.outer(own, values).sum(axis=0) - 0.5, upper == is_rising
+        return np.greater.outer(own, values).sum(axis=0) - 0.5, upper == is_rising
 
     def _distributions(self, names: Sequence[str]) -> list[StateDistribution]:
-        found = zip(names, self.probabilities(names), strict=True)
+        """A state that is not resolved is left out, as it is too rare to move a quantile."""
+        found = zip(names, map(np.nan_to_num, self.probabilities(names)), strict=True)
         return [StateDistribution(self._values[name], each) for name, each in found]

@@ -37,3 +37,17 @@ def topological_order(parents: Mapping[str, Iterable[str]]) -> list[str]:
         order.append(heapq.heappop(ready)[1])
         sorter.done(order[-1])
     return order
+
+
+def connected_to(parents: Mapping[str, Iterable[str]], nodes: Iterable[str]) -> set[str]:
+    """These nodes, and all that arcs join them to in either direction."""
+    neighbours = {node: list(own) for node, own in parents.items()}
+    for node, own in parents.items():
+        for parent in own:
+            neighbours[parent].append(node)
+    found, pending = set(), list(nodes)
+    while pending:
+        if (node := pending.pop()) not in found:
+            found.add(node)
+            pending += neighbours[node]
+    return found

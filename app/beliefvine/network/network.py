@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import filterfalse
+from itertools import accumulate, filterfalse
 
 import numpy as np
 
@@ -43,6 +43,9 @@ class Network:
     `state_values` has the ordinal nodes whose states count as other numbers than their positions.
     `binary` names the formulas that are computed in plain floating point, without regard to
     rounding errors.
+
+    Each use of `occurs` is a *trial*, with a normal score of its own that is independent of all
+    else. An array of scores has a row for each probabilistic node, and then one for each trial.
     """
 
     def __init__(
@@ -68,6 +71,10 @@ class Network:
         order = topological_order(self.parents) if self.formulas else []
         self.formula_order = [node for node in order if node in self.formulas]
         self.vine = build_vine(self.arcs)
+        counts = {node: each.trials for node, each in self.formulas.items() if each.trials}
+        starts = list(accumulate(counts.values(), initial=len(self.ids)))
+        self.trial_rows = dict(zip(counts, map(range, starts, starts[1:]), strict=True))
+        self.score_rows = starts[-1]
 
     def __reduce__(self) -> tuple[type["Network"], tuple[object, ...]]:
         """For `pickle`, and so for other processes: without compiled formulas and caches."""
@@ -116,6 +123,10 @@ class Network:
             )
         return marginal
 
+    def with_inputs(self, nodes: Iterable[str]) -> frozenset[str]:
+        """These nodes and all that their formulas use, directly or not."""
+        return self._reached(nodes, self.formulas)
+
     def ancestry(self, nodes: Iterable[str]) -> "Network":
         """The network of these nodes and their ancestors, which keeps their distribution."""
         kept = self._reached(nodes, self.parents)
@@ -127,7 +138,7 @@ class Network:
         If they are few and their ancestors many, those are integrated out, which leaves a
         saturated graph that is quicker to sample.
         """
-        kept = self._reached(nodes, self.formulas)
+        kept = self.with_inputs(nodes)
         count = len(kept - self.formulas.keys())
         ancestors = self._reached(kept, self.parents) - kept
         if count <= _MOST_SATURATED and count**2 < 20 * len(ancestors):
@@ -160,16 +171,27 @@ class Network:
 
         return part
 
-    def fill_formulas(self, sample: Array) -> None:
+    def fill_formulas(self, sample: Array, scores: Array) -> None:
         """Compute the formulas' rows of a sample (all nodes, draws) from its other rows."""
         for node in tracked(self.formula_order):
             values = {name: sample[self._places[name]] for name in self.formulas[node].names}
-            sample[self._places[node]] = self.evaluate(node, values)
+            sample[self._places[node]] = self.evaluate(node, values, scores)
 
-    def evaluate(self, node: str, values: Mapping[str, Array]) -> Array:
-        """The results of a formula, given draws of the nodes that it names."""
+    def evaluate(
+        self,
+        node: str,
+        values: Mapping[str, Array],
+        scores: Array,
+        watched: dict[int, Array] | None = None,
+    ) -> Array:
+        """The results of a formula, given draws of the nodes that it names and of its trials."""
         return self.formulas[node].evaluate(
-            values, self.states, self.state_values, binary=node in self.binary
+            values,
+            self.states,
+            self.state_values,
+            binary=node in self.binary,
+            trials=(scores[row] for row in self.trial_rows.get(node, ())),
+            watched=watched,
         )
 
     def values_of(self, node: str, row: Array) -> Array:

@@ -111,6 +111,10 @@ class TruncatedNormal:
                 log_weights[part] += logs - tilt[k] * (tilt[k] / 2 + point)
         return points, log_weights
 
+    def transform(self, scores: Array) -> tuple[Array, Array]:
+        """Points and log weights from standard normals. The weights average the rectangle's mass."""
+        return self._propose(scores, ndtr(scores), self._tilt)
+
     def cubature(self, fewest: int) -> Cubature:
         """Points from a scrambled Sobol sequence, of which there are at least `fewest`.
 
@@ -160,8 +164,7 @@ class TruncatedNormal:
         kept, missing, task = [], count, Task(count)
         while missing > 0:
             tries = min(int(1.02 * missing / acceptance) + 16, 2**16)
-            scores = rng.standard_normal((self._size, tries))
-            points, logs = self._propose(scores, ndtr(scores), self._tilt)
+            points, logs = self.transform(rng.standard_normal((self._size, tries)))
             accepted = rng.standard_exponential(tries) > self._log_weight_bound - logs
             kept.append(points.compress(accepted, axis=1))
             task.advance(min(kept[-1].shape[1], missing))

@@ -16,7 +16,6 @@ from beliefvine.network.graph import topological_order
 from beliefvine.network.network import Network
 from beliefvine.numerics.normal import Array
 
-_COST_OF_INTERVAL = 5
 
 
 class GaussianSampler(CopulaSampler):
@@ -37,10 +36,8 @@ class GaussianSampler(CopulaSampler):
                 terms = list(zip(map(network.index, parents), slopes, strict=True))
                 self._regressions[network.index(name)] = terms, residual
 
-    def draw(self, rng: np.random.Generator) -> Array:
-        scores = rng.standard_normal((len(self.network.ids), self.block_rows))
-        self._add_parents(scores, drawn=set())
-        conditional = self.observed
+    def _draw_nodes(self, rng: np.random.Generator) -> Array:
+        scores, conditional = self._unconditional(self.block_rows, rng), self.observed
         if conditional.observed:
             change, known = -conditional.coordinates(scores), len(conditional.scores)
             change[:known] += conditional.fixed[:, None]
@@ -49,16 +46,30 @@ class GaussianSampler(CopulaSampler):
             scores += conditional.loadings @ change
         return scores
 
+    def transform(self, points: Array) -> tuple[Array, Array]:
+        scores, log_weights, conditional = points.copy(), np.zeros(points.shape[1]), self.observed
+        self._add_parents(scores, drawn=set())
+        if conditional.observed:
+            free, known = conditional.coordinates(scores), len(conditional.scores)
+            change = -free
+            change[:known] += conditional.fixed[:, None]
+            if conditional.truncated:
+                inside, log_weights = conditional.truncated.transform(free[known:])
+                change[known:] += inside
+                log_weights -= conditional.log_likelihood
+            scores += conditional.loadings @ change
+        return scores, log_weights
+
     @staticmethod
     def subnetwork(network: Network, nodes: Iterable[str]) -> Network:
         return network.reduced_to(nodes)
 
-    def completion(self, drawn: list[int]) -> Completion:
+    def _node_completion(self, drawn: list[int]) -> Completion:
         network = self.network
         names = [network.ids[node] for node in drawn]
 
         def from_parents(known: Array, rng: np.random.Generator) -> Array:
-            scores = rng.standard_normal((len(network.ids), self.block_rows))
+            scores = rng.standard_normal((len(network.ids), known.shape[1]))
             scores[drawn] = known
             self._add_parents(scores, set(drawn))
             return scores
@@ -71,16 +82,17 @@ class GaussianSampler(CopulaSampler):
         ).T
 
         def by_matheron(known: Array, rng: np.random.Generator) -> Array:
-            scores = self.draw(rng)
+            scores = self._unconditional(known.shape[1], rng)
             scores += slopes @ (known - scores[drawn])
             scores[drawn] = known  # to the last digit, as they were found to fit the evidence
             return scores
 
         return by_matheron
 
-    @property
-    def cost(self) -> float:
-        return super().cost + _COST_OF_INTERVAL * len(self.observed.ends) / self._acceptance
+    def _unconditional(self, count: int, rng: np.random.Generator) -> Array:
+        scores = rng.standard_normal((len(self.network.ids), count))
+        self._add_parents(scores, drawn=set())
+        return scores
 
     def _add_parents(self, noise: Array, drawn: set[int]) -> None:
         """Turn independent noise into normal scores, in place, but for the rows already `drawn`."""

@@ -1,55 +1,195 @@
-"""The posterior that a sample of independent draws gives."""
+"""The posterior that one ordinary sample gives. What that does not resolve is NaN."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from beliefvine.inference.monte_carlo.samples import SampleDistribution, sample_distributions
-from beliefvine.inference.monte_carlo.streams import BlockSampler
-from beliefvine.inference.posterior import Posterior, Sampling
-from beliefvine.lazy import lazy
-from beliefvine.messages import Message
+from beliefvine.inference.monte_carlo.given import Given
+from beliefvine.inference.monte_carlo.points import REPLICATES, standard_error
+from beliefvine.inference.monte_carlo.samples import Moments, SampleDistribution, WeightedSample
+from beliefvine.inference.monte_carlo.screening import Doubts, doubts, scout
+from beliefvine.inference.posterior import Chance, Posterior, Sampling, Tail
+from beliefvine.inference.rare_events.integration import RESOLVED
+from beliefvine.inference.rare_events.target import Condition
+from beliefvine.messages import Message, NodeId
 from beliefvine.numerics.normal import Array
+from beliefvine.progress import tracked
+
+PRECISE = 0.012  # the relative error of a chance that needs no further work
+FAR = 0.002  # the chance beyond which a quantile is a far one
 
 
-class MonteCarloPosterior(Posterior):
-    """The empirical distributions of `names` in `size` draws, which are made on first use."""
+class Sampled(NamedTuple):
+    """What the sample says of one node."""
 
-    def __init__(
-        self, sampler: Callable[[], BlockSampler], names: Sequence[str], size: int
-    ) -> None:
-        self._make_sampler, self._names, self._size = sampler, names, size
+    distribution: SampleDistribution
+    states: Tail | None  # the share of each state, or of no and yes
+    doubts: Doubts
+    unseen: list[Condition]  # outcomes of its switches that are worth a search
+
+
+class SamplePosterior(Posterior):
+    """The posterior of `names`, which are all drawn from the same cases when first needed.
+
+    The nodes that are `wanted` are drawn without the others.
+    """
+
+    def __init__(self, given: Given, names: Sequence[str], wanted: Sequence[str]) -> None:
+        self.given, self.names, self._wanted = given, names, wanted
+        self._sampled: dict[str, Sampled] = {}
 
     def moments(self, names: Sequence[str]) -> Array:
-        return np.transpose([(each.mean, each.sd) for each in map(self._checked, names)])
+        for name in names:
+            self.distribution(name)
+        return np.transpose([self.moments_of(name)[:2] for name in tracked(names)])
 
     def quantiles(self, names: Sequence[str], levels: Sequence[float]) -> Array:
-        return np.array([self._checked(name).quantiles(levels) for name in names])
+        return np.array([self._quantiles(name, np.array(levels)) for name in tracked(names)])
+
+    def quantile_errors(self, name: str, levels: Sequence[float]) -> Array:
+        errors = self.distribution(name).quantile_errors(levels)
+        return np.where(self._reaches(name, np.array(levels)), errors, np.nan)
 
     def cdf(self, names: Sequence[str], values: Array) -> Array:
-        return np.array(list(map(SampleDistribution.tail, map(self._checked, names), values)))
+        rows = zip(names, values, strict=True)
+        return np.array([self.distribution(name).tail(row).chances for name, row in rows])
 
     def probabilities(self, names: Sequence[str]) -> list[Array]:
-        states = self._sampler.network.states
-        below = (self._checked(name).tail(np.arange(len(states[name]))) for name in names)
-        return [np.diff(each, prepend=0) for each in below]
+        return [self.states(name).chances for name in names]
 
-    def chance_above(self, name: str, threshold: float) -> float:
-        return float(self._checked(name).tail(threshold, upper=True))
+    def probability_errors(self, name: str) -> Array:
+        return self.states(name).errors
+
+    def chance(self, name: str, threshold: float, *, upper: bool = True) -> Chance:
+        (chance,), (error,) = SamplePosterior.tail(self, name, np.array([threshold]), upper=upper)
+        return Chance(float(chance), float(error), _beyond(name) if np.isnan(chance) else None)
+
+    def tail(self, name: str, values: Array, *, upper: bool = True) -> Tail:
+        distribution = self.distribution(name)
+        (low, high), tail = self.ends(name), distribution.tail(values, upper=upper)
+        is_certain = (values < low) | (values >= high)
+        errors = np.maximum(tail.errors, np.where(is_certain, 0, 1 / distribution.effective_size))
+        is_known = is_certain | (errors < RESOLVED * tail.chances)
+        return Tail(*np.where(is_known, [tail.chances, np.where(tail.errors, tail.errors, errors)], np.nan))
 
     def sampling(self, name: str) -> Sampling:
-        return self._distributions[name].sampling
+        own = self.sampled(name).distribution
+        error = 0.0 if own.fault else self.moments_of(name).error
+        return Sampling(own.samples, None if np.isnan(error) else error, own.samples - len(own.values))
 
     def fault(self, name: str) -> Message | None:
-        return self._distributions[name].fault
+        return self.sampled(name).distribution.fault
 
-    def _checked(self, name: str) -> SampleDistribution:
-        return self._distributions[name].checked()
+    def is_pending(self, name: str) -> bool:
+        if self.fault(name):
+            return False
+        if (own := self.sampled(name)).states is None:
+            return bool(own.doubts.sides or own.unseen)
+        chances, errors = SamplePosterior.states(self, name)
+        return not (errors <= PRECISE * chances).all()
 
-    @lazy
-    def _sampler(self) -> BlockSampler:
-        return self._make_sampler()
+    def why_absent(self, name: str, levels: Sequence[float] = ()) -> Message | None:
+        numbers = [*self.moments_of(name), *self.quantiles([name], levels)[0]]
+        if self.sampled(name).states:
+            numbers += self.states(name).chances.tolist()
+        return self._reason(name) if np.isnan(numbers).any() else None
 
-    @lazy
-    def _distributions(self) -> dict[str, SampleDistribution]:
-        return sample_distributions(self._sampler, self._names, self._size)
+    def _reason(self, name: str) -> Message:
+        return _beyond(name)
+
+    def moments_of(self, name: str) -> Moments:
+        own = self.sampled(name)
+        mean, sd, error = own.distribution.moments
+        if own.states is None:
+            no_mean, no_sd = own.doubts.is_absent
+            error = float(np.hypot(error, own.doubts.error))
+        else:
+            # A state that is not resolved matters if there is no other to vary by.
+            chances = SamplePosterior.states(self, name).chances
+            no_sd = bool(np.isnan(chances).any() and np.count_nonzero(chances > 0) < 2)
+            no_mean = no_sd and chances[0] > 0
+            error = max(error, no_sd / own.distribution.effective_size)
+        return Moments(np.nan if no_mean else mean, np.nan if no_sd else sd, np.nan if no_mean else error)
+
+    def states(self, name: str) -> Tail:
+        """The chance of each state of an ordinal node, or of no and yes, with its error."""
+        own, (low, high) = self.sampled(name), self.ends(name)
+        assert own.states
+        (chances, errors), size = own.states, own.distribution.checked().effective_size
+        is_possible = (low <= (places := np.arange(len(chances)))) & (places <= high)
+        if name in self.given.network.states:
+            is_possible &= np.array(self.given.network.ordinal(name).probabilities) > 0
+        if is_possible.sum() == 1:
+            return Tail(1.0 * is_possible, np.zeros(len(chances)))
+        # Replicates can agree by chance where each has only a few cases.
+        errors = np.where(chances * size < 400, np.maximum(errors, np.sqrt(chances / size)), errors)
+        is_known = ~is_possible | (errors < RESOLVED * chances)
+        return Tail(*np.where(is_known, [chances, errors], np.nan))
+
+    def ends(self, name: str) -> tuple[float, float]:
+        """The least and the greatest value, or position of a state, that may be possible."""
+        given, network = self.given, self.given.network
+        if name in given.fixed:
+            value = float(self.distribution(name).values[0])
+            return value, value
+        if name not in network.states:
+            return given.extents[name].low, given.extents[name].high
+        (low, high), (first, last) = given.observed.range(network.index(name)), network.ordinal(name).support
+        return max(low, first), min(high, last)
+
+    def distribution(self, name: str) -> SampleDistribution:
+        return self.sampled(name).distribution.checked()
+
+    def sampled(self, name: str) -> Sampled:
+        if name not in self._sampled:
+            names = self._wanted if name in self._wanted else self.names
+            self._sampled |= self._draw([each for each in names if each not in self._sampled])
+        return self._sampled[name]
+
+    def _quantiles(self, name: str, levels: Array) -> Array:
+        return np.where(self._reaches(name, levels), self.distribution(name).quantiles(levels), np.nan)
+
+    def _reaches(self, name: str, levels: Array) -> np.ndarray:
+        """Whether the sample gives the quantiles at these levels."""
+        if (depths := np.minimum(levels, 1 - levels)).min(initial=1) >= FAR:
+            return depths > 0
+        own = self.distribution(name)
+        is_at_end = own.quantiles(levels) == np.where(levels < 0.5, *self.ends(name))
+        return is_at_end | (depths >= min(FAR, RESOLVED**-2 / own.effective_size))
+
+    def _draw(self, names: Sequence[str]) -> dict[str, Sampled]:
+        given, found = self.given, {}
+        sample, scouts = given.drawn(space := given.space(self.names), names)
+        counts = {name: self._state_count(name) for name in names}
+        varying = [name for name in names if not counts[name] and name not in given.fixed]
+        scouted = scout(given, space, scouts, varying) if varying else {}
+        for name, row in zip(tracked(names), sample.values, strict=True):
+            own = SampleDistribution.of(name, row, sample.weights, sample.replicates)
+            states = _shares(sample._replace(values=row), counts[name]) if counts[name] else None
+            if name in scouted and not own.fault:
+                found[name] = Sampled(own, None, doubts(given, own, scouted[name]), scouted[name].unseen)
+            else:
+                found[name] = Sampled(own, states, Doubts(), [])
+        return found
+
+    def _state_count(self, name: str) -> int:
+        network = self.given.network
+        if name in network.states:
+            return len(network.states[name])
+        return 2 * (name in network.formulas and self.given.extents[name].is_yes_no)
+
+
+def _shares(sample: WeightedSample, count: int) -> Tail:
+    """The share of each of so many states among one node's finite results."""
+    if not (is_finite := np.isfinite(sample.values)).all():
+        sample = sample.take(is_finite)
+    cells = sample.values.astype(np.intp) * REPLICATES + sample.replicates
+    totals = np.bincount(cells, sample.weights, count * REPLICATES).reshape(count, -1)
+    totals = totals / (totals.sum() or 1)
+    shares = totals.sum(axis=1)
+    return Tail(shares, standard_error(totals - shares[:, None] * totals.sum(axis=0)))
+
+
+def _beyond(name: str) -> Message:
+    return Message("An ordinary sample does not reach the rare values of {node}.", node=NodeId(name))

@@ -1,41 +1,53 @@
-"""The empirical distributions of a sample, kept within a fixed amount of memory."""
+"""Weighted samples, and the empirical distributions and moments that they give."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from beliefvine.errors import InvalidInputError
-from beliefvine.inference.monte_carlo.streams import BlockSampler
-from beliefvine.inference.posterior import Sampling
+from beliefvine.inference.monte_carlo.points import REPLICATES, standard_error
+from beliefvine.inference.posterior import Tail
 from beliefvine.messages import Message, NodeId
-from beliefvine.numerics.grouping import chunks
 from beliefvine.numerics.normal import Array, Indices
-from beliefvine.progress import Task
 
 VALUES_KEPT = 2**24
 
 
-def sample_distributions(
-    sampler: BlockSampler, names: Sequence[str], size: int
-) -> dict[str, "SampleDistribution"]:
-    """Each node's distribution in `size` draws. A sample too large to keep is thinned in parts."""
-    task = Task(size)
+class WeightedSample(NamedTuple):
+    """Cases in independent replicates, whose disagreement gives the error of any statistic."""
 
-    def distributions(rows: range) -> Iterator[SampleDistribution]:
-        sample = sampler.rows_of(names, rows.start, rows.stop, task)
-        return map(SampleDistribution.of, names, sample)
+    values: Array  # (nodes, cases), with states as their positions
+    weights: Array  # which sum to 1
+    replicates: Indices  # from 0, below `REPLICATES`
 
-    if len(names) * size <= VALUES_KEPT:
-        return {each.name: each for each in distributions(range(size))}
-    block, share = sampler.block_rows, VALUES_KEPT / 2 / (len(names) * size)
-    parts = []
-    for blocks in chunks(-(-size // block), block * len(names), VALUES_KEPT // 2):
-        rows = range(size)[blocks.start * block : blocks.stop * block]
-        parts.append([each.thinned(share) for each in distributions(rows)])
-    return {own[0].name: SampleDistribution.joined(own) for own in zip(*parts, strict=True)}
+    def take(self, places: np.ndarray) -> "WeightedSample":
+        return WeightedSample(*(each[..., places] for each in self))
+
+    @classmethod
+    def joined(cls, parts: Sequence["WeightedSample"]) -> "WeightedSample":
+        values, weights, replicates = (np.concatenate(x, -1) for x in zip(*parts, strict=True))
+        return cls(values, weights / weights.sum(), replicates)
+
+
+class Moments(NamedTuple):
+    mean: float
+    sd: float
+    error: float  # the standard error of the mean
+
+    @classmethod
+    def of(cls, values: Array, weights: Array, replicates: Indices) -> "Moments":
+        """Of finite values, without overflow. A constant is exact."""
+        if (least := values.min()) == (greatest := values.max()):
+            return cls(float(least), 0.0, 0.0)
+        centred = values / (scale := _scale(max(-least, greatest)))
+        centred -= (mean := np.einsum("i,i", weights, centred))
+        terms = weights * centred
+        error = standard_error(np.bincount(replicates, terms, REPLICATES))
+        sd = np.sqrt(np.einsum("i,i", terms, centred))
+        return cls(float(mean * scale), float(sd * scale), float(error * scale))
 
 
 def standardise(values: Array) -> tuple[Array, float, float]:
@@ -57,98 +69,98 @@ def _scale(size: float) -> float:
     return 2.0 ** (np.frexp(size)[1] - 1)
 
 
-@lru_cache(maxsize=16)
-def _counting(size: int) -> Indices:
-    """The numbers from 0 to `size`, which all nodes of a sample share."""
-    return np.arange(size + 1)
-
-
-@lru_cache(maxsize=16)
-def _runs(count: int, most: int) -> Indices:
-    """The edges of runs of ranks, evenly spaced on the variance-stabilising arcsine scale."""
-    return np.unique(np.rint(count * np.sin(np.linspace(0, np.pi / 2, most)) ** 2).astype(np.intp))
+def no_finite_result(name: str, samples: int) -> Message:
+    return Message(
+        "The formula of {node} has no finite result in {samples:,} samples. Look for a division by "
+        "zero, an overflow, or the root or logarithm of a negative number.",
+        node=NodeId(name),
+        samples=samples,
+    )
 
 
 @dataclass(frozen=True)
 class SampleDistribution:
-    """The empirical distribution of one node's finite results."""
+    """The empirical distribution of one node's finite results.
+
+    The errors of its chances and quantiles are those of independent draws, which is on the safe
+    side for Sobol points.
+    """
 
     name: str
     samples: int
     values: Array  # sorted
-    below: Indices  # how many results come before each of `values`, and then how many in all
-    mean: float
-    sd: float
+    weights: Array  # which sum to 1
+    finite_share: float
+    moments: Moments
+    inflation: float = 1.0  # of errors, where the replicates show that the points repeat each other
 
     @classmethod
-    def of(cls, name: str, results: Array) -> "SampleDistribution":
-        values = results[np.isfinite(results)]
-        values.sort()
-        _, mean, sd = standardise(values) if len(values) else (None, 0.0, 0.0)
-        return cls(name, len(results), values, _counting(len(results))[: len(values) + 1], mean, sd)
-
-    def thinned(self, share: float) -> "SampleDistribution":
-        """Keep this share of the results, each the median of a run of consecutive ones.
-
-        Runs shorten towards the tails as the sampling error does. At a share of 1/16, they add 3%
-        to that error. Of a few distinct results, such as states, nothing is lost.
-        """
-        most = int(self.samples * share) + 2
-        below = np.flatnonzero(np.r_[True, self.values[1:] != self.values[:-1], self.count > 0])
-        if len(below) > most:
-            below = _runs(self.count, most)
-        # Of a run's two middles, the lower and the upper take turns.
-        middles = (below[:-1] + below[1:] - np.arange(len(below) - 1) % 2) // 2
-        return replace(self, values=self.values[middles], below=below)
-
-    @classmethod
-    def joined(cls, parts: Sequence["SampleDistribution"]) -> "SampleDistribution":
-        """The distribution of several parts of a sample together."""
-        samples = sum(part.samples for part in parts)
-        if not (found := [part for part in parts if part.count]):
-            return replace(parts[0], samples=samples)
-        values = np.concatenate([part.values for part in found])
-        order = np.argsort(values)
-        below = np.concatenate([np.diff(part.below) for part in found])[order].cumsum()
-        counts, means, sds = np.transpose([(part.count, part.mean, part.sd) for part in found])
-        scale = _scale(np.abs(values).max())
-        means, sds = means / scale, sds / scale
-        mean = means[0] + np.average(means - means[0], weights=counts)
-        sd = np.sqrt(np.average((means - mean) ** 2 + sds**2, weights=counts))
-        mean, sd = float(mean * scale), float(sd * scale)
-        return cls(found[0].name, samples, values[order], np.append(0, below), mean, sd)
-
-    @property
-    def count(self) -> int:
-        return int(self.below[-1])
-
-    @property
-    def sampling(self) -> Sampling:
-        standard_error = self.sd / max(self.count, 1) ** 0.5
-        return Sampling(self.samples, standard_error, self.samples - self.count)
+    def of(
+        cls, name: str, results: Array, weights: Array, replicates: Indices
+    ) -> "SampleDistribution":
+        samples, share = len(results), 1.0
+        if not (is_finite := np.isfinite(results)).all():
+            results, replicates = results[is_finite], replicates[is_finite]
+            if not (share := float(weights[is_finite].sum())):
+                return cls(name, samples, results[:0], weights[:0], 0.0, Moments(0.0, 0.0, 0.0))
+            weights = weights[is_finite] / share
+        moments = Moments.of(results, weights, replicates)
+        if weights.min() == weights.max():
+            return cls(name, samples, np.sort(results), weights, share, moments)
+        order = np.argsort(results)
+        independent = moments.sd * np.sqrt(np.einsum("i,i", weights, weights))
+        inflation = max(moments.error / independent / 1.5, 1.0) if independent else 1.0
+        return cls(name, samples, results[order], weights[order], share, moments, inflation)
 
     @property
     def fault(self) -> Message | None:
         """Why there is no distribution, if no result is finite."""
-        if self.count:
-            return None
-        return Message(
-            "The formula of {node} has no finite result in {samples:,} samples. Look for a "
-            "division by zero, an overflow, or the root or logarithm of a negative number.",
-            node=NodeId(self.name),
-            samples=self.samples,
-        )
+        return None if len(self.values) else no_finite_result(self.name, self.samples)
 
     def checked(self) -> "SampleDistribution":
         if self.fault:
             raise InvalidInputError(self.fault)
         return self
 
-    def quantiles(self, levels: Sequence[float]) -> Array:
-        wanted = np.ceil(np.multiply(levels, self.count)).astype(np.intp)
-        return self.values.take(np.searchsorted(self.below, wanted) - 1, mode="clip")
+    @property
+    def effective_size(self) -> float:
+        """Kish's effective sample size."""
+        return float(1 / np.einsum("i,i", self.weights, self.weights)) / self.inflation**2
 
-    def tail(self, values: ArrayLike, *, upper: bool = False) -> Array:
+    def mirrored(self) -> "SampleDistribution":
+        """That of the negated results, whose upper tail is this one's lower tail."""
+        moments = self.moments._replace(mean=-self.moments.mean)
+        return replace(self, values=-self.values[::-1], weights=self.weights[::-1], moments=moments)
+
+    def quantiles(self, levels: ArrayLike) -> Array:
+        places = np.searchsorted(self.weights.cumsum(), np.multiply(levels, 1 - 1e-12))
+        return self.values.take(places, mode="clip")
+
+    def quantile_errors(self, levels: ArrayLike, relative: float = 0.0) -> Array:
+        """By Woodruff's method, where the chance above them may have a `relative` error too."""
+        levels = np.asarray(levels, dtype=float)
+        places = np.searchsorted(self.weights.cumsum(), levels).clip(max=len(self.values) - 1)
+        errors = np.hypot(self._split(places)[2], relative * (1 - levels))
+        low, high = self.quantiles([levels - 2 * errors, levels + 2 * errors])
+        return high / 4 - low / 4
+
+    def tail(self, values: ArrayLike, *, upper: bool = False) -> Tail:
         """The share at or below, or else above, each of the values."""
-        below = self.below[np.searchsorted(self.values, values, side="right")]
-        return (self.count - below if upper else below) / self.count
+        below, above, errors = self._split(np.searchsorted(self.values, values, side="right"))
+        return Tail(above if upper else below, errors)
+
+    def furthest(self, error: float) -> float:
+        """The greatest value that is reached with a chance of at most this relative error."""
+        weights = self.weights[::-1]
+        (places,) = np.nonzero(np.square(weights).cumsum() < (error * weights.cumsum()) ** 2)
+        return float(self.values[-1 - places[0]] if len(places) else self.quantiles(0.5))
+
+    def _split(self, places: Indices) -> tuple[Array, Array, Array]:
+        """The weight before each place and from it on, each summed from its end, and its error."""
+        edges, inverse = np.unique(np.append(places, [0, len(self.values)]), return_inverse=True)
+        parts = [np.add.reduceat(each, edges[:-1]) for each in (self.weights, self.weights**2)]
+        before, after = np.zeros((2, 2, len(edges)))
+        before[:, 1:], after[:, :-1] = np.cumsum(parts, 1), np.cumsum(np.fliplr(parts), 1)[:, ::-1]
+        (below, low), (above, high) = before[:, inverse[:-2]], after[:, inverse[:-2]]
+        errors = self.inflation * np.sqrt(above**2 * low + below**2 * high)
+        return below / (total := below + above), above / total, errors

@@ -6,9 +6,10 @@ the same rows whatever the threads, the workers or the sample's size, and any bl
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from typing import TypeVar
 
 import numpy as np
 
@@ -21,15 +22,25 @@ from beliefvine.numerics.grouping import chunks
 from beliefvine.numerics.normal import Array
 from beliefvine.progress import Task
 
+T = TypeVar("T")
 Completion = Callable[[Array, np.random.Generator], Array]
 
 _VALUES_AT_ONCE = 2**21
 
 
-def stream(random_seed: int, block: int) -> np.random.Generator:
-    return np.random.Generator(
-        np.random.SFC64(np.random.SeedSequence(random_seed, spawn_key=[block]))
-    )
+def stream(random_seed: int, *key: int) -> np.random.Generator:
+    return np.random.Generator(np.random.SFC64(np.random.SeedSequence(random_seed, spawn_key=key)))
+
+
+def side_by_side(
+    work: Callable[[int], T], parts: range, threads: int | None = None
+) -> Iterator[T]:
+    """The results of each part in turn, which several threads compute."""
+    context = copy_context()
+    with ThreadPoolExecutor(threads or min(os.cpu_count() or 1, 4)) as workers:
+        # Each part runs in the caller's context, so that its observer can stop a long one.
+        each = workers.map if len(parts) > 1 and threads != 1 else map
+        yield from each(lambda part: context.copy().run(work, part), parts)
 
 
 def overflow(node: str) -> InvalidInputError:
@@ -49,7 +60,7 @@ class BlockSampler(ABC):
 
     @abstractmethod
     def draw(self, rng: np.random.Generator) -> Array:
-        """One block of the probabilistic nodes' normal scores: (nodes, block_rows)."""
+        """One block of normal scores: (the network's `score_rows`, block_rows)."""
 
     def rows(
         self, start: int, stop: int, *, threads: int | None = None, task: Task | None = None
@@ -72,12 +83,9 @@ class BlockSampler(ABC):
             return last - first
 
         blocks = range(start // size, -(-stop // size) if stop > start else 0)
-        task, context = task or Task(stop - start), copy_context()
-        with ThreadPoolExecutor(threads or min(os.cpu_count() or 1, 4)) as workers:
-            # Each block runs in the caller's context, so that its observer can stop a long one.
-            each = workers.map if len(blocks) > 1 else map
-            for count in each(lambda block: context.copy().run(fill, block), blocks):
-                task.advance(count)
+        task = task or Task(stop - start)
+        for count in side_by_side(fill, blocks, threads):
+            task.advance(count)
         return sample
 
     def rows_of(
@@ -94,15 +102,15 @@ class BlockSampler(ABC):
 
     def write_values(self, scores: Array, out: Array) -> None:
         """Turn normal scores into values, and write those and the formulas' results to `out`."""
-        network, nodes = self.network, np.arange(len(scores))
+        network, nodes = self.network, np.arange(len(self.network.ids))
         values = out[: len(nodes)]
-        for some in chunks(*scores.shape):
-            values[some] = network.splines.values(nodes[some], scores[some])
+        for some in chunks(*values.shape):
+            values[some] = network.splines.values(nodes[some], scores[: len(nodes)][some])
         for node, (low, high) in self.observed.ranges.items():
             values[node] = values[node].clip(low, high)
         if not (finite := np.isfinite(values).all(axis=1)).all():
             raise overflow(network.ids[finite.argmin()])
-        network.fill_formulas(out)
+        network.fill_formulas(out, scores)
 
 
 class CopulaSampler(BlockSampler):
@@ -119,15 +127,42 @@ class CopulaSampler(BlockSampler):
         """As little of a network as must be drawn for a sample of these nodes."""
 
     @abstractmethod
-    def completion(self, drawn: list[int]) -> Completion:
-        """A function that draws the remaining nodes, given the normal scores of those `drawn`.
+    def _draw_nodes(self, rng: np.random.Generator) -> Array:
+        """One block of the probabilistic nodes' normal scores: (nodes, block_rows)."""
 
-        Those form a `subnetwork` that holds all the evidence.
+    @abstractmethod
+    def transform(self, points: Array) -> tuple[Array, Array]:
+        """The nodes' normal scores given the evidence, from independent standard normals.
+
+        The map is smooth, and each node has a row of its own in both. It also returns the points'
+        log weights, which are 0 where it meets the evidence exactly. The weights average 1.
         """
 
-    @property
-    def cost(self) -> float:
-        """The size of one row's computation, in drawn values. It sets the length of a pilot run."""
-        network = self.network
-        steps = sum(formula.size for formula in network.formulas.values())
-        return len(network.ids) + (sum(map(len, network.arcs.values())) + steps) / 10
+    @abstractmethod
+    def _node_completion(self, drawn: list[int]) -> Completion:
+        """As `completion`, for the probabilistic nodes alone."""
+
+    def draw(self, rng: np.random.Generator) -> Array:
+        return self._with_trials(self._draw_nodes(rng), rng)
+
+    def completion(self, part: Network) -> Completion:
+        """A function that draws all normal scores, given those of a `subnetwork`.
+
+        That must hold all the evidence, and this sampler none.
+        """
+        if part is (network := self.network):
+            return lambda known, _: known
+        of_nodes = self._node_completion([network.index(name) for name in part.ids])
+        trials = [row for name in part.trial_rows for row in network.trial_rows[name]]
+
+        def complete(known: Array, rng: np.random.Generator) -> Array:
+            scores = self._with_trials(of_nodes(known[: len(part.ids)], rng), rng)
+            scores[trials] = known[len(part.ids) :]
+            return scores
+
+        return complete
+
+    def _with_trials(self, scores: Array, rng: np.random.Generator) -> Array:
+        if not (trials := self.network.score_rows - len(scores)):
+            return scores
+        return np.vstack([scores, rng.standard_normal((trials, scores.shape[1]))])

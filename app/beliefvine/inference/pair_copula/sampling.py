@@ -14,7 +14,7 @@ from beliefvine.numerics.normal import Array
 from beliefvine.progress import Task
 
 _LOWEST_ACCEPTANCE = 2e-3
-_COST_OF_ARC = 1.5
+_LAST_LEVEL = 1 - 2.0**-53
 
 
 class PairCopulaSampler(CopulaSampler):
@@ -36,13 +36,22 @@ class PairCopulaSampler(CopulaSampler):
                     draws=1 / self._acceptance,
                 )
 
-    def draw(self, rng: np.random.Generator) -> Array:
+    def _draw_nodes(self, rng: np.random.Generator) -> Array:
         conditional = self.observed
         fractions = rng.random((len(conditional.order), self.block_rows))
         if conditional.approach == "density":
             fractions[: len(conditional.ancestral)] = self._accepted_levels(rng)
         conditional.draw(fractions)
-        scores = np.empty_like(fractions)
+        return self._scores(fractions)
+
+    def transform(self, points: Array) -> tuple[Array, Array]:
+        conditional = self.observed
+        fractions = ndtr(points[conditional.order]).clip(1e-300, _LAST_LEVEL)
+        log_weights = conditional.draw(fractions) - conditional.log_likelihood
+        return self._scores(fractions), log_weights
+
+    def _scores(self, fractions: Array) -> Array:
+        conditional, scores = self.observed, np.empty_like(fractions)
         for node, row in zip(conditional.order, fractions, strict=True):
             scores[node] = conditional.scores_at(node, row)
         return scores
@@ -51,30 +60,21 @@ class PairCopulaSampler(CopulaSampler):
     def subnetwork(network: Network, nodes: Iterable[str]) -> Network:
         return network.ancestry(nodes)
 
-    def completion(self, drawn: list[int]) -> Completion:
+    def _node_completion(self, drawn: list[int]) -> Completion:
         conditional = self.observed
 
         def from_parents(known: Array, rng: np.random.Generator) -> Array:
             recursion = conditional.vine.recursion()
-            scores = np.empty((len(conditional.order), self.block_rows))
+            scores = np.empty((len(conditional.order), known.shape[1]))
             scores[drawn] = known
             for node in drawn:
                 recursion.assign(node, ndtr(scores[node]))
             for node in conditional.vine.in_order(set(conditional.order).difference(drawn)):
-                u = recursion.draw(node, rng.random(self.block_rows))
+                u = recursion.draw(node, rng.random(known.shape[1]))
                 scores[node] = conditional.scores_at(node, u)
             return scores
 
         return from_parents
-
-    @property
-    def cost(self) -> float:
-        conditional, arcs = self.observed, self.observed.vine.structure.arcs
-        each = [1 + _COST_OF_ARC * len(arcs[node]) for node in conditional.order]
-        cost = super().cost + sum(each)
-        if conditional.approach == "density":
-            cost += sum(each[: len(conditional.ancestral)]) / self._acceptance
-        return cost
 
     def _accepted_levels(self, rng: np.random.Generator) -> Array:
         """One block of levels of the ancestral nodes, by rejection.

@@ -1,0 +1,136 @@
+"""The choice of a method for each node, and what each copula provides for that."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from beliefvine.errors import InvalidInputError
+from beliefvine.inference.copula_posterior import TOO_SMALL
+from beliefvine.inference.gaussian.posterior import GaussianPosterior
+from beliefvine.inference.gaussian.sampling import GaussianSampler
+from beliefvine.inference.monte_carlo.given import Given, has_likelihood, sample_size
+from beliefvine.inference.monte_carlo.posterior import SamplePosterior
+from beliefvine.inference.monte_carlo.resolving import ResolvingPosterior, TailSample, rare_chance
+from beliefvine.inference.monte_carlo.streams import CopulaSampler
+from beliefvine.inference.pair_copula.correlations import frank_rank_correlations
+from beliefvine.inference.pair_copula.posterior import PairCopulaPosterior
+from beliefvine.inference.pair_copula.sampling import PairCopulaSampler
+from beliefvine.inference.posterior import Approach, Chance, Posterior
+from beliefvine.inference.rare_events.proposals import Unchanged
+from beliefvine.inference.rare_events.target import Condition
+from beliefvine.inference.state_values import StateValuePosterior
+from beliefvine.network.evidence import Evidence
+from beliefvine.network.graph import connected_to
+from beliefvine.network.network import Network
+from beliefvine.numerics.normal import Array
+
+
+class CopulaMethods(NamedTuple):
+    """What a copula provides for the probabilistic nodes. All else is built on these three."""
+
+    posterior: Callable[[Network, Evidence], Posterior]
+    sampler: type[CopulaSampler]
+    rank_correlations: Callable[[Network, Sequence[str] | None], Array]
+
+
+Copula = Literal["normal", "frank"]
+COPULAS: dict[Copula, CopulaMethods] = {
+    "normal": CopulaMethods(GaussianPosterior, GaussianSampler, Network.rank_correlations),
+    "frank": CopulaMethods(PairCopulaPosterior, PairCopulaSampler, frank_rank_correlations),
+}
+
+
+class Methods:
+    """The posteriors given one set of evidence. Its constructor refuses bad evidence.
+
+    Probabilistic nodes are conditioned through the copula. Formulas are sampled, and so are the
+    nodes on which evidence on formulas or measurements can bear.
+    """
+
+    evidence_probability: float | None
+    evidence_probability_error: float | None
+    approach: Approach | None
+    effective_samples: float | None
+
+    def __init__(
+        self,
+        network: Network,
+        evidence: Evidence,
+        targets: Sequence[str],
+        copula: Copula,
+        random_seed: int,
+    ) -> None:
+        self.network, self.evidence, self.copula = network, evidence, copula
+        self._random_seed = random_seed
+        self._tail_samples: dict[str, TailSample] = {}
+        self._special: dict[str, tuple[Posterior, Posterior]] = {}  # quick, and resolving
+        names, given, plain = list(network.formulas), None, evidence
+        if has_likelihood(network, evidence):
+            # Weights double the memory that a case takes.
+            given = self._given(sample_size(2 * len(network.all_ids)))
+            plain = given.observed.evidence
+            inputs = network.with_inputs(evidence.keys() - plain.keys()) - network.formulas.keys()
+            related = connected_to(network.arcs, inputs)
+            names = [name for name in network.ids if name in related] + names
+        self.usual = usual = COPULAS[copula].posterior(network, plain)
+        self.evidence_probability = usual.evidence_probability
+        self.evidence_probability_error = usual.evidence_probability_error
+        self.approach, self.effective_samples = usual.approach, usual.effective_samples
+        if given:
+            self._weigh_evidence(given)
+        if names:
+            given = given or self._given(sample_size(len(names)))
+            quick = SamplePosterior(given, names, list(filter(set(targets).__contains__, names)))
+            self._special = dict.fromkeys(names, (quick, ResolvingPosterior(quick)))
+        by_value = cache(lambda positions: StateValuePosterior(network, positions))
+        for name in network.state_values:
+            quick_one, resolving = self._special.get(name, (usual, usual))
+            self._special[name] = by_value(quick_one), by_value(resolving)
+
+    @property
+    def has_one_posterior(self) -> bool:
+        return not self._special
+
+    def posterior(self, name: str, *, resolves: bool) -> Posterior:
+        """A node's own, with or without the methods for rare events."""
+        self.network.place(name)
+        return self._special[name][resolves] if name in self._special else self.usual
+
+    def chance(self, name: str, threshold: float, *, upper: bool, resolves: bool) -> Chance:
+        """Where the copula's own method fails, that for rare events is tried."""
+        posterior = self.posterior(name, resolves=resolves)
+        found = posterior.chance(name, threshold, upper=upper)
+        if resolves and posterior is self.usual and found.reason not in (None, TOO_SMALL):
+            with suppress(InvalidInputError):  # the evidence cannot be sampled
+                return rare_chance(self._given(0), Condition.side(name, threshold, upper=upper))
+        return found
+
+    def tail_sample(self, name: str) -> TailSample:
+        if name not in self._tail_samples:
+            given = self._given(sample_size(2 * len(self.network.all_ids)))
+            self._tail_samples[name] = TailSample(given, name)
+        return self._tail_samples[name]
+
+    def _given(self, size: int, evidence: Evidence | None = None) -> Given:
+        evidence, kind = self.evidence if evidence is None else evidence, COPULAS[self.copula].sampler
+        return Given(self.network, evidence, kind, self._random_seed, size)
+
+    def _weigh_evidence(self, given: Given) -> None:
+        """Measurements count as values, given which the rest of the evidence has a probability."""
+        found, observed = given.integral, given.observed
+        is_plain = isinstance(found.adapted.proposal, Unchanged) and not given.measurements
+        self.approach = "rejection" if is_plain else "importance"
+        self.effective_samples = float(np.round(1 / np.square(found.weights).sum(), 3))
+        if not (given.conditions or observed.ends):
+            return
+        log_probability, error = found.log_value, found.error
+        if given.measurements:
+            names = [*(self.network.ids[node] for node in observed.scores), *given.measurements]
+            values = self._given(0, {name: self.evidence[name] for name in names}).integral
+            log_probability, error = log_probability - values.log_value, np.hypot(error, values.error)
+        others = self.evidence_probability or 1.0
+        self.evidence_probability = min(others * float(np.exp(log_probability)), 1.0)
+        self.evidence_probability_error = float(self.evidence_probability * error)

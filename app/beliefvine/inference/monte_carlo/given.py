@@ -1,0 +1,243 @@
+"""A network given evidence, for the methods that sample it.
+
+The copula meets the evidence on probabilistic nodes. Evidence on formulas and measurements are a
+likelihood instead, which is met by importance sampling.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import LiteralString, NamedTuple
+
+import numpy as np
+
+from beliefvine.errors import InvalidInputError
+from beliefvine.inference.monte_carlo.points import LONGEST, REPLICATES, normal_points
+from beliefvine.inference.monte_carlo.samples import VALUES_KEPT, WeightedSample
+from beliefvine.inference.monte_carlo.streams import (
+    Completion,
+    CopulaSampler,
+    overflow,
+    side_by_side,
+    stream,
+)
+from beliefvine.inference.posterior import Chance
+from beliefvine.inference.rare_events.adaptation import threads_for
+from beliefvine.inference.rare_events.integration import RESOLVED, Effort, Integral, integrate
+from beliefvine.inference.rare_events.moves import normalised, resampled
+from beliefvine.inference.rare_events.space import Space, node_of
+from beliefvine.inference.rare_events.target import Condition, Target
+from beliefvine.lazy import lazy
+from beliefvine.messages import NodeId, Series
+from beliefvine.network.evidence import (
+    Evidence,
+    Measurement,
+    check_measurable,
+    ends_of,
+    not_a_state,
+)
+from beliefvine.network.extents import Extent, extents, yes_no
+from beliefvine.network.network import Network
+from beliefvine.network.observed import ObservedNodes
+from beliefvine.numerics.grouping import chunks
+from beliefvine.numerics.normal import Array
+from beliefvine.progress import Task, tracked
+
+SAMPLES = REPLICATES * LONGEST
+SCOUTS = 2**11
+
+_FEWEST_SAMPLES = 2**13
+_VALUES_AT_ONCE = 2**19
+_ROUNDING = 1e-12  # by which a formula may miss the evidence on it
+_RAREST_EVIDENCE = 1e-100
+
+
+class RareEvidenceError(InvalidInputError):
+    """The evidence on formulas, or the measurements, are impossible or could not be sampled."""
+
+
+class Drawn(NamedTuple):
+    sample: WeightedSample
+    scouts: Array  # the normal scores of `SCOUTS` unweighted cases
+
+
+def has_likelihood(network: Network, evidence: Evidence) -> bool:
+    """Whether any of the evidence is more than a copula can meet."""
+    return any(n in network.formulas or isinstance(x, Measurement) for n, x in evidence.items())
+
+
+def sample_size(nodes: int) -> int:
+    """The most cases, as a power of two, of which so many nodes fit in memory."""
+    return int(np.clip(2 ** int(np.log2(VALUES_KEPT / max(nodes, 1))), _FEWEST_SAMPLES, SAMPLES))
+
+
+class Given:
+    """Its samples have about `size` cases. Its constructor refuses malformed evidence."""
+
+    def __init__(
+        self,
+        network: Network,
+        evidence: Evidence,
+        kind: type[CopulaSampler],
+        random_seed: int,
+        size: int,
+    ) -> None:
+        self.network, self.evidence, self.kind = network, evidence, kind
+        self.random_seed, self.size = random_seed, size
+        self.conditions, self.measurements, plain = list[Condition](), dict[str, Measurement](), {}
+        for name in sorted(evidence, key=network.place):
+            if isinstance(seen := evidence[name], Measurement):
+                is_ordinal, is_yes_no = name in network.states, name in yes_no(network)
+                check_measurable(name, is_ordinal=is_ordinal, is_yes_no=is_yes_no)
+                self.measurements[name] = seen
+            elif name not in network.formulas:
+                plain[name] = seen
+            elif isinstance(seen, str):
+                raise not_a_state(name, seen)
+            else:
+                self.conditions.append(Condition(name, *ends_of(seen), _ROUNDING))
+        self.observed = ObservedNodes(network, plain)
+        self.has_likelihood = len(plain) < len(evidence)
+        self._spaces: dict[frozenset[str], Space] = {}
+
+    def space(self, names: Iterable[str]) -> Space:
+        """That of as little of the network as these nodes and the evidence need."""
+        if (key := frozenset([*names, *self.evidence])) not in self._spaces:
+            needed = self.kind.subnetwork(self.network, key)
+            self._spaces[key] = Space(self.kind(needed, self.observed.evidence, self.random_seed))
+        return self._spaces[key]
+
+    def target(self, *more: Condition) -> Target:
+        """The distribution given the evidence, and given some more conditions."""
+        space = self.space(node_of(each.key) for each in more)
+        return Target(space, [*self.conditions, *more], self.measurements)
+
+    @lazy
+    def integral(self) -> Integral:
+        """That of the likelihood. Refuses evidence that cannot be sampled."""
+        names = [*(node_of(each.key) for each in self.conditions), *self.measurements]
+        if self.rules_out():
+            raise _refusal("The evidence on {nodes} is impossible.", names)
+        effort = Effort(points=self.size, log_floor=np.log(_RAREST_EVIDENCE))
+        if (found := integrate(self.target(), self.random_seed, effort)) is None:
+            raise _not_found(self.conditions, names)
+        if found.error > 1.5 * RESOLVED:
+            raise _refusal(
+                "The evidence on {nodes} leaves so few cases that no accurate answer was found. "
+                "Widen its intervals or its errors, or drop some of it.",
+                names,
+            )
+        return found
+
+    @property
+    def log_likelihood(self) -> float:
+        """The log of the likelihood's mean."""
+        return self.integral.log_value if self.has_likelihood else 0.0
+
+    def restricted(
+        self, condition: Condition, effort: Effort, hints: Sequence[Array] = ()
+    ) -> tuple[Chance, Integral] | None:
+        """The chance of a condition given the evidence, and its integral. None if not found."""
+        log_evidence, error = self.log_likelihood, self.integral.error if self.has_likelihood else 0
+        effort = effort._replace(log_floor=effort.log_floor + log_evidence)
+        if (found := integrate(self.target(condition), self.random_seed, effort, hints)) is None:
+            return None
+        chance = float(np.exp(min(found.log_value - log_evidence, 0)))
+        return Chance(chance, chance * float(np.hypot(found.error, error))), found
+
+    def rules_out(self, *more: Condition) -> bool:
+        """Whether interval arithmetic proves that no case fits the evidence and these too."""
+        network, ranges = self.network, self._ranges(more)
+        found = extents(network, ranges)
+        for name, (low, high) in ranges.items():
+            if name in network.states:
+                shares = enumerate(network.ordinal(name).probabilities)
+                if not any(share and low <= state <= high for state, share in shares):
+                    return True
+            elif low > high or found[name].within(low, high) is None:
+                return True
+        return False
+
+    @lazy
+    def extents(self) -> dict[str, Extent]:
+        return extents(self.network, self._ranges(()))
+
+    @lazy
+    def fixed(self) -> set[str]:
+        """The nodes to which the evidence leaves one value."""
+        network = self.network
+        fixed = {name for name, extent in self.extents.items() if extent.low == extent.high}
+        for name in network.formula_order:
+            if name not in network.trial_rows and fixed.issuperset(network.formulas[name].names):
+                fixed.add(name)
+        return fixed
+
+    def _ranges(self, more: Sequence[Condition]) -> dict[str, tuple[float, float]]:
+        ranges = {self.network.ids[node]: ends for node, ends in self.observed.ranges.items()}
+        for condition in (*self.conditions, *more):
+            if isinstance(name := condition.key, str):
+                (low, high), (start, end) = condition.ends, ranges.get(name, (-np.inf, np.inf))
+                ranges[name] = max(low, start), min(high, end)
+        return ranges
+
+    def drawn(self, space: Space, names: Sequence[str]) -> Drawn:
+        """A sample of some nodes of a space. Its cases do not depend on which nodes those are."""
+        if self.has_likelihood:
+            found, rng = self.integral, stream(self.random_seed, 0, 0, 6)
+            values = self.completed(self.space(()), found.scores, space, names)
+            chosen = found.scores[:, resampled(found.weights, SCOUTS, rng)]
+            scouts = self._completion(self.space(()), space)(chosen, rng)
+            return Drawn(WeightedSample(values, found.weights, found.replicates), scouts)
+
+        each, run = self.size // REPLICATES, 2 ** int(np.log2(_VALUES_AT_ONCE / space.cost))
+        run = int(np.clip(run, SCOUTS // 2, each))
+        values, log_weights = np.empty((len(names), self.size)), np.empty(self.size)
+        scouts, task = np.empty((space.dimension, SCOUTS)), Task(self.size // run)
+
+        def fill(part: int) -> None:
+            (replicate, start), own = divmod(part * run, each), slice(part * run, (part + 1) * run)
+            columns = range(start, start + run)
+            points = normal_points(self.random_seed, replicate, space.dimension, columns)
+            scores, log_weights[own] = space.scores(points)
+            scouts[:, own] = scores[:, : max(SCOUTS - own.start, 0)]
+            _write(space, scores, names, values[:, own])
+
+        for _ in side_by_side(fill, range(self.size // run), threads_for(space)):
+            task.advance()
+        replicates = np.arange(REPLICATES).repeat(each)
+        return Drawn(WeightedSample(values, normalised(log_weights), replicates), scouts)
+
+    def completed(self, part: Space, scores: Array, whole: Space, names: Sequence[str]) -> Array:
+        """The values of some nodes of a space, given the normal scores of a part of it."""
+        complete, values = self._completion(part, whole), np.empty((len(names), scores.shape[1]))
+        runs = chunks(scores.shape[1], 1, max(_VALUES_AT_ONCE // int(whole.cost), SCOUTS // 2))
+        for place, run in enumerate(tracked(runs)):
+            own = complete(scores[:, run], stream(self.random_seed, place, 0, 7))
+            _write(whole, own, names, values[:, run])
+        return values
+
+    def _completion(self, part: Space, whole: Space) -> Completion:
+        return self.kind(whole.network, {}, self.random_seed).completion(part.network)
+
+
+def _write(space: Space, scores: Array, names: Sequence[str], out: Array) -> None:
+    values = space.values(scores, frozenset(names))
+    for name in space.network.ids:
+        if name in values and not np.isfinite(values[name]).all():
+            raise overflow(name)
+    for row, name in zip(out, names, strict=True):
+        row[:] = values[name]
+
+
+def _not_found(conditions: Sequence[Condition], names: Sequence[str]) -> RareEvidenceError:
+    if any(each.low == each.high and each.low not in (0, 1) for each in conditions):
+        return _refusal(
+            "No case was found that fits the evidence on {nodes}. Unless a formula can take that "
+            "very value again and again, give an interval, or a measurement with its error.",
+            names,
+        )
+    return _refusal(
+        "No case was found that fits the evidence on {nodes}, so it seems to be impossible.", names
+    )
+
+
+def _refusal(template: LiteralString, names: Sequence[str]) -> RareEvidenceError:
+    return RareEvidenceError(template, nodes=Series(map(NodeId, names)), node=NodeId(names[0]))

@@ -1,0 +1,126 @@
+"""A ladder into one tail of a node: a series of rare events, each beyond a further threshold.
+
+Each *rung* has an importance sample of its own event, and ends where that runs thin. The next rung
+searches afresh, so it also finds a mode that the last one did not lead to. Values are multiplied by
+the ladder's sign, which makes either tail the upper one.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from beliefvine.inference.monte_carlo.given import Given
+from beliefvine.inference.monte_carlo.samples import SampleDistribution, WeightedSample
+from beliefvine.inference.posterior import Chance, Tail
+from beliefvine.inference.rare_events.integration import RESOLVED, Effort
+from beliefvine.inference.rare_events.target import Condition
+from beliefvine.numerics.normal import Array
+
+DEPTH = 1e-13  # the chance down to which a tail is explored
+
+_END_ERROR = 0.04
+_MOST_RUNGS = 16
+_EFFORT = Effort(tolerance=0.02, points=2**13, log_floor=float(np.log(1e-20)))
+
+
+class Rung(NamedTuple):
+    start: float  # which all its values exceed
+    end: float  # where the next rung starts
+    chance: Chance  # of exceeding `start`
+    distribution: SampleDistribution  # given that
+    sample: WeightedSample | None = None  # the same in the order of its cases, without the sign
+    scores: Array | None = None
+
+    def tail(self, values: Array) -> Tail:
+        (chance, error), own = (self.chance.value, self.chance.error), self.distribution
+        shares, errors = own.tail(values, upper=True)
+        errors = np.hypot(chance * errors, error * shares)
+        return Tail(*np.where(errors < RESOLVED * chance * shares, [chance * shares, errors], np.nan))
+
+    @property
+    def chance_at_end(self) -> float:
+        """NaN if few or none of its own cases go further."""
+        return float(self.tail(np.array([self.end])).chances[0])
+
+
+class Ladder:
+    """Its first rung is an ordinary sample's distribution. The others are made as they are needed."""
+
+    def __init__(
+        self,
+        given: Given,
+        ordinary: SampleDistribution,
+        hints: Sequence[Array],
+        *,
+        upper: bool,
+        keeps_scores: bool = False,
+    ) -> None:
+        self._given, self._hints, self._keeps_scores = given, hints, keeps_scores
+        self.name, self.sign, self._finite_share = ordinary.name, 1 if upper else -1, ordinary.finite_share
+        own = ordinary if upper else ordinary.mirrored()
+        first = Rung(-np.inf, own.furthest(_END_ERROR), Chance(1.0), own)
+        self._rungs: dict[int, Rung | None] = {0: first}
+
+    def __iter__(self) -> Iterator[Rung]:
+        """The rungs, until nothing is found beyond one."""
+        rung = self._rungs[0]
+        for place in count(1):
+            if rung is None:
+                return
+            yield rung
+            if place not in self._rungs:
+                self._rungs[place] = self._after(rung) if place < _MOST_RUNGS else None
+            rung = self._rungs[place]
+
+    def tail(self, values: Array) -> Tail:
+        """The chances above some values, which have the sign. They never rise with the value."""
+        found = np.full((2, len(values)), np.nan)
+        for rung in self:
+            own = values >= rung.start
+            found[:, own] = rung.tail(values[own])
+            if values.max() < rung.end or rung.chance_at_end < DEPTH:
+                break
+        order = np.argsort(values)
+        order = order[~np.isnan(found[0, order])]
+        found[0, order] = np.minimum.accumulate(found[0, order])
+        return Tail(*found)
+
+    def quantile(self, chance: float) -> tuple[float, float]:
+        """The value, with the sign, that is exceeded with this chance, and its standard error."""
+        highest = np.inf
+        for each in self:
+            if each.chance.value <= chance:
+                highest = each.start
+                break
+            if (rung := each).chance_at_end <= chance:
+                break
+        own, level = rung.distribution, 1 - chance / rung.chance.value
+        value = min(float(own.quantiles(level)), highest)
+        relative = rung.chance.error / rung.chance.value
+        is_known = value <= rung.end or not np.isnan(rung.tail(np.array([value])).chances[0])
+        if not is_known or relative > RESOLVED:
+            return np.nan, np.nan
+        return value, float(own.quantile_errors([level], relative)[0])
+
+    def _after(self, rung: Rung) -> Rung | None:
+        given = self._given
+        condition = Condition.beyond(self.name, self.sign * rung.end, upper=self.sign > 0)
+        if given.rules_out(condition) or not (found := given.restricted(condition, _EFFORT, self._hints)):
+            return None
+        chance, integral = found
+        if not chance.value:
+            return None
+        space = given.space([self.name])
+        values = space.values(integral.scores, frozenset([self.name]))[self.name]
+        sample = WeightedSample(values[None], integral.weights, integral.replicates)
+        own = SampleDistribution.of(self.name, self.sign * values, *sample[1:])
+        return Rung(
+            rung.end,
+            own.furthest(_END_ERROR),
+            Chance(chance.value / self._finite_share, chance.error / self._finite_share),
+            own,
+            sample,
+            integral.scores if self._keeps_scores else None,
+        )

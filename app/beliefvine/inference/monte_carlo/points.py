@@ -1,0 +1,53 @@
+"""Quasi-random standard normal points, in independent replicates that give an error.
+
+Each replicate is a scrambled Sobol sequence. Past its dimensions, the same points serve again in
+another order and with other signs, which is Latin supercube sampling (Owen 1998).
+"""
+
+from threading import Lock
+
+import numpy as np
+import scipy
+from cachetools import LRUCache, cached
+from scipy.special import ndtri, stdtrit
+
+from beliefvine.inference.monte_carlo.streams import stream
+from beliefvine.numerics.normal import Array
+
+REPLICATES = 8
+LONGEST = 2**13  # of a replicate's quasi-random points. Pseudo-random ones follow
+_WIDTHS = 4, 16, 64
+_BITS = 30
+# So few replicates give a rough error. This makes two errors cover the truth 19 times in 20.
+_STUDENT = float(stdtrit(REPLICATES - 1, 0.975)) / 2
+
+
+def normal_points(random_seed: int, replicate: int, dimension: int, columns: range) -> Array:
+    """Some consecutive points of a replicate: (dimension, columns). Do not change them."""
+    rng = stream(random_seed, replicate, columns.start)
+    if columns.stop > LONGEST:
+        return rng.standard_normal((dimension, len(columns)))
+    width = next((each for each in _WIDTHS if each >= dimension), _WIDTHS[-1])
+    first = _sobol(random_seed, replicate, width)[:dimension, columns.start : columns.stop]
+    if dimension <= width:
+        return first
+    points = np.empty((dimension, len(columns)))
+    points[:width] = first
+    for start in range(width, dimension, width):
+        rows = points[start : start + width]
+        first[: len(rows)].take(rng.permutation(len(columns)), axis=1, out=rows, mode="clip")
+        rows *= rng.choice([-1.0, 1.0], (len(rows), 1))
+    return points
+
+
+def standard_error(totals: Array) -> Array:
+    """That of the sum of the replicates' totals, which lie along the last axis."""
+    return _STUDENT * np.sqrt(REPLICATES) * totals.std(axis=-1, ddof=1)
+
+
+@cached(LRUCache(2**26, getsizeof=lambda points: points.nbytes), lock=Lock())
+def _sobol(random_seed: int, replicate: int, width: int) -> Array:
+    sobol = scipy.stats.qmc.Sobol(width, bits=_BITS, rng=stream(random_seed, replicate))
+    points = ndtri(sobol.random(LONGEST).T + 2.0 ** -(_BITS + 1), order="C")
+    points.flags.writeable = False
+    return points

@@ -1,0 +1,122 @@
+"""Whether a node's moments may depend on cases that an ordinary sample does not reach.
+
+Two signs tell. A few of the sample's cases hold much of a moment, or *scouts* find values far
+beyond what its tail suggests. Scouts are ordinary cases whose normal scores are widened by a factor.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from beliefvine.inference.monte_carlo.given import SCOUTS, Given
+from beliefvine.inference.monte_carlo.samples import SampleDistribution
+from beliefvine.inference.rare_events.space import Key, Space, node_of
+from beliefvine.inference.rare_events.target import Condition, Target
+from beliefvine.inference.rare_events.terms import terms_of
+from beliefvine.numerics.normal import Array
+
+_FACTORS = np.array([[2.0], [3.0], [4.5]])
+_RANKS = np.array([1, 4, 16, 64])
+# The normal score that each rank stands for at each factor, if the node has one direction.
+_DEPTHS = -_FACTORS * ndtri(_RANKS / SCOUTS)
+# A bound on the chance of reaching it, which holds even if four things must go wrong at once.
+_CHANCES = ndtr(_FACTORS * ndtri((_RANKS / SCOUTS) ** 0.25)) ** 4
+_CHANCES[1:] = np.minimum(_CHANCES[1:], _CHANCES[:-1, :1])
+_ALLOWANCE = 3.0  # times what the sample's tail suggests
+_OUTERMOST = 16  # cases
+_MOST_SWITCHES = 4
+
+# Shares of the mean absolute deviation and of the variance.
+_LONG_TAIL = np.array([0.02, 0.25])
+_TOO_LONG_TAIL = np.array([0.1, 0.4])
+_HIDDEN = np.array([3e-4, 0.02])
+_TOO_MUCH_HIDDEN = np.array([0.05, 0.1])
+
+
+class Scouting(NamedTuple):
+    """What the scouts found of one node."""
+
+    extremes: Array  # (2, factors, ranks): its highest values, and its lowest ones negated
+    unseen: list[Condition]  # outcomes of its switches that no scout met, but that may be near
+
+
+class Doubts(NamedTuple):
+    """What an ordinary sample leaves open about a node's moments."""
+
+    sides: tuple[bool, ...] = ()  # of each tail to explore, whether it is the upper one
+    is_absent: tuple[bool, bool] = False, False  # the mean, and the standard deviation
+    error: float = 0.0  # to add to that of the mean
+
+
+def scout(given: Given, space: Space, scores: Array, names: Sequence[str]) -> dict[str, Scouting]:
+    terms = terms_of(space.network)
+    switches = {name: terms.switches(name) for name in names}
+    watched = {key for own in switches.values() for key in own}
+    keys = frozenset([*names, *watched, *(each.key for each in given.conditions)])
+    extremes = np.empty((len(names), 2, len(_FACTORS), len(_RANKS)))
+    seen: dict[Key, set[bool]] = {key: set() for key in watched}
+    centre = scores.mean(axis=1, keepdims=True)
+    for place, factor in enumerate(_FACTORS):
+        values, fits = space.values(centre + factor * (scores - centre), keys), np.True_
+        for condition in given.conditions:
+            fits = fits & condition.holds(values[condition.key])
+        for row, name in enumerate(names):
+            ordered = np.sort(values[name][np.isfinite(values[name]) & fits])
+            for side, own in enumerate([ordered[::-1], -ordered]):
+                extremes[row, side, place] = own.take(_RANKS - 1, mode="clip") if len(own) else -np.inf
+        for key, outcomes in seen.items():
+            outcomes.update(each for each in (False, True) if (values[key] == each).any())
+
+    def unseen(name: str) -> list[Condition]:
+        missing = (
+            Condition(key, each, each)
+            for key in switches[name]
+            for each in (0.0, 1.0)
+            if each not in seen[key]
+        )
+        near = (each for each in islice(missing, 4 * _MOST_SWITCHES) if is_near(each))
+        return list(islice(near, _MOST_SWITCHES))
+
+    @cache
+    def is_near(condition: Condition) -> bool:
+        return Target(given.space([node_of(condition.key)]), [condition], {}).seems_near
+
+    return {name: Scouting(own, unseen(name)) for name, own in zip(names, extremes, strict=True)}
+
+
+def doubts(given: Given, distribution: SampleDistribution, scouting: Scouting) -> Doubts:
+    extent, (mean, sd, error) = given.extents[distribution.name], distribution.moments
+    if not sd:
+        is_open = (True, extent.high > mean), (False, extent.low < mean)
+        sides = tuple(side for side, has_room in is_open if has_room)
+        return Doubts(sides, (bool(sides), bool(sides)))
+
+    levels = ndtr([-3.5, -2.5, 0, 2.5, 3.5])
+    median = (quantiles := distribution.quantiles(levels))[2]
+    deviations, weights = distribution.values / sd - median / sd, distribution.weights
+    totals = np.array([np.einsum("i,i", weights, np.abs(deviations)), 1.0])
+    sides, is_absent, hidden_mean = (), np.zeros(2, dtype=bool), 0.0
+    for upper, extremes in zip((True, False), scouting.extremes, strict=True):
+        sign, outermost = (1, slice(-_OUTERMOST, None)) if upper else (-1, slice(_OUTERMOST))
+        sizes = np.abs(deviations[outermost])
+        long = np.array([sizes, sizes**2]) @ weights[outermost] / totals
+
+        near, far = sign * (quantiles[[3, 4] if upper else [1, 0]] / sd - median / sd)
+        growth = np.clip(far / near, 1.3, 5) if near else 1.0
+        suggested = np.maximum(far * growth ** (_DEPTHS - 3.5), sizes.max() * (far > 0))
+        with np.errstate(over="ignore", invalid="ignore"):
+            found = np.fmin(extremes / sd - sign * median / sd, 1e100)
+        beyond = np.maximum(found - _ALLOWANCE * np.maximum(suggested, 1), 0)
+        chances = np.minimum(_CHANCES, 2 * weights.max())
+        hidden = np.array([(chances * beyond).max(), (chances * beyond**2).max()])
+
+        if (long > _LONG_TAIL).any() or (hidden > np.maximum(_HIDDEN, [error / sd, 0])).any():
+            sides += (upper,)
+            hidden_mean += hidden[0] * sd
+            scales = np.array([max(totals[0], abs(mean) / sd), 1.0])
+            is_absent |= (long > _TOO_LONG_TAIL) | (hidden > _TOO_MUCH_HIDDEN * scales)
+    return Doubts(sides, (bool(is_absent[0]), bool(is_absent.any())), hidden_mean)

@@ -1,0 +1,130 @@
+"""A proposal for a target, improved until it reaches particles that it was not fitted to."""
+
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logsumexp
+
+from beliefvine.inference.monte_carlo.streams import side_by_side, stream
+from beliefvine.inference.rare_events.fitting import best_blend, candidates
+from beliefvine.inference.rare_events.moves import Mover, effective_size, normalised, resampled
+from beliefvine.inference.rare_events.proposals import Blend, Proposal, Unchanged
+from beliefvine.inference.rare_events.search import reweighted, subset_simulation, widening
+from beliefvine.inference.rare_events.space import Space
+from beliefvine.inference.rare_events.target import Particles, Target
+from beliefvine.numerics.normal import Array
+from beliefvine.progress import tracked
+
+_COMMON = 0.15  # the effective share of plain draws from which no proposal is needed
+_MOST_ROUNDS = 5
+_GOOD_ENOUGH = 8.0  # draws of the proposal for one of the target
+_HEAVY = 100.0  # a relative weight whose points may be missing from a sample
+_KEPT_FROM_SEARCH = 0.25
+_FEWEST_FOR_THREADS = 12  # as the space's cost
+
+
+class Adapted(NamedTuple):
+    proposal: Proposal
+    particles: Particles  # of the target, nearly
+    ratios: Array  # their weights under the proposal, over the mean weight
+
+    def unseen_error(self, draws: int) -> float:
+        """The relative error from heavy weights, which so many draws may not show.
+
+        A particle stands for its share of the target. At worst, all of that share is missed.
+        """
+        heavy = np.sort(self.ratios[self.ratios > _HEAVY])[::-1]
+        missed = np.arange(len(heavy) + 1) / len(self.ratios)
+        variances = np.append(heavy[::-1].cumsum()[::-1], 0) / (len(self.ratios) * draws)
+        return float(np.sqrt(np.min(missed**2 + variances)))
+
+    @property
+    def inefficiency(self) -> float:
+        """About how many draws are worth one of the target."""
+        return float(np.minimum(self.ratios, 30 * _HEAVY).mean())
+
+
+def particle_count(target: Target) -> int:
+    """More in more dimensions, where there is room for more modes."""
+    return int(np.clip(96 * target.space.dimension, 1024, 4096))
+
+
+def threads_for(space: Space) -> int | None:
+    """One where the arrays are so small that threads would only wait for each other."""
+    return 1 if space.cost < _FEWEST_FOR_THREADS else None
+
+
+def weighed(target: Target, proposal: Proposal, points: Array) -> tuple[Particles, Array, Array]:
+    """Of a proposal's draws, those with any likelihood, their normal scores and their log weights."""
+    particles, cases = target.evaluated(points)
+    logs = particles.log_likelihoods
+    if len(kept := np.flatnonzero(logs > -1e299)) < len(logs):
+        particles, logs, scores = particles.take(kept), logs[kept], cases.scores.take(kept, axis=1)
+    else:
+        scores = cases.scores
+    return particles, scores, logs - proposal.log_ratios(particles.points) if len(kept) else logs
+
+
+def adapt(
+    target: Target, random_seed: int, log_floor: float, hints: Sequence[Array] = ()
+) -> Adapted | None:
+    """None if no search finds the target above the floor. `hints` are points that may lie in it."""
+    rng, count = stream(random_seed, 0, 0, 0), particle_count(target)
+    plain = target.at(rng.standard_normal((target.space.dimension, count)))
+    if effective_size(logs := plain.log_likelihoods) > _COMMON * count:
+        chosen = resampled(weights := normalised(logs), count, rng)
+        return Adapted(Unchanged(), plain.take(chosen), count * weights[chosen])
+    if not target.space.dimension or not (found := _search(target, random_seed, log_floor, hints)):
+        return None
+
+    mover = Mover(rng, can_be_thin=target.can_be_thin)
+    particles = searched = Particles.joined(found)
+    best: Adapted | None = None
+    for _ in tracked(range(_MOST_ROUNDS)):
+        proposals = candidates(particles.points, rng, can_be_thin=target.can_be_thin)
+        trial = Blend(proposals, np.full(len(proposals), 1 / len(proposals)))
+        noise = rng.standard_normal((target.space.dimension, 2 * count))
+        drawn, _, logs = weighed(target, trial, trial.points(noise, rng))
+
+        # The searches' particles stay, so that a mode that the fit has missed comes back.
+        kept = int(_KEPT_FROM_SEARCH * count) if len(logs) > count / 64 else count
+        fresh = [searched.take(rng.integers(len(searched.margins), size=kept))]
+        if kept < count:
+            capped = np.minimum(logs, np.partition(logs, -16)[-16])
+            fresh.append(drawn.take(resampled(normalised(capped), 2 * count - 2 * kept, rng)))
+            fresh.append(searched.take(rng.integers(len(searched.margins), size=kept)))
+        mixed = Particles.joined(fresh)
+        mixed = mixed.take(rng.permutation(len(mixed.margins)))
+        particles = mover.moved(mixed, target.at, attrgetter("log_likelihoods"), 2)
+
+        blend, at_particles = best_blend(proposals, particles.points, particles.log_likelihoods)
+        log_mean = logsumexp(logs) - np.log(2 * count) if len(logs) else at_particles.min() - 50
+        new = Adapted(blend, particles, np.exp(np.minimum(at_particles - log_mean, 50)))
+        is_better = best is None or new.inefficiency < 0.75 * best.inefficiency
+        if best is None or new.inefficiency < 1.5 * best.inefficiency:
+            best = new
+        if best.inefficiency < _GOOD_ENOUGH or not (is_better or best.unseen_error(2**17) > 0.01):
+            break
+    return best
+
+
+def _search(
+    target: Target, random_seed: int, log_floor: float, hints: Sequence[Array]
+) -> list[Particles]:
+    """Equally many particles from each search that found any, and from the hints."""
+    count = particle_count(target)
+
+    def run(which: int) -> Particles | None:
+        rng = stream(random_seed, 0, 0, 1 + which)
+        if which == 0:
+            return (found := subset_simulation(target, count, 2, rng, log_floor)) and found[0]
+        if which == 1:
+            start = widening(target, count, 2, rng) if target.conditions else None
+        else:
+            start = target.at(hints[which - 2])
+        return start and reweighted(target, start, count, rng)
+
+    runs = side_by_side(run, range(2 + len(hints)), threads_for(target.space))
+    return [each for each in runs if each is not None]

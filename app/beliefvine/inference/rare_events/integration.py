@@ -1,0 +1,164 @@
+"""A target's mean likelihood, such as the chance of an event, with a weighted sample of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logsumexp
+
+from beliefvine.inference.monte_carlo.points import LONGEST, REPLICATES, normal_points, standard_error
+from beliefvine.inference.monte_carlo.streams import side_by_side, stream
+from beliefvine.inference.rare_events.adaptation import (
+    Adapted,
+    adapt,
+    particle_count,
+    threads_for,
+    weighed,
+)
+from beliefvine.inference.rare_events.moves import normalised, resampled
+from beliefvine.inference.rare_events.search import subset_simulation
+from beliefvine.inference.rare_events.target import Particles, Target
+from beliefvine.numerics.normal import Array, Indices
+from beliefvine.progress import Task
+
+# The relative standard error beyond which a number counts as not resolved.
+RESOLVED = 0.2
+
+_RUN = LONGEST // 2  # points of one replicate at a time, or fewer in many dimensions
+_MOST_WORK, _FEWEST_DRAWS, _MOST_DRAWS = 2**27, 2**16, 2**20
+_VALUES_KEPT = 2**21  # of normal scores, unless more points are asked for
+_CHEAP = 16  # the cost of a space in which the search takes longer than all Sobol points
+_POOR = 0.04  # an error for which it is worth trying subset simulation
+
+
+class Effort(NamedTuple):
+    """When to stop: at this relative error with at least so many points, or at the work limit."""
+
+    tolerance: float = 0.01
+    points: int = 0  # to keep. Without any, only the mean likelihood is found
+    log_floor: float = float(np.log(1e-30))  # the rarest conditions to look for
+
+
+@dataclass(frozen=True)
+class Integral:
+    """The mean likelihood, with the weighted points that gave it."""
+
+    log_value: float
+    error: float  # relative
+    scores: Array  # (the network's `score_rows`, points)
+    weights: Array  # which sum to 1
+    replicates: Indices
+    adapted: Adapted
+    population: Particles | None = None  # of subset simulation, if the proposal did not serve
+
+    def thinned(self, count: int, rng: np.random.Generator) -> "Integral":
+        """With a random choice of its points, if it has many more than this."""
+        if len(self.weights) <= 1.5 * count:
+            return self
+        kept = np.sort(rng.choice(len(self.weights), count, replace=False))
+        weights = self.weights[kept] / (self.weights[kept].sum() or 1)
+        return replace(
+            self, scores=self.scores[:, kept], weights=weights, replicates=self.replicates[kept]
+        )
+
+
+class _Batch(NamedTuple):
+    """Draws of one replicate."""
+
+    replicate: int
+    log_total: float  # of their weights
+    scores: Array  # of those that are kept
+    log_weights: Array
+
+
+def integrate(
+    target: Target, random_seed: int, effort: Effort, hints: Sequence[Array] = ()
+) -> Integral | None:
+    """By importance sampling, or by subset simulation if no proposal fits. None if not found."""
+    if (adapted := adapt(target, random_seed, effort.log_floor, hints)) is None:
+        return None
+    most = int(np.clip(_MOST_WORK / target.space.cost, _FEWEST_DRAWS, _MOST_DRAWS))
+    found = None
+    if adapted.unseen_error(most) < RESOLVED:
+        found = _by_importance(target, adapted, random_seed, effort, most)
+    if not (found and found.error < _POOR):
+        attempts = filter(None, [found, _by_subsets(target, adapted, random_seed, effort)])
+        found = min(attempts, key=lambda each: each.error, default=None)
+    most_kept = max(effort.points, _VALUES_KEPT // (target.space.dimension + 16))
+    return found and found.thinned(most_kept, stream(random_seed, 0, 0, 8))
+
+
+def _by_importance(
+    target: Target, adapted: Adapted, random_seed: int, effort: Effort, most: int
+) -> Integral | None:
+    space, proposal = target.space, adapted.proposal
+    run = _RUN >> max(0, space.dimension.bit_length() - 9)
+    fewest = REPLICATES * (LONGEST if space.cost < _CHEAP else _RUN)
+    batches, task, kept = list[_Batch](), Task(fewest), 0
+
+    def batch(replicate: int) -> _Batch:
+        noise = normal_points(random_seed, replicate, space.dimension, columns)
+        points = proposal.points(noise, stream(random_seed, replicate, columns.start, 4))
+        _, scores, logs = weighed(target, proposal, points)
+        own = slice(len(logs) if kept < effort.points else 0)
+        return _Batch(replicate, float(logsumexp(logs)), scores[:, own].copy(), logs[own])
+
+    while True:
+        columns = range(start := int(task.done) // REPLICATES, start + run)
+        batches += side_by_side(batch, range(REPLICATES), threads_for(target.space))
+        kept = sum(len(each.log_weights) for each in batches)
+        task.advance(REPLICATES * run)
+        if (draws := int(task.done)) < fewest:
+            continue
+        error = np.hypot(_error(batches), unseen := adapted.unseen_error(draws))
+        lacking = max((error / effort.tolerance) ** 2, effort.points / max(kept, 1))
+        if lacking <= 1 or draws >= most:
+            return _joined(batches, draws, adapted, unseen)
+        task.total = min(most, draws * lacking)
+
+
+def _by_subsets(
+    target: Target, adapted: Adapted, random_seed: int, effort: Effort
+) -> Integral | None:
+    """Independent runs, whose particles are the sample."""
+    count = max(particle_count(target), int(min(2**17 / target.space.cost, 2**14)))
+
+    def run(replicate: int) -> tuple[Particles, float] | None:
+        rng = stream(random_seed, replicate, 0, 5)
+        return subset_simulation(target, count, 5, rng, effort.log_floor)
+
+    runs = enumerate(side_by_side(run, range(REPLICATES), threads_for(target.space)))
+    if not (found := {replicate: each for replicate, each in runs if each}):
+        return None
+    batches = [
+        _Batch(replicate, log_mean, target.space.scores(own.points)[0], np.full(count, log_mean))
+        for replicate, (own, log_mean) in found.items()
+    ]
+    integral, particles = _joined(batches, REPLICATES, adapted, 0.0), [p for p, _ in found.values()]
+    assert integral
+    chosen = resampled(integral.weights, 2 * count, stream(random_seed, 0, 0, 9))
+    return replace(integral, population=Particles.joined(particles).take(chosen))
+
+
+def _error(batches: Sequence[_Batch]) -> float:
+    replicates, logs = np.transpose([(each.replicate, each.log_total) for each in batches])
+    if not np.isfinite(logs.max()):
+        return np.inf
+    return float(standard_error(np.bincount(replicates.astype(np.intp), normalised(logs), REPLICATES)))
+
+
+def _joined(
+    batches: Sequence[_Batch], draws: int, adapted: Adapted, unseen: float
+) -> Integral | None:
+    if not np.isfinite(log_total := logsumexp([each.log_total for each in batches])):
+        return None
+    logs = np.concatenate([each.log_weights for each in batches])
+    return Integral(
+        log_value=float(log_total - np.log(draws)),
+        error=float(np.hypot(_error(batches), unseen)),
+        scores=np.hstack([each.scores for each in batches]),
+        weights=normalised(logs) if len(logs) else logs,
+        replicates=np.repeat(*np.transpose([(b.replicate, len(b.log_weights)) for b in batches])),
+        adapted=adapted,
+    )

@@ -1,0 +1,129 @@
+"""A target distribution: the standard normal one, given conditions and measurements."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from beliefvine.inference.monte_carlo.streams import stream
+from beliefvine.inference.rare_events.margins import Guide, conjunction
+from beliefvine.inference.rare_events.space import Cases, Key, Space
+from beliefvine.inference.rare_events.terms import terms_of
+from beliefvine.lazy import lazy
+from beliefvine.network.evidence import Measurement
+from beliefvine.numerics.normal import Array
+
+_ORDINARY_CASES = 512
+_SMALLEST_MARGIN, _FURTHEST_MARGIN = 1e-300, 10.0
+
+
+class Condition(NamedTuple):
+    """A closed interval for a node, or for a formula's intermediate result."""
+
+    key: Key
+    low: float = -np.inf
+    high: float = np.inf
+    tolerance: float = 0.0  # relative, by which a value may miss it
+
+    @classmethod
+    def beyond(cls, key: Key, threshold: float, *, upper: bool) -> "Condition":
+        """`X > threshold`, or else `X < threshold`."""
+        limit = float(np.nextafter(threshold, np.inf if upper else -np.inf))
+        return cls(key, low=limit) if upper else cls(key, high=limit)
+
+    @classmethod
+    def side(cls, key: Key, threshold: float, *, upper: bool) -> "Condition":
+        """`X > threshold`, or else `X <= threshold`."""
+        return cls.beyond(key, threshold, upper=True) if upper else cls(key, high=threshold)
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        low, high = self.low, self.high
+        if not self.tolerance:
+            return low, high
+        return low - self.tolerance * abs(low), high + self.tolerance * abs(high)
+
+    def holds(self, values: Array) -> Array:
+        low, high = self.ends
+        return np.isfinite(values) & (low <= values) & (values <= high)
+
+
+class Particles(NamedTuple):
+    """Points with the three parts of their likelihood."""
+
+    points: Array  # (dimension, n)
+    log_weights: Array  # of the evidence on probabilistic nodes
+    misfits: Array  # minus the log likelihood of the measurements
+    margins: Array  # 0 where all conditions hold, and otherwise positive
+
+    @property
+    def log_likelihoods(self) -> Array:
+        return np.where(self.margins > 0, -np.inf, self.log_weights - self.misfits)
+
+    def take(self, places: np.ndarray) -> "Particles":
+        return Particles(*(each.take(places, axis=-1) for each in self))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Particles"]) -> "Particles":
+        return cls(*(np.concatenate(each, axis=-1) for each in zip(*parts, strict=True)))
+
+
+class Target:
+    """Its density is the standard normal one times a likelihood, of which the mean is sought."""
+
+    def __init__(
+        self,
+        space: Space,
+        conditions: Sequence[Condition],
+        measurements: Mapping[str, Measurement],
+    ) -> None:
+        self.space, self.conditions, self.measurements = space, conditions, measurements
+        self._keys = frozenset([*(each.key for each in conditions), *measurements])
+
+    @property
+    def can_be_thin(self) -> bool:
+        """Whether it may be confined to a thin slab or shell."""
+        is_band = (np.isfinite(each.low) and each.low < each.high < np.inf for each in self.conditions)
+        return bool(self.measurements) or any(is_band)
+
+    @property
+    def seems_near(self) -> bool:
+        """Whether the margin has a slope, and is short enough for a chance above about 10⁻²⁰."""
+        margins = self.guided(self._ordinary_points).margins
+        return bool(margins.min() < margins.max() and np.median(margins) < _FURTHEST_MARGIN)
+
+    def evaluated(self, points: Array) -> tuple[Particles, Cases]:
+        """The points as particles whose margins are only 0 or 1, and their cases."""
+        cases = self.space.cases(points, self._keys)
+        return self._particles(points, cases, 1.0), cases
+
+    def at(self, points: Array) -> Particles:
+        return self.evaluated(points)[0]
+
+    def guided(self, points: Array) -> Particles:
+        """The points as particles whose margins tell how far they are from the conditions."""
+        keys, margins = self._guide
+        cases = self.space.cases(points, keys)
+        return self._particles(points, cases, np.maximum(margins(cases), _SMALLEST_MARGIN))
+
+    def _particles(self, points: Array, cases: Cases, margins: Array | float) -> Particles:
+        count = points.shape[1]
+        fits, misfits = np.ones(count, dtype=bool), np.zeros(count)
+        for condition in self.conditions:
+            fits &= condition.holds(cases.values[condition.key])
+        with np.errstate(over="ignore"):
+            for name, measured in self.measurements.items():
+                misfits += ((cases.values[name] - measured.value) / measured.sd) ** 2 / 2
+        misfits = np.fmin(misfits, 1e300)  # also where a formula is undefined
+        return Particles(points, cases.log_weights, misfits, np.where(fits, 0.0, margins))
+
+    @lazy
+    def _guide(self) -> tuple[frozenset[Key], Callable[[Cases], Array]]:
+        terms = terms_of(self.space.network)
+        guide = Guide(conjunction(terms.within(c.key, c.low, c.high) for c in self.conditions))
+        keys = self._keys | guide.keys
+        return keys, guide.calibrated(self.space.cases(self._ordinary_points, keys))
+
+    @property
+    def _ordinary_points(self) -> Array:
+        return stream(0).standard_normal((self.space.dimension, _ORDINARY_CASES))
