@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from beliefvine.inference.monte_carlo.rejection import RareEvidenceError
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
@@ -11,7 +12,6 @@ from beliefvine.analysis.sensitivity import sensitivity
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.infer import infer, sampler
 from beliefvine.inference.monte_carlo import samples
-from beliefvine.inference.monte_carlo.rejection import RareEvidenceError
 from beliefvine.marginals import Normal, StudentT, as_marginal
 from beliefvine.network.evidence import Interval
 from beliefvine.network.network import Network

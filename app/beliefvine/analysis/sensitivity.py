@@ -16,7 +16,7 @@ from beliefvine.analysis.correlation_ratio import Association, Marginal, Respons
 from beliefvine.analysis.interim import weighted_sample
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.infer import Inference, infer, sample_of
-from beliefvine.inference.monte_carlo.samples import VALUES_KEPT, SampleDistribution
+from beliefvine.inference.monte_carlo.samples import VALUES_KEPT, no_finite_result
 from beliefvine.messages import Message, NodeId
 from beliefvine.network.network import Arcs, Network
 from beliefvine.network.relevance import d_connected, is_input
@@ -156,7 +156,8 @@ class _PlainSample(_Sample):
         rows = sample_of(network, inference.evidence, names, inference.copula, size)
         results, *self._rows = map(network.values_of, names, rows)
         self._names = causes
-        SampleDistribution.of(target, results).checked()
+        if not np.isfinite(results).any():
+            raise InvalidInputError(no_finite_result(target, size))
         super().__init__(results, np.ones(size), np.arange(size) % _REPLICATES)
 
     def causes(self) -> Iterator[tuple[str, Array]]:

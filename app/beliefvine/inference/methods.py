@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -85,10 +84,13 @@ class Methods:
             given = given or self._given(sample_size(len(names)))
             quick = SamplePosterior(given, names, list(filter(set(targets).__contains__, names)))
             self._special = dict.fromkeys(names, (quick, ResolvingPosterior(quick)))
-        by_value = cache(lambda positions: StateValuePosterior(network, positions))
+        by_value = dict[Posterior, Posterior]()
         for name in network.state_values:
-            quick_one, resolving = self._special.get(name, (usual, usual))
-            self._special[name] = by_value(quick_one), by_value(resolving)
+            first, second = (
+                by_value.setdefault(each, StateValuePosterior(network, each))
+                for each in self._special.get(name, (usual, usual))
+            )
+            self._special[name] = first, second
 
     @property
     def has_one_posterior(self) -> bool:
@@ -115,7 +117,10 @@ class Methods:
         return self._tail_samples[name]
 
     def _given(self, size: int, evidence: Evidence | None = None) -> Given:
-        evidence, kind = self.evidence if evidence is None else evidence, COPULAS[self.copula].sampler
+        evidence, kind = (
+            self.evidence if evidence is None else evidence,
+            COPULAS[self.copula].sampler,
+        )
         return Given(self.network, evidence, kind, self._random_seed, size)
 
     def _weigh_evidence(self, given: Given) -> None:
@@ -130,7 +135,10 @@ class Methods:
         if given.measurements:
             names = [*(self.network.ids[node] for node in observed.scores), *given.measurements]
             values = self._given(0, {name: self.evidence[name] for name in names}).integral
-            log_probability, error = log_probability - values.log_value, np.hypot(error, values.error)
+            log_probability, error = (
+                log_probability - values.log_value,
+                np.hypot(error, values.error),
+            )
         others = self.evidence_probability or 1.0
         self.evidence_probability = min(others * float(np.exp(log_probability)), 1.0)
         self.evidence_probability_error = float(self.evidence_probability * error)

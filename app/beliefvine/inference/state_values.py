@@ -19,7 +19,9 @@ class StateValuePosterior(Posterior):
         self._values, self._positions = network.state_values, positions
 
     def moments(self, names: Sequence[str]) -> Array:
-        found = map(StateDistribution, map(self._values.__getitem__, names), self.probabilities(names))
+        found = map(
+            StateDistribution, map(self._values.__getitem__, names), self.probabilities(names)
+        )
         return np.transpose([(each.mean, each.sd) for each in found])
 
     def quantiles(self, names: Sequence[str], levels: Sequence[float]) -> Array:

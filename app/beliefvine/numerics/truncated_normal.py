@@ -112,7 +112,7 @@ class TruncatedNormal:
         return points, log_weights
 
     def transform(self, scores: Array) -> tuple[Array, Array]:
-        """Points and log weights from standard normals. The weights average the rectangle's mass."""
+        """Points and log weights from standard normals. The mean weight is the probability."""
         return self._propose(scores, ndtr(scores), self._tilt)
 
     def cubature(self, fewest: int) -> Cubature:

@@ -17,7 +17,6 @@ from beliefvine.network.network import Network
 from beliefvine.numerics.normal import Array
 
 
-
 class GaussianSampler(CopulaSampler):
     observed: ConditionalNormal
 

@@ -37,7 +37,9 @@ class Rung(NamedTuple):
         (chance, error), own = (self.chance.value, self.chance.error), self.distribution
         shares, errors = own.tail(values, upper=True)
         errors = np.hypot(chance * errors, error * shares)
-        return Tail(*np.where(errors < RESOLVED * chance * shares, [chance * shares, errors], np.nan))
+        return Tail(
+            *np.where(errors < RESOLVED * chance * shares, [chance * shares, errors], np.nan)
+        )
 
     @property
     def chance_at_end(self) -> float:
@@ -58,7 +60,11 @@ class Ladder:
         keeps_scores: bool = False,
     ) -> None:
         self._given, self._hints, self._keeps_scores = given, hints, keeps_scores
-        self.name, self.sign, self._finite_share = ordinary.name, 1 if upper else -1, ordinary.finite_share
+        self.name, self.sign, self._finite_share = (
+            ordinary.name,
+            1 if upper else -1,
+            ordinary.finite_share,
+        )
         own = ordinary if upper else ordinary.mirrored()
         first = Rung(-np.inf, own.furthest(_END_ERROR), Chance(1.0), own)
         self._rungs: dict[int, Rung | None] = {0: first}
@@ -107,7 +113,9 @@ class Ladder:
     def _after(self, rung: Rung) -> Rung | None:
         given = self._given
         condition = Condition.beyond(self.name, self.sign * rung.end, upper=self.sign > 0)
-        if given.rules_out(condition) or not (found := given.restricted(condition, _EFFORT, self._hints)):
+        if given.rules_out(condition) or not (
+            found := given.restricted(condition, _EFFORT, self._hints)
+        ):
             return None
         chance, integral = found
         if not chance.value:

@@ -9,6 +9,7 @@ from threading import Lock
 import numpy as np
 import scipy
 from cachetools import LRUCache, cached
+from numpy.typing import ArrayLike
 from scipy.special import ndtri, stdtrit
 
 from beliefvine.inference.monte_carlo.streams import stream
@@ -40,9 +41,9 @@ def normal_points(random_seed: int, replicate: int, dimension: int, columns: ran
     return points
 
 
-def standard_error(totals: Array) -> Array:
+def standard_error(totals: ArrayLike) -> Array:
     """That of the sum of the replicates' totals, which lie along the last axis."""
-    return _STUDENT * np.sqrt(REPLICATES) * totals.std(axis=-1, ddof=1)
+    return _STUDENT * np.sqrt(REPLICATES) * np.std(np.asarray(totals), axis=-1, ddof=1)
 
 
 @cached(LRUCache(2**26, getsizeof=lambda points: points.nbytes), lock=Lock())

@@ -71,12 +71,16 @@ class SamplePosterior(Posterior):
         is_certain = (values < low) | (values >= high)
         errors = np.maximum(tail.errors, np.where(is_certain, 0, 1 / distribution.effective_size))
         is_known = is_certain | (errors < RESOLVED * tail.chances)
-        return Tail(*np.where(is_known, [tail.chances, np.where(tail.errors, tail.errors, errors)], np.nan))
+        return Tail(
+            *np.where(is_known, [tail.chances, np.where(tail.errors, tail.errors, errors)], np.nan)
+        )
 
     def sampling(self, name: str) -> Sampling:
         own = self.sampled(name).distribution
         error = 0.0 if own.fault else self.moments_of(name).error
-        return Sampling(own.samples, None if np.isnan(error) else error, own.samples - len(own.values))
+        return Sampling(
+            own.samples, None if np.isnan(error) else error, own.samples - len(own.values)
+        )
 
     def fault(self, name: str) -> Message | None:
         return self.sampled(name).distribution.fault
@@ -110,7 +114,9 @@ class SamplePosterior(Posterior):
             no_sd = bool(np.isnan(chances).any() and np.count_nonzero(chances > 0) < 2)
             no_mean = no_sd and chances[0] > 0
             error = max(error, no_sd / own.distribution.effective_size)
-        return Moments(np.nan if no_mean else mean, np.nan if no_sd else sd, np.nan if no_mean else error)
+        return Moments(
+            np.nan if no_mean else mean, np.nan if no_sd else sd, np.nan if no_mean else error
+        )
 
     def states(self, name: str) -> Tail:
         """The chance of each state of an ordinal node, or of no and yes, with its error."""
@@ -121,7 +127,7 @@ class SamplePosterior(Posterior):
         if name in self.given.network.states:
             is_possible &= np.array(self.given.network.ordinal(name).probabilities) > 0
         if is_possible.sum() == 1:
-            return Tail(1.0 * is_possible, np.zeros(len(chances)))
+            return Tail(is_possible.astype(float), np.zeros(len(chances)))
         # Replicates can agree by chance where each has only a few cases.
         errors = np.where(chances * size < 400, np.maximum(errors, np.sqrt(chances / size)), errors)
         is_known = ~is_possible | (errors < RESOLVED * chances)
@@ -135,7 +141,10 @@ class SamplePosterior(Posterior):
             return value, value
         if name not in network.states:
             return given.extents[name].low, given.extents[name].high
-        (low, high), (first, last) = given.observed.range(network.index(name)), network.ordinal(name).support
+        (low, high), (first, last) = (
+            given.observed.range(network.index(name)),
+            network.ordinal(name).support,
+        )
         return max(low, first), min(high, last)
 
     def distribution(self, name: str) -> SampleDistribution:
@@ -148,7 +157,9 @@ class SamplePosterior(Posterior):
         return self._sampled[name]
 
     def _quantiles(self, name: str, levels: Array) -> Array:
-        return np.where(self._reaches(name, levels), self.distribution(name).quantiles(levels), np.nan)
+        return np.where(
+            self._reaches(name, levels), self.distribution(name).quantiles(levels), np.nan
+        )
 
     def _reaches(self, name: str, levels: Array) -> np.ndarray:
         """Whether the sample gives the quantiles at these levels."""
@@ -168,7 +179,9 @@ class SamplePosterior(Posterior):
             own = SampleDistribution.of(name, row, sample.weights, sample.replicates)
             states = _shares(sample._replace(values=row), counts[name]) if counts[name] else None
             if name in scouted and not own.fault:
-                found[name] = Sampled(own, None, doubts(given, own, scouted[name]), scouted[name].unseen)
+                found[name] = Sampled(
+                    own, None, doubts(given, own, scouted[name]), scouted[name].unseen
+                )
             else:
                 found[name] = Sampled(own, states, Doubts(), [])
         return found
@@ -192,4 +205,6 @@ def _shares(sample: WeightedSample, count: int) -> Tail:
 
 
 def _beyond(name: str) -> Message:
-    return Message("An ordinary sample does not reach the rare values of {node}.", node=NodeId(name))
+    return Message(
+        "An ordinary sample does not reach the rare values of {node}.", node=NodeId(name)
+    )

@@ -73,7 +73,9 @@ class ResolvingPosterior(SamplePosterior):
         if not own.mean and np.isnan(chances).any():
             return Moments(np.nan, np.nan, np.nan)
         distances = np.abs(np.arange(len(chances)) - np.nanargmax(chances))
-        return Moments(float(own.mean), float(own.sd), float(np.linalg.norm(np.nan_to_num(errors) * distances)))
+        return Moments(
+            float(own.mean), float(own.sd), float(np.linalg.norm(np.nan_to_num(errors) * distances))
+        )
 
     def states(self, name: str) -> Tail:
         chances, errors = self._quick.states(name)
@@ -84,7 +86,10 @@ class ResolvingPosterior(SamplePosterior):
                 best = _better(Chance(chances[state], errors[state]), found)
                 chances[state], errors[state] = best.value, best.error
             others = np.arange(len(chances)) != usual
-            chances[usual], errors[usual] = 1 - np.nansum(chances[others]), np.linalg.norm(errors[others])
+            chances[usual], errors[usual] = (
+                1 - np.nansum(chances[others]),
+                np.linalg.norm(errors[others]),
+            )
         return Tail(chances, np.where(np.isnan(chances), np.nan, errors))
 
     def chance(self, name: str, threshold: float, *, upper: bool = True) -> Chance:
@@ -199,7 +204,10 @@ class TailSample:
         self._given, self._name, self._space = given, name, given.space(given.network.all_ids)
         own = ResolvingPosterior(SamplePosterior(given, given.network.all_ids, [name]))
         ordinary, hints = own.distribution(name), own._hints(name)
-        ladders = (Ladder(given, ordinary, hints, upper=side, keeps_scores=True) for side in own._sides(name))
+        ladders = (
+            Ladder(given, ordinary, hints, upper=side, keeps_scores=True)
+            for side in own._sides(name)
+        )
         self._tails = list(map(Strata.of, ladders))
 
     def of(self, names: Sequence[str]) -> WeightedSample:

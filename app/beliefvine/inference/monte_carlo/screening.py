@@ -61,13 +61,16 @@ def scout(given: Given, space: Space, scores: Array, names: Sequence[str]) -> di
     seen: dict[Key, set[bool]] = {key: set() for key in watched}
     centre = scores.mean(axis=1, keepdims=True)
     for place, factor in enumerate(_FACTORS):
-        values, fits = space.values(centre + factor * (scores - centre), keys), np.True_
+        values = space.values(centre + factor * (scores - centre), keys)
+        fits = np.ones(SCOUTS, dtype=bool)
         for condition in given.conditions:
-            fits = fits & condition.holds(values[condition.key])
+            fits &= condition.holds(values[condition.key])
         for row, name in enumerate(names):
             ordered = np.sort(values[name][np.isfinite(values[name]) & fits])
             for side, own in enumerate([ordered[::-1], -ordered]):
-                extremes[row, side, place] = own.take(_RANKS - 1, mode="clip") if len(own) else -np.inf
+                extremes[row, side, place] = (
+                    own.take(_RANKS - 1, mode="clip") if len(own) else -np.inf
+                )
         for key, outcomes in seen.items():
             outcomes.update(each for each in (False, True) if (values[key] == each).any())
 

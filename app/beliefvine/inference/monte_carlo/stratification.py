@@ -59,7 +59,9 @@ def stratified(
         is_kept &= sign * values <= (rungs[0].start if rungs else np.inf)
         for rung in rungs:
             assert rung.sample
-            own = WeightedSample(rows(rung), rung.chance.value * rung.sample.weights, rung.sample.replicates)
+            own = WeightedSample(
+                rows(rung), rung.chance.value * rung.sample.weights, rung.sample.replicates
+            )
             parts.append(own if rung is rungs[-1] else own.take(sign * own.values[0] <= rung.end))
     return WeightedSample.joined([ordinary.take(is_kept), *parts])
 
@@ -75,11 +77,15 @@ def stratified_moments(ordinary: WeightedSample, tails: Sequence[Strata]) -> Mom
     for sign, rungs, too_deep in tails:
         is_deep |= sign * values > too_deep
         for rung in rungs:
-            is_own = (sign * values > rung.start) & ((sign * values <= rung.end) | (rung is rungs[-1]))
+            is_own = (sign * values > rung.start) & (
+                (sign * values <= rung.end) | (rung is rungs[-1])
+            )
             variance += (rung.chance.error / rung.chance.value * terms[is_own].sum()) ** 2
     deep = terms[is_deep].sum()
     error = sd * float(np.sqrt(variance + deep**2))
-    if deep > _MOST_FROM_THE_DEEP[0] * terms.sum() or error > RESOLVED * max(abs(mean), sd * terms.sum()):
+    if deep > _MOST_FROM_THE_DEEP[0] * terms.sum() or error > RESOLVED * max(
+        abs(mean), sd * terms.sum()
+    ):
         return Moments(np.nan, np.nan, np.nan)
     has_sd = terms[is_deep] @ sizes[is_deep] < _MOST_FROM_THE_DEEP[1]
     return Moments(mean, sd if has_sd else np.nan, error)

@@ -32,9 +32,7 @@ def stream(random_seed: int, *key: int) -> np.random.Generator:
     return np.random.Generator(np.random.SFC64(np.random.SeedSequence(random_seed, spawn_key=key)))
 
 
-def side_by_side(
-    work: Callable[[int], T], parts: range, threads: int | None = None
-) -> Iterator[T]:
+def side_by_side(work: Callable[[int], T], parts: range, threads: int | None = None) -> Iterator[T]:
     """The results of each part in turn, which several threads compute."""
     context = copy_context()
     with ThreadPoolExecutor(threads or min(os.cpu_count() or 1, 4)) as workers:

@@ -70,7 +70,7 @@ class PairCopulaSampler(CopulaSampler):
             for node in drawn:
                 recursion.assign(node, ndtr(scores[node]))
             for node in conditional.vine.in_order(set(conditional.order).difference(drawn)):
-                u = recursion.draw(node, rng.random(known.shape[1]))
+                u = recursion.draw(node, rng.random(len(known.T)))
                 scores[node] = conditional.scores_at(node, u)
             return scores
 

@@ -47,7 +47,9 @@ def candidates(points: Array, rng: np.random.Generator, *, can_be_thin: bool) ->
     return found
 
 
-def best_blend(proposals: list[Proposal], points: Array, log_likelihoods: Array) -> tuple[Blend, Array]:
+def best_blend(
+    proposals: list[Proposal], points: Array, log_likelihoods: Array
+) -> tuple[Blend, Array]:
     """The blend of least variance, judged at other particles than those it was fitted to.
 
     It also returns their log weights under it.
@@ -102,7 +104,9 @@ def _unit_mixture(points: Array, rng: np.random.Generator) -> NormalMixture:
     for new in _NEW_CENTRES:
         # The square root spreads the choice over all modes that lack a component.
         keys = -logs / 2 + rng.gumbel(size=count)
-        starts = overall + _denoised(points.T[np.argpartition(keys, -new)[-new:]] - overall, _noise(np.ones(new)))
+        starts = overall + _denoised(
+            points.T[np.argpartition(keys, -new)[-new:]] - overall, _noise(np.ones(new))
+        )
         shares = np.append(0.7 * best.shares, np.full(new, 0.3 / new))
         mixture = NormalMixture(np.vstack([best.centres, starts]), shares)
         for _ in range(3):
@@ -129,7 +133,9 @@ def _refitted(mixture: NormalMixture, points: Array, overall: Array) -> NormalMi
     is_close = lengths[:, None] + lengths - 2 * products < 1
     owners = np.arange(len(counts))
     for place in range(1, len(counts)):
-        owners[place] = np.argmax(is_close[place, : place + 1] & (owners[: place + 1] == np.arange(place + 1)))
+        owners[place] = np.argmax(
+            is_close[place, : place + 1] & (owners[: place + 1] == np.arange(place + 1))
+        )
     merging = np.unique(owners)[:, None] == owners
     counts, sums = merging @ counts, merging @ sums
     return NormalMixture(centres(), counts / counts.sum())

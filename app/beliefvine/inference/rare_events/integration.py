@@ -7,7 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp
 
-from beliefvine.inference.monte_carlo.points import LONGEST, REPLICATES, normal_points, standard_error
+from beliefvine.inference.monte_carlo.points import (
+    LONGEST,
+    REPLICATES,
+    normal_points,
+    standard_error,
+)
 from beliefvine.inference.monte_carlo.streams import side_by_side, stream
 from beliefvine.inference.rare_events.adaptation import (
     Adapted,
@@ -145,7 +150,9 @@ def _error(batches: Sequence[_Batch]) -> float:
     replicates, logs = np.transpose([(each.replicate, each.log_total) for each in batches])
     if not np.isfinite(logs.max()):
         return np.inf
-    return float(standard_error(np.bincount(replicates.astype(np.intp), normalised(logs), REPLICATES)))
+    return float(
+        standard_error(np.bincount(replicates.astype(np.intp), normalised(logs), REPLICATES))
+    )
 
 
 def _joined(

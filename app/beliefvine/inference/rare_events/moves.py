@@ -53,7 +53,9 @@ class Mover:
         logs, half = log_density(particles), particles.points.shape[1] // 2
         for move in range(moves):
             is_local, points = move % 2 == 0, particles.points
-            new = evaluate(self._nearby(points, directions, sds) if is_local else self._afar(points))
+            new = evaluate(
+                self._nearby(points, directions, sds) if is_local else self._afar(points)
+            )
             new_logs = log_density(new)
             accepted = new_logs + self._rng.standard_exponential(len(logs)) > logs
             particles = Particles(*map(np.where, [accepted] * len(new), new, particles))

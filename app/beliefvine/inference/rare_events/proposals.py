@@ -148,7 +148,9 @@ class Separable(Proposal):
     @classmethod
     def pieces(cls, points: Array) -> Indices:
         """The number of edges below each coordinate."""
-        return (points / cls.WIDTH + (len(cls.EDGES) + 1) / 2).clip(0, len(cls.EDGES)).astype(np.intp)
+        return (
+            (points / cls.WIDTH + (len(cls.EDGES) + 1) / 2).clip(0, len(cls.EDGES)).astype(np.intp)
+        )
 
     def points(self, noise: Array, rng: np.random.Generator) -> Array:
         points = noise.copy()
@@ -174,7 +176,9 @@ class Blend(Proposal):
 
     def points(self, noise: Array, rng: np.random.Generator) -> Array:
         runs = np.hsplit(noise, _allocated(self.shares, noise.shape[1], rng).cumsum()[:-1])
-        return np.hstack([part.points(run, rng) for part, run in zip(self.parts, runs, strict=True)])
+        return np.hstack(
+            [part.points(run, rng) for part, run in zip(self.parts, runs, strict=True)]
+        )
 
     def log_ratios(self, points: Array) -> Array:
         logs = np.array([part.log_ratios(points) for part in self.parts])

@@ -122,7 +122,9 @@ def widening(target: Target, count: int, moves: int, rng: np.random.Generator) -
 
     tried = []
     for factor in _FACTORS:
-        tried.append((np.count_nonzero((particles := widened(points)).margins == 0), factor, particles))
+        tried.append(
+            (np.count_nonzero((particles := widened(points)).margins == 0), factor, particles)
+        )
         if tried[-1][0] > _KEPT / 4 * count:
             break
     hits, factor, particles = max(tried, key=lambda each: each[0])

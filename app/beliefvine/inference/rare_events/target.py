@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from beliefvine.inference.monte_carlo.streams import stream
 from beliefvine.inference.rare_events.margins import Guide, conjunction
@@ -43,7 +44,7 @@ class Condition(NamedTuple):
             return low, high
         return low - self.tolerance * abs(low), high + self.tolerance * abs(high)
 
-    def holds(self, values: Array) -> Array:
+    def holds(self, values: Array) -> NDArray[np.bool_]:
         low, high = self.ends
         return np.isfinite(values) & (low <= values) & (values <= high)
 
@@ -83,7 +84,9 @@ class Target:
     @property
     def can_be_thin(self) -> bool:
         """Whether it may be confined to a thin slab or shell."""
-        is_band = (np.isfinite(each.low) and each.low < each.high < np.inf for each in self.conditions)
+        is_band = (
+            np.isfinite(each.low) and each.low < each.high < np.inf for each in self.conditions
+        )
         return bool(self.measurements) or any(is_band)
 
     @property

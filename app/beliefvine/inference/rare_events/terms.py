@@ -65,8 +65,8 @@ class Terms:
         else:
             term = self._switches[key]
         if low == high:
-            return self._compared(np.equal, term, Term(low))
-        ends = (np.greater_equal, low), (np.less_equal, high)
+            return self._compared(np.equal, term, Term(float(low)))
+        ends = (np.greater_equal, float(low)), (np.less_equal, float(high))
         return conjunction(self._compared(t, term, Term(x)) for t, x in ends if np.isfinite(x))
 
     def switches(self, name: str) -> list[Key]:
