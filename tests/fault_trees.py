@@ -12,7 +12,11 @@ def normal(mean, sd):
 
 
 def basic_event(chance):
-    return {"family": "ordinal", "states": ["works", "fails"], "probabilities": [1 - chance, chance]}
+    return {
+        "family": "ordinal",
+        "states": ["works", "fails"],
+        "probabilities": [1 - chance, chance],
+    }
 
 
 def dike(**outcomes):

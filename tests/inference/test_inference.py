@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from beliefvine.inference.monte_carlo.rejection import RareEvidenceError
+from beliefvine.inference.monte_carlo.given import RareEvidenceError
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 

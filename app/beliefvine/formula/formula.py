@@ -21,8 +21,8 @@ _OCCURS = Apply(FUNCTIONS["occurs"], 1)
 class Formula:
     """An expression that computes a node from other nodes, compiled from its `text`. Immutable.
 
-    `names` are the ids that it uses, in order of appearance, `states` the states that it names, `size`
-    the number of instructions in its `program`, and `trials` how often it uses `occurs`.
+    `names` are the ids that it uses, in order of appearance, `states` the states that it names,
+    `size` the number of instructions in its `program`, and `trials` how often it uses `occurs`.
     """
 
     def __init__(self, text: str) -> None:

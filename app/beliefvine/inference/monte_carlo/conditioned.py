@@ -61,8 +61,8 @@ class RejectionSampler(_ConditionedSampler):
 class ResamplingSampler(_ConditionedSampler):
     """Rejection from the fitted proposal, and then Markov chain moves that part any repeats.
 
-    A point whose weight exceeds the ceiling is kept more than once, in proportion. Where no proposal
-    fits, the chains start from the particles of subset simulation instead, and run for longer.
+    A point whose weight exceeds the ceiling is kept more than once, in proportion. Where no
+    proposal fits, the chains start from the particles of subset simulation, and run for longer.
     """
 
     def _fitting(self, rng: np.random.Generator) -> Array:

@@ -48,7 +48,7 @@ class Rung(NamedTuple):
 
 
 class Ladder:
-    """Its first rung is an ordinary sample's distribution. The others are made as they are needed."""
+    """Its first rung is an ordinary sample's distribution. The others are made when needed."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""The posterior that resolves, by the methods for rare events, what an ordinary sample leaves open."""
+"""The posterior that uses the methods for rare events on what an ordinary sample leaves open."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -198,7 +198,7 @@ class ResolvingPosterior(SamplePosterior):
 
 
 class TailSample:
-    """Weighted cases of a whole network, which reach the tails that one node's moments depend on."""
+    """Weighted cases of a whole network, which reach the tails that a node's moments need."""
 
     def __init__(self, given: Given, name: str) -> None:
         self._given, self._name, self._space = given, name, given.space(given.network.all_ids)

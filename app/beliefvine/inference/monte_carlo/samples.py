@@ -24,7 +24,9 @@ class WeightedSample(NamedTuple):
     replicates: Indices  # from 0, below `REPLICATES`
 
     def take(self, places: np.ndarray) -> "WeightedSample":
-        return WeightedSample(self.values[..., places], self.weights[places], self.replicates[places])
+        return WeightedSample(
+            self.values[..., places], self.weights[places], self.replicates[places]
+        )
 
     @classmethod
     def joined(cls, parts: Sequence["WeightedSample"]) -> "WeightedSample":

@@ -1,7 +1,7 @@
 """Whether a node's moments may depend on cases that an ordinary sample does not reach.
 
 Two signs tell. A few of the sample's cases hold much of a moment, or *scouts* find values far
-beyond what its tail suggests. Scouts are ordinary cases whose normal scores are widened by a factor.
+beyond what its tail suggests. Scouts are ordinary cases with normal scores widened by a factor.
 """
 
 from collections.abc import Sequence

@@ -57,7 +57,7 @@ def threads_for(space: Space) -> int | None:
 
 
 def weighed(target: Target, proposal: Proposal, points: Array) -> tuple[Particles, Array, Array]:
-    """Of a proposal's draws, those with any likelihood, their normal scores and their log weights."""
+    """A proposal's draws that have any likelihood, their normal scores and their log weights."""
     particles, cases = target.evaluated(points)
     logs = particles.log_likelihoods
     if len(kept := np.flatnonzero(logs > -1e299)) < len(logs):
