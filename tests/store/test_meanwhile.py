@@ -12,7 +12,7 @@ from beliefvine_server.access import Access, find_access
 from beliefvine_server.accounts.service import new_api_token
 from beliefvine_server.data import datasets
 from beliefvine_server.data.saving import save_fit
-from beliefvine_server.data.schemas import Outcome
+from beliefvine_server.data.schemas import DataEdited
 from beliefvine_server.edits import Edit
 from beliefvine_server.elicitation import experts, sitting
 from beliefvine_server.elicitation.schemas import Submission
@@ -210,7 +210,7 @@ def test_a_fit_is_done_again_on_a_model_that_has_changed(study):
             with study.owner() as other:
                 edits.add_node(other, NewNode(id="c"))
         fitted = model.having(model.node("a").replace(unit="km"))
-        return fitted, Outcome(revision=0, summary="Fitted", notes=[])
+        return fitted, DataEdited(revision=0, summary="Fitted", notes=[])
 
     with study.owner() as access:
         outcome = save_fit(access, Edit(revision=access.record.revision), fit)
