@@ -43,7 +43,7 @@ def test_an_outcome_is_marked_and_given_statistics(open_page, look, analyst):
 
 def test_a_difference_leads_with_the_outcomes_and_rare_numbers_follow(open_page, look, analyst):
     model = analyst.model("sluice")
-    rare = {"id": "ruin", "label": "Ruin", "formula": "damage > 60", "outcome": {}}
+    rare = {"id": "ruin", "label": "Ruin", "formula": "damage > 200", "outcome": {}}
     ok(analyst.api.post(f"{model}/nodes", json=rare))
     analyst.version(model)
     dearer = {"family": "lognormal", "mu": 2.8, "sigma": 0.5}

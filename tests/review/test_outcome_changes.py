@@ -125,3 +125,15 @@ def test_marking_an_outcome_is_an_unreviewed_change_and_the_version_stays_approv
     assert change["fields"] == [{"field": "outcome", "before": "no", "after": "yes"}]
     ok(study.post(f"/changes/{marked['revision']}/undo"))
     assert not study.get("/versions")["is_unreviewed"]
+
+
+def test_rare_numbers_follow_on_the_page_and_come_at_once_in_the_api(analyst):
+    model = analyst.model({"nodes": [*BEAM["nodes"], {"id": "ruin", "formula": "load > 9"}]})
+    analyst.version(model)
+    ok(analyst.edit("PATCH", model, "/nodes/ruin", formula="load > 10", outcome={}))
+    for resolves in (False, True):
+        headers = {"Beliefvine-Resolve": str(resolves)}
+        page = ok(analyst.pages.get(f"{model}/difference?since=1", headers=headers)).text
+        assert ("data-pending" in page, "Lower" in page) == (not resolves, resolves)
+    expected = near(norm.sf(6), norm.sf(7), rel=0.05)
+    assert changes(analyst, model)["ruin"] == {"Chance": (*expected, "lower")}
