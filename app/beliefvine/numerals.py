@@ -139,13 +139,18 @@ def show(number: float | None, digits: int = 3, *, spread: float | None = None) 
             return "0"
         digits = min(digits + max(extra, 0), 12)
     if number and not 1e-4 <= abs(number) < 1e9:
-        mantissa, exponent = f"{number:.{digits - 1}e}".split("e")
-        text = f"{mantissa.rstrip('0').rstrip('.')}e{int(exponent)}"
-    elif abs(number) >= 10**digits:
+        return scientific(number, digits)
+    if abs(number) >= 10**digits:
         text = f"{number:,.0f}".replace(",", "\u202f" if abs(number) >= 1e4 else "")
     else:
         text = f"{Decimal(f'{number + 0.0:.{digits}g}'):f}"
     return text.replace("-", "−")
+
+
+def scientific(number: float, digits: int) -> str:
+    """As `2.5e8`, without trailing zeros."""
+    mantissa, exponent = f"{number:.{digits - 1}e}".split("e")
+    return f"{mantissa.rstrip('0').rstrip('.')}e{int(exponent)}".replace("-", "−")
 
 
 def rounded(number: float, digits: int = 3, *, spread: float | None = None) -> float:
@@ -229,6 +234,8 @@ def in_words(count: float) -> str:
 def with_error(value: float | None, error: float | None, *, spread: float | None = None) -> str:
     """`6760 ± 30`, to the digit of the standard `error`, unless `show` stops before that."""
     most = 3 + (max(_order(value) - _order(spread), 0) if value and spread else 0)
+    if value and abs(value) < 1e9:  # of which `show` gives all whole digits
+        most = max(most, _order(value) + 1)
     if value is None or not error or not _matters(error, value, most):
         return show(value, spread=spread)
     error = float(f"{error:.1g}")
@@ -242,7 +249,8 @@ def _order(number: float) -> int:
 
 def _to_place(number: float, order: int) -> str:
     """Rounded to a power of ten, with any zeros that lead up to it."""
-    text = show(round(number, -order), 12)
+    number = round(number, -order)
+    text = show(number, 1 if order >= 0 and abs(number) < 1e9 else 12)
     if order >= 0 or "e" in text or text == "0":
         return text
     whole, _, decimals = text.partition(".")

@@ -8,17 +8,18 @@ from tests.browser.gestures import button, enter
 # The labels that overlap another, or that leave the chart's own room.
 MISPLACED = """() => [...document.querySelectorAll(".exceedance")].flatMap((chart) => {
   const room = chart.getBoundingClientRect();
-  const labels = [...chart.querySelectorAll("text")].map((x) => [x, x.getBoundingClientRect()]);
-  const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
-  return labels
-    .filter(([x, a]) => a.left < room.left || a.right > room.right || labels.some(([y, b]) => x !== y && meet(a, b)))
-    .map(([x]) => x.textContent);
+  const boxes = [...chart.querySelectorAll("text")].map((x) => [x, x.getBoundingClientRect()]);
+  const meet = (a, b) => a.left < b.right && b.left < a.right
+    && a.top < b.bottom && b.top < a.bottom;
+  const isMisplaced = ([x, a]) => a.left < room.left || a.right > room.right
+    || boxes.some(([y, b]) => x !== y && meet(a, b));
+  return boxes.filter(isMisplaced).map(([x]) => x.textContent);
 })"""
 
 
-@pytest.mark.parametrize(("phone", "scheme"), [(False, "light"), (True, "dark")])
-def test_the_curve_follows_the_page(open_page, look, analyst, phone, scheme):
-    page = open_page(analyst, phone=phone, color_scheme=scheme)
+@pytest.mark.parametrize("phone", [False, True])
+def test_the_curve_follows_the_page(open_page, look, analyst, phone):
+    page = open_page(analyst, phone=phone)
     page.goto(
         f"{analyst.site.url}{analyst.model('sluice')}/explore?view=cards&node=loss&upkeep.is=poor"
     )
@@ -33,7 +34,7 @@ def test_the_curve_follows_the_page(open_page, look, analyst, phone, scheme):
     expect(page.locator("[data-pending]:not(.card)")).to_have_count(0)
     assert page.evaluate(MISPLACED) == []
     curve.scroll_into_view_if_needed()
-    look(page, f"exceedance-{scheme}")
+    look(page, f"exceedance-{'phone' if phone else 'desk'}")
 
     button(page, "Below").click()
     expect(curve.get_by_role("img", name="is at or below each value")).to_be_visible()

@@ -129,7 +129,8 @@ def test_what_is_not_resolved_is_left_out_and_said(monkeypatch):
     monkeypatch.setattr(Inference, "tail", tail)
     curve = alone(stats.norm(), unit="m").exceedance()
     assert re.fullmatch(
-        r"The curve is not resolved between 1\.[89]\d+ m and 3\.0\d+ m or above 4\.9\d+ m, and is left out there\.",
+        r"The curve is not resolved between 1\.[89]\d+ m and 3\.0\d+ m or above 4\.9\d+ m, "
+        r"and is left out there\.",
         str(curve.reason),
     )
     assert str(curve.reason) in curve.caption

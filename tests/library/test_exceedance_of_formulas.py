@@ -56,12 +56,18 @@ def test_a_fixed_loss_is_two_steps():
     assert (np.diff(points, axis=0) == 0).any(axis=1).all()
 
 
+def test_a_count_is_exact_between_its_steps():
+    levels = result("(load > 5) + (strength < 7) + fails").exceedance().return_levels
+    assert levels["value"][:6].tolist() == [0, 1, 1, 1, 2, 2]
+    assert not levels["standard error"].any()
+
+
 def test_a_rare_loss_starts_at_the_chance_of_any():
     curve = result("damage * fails").exceedance()
     check(curve, lambda x: np.where(x < 0, 1, FAILURE * DAMAGE.sf(x)))
     (points,) = stretches((chart := curve.chart()).traces[0].line)
     assert points[0, 1] == pytest.approx(-np.log10(FAILURE) * 1000 / 12, abs=3)
-    assert chart.across.is_log
+    assert [tick.label for tick in chart.across.ticks(40)][:3] == ["100000", "1e6", "1e7"]
 
 
 def test_an_input_given_a_rare_event():

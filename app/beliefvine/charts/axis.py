@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from beliefvine.marginals import Scale
-from beliefvine.numerals import show
+from beliefvine.numerals import scientific, show
 from beliefvine.numerics.normal import Array
 
 _FURTHEST = 1e250  # a formula's results may go further, but margins around them would overflow
@@ -25,6 +25,7 @@ class Axis:
     low: float
     high: float
     is_log: bool = False
+    is_terse: bool = False  # whether it writes a round number from a million up as `2e6`
 
     @classmethod
     def around(cls, values: Iterable[float], scale: Scale = "linear") -> "Axis":
@@ -77,10 +78,19 @@ class Axis:
 @lru_cache(maxsize=8192)
 def _ticks(axis: Axis, characters: int) -> list[Tick]:
     for most in range(min(characters // 5, 9), 1, -1):
-        ticks = [Tick(axis.place(value), show(value, 12)) for value in axis._round_values(most)]
+        values = axis._round_values(most)
+        ticks = list(map(Tick, map(axis.place, values), _labels(values, axis.is_terse)))
         if len(ticks) * (3 + max((len(tick.label) for tick in ticks), default=0)) <= characters:
             break
     return ticks
+
+
+def _labels(values: Sequence[float], is_terse: bool) -> list[str]:
+    is_terse &= all(math.isclose(float(f"{value:.3g}"), value) for value in values)
+    return [
+        scientific(value, 3) if is_terse and abs(value) >= 1e6 else show(value, 12)
+        for value in values
+    ]
 
 
 BULK = (-2.8, -1.3, 0.0, 1.3, 2.8)  # the normal scores whose values frame a distribution

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +30,7 @@ class MirroredAxis(Axis):
         return -super().grid(count)[::-1]
 
     def ticks(self, characters: int) -> list[Tick]:
-        sizes = Axis(self.low, self.high, is_log=True).ticks(characters * 6 // 7)
+        sizes = Axis(self.low, self.high, self.is_log, self.is_terse).ticks(characters * 6 // 7)
         return [Tick(round(100 - place, 2), f"−{label}") for place, label in reversed(sizes)]
 
 
@@ -87,7 +87,7 @@ class ExceedanceChart:
         ]
         kinds = dict.fromkeys(thresholds, False) | dict.fromkeys(limits, True)
         marks = [Mark(across.place(x), x, kind) for x, kind in kinds.items() if low <= x <= high]
-        return cls(across, decades, traces, sorted(marks))
+        return cls(replace(across, is_terse=True), decades, traces, sorted(marks))
 
     @property
     def has_band(self) -> bool:

@@ -120,10 +120,11 @@ class Exceedance(Tabular):
 
 
 def _in_words(levels: Sequence[ReturnLevel]) -> list[str]:
-    """With the digits that tell each value from the one before, up to eight."""
-    values = np.array([level.value for level in levels])
+    """With any error that shows, or else up to eight digits that tell each from the one before."""
+    _, values, errors = np.transpose(levels)
     steps = np.abs(np.diff(values, prepend=values[1]))
     spreads = np.where(steps > 0, np.maximum(10 * steps, 1e-5 * np.abs(values)), 0)
+    spreads = np.where(errors > 1e-4 * np.abs(values), 100 * errors, spreads)
     return [
         "not resolved" if np.isnan(value) else with_error(value, error, spread=float(spread))
         for (_, value, error), spread in zip(levels, spreads, strict=True)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from beliefvine.charts.axis import Axis
 from beliefvine.errors import InvalidInputError
@@ -24,6 +25,7 @@ from beliefvine.results.exceedance_grid import (
     jumps,
 )
 
+_BEYOND_DOUBT = 4  # standard errors
 _ALONE = ("The curve is not resolved {where}, and is left out there.",)
 _BEFORE_AND_GIVEN = (
     "The curve before the evidence is not resolved {where}, and is left out there.",
@@ -73,6 +75,7 @@ def trace_exceedance(
     ):
         errors = source.quantile_errors(id, levels)
         errors = _quantile_errors(own, every, tail) if errors is None else errors
+        errors = np.where(_is_deep_in_atom(own, every, tail), 0, errors)
         rows = np.transpose([np.rint(1 / CHANCES), own, errors])[WHOLE_DECADES].tolist()
         gaps = _gaps(every, tail.chances, own[-1], node.unit, upper=upper)
         curve = Exceedance(
@@ -108,6 +111,13 @@ def _quantile_errors(quantiles: Array, values: Array, tail: Tail) -> Array:
     slopes = np.sqrt(np.append(slopes[0], slopes)) * np.sqrt(np.append(slopes, slopes[-1]))
     errors = np.where(slopes == 0, 0, slopes * tail.errors[places] / CHANCES)
     return np.where(np.isnan(quantiles), np.nan, errors)
+
+
+def _is_deep_in_atom(quantiles: Array, values: Array, tail: Tail) -> NDArray[np.bool_]:
+    """Whether the step at each quantile spans its chance beyond doubt, which makes it exact."""
+    places = np.searchsorted(values, quantiles).clip(1, len(values) - 1) - np.array([[1], [0]])
+    chances, margins = tail.chances[places], _BEYOND_DOUBT * tail.errors[places]
+    return ((chances + margins).min(axis=0) < CHANCES) & ((chances - margins).max(axis=0) > CHANCES)
 
 
 def _gaps(
