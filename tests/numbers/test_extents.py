@@ -103,7 +103,7 @@ def random_formula(rng, names, depth):
         first, *others = parts(rng.choice([2, 2, 3]))
         tests = rng.choices(["<", "<=", ">", ">=", "==", "!="], k=len(others))
         return "(" + first + "".join(map(" {} {}".format, tests, others)) + ")"
-    name = rng.choice(sorted(FUNCTIONS.keys() - {"position", "occurs"}))
+    name = rng.choice(sorted(FUNCTIONS.keys() - {"position"}))
     count = rng.randint(FUNCTIONS[name].fewest, FUNCTIONS[name].most or 8)
     return f"{name}({', '.join(parts(count))})"
 
@@ -115,11 +115,11 @@ def test_no_result_lies_outside_its_extent(seed):
         formulas[f"f{place}"] = random_formula(rng, [*MARGINALS, *list(formulas)[-3:]], 3)
     network = network_of(binary=seed % 4 == 3, **formulas)
     ranges = {"a": (-1.0, 0.5), "size": (2.0, 2.0), "depth": (0, 1)} if seed % 2 else {}
-    scores = np.random.default_rng(seed).normal(scale=2, size=(len(MARGINALS), 500))
+    scores = np.random.default_rng(seed).normal(scale=2, size=(network.score_rows, 500))
     sample = np.empty((len(network.all_ids), 500))
     for place, (node, marginal) in enumerate(MARGINALS.items()):
         sample[place] = marginal.value(scores[place]).clip(*ranges.get(node, (-inf, inf)))
-    network.fill_formulas(sample)
+    network.fill_formulas(sample, scores)
 
     found = extents(network, ranges)
     for node, text in formulas.items():

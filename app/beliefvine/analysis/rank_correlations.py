@@ -111,4 +111,4 @@ def _varies_rarely(network: Network, name: str, values: Array) -> bool:
         return False
     usual = np.median(values[: 2 * _FEWEST_EVENTS + 1])
     is_rare = np.count_nonzero(values != usual) < _FEWEST_EVENTS
-    return bool(is_rare) and extents(network)[name].low < extents(network)[name].high
+    return bool(is_rare) and not extents(network)[name].is_constant

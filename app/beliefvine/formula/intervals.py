@@ -53,6 +53,10 @@ class Extent(NamedTuple):
         return cls(listed[0], listed[-1], all(map(float.is_integer, listed)), listed)
 
     @property
+    def is_constant(self) -> bool:
+        return self.low == self.high
+
+    @property
     def is_yes_no(self) -> bool:
         return self.is_whole and self.low >= 0 and self.high <= 1
 

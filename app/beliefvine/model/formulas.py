@@ -5,25 +5,31 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from beliefvine.errors import AmbiguityError, InvalidInputError
-from beliefvine.formula import parse_formula
+from beliefvine.formula import Formula, parse_formula
+from beliefvine.formula.chances import check_constant_chances, nodes_as_chances, with_chances_as
 from beliefvine.formula.commas import comma_readings, with_commas_spaced
 from beliefvine.formula.restating import Numbering, restated, uses_as_number
+from beliefvine.formula.tokens import FormulaError
 from beliefvine.marginals.state_values import values_named_by
 from beliefvine.messages import Message, NodeId, Quoted, Series
 from beliefvine.model.meanings import are_renamed
 from beliefvine.model.model import Model
 from beliefvine.model.quantities import Node
-from beliefvine.numerals import exact
+from beliefvine.numerals import exact, in_percent
 
 # Under other states, formulas are rewritten to keep their results, or their text stays as it is.
 FormulaChoice = Literal["rewrite", "as_written"]
 
 _LEADING_NUMBER = re.compile(r"[<>≤≥=~€$£ ]*([-−]?\d+(?:[.,]\d+)?)")
 _MOST_NAMED = 5
+_AS_IT_IS = "1 * {}"  # a node in percent whose number is meant as a chance
 
 
 def check_written(model: Model, node: Node) -> None:
-    """Ask about whatever has several readings in a formula that has just been written."""
+    """Ask about whatever has several readings in a formula that has just been written.
+
+    A chance that cannot be one is refused.
+    """
     if node.formula is None:
         return
     formula = parse_formula(node.formula)
@@ -41,6 +47,10 @@ def check_written(model: Model, node: Node) -> None:
     for used in (model.by_id[id] for id in formula.names):
         if _has_misleading_states(used) and uses_as_number(formula, used.id):
             raise _which_numbers(node.formula, used)
+    check_constant_chances(formula)
+    for token in nodes_as_chances(formula):
+        if in_percent(model.by_id[token.text].unit):
+            raise _which_chance(formula, token.text)
 
 
 def check_file(model: Model) -> None:
@@ -48,7 +58,7 @@ def check_file(model: Model) -> None:
     for node in model.nodes:
         try:
             check_written(model, node)
-        except AmbiguityError as question:
+        except (AmbiguityError, FormulaError) as question:
             raise InvalidInputError(
                 "Formula of {node}: {reason}",
                 node=NodeId(node.id),
@@ -59,7 +69,8 @@ def check_file(model: Model) -> None:
 
 def portable(formula: str, nodes: Mapping[str, Node]) -> str:
     """A stored formula in a form that means the same if it is written anew, with its nodes."""
-    return for_named_values(with_commas_spaced(formula), nodes)
+    plain = parse_formula(for_named_values(with_commas_spaced(formula), nodes))
+    return with_chances_as(plain, _AS_IT_IS, lambda id: id in nodes and in_percent(nodes[id].unit))
 
 
 def for_named_values(formula: str, nodes: Mapping[str, Node]) -> str:
@@ -204,6 +215,21 @@ def _has_misleading_states(node: Node) -> bool:
     counted = _numbering(node)
     suggested = {} if node.state_values else _leading_numbers(node)
     return any(counted[state] != number for state, number in suggested.items())
+
+
+def _which_chance(formula: Formula, id: str) -> AmbiguityError:
+    readings = {Message("Divide it by 100"): "{} / 100", Message("Take it as it is"): _AS_IT_IS}
+    return AmbiguityError(
+        "{node} is in percent, but 'occurs' takes a chance from 0 to 1. Write {id} / 100, or "
+        "1 * {id} if its number is that chance.",
+        {
+            label: {"formula": with_chances_as(formula, pattern, id.__eq__)}
+            for label, pattern in readings.items()
+        },
+        node=NodeId(id),
+        id=id,
+        field="formula",
+    )
 
 
 def _which_numbers(formula: str, used: Node) -> AmbiguityError:

@@ -112,7 +112,7 @@ def rank_disagreements(
     for question, own in results.items():
         numbers = [each.numbers for each in own]
         lowest, highest, means = np.min(numbers, 0), np.max(numbers, 0), None
-        swing, negligible = float((highest - lowest).max()), _LEAST_SWING * span
+        swing, negligible = float((highest - lowest).max()), _LEAST_SWING * float(span)
         if by_mean:
             low, high = (pick(own, key=lambda each: each.centre) for pick in (min, max))
             means, swing = (low.mean, high.mean), high.centre - low.centre
@@ -133,9 +133,7 @@ def _result(network: Network, evidence: Evidence, target: str, *, with_mean: boo
         return _Result(quantiles)
     mean, sampling = float(inference.moments()[0, 0]), inference.sampling(target)
     reason = inference.why_absent(target) if np.isnan(mean) else None
-    return _Result(
-        quantiles, mean, sampling.standard_error if sampling and not reason else 0.0, reason
-    )
+    return _Result(quantiles, mean, (sampling and sampling.standard_error) or 0.0, reason)
 
 
 def _with_weight(pool: Pool, shares: Array) -> list[Interview]:
