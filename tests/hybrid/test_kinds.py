@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 
 from beliefvine.discrete.comparison import continuous_beliefs
 from beliefvine.discrete.counting import count_cases, counted_table
@@ -82,5 +83,13 @@ def test_a_combination_that_a_formula_rules_out_is_left_out_of_the_continuous_an
     found = continuous_beliefs(*counts_of_two(), {"a": [0, 3], "k": [0]})
     assert_allclose(found["a"], [1, 0, 0, 0])
     assert_allclose(found["b"], [0.5, 0.5, 0, 0], atol=0.008)
-    with pytest.raises(InvalidInputError, match="too rare"):
+    with pytest.raises(InvalidInputError, match="impossible"):
         continuous_beliefs(*counts_of_two(), {"a": [1, 3], "twice": [0]})
+
+
+def test_the_continuous_answer_takes_rare_states_of_formulas():
+    whole, _ = counts_of_two()
+    cuts = cut_points(whole, 4, {"k": [1, 1.5], "twice": [-7, 7.4]})
+    found = continuous_beliefs(whole, cuts, {"twice": [0, 2], "k": [0, 2]})
+    tails = stats.norm.sf([3.5, 3.7])
+    assert_allclose(found["a"][[0, 3]], tails / tails.sum(), atol=0.015)

@@ -12,7 +12,7 @@ from beliefvine.discrete.cuts import Cuts
 from beliefvine.discrete.network import StateEvidence, allowed_states
 from beliefvine.errors import InvalidInputError, TooLargeError
 from beliefvine.inference.gaussian.conditional import MOST_INTERVALS
-from beliefvine.inference.infer import Copula, Inference, infer, sample_of
+from beliefvine.inference.infer import Copula, Inference, infer
 from beliefvine.inference.monte_carlo.given import RareEvidenceError
 from beliefvine.messages import NodeId
 from beliefvine.network.evidence import Evidence, Interval, by_value
@@ -22,8 +22,6 @@ from beliefvine.progress import tracked
 
 _MOST_RECTANGLES = 32
 _NEGLIGIBLE_SHARE = 1e-7
-_NEGLIGIBLE_SAMPLED_SHARE = 1e-3  # below the error of a sampled answer
-_TRIAL_ROWS = 2**18
 _BEYOND_ROUNDING = 2e-12  # evidence on a formula also takes in what misses it by half of this
 
 # The first of some adjacent states, and the one after their last: two places in `Cuts.edges`.
@@ -67,7 +65,6 @@ def continuous_beliefs(
     values = np.nextafter([row + row[-1:] * (widest - len(row)) for row in own], -np.inf)
     below, total = np.zeros_like(values), 0.0
     refusals: list[RareEvidenceError] = []
-    left_out = 0.0
     for place in tracked(np.argsort(bounds)[::-1]):
         if bounds[place] < _NEGLIGIBLE_SHARE * total:
             break
@@ -77,16 +74,13 @@ def continuous_beliefs(
         }
         try:
             posterior = infer(network, _by_values(network, intervals), copula=copula)
-        except RareEvidenceError as refusal:
-            if count == 1:
-                raise
+        except RareEvidenceError as refusal:  # the formulas rule this rectangle out
             refusals.append(refusal)
-            left_out += _sampled_bound(network, intervals, copula)
             continue
         weight = posterior.evidence_probability or 1.0
         below += weight * _cumulative(posterior, values)
         total += weight
-    if refusals and left_out >= _NEGLIGIBLE_SAMPLED_SHARE * total:
+    if not total:
         raise refusals[0]
     return {
         node: np.diff(row[: cuts[node].states - 1] / total, prepend=0, append=1).clip(0, 1)
@@ -127,19 +121,6 @@ def _interval(cuts: Cuts, run: _Run, margin: float) -> Interval:
     short = np.nextafter(np.array(cuts.values) - margin * np.abs(cuts.values), -np.inf)
     lows, highs = [None, *cuts.values], [*short.tolist(), None]
     return Interval(low=lows[run[0]], high=highs[run[1] - 1])
-
-
-def _sampled_bound(network: Network, rectangle: Mapping[str, Interval], copula: Copula) -> float:
-    """An upper confidence limit for the probability of a rectangle that few draws fall in."""
-    plain = _by_values(
-        network, {n: each for n, each in rectangle.items() if n not in network.formulas}
-    )
-    formulas = [node for node in rectangle if node in network.formulas]
-    results = sample_of(network, plain, formulas, copula, _TRIAL_ROWS)
-    lows, highs = np.transpose([rectangle[node].ends for node in formulas])[..., None]
-    hits = int(np.all((lows <= results) & (results <= highs), axis=0).sum())
-    chance = infer(network, plain, [], copula).evidence_probability or 1.0
-    return chance * (hits + 3 * math.sqrt(hits) + 3) / _TRIAL_ROWS
 
 
 def _chernoff_bound(

@@ -8,11 +8,12 @@ import numpy as np
 from scipy.special import ndtri
 
 from beliefvine.errors import InvalidInputError
-from beliefvine.inference.infer import SAMPLES, Copula, sample_of
+from beliefvine.inference.infer import SAMPLES, Copula, infer, sample_of
 from beliefvine.inference.monte_carlo.samples import VALUES_KEPT
 from beliefvine.marginals import Distribution, Empirical, Ordinal
 from beliefvine.marginals.base import LARGEST_VALUE
 from beliefvine.messages import NodeId
+from beliefvine.network.extents import extents
 from beliefvine.network.network import Network
 from beliefvine.numerics.grouping import chunks
 from beliefvine.numerics.normal import Array, log_mass
@@ -97,7 +98,11 @@ def cut_points(
         names = list(network.formulas)[part]
         for node, results in zip(names, sample_of(network, {}, names, copula), strict=True):
             with _states_of(node):
-                sampled = _cut(_empirical_marginal(results), overrides.get(node, states))
+                request = overrides.get(node, states)
+                if results.min() == results.max() and not extents(network)[node].is_constant:
+                    cuts[node] = _rare_event(network, node, results, request, copula)
+                    continue
+                sampled = _cut(_empirical_marginal(results), request)
             cuts[node] = sampled.replace(low=None, high=None)  # a larger sample reaches further
     return cuts
 
@@ -108,6 +113,32 @@ def _states_of(node: str) -> Iterator[None]:
         yield
     except InvalidInputError as refusal:
         raise refusal.within("States of {node}: {reason}", node=NodeId(node)) from None
+
+
+def _rare_event(
+    network: Network, node: str, results: Array, request: int | Sequence[float], copula: Copula
+) -> Cuts:
+    """The cut of a formula that has one value in the whole sample, if it can have just one more."""
+    values = sorted(set(extents(network)[node].values or ()))
+    if len(values) == 2:
+        middle = sum(values) / 2
+        cut, *others = [middle] if isinstance(request, int) else request or [np.nan]
+        if others or not values[0] < cut <= values[1]:
+            raise InvalidInputError(
+                "it is either {low:.12g} or {high:.12g}, so it takes one cut between those.",
+                low=values[0],
+                high=values[1],
+            )
+        is_upper = bool(results[0] < middle)
+        chance = infer(network, {}, [node], copula).chance(node, middle, upper=is_upper).value
+        if chance > 0:
+            return Cuts(values=[cut], scores=[-ndtri(chance) if is_upper else ndtri(chance)])
+    raise InvalidInputError(
+        "all {total:,} results of its formula are {value:.12g}. Any other is too rare for tables "
+        "that are counted from a sample.",
+        total=len(results),
+        value=results[0],
+    )
 
 
 def _empirical_marginal(results: Array) -> Empirical:

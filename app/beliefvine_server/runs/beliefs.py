@@ -7,6 +7,7 @@ import numpy as np
 
 from beliefvine.discrete import counting
 from beliefvine.discrete.comparison import continuous_beliefs, total_variation
+from beliefvine.discrete.gates import gate_table
 from beliefvine.discrete.junction_tree import JunctionTree
 from beliefvine.discrete.network import DiscreteNetwork
 from beliefvine.discrete.size import NetworkSize
@@ -54,8 +55,12 @@ class FinishedTables:
                 node: cells.reshape([cuts[each].states for each in (*parents[node], node)])
                 for node, cells in zip(parents, flat, strict=True)
             }
-            tables = {node: counting.counted_table(each) for node, each in counts.items()}
-            self._coverage = {node: counting.coverage(each) for node, each in counts.items()}
+            tables = {}
+            for node, each in counts.items():
+                if (table := gate_table(self._continuous, cuts, node)) is None:
+                    table = counting.counted_table(each)
+                    self._coverage[node] = counting.coverage(each)
+                tables[node] = table
         self.network = DiscreteNetwork(parents, cuts, tables)
 
     @lazy
@@ -68,7 +73,7 @@ class FinishedTables:
             node: NodeStates(
                 states=state_labels(cuts, self.frozen.captions[node].unit),
                 cuts=cuts.in_units,
-                **(vars(self._coverage[node]) if self._coverage else {}),
+                **(vars(self._coverage[node]) if node in self._coverage else {}),
             )
             for node, cuts in self.network.cuts.items()
         }
