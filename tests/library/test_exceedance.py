@@ -136,7 +136,8 @@ def test_what_is_not_resolved_is_left_out_and_said(monkeypatch):
     assert str(curve.reason) in curve.caption
     (trace,) = (chart := curve.chart()).traces
     assert len(stretches(trace.line)) == trace.band.count("Z") == 2
-    assert stretches(trace.line)[-1][-1] == pytest.approx([10 * chart.across.place(5), 930], abs=10)
+    end = 10 * chart.across.place(5), -np.log10(stats.norm.sf(5)) * 1000 / chart.decades
+    assert stretches(trace.line)[-1][-1] == pytest.approx(end, abs=10)
 
 
 def test_marks_and_rules():

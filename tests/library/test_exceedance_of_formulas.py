@@ -56,6 +56,19 @@ def test_a_fixed_loss_is_two_steps():
     assert (np.diff(points, axis=0) == 0).any(axis=1).all()
 
 
+def test_a_chance_that_is_negligible_but_not_impossible_falls_off_the_chart():
+    curve = result("1e9 * (load > strength + 40)").exceedance()
+    assert not (curve.chances[curve.values < 1e9] == 0).any()
+    (points,) = stretches((chart := curve.chart()).traces[0].line)
+    assert (chart.decades, points[-1, 1], curve.reason) == (12, 1000, None)
+
+
+def test_values_near_the_largest_number():
+    curve = result("exp(100 * load)").exceedance()
+    assert np.log(curve.levels[0].value) == pytest.approx(100 * stats.norm.isf(0.1, 3), rel=0.01)
+    assert "1 trillion" in curve._repr_html_()
+
+
 def test_a_count_is_exact_between_its_steps():
     levels = result("(load > 5) + (strength < 7) + fails").exceedance().return_levels
     assert levels["value"][:6].tolist() == [0, 1, 1, 1, 2, 2]

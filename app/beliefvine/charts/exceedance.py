@@ -13,6 +13,7 @@ from beliefvine.numerics.grouping import runs
 from beliefvine.numerics.normal import Array
 
 DECADES = 12
+OFF_THE_CHART = 10.0 ** -(DECADES + 1)
 BAND = 2  # standard errors on either side
 _FEWEST_DECADES = 3
 _ON_THE_FLOOR = 0.01  # in decades
@@ -68,11 +69,11 @@ class ExceedanceChart:
         cls,
         across: Axis,
         values: Array,
-        tails: Mapping[str, tuple[Array, Array]],
+        tails: Mapping[str, Array],
         limits: Sequence[float] = (),
         thresholds: Sequence[float] = (),
     ) -> "ExceedanceChart":
-        """`tails` has the chances at rising `values` and their errors, by role. NaN is left out."""
+        """`tails` has chances and errors (2, values) by role, at rising values. NaN is left out."""
         low, high = across.grid(2)
         margin = 1e-9 * np.abs([low, high])  # for the rounding of logarithms
         is_shown = (values >= low - margin[0]) & (values <= high + margin[1])

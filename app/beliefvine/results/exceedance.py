@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from beliefvine.charts.axis import Axis
-from beliefvine.charts.exceedance import ExceedanceChart
+from beliefvine.charts.exceedance import OFF_THE_CHART, ExceedanceChart
 from beliefvine.charts.rendering import notebook_html
 from beliefvine.messages import Message
 from beliefvine.model.outcomes import ChanceBeyond, Percentile
@@ -103,11 +104,17 @@ class Exceedance(Tabular):
         """It marks these `thresholds`, and the outcome's limits on this side."""
         order = np.argsort(self.values)
         tails = {
-            role: (each.chances[order], each.errors[order])
+            role: each._drawn[:, order]
             for role, each in zip(["before", "after"], self.curves, strict=False)
         }
         limits = limits_of(self.node, upper=self.upper)
         return ExceedanceChart.of(self._axis, self.values[order], tails, limits, thresholds)
+
+    @property
+    def _drawn(self) -> Array:
+        """Chances and errors (2, values). Past the last level, an absent one is off the chart."""
+        is_off = np.isnan(self.chances) & is_past(self.values, self.levels[-1].value, self.upper)
+        return np.where(is_off, [[OFF_THE_CHART], [0]], [self.chances, self.errors])
 
     def levels_in_words(self) -> list[list[str]]:
         """A row for each return period, with the value of each of the `curves`."""
@@ -119,6 +126,7 @@ class Exceedance(Tabular):
         return notebook_html("exceedance", found=self)
 
 
+@np.errstate(over="ignore")
 def _in_words(levels: Sequence[ReturnLevel]) -> list[str]:
     """With any error that shows, or else up to eight digits that tell each from the one before."""
     _, values, errors = np.transpose(levels)
@@ -129,6 +137,11 @@ def _in_words(levels: Sequence[ReturnLevel]) -> list[str]:
         "not resolved" if np.isnan(value) else with_error(value, error, spread=float(spread))
         for (_, value, error), spread in zip(levels, spreads, strict=True)
     ]
+
+
+def is_past(values: Array, quantile: float, upper: bool) -> NDArray[np.bool_]:
+    """Whether the chance beyond each value is at most that of a quantile, by its definition."""
+    return values >= quantile if upper else values < quantile
 
 
 def limits_of(node: Node, *, upper: bool) -> list[float]:

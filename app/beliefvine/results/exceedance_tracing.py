@@ -15,7 +15,7 @@ from beliefvine.network.extents import extents
 from beliefvine.numerals import show, with_unit
 from beliefvine.numerics.grouping import runs
 from beliefvine.numerics.normal import Array
-from beliefvine.results.exceedance import Exceedance, ReturnLevel, limits_of
+from beliefvine.results.exceedance import Exceedance, ReturnLevel, is_past, limits_of
 from beliefvine.results.exceedance_grid import (
     CHANCES,
     NEGLIGIBLE,
@@ -103,6 +103,7 @@ def _monotone(tail: Tail, *, upper: bool) -> Tail:
     return Tail(*np.where(is_absent, np.nan, [least, tail.errors]))
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _quantile_errors(quantiles: Array, values: Array, tail: Tail) -> Array:
     """From the errors of the chances at the quantiles, which are among the `values`."""
     places = np.searchsorted(values, quantiles).clip(max=len(values) - 1)
@@ -128,7 +129,7 @@ def _gaps(
     chances = np.array([1.0, *chances, np.nan] if upper else [np.nan, *chances, 1.0])
     outwards = slice(None, None, 1 if upper else -1)
     is_negligible = np.fmin.accumulate(chances[outwards])[outwards] <= NEGLIGIBLE
-    is_negligible |= values >= furthest if upper else values < furthest
+    is_negligible |= is_past(values, furthest, upper)
     gaps, resolved = [], np.where(np.isnan(chances), np.nan, values)
     for start, stop in runs(np.isnan(chances) & ~is_negligible):
         low, high = (resolved[at] if 0 <= at < len(values) else np.nan for at in (start - 1, stop))
