@@ -14,7 +14,6 @@ from beliefvine.analysis.sensitivity import sensitivity
 from beliefvine.charts.graph import Picture
 from beliefvine.charts.rendering import notebook_html
 from beliefvine.errors import InvalidInputError
-from beliefvine.inference.batch import condition_batch
 from beliefvine.inference.infer import Copula, Inference, sampler
 from beliefvine.lazy import lazy
 from beliefvine.marginals import Distribution
@@ -36,7 +35,7 @@ from beliefvine.results.arguments import (
     as_whole_number,
     pandas_index,
 )
-from beliefvine.results.batch import BatchResult
+from beliefvine.results.batch import BatchResult, batch_of
 from beliefvine.results.condition import ConditionResult, Scope, given_in_words, inference_of
 from beliefvine.results.dependence import RankCorrelations, SensitivityResult
 from beliefvine.results.importance import ImportanceResult
@@ -129,7 +128,8 @@ class BeliefNet:
         """
         ids, asked = self._ids(targets), tuple(as_levels(levels).ravel().tolist())
         given = as_rows(self.model, rows)
-        batch = condition_batch(self.network, given, ids, asked, as_copula(copula))
+        copula, are_named = as_copula(copula), targets is not None
+        batch = batch_of(self.model, self.network, given, ids, asked, copula, are_named=are_named)
         return BatchResult(self.model, batch, asked, self.caption, pandas_index(rows))
 
     def sample(

@@ -5,7 +5,7 @@ formulas, and all other rows, go to `infer` one by one.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -18,10 +18,16 @@ from beliefvine.inference.infer import Copula, Inference, infer
 from beliefvine.marginals.state_values import StateDistribution
 from beliefvine.network.evidence import Evidence
 from beliefvine.network.network import Network
+from beliefvine.numerics.normal import Array
 from beliefvine.progress import tracked
 from beliefvine.values import DEFAULT_LEVELS
 
+# A further number of one target: the level of a quantile, or a threshold with whether the chance is
+# of being above it, and not at most it.
+Further = float | tuple[float, bool]
+
 _FEWEST_TO_SHARE = 8  # rows
+_LEAST_CHANCE = 1e-280  # below which `infer` must tell the impossible from the very rare
 _BAD_EVIDENCE = InvalidInputError, TooManyIntervalsError
 
 
@@ -31,7 +37,14 @@ class Batch:
     NaN stands for what `infer` gives as NaN or None.
     """
 
-    def __init__(self, network: Network, rows: int, targets: Sequence[str], levels: int) -> None:
+    def __init__(
+        self,
+        network: Network,
+        rows: int,
+        targets: Sequence[str],
+        levels: int,
+        further: Mapping[str, Sequence[Further]],
+    ) -> None:
         self.targets = tuple(targets)
         self.columns = {name: column for column, name in enumerate(targets)}
         shape = rows, len(targets)
@@ -39,7 +52,10 @@ class Batch:
         self.quantiles = np.zeros((*shape, levels))  # (rows, targets, levels)
         self.evidence_probability = np.full(rows, np.nan)  # (rows,)
         self.standard_error = np.full(shape, np.nan)  # of a sampled mean
-        self.non_finite = np.zeros(shape, dtype=np.intp)
+        self.samples, self.non_finite = np.zeros((2, *shape), dtype=np.intp)
+        # For each target that has any, (rows, further numbers).
+        self.further = {name: np.zeros((rows, len(own))) for name, own in further.items()}
+        self.further_errors = {name: own + np.nan for name, own in self.further.items()}
         self.probabilities = {  # for each ordinal target, (rows, states)
             name: np.zeros((rows, len(network.states[name])))
             for name in targets
@@ -54,22 +70,26 @@ def condition_batch(
     levels: Sequence[float] = DEFAULT_LEVELS,
     copula: Copula = "normal",
     *,
+    further: Mapping[str, Sequence[Further]] | None = None,
+    limit: Callable[[Inference], Inference] | None = None,
     first_row: int = 1,
 ) -> Batch:
     """The summaries of `targets`, by default all nodes, given each row of evidence.
 
     A row's numbers do not depend on the other rows, but for rounding, so a long batch can be run in
-    slices. A refusal names the first bad `row`, counting from `first_row`.
+    slices. A refusal names the first bad `row`, counting from `first_row`. `limit` chooses the
+    nodes whose rare values are resolved, which by default are all.
     """
     names = network.selected(targets)
     formulas = [name for name in names if name in network.formulas]
-    filler = _Filler(network, rows, names, levels)
+    filler = _Filler(network, rows, names, levels, further or {})
     done = filler.by_vectors() if copula == "normal" else set()
     left = (place for place in range(len(rows)) if formulas or place not in done)
     for same in tracked(_equal_rows(rows, left)):
         missing = formulas if same[0] in done else names
         try:
-            filler.from_inference(same, infer(network, rows[same[0]], missing, copula))
+            inference = infer(network, rows[same[0]], missing, copula)
+            filler.from_inference(same, limit(inference) if limit else inference)
         except _BAD_EVIDENCE as error:
             raise error.within("Row {row:,}: {reason}", row=first_row + same[0]) from None
     return filler.batch
@@ -96,9 +116,10 @@ class _Filler:
         rows: Sequence[Evidence],
         targets: Sequence[str],
         levels: Sequence[float],
+        further: Mapping[str, Sequence[Further]],
     ) -> None:
-        self._network, self._rows, self._levels = network, rows, levels
-        self.batch = Batch(network, len(rows), targets, len(levels))
+        self._network, self._rows, self._levels, self._further = network, rows, levels, further
+        self.batch = Batch(network, len(rows), targets, len(levels), further)
 
     def by_vectors(self) -> set[int]:
         """Fill the columns of probabilistic nodes, for those rows that give untied values only."""
@@ -125,7 +146,12 @@ class _Filler:
                 batch.probabilities[name][places] = inference.probabilities(name)
             if sampling := inference.sampling(name):
                 batch.standard_error[places, column] = sampling.standard_error
+                batch.samples[places, column] = sampling.samples
                 batch.non_finite[places, column] = sampling.non_finite
+            for place, each in enumerate(self._further.get(name, ())):
+                value, error = _further(inference, name, each)
+                batch.further[name][places, place] = value
+                batch.further_errors[name][places, place] = error
 
     def _patterns(self, places: Iterable[int]) -> Iterator[tuple[frozenset[str], list[int]]]:
         """Each set of probabilistic nodes that enough of these rows observe, with their places."""
@@ -152,6 +178,10 @@ class _Filler:
             node, cells = network.index(name), (places, batch.columns[name])
             if name in given:
                 batch.mean[cells], batch.quantiles[cells] = given[name], given[name][:, None]
+                for place, each in enumerate(self._further.get(name, ())):
+                    own = given[name]
+                    found = (own > each[0]) == each[1] if isinstance(each, tuple) else own
+                    batch.further[name][places, place] = found
                 continue
             batch.mean[cells], batch.sd[cells] = conditional.moments(node)
             batch.quantiles[cells] = conditional.quantiles(node, levels)
@@ -162,4 +192,32 @@ class _Filler:
                 valued = StateDistribution(network.state_values[name], chances)
                 batch.mean[cells], batch.sd[cells] = valued.mean, valued.sd
                 batch.quantiles[cells] = valued.quantiles(levels)
-        return places[np.isfinite(batch.quantiles[places]).all(axis=(1, 2))].tolist()
+            for place, each in enumerate(self._further.get(name, ())):
+                batch.further[name][places, place] = self._further_of(conditional, name, each)
+        is_filled = np.isfinite(batch.quantiles[places]).all(axis=(1, 2))
+        for numbers in batch.further.values():
+            is_filled &= np.isfinite(numbers[places]).all(axis=1)
+        return places[is_filled].tolist()
+
+    def _further_of(self, conditional: VectorisedConditional, name: str, wanted: Further) -> Array:
+        """In each row. It is NaN where that row is better left to `infer`."""
+        network, node = self._network, self._network.index(name)
+        if values := network.state_values.get(name):
+            shares = conditional.probabilities(node, network.ordinal(name))
+            if not isinstance(wanted, tuple):
+                return StateDistribution(values, shares).quantiles([wanted])[:, 0]
+            chances = (shares @ (np.greater(values, wanted[0]) == wanted[1])).clip(max=1)
+        elif isinstance(wanted, tuple):
+            chances = conditional.chances(node, wanted[0], upper=wanted[1])
+        else:
+            return conditional.quantiles(node, [wanted])[:, 0]
+        return np.where(chances < _LEAST_CHANCE, np.nan, chances)
+
+
+def _further(inference: Inference, name: str, wanted: Further) -> tuple[float, float]:
+    """The number, and its standard error or NaN."""
+    if isinstance(wanted, tuple):
+        chance = inference.chance(name, wanted[0], upper=wanted[1])
+        return chance.value, np.nan if chance.reason else chance.error or np.nan
+    errors = inference.quantile_errors(name, [wanted])
+    return inference.only(name).quantiles([wanted]).item(), np.nan if errors is None else errors[0]

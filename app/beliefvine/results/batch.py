@@ -1,28 +1,81 @@
 """The result of conditioning on many rows of evidence."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import TypeAdapter
 
-from beliefvine.inference.batch import Batch
-from beliefvine.inference.infer import SAMPLES
+from beliefvine.inference.batch import Batch, Further, condition_batch
+from beliefvine.inference.infer import Copula
+from beliefvine.inference.posterior import Sampling
+from beliefvine.messages import Message, NodeId
 from beliefvine.model.model import Model
+from beliefvine.model.outcomes import Mean, Percentile, Statistic
 from beliefvine.model.quantities import Node
+from beliefvine.network.evidence import Evidence
+from beliefvine.network.network import Network
 from beliefvine.numerals import percent
 from beliefvine.numerics.normal import Array
 from beliefvine.results.condition import NotATargetError
+from beliefvine.results.figures import Figure
+from beliefvine.results.headlines import Headline, kind_of, states_mean
+from beliefvine.results.resolution import Resolution, known
+from beliefvine.results.summaries import Estimate, listed
+from beliefvine.results.summary_table import column_title
 from beliefvine.tabular import Column, Tabular
+
+
+def _chosen(node: Node) -> tuple[Statistic, ...]:
+    return node.outcome.statistics if node.outcome else ()
+
+
+def further_numbers(model: Model, targets: Iterable[str]) -> dict[str, list[Further]]:
+    """What a batch must compute for the chosen statistics of the outcomes among the targets."""
+    return {
+        id: [
+            each.level if isinstance(each, Percentile) else each.threshold(node.states)
+            for each in _chosen(node)
+            if not isinstance(each, Mean)
+        ]
+        for id in targets
+        if _chosen(node := model.by_id[id])
+    }
+
+
+def batch_of(
+    model: Model,
+    network: Network,
+    rows: Sequence[Evidence],
+    targets: Sequence[str],
+    levels: Sequence[float],
+    copula: Copula,
+    *,
+    are_named: bool,
+    first_row: int = 1,
+) -> Batch:
+    """With the outcomes' statistics. Each row resolves the nodes that `condition` would."""
+    return condition_batch(
+        network,
+        rows,
+        targets,
+        levels,
+        copula,
+        further=further_numbers(model, targets),
+        limit=None if are_named else lambda each: Resolution.unnamed(model, each).inference,
+        first_row=first_row,
+    )
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class BatchTarget(Tabular):
     """One target's distribution given each row of evidence. Arrays have the shape (rows,).
 
-    NaN stands for a moment that the tails are too heavy for, and for the standard error of a mean
-    that does not come from a sample.
+    NaN stands for a number that does not exist or is not resolved, and for the standard error of
+    one that does not come from a sample. The mean of a formula that is true or false is its chance.
     """
 
     node: Node
@@ -33,15 +86,24 @@ class BatchTarget(Tabular):
     probabilities: Array | None  # (rows, states), of an ordinal node
     standard_error: Array
     non_finite: NDArray[np.intp]  # results of a formula, which are left out
+    samples: NDArray[np.intp]  # 0 where it is not sampled
+    statistics: Mapping[Statistic, tuple[Array, Array]]  # an outcome's chosen ones, with errors
+    _model: Model
     _index: Any = None
 
     def to_dict(self) -> dict[str, Column]:
         """States that are not named by numbers have only their probabilities."""
-        columns: dict[str, Column] = {}
+        node = self.node
+        columns: dict[str, Column] = {"chance": self.mean} if node.id in self._model.yes_no else {}
+        for statistic, (values, errors) in self.statistics.items():
+            if not isinstance(statistic, Mean):
+                columns[title := column_title(statistic.label(node.unit, node.states))] = values
+                if not np.isnan(errors).all():
+                    columns[f"{title} error"] = errors
         if self.probabilities is not None:
-            titles = (f"= {state}" for state in self.node.states)
+            titles = (f"= {state}" for state in node.states)
             columns |= zip(titles, self.probabilities.T, strict=True)
-            if not self.node.state_values:
+            if not node.state_values:
                 return columns
         columns |= {"mean": self.mean, "sd": self.sd}
         columns |= zip((f"{percent(each)}%" for each in self.levels), self.quantiles.T, strict=True)
@@ -51,27 +113,80 @@ class BatchTarget(Tabular):
             columns["not finite"] = self.non_finite
         return columns
 
-    def records(self, rows: slice = np.s_[:]) -> list[dict[str, Any]]:
+    def records(self) -> list[dict[str, Any]]:
         """Each row's `NodeSummary` as a plain dictionary, which is quicker to make and to write."""
-        parts = (each[rows].tolist() for each in (self.mean, self.sd, self.quantiles))
+        parts = (each.tolist() for each in (self.mean, self.sd, self.quantiles))
         found = [{"mean": m, "sd": sd, "quantiles": q} for m, sd, q in zip(*parts, strict=True)]
+        numbers = [self.mean, self.sd, self.quantiles]
         if self.probabilities is not None:
-            for record, each in zip(found, self.probabilities[rows].tolist(), strict=True):
+            numbers.append(self.probabilities)
+            for record, each in zip(found, self.probabilities.tolist(), strict=True):
                 record["probabilities"] = each
-        errors, non_finite = self.standard_error[rows], self.non_finite[rows]
-        for place in np.flatnonzero(~np.isnan(errors)):
-            found[place]["sampling"] = {
-                "samples": SAMPLES,
-                "standard_error": float(errors[place]),
-                "non_finite": int(non_finite[place]),
-            }
+        for row in np.flatnonzero(self.samples).tolist():
+            found[row]["sampling"] = vars(self._sampling(row))
+        reason = str(self._reason)
+        for row in np.flatnonzero(np.isnan(np.column_stack(numbers)).any(axis=1)).tolist():
+            found[row]["reason"] = reason
         return found
+
+    def figures(self, row: int, spread: float | None = None) -> list[Figure]:
+        """The chosen statistics of an outcome in one row, counted from 0."""
+        return [
+            self._figure(statistic, values[row], errors[row], spread)
+            for statistic, (values, errors) in self.statistics.items()
+        ]
+
+    def headline(self, row: int) -> Headline:
+        """What to state first in one row, if the levels are the default ones."""
+        model, id, error = self._model, self.node.id, float(self.standard_error[row])
+        estimate = Estimate(quantiles=listed(self.quantiles[row]))
+        if self.probabilities is not None:
+            estimate.probabilities = listed(self.probabilities[row])
+        if self.samples[row]:
+            estimate.sampling = self._sampling(row)
+        figures = self.figures(row, estimate.spread)
+        if states_mean(model, id, estimate, self.mean[row]):
+            figures = [self._figure(Mean(), self.mean[row], error, estimate.spread)]
+        return Headline(kind_of(model, id), estimate, figures)
+
+    def _sampling(self, row: int) -> Sampling:
+        error = known(float(self.standard_error[row]))
+        return Sampling(int(self.samples[row]), error, int(self.non_finite[row]))
+
+    def _figure(
+        self, statistic: Statistic, value: float, error: float, spread: float | None
+    ) -> Figure:
+        found = Figure.of(self._model, self.node.id, statistic, float(value), float(error), spread)
+        return replace(found, reason=self._reason) if found.value is None else found
+
+    @property
+    def _reason(self) -> Message:
+        return Message(
+            "A number of {node} does not exist or is not resolved. Condition on this row alone to "
+            "see why.",
+            node=NodeId(self.node.id),
+        )
+
+
+@cache
+def _outcomes() -> TypeAdapter[dict[str, list[Figure]]]:
+    return TypeAdapter(dict[str, list[Figure]])
+
+
+def _statistics(node: Node, batch: Batch) -> dict[Statistic, tuple[Array, Array]]:
+    if not (chosen := _chosen(node)):
+        return {}
+    column = batch.columns[node.id]
+    further = zip(batch.further[node.id].T, batch.further_errors[node.id].T, strict=True)
+    mean = batch.mean[:, column], batch.standard_error[:, column]
+    return {each: mean if isinstance(each, Mean) else next(further) for each in chosen}
 
 
 class BatchResult(Tabular, Mapping[str, BatchTarget]):
     """The targets' distributions given each row of evidence, by node id.
 
-    As a table it has a row for each row of evidence, and columns such as `wear mean`.
+    As a table it has a row for each row of evidence, and columns such as `wear mean`, with
+    those of outcomes first.
     `evidence_probability` is (rows,), with NaN where a row has no interval, state or tied value.
     """
 
@@ -79,7 +194,7 @@ class BatchResult(Tabular, Mapping[str, BatchTarget]):
         self, model: Model, batch: Batch, levels: tuple[float, ...], caption: str, index: Any = None
     ) -> None:
         self.evidence_probability, self._caption = batch.evidence_probability, caption
-        self._index = index
+        self._model, self._index = model, index
         self._targets = {
             id: BatchTarget(
                 model.by_id[id],
@@ -90,6 +205,9 @@ class BatchResult(Tabular, Mapping[str, BatchTarget]):
                 batch.probabilities.get(id),
                 batch.standard_error[:, column],
                 batch.non_finite[:, column],
+                batch.samples[:, column],
+                _statistics(model.by_id[id], batch),
+                model,
                 index,
             )
             for column, id in enumerate(batch.targets)
@@ -109,8 +227,8 @@ class BatchResult(Tabular, Mapping[str, BatchTarget]):
     def to_dict(self) -> dict[str, Column]:
         columns = {
             f"{id} {title}": column
-            for id, target in self.items()
-            for title, column in target.to_dict().items()
+            for id in self._model.outcomes_first(self)
+            for title, column in self[id].to_dict().items()
         }
         return columns | {"evidence probability": self.evidence_probability}
 
@@ -119,9 +237,14 @@ class BatchResult(Tabular, Mapping[str, BatchTarget]):
         return self._caption
 
     def records(self) -> list[dict[str, Any]]:
-        """For each row, its `evidence_probability` and its `nodes`, as in the REST API."""
+        """For each row, its `evidence_probability`, `nodes` and any `outcomes`, as in the API."""
         targets = (each.records() for each in self.values())
-        return [
+        found = [
             {"evidence_probability": probability, "nodes": dict(zip(self, row, strict=True))}
             for probability, *row in zip(self.evidence_probability.tolist(), *targets, strict=True)
         ]
+        if outcomes := [id for id in self if self[id].statistics]:
+            for row, record in enumerate(found):
+                stated = {id: self[id].figures(row) for id in outcomes}
+                record["outcomes"] = _outcomes().dump_python(stated, mode="json")
+        return found

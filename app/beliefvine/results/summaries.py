@@ -8,9 +8,10 @@ import numpy as np
 from pydantic import Field
 from pydantic.fields import FieldInfo
 
+from beliefvine.inference.posterior import Sampling
 from beliefvine.messages import Message
 from beliefvine.numerics.normal import Array
-from beliefvine.results.resolution import Resolution, known
+from beliefvine.results.resolution import Resolution
 
 
 def if_any(description: str) -> FieldInfo:
@@ -21,15 +22,6 @@ def if_any(description: str) -> FieldInfo:
 
 def _is_absent(value: object) -> bool:
     return value is None or value == {}
-
-
-@dataclass(frozen=True)
-class SampleAccuracy:
-    """The accuracy of a result that is estimated from a sample."""
-
-    samples: int
-    standard_error: Annotated[float | None, Field(description="Of the mean, and null if that is")]
-    non_finite: Annotated[int, Field(description="The results that are left out")]
 
 
 @dataclass(slots=True, kw_only=True)
@@ -46,7 +38,7 @@ class Estimate:
         ),
     ]
     probabilities: Annotated[list[float | None] | None, if_any("Of an ordinal node")] = None
-    sampling: Annotated[SampleAccuracy | None, if_any("If it comes from a sample")] = None
+    sampling: Annotated[Sampling | None, if_any("If it comes from a sample")] = None
     quantile_errors: Annotated[
         list[float | None] | None, if_any("The standard errors of sampled `quantiles`")
     ] = None
@@ -123,8 +115,7 @@ def _complete(
         if node in states:
             each.probabilities = listed(own.probabilities(node))
         if sampling := own.sampling(node):
-            error = known(sampling.standard_error)
-            each.sampling = SampleAccuracy(sampling.samples, error, sampling.non_finite)
+            each.sampling = sampling
             if (errors := own.quantile_errors(node, levels)) is not None:
                 each.quantile_errors = listed(errors)
             if node in states and (errors := own.probability_errors(node)) is not None:

@@ -15,6 +15,7 @@ from beliefvine_server.inquiries import basis_of
 
 MOST_ROWS = 10_000
 MOST_NUMBERS = 2 * 10**7
+_NUMBERS_IN_FIGURE = 10  # as many as take its room, with its words
 
 
 def check_size(net: BeliefNet, rows: int, targets: Sequence[str], levels: int) -> None:
@@ -23,6 +24,8 @@ def check_size(net: BeliefNet, rows: int, targets: Sequence[str], levels: int) -
             "The batch has {rows:,} rows, and the limit is {most:,}.", rows=rows, most=MOST_ROWS
         )
     numbers = rows * sum(2 + levels + len(net.network.states.get(id, ())) for id in set(targets))
+    chosen = (each.statistics for id, each in net.model.outcomes.items() if id in targets)
+    numbers += rows * _NUMBERS_IN_FIGURE * sum(map(len, chosen))
     if numbers > MOST_NUMBERS:
         raise TooLargeError(
             "The answer would hold {numbers:,} numbers, and the limit is {most:,}. Ask for fewer "
@@ -36,7 +39,9 @@ def as_json(net: BeliefNet, request: BatchRequest) -> bytes:
     """A `BatchResult`, written without an object for each of its many summaries."""
     targets = net.nodes if request.targets is None else request.targets
     check_size(net, len(request.rows), targets, len(request.levels))
-    found = net.condition_batch(request.rows, targets, levels=request.levels, copula=request.copula)
+    found = net.condition_batch(
+        request.rows, request.targets, levels=request.levels, copula=request.copula
+    )
     return to_json({"results": found.records(), **basis_of(net)}, inf_nan_mode="null")
 
 

@@ -138,7 +138,7 @@ def predict(request: Request, access: AsMember, file: UploadFile, form: Form) ->
         "analysis/predictions.html",
         found=found,
         cases=[cells for _, cells in islice(found.table.cells.rows(), _PREVIEWED_ROWS)],
-        predicted=[target.records(_PREVIEWED_ROWS) for target in found.targets],
+        predicted=[target.headlines(_PREVIEWED_ROWS) for target in found.targets],
         source=asked.source,
         source_name=source_names(access).get(asked.source, asked.source),
         digest=service.digest(net),

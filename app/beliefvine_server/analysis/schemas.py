@@ -170,6 +170,9 @@ class BatchRequest(Value):
 
 class RowResult(BaseModel):
     evidence_probability: float | None
+    outcomes: Annotated[
+        dict[str, list[Figure]], if_any("Of the targets for which statistics were chosen")
+    ] = Field(default={})
     nodes: dict[str, NodeSummary]
 
 

@@ -74,8 +74,14 @@ def _arrays(batches: Iterable[Batch]) -> dict[str, Any]:
     """
     arrays = {}
     for place, batch in enumerate(batches):
-        states = {f"states {batch.columns[id]}": each for id, each in batch.probabilities.items()}
-        for name, array in (vars(batch) | states).items():
+        parts = {"states": batch.probabilities}
+        parts |= {"further": batch.further, "further errors": batch.further_errors}
+        by_target = {
+            f"{kind} {batch.columns[id]}": each
+            for kind in parts
+            for id, each in parts[kind].items()
+        }
+        for name, array in (vars(batch) | by_target).items():
             if isinstance(array, np.ndarray):
                 arrays[f"{place} {name}"] = array
     return arrays

@@ -64,6 +64,11 @@ class VectorisedConditional:
         """The probabilities of its states in each row: (rows, states)."""
         return cell_chances(self._normals(node, self._centres(node)).tail, marginal.cuts)
 
+    def chances(self, node: int, threshold: float, *, upper: bool) -> Array:
+        """`P(X > threshold)`, or else `P(X <= threshold)`, in each row."""
+        score = self._network.marginals[node].score(np.array([threshold]))
+        return self._normals(node, self._centres(node)).tail(score, upper=upper)[:, 0]
+
     def moments(self, node: int) -> Array:
         """Its mean and standard deviation in each row: (2, rows).
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from beliefvine.belief_net import BeliefNet
 from beliefvine.errors import RefusalError
-from beliefvine.inference.batch import Batch, condition_batch
+from beliefvine.inference.batch import Batch
 from beliefvine.inference.infer import Copula
 from beliefvine.io.tables.evidence_table import EvidenceTable
 from beliefvine.model.model import Model
@@ -16,7 +16,8 @@ from beliefvine.model.quantities import Node
 from beliefvine.network.evidence import Interval, Measurement
 from beliefvine.numerics.normal import Array
 from beliefvine.progress import tracked
-from beliefvine.results.batch import BatchResult, BatchTarget
+from beliefvine.results.batch import BatchResult, BatchTarget, batch_of, further_numbers
+from beliefvine.results.headlines import Headline
 from beliefvine.values import DEFAULT_LEVELS
 
 
@@ -32,10 +33,10 @@ class Prediction:
     def node(self) -> Node:
         return self.result.node
 
-    def records(self, rows: int) -> list[dict[str, Any] | None]:
-        """The summaries of the first rows, with None where the target is given."""
-        found = self.result.records(slice(rows))
-        return [None if given else each for each, given in zip(found, self.is_given, strict=False)]
+    def headlines(self, rows: int) -> list[Headline | None]:
+        """Those of the first rows, with None where the target is given."""
+        first = enumerate(self.is_given[:rows])
+        return [None if is_given else self.result.headline(row) for row, is_given in first]
 
     def columns(self) -> Iterator[tuple[str, list[Any]]]:
         if self.actual is not None:
@@ -61,11 +62,10 @@ class Predictions:
 
 
 def predicted_nodes(model: Model, table: EvidenceTable, targets: Sequence[str]) -> list[str]:
-    """The targets or, without any, the nodes that some row leaves open."""
+    """The targets or, without any, the nodes that some row leaves open. Outcomes come first."""
     model.check_ids(targets)
-    return list(dict.fromkeys(targets)) or [
-        id for id in model.by_id if any(id not in row for row in table.rows)
-    ]
+    left_open = (id for id in model.by_id if any(id not in row for row in table.rows))
+    return model.outcomes_first(dict.fromkeys(targets) or left_open)
 
 
 class Predictor:
@@ -78,7 +78,7 @@ class Predictor:
         self, net: BeliefNet, table: EvidenceTable, targets: Sequence[str], copula: Copula
     ) -> None:
         self._net, self._table, self._copula = net, table, copula
-        self._names = predicted_nodes(net.model, table, targets)
+        self._names, self._are_named = predicted_nodes(net.model, table, targets), bool(targets)
         self._held_out = held_out = [id for id in dict.fromkeys(targets) if id in table.columns]
         # A formula's exact value can be no evidence, so it serves only as the actual value.
         self._rows = [
@@ -104,11 +104,14 @@ class Predictor:
         cells = self._table.cells
         try:
             return [
-                condition_batch(
+                batch_of(
+                    self._net.model,
                     self._net.network,
                     [{id: row[id] for id in row if id != left_out} for row in self._rows[rows]],
                     targets,
-                    copula=self._copula,
+                    DEFAULT_LEVELS,
+                    self._copula,
+                    are_named=self._are_named,
                     first_row=rows.start + 1,
                 )
                 for targets, left_out in tracked(self._queries)
@@ -128,7 +131,10 @@ class Predictor:
     def blank_batches(self) -> list[Batch]:
         """With room for all rows, to be filled from slices."""
         network, rows, levels = self._net.network, len(self._rows), len(DEFAULT_LEVELS)
-        return [Batch(network, rows, targets, levels) for targets, _ in self._queries]
+        return [
+            Batch(network, rows, targets, levels, further_numbers(self._net.model, targets))
+            for targets, _ in self._queries
+        ]
 
     def predictions(self, batches: Sequence[Batch]) -> Predictions:
         results = [BatchResult(self._net.model, each, DEFAULT_LEVELS, "") for each in batches]
