@@ -2,6 +2,7 @@
 
 import io
 import json
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -10,6 +11,10 @@ from scipy.integrate import simpson
 from scipy.stats import gamma, norm, truncnorm
 
 import beliefvine
+from beliefvine.inference.monte_carlo import given
+from beliefvine_server.runs import sample
+from beliefvine_server.runs.schemas import SampleRequest
+from beliefvine_server.settings import Settings
 from tests.frank import theta
 from tests.networks import rho
 from tests.servers import ok, refused
@@ -186,3 +191,25 @@ def test_evidence_that_no_case_fits_is_refused_before_it_is_queued(analyst, evid
         detail = refused(analyst.api.post(f"{model}/{path}", json={"evidence": evidence, **more}))
         assert f"'{next(iter(evidence))}'" in detail
     assert ok(analyst.api.get(f"{model}/jobs")) == []
+
+
+def test_a_job_solves_its_evidence_once_a_start_and_resumes_with_the_same_rows(load):
+    evidence = {"fails": 1, "sag": {"value": 4, "sd": 1}}
+    request = SampleRequest(kind="sample", size=400_000, evidence=evidence)
+    with patch.object(given, "integrate", wraps=given.integrate) as solve:
+        frozen, chunks = sample.plan(load(NODES).network, request, Settings())
+        *_, last = map(sample.work(request.plain(), frozen), range(chunks))
+    assert solve.call_count == 2 < chunks
+    assert sample.work(request.plain(), frozen)(chunks - 1) == last
+
+
+def test_sampling_noise_is_not_a_reason_to_discuss(analyst):
+    model = analyst.model("panel")
+
+    def questions(sleep):
+        inquiry = {"target": "alertness", "evidence": {"sleep": sleep}}
+        return {
+            each["question"] for each in ok(analyst.api.post(f"{model}/discussion", json=inquiry))
+        }
+
+    assert questions({"value": 5, "sd": 0.5}) == questions(5)

@@ -30,7 +30,7 @@ from beliefvine.values import DEFAULT_LEVELS
 
 _LEAST_WEIGHT = 1e-3  # relative to the largest
 _LEAST_SWING = 1e-4  # relative to the span of the pool's result
-_LEAST_ERRORS = 3  # standard errors of the difference between two means
+_LEAST_ERRORS = 3  # standard errors of the difference between two results
 _PLACEHOLDER = Normal(mean=0, sd=1)  # for a marginal that cannot affect the result
 
 _Answers = tuple[Gap, set[Distribution | float]]
@@ -52,6 +52,7 @@ class Disagreement:
 
 class _Result(NamedTuple):
     numbers: Array  # the quantiles or probabilities
+    errors: Array | None  # of those, if they come from a sample
     mean: float = 0.0
     error: float = 0.0  # of the mean
     reason: Message | None = None  # why the mean is NaN
@@ -77,7 +78,7 @@ def rank_disagreements(
     the trials, and by default reports them as one task.
 
     Quantiles say nothing of a yes/no formula, nor of one whose quantiles are all equal, such as a
-    rare loss. Those go by their mean, and a swing within its sampling error does not count.
+    rare loss. Those go by their mean. A swing within the sampling error does not count.
     """
     span = np.ptp(_result(pooled, evidence, target, with_mean=False).numbers)
     by_mean = target in pooled.formulas and (target in yes_no(pooled) or not span)
@@ -112,28 +113,37 @@ def rank_disagreements(
     for question, own in results.items():
         numbers = [each.numbers for each in own]
         lowest, highest, means = np.min(numbers, 0), np.max(numbers, 0), None
-        swing, negligible = float((highest - lowest).max()), _LEAST_SWING * float(span)
+        swing = float((highest - lowest).max())
+        counts = any(highest - lowest > np.fmax(_noise(own), _LEAST_SWING * span))
         if by_mean:
             low, high = (pick(own, key=lambda each: each.centre) for pick in (min, max))
             means, swing = (low.mean, high.mean), high.centre - low.centre
             noise = _LEAST_ERRORS * np.hypot(low.error, high.error)
-            negligible = max(noise, _LEAST_SWING * abs(high.centre))
+            counts = swing > max(noise, _LEAST_SWING * abs(high.centre))
         ruled_out = len(answers[question]) - len(own)
-        if swing > negligible or ruled_out:
+        if counts or ruled_out:
             found.append(Disagreement(question, lowest, highest, means, swing, ruled_out))
     return sorted(found, key=lambda each: -each.swing)
+
+
+def _noise(results: list[_Result]) -> Array | float:
+    """How far the quantiles or probabilities of two of these results can differ by chance."""
+    errors = [each.errors for each in results if each.errors is not None]
+    return _LEAST_ERRORS * np.sqrt(2) * np.fmax.reduce(errors) if errors else 0.0
 
 
 def _result(network: Network, evidence: Evidence, target: str, *, with_mean: bool) -> _Result:
     inference = infer(network, evidence, [target])
     if target in network.states:
-        return _Result(np.nan_to_num(inference.probabilities(target)))  # too rare to matter
+        probabilities = np.nan_to_num(inference.probabilities(target))  # too rare to matter
+        return _Result(probabilities, inference.probability_errors(target))
     quantiles = inference.quantiles(DEFAULT_LEVELS)[0]
+    errors = inference.quantile_errors(target, DEFAULT_LEVELS)
     if not with_mean:
-        return _Result(quantiles)
+        return _Result(quantiles, errors)
     mean, sampling = float(inference.moments()[0, 0]), inference.sampling(target)
     reason = inference.why_absent(target) if np.isnan(mean) else None
-    return _Result(quantiles, mean, (sampling and sampling.standard_error) or 0.0, reason)
+    return _Result(quantiles, errors, mean, (sampling and sampling.standard_error) or 0.0, reason)
 
 
 def _with_weight(pool: Pool, shares: Array) -> list[Interview]:
