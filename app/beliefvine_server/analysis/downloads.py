@@ -8,6 +8,7 @@ from fastapi import Response
 from beliefvine.charts.rendering import style_sheet
 from beliefvine.errors import InvalidInputError
 from beliefvine.model.model import Model
+from beliefvine.model.outcomes import Outcome
 from beliefvine.model.quantities import Node
 from beliefvine.protocol.source import Source
 from beliefvine.results.condition import given_in_words
@@ -42,13 +43,23 @@ def _charted(access: Access, source: Source, form: Fields) -> Explorer:
     return explorer
 
 
+def _chances(explorer: Explorer) -> dict[str, Figure]:
+    """Those of a yes/no formula, which has them in place of a curve."""
+    id, results = explorer.selected.id, {"Before": explorer.focus.before}
+    if explorer.evidence:
+        results["Given the evidence"] = explorer.focus
+    return {when: each[id].figures(Outcome())[0] for when, each in results.items()}
+
+
 @router.get("/chart.svg")
 def chart_picture(
     access: OwnModel, form: Form, source: Source = Source.TEAM, chart: Chart = "density"
 ) -> Response:
     explorer, attribution = _charted(access, source, form), Attribution.of(access, source)
     drawn: dict[str, object]
-    if chart == "exceedance":
+    if not explorer.has_curve:
+        drawn = {"chances": _chances(explorer)}
+    elif chart == "exceedance":
         found = (tail := selected_tail(explorer, form)).curve()
         drawn = {"found": found, "geometry": found.chart(tail.thresholds)}
     else:
@@ -67,6 +78,12 @@ def chart_numbers(
     explorer = _charted(access, source, form)
     net, node = explorer.net, explorer.selected
     remark = given_in_words(net.model, explorer.evidence)
+    if not explorer.has_curve:
+        chances = [
+            [when, f.value, f.error, str(f.reason or "")] for when, f in _chances(explorer).items()
+        ]
+        header = [node.id, "chance", "standard error", "problem"]
+        return table_file(access, net, [header, *chances], "", subject=node.title, remark=remark)
     if chart == "exceedance":
         found = selected_tail(explorer, form).curve()
         remark = f"{remark} {found.remark}"
