@@ -9,10 +9,11 @@ from bs4 import BeautifulSoup
 from scipy import stats
 
 import beliefvine
+from beliefvine import Node
 from beliefvine.numerals import read_number
 from beliefvine_server.analysis.pace import Pace
 from beliefvine_server.jobs.deadline import TooSlowError, within_seconds
-from tests.fault_trees import BREACH, FLOOD, dike, normal, redundant_pairs
+from tests.fault_trees import BREACH, FLOOD, dike, normal
 from tests.servers import ok, refused
 
 
@@ -118,12 +119,13 @@ def test_the_chart_of_a_yes_no_formula_is_its_chances(analyst):
 
 
 def test_work_stops_when_its_caller_hangs_up_and_does_not_count_as_done():
-    net, hung_up = beliefvine.load(redundant_pairs(2, 1e-4)), Event()
+    net = beliefvine.build([Node("x", stats.norm()), Node("far", formula="x > 6")])
+    hung_up = Event()
     hung_up.set()
     with (
         pytest.raises(TooSlowError),
         within_seconds(60, hung_up),
-        Pace(["g2"]).resolving(net, {}, ["g2"]) as result,
+        Pace(["far"]).resolving(net, {}, ["far"]) as result,
     ):
         result.headlines()
-    assert "g2" in Pace(()).condition(net, {}).pending
+    assert "far" in Pace(()).condition(net, {}).pending
