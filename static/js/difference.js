@@ -10,7 +10,7 @@ startGraph(async ({ key }) => {
 
 // The page comes with its quick numbers. Once any is pending, redraws wait for the rare ones too.
 onRedraw(() => {
-  if (headers["Beliefvine-Resolve"] || !document.querySelector("[data-pending]")) return;
-  headers["Beliefvine-Resolve"] = "true";
+  if (headers["Beliefvine-Wait"] || !document.querySelector("[data-pending]")) return;
+  headers["Beliefvine-Wait"] = "true";
   go();
 });

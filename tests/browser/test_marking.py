@@ -51,8 +51,10 @@ def test_a_difference_leads_with_the_outcomes_and_rare_numbers_follow(open_page,
     for phone in (False, True):
         page = open_page(analyst, phone=phone)
         page.goto(f"{analyst.site.url}{model}/difference?since=1")
-        expect(page.locator(".outcome", has_text="Ruin")).to_contain_text("Higher")
-        expect(page.locator(".outcome", has_text="Safety margin")).to_contain_text("The same")
+        expect(page.locator(".outcome-change", has_text="Ruin")).to_contain_text("Higher")
+        expect(page.locator(".outcome-change", has_text="Safety margin")).to_contain_text(
+            "The same"
+        )
         expect(page.locator("#outcomes")).not_to_contain_text("pending")
         page.locator("#outcomes").get_by_role("button", name="Ruin").click()
         expect(page.locator("#effect")).to_contain_text("Chance")

@@ -132,7 +132,7 @@ def test_rare_numbers_follow_on_the_page_and_come_at_once_in_the_api(analyst):
     analyst.version(model)
     ok(analyst.edit("PATCH", model, "/nodes/ruin", formula="load > 10", outcome={}))
     for resolves in (False, True):
-        headers = {"Beliefvine-Resolve": str(resolves)}
+        headers = {"Beliefvine-Wait": str(resolves)}
         page = ok(analyst.pages.get(f"{model}/difference?since=1", headers=headers)).text
         assert ("data-pending" in page, "Lower" in page) == (not resolves, resolves)
     expected = near(norm.sf(6), norm.sf(7), rel=0.05)

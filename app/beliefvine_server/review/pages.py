@@ -116,7 +116,7 @@ def difference(
     node: str = "",
     source: Source | None = None,
     in_view: InView = "",
-    resolves: Annotated[bool, Header(alias="Beliefvine-Resolve")] = False,
+    resolves: Annotated[bool, Header(alias="Beliefvine-Wait")] = False,
 ) -> Response:
     before = access.at(since)
     source = source or opening_source(access if access.version else before)
