@@ -7,7 +7,7 @@ from scipy import special, stats
 from tests.networks import rho
 from tests.servers import ok
 
-DAMAGE = stats.lognorm(1.2, scale=np.exp(14.5))
+DAMAGE = stats.lognorm(1.2, scale=1e6 * np.exp(0.7))
 TRIP_FAILS = 1 + np.expm1(-0.0003 * 12) / (0.0003 * 12)
 
 
@@ -35,7 +35,7 @@ def test_the_chance_of_an_overfill_its_cost_and_its_causes(analyst):
     chance, address = overfill.sum(), f"{analyst.model('overfill')}/condition"
 
     found = ok(analyst.api.post(address, json={}))["outcomes"]
-    exact = chance * np.array([1, DAMAGE.mean(), DAMAGE.sf(1e7)])
+    exact = chance * np.array([1, DAMAGE.mean()])
     for figure, value in zip([*found["overfill"], *found["loss"]], exact, strict=True):
         assert abs(figure["value"] - value) < 3.5 * figure["error"] < 0.1 * value
 

@@ -1,4 +1,4 @@
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
@@ -70,3 +70,9 @@ def test_an_arrow_finds_the_gap_between_two_boxes():
     nodes[-1]["parents"] = [{"id": "a"}]
     (arrow,) = Picture.of(read_network({"nodes": nodes}, Limits()), {}).arrows
     assert abs(arrow.middle[1]) < 20
+
+
+def test_a_log_axis_that_skips_decades_has_no_ticks_within_one():
+    ticks = Axis(7e4, 5.7e7, is_log=True).ticks(30)
+    assert ticks
+    assert all(b.place - a.place > 30 for a, b in pairwise(ticks))

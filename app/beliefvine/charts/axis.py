@@ -62,7 +62,7 @@ class Axis:
         if self.is_log and self.high > 8 * self.low:
             first, last = math.floor(math.log10(self.low)), math.ceil(math.log10(self.high))
             decades = range(first, last + 1, math.ceil((last - first - 1) / most) or 1)
-            for multiples in ((1, 2, 5), (1, 3), (1,)):
+            for multiples in ((1, 2, 5), (1, 3), (1,)) if decades.step == 1 else [(1,)]:
                 values = [m * 10.0**d for d in decades for m in multiples]
                 values = [value for value in values if self.low <= value <= self.high]
                 if len(values) <= most:
