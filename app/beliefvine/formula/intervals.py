@@ -14,13 +14,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from beliefvine.formula import rounding
 from beliefvine.formula.formula import Formula
 from beliefvine.formula.operations import FUNCTIONS, OPERATORS, Function
 from beliefvine.formula.program import Apply, Instruction, Position, State
 from beliefvine.formula.rounding import Inexact
-from beliefvine.numerics.normal import Array
 
 _MOST_VALUES = 64
 _MOST_COMBINATIONS = 4096
@@ -127,9 +127,9 @@ def extent_of(
                 return _Span.of(inputs[node], node in state_values)
             case str(node):
                 return _Span.of(inputs[node], Inexact.given(np.empty(0)).roundings)
-            case float():
+            case _:
+                assert isinstance(instruction, float)
                 return _Span.of(Extent.of([instruction]), Inexact.literal(instruction).roundings)
-        return _Span.of(Extent(), 0)
 
     program, stack = formula.program, list[_Span]()
     with np.errstate(all="ignore"):
@@ -245,11 +245,9 @@ def _span(results: Inexact, is_listed: bool, is_whole: bool) -> _Span:
     return span if len(distinct) <= _MOST_VALUES else span.hull
 
 
-def _taken(points: Inexact, places: Sequence[int | np.intp] | Array | int) -> Inexact:
-    value, roundings, absolute = points
-    return Inexact(
-        value.take(places), roundings, None if absolute is None else absolute.take(places)
-    )
+def _taken(points: Inexact, places: ArrayLike) -> Inexact:
+    (value, roundings, absolute), at = points, np.asarray(places, dtype=np.intp)
+    return Inexact(value[at], roundings, None if absolute is None else absolute[at])
 
 
 def _count(points: Iterable[Inexact]) -> int:
