@@ -187,7 +187,7 @@ def probability(value: float | None, error: float | None = None) -> str:
     """
     if value is None or math.isnan(value):
         return "not resolved"
-    if 0.9999 < value < 1:
+    if value > 0.9999 and (value < 1 or error):
         return "over 99.99%"
     if not (error and 0 < value <= 0.99 and _matters(error, value, 3)):
         error = None
@@ -239,7 +239,8 @@ def with_error(value: float | None, error: float | None, *, spread: float | None
     if value is None or not error or not _matters(error, value, most):
         return show(value, spread=spread)
     error = float(f"{error:.1g}")
-    return f"{_to_place(value, _order(error))} ± {show(error)}"
+    text, order = _to_place(value, _order(error)), _order(error)
+    return f"{text} ± {f'{error:.{-order}f}' if order < 0 and 'e' not in text else show(error)}"
 
 
 def _order(number: float) -> int:

@@ -58,6 +58,18 @@ def test_the_api_gives_outcomes_and_rare_chances_with_their_errors(analyst, mode
     assert chance["value"] == pytest.approx(norm.sf(4), rel=0.05)
 
 
+def test_a_chance_that_is_not_resolved_is_null_with_its_reason(analyst):
+    never = {"id": "never", "formula": "load * load - load * load > 1", "outcome": {}}
+    model = analyst.model({"nodes": [NETWORK["nodes"][0], never]})
+    found = ok(analyst.api.post(f"{model}/condition", json={"thresholds": {"never": 0}}))
+    (chance,) = found["outcomes"]["never"]
+    assert found["chance_above"] == found["chance_errors"] == {"never": None}
+    assert (chance["value"], chance["error"], found["nodes"]["never"]["mean"]) == (None,) * 3
+    assert "'never'" in found["chance_reasons"]["never"]
+    assert chance["reason"] == found["nodes"]["never"]["reason"]
+    assert "not resolved" in ok(analyst.api.get(f"{analyst.version(model)}/report")).text
+
+
 def test_an_answer_without_formulas_or_outcomes_has_nothing_added(analyst):
     model = analyst.model({"nodes": NETWORK["nodes"][:2]})
     found = ok(analyst.api.post(f"{model}/condition", json={"evidence": {"load": 4}}))

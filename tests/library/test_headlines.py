@@ -76,7 +76,7 @@ def test_tables_and_notebooks_lead_with_outcomes(beam):
     rows = BeautifulSoup(result._repr_html_(), "html.parser").select("table.nodes > tbody > tr")
     words = {row.th.bdi.text: " ".join(row.select("td")[-1].text.split()) for row in rows}
     assert list(words) == list(table.index)
-    assert words["load"].startswith("P80 3.84 kN Chance above 6 kN 0.135% (about 1 in 740)")
+    assert words["load"].startswith("P80 3.84 kN Chance above 6 kN: 0.135% (about 1 in 740)")
     assert words["cracks"].startswith("Chance 3.3")
 
 

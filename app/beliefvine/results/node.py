@@ -29,8 +29,8 @@ class NodeResult(Tabular):
     """One node's distribution given the evidence.
 
     An ordinal node's states count as the numbers that name them, or else from 0. A formula's
-    numbers come from a sample, as do all nodes' once a formula is observed: see `sampling`.
-    A number that does not exist, or is not resolved, is NaN: see `why_absent`.
+    numbers come from a sample, as do those that a measurement or an observed formula bears on: see
+    `sampling`. A number that does not exist, or is not resolved, is NaN: see `why_absent`.
     """
 
     def __init__(self, whole: "ConditionResult", node: str) -> None:
