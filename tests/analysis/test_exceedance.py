@@ -112,3 +112,20 @@ def test_other_nodes_and_views_keep_their_charts(analyst, query):
     )
     assert bool(shown.select("#exceedance")) == query.startswith("view")
     assert not shown.select("path.exceedance")
+
+
+def test_a_rare_loss_opens_on_its_curve_which_follows_the_page(analyst):
+    loss = {"id": "loss", "formula": "1e6 * (a > 5)"}
+    model = analyst.model({"nodes": [{"id": "a", "marginal": STANDARD}, loss]})
+    first = page(analyst.pages.get(f"{model}/explore?node=loss"))
+    assert first.select_one("#exceedance")["data-pending"] == "loss"
+    assert not first.select(".exceedance")
+
+    headers = {"Beliefvine-Resolve": "loss", "Beliefvine-Region": "sidebar"}
+    then = page(analyst.pages.get(f"{model}/explore?node=loss", headers=headers))
+    assert not then.select("#exceedance[data-pending], #return-levels[data-pending]")
+    values = [cell.text for cell in then.select("#return-levels td")]
+    assert values == ["0"] * 6 + ["1\u202f000\u202f000"] * 6
+    assert not page(analyst.pages.get(f"{model}/explore?node=loss&chart=density")).select(
+        "#exceedance"
+    )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from beliefvine.charts.axis import Axis, Tick
-from beliefvine.numerals import in_words
+from beliefvine.numerals import in_words, show
 from beliefvine.numerics.grouping import runs
 from beliefvine.numerics.normal import Array
 
@@ -55,6 +55,11 @@ class Mark(NamedTuple):
     place: float
     value: float
     is_limit: bool  # of the outcome. Otherwise it is a threshold that was asked about
+
+    @property
+    def label(self) -> str:
+        """The value with all its digits, which are grouped if it is a whole number."""
+        return show(self.value, 1 if self.value % 1 == 0 and abs(self.value) < 1e9 else 12)
 
 
 @dataclass(frozen=True)

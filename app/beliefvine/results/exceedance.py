@@ -114,7 +114,7 @@ class Exceedance(Tabular):
     def _drawn(self) -> Array:
         """Chances and errors (2, values). Past the last level, an absent one is off the chart."""
         is_off = np.isnan(self.chances) & is_past(self.values, self.levels[-1].value, self.upper)
-        return np.where(is_off, [[OFF_THE_CHART], [0]], [self.chances, self.errors])
+        return np.where(is_off, [[OFF_THE_CHART], [0.0]], [self.chances, self.errors])
 
     def levels_in_words(self) -> list[list[str]]:
         """A row for each return period, with the value of each of the `curves`."""
