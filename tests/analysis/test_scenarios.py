@@ -104,7 +104,8 @@ def test_a_batch_agrees_with_its_rows(analyst, model):
     results = ok(analyst.api.post(f"{model}/condition/batch", json={"rows": rows}))["results"]
     for row, result in zip(rows, results, strict=True):
         alone = condition(analyst, model, **row)
-        assert result == {name: alone[name] for name in ("evidence_probability", "nodes")}
+        names = {"evidence_probability", "evidence_probability_error", "nodes"} & set(alone)
+        assert result == {name: alone[name] for name in names}
     batch = f"{model}/condition/batch"
     assert "Row 2" in refused(analyst.api.post(batch, json={"rows": [{}, {"alarm": "loud"}]}))
     assert "10,000" in refused(analyst.api.post(batch, json={"rows": [{}] * 10_001}), 413)

@@ -51,6 +51,7 @@ class Batch:
         self.mean, self.sd = np.zeros(shape), np.zeros(shape)
         self.quantiles = np.zeros((*shape, levels))  # (rows, targets, levels)
         self.evidence_probability = np.full(rows, np.nan)  # (rows,)
+        self.evidence_probability_error = np.full(rows, np.nan)
         self.standard_error = np.full(shape, np.nan)  # of a sampled mean
         self.samples, self.non_finite = np.zeros((2, *shape), dtype=np.intp)
         # For each target that has any, (rows, further numbers).
@@ -61,6 +62,9 @@ class Batch:
             for name in targets
             if name in network.states
         }
+        # These hold only where a node is sampled.
+        self.quantile_errors = np.zeros(self.quantiles.shape)
+        self.probability_errors = {name: 0 * own for name, own in self.probabilities.items()}
 
 
 def condition_batch(
@@ -141,6 +145,7 @@ class _Filler:
         batch.quantiles[cells] = summary.quantiles
         if inference.evidence_probability is not None:
             batch.evidence_probability[places] = inference.evidence_probability
+            batch.evidence_probability_error[places] = inference.evidence_probability_error
         for column, name in zip(columns, inference.targets, strict=True):
             if name in batch.probabilities:
                 batch.probabilities[name][places] = inference.probabilities(name)
@@ -148,6 +153,11 @@ class _Filler:
                 batch.standard_error[places, column] = sampling.standard_error
                 batch.samples[places, column] = sampling.samples
                 batch.non_finite[places, column] = sampling.non_finite
+                batch.quantile_errors[places, column] = inference.quantile_errors(
+                    name, self._levels
+                )
+                if name in batch.probabilities:
+                    batch.probability_errors[name][places] = inference.probability_errors(name)
             for place, each in enumerate(self._further.get(name, ())):
                 value, error = _further(inference, name, each)
                 batch.further[name][places, place] = value

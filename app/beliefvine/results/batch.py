@@ -87,6 +87,8 @@ class BatchTarget(Tabular):
     standard_error: Array
     non_finite: NDArray[np.intp]  # results of a formula, which are left out
     samples: NDArray[np.intp]  # 0 where it is not sampled
+    quantile_errors: Array  # as `quantiles`, where it is sampled
+    probability_errors: Array | None  # the same of `probabilities`
     statistics: Mapping[Statistic, tuple[Array, Array]]  # an outcome's chosen ones, with errors
     _model: Model
     _index: Any = None
@@ -124,6 +126,10 @@ class BatchTarget(Tabular):
                 record["probabilities"] = each
         for row in np.flatnonzero(self.samples).tolist():
             found[row]["sampling"] = vars(self._sampling(row))
+            if not self.node.state_values:  # whose quantiles are states, without errors
+                found[row]["quantile_errors"] = self.quantile_errors[row].tolist()
+            if self.probability_errors is not None:
+                found[row]["probability_errors"] = self.probability_errors[row].tolist()
         reason = str(self._reason)
         for row in np.flatnonzero(np.isnan(np.column_stack(numbers)).any(axis=1)).tolist():
             found[row]["reason"] = reason
@@ -194,6 +200,7 @@ class BatchResult(Tabular, Mapping[str, BatchTarget]):
         self, model: Model, batch: Batch, levels: tuple[float, ...], caption: str, index: Any = None
     ) -> None:
         self.evidence_probability, self._caption = batch.evidence_probability, caption
+        self.evidence_probability_error = batch.evidence_probability_error  # NaN unless sampled
         self._model, self._index = model, index
         self._targets = {
             id: BatchTarget(
@@ -206,6 +213,8 @@ class BatchResult(Tabular, Mapping[str, BatchTarget]):
                 batch.standard_error[:, column],
                 batch.non_finite[:, column],
                 batch.samples[:, column],
+                batch.quantile_errors[:, column],
+                batch.probability_errors.get(id),
                 _statistics(model.by_id[id], batch),
                 model,
                 index,
@@ -243,6 +252,8 @@ class BatchResult(Tabular, Mapping[str, BatchTarget]):
             {"evidence_probability": probability, "nodes": dict(zip(self, row, strict=True))}
             for probability, *row in zip(self.evidence_probability.tolist(), *targets, strict=True)
         ]
+        for row in np.flatnonzero(~np.isnan(errors := self.evidence_probability_error)).tolist():
+            found[row]["evidence_probability_error"] = float(errors[row])
         if outcomes := [id for id in self if self[id].statistics]:
             for row, record in enumerate(found):
                 stated = {id: self[id].figures(row) for id in outcomes}

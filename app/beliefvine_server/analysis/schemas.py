@@ -170,6 +170,7 @@ class BatchRequest(Value):
 
 class RowResult(BaseModel):
     evidence_probability: float | None
+    evidence_probability_error: _EvidenceError = None
     outcomes: Annotated[
         dict[str, list[Figure]], if_any("Of the targets for which statistics were chosen")
     ] = Field(default={})

@@ -74,7 +74,7 @@ def _arrays(batches: Iterable[Batch]) -> dict[str, Any]:
     """
     arrays = {}
     for place, batch in enumerate(batches):
-        parts = {"states": batch.probabilities}
+        parts = {"states": batch.probabilities, "state errors": batch.probability_errors}
         parts |= {"further": batch.further, "further errors": batch.further_errors}
         by_target = {
             f"{kind} {batch.columns[id]}": each
