@@ -10,7 +10,7 @@ from scipy import stats
 import beliefvine
 from beliefvine import InvalidInputError, Node
 from beliefvine.analysis import importance as budgeting
-from beliefvine.marginals import Ordinal
+from beliefvine.marginals import Ordinal, StudentT
 from tests.networks import rho
 
 CHANCES = {"power": 2e-3, "a": 3e-4, "b": 1e-3, "c": 1e-4, "d": 2e-5, "idle": 1e-4}
@@ -61,8 +61,10 @@ def exact_measures(node, upkeep=None):
 
 def assert_measures(found, exact):
     for value, error, truth in zip(astuple(found)[:4], astuple(found.errors), exact, strict=True):
-        assert value == pytest.approx(truth, rel=0.08)
-        assert value == pytest.approx(truth, abs=4 * (error or 0), rel=1e-6)
+        if truth is None:
+            assert value is None
+        else:
+            assert abs(value - truth) <= min(0.08 * abs(truth), 4 * error + 1e-6 * abs(truth))
 
 
 @pytest.fixture(scope="module")
@@ -131,7 +133,7 @@ def test_a_state_can_be_the_event_and_a_node_can_protect():
 
 
 def test_an_input_without_a_variance_has_medians_and_no_shift():
-    net = beliefvine.build([Node("x", stats.cauchy()), Node("top", formula="x > 1")])
+    net = beliefvine.build([Node("x", StudentT(df=1, location=0, scale=1)), Node("top", formula="x > 1")])
     found = net.importance("top")["x"]
     assert (found.shift, found.median_before) == (None, pytest.approx(0, abs=1e-6))
     assert found.median_given == pytest.approx(stats.cauchy.isf(0.125), rel=0.03)

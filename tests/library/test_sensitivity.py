@@ -61,7 +61,7 @@ CASES = {
     ),
     "two rare failures at once": (
         net_of("a and b", a=rare(1e-6), b=rare(1e-2)),
-        {"a": 1e-2, "b": 1e-6},
+        {"a": 1e-2, "b": 0.99e-6},
     ),
     "a rare loss beside a common cost": (
         net_of("1000 * a + b", a=rare(1e-6), b=NORMAL),

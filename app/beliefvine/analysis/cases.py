@@ -7,7 +7,6 @@ import numpy as np
 import scipy
 
 from beliefvine.analysis.correlation_ratio import Response
-from beliefvine.analysis.interim import weighted_sample
 from beliefvine.errors import InvalidInputError, TooLargeError
 from beliefvine.inference.infer import RANDOM_SEED, Copula, Inference, sample_of
 from beliefvine.inference.monte_carlo.samples import standardise
@@ -75,7 +74,7 @@ def telling_cases(inference: Inference, causes: Sequence[str], target: str, size
     unusual = 1 - np.unique(results, return_counts=True)[1].max() / len(results)
     if unusual >= _FEWEST_UNUSUAL and standardise(results)[2] > sd / 4:
         return typical
-    sample = weighted_sample(inference, target, names)
+    sample = inference.weighted_sample(target, names)
     results = network.values_of(target, sample.values[-1])
     kept = np.isfinite(results)
     response = Response(results[kept], sample.weights[kept], sample.replicates[kept])

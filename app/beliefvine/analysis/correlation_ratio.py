@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from beliefvine.inference.posterior import Tail
@@ -18,14 +19,15 @@ from beliefvine.numerics.normal import Array, Indices
 Marginal = Callable[[Array, bool], Tail]
 
 _FIRST_CUTS = ndtr(np.arange(-7, 7.1, 1 / 8))
-_MOST_LEVELS, _FEWEST_POINTS, _PASSES = 100, 8, 3
+_MOST_LEVELS, _PASSES = 100, 3
+_FEWEST_POINTS, _FEWEST_WEIGHTED = 4, 24  # of a piece
 _LEAST_RISE = 1 / 48  # for a piece to be split, in the target's standard deviations
 _THIN = 64  # a piece that weighs less than so many ordinary points may lack some of its mass
 _NEGLIGIBLE = 1e-3  # of the ratio
 
 
 class Association(NamedTuple):
-    """How the target moves with one cause. The ratio is NaN if the cause's marginal is."""
+    """How the target moves with one cause."""
 
     rank_correlation: float
     ratio: float
@@ -82,7 +84,8 @@ class Response:
         total, first, second = _whole_and_left(self._moments).T[..., None]
         mean = first / total
         masses = np.where(pieces.is_known, pieces.masses * total, weights)
-        explained = _over((sums - mean * weights) ** 2, masses).sum(axis=1)
+        centred = sums - mean * weights + (masses - weights) * pieces.baselines
+        explained = _over(centred**2, masses).sum(axis=1)
         whole, *left = _over(explained, (second - mean * first).ravel())
         return count * whole - (count - 1) * np.mean(left), np.sqrt((count - 1) * np.var(left))
 
@@ -100,6 +103,7 @@ class _Pieces:
     """Runs of the sorted causes, within each of which the target's mean is nearly constant.
 
     `error` is the share of the variance that may still lie within them, or be due to their masses.
+    Where a mass `is_known` from the marginal, what the sample lacks of it has the `baselines` value.
     """
 
     def __init__(
@@ -113,14 +117,14 @@ class _Pieces:
         cuts = np.searchsorted(weights.cumsum(), _FIRST_CUTS)
         self._cut(np.r_[cuts // _FEWEST_POINTS * _FEWEST_POINTS, 0 : len(causes) : 4096])
         for _ in range(_PASSES):
-            parts = np.minimum(self._rises() // _LEAST_RISE, self.sizes // _FEWEST_POINTS)
+            parts = np.minimum(self._rises() // _LEAST_RISE, self._most_parts())
             if not (split := np.flatnonzero(parts > 1)).size:
                 break
             starts = self._starts
             inner = [starts[k] + self.sizes[k] * np.arange(parts[k]) // parts[k] for k in split]
             self._cut(np.concatenate([starts, *inner]).astype(np.intp))
         is_tied = causes[self._starts] == causes[self._starts + self.sizes - 1]
-        self.error += float(np.sum(self._rises()[~is_tied] ** 2) / 24)
+        self.error += float(np.sum(self._rises()[~is_tied] ** 2) / 16)
 
     def _cut(self, cuts: Indices) -> None:
         """Start a piece at each of these points. A tie at one is a piece by itself."""
@@ -131,16 +135,26 @@ class _Pieces:
         self.sizes = np.diff(self._starts, append=len(causes))
         self.masses = np.add.reduceat(self._weights, self._starts)
         self._totals = np.add.reduceat(self._sums, self._starts)
-        self.is_known, self.error = np.zeros(len(self.sizes), bool), 0.0
+        self.is_known, self.baselines = np.zeros(len(self.sizes), bool), np.zeros(len(self.sizes))
+        self.error = 0.0
         is_thin = self.masses < _THIN * self._weights.max()
         explained = _over(self._totals**2, self.masses)
         if self._marginal and explained[is_thin].sum() > _NEGLIGIBLE * explained.sum():
-            masses, errors = self._masses_by(self._marginal)
-            is_close = np.abs(masses - self.masses) <= 2 * errors
-            self.is_known = is_thin & ~is_close & ~(masses <= 0)
-            self.masses = np.where(self.is_known, masses, self.masses)
-            doubts = _over(self._totals**2 * errors, self.masses**2)
-            self.error = float(np.linalg.norm(doubts[self.is_known]))
+            self._correct(is_thin, *self._masses_by(self._marginal))
+
+    def _correct(self, is_thin: NDArray[np.bool_], masses: Array, errors: Array) -> None:
+        """The baseline is the mean of a piece's heavy points or, without any, the overall mean."""
+        weights, starts = self._weights, self._starts
+        self.is_known = is_thin & (np.abs(masses - self.masses) > 2 * errors) & (masses > 0)
+        lacking = np.where(self.is_known, masses - self.masses, 0)
+        self.masses = np.where(self.is_known, masses, self.masses)
+        unseen = weights.max() * np.minimum(self.masses, weights.max())
+        squares = np.maximum(np.add.reduceat(weights**2, starts), unseen)
+        self.baselines = _over(np.add.reduceat(weights * self._sums, starts), squares)
+        self._totals += lacking * self.baselines
+        explained = _over(self._totals**2, self.masses)
+        self.error = float(np.linalg.norm(_over(explained * errors, self.masses)[self.is_known]))
+        self.error += explained[is_thin & np.isnan(masses)].sum()
 
     def _masses_by(self, marginal: Marginal) -> tuple[Array, Array]:
         """The pieces' masses and their errors, each from the nearer tail of the marginal."""
@@ -150,6 +164,12 @@ class _Pieces:
         below, above = np.r_[0, lower.chances], np.r_[upper.chances, 0]
         masses = np.r_[np.diff(below), 1 - below[-1] - above[0], -np.diff(above)]
         return masses, np.r_[lower.errors, 0, upper.errors]
+
+    def _most_parts(self) -> Array:
+        """A known mass does not cancel the noise of the weights, so it needs more points."""
+        sums, starts = self._sums, self._starts
+        points = _over(np.add.reduceat(np.abs(sums), starts) ** 2, np.add.reduceat(sums**2, starts))
+        return np.where(self.is_known, points // _FEWEST_WEIGHTED, self.sizes // _FEWEST_POINTS)
 
     def _rises(self) -> Array:
         """How far the mean moves across each piece, weighted by the root of the piece's mass."""

@@ -19,7 +19,8 @@ from beliefvine.inference.posterior import Chance
 from beliefvine.messages import Message
 from beliefvine.network.evidence import Measurement
 from beliefvine.network.extents import extents
-from beliefvine.network.relevance import ancestors, is_input
+from beliefvine.network.graph import reached
+from beliefvine.network.relevance import is_input
 from beliefvine.numerics.normal import Array
 
 _PRECISE, _RESOLVED = 0.025, 0.2  # relative standard errors
@@ -197,13 +198,13 @@ class Contingency:
 
     def _cost(self, nodes: Iterable[str]) -> int:
         network = self._before.network
-        involved = ancestors(network, [*nodes, *self._before.evidence])
+        involved = reached([*nodes, *self._before.evidence], network.parents)
         return _OVERHEAD + sum(is_input(network, node) for node in involved)
 
 
 def _is_fixed(before: Inference, node: str) -> bool:
     seen, extent = before.evidence.get(node), extents(before.network)[node]
-    return not (seen is None or isinstance(seen, Measurement)) or extent.low == extent.high
+    return not (seen is None or isinstance(seen, Measurement)) or extent.is_constant
 
 
 def _resolved(side: Event, chance: Chance) -> _Side | None:

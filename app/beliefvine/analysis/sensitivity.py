@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beliefvine.analysis.correlation_ratio import Association, Marginal, Response
-from beliefvine.analysis.interim import weighted_sample
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.infer import Inference, infer, sample_of
 from beliefvine.inference.monte_carlo.samples import VALUES_KEPT, no_finite_result
@@ -83,6 +82,7 @@ def sensitivity(inference: Inference, target: str, *, formulas: bool = True) -> 
     connected = d_connected(network, target, inference.evidence)
     causes = [name for name in others if name in connected]
     sample: _Sample = _PlainSample(inference, target, causes)
+    finite = float(sample.counted.mean())
     sd, reason = inference.moments()[1, 0], None
     if math.isnan(sd):
         reason = Message(
@@ -91,7 +91,7 @@ def sensitivity(inference: Inference, target: str, *, formulas: bool = True) -> 
             reason=inference.why_absent(target) or Message("Its tails are too heavy for one."),
         )
     elif sd and not sample.shows(sd):
-        sample = _TailSample(inference, target, causes)
+        sample = _TailSample(inference, target, causes, finite)
     if not sample.response.sd:
         raise _without_variation(inference, target)
     found = {name: sample.influence(name, row, reason) for name, row in sample.causes()}
@@ -99,8 +99,9 @@ def sensitivity(inference: Inference, target: str, *, formulas: bool = True) -> 
     influences.sort(key=lambda each: (-(each.correlation_ratio or 0), -abs(each.rank_correlation)))
     rank_error = 2 / sample.response.effective_samples**0.5
     ratio_error = max([rank_error, *(2 * (each.standard_error or 0) for each in influences)])
-    size = len(sample.results)
-    return Sensitivity(influences, size, size - int(sample.counted.sum()), rank_error, ratio_error)
+    counted = int(sample.counted.sum())
+    size = round(counted / finite)
+    return Sensitivity(influences, size, size - counted, rank_error, ratio_error)
 
 
 def _without_variation(inference: Inference, target: str) -> InvalidInputError:
@@ -165,11 +166,17 @@ class _PlainSample(_Sample):
 
 
 class _TailSample(_Sample):
-    """A sample that reaches the target's far tails and rare losses."""
+    """A sample that reaches the target's far tails and rare losses.
 
-    def __init__(self, inference: Inference, target: str, causes: Sequence[str]) -> None:
+    It has only the cases in which the target is finite, which are the share `finite` of all.
+    """
+
+    def __init__(
+        self, inference: Inference, target: str, causes: Sequence[str], finite: float
+    ) -> None:
+        self._finite = finite
         self._inference, self._target, self._names = inference, target, causes
-        own = weighted_sample(inference, target, [target])
+        own = inference.weighted_sample(target, [target])
         results = inference.network.values_of(target, own.values[0])
         super().__init__(results, own.weights, own.replicates)
 
@@ -177,13 +184,14 @@ class _TailSample(_Sample):
         inference = self._inference
         for some in chunks(len(self._names), len(self.results), VALUES_KEPT):
             names = self._names[some]
-            rows = weighted_sample(inference, self._target, names).values
+            rows = inference.weighted_sample(self._target, names).values
             for name, row in zip(tracked(names), rows, strict=True):
                 yield name, inference.network.values_of(name, row)
 
     def _marginal(self, name: str) -> Marginal | None:
-        if not self.counted.all():
-            return None  # that given a finite target is not known
+        """None where equal weights need none, or where it is not that given a finite target."""
+        if self._finite < 1 or not np.ptp(self._weights):
+            return None
         return lambda values, upper: self._inference.tail(name, values, upper=upper)
 
 

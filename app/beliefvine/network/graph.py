@@ -45,9 +45,14 @@ def connected_to(parents: Mapping[str, Iterable[str]], nodes: Iterable[str]) -> 
     for node, own in parents.items():
         for parent in own:
             neighbours[parent].append(node)
+    return reached(nodes, neighbours)
+
+
+def reached(nodes: Iterable[str], steps: Mapping[str, Iterable[str]]) -> set[str]:
+    """These nodes, and all that any number of steps lead to, such as those to parents."""
     found, pending = set(), list(nodes)
     while pending:
         if (node := pending.pop()) not in found:
             found.add(node)
-            pending += neighbours[node]
+            pending += steps[node]
     return found

@@ -1,9 +1,9 @@
 """Which nodes can depend on a target, as far as the graph tells (d-separation)."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
 
 from beliefvine.network.evidence import Evidence, Measurement
+from beliefvine.network.graph import connected_to, reached
 from beliefvine.network.network import Network
 from beliefvine.network.observed import ObservedNodes
 
@@ -25,26 +25,10 @@ def d_connected(network: Network, target: str, evidence: Evidence) -> set[str]:
     for node, own in parents.items():
         for parent in own:
             children[parent].add(node)
-    ancestral = _reached([target, *evidence], parents)
-    neighbours = {node: parents[node] | (children[node] & ancestral) for node in ancestral}
-    return _reached(_reached([target], neighbours) - fixed, children) - fixed
-
-
-def ancestors(network: Network, nodes: Iterable[str]) -> set[str]:
-    """These nodes and all that they descend from."""
-    return _reached(nodes, network.parents)
-
-
-def _reached(starts: Iterable[str], steps: Mapping[str, Iterable[str]]) -> set[str]:
-    pending = list(reached := set(starts))
-    while pending:
-        pending += (new := set(steps[pending.pop()]) - reached)
-        reached |= new
-    return reached
+    ancestral = {node: parents[node] for node in reached([target, *evidence], parents)}
+    return reached(connected_to(ancestral, [target]), children) - fixed
 
 
 def is_input(network: Network, node: str) -> bool:
     """Whether a node brings uncertainty of its own: it has a marginal, or uses `occurs`."""
-    return node not in network.formulas or any(
-        token.text == "occurs" for token in network.formulas[node].tokens
-    )
+    return node not in network.formulas or node in network.trial_rows
