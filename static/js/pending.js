@@ -84,15 +84,27 @@ async function ask(parts) {
   else go(); // the model has changed meanwhile
 }
 
+/** An address without what it selects and shows, which leaves the source and the evidence. */
+function question(address) {
+  const query = new URL(address).searchParams;
+  for (const name of ["node", "view"]) query.delete(name);
+  return String(query);
+}
+
+/** The next page would start on the same outcome again. The server keeps the work, though the reply is dropped. */
+const isWorthFinishing = ({ address, isOfOutcomes }) => isOfOutcomes && question(address) === question(location.href);
+
 async function follow() {
-  if (asking && asking.address !== location.href) asking.controller.abort();
+  if (asking && asking.address !== location.href && !isWorthFinishing(asking)) asking.controller.abort();
   if (asking) return;
   const parts = isCurrent() ? nextParts() : [];
   const status = document.getElementById("resolving");
   const words = parts.length ? "Working out rare values…" : "";
   if (status && status.textContent !== words) status.textContent = words;
   if (!parts.length) return;
-  asking = { address: location.href, digest: digestIn(document), controller: new AbortController() };
+  const outcomes = document.getElementById("stage").dataset.outcomes.split(" ");
+  const isOfOutcomes = parts.every((part) => (part.matches(".card") || regionOf(part) === "sidebar") && nodesOf(part).every((id) => outcomes.includes(id)));
+  asking = { address: location.href, digest: digestIn(document), isOfOutcomes, controller: new AbortController() };
   try {
     await ask(parts);
   } finally {

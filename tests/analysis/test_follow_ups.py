@@ -52,6 +52,14 @@ def test_a_rare_chance_is_pending_until_a_follow_up_and_then_comes_with_the_page
     assert numbers(later, "#chance-yes b") == about(FLOOD)  # before the evidence
 
 
+def test_a_rough_chance_is_marked_and_then_refined(analyst):
+    address = f"{analyst.model({'nodes': [{'id': 'sticks', 'formula': 'occurs(0.001)'}]})}/explore"
+    first, reply = (page(analyst, address, nodes).select_one(".card") for nodes in ("", "sticks"))
+    assert (first["data-pending"], first.select_one(".rough").text) == ("sticks", "rough")
+    assert numbers(reply, ".card-foot b") == [pytest.approx(0.001, rel=0.01)]
+    assert not reply.select(".rough")
+
+
 def test_a_model_without_formulas_has_nothing_pending(analyst):
     file = dike()
     model = analyst.model(file | {"nodes": file["nodes"][:4]})

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from beliefvine_server.settings import ASSETS
-from tests.browser.gestures import settled
+from tests.browser.gestures import resolved
 from tests.networks import UNIT, random_arcs
 from tests.servers import ok
 from tests.web.rules import RULES
@@ -53,6 +53,17 @@ def large_study(analyst):
     return {path.replace("n3.is=0.9&view=", ""): f"{model}/{path}" for path in paths} | {
         "report": f"{version}/report"
     }
+
+
+def rare_study(analyst):
+    model = analyst.model("overfill")
+    scenario = {"name": "Tired", "evidence": {"fatigue": {"low": 70}}}
+    ok(analyst.api.post(f"{model}/scenarios", json=scenario))
+    queries = {view: f"view={view}" for view in VIEWS.split()} | {
+        "diagnosis": "overfill.is=yes&node=fatigue",
+        "loss": "fatigue.from=70&node=loss&loss.threshold=1e6",
+    }
+    return {name: f"{model}/explore?{query}" for name, query in queries.items()}
 
 
 def odd_study(analyst):
@@ -117,14 +128,21 @@ def test_the_tour_has_every_page(analyst):
 
 @pytest.mark.parametrize(
     ("study", "width"),
-    [(odd_study, 1024), (odd_study, 375), (empty_study, 1024), (large_study, 1024)],
+    [
+        (odd_study, 1024),
+        (odd_study, 375),
+        (empty_study, 1024),
+        (large_study, 1024),
+        (rare_study, 1024),
+        (rare_study, 375),
+    ],
 )
 def test_every_page_fits_and_is_accessible(open_page, look, analyst, study, width):
     page = open_page(analyst, refusals=True)
     page.set_viewport_size({"width": width, "height": 700})
     for name, path in study(analyst).items():
         assert page.goto(analyst.site.url + path).status == (404 if name == "error" else 200), name
-        settled(page)
+        resolved(page)
         look(page, re.sub(r"\W", "-", f"tour {study.__name__[:-6]} {width} {name}"))
 
 

@@ -61,7 +61,7 @@ def headlines(model: Model, resolution: Resolution) -> dict[str, Headline]:
             own = figures(model, resolution, node, model.outcomes[node])
         elif node in means and states_mean(model, node, estimate, means[node]):
             own = [mean_figure(model, resolution, node, means[node], estimate.spread)]
-        waits = kind == "states" and node in resolution.pending
+        waits = node in resolution.pending  # even if it has rough numbers meanwhile
         return Headline(kind, estimate, own, waits or any(each.is_pending for each in own))
 
     return {node: headline(node, each) for node, each in found.items()}

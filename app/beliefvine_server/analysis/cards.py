@@ -20,12 +20,19 @@ class Card:
     is_measured: bool  # with an error, so that it keeps a distribution
     chance: Figure | None = None  # of a yes/no formula
     chance_before: Figure | None = None  # if there is any evidence
+    waits_for_before: bool = False
     shares_before: Sequence[float] = ()  # of an ordinal node's states
 
     @property
     def is_pending(self) -> bool:
-        chances = filter(None, [self.chance, self.chance_before])
-        return self.headline.is_pending or any(each.is_pending for each in chances)
+        return self.headline.is_pending or self.waits_for_before
+
+    @property
+    def is_rough(self) -> bool:
+        """Whether it has its leading numbers, but will get more precise ones."""
+        found = self.headline
+        numbers = [each.value for each in found.figures] or found.estimate.probabilities or []
+        return found.is_pending and None not in numbers
 
     @property
     def rarest_state(self) -> int:

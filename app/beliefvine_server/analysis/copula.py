@@ -105,9 +105,9 @@ class CopulaComparison:
             shifts = [
                 _shift(model.by_id[id], id in model.yes_no, usual[id], frank[id]) for id in moving
             ]
-            self.shifts = [shift for shift in shifts if shift.is_resolved]
-            self.left_out = [shift.node for shift in shifts if not shift.is_resolved]
-            waiting = {*usual.pending, *frank.pending} & {node.id for node in self.left_out}
+            waiting = {*usual.pending, *frank.pending}.intersection(moving)
+        self.shifts = [each for each in shifts if each.is_resolved and each.node.id not in waiting]
+        self.left_out = [each.node for each in shifts if each not in self.shifts]
         self.pending = leading if waiting.intersection(leading) else []
         self.effective_samples = frank.effective_samples
         self.largest = max(self.shifts, key=lambda shift: shift.share, default=None)

@@ -59,10 +59,10 @@ class Explorer:
         with self.pace.resolving(net, evidence, ids) as result:
             headlines, chances = result.headlines(), _chances(result, events)
             curves = result.quick.without({*network.states, *events}).curves(CARD_BINS)
-        before = {}
+        before, waiting = {}, set[str]()
         if evidence and events:
             with self.pace.resolving(net, {}, events) as result:
-                before = _chances(result, events)
+                before, waiting = _chances(result, events), {*result.pending}
 
         def card(id: str) -> Card:
             own = curves.get(id)
@@ -72,6 +72,7 @@ class Explorer:
                 isinstance(evidence.get(id), Measurement),
                 chances.get(id),
                 before.get(id),
+                id in waiting,
                 network.ordinal(id).probabilities if id in network.states else (),
             )
 
