@@ -83,7 +83,7 @@ def test_a_slice_counts_rows_as_the_whole_batch_does():
     assert refusal.value.arguments["row"] == 502
 
 
-def test_formulas_of_many_rows_come_from_one_moved_sample(monkeypatch):
+def test_formulas_of_many_rows_have_the_errors_of_single_ones():
     net = with_formulas(
         PLAIN, total="x + y", root="sqrt(total) + rain", own="2 * x", wet='weather == "storm"'
     )
@@ -94,7 +94,6 @@ def test_formulas_of_many_rows_come_from_one_moved_sample(monkeypatch):
     assert batch.standard_error[0, batch.targets.index("root")] == pytest.approx(
         root.standard_error
     )
-    monkeypatch.setattr("beliefvine.inference.batch.infer", None)
     alone = condition_batch(net, rows, ["root"])
     assert_allclose(alone.mean[:, 0], batch.mean[:, batch.targets.index("root")])
 
@@ -106,7 +105,7 @@ def test_a_row_whose_formula_has_no_result_is_named():
 
 
 @pytest.mark.parametrize("targets", [None, ["cost"]])
-def test_rows_with_states_ties_and_intervals_share_a_sample_too(targets):
+def test_rows_with_states_ties_and_intervals_match_one_by_one(targets):
     rows = [
         {"weather": state, "rain": rain, "y": y}
         for state in ("calm", "storm")
@@ -114,10 +113,3 @@ def test_rows_with_states_ties_and_intervals_share_a_sample_too(targets):
         for y in (0.3, Interval(low=1))
     ]
     assert_as_row_by_row(MIXED, rows, targets=targets)
-
-
-def test_a_sample_of_too_many_formulas_is_not_kept_for_all_rows(monkeypatch):
-    monkeypatch.setattr("beliefvine.inference.batch.MOST_NODES_KEPT", 2)
-    monkeypatch.setattr("beliefvine.inference.batch.CommonSample", None)
-    net = with_formulas(PLAIN, a="y", b="2 * a", c="2 * b")
-    assert_as_row_by_row(net, [{"x": x / 4} for x in range(8)], targets=["c"])

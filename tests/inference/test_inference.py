@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from beliefvine.inference.monte_carlo.given import RareEvidenceError
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
@@ -11,7 +10,8 @@ from beliefvine.analysis.rank_correlations import rank_correlations
 from beliefvine.analysis.sensitivity import sensitivity
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.infer import infer, sampler
-from beliefvine.inference.monte_carlo import samples
+from beliefvine.inference.monte_carlo import given
+from beliefvine.inference.monte_carlo.given import RareEvidenceError
 from beliefvine.marginals import Normal, StudentT, as_marginal
 from beliefvine.network.evidence import Interval
 from beliefvine.network.network import Network
@@ -26,10 +26,12 @@ def test_a_sum_of_normals_is_normal():
     normal = stats.norm(1 + rho(0.5), np.sqrt(1 - rho(0.5) ** 2))
     summary, sampling = result.summary([0.05, 0.5]), result.sampling("total")
     assert sampling.samples >= 50_000
-    assert sampling.standard_error == pytest.approx(normal.std() / sampling.samples**0.5, rel=0.02)
-    assert_allclose(
-        summary.mean, [normal.mean(), rho(0.5), normal.sf(2)], atol=4 * sampling.standard_error
-    )
+    assert 0 < sampling.standard_error < normal.std() / sampling.samples**0.5 / 10
+    assert summary.mean[0] == pytest.approx(normal.mean(), abs=4 * sampling.standard_error)
+    assert summary.mean[1] == pytest.approx(rho(0.5))
+    error = result.sampling("fails").standard_error
+    assert summary.mean[2] == pytest.approx(normal.sf(2), abs=4 * error)
+    assert error < (normal.sf(2) * normal.cdf(2) / sampling.samples) ** 0.5
     assert_allclose(summary.quantiles[0], normal.ppf([0.05, 0.5]), atol=0.025)
     assert result.chance_above("total", 2) == pytest.approx(summary.mean[2])
     assert result.only("fails").cdf(np.zeros((1, 1)))[0, 0] == pytest.approx(1 - summary.mean[2])
@@ -45,8 +47,13 @@ def test_evidence_on_a_formula_matches_brute_force(seen, copula):
     assert result.evidence_probability == pytest.approx(kept.shape[1] / 600_000, rel=0.03)
     assert (np.abs(result.summary([]).mean - kept.mean(axis=1)) <= 0.03 * kept.std(axis=1)).all()
     assert_array_equal(result.probabilities("weather"), [0, 0, 0, 1])
-    assert result.approach == "rejection"
     assert result.sampling("x").non_finite == 0
+
+
+@COPULAS
+@pytest.mark.parametrize(("low", "approach"), [(0, "rejection"), (9, "importance")])
+def test_the_approach_to_evidence_on_a_formula_depends_on_its_rarity(low, approach, copula):
+    assert infer(MIXED, {"total": Interval(low=low)}, copula=copula).approach == approach
 
 
 @COPULAS
@@ -68,25 +75,15 @@ def test_numbers_do_not_depend_on_other_targets(evidence):
     assert infer(MIXED, evidence, ["x"]).only("cost").summary([]).mean[0] == whole.mean[-1]
 
 
-def test_a_sample_too_large_to_keep_is_thinned_far_within_its_own_error(monkeypatch):
-    net = with_formulas(PLAIN, total="x + y", root="sqrt(x)", huge="1e307 * x", no="1/0", c="0.1")
-    evidence, levels = {"total": Interval(low=0)}, np.array([1e-4, 0.001, 0.05, 0.5, 0.9, 0.9999])
-    whole = infer(net, evidence)
-    expected = whole.without(whole.faults).summary(levels)
-    monkeypatch.setattr(samples, "VALUES_KEPT", 2**17)
-    thin = infer(net, evidence)
-    assert list(thin.faults) == ["no"]
-    whole, thin = whole.without(["no"]), thin.without(["no"])
-    found = thin.summary(levels)
-    assert_allclose([found.mean, found.sd], [expected.mean, expected.sd], rtol=1e-12)
-    assert thin.sampling("root").non_finite == whole.sampling("root").non_finite > 0
-    assert_array_equal(thin.probabilities("weather"), whole.probabilities("weather"))
-    below = whole.cdf(expected.quantiles)
-    error = np.sqrt(below * (1 - below) / 2**16)
-    assert (np.abs(thin.cdf(expected.quantiles) - below) <= error / 2).all()
-    error = np.sqrt(levels * (1 - levels) / 2**16)
-    assert (whole.cdf(found.quantiles) > levels - error / 2).all()
-    assert (whole.cdf(np.nextafter(found.quantiles, -np.inf)) < levels + error / 2).all()
+def test_a_sample_too_large_to_keep_is_smaller_and_says_so(monkeypatch):
+    monkeypatch.setattr(given, "VALUES_KEPT", 2**17)
+    net = with_formulas(PLAIN, total="x + y", root="sqrt(x)", no="1/0", c="0.1")
+    result = infer(net, {"total": Interval(low=0)})
+    assert list(result.faults) == ["no"]
+    sampling, exact = result.sampling("total"), stats.halfnorm(0, np.sqrt(2 + 2 * rho(0.5)))
+    assert 2**13 <= sampling.samples < 2**16
+    mean = result.only("total").moments()[0, 0]
+    assert mean == pytest.approx(exact.mean(), abs=4 * sampling.standard_error)
 
 
 def test_a_formula_of_few_nodes_is_drawn_without_their_ancestors():
@@ -119,20 +116,19 @@ def test_evidence_of_one_in_five_hundred_is_sampled_however_many_nodes_bear_on_i
 def test_the_standard_error_of_a_sampled_state_is_in_the_unit_of_its_values():
     marginals = dict(zip(PLAIN.ids, PLAIN.marginals, strict=True))
     net = Network(marginals, PLAIN.arcs, {"f": "x"}, {"weather": (10.0, 200.0, 300.0, 5000.0)})
-    evidence = {"f": Interval(low=0)}
-    means = [
-        net.values_of("weather", sampler(net, evidence, k).rows(0, 2**12)[2]).mean()
-        for k in range(60)
-    ]
-    error = infer(net, evidence).sampling("weather").standard_error
-    assert error == pytest.approx(np.std(means) / 4, rel=0.25)
+    sampled, exact = (infer(net, {node: Interval(low=0)}, ["weather"]) for node in "fx")
+    (mean, sd), sampling = exact.moments()[:, 0], sampled.sampling("weather")
+    assert sampled.moments()[0, 0] == pytest.approx(mean, abs=3 * sampling.standard_error)
+    # The node is drawn at random given x, so it has about the error of independent draws.
+    assert 1 / 2 < sampling.standard_error / (sd / sampling.samples**0.5) < 2
 
 
 @pytest.mark.parametrize(
     ("evidence", "kind", "arguments"),
     [
-        ({"total": Interval(low=9)}, RareEvidenceError, {"node": "total", "hits": 0}),
-        ({"total": 1.0}, RareEvidenceError, {"node": "total", "rarest": 1000}),
+        ({"cost": Interval(low=20)}, RareEvidenceError, {"node": "cost"}),
+        ({"total": Interval(low=99)}, RareEvidenceError, {"node": "total"}),
+        ({"total": 1.0}, RareEvidenceError, {"node": "total"}),
         ({"total": "high"}, InvalidInputError, {"node": "total", "text": "high"}),
         ({"nothing": 1.0}, InvalidInputError, {"node": "nothing"}),
     ],
@@ -164,7 +160,8 @@ def heavy_tailed(marginal, formula, rank_correlation=0.0):
 )
 def test_an_infinite_moment_stays_absent_given_a_formula(marginal, formula, has_mean, copula):
     result = infer(heavy_tailed(marginal, formula, 0.3), {"f": Interval(low=0)}, copula=copula)
-    assert np.isfinite(result.moments()).T.tolist() == [[has_mean, False], *[[True, True]] * 2]
+    x, y, f = np.isfinite(result.moments()).T.tolist()
+    assert (x, y, f) == ([has_mean, False], [True, True], x if "x" in formula else y)
 
 
 @COPULAS
@@ -182,9 +179,10 @@ def test_a_formula_that_cuts_off_heavy_tails_leaves_the_moments(evidence, copula
     assert_allclose(moments, [exact.mean(), exact.standard_deviation()], atol=0.03)
 
 
-def test_a_refused_value_of_a_formula_advises_an_interval():
-    with pytest.raises(RareEvidenceError, match="give an interval instead"):
-        infer(MIXED, {"total": 1.0})
+@pytest.mark.parametrize("value", [1.0, 1.5])
+def test_a_refused_value_of_a_formula_advises_an_interval(value):
+    with pytest.raises(RareEvidenceError, match="give an interval"):
+        infer(MIXED, {"total": value})
 
 
 def test_results_that_are_not_finite_are_counted_and_left_out():

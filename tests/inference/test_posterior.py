@@ -29,9 +29,11 @@ def test_quantiles_cdf_and_chances_describe_one_distribution(evidence, copula):
     quantiles = result.quantiles(LEVELS)
     assert (result.cdf(quantiles + 1e-9) >= LEVELS - 1e-6).all()
     assert (result.cdf(quantiles - 1e-9) <= LEVELS + 1e-6).all()
-    medians = dict(zip(result.targets, quantiles[:, 1].tolist(), strict=True))
-    above = list(result.chances_above(medians).values())
-    assert_allclose(above, 1 - result.cdf(quantiles)[:, 1], atol=1e-9)
+    for name, row, below in zip(result.targets, quantiles, result.cdf(quantiles), strict=True):
+        chance = result.chance(name, row[1])
+        # Given several intervals, a copula estimates a chance apart from the distribution.
+        error = 0 if result.sampling(name) else chance.error
+        assert chance.value == pytest.approx(1 - below[1], abs=1e-9 + error)
 
 
 def test_moments_of_states_follow_from_their_probabilities(evidence, copula):

@@ -9,6 +9,7 @@ import pytest
 from beliefvine.errors import TooLargeError
 from beliefvine.inference.batch import condition_batch
 from beliefvine.inference.infer import SAMPLES, infer, sampler
+from beliefvine.inference.monte_carlo.points import REPLICATES
 from beliefvine.network.evidence import Interval
 from beliefvine.progress import observing
 from tests.inference.test_tail_sampling import many_effects
@@ -35,8 +36,7 @@ def reports(work):
 @pytest.mark.parametrize(
     ("work", "total"),
     [
-        (lambda: infer(MIXED, {}).moments(), SAMPLES),
-        (lambda: infer(MIXED, {"total": ABOVE}, copula="frank").moments(), SAMPLES),
+        (lambda: infer(MIXED, {}).resolving(()).moments(), REPLICATES),
         (lambda: sampler(MIXED, {}, 1).rows(100, 50_100), 50_000),
         (lambda: condition_batch(PLAIN, [{"x": Interval(low=k / 9)} for k in range(11)]), 11),
         (lambda: condition_batch(MIXED, [{"x": k / 9} for k in range(11)]), 11),
@@ -48,9 +48,13 @@ def test_a_task_knows_its_whole_size_from_its_first_report(work, total):
     assert {each for _, each in own} == {total}
 
 
-def test_a_pilot_run_foresees_its_draws():
-    pilot = max(reports(lambda: infer(MIXED, {"total": Interval(low=4)})), key=len)
-    assert pilot[3][1] == pytest.approx(pilot[-1][0], rel=0.2)
+@pytest.mark.parametrize("copula", ["normal", "frank"])
+@pytest.mark.parametrize("low", [1, 4, 9])
+def test_sampling_given_a_formula_foresees_its_draws(low, copula):
+    tasks = reports(lambda: infer(MIXED, {"total": Interval(low=low)}, copula=copula))
+    draws = max(tasks, key=lambda each: each[-1][0])
+    assert draws[0][0] < draws[0][1] == SAMPLES <= draws[-1][0]
+    assert draws[-1][1] == pytest.approx(draws[-1][0], abs=draws[0][0])
 
 
 def test_integrals_count_their_cells():

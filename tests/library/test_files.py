@@ -13,6 +13,7 @@ from scipy import stats
 import beliefvine
 from beliefvine import FingerprintError, InvalidInputError, Node, NotApprovedWarning
 from beliefvine.marginals import Empirical, Normal
+from tests.released import assert_as_released, released_sample
 from tests.review.conftest import Study
 from tests.servers import ok
 from tests.store.make_signed import QUERY
@@ -90,10 +91,13 @@ def test_a_version_that_was_signed_under_the_first_release_loads_with_its_number
     printed = re.search("<code>(.*)</code>", facts["report"])[1]
     net = beliefvine.load(SIGNED / "archive.zip", fingerprint=printed)
     assert net.is_approved
-    for id, result in net.condition(QUERY["evidence"]).items():
-        then = facts["nodes"][id]
-        now = [result.mean, result.sd, *result.quantile([0.05, 0.5, 0.95])]
-        assert now == pytest.approx([then["mean"], then["sd"], *then["quantiles"]], rel=1e-9)
+    now = {
+        id: {"mean": each.mean, "sd": each.sd, "quantiles": each.quantile([0.05, 0.5, 0.95])}
+        for id, each in net.condition(QUERY["evidence"]).items()
+    }
+    now["depth"]["probabilities"] = list(net.condition()["depth"].probabilities.values())
+    del facts["nodes"]["surge"]  # the evidence
+    assert_as_released(now, facts["nodes"], released_sample(net.network, QUERY["evidence"]))
 
 
 @pytest.mark.parametrize("wrong", [{"source": 1}, {"version": 1.5}, {"version": True}, {"path": 3}])

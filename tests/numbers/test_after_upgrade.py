@@ -1,5 +1,6 @@
 """No later edit brings the first release's readings back into an upgraded study."""
 
+from beliefvine.inference.infer import infer
 from beliefvine.io.native.network_file import read_network
 from beliefvine.io.native.upgrade import format_1
 from beliefvine.model.admission import admitted
@@ -34,7 +35,7 @@ def test_a_formula_becomes_decimal_once_an_edit_lets_rounding_decide_in_it():
     computed = Node.new(NodeFields(id="a", formula="0.1 + 0.2")).replace(key=model.node("a").key)
     network = resolve(Study(admitted(model.having(computed), model)), "model").network
     assert not network.binary
-    assert network.evaluate("is_over", {"a": network.evaluate("a", {})}) == 0
+    assert infer(network, {}, ["is_over"]).moments().tolist() == [[0], [0]]
 
 
 def test_a_deleted_formula_does_not_stand_in_for_the_node_that_has_its_id_now():

@@ -21,9 +21,11 @@ from beliefvine.study.study import Study
 from beliefvine_server.analysis.schemas import Conditioning
 from beliefvine_server.analysis.service import condition
 from beliefvine_server.runs.frozen import FrozenNetwork
+from tests.released import SIZE, assert_as_released, released_sample
 
 RELEASED = json.loads((Path(__file__).parent / "released.json").read_text())
 STEPS = numbers.read_counts_as_ties, numbers.value_states_by_name, numbers.compute_in_decimals
+NO_SCORES = np.empty((0, 1))
 UNCHANGED = ("capped", "deep", "cost", "worn", "width", "lanes", "count")
 
 
@@ -40,6 +42,15 @@ def means(result, ids):
     return [result["nodes"][id]["mean"] for id in ids]
 
 
+def assert_gives(study, then, ids, evidence):
+    """The released results of these nodes. It returns the released sample."""
+    network = resolve(study, "model").network
+    sample = released_sample(network, Conditioning.parse({"evidence": evidence}).evidence)
+    nodes = {id: then["result"]["nodes"][id] for id in ids}
+    assert_as_released(told(study, evidence=evidence)["nodes"], nodes, sample)
+    return sample
+
+
 def upgraded(*nodes):
     stored = StoredStudy({}, [], {str(place): node for place, node in enumerate(nodes)}, [], [])
     return [step(stored) for step in STEPS]
@@ -47,24 +58,31 @@ def upgraded(*nodes):
 
 @pytest.mark.parametrize("then", RELEASED["told"], ids=["plain", "given states"])
 def test_a_version_gives_what_it_gave(then):
-    now = told(study_of(RELEASED["snapshot"]), **then["request"])
-    assert now["chance_above"] == pytest.approx(then["result"]["chance_above"], rel=1e-12)
-    for id, summary in then["result"]["nodes"].items():
-        for part in ("mean", "sd", "quantiles"):
-            assert now["nodes"][id][part] == pytest.approx(summary[part], rel=1e-12), (id, part)
+    study, evidence = study_of(RELEASED["snapshot"]), then["request"].get("evidence", {})
+    sample = assert_gives(study, then, then["result"]["nodes"], evidence)
+    now = told(study, **then["request"])["chance_above"]
+    for id, chance in then["result"]["chance_above"].items():
+        if id in sample:
+            assert np.mean(sample[id] > then["request"]["thresholds"][id]) == chance
+            assert now[id] == pytest.approx(chance, abs=4 * np.sqrt(chance * (1 - chance) / SIZE))
+        else:
+            assert now[id] == pytest.approx(chance, rel=1e-12)
 
 
 def test_a_released_job_computes_as_it_did():
     fields = {"marginals": {}, "arcs": {}, "formulas": {"f": "0.1 + 0.2 > 0.3"}}
     network = FrozenNetwork.parse(fields).thaw()
-    assert network.evaluate("f", {}) == 1
-    assert FrozenNetwork.parse(FrozenNetwork.fields_of(network)).thaw().evaluate("f", {}) == 1
+    assert network.evaluate("f", {}, NO_SCORES) == 1
+    assert (
+        FrozenNetwork.parse(FrozenNetwork.fields_of(network)).thaw().evaluate("f", {}, NO_SCORES)
+        == 1
+    )
 
 
 def test_the_network_file_of_a_version_keeps_its_formulas_and_counts():
     document = write_network(study_of(RELEASED["snapshot"]).model)
-    copy, ids = Study(read_network(document, Limits())), ("x", *UNCHANGED)
-    assert means(told(copy), ids) == pytest.approx(means(RELEASED["told"][0]["result"], ids))
+    copy = Study(read_network(document, Limits()))
+    assert_gives(copy, RELEASED["told"][0], ("x", *UNCHANGED), {})
 
 
 def test_the_current_study_is_corrected_and_its_formulas_keep_their_meaning():
@@ -76,13 +94,12 @@ def test_the_current_study_is_corrected_and_its_formulas_keep_their_meaning():
     assert upgraded(*snapshot["nodes"]) == [None] * 3
 
     study = study_of(snapshot)
-    plain, given = (each["result"] for each in RELEASED["told"])
+    plain, given = RELEASED["told"]
     now = told(study, thresholds={"share": 0.3})
     assert means(now, ["x", "depth", "grade", "over"]) == pytest.approx([11, 27, 2.8, 0])
     assert now["chance_above"] == {"share": 0}
-    assert means(now, UNCHANGED) == pytest.approx(means(plain, UNCHANGED), rel=1e-12)
-    now = told(study, evidence=study.scenarios[0].evidence_in(study.model))
-    assert means(now, UNCHANGED) == pytest.approx(means(given, UNCHANGED), rel=1e-12)
+    assert_gives(study, plain, UNCHANGED, {})
+    assert_gives(study, given, UNCHANGED, study.scenarios[0].evidence_in(study.model))
 
 
 @pytest.mark.parametrize("size", [2001, 30_000])

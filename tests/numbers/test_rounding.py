@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from beliefvine.formula import Formula
-from beliefvine.inference.infer import infer
+from beliefvine.inference.infer import infer, sample_of
 from beliefvine.marginals import Normal
 from beliefvine.network.network import Network
 from tests.servers import ok
@@ -90,7 +90,9 @@ def test_a_small_chance_is_not_rounded_away():
 def test_equal_sums_of_an_uncertain_value_are_equal():
     formulas = {"f": "x + 0.1 + 0.2 > x + 0.3", "end": "x + 0.1 + 0.2", "g": "end - x > 0.3"}
     network = Network({"x": Normal(mean=50, sd=10)}, {"x": {}}, formulas)
-    assert infer(network, {}, ["f", "g"]).summary([0.5]).mean.tolist() == [0, 0]
+    assert not sample_of(network, {}, ["f", "g"], "normal").any()
+    for name in "fg":  # nor does a search for rare cases find one
+        assert "no such case" in str(infer(network, {}).chance(name, 0.5).reason)
 
 
 def test_rounding_decides_no_threshold_evidence_or_table(analyst):

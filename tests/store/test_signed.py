@@ -1,10 +1,13 @@
 """A study of the first release: its version and round stay as they were, and the rest moves on."""
 
 import gzip
+import json
 
 import pytest
 from scipy import stats
 
+from beliefvine.io.native.opening import open_study
+from beliefvine.study.resolve import resolve
 from tests.document.archives import (
     FACTS,
     SIGNED_ARCHIVE,
@@ -14,18 +17,26 @@ from tests.document.archives import (
     document_in,
     printed_on,
 )
+from tests.released import assert_as_released, released_sample
 from tests.servers import ok, refused
 from tests.store.make_signed import DIKE, QUERY, SIGNED
 from tests.store.make_varied import VARIED
 from tests.store.test_stored import assert_holds, copy_to_postgresql
 
 
+def sample_in(opened):
+    network = resolve(opened.study, opened.source.within_study).network
+    return released_sample(network, QUERY["evidence"])
+
+
 def assert_the_past_stays(api, model):
+    archive = ok(api.get(f"{model}/export?format=archive")).content
+    sample = sample_in(open_study(archive, version=1, source="pool"))
     for at, source in [("@1", "pool"), ("", "round:1")]:
         network = ok(api.get(f"{model}{at}/network", params={"source": source}))
         assert_holds(network["nodes"][:3], FACTS["network"][:3], source)  # the pooled ones
         found = ok(api.post(f"{model}{at}/condition", json=QUERY | {"source": source}))
-        assert_holds(found["nodes"], FACTS["nodes"], source)
+        assert_as_released(found["nodes"], FACTS["nodes"], sample)
     assert_holds(ok(api.get(f"{model}@1/scores"))["decision_maker"], FACTS["decision_maker"], "")
     assert printed_on(ok(api.get(f"{model}@1/report")).text) == SIGNED_FINGERPRINT
     assert ok(api.get(f"{model}/versions"))["approved"] == 1
@@ -96,17 +107,12 @@ def test_an_archive_is_upgraded_once(analyst):
 
 def test_the_network_file_of_an_old_version_gives_its_numbers(analyst):
     model = analyst.upload({"study.zip": SIGNED_ARCHIVE})
-    copy = analyst.model(ok(analyst.api.get(f"{model}@1/network?source=pool")))
+    file = ok(analyst.api.get(f"{model}@1/network?source=pool"))
+    copy = analyst.model(file)
     found = ok(analyst.api.post(f"{copy}/condition", json=QUERY | {"source": "model"}))["nodes"]
-    del found["depth"]["mean"], found["depth"]["sd"], found["depth"]["quantiles"]  # now by name
-    assert_holds(
-        FACTS["nodes"],
-        {
-            id: {k: found[id][k] for k in told if k in found[id]}
-            for id, told in FACTS["nodes"].items()
-        },
-        "",
-    )
+    by_name = {"probabilities": FACTS["nodes"]["depth"]["probabilities"]}  # so its values differ
+    sample = sample_in(open_study(json.dumps(file).encode()))
+    assert_as_released(found, FACTS["nodes"] | {"depth": by_name}, sample)
 
 
 def test_a_network_file_of_the_release_keeps_its_formulas(analyst):
