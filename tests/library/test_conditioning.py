@@ -45,8 +45,8 @@ def test_states_and_formulas_agree_with_a_sample(pump):
     assert result["grade"].probabilities == pytest.approx(shares, abs=0.005)
     assert result["depth"].mean == pytest.approx(27)
     assert result.evidence_probability == pytest.approx(0.6)
-    error = result["cost"].sampling.standard_error
-    assert result["cost"].mean == pytest.approx(cases["cost"].mean(), abs=5 * error)
+    error = np.hypot(result["cost"].sampling.standard_error, stats.sem(cases["cost"]))
+    assert result["cost"].mean == pytest.approx(cases["cost"].mean(), abs=4 * error)
     assert result.before["wear"].mean == pytest.approx(np.exp(0.125))
 
 
