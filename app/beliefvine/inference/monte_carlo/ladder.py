@@ -80,6 +80,11 @@ class Ladder:
                 self._rungs[place] = self._after(rung) if place < _MOST_RUNGS else None
             rung = self._rungs[place]
 
+    @property
+    def is_bounded(self) -> bool:
+        extent = self._given.extents[self.name]
+        return bool(np.isfinite(extent.high if self.sign > 0 else extent.low))
+
     def tail(self, values: Array) -> Tail:
         """The chances above some values, which have the sign. They never rise with the value."""
         found = np.full((2, len(values)), np.nan)

@@ -14,6 +14,7 @@ from beliefvine.inference.rare_events.integration import RESOLVED
 from beliefvine.numerics.normal import Array
 
 _TOO_DEEP = 1e-15  # the chance beyond which cases must not matter
+_LONG_CLIMB = 5  # rungs
 _MATTERS = 0.01  # of the variance
 _MOST_FROM_THE_DEEP = 0.03, 0.06  # of the mean absolute deviation, and of the variance
 
@@ -42,6 +43,10 @@ class Strata(NamedTuple):
             depth = rung.chance_at_end * _TOO_DEEP / too_deep
             if depth < _TOO_DEEP / 100 or (depth < DEPTH and rest < _MATTERS * variance):
                 break
+        else:
+            # A long climb that just stops, as at a pole, has run out of digits.
+            if len(rungs) > _LONG_CLIMB and not ladder.is_bounded:
+                too_deep = max(too_deep, rungs[-2].chance.value)
         last = [rung for rung in rungs if rung.chance.value > too_deep][-1]
         level = 1 - too_deep / last.chance.value
         is_cut_short = last is rungs[-1] and last.chance_at_end > DEPTH

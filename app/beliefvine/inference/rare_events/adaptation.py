@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from beliefvine.inference.monte_carlo.streams import side_by_side, stream
+from beliefvine.inference.rare_events.cut_sets import cut_set_proposals
 from beliefvine.inference.rare_events.fitting import best_blend, candidates
 from beliefvine.inference.rare_events.moves import Mover, effective_size, normalised, resampled
 from beliefvine.inference.rare_events.proposals import Blend, Proposal, Unchanged
@@ -76,14 +77,21 @@ def adapt(
     if effective_size(logs := plain.log_likelihoods) > _COMMON * count:
         chosen = resampled(weights := normalised(logs), count, rng)
         return Adapted(Unchanged(), plain.take(chosen), count * weights[chosen])
-    if not target.space.dimension or not (found := _search(target, random_seed, log_floor, hints)):
+    if not target.space.dimension:
+        return None
+    if known := cut_set_proposals(target) if target.conditions else []:
+        noise = rng.standard_normal((target.space.dimension, count))
+        drawn, _, logs = weighed(target, known[-1], known[-1].points(noise, rng))
+        if len(logs):
+            hints = [*hints, drawn.points[:, resampled(_capped(logs), count, rng)]]
+    if not (found := _search(target, random_seed, log_floor, hints)):
         return None
 
     mover = Mover(rng, can_be_thin=target.can_be_thin)
     particles = searched = Particles.joined(found)
     best: Adapted | None = None
     for _ in tracked(range(_MOST_ROUNDS)):
-        proposals = candidates(particles.points, rng, can_be_thin=target.can_be_thin)
+        proposals = candidates(particles.points, known, rng, can_be_thin=target.can_be_thin)
         trial = Blend(proposals, np.full(len(proposals), 1 / len(proposals)))
         noise = rng.standard_normal((target.space.dimension, 2 * count))
         drawn, _, logs = weighed(target, trial, trial.points(noise, rng))
@@ -92,8 +100,7 @@ def adapt(
         kept = int(_KEPT_FROM_SEARCH * count) if len(logs) > count / 64 else count
         fresh = [searched.take(rng.integers(len(searched.margins), size=kept))]
         if kept < count:
-            capped = np.minimum(logs, np.partition(logs, -16)[-16])
-            fresh.append(drawn.take(resampled(normalised(capped), 2 * count - 2 * kept, rng)))
+            fresh.append(drawn.take(resampled(_capped(logs), 2 * count - 2 * kept, rng)))
             fresh.append(searched.take(rng.integers(len(searched.margins), size=kept)))
         mixed = Particles.joined(fresh)
         mixed = mixed.take(rng.permutation(len(mixed.margins)))
@@ -108,6 +115,12 @@ def adapt(
         if best.inefficiency < _GOOD_ENOUGH or not (is_better or best.unseen_error(2**17) > 0.01):
             break
     return best
+
+
+def _capped(log_weights: Array) -> Array:
+    """The weights, of which the few largest are cut down so that they do not take all."""
+    rank = max(len(log_weights) - 16, 0)
+    return normalised(np.minimum(log_weights, np.partition(log_weights, rank)[rank]))
 
 
 def _search(

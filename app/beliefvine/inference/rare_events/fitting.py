@@ -17,6 +17,7 @@ from beliefvine.inference.rare_events.proposals import (
     Stretch,
     Stretched,
     log_sums,
+    narrowest_sds,
 )
 from beliefvine.numerics.normal import Array, log_mass, score_from_log_tails
 
@@ -24,16 +25,24 @@ _REDUNDANCY = 3.0  # so many particles tell as much as one independent draw
 _NEW_CENTRES = 8, 24, 48, 64, 64, 64
 _MOST_COMPONENTS = 256
 _LEAST_GAIN = 0.05  # in the mean log density, for which to add components
-_NARROWEST = 0.5  # standard deviation along an axis. Past a limit, the target's tail is exponential
 _MOST_FOR_EIGENVECTORS = 48  # dimensions, unless the target can be thin
-_LEAST_SHARE, _DEFENSIVE_SHARE = 0.04, 0.1
+_LEAST_SHARE, _DEFENSIVE_SHARE = 0.04, 0.15
 
 
-def candidates(points: Array, rng: np.random.Generator, *, can_be_thin: bool) -> list[Proposal]:
-    """Proposals of several kinds. The first has unit variances, and so bounds the weights."""
-    unit = _unit_mixture(points, rng)
+def candidates(
+    points: Array, known: list[NormalMixture], rng: np.random.Generator, *, can_be_thin: bool
+) -> list[Proposal]:
+    """Proposals of several kinds, with those `known` from the cut sets.
+
+    The first bounds the weights. It has unit variances, and a fair share for every mode.
+    """
+    unit = _unit_mixture(points, known[:1], rng)
     memberships = _memberships(unit, points)[0]
-    found: list[Proposal] = [unit, _with_variances(unit, points, memberships)]
+    centres, shares = unit.centres, unit.shares**0.5 / np.sum(unit.shares**0.5)
+    if known:
+        centres = np.vstack([centres, known[0].centres])
+        shares = np.append(shares, known[0].shares) / 2
+    found: list[Proposal] = [NormalMixture(centres, shares), *known, _with_variances(unit, points, memberships)]
     if (separable := _separable(points)) is not None:
         found.append(separable)
     dimension, count = points.shape
@@ -96,11 +105,15 @@ def _memberships(mixture: NormalMixture, points: Array) -> tuple[Array, Array]:
     return np.divide(terms, terms.sum(axis=0), out=terms), logs
 
 
-def _unit_mixture(points: Array, rng: np.random.Generator) -> NormalMixture:
+def _unit_mixture(points: Array, known: list[NormalMixture], rng: np.random.Generator) -> NormalMixture:
     """Expectation-maximisation, which starts new components where the weights are largest."""
     overall, count = _overall_mean(points), points.shape[1]
     best = NormalMixture(overall, np.ones(1))
     logs = best.log_ratios(points)
+    for start in known:
+        mixture = _refitted(start, points, overall)
+        if (new_logs := mixture.log_ratios(points)).mean() > logs.mean() + _LEAST_GAIN:
+            best, logs = mixture, new_logs
     for new in _NEW_CENTRES:
         # The square root spreads the choice over all modes that lack a component.
         keys = -logs / 2 + rng.gumbel(size=count)
@@ -151,7 +164,7 @@ def _with_variances(unit: NormalMixture, points: Array, memberships: Array) -> N
     others = np.maximum((~differs).sum(axis=1, keepdims=True), 1)
     common = np.sum(variances - 1, axis=1, keepdims=True, where=~differs) / others
     common *= common**2 > 18 * _noise(counts[:, 0]) / others
-    sds = np.sqrt(np.where(differs, variances, 1 + common)).clip(_NARROWEST)
+    sds = np.sqrt(np.where(differs, variances, 1 + common)).clip(narrowest_sds(centres))
     return NormalMixture(centres, unit.shares, sds)
 
 

@@ -84,14 +84,21 @@ def integrate(
     if (adapted := adapt(target, random_seed, effort.log_floor, hints)) is None:
         return None
     most = int(np.clip(_MOST_WORK / target.space.cost, _FEWEST_DRAWS, _MOST_DRAWS))
-    found = None
-    if adapted.unseen_error(most) < RESOLVED:
-        found = _by_importance(target, adapted, random_seed, effort, most)
+    is_hopeless = adapted.unseen_error(most) > RESOLVED
+    found = _by_importance(target, adapted, random_seed, effort, _FEWEST_DRAWS if is_hopeless else most)
     if not (found and found.error < _POOR):
-        attempts = filter(None, [found, _by_subsets(target, adapted, random_seed, effort)])
-        found = min(attempts, key=lambda each: each.error, default=None)
+        found = _more_credible(found, _by_subsets(target, adapted, random_seed, effort))
     most_kept = max(effort.points, _VALUES_KEPT // (target.space.dimension + 16))
     return found and found.thinned(most_kept, stream(random_seed, 0, 0, 8))
+
+
+def _more_credible(first: Integral | None, second: Integral | None) -> Integral | None:
+    """The more precise if they agree. Otherwise the larger, as the other has lost a mode."""
+    if not (first and second):
+        return first or second
+    if abs(first.log_value - second.log_value) < 2 * np.hypot(first.error, second.error):
+        return first if first.error < second.error else second
+    return first if first.log_value > second.log_value else second
 
 
 def _by_importance(

@@ -45,7 +45,7 @@ class _Constant(Margin):
 ALWAYS, NEVER = _Constant(-_FAR), _Constant(_FAR)
 
 
-class _Not(Margin):
+class Negation(Margin):
     def __init__(self, operand: Margin) -> None:
         self.operands = (operand,)
 
@@ -53,7 +53,7 @@ class _Not(Margin):
         return lambda _, operands: -operands[0]
 
 
-class _All(Margin):
+class Conjunction(Margin):
     def __init__(self, operands: tuple[Margin, ...]) -> None:
         self.operands = operands
 
@@ -68,14 +68,14 @@ class _All(Margin):
 def negation(margin: Margin) -> Margin:
     if margin is ALWAYS or margin is NEVER:
         return NEVER if margin is ALWAYS else ALWAYS
-    return margin.operands[0] if isinstance(margin, _Not) else _Not(margin)
+    return margin.operands[0] if isinstance(margin, Negation) else Negation(margin)
 
 
 def conjunction(margins: Iterable[Margin]) -> Margin:
     operands = tuple(dict.fromkeys(each for each in margins if each is not ALWAYS))
     if NEVER in operands or not operands:
         return NEVER if operands else ALWAYS
-    return operands[0] if len(operands) == 1 else _All(operands)
+    return operands[0] if len(operands) == 1 else Conjunction(operands)
 
 
 def disjunction(margins: Iterable[Margin]) -> Margin:
@@ -166,22 +166,23 @@ class Guide:
             if (part := pending.pop()) not in graph:
                 graph[part] = part.operands
                 pending += part.operands
-        self._parts = list(TopologicalSorter(graph).static_order())
-        places = {part: place for place, part in enumerate(self._parts)}
-        self._operands = [[places[each] for each in part.operands] for part in self._parts]
-        self.keys = frozenset(key for part in self._parts for key in part.keys)
+        self.parts = list(TopologicalSorter(graph).static_order())
+        places = {part: place for place, part in enumerate(self.parts)}
+        self.operands = [[places[each] for each in part.operands] for part in self.parts]
+        self.keys = frozenset(key for part in self.parts for key in part.keys)
 
-    def calibrated(self, ordinary: Cases) -> Callable[[Cases], Array]:
+    def calibrated(self, ordinary: Cases) -> Callable[[Cases], list[Array]]:
+        """A function that gives the values of all parts, with the whole margin last."""
         rules, found = list[Rule](), list[Array]()
-        for part, places in zip(self._parts, self._operands, strict=True):
+        for part, places in zip(self.parts, self.operands, strict=True):
             operands = [found[place] for place in places]
             rules.append(part.calibrated(ordinary, operands))
             found.append(rules[-1](ordinary, operands))
 
-        def margins(cases: Cases) -> Array:
+        def margins(cases: Cases) -> list[Array]:
             found = list[Array]()
-            for rule, places in zip(rules, self._operands, strict=True):
+            for rule, places in zip(rules, self.operands, strict=True):
                 found.append(rule(cases, [found[place] for place in places]))
-            return found[-1]
+            return found
 
         return margins

@@ -35,6 +35,11 @@ def log_sums(logs: Array) -> Array:
     return peaks + np.log(np.exp(logs.clip(-700, out=logs), out=logs).sum(axis=0))
 
 
+def narrowest_sds(centres: Array) -> Array:
+    """The least that is safe along an axis, as the tail past a limit is exponential."""
+    return 1.3 / np.abs(centres).clip(2, 4)
+
+
 def _squares(points: Array) -> Array:
     return np.einsum("ij,ij->j", points, points)
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from beliefvine.inference.monte_carlo.streams import CopulaSampler
 from beliefvine.marginals import Lognormal, Normal, Ordinal
+from beliefvine.marginals.far_values import FAR_SCORE, far_values
 from beliefvine.network.network import Network
 from beliefvine.numerics.grouping import chunks
 from beliefvine.numerics.normal import LARGEST_SCORE, Array
@@ -58,9 +59,8 @@ class Space:
         network, (direct, splined, formulas) = self.network, _plan(self.network, keys)
         values = {network.ids[node]: network.marginals[node].value(scores[node]) for node in direct}
         for some in chunks(len(splined), scores.shape[1]):
-            nodes = np.array(splined[some])
-            rows = network.splines.values(nodes, scores[nodes].clip(-LARGEST_SCORE, LARGEST_SCORE))
-            values |= zip(map(network.ids.__getitem__, nodes), rows, strict=True)
+            names = map(network.ids.__getitem__, nodes := splined[some])
+            values |= zip(names, self._splined(nodes, scores[nodes]), strict=True)
         for node, ends in self.sampler.observed.ranges.items():
             if (name := network.ids[node]) in values:
                 values[name] = values[name].clip(*ends)
@@ -74,6 +74,17 @@ class Space:
                 found[name, place] = result if result.ndim else np.broadcast_to(result, shape)
         found.update(values.items())
         return found
+
+    def _splined(self, nodes: list[int], scores: Array) -> Array:
+        marginals, splines = self.network.marginals, self.network.splines
+        if not (is_far := np.abs(scores) > FAR_SCORE).any():
+            return splines.values(np.array(nodes), scores)
+        values = splines.values(np.array(nodes), np.where(is_far, 0, scores))
+        for row in np.flatnonzero(is_far.any(axis=1)):
+            marginal, far = marginals[nodes[row]], scores[row, is_far[row]].clip(-LARGEST_SCORE, LARGEST_SCORE)
+            is_quick = marginal.closed_form_range == (-np.inf, np.inf)
+            values[row, is_far[row]] = marginal.value(far) if is_quick else far_values(marginal, far)
+        return values
 
 
 def node_of(key: Key) -> str:

@@ -105,9 +105,12 @@ class Target:
 
     def guided(self, points: Array) -> Particles:
         """The points as particles whose margins tell how far they are from the conditions."""
-        keys, margins = self._guide
-        cases = self.space.cases(points, keys)
-        return self._particles(points, cases, np.maximum(margins(cases), _SMALLEST_MARGIN))
+        cases = self.space.cases(points, self._keys | self.guide.keys)
+        return self._particles(points, cases, self._margins(cases)[-1].clip(_SMALLEST_MARGIN))
+
+    def margins(self, points: Array) -> list[Array]:
+        """The values of each part of the `guide`."""
+        return self._margins(self.space.cases(points, self._keys | self.guide.keys))
 
     def _particles(self, points: Array, cases: Cases, margins: Array | float) -> Particles:
         count = points.shape[1]
@@ -121,11 +124,14 @@ class Target:
         return Particles(points, cases.log_weights, misfits, np.where(fits, 0.0, margins))
 
     @lazy
-    def _guide(self) -> tuple[frozenset[Key], Callable[[Cases], Array]]:
+    def guide(self) -> Guide:
         terms = terms_of(self.space.network)
-        guide = Guide(conjunction(terms.within(c.key, c.low, c.high) for c in self.conditions))
-        keys = self._keys | guide.keys
-        return keys, guide.calibrated(self.space.cases(self._ordinary_points, keys))
+        return Guide(conjunction(terms.within(c.key, c.low, c.high) for c in self.conditions))
+
+    @lazy
+    def _margins(self) -> Callable[[Cases], list[Array]]:
+        keys = self._keys | self.guide.keys
+        return self.guide.calibrated(self.space.cases(self._ordinary_points, keys))
 
     @property
     def _ordinary_points(self) -> Array:
