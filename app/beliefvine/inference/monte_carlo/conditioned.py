@@ -72,7 +72,7 @@ class ResamplingSampler(_ConditionedSampler):
         start = start.take(rng.choice(count, self.block_rows, replace=count < self.block_rows))
         mover, moves = Mover(rng, can_be_thin=target.can_be_thin), 24 if population else 3
         moved = mover.moved(start, target.at, attrgetter("log_likelihoods"), moves)
-        return target.space.scores(moved.points)[0]
+        return target.evaluated(moved.points)[1].scores
 
     def _accepted(self, rng: np.random.Generator) -> Particles:
         (proposal, _, ratios), target = self._given.integral.adapted, self._target

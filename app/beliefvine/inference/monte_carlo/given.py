@@ -22,7 +22,9 @@ from beliefvine.inference.monte_carlo.streams import (
 from beliefvine.inference.posterior import Chance
 from beliefvine.inference.rare_events.adaptation import threads_for
 from beliefvine.inference.rare_events.integration import RESOLVED, Effort, Integral, integrate
+from beliefvine.inference.rare_events.laplace import laplace
 from beliefvine.inference.rare_events.moves import normalised, resampled
+from beliefvine.inference.rare_events.proposals import Stretch
 from beliefvine.inference.rare_events.space import Space, node_of
 from beliefvine.inference.rare_events.target import Condition, Target
 from beliefvine.lazy import lazy
@@ -97,6 +99,7 @@ class Given:
         self.observed = ObservedNodes(network, plain)
         self.has_likelihood = len(plain) < len(evidence)
         self._spaces: dict[frozenset[str], Space] = {}
+        self._stretches: dict[Space, Stretch | None] = {}
 
     def space(self, names: Iterable[str]) -> Space:
         """That of as little of the network as these nodes and the evidence need."""
@@ -105,10 +108,13 @@ class Given:
             self._spaces[key] = Space(self.kind(needed, self.observed.evidence, self.random_seed))
         return self._spaces[key]
 
-    def target(self, *more: Condition) -> Target:
-        """The distribution given the evidence, and given some more conditions."""
-        space = self.space(node_of(each.key) for each in more)
-        return Target(space, [*self.conditions, *more], self.measurements)
+    def target(self, *more: Condition, name: str | None = None) -> Target:
+        """The distribution given the evidence and more conditions, in their space or a node's."""
+        space = self.space([name] if name else (node_of(each.key) for each in more))
+        if self.measurements and space.dimension and space not in self._stretches:
+            self._stretches[space] = laplace(space, self.measurements)
+        conditions = [*self.conditions, *more]
+        return Target(space, conditions, self.measurements, self._stretches.get(space))
 
     @lazy
     def integral(self) -> Integral:
@@ -118,7 +124,7 @@ class Given:
             raise _refusal("The evidence on {nodes} is impossible.", names)
         effort = Effort(points=self.size, log_floor=np.log(_RAREST_EVIDENCE))
         if (found := integrate(self.target(), self.random_seed, effort)) is None:
-            raise _not_found(self.conditions, names)
+            raise self._not_found(names)
         if found.error > 1.5 * RESOLVED:
             raise _refusal(
                 "The evidence on {nodes} leaves so few cases that no accurate answer was found. "
@@ -126,6 +132,25 @@ class Given:
                 names,
             )
         return found
+
+    def _not_found(self, names: Sequence[str]) -> RareEvidenceError:
+        if not self.conditions:
+            return _refusal(
+                "The measurements of {nodes} lie too far from each other, or from what the model "
+                "allows, to compute with. Check their units, or widen their errors.",
+                names,
+            )
+        points = [node_of(each.key) for each in self.conditions if each.low == each.high]
+        if not all(extents(self.network)[name].is_whole for name in points):
+            return _refusal(
+                "No case was found that fits the evidence on {nodes}. Unless a formula can take "
+                "that very value again and again, give an interval, or a measurement with its error.",
+                names,
+            )
+        return _refusal(
+            "No case was found that fits the evidence on {nodes}, so it seems to be impossible.",
+            names,
+        )
 
     @property
     def log_likelihood(self) -> float:
@@ -152,7 +177,12 @@ class Given:
                 shares = enumerate(network.ordinal(name).probabilities)
                 if not any(share and low <= state <= high for state, share in shares):
                     return True
-            elif low > high or found[name].within(low, high) is None:
+            elif (
+                low > high
+                or low == np.inf
+                or high == -np.inf
+                or found[name].within(low, high) is None
+            ):
                 return True
         return False
 
@@ -227,17 +257,7 @@ def _write(space: Space, scores: Array, names: Sequence[str], out: Array) -> Non
         row[:] = values[name]
 
 
-def _not_found(conditions: Sequence[Condition], names: Sequence[str]) -> RareEvidenceError:
-    if any(each.low == each.high and each.low not in (0, 1) for each in conditions):
-        return _refusal(
-            "No case was found that fits the evidence on {nodes}. Unless a formula can take that "
-            "very value again and again, give an interval, or a measurement with its error.",
-            names,
-        )
-    return _refusal(
-        "No case was found that fits the evidence on {nodes}, so it seems to be impossible.", names
-    )
-
-
 def _refusal(template: LiteralString, names: Sequence[str]) -> RareEvidenceError:
-    return RareEvidenceError(template, nodes=Series(map(NodeId, names)), node=NodeId(names[0]))
+    return RareEvidenceError(
+        template, nodes=Series(map(NodeId, names), last=" and ", most=5), node=NodeId(names[0])
+    )

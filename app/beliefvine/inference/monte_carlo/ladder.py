@@ -22,7 +22,7 @@ DEPTH = 1e-13  # the chance down to which a tail is explored
 
 _END_ERROR = 0.04
 _MOST_RUNGS = 16
-_EFFORT = Effort(tolerance=0.02, points=2**13, log_floor=float(np.log(1e-20)))
+_EFFORT = Effort(tolerance=0.02, points=2**13, log_floor=float(np.log(1e-20)), reaches=True)
 
 
 class Rung(NamedTuple):
@@ -60,11 +60,7 @@ class Ladder:
         keeps_scores: bool = False,
     ) -> None:
         self._given, self._hints, self._keeps_scores = given, hints, keeps_scores
-        self.name, self.sign, self._finite_share = (
-            ordinary.name,
-            1 if upper else -1,
-            ordinary.finite_share,
-        )
+        self.name, self.sign, self._ordinary = ordinary.name, 1 if upper else -1, ordinary
         own = ordinary if upper else ordinary.mirrored()
         first = Rung(-np.inf, own.furthest(_END_ERROR), Chance(1.0), own)
         self._rungs: dict[int, Rung | None] = {0: first}
@@ -132,7 +128,7 @@ class Ladder:
         return Rung(
             rung.end,
             own.furthest(_END_ERROR),
-            Chance(chance.value / self._finite_share, chance.error / self._finite_share),
+            self._ordinary.among_finite(chance),
             own,
             sample,
             integral.scores if self._keeps_scores else None,

@@ -68,7 +68,7 @@ class SamplePosterior(Posterior):
     def tail(self, name: str, values: Array, *, upper: bool = True) -> Tail:
         distribution = self.distribution(name)
         (low, high), tail = self.ends(name), distribution.tail(values, upper=upper)
-        is_certain = (values < low) | (values >= high)
+        is_certain = (values < low) | (values >= high) | np.isinf(values)
         errors = np.maximum(tail.errors, np.where(is_certain, 0, 1 / distribution.effective_size))
         is_known = is_certain | (errors < RESOLVED * tail.chances)
         return Tail(
@@ -110,10 +110,10 @@ class SamplePosterior(Posterior):
             error = float(np.hypot(error, own.doubts.error))
         else:
             # A state that is not resolved matters if there is no other to vary by.
-            chances = SamplePosterior.states(self, name).chances
+            chances, errors = SamplePosterior.states(self, name)
             no_sd = bool(np.isnan(chances).any() and np.count_nonzero(chances > 0) < 2)
             no_mean = no_sd and chances[0] > 0
-            error = max(error, no_sd / own.distribution.effective_size)
+            error = max(error, np.nan_to_num(errors).max(), no_sd / own.distribution.effective_size)
         return Moments(
             np.nan if no_mean else mean, np.nan if no_sd else sd, np.nan if no_mean else error
         )
@@ -129,7 +129,8 @@ class SamplePosterior(Posterior):
         if is_possible.sum() == 1:
             return Tail(is_possible.astype(float), np.zeros(len(chances)))
         # Replicates can agree by chance where each has only a few cases.
-        errors = np.where(chances * size < 400, np.maximum(errors, np.sqrt(chances / size)), errors)
+        least = np.where(chances * size < 400, np.sqrt(chances / size), 1 / size)
+        errors = np.where(is_possible, np.maximum(errors, least), 0)
         is_known = ~is_possible | (errors < RESOLVED * chances)
         return Tail(*np.where(is_known, [chances, errors], np.nan))
 

@@ -14,7 +14,8 @@ from beliefvine.inference.monte_carlo.stratification import Strata, stratified, 
 from beliefvine.inference.posterior import Chance, Tail
 from beliefvine.inference.rare_events.adaptation import adapt
 from beliefvine.inference.rare_events.integration import RESOLVED, Effort
-from beliefvine.inference.rare_events.target import Condition, Target
+from beliefvine.inference.rare_events.space import node_of
+from beliefvine.inference.rare_events.target import Condition
 from beliefvine.marginals.state_values import StateDistribution
 from beliefvine.messages import Message, NodeId
 from beliefvine.numerics.normal import Array
@@ -26,24 +27,28 @@ def rare_chance(given: Given, condition: Condition, hints: Sequence[Array] = ())
     """The chance of a condition on a node, given the evidence. It is 0 only if that is proven."""
     if given.rules_out(condition):
         return Chance(0.0)
-    node = NodeId(condition.key)
+    name = node_of(condition.key)
     if (found := given.restricted(condition, Effort(), hints)) is None:
-        reason = Message(
-            "A search found no such case of {node}, so it seems to be impossible, or rarer than "
-            "10⁻³⁰.",
-            node=node,
-        )
-        return Chance(np.nan, 0.0, reason)
-    if not (chance := found[0]).value:
-        return Chance(np.nan, 0.0, TOO_SMALL)
-    if chance.error > RESOLVED * chance.value:
-        reason = Message(
-            "This chance of {node} is not resolved. It may be near {rough:.0e}.",
-            node=node,
-            rough=chance.value,
-        )
-        return Chance(np.nan, chance.value, reason)
-    return chance
+        return Chance(np.nan, 0.0, _not_found(name))
+    return _if_resolved(name, found[0]) if found[0].value else Chance(np.nan, 0.0, TOO_SMALL)
+
+
+def _not_found(name: str) -> Message:
+    return Message(
+        "A search found no such case of {node}. It is impossible, or far rarer than 10⁻¹².",
+        node=NodeId(name),
+    )
+
+
+def _if_resolved(name: str, chance: Chance) -> Chance:
+    if not chance.error > RESOLVED * chance.value:
+        return chance
+    reason = Message(
+        "This chance of {node} is not resolved. It may be near {rough:.0e}.",
+        node=NodeId(name),
+        rough=chance.value,
+    )
+    return Chance(np.nan, chance.value, reason)
 
 
 def _better(quick: Chance, found: Chance) -> Chance:
@@ -143,6 +148,10 @@ class ResolvingPosterior(SamplePosterior):
             for state in np.flatnonzero(np.isnan(self.states(name).chances)).tolist():
                 if reason := self._within(Condition(name, state, state)).reason:
                     return reason
+        if np.isnan(mean) and not self._sides(name):
+            return Message("Too few results of {node} are finite to give a mean.", node=node)
+        if np.isnan(mean) and not (self.distribution(name).moments.sd or self._has_tail(name)):
+            return _not_found(name)
         if np.isnan(mean):
             return Message(
                 "The mean of {node} does not exist or is not resolved, as ever rarer cases keep "
@@ -168,14 +177,13 @@ class ResolvingPosterior(SamplePosterior):
     def _chance_within(self, condition: Condition) -> Chance:
         name = str(condition.key)
         found = rare_chance(self.given, condition, self._hints(name))
-        share = self.distribution(name).finite_share
-        return Chance(found.value / share, found.error / share, found.reason)
+        return _if_resolved(name, self.distribution(name).among_finite(found))
 
     def _find_hints(self, name: str) -> list[Array]:
         """Points at which the node's switches take the outcomes that no scout met."""
         given, hints = self.given, []
         for condition in self.sampled(name).unseen:
-            target = Target(given.space([name]), [*given.conditions, condition], given.measurements)
+            target = given.target(condition, name=name)
             floor = np.log(_RAREST_SWITCH) + given.log_likelihood
             if found := adapt(target, given.random_seed, floor):
                 hints.append(found.particles.points)
@@ -190,11 +198,19 @@ class ResolvingPosterior(SamplePosterior):
             return True, False
         return self.sampled(name).doubts.sides
 
+    def _has_tail(self, name: str) -> bool:
+        return any(Strata.of(self._ladder(name, side)).rungs for side in self._sides(name))
+
     def _stratified_moments(self, name: str) -> Moments:
         if not (sides := self._sides(name)):
             return self._quick.moments_of(name)
         ordinary = self.given.drawn(self.given.space(self.names), [name]).sample
-        return stratified_moments(ordinary, [Strata.of(self._ladder(name, side)) for side in sides])
+        found = stratified_moments(
+            ordinary, [Strata.of(self._ladder(name, side)) for side in sides]
+        )
+        # A loss of exactly 0 would say that it is impossible, which no search can show.
+        is_unproven = found == (0, 0, 0) and 0 in self.ends(name)
+        return Moments(np.nan, np.nan, np.nan) if is_unproven else found
 
 
 class TailSample:

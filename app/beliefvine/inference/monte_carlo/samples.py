@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.monte_carlo.points import REPLICATES, standard_error
-from beliefvine.inference.posterior import Tail
+from beliefvine.inference.posterior import Chance, Tail
 from beliefvine.messages import Message, NodeId
 from beliefvine.numerics.normal import Array, Indices
 
@@ -108,7 +108,10 @@ class SampleDistribution:
             weights = weights[is_finite] / share
         moments = Moments.of(results, weights, replicates)
         if weights.min() == weights.max():
-            return cls(name, samples, np.sort(results), weights, share, moments)
+            # At a jump, the replicates can all agree by chance.
+            jump = np.diff((values := np.sort(results)) * weights[0]).max(initial=0)
+            moments = moments._replace(error=max(moments.error, float(jump)))
+            return cls(name, samples, values, weights, share, moments)
         order = np.argsort(results)
         independent = moments.sd * np.sqrt(np.einsum("i,i", weights, weights))
         inflation = max(moments.error / independent / 1.5, 1.0) if independent else 1.0
@@ -128,6 +131,13 @@ class SampleDistribution:
     def effective_size(self) -> float:
         """Kish's effective sample size."""
         return float(1 / np.einsum("i,i", self.weights, self.weights)) / self.inflation**2
+
+    def among_finite(self, chance: Chance) -> Chance:
+        """The chance of some finite results, as a share of all those that are finite."""
+        share = self.finite_share
+        relative = np.sqrt(max(1 - share, 0) / self.effective_size)
+        error = float(np.hypot(chance.error, relative * np.nan_to_num(chance.value)))
+        return Chance(min(chance.value / share, 1.0), error / share, chance.reason)
 
     def mirrored(self) -> "SampleDistribution":
         """That of the negated results, whose upper tail is this one's lower tail."""

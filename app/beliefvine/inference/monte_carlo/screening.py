@@ -29,9 +29,10 @@ _CHANCES[1:] = np.minimum(_CHANCES[1:], _CHANCES[:-1, :1])
 _ALLOWANCE = 3.0  # times what the sample's tail suggests
 _OUTERMOST = 16  # cases
 _MOST_SWITCHES = 4
+_FEWEST_FINITE = 25  # results, for any moments
 
 # Shares of the mean absolute deviation and of the variance.
-_LONG_TAIL = np.array([0.02, 0.25])
+_LONG_TAIL = np.array([0.02, 0.1])
 _TOO_LONG_TAIL = np.array([0.1, 0.4])
 _HIDDEN = np.array([3e-4, 0.02])
 _TOO_MUCH_HIDDEN = np.array([0.05, 0.1])
@@ -93,6 +94,8 @@ def scout(given: Given, space: Space, scores: Array, names: Sequence[str]) -> di
 
 def doubts(given: Given, distribution: SampleDistribution, scouting: Scouting) -> Doubts:
     extent, (mean, sd, error) = given.extents[distribution.name], distribution.moments
+    if len(distribution.values) < _FEWEST_FINITE:
+        return Doubts((), (True, True))
     if not sd:
         is_open = (True, extent.high > mean), (False, extent.low < mean)
         sides = tuple(side for side, has_room in is_open if has_room)

@@ -9,16 +9,18 @@ from scipy.special import logsumexp
 
 from beliefvine.inference.monte_carlo.streams import side_by_side, stream
 from beliefvine.inference.rare_events.cut_sets import cut_set_proposals
-from beliefvine.inference.rare_events.fitting import best_blend, candidates
+from beliefvine.inference.rare_events.fitting import best_blend, candidates, outwards
 from beliefvine.inference.rare_events.moves import Mover, effective_size, normalised, resampled
-from beliefvine.inference.rare_events.proposals import Blend, Proposal, Unchanged
+from beliefvine.inference.rare_events.proposals import Blend, NormalMixture, Proposal, Unchanged
 from beliefvine.inference.rare_events.search import reweighted, subset_simulation, widening
 from beliefvine.inference.rare_events.space import Space
 from beliefvine.inference.rare_events.target import Particles, Target
 from beliefvine.numerics.normal import Array
 from beliefvine.progress import tracked
 
-_COMMON = 0.15  # the effective share of plain draws from which no proposal is needed
+_COMMON, _EXACT = 0.15, 0.98  # effective shares of plain draws for which no proposal is needed
+_WELL_KNOWN = 0.03  # that of draws from the cut sets, for which one search is enough
+_FEWEST_PARTICLES, _MOST_PARTICLES = 1024, 4096
 _MOST_ROUNDS = 5
 _GOOD_ENOUGH = 8.0  # draws of the proposal for one of the target
 _HEAVY = 100.0  # a relative weight whose points may be missing from a sample
@@ -41,6 +43,16 @@ class Adapted(NamedTuple):
         variances = np.append(heavy[::-1].cumsum()[::-1], 0) / (len(self.ratios) * draws)
         return float(np.sqrt(np.min(missed**2 + variances)))
 
+    def reaching(self, ranks: Array) -> "Adapted":
+        """With half of its draws further out, to where these ranks of its particles rise."""
+        bounding = self.proposal.parts[0] if isinstance(self.proposal, Blend) else None
+        if not isinstance(bounding, NormalMixture):
+            bounding = NormalMixture(np.zeros((1, len(self.particles.points))), np.ones(1))
+        further = outwards(bounding, self.particles.points, ranks)
+        return Adapted(
+            Blend([self.proposal, further], np.full(2, 0.5)), self.particles, 2 * self.ratios
+        )
+
     @property
     def inefficiency(self) -> float:
         """About how many draws are worth one of the target."""
@@ -49,7 +61,7 @@ class Adapted(NamedTuple):
 
 def particle_count(target: Target) -> int:
     """More in more dimensions, where there is room for more modes."""
-    return int(np.clip(96 * target.space.dimension, 1024, 4096))
+    return int(np.clip(96 * target.space.dimension, _FEWEST_PARTICLES, _MOST_PARTICLES))
 
 
 def threads_for(space: Space) -> int | None:
@@ -74,17 +86,23 @@ def adapt(
     """None if no search finds the target above the floor. `hints` are points that may lie in it."""
     rng, count = stream(random_seed, 0, 0, 0), particle_count(target)
     plain = target.at(rng.standard_normal((target.space.dimension, count)))
-    if effective_size(logs := plain.log_likelihoods) > _COMMON * count:
+    # Plain draws have bounded weights, unless the target is stretched.
+    if (
+        effective_size(logs := plain.log_likelihoods)
+        > (_EXACT if target.stretch else _COMMON) * count
+    ):
         chosen = resampled(weights := normalised(logs), count, rng)
         return Adapted(Unchanged(), plain.take(chosen), count * weights[chosen])
     if not target.space.dimension:
         return None
-    if known := cut_set_proposals(target) if target.conditions else []:
+    known, is_well_known = cut_set_proposals(target) if target.conditions else [], False
+    if known:
         noise = rng.standard_normal((target.space.dimension, count))
         drawn, _, logs = weighed(target, known[-1], known[-1].points(noise, rng))
         if len(logs):
             hints = [*hints, drawn.points[:, resampled(_capped(logs), count, rng)]]
-    if not (found := _search(target, random_seed, log_floor, hints)):
+        is_well_known = effective_size(logs) > _WELL_KNOWN * count
+    if not (found := _search(target, random_seed, log_floor, hints, is_well_known=is_well_known)):
         return None
 
     mover = Mover(rng, can_be_thin=target.can_be_thin)
@@ -124,13 +142,21 @@ def _capped(log_weights: Array) -> Array:
 
 
 def _search(
-    target: Target, random_seed: int, log_floor: float, hints: Sequence[Array]
+    target: Target,
+    random_seed: int,
+    log_floor: float,
+    hints: Sequence[Array],
+    *,
+    is_well_known: bool,
 ) -> list[Particles]:
-    """Equally many particles from each search that found any, and from the hints."""
-    count = particle_count(target)
+    """Particles from each search that found any, and from the hints.
+
+    Where the margin's slopes are well known, only widening is likely to find anything new.
+    """
+    count = _FEWEST_PARTICLES if is_well_known else particle_count(target)
 
     def run(which: int) -> Particles | None:
-        rng = stream(random_seed, 0, 0, 1 + which)
+        rng = stream(random_seed, 0, 0, 1, which)
         if which == 0:
             return (found := subset_simulation(target, count, 2, rng, log_floor)) and found[0]
         if which == 1:
@@ -139,5 +165,7 @@ def _search(
             start = target.at(hints[which - 2])
         return start and reweighted(target, start, count, rng)
 
-    runs = side_by_side(run, range(2 + len(hints)), threads_for(target.space))
-    return [each for each in runs if each is not None]
+    found = list(side_by_side(run, range(is_well_known, 2 + len(hints)), threads_for(target.space)))
+    if is_well_known and found[0] is None:
+        found.append(run(0))
+    return [each for each in found if each is not None]

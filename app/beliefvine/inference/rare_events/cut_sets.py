@@ -16,7 +16,7 @@ from scipy.special import log_ndtr
 
 from beliefvine.inference.rare_events.margins import Conjunction, Guide, Negation
 from beliefvine.inference.rare_events.moves import normalised
-from beliefvine.inference.rare_events.proposals import NormalMixture, narrowest_sds
+from beliefvine.inference.rare_events.proposals import NormalMixture, narrowest_sds, unit_rows
 from beliefvine.inference.rare_events.target import Target
 from beliefvine.numerics.grouping import chunks
 from beliefvine.numerics.normal import Array
@@ -45,7 +45,9 @@ class _HalfSpaces(NamedTuple):
 def cut_set_proposals(target: Target) -> list[NormalMixture]:
     """Normals at the design points: with unit variances, and narrower in corners. Or none."""
     guide = target.guide
-    leaves = [n for n, part in enumerate(guide.parts) if not isinstance(part, Conjunction | Negation)]
+    leaves = [
+        n for n, part in enumerate(guide.parts) if not isinstance(part, Conjunction | Negation)
+    ]
     spaces = _linearised(target, leaves)
     if not (cut_sets := [each for each in _cut_sets(guide, leaves, spaces.distances) if each]):
         return []
@@ -59,7 +61,10 @@ def cut_set_proposals(target: Target) -> list[NormalMixture]:
     if not (kept := is_inside.any(axis=0)).any():
         return []
     kept &= log_chances > log_chances[kept].max() + np.log(_NEGLIGIBLE)
-    centres, shares = (stretches[:, None] * centres)[kept], normalised(_FLATTENING * log_chances[kept])
+    centres, shares = (
+        (stretches[:, None] * centres)[kept],
+        normalised(_FLATTENING * log_chances[kept]),
+    )
     proposals = [NormalMixture(centres, shares)]
     if max(map(len, cut_sets)) > 1:
         sds = np.where(np.abs(centres) > 1.2, narrowest_sds(centres), 1.0)
@@ -118,9 +123,7 @@ def _around(points: Array, steps: Array, some: slice) -> Array:
 
 def _descents(margins: Array) -> Array:
     """Unit vectors of steepest descent, from margins at a point and one step along each axis."""
-    slopes = margins[:, :1] - margins[:, 1:]
-    slopes /= np.maximum(np.abs(slopes).max(axis=1, keepdims=True), 1e-300)
-    return slopes / np.maximum(np.linalg.norm(slopes, axis=1, keepdims=True), 1e-300)
+    return unit_rows(margins[:, :1] - margins[:, 1:])
 
 
 def _cut_sets(guide: Guide, leaves: list[int], distances: Array) -> list[_CutSet]:
@@ -129,13 +132,20 @@ def _cut_sets(guide: Guide, leaves: list[int], distances: Array) -> list[_CutSet
 
     def best(cut_sets: Iterable[_CutSet]) -> list[_CutSet]:
         short = (each for each in dict.fromkeys(cut_sets) if len(each) <= _LONGEST)
-        return heapq.nsmallest(_MOST_CUT_SETS, short, lambda each: sum(map(costs.__getitem__, each)))
+        return heapq.nsmallest(
+            _MOST_CUT_SETS, short, lambda each: sum(map(costs.__getitem__, each))
+        )
 
     def both(first: list[_CutSet], second: list[_CutSet]) -> list[_CutSet]:
-        return best(a | b for rank, a in enumerate(first, 1) for b in second[: _MOST_CUT_SETS // rank])
+        return best(
+            a | b for rank, a in enumerate(first, 1) for b in second[: _MOST_CUT_SETS // rank]
+        )
 
     # Which parts must be true, and which false, from the top down.
-    needed, numbers = [set[bool]() for _ in guide.parts], {leaf: 2 * n for n, leaf in enumerate(leaves)}
+    needed, numbers = (
+        [set[bool]() for _ in guide.parts],
+        {leaf: 2 * n for n, leaf in enumerate(leaves)},
+    )
     needed[-1].add(True)
     for place in reversed(range(len(needed))):
         for operand in guide.operands[place] if place not in numbers else ():

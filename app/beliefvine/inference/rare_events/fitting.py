@@ -6,7 +6,7 @@ what stands out from that noise. A chain's particles repeat each other, which ma
 
 import numpy as np
 from scipy.ndimage import convolve1d
-from scipy.special import xlogy
+from scipy.special import ndtri, xlogy
 
 from beliefvine.inference.rare_events.moves import normalised
 from beliefvine.inference.rare_events.proposals import (
@@ -18,6 +18,7 @@ from beliefvine.inference.rare_events.proposals import (
     Stretched,
     log_sums,
     narrowest_sds,
+    unit_rows,
 )
 from beliefvine.numerics.normal import Array, log_mass, score_from_log_tails
 
@@ -26,6 +27,7 @@ _NEW_CENTRES = 8, 24, 48, 64, 64, 64
 _MOST_COMPONENTS = 256
 _LEAST_GAIN = 0.05  # in the mean log density, for which to add components
 _MOST_FOR_EIGENVECTORS = 48  # dimensions, unless the target can be thin
+_REACH = 2.0  # standard deviations
 _LEAST_SHARE, _DEFENSIVE_SHARE = 0.04, 0.15
 
 
@@ -42,7 +44,11 @@ def candidates(
     if known:
         centres = np.vstack([centres, known[0].centres])
         shares = np.append(shares, known[0].shares) / 2
-    found: list[Proposal] = [NormalMixture(centres, shares), *known, _with_variances(unit, points, memberships)]
+    found: list[Proposal] = [
+        NormalMixture(centres, shares),
+        *known,
+        _with_variances(unit, points, memberships),
+    ]
     if (separable := _separable(points)) is not None:
         found.append(separable)
     dimension, count = points.shape
@@ -79,6 +85,16 @@ def best_blend(
     return blend, log_likelihoods - log_sums(logs[kept] + np.log(blend.shares)[:, None])
 
 
+def outwards(mixture: NormalMixture, points: Array, ranks: Array) -> NormalMixture:
+    """The same normals, each moved away from the origin and to where the points' ranks rise."""
+    memberships, centres = _memberships(mixture, points)[0], mixture.centres
+    counts, scores = memberships.sum(axis=1) + 1e-9, ndtri(ranks / (len(ranks) + 1))
+    memberships *= scores - (memberships @ scores / counts)[:, None]
+    slopes = _denoised(memberships @ points.T / counts[:, None], _noise(counts))
+    steps = _REACH * unit_rows(slopes + unit_rows(centres) / 4)
+    return NormalMixture(centres + steps, mixture.shares)
+
+
 def _denoised(shifts: Array, variances: Array) -> Array:
     """Rows of noisy estimates, with their large entries kept and the rest shrunk (James-Stein)."""
     squares = shifts**2
@@ -105,7 +121,9 @@ def _memberships(mixture: NormalMixture, points: Array) -> tuple[Array, Array]:
     return np.divide(terms, terms.sum(axis=0), out=terms), logs
 
 
-def _unit_mixture(points: Array, known: list[NormalMixture], rng: np.random.Generator) -> NormalMixture:
+def _unit_mixture(
+    points: Array, known: list[NormalMixture], rng: np.random.Generator
+) -> NormalMixture:
     """Expectation-maximisation, which starts new components where the weights are largest."""
     overall, count = _overall_mean(points), points.shape[1]
     best = NormalMixture(overall, np.ones(1))

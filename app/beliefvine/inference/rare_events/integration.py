@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from scipy.special import logsumexp
 
 from beliefvine.inference.monte_carlo.points import (
@@ -43,6 +44,7 @@ class Effort(NamedTuple):
     tolerance: float = 0.01
     points: int = 0  # to keep. Without any, only the mean likelihood is found
     log_floor: float = float(np.log(1e-30))  # the rarest conditions to look for
+    reaches: bool = False  # whether points must also lie well beyond the last condition's limit
 
 
 @dataclass(frozen=True)
@@ -83,9 +85,17 @@ def integrate(
     """By importance sampling, or by subset simulation if no proposal fits. None if not found."""
     if (adapted := adapt(target, random_seed, effort.log_floor, hints)) is None:
         return None
+    if effort.reaches:
+        last = target.conditions[-1]
+        values = target.evaluated(adapted.particles.points)[1].values[last.key]
+        adapted = adapted.reaching(scipy.stats.rankdata(values if last.high == np.inf else -values))
     most = int(np.clip(_MOST_WORK / target.space.cost, _FEWEST_DRAWS, _MOST_DRAWS))
     is_hopeless = adapted.unseen_error(most) > RESOLVED
-    found = _by_importance(target, adapted, random_seed, effort, _FEWEST_DRAWS if is_hopeless else most)
+    found = _by_importance(
+        target, adapted, random_seed, effort, _FEWEST_DRAWS if is_hopeless else most
+    )
+    if found and found.error > RESOLVED and target.can_be_thin:
+        found = None  # as it rests on a few lucky hits
     if not (found and found.error < _POOR):
         found = _more_credible(found, _by_subsets(target, adapted, random_seed, effort))
     most_kept = max(effort.points, _VALUES_KEPT // (target.space.dimension + 16))
@@ -144,7 +154,9 @@ def _by_subsets(
     if not (found := {replicate: each for replicate, each in runs if each}):
         return None
     batches = [
-        _Batch(replicate, log_mean, target.space.scores(own.points)[0], np.full(count, log_mean))
+        _Batch(
+            replicate, log_mean, target.evaluated(own.points)[1].scores, np.full(count, log_mean)
+        )
         for replicate, (own, log_mean) in found.items()
     ]
     integral, particles = _joined(batches, REPLICATES, adapted, 0.0), [p for p, _ in found.values()]

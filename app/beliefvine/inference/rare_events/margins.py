@@ -125,15 +125,17 @@ class Gap(Margin):
         self.keys = tuple(side for side in self._sides if not isinstance(side, float))
 
     def calibrated(self, cases: Cases, operands: Sequence[Array]) -> Rule:
-        distinct, counts = np.unique(gaps := self._gap(cases), return_counts=True)
-        if counts.max() < _TIED_SHARE * len(gaps):
+        gaps = (gaps := self._gap(cases))[np.abs(gaps) < _FAR]
+        distinct, counts = np.unique(gaps, return_counts=True)
+        if counts.max(initial=0) < max(_TIED_SHARE * len(gaps), 2):
             if self._test is np.equal:  # which has no probability, unless it is an atom's
                 return lambda cases, _: np.where(self._gap(cases) == 0, -_STEP, _STEP)
-            spread = _spread(gaps) or 1.0
+            spread = max(_spread(gaps), 1 / _FAR) if len(gaps) > 1 else 1.0
             return lambda cases, _: (self._gap(cases) / spread).clip(-_FAR, _FAR)
 
         near = np.abs(distinct - distinct[counts.argmax()])
         step = np.median(near[near > 0]) if len(near) > 1 else abs(distinct[0]) or 1.0
+        step = max(step, 1 / _FAR)
         signs = [np.sign(np.median(each)) for each in operands]
 
         def in_steps(cases: Cases, operands: Sequence[Array]) -> Array:

@@ -12,6 +12,7 @@ from beliefvine.inference.rare_events.target import Particles
 from beliefvine.numerics.normal import Array, Indices
 
 _ACCEPTANCE = 0.35
+_MOST_EXTRA = 4  # times the moves that were asked for
 _MOST_FOR_EIGENVECTORS = 48  # dimensions, unless the target can be thin
 
 
@@ -51,8 +52,12 @@ class Mover:
         """The particles after a local move, a jump, and so on. `log_density` is of the target."""
         directions, sds = self._narrow_directions(particles.points)
         logs, half = log_density(particles), particles.points.shape[1] // 2
-        for move in range(moves):
-            is_local, points = move % 2 == 0, particles.points
+        # In a thin target only short steps are accepted, and it takes more of them to part repeats.
+        lacking = _ACCEPTANCE * moves * 1.5 if self._can_be_thin else 0.0
+        for move in range(_MOST_EXTRA * moves):
+            if move >= moves and lacking <= 0:
+                break
+            is_local, points = move % 2 == 0 or move >= moves, particles.points
             new = evaluate(
                 self._nearby(points, directions, sds) if is_local else self._afar(points)
             )
@@ -61,6 +66,7 @@ class Mover:
             particles = Particles(*map(np.where, [accepted] * len(new), new, particles))
             logs = np.where(accepted, new_logs, logs)
             if is_local:
+                lacking -= accepted.mean()
                 self._step = _adapted(self._step, accepted, 1e-12, 2.0)
             else:
                 self._redrawn = _adapted(self._redrawn, accepted[:half], 1 / len(points), 0.9)
@@ -114,5 +120,5 @@ class Mover:
 
 
 def _adapted(size: float, accepted: np.ndarray, least: float, most: float) -> float:
-    factor = np.clip(np.sqrt(accepted.mean() / _ACCEPTANCE), 0.25, 1.5)
+    factor = np.clip((accepted.mean() / _ACCEPTANCE) ** 0.8, 0.1, 1.5)
     return float(min(max(size * factor, least), most))

@@ -40,6 +40,12 @@ def narrowest_sds(centres: Array) -> Array:
     return 1.3 / np.abs(centres).clip(2, 4)
 
 
+def unit_rows(rows: Array) -> Array:
+    """Each row scaled to the length 1, unless it is all zeros."""
+    rows = rows / np.maximum(np.abs(rows).max(axis=1, keepdims=True), 1e-300)
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300)
+
+
 def _squares(points: Array) -> Array:
     return np.einsum("ij,ij->j", points, points)
 
@@ -94,7 +100,7 @@ class NormalMixture(Proposal):
         """Householder vectors, each of length √2, which reflect the first axis onto a centre."""
         mirrors = self.centres.copy()
         mirrors[:, 0] += np.copysign(np.linalg.norm(mirrors, axis=1), mirrors[:, 0])
-        return mirrors * np.sqrt(2 / np.maximum(np.vecdot(mirrors, mirrors), 1e-300))[:, None]
+        return np.sqrt(2) * unit_rows(mirrors)
 
 
 class Stretch(NamedTuple):

@@ -19,7 +19,7 @@ _MOST_STALLS = 4
 _FACTORS = 2.0, 3.0, 4.5, 8.0
 _FEWEST_HITS = 4
 _MOST_SHRINKS = 60
-_LOWEST_LOG_MEAN = -700
+_MOST_LEVELS = 200
 
 
 def _relaxed(particles: Particles, level: float, temper: float) -> Array:
@@ -76,7 +76,8 @@ def _descended(
         gain = float(logsumexp(gains) - np.log(count))
         log_mean += gain
         log_floor += 0 if was_tempered else gain  # which is one of the conditions alone
-        if log_mean < max(log_floor, _LOWEST_LOG_MEAN) or stalls >= _MOST_STALLS:
+        is_endless = task.done > _MOST_LEVELS or not log_mean > -1e100
+        if log_mean < log_floor or stalls >= _MOST_STALLS or is_endless:
             return None
         chosen = particles.take(resampled(normalised(gains), count, rng))
         particles = mover.moved(chosen, target.guided if level else target.at, density, moves)

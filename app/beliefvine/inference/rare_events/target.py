@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from beliefvine.inference.monte_carlo.streams import stream
 from beliefvine.inference.rare_events.margins import Guide, conjunction
+from beliefvine.inference.rare_events.proposals import Stretch
 from beliefvine.inference.rare_events.space import Cases, Key, Space
 from beliefvine.inference.rare_events.terms import terms_of
 from beliefvine.lazy import lazy
@@ -69,25 +70,34 @@ class Particles(NamedTuple):
         return cls(*(np.concatenate(each, axis=-1) for each in zip(*parts, strict=True)))
 
 
+def residuals(cases: Cases, measurements: Mapping[str, Measurement]) -> Array:
+    """How many of its standard deviations each measurement is off: (measurements, cases)."""
+    with np.errstate(over="ignore"):
+        return np.array([(cases.values[n] - x.value) / x.sd for n, x in measurements.items()])
+
+
 class Target:
-    """Its density is the standard normal one times a likelihood, of which the mean is sought."""
+    """Its density is the standard normal one times a likelihood, of which the mean is sought.
+
+    With a `stretch`, which maps its points to those of the space, the likelihood allows for that.
+    """
 
     def __init__(
         self,
         space: Space,
         conditions: Sequence[Condition],
         measurements: Mapping[str, Measurement],
+        stretch: Stretch | None = None,
     ) -> None:
         self.space, self.conditions, self.measurements = space, conditions, measurements
+        self.stretch = stretch
         self._keys = frozenset([*(each.key for each in conditions), *measurements])
 
     @property
     def can_be_thin(self) -> bool:
         """Whether it may be confined to a thin slab or shell."""
-        is_band = (
-            np.isfinite(each.low) and each.low < each.high < np.inf for each in self.conditions
-        )
-        return bool(self.measurements) or any(is_band)
+        has_band = any(-np.inf < each.low < each.high < np.inf for each in self.conditions)
+        return has_band or bool(self.measurements and not self.stretch)
 
     @property
     def seems_near(self) -> bool:
@@ -97,7 +107,7 @@ class Target:
 
     def evaluated(self, points: Array) -> tuple[Particles, Cases]:
         """The points as particles whose margins are only 0 or 1, and their cases."""
-        cases = self.space.cases(points, self._keys)
+        cases = self._cases(points, self._keys)
         return self._particles(points, cases, 1.0), cases
 
     def at(self, points: Array) -> Particles:
@@ -105,33 +115,39 @@ class Target:
 
     def guided(self, points: Array) -> Particles:
         """The points as particles whose margins tell how far they are from the conditions."""
-        cases = self.space.cases(points, self._keys | self.guide.keys)
+        cases = self._cases(points, self.guide.keys)
         return self._particles(points, cases, self._margins(cases)[-1].clip(_SMALLEST_MARGIN))
 
     def margins(self, points: Array) -> list[Array]:
         """The values of each part of the `guide`."""
-        return self._margins(self.space.cases(points, self._keys | self.guide.keys))
-
-    def _particles(self, points: Array, cases: Cases, margins: Array | float) -> Particles:
-        count = points.shape[1]
-        fits, misfits = np.ones(count, dtype=bool), np.zeros(count)
-        for condition in self.conditions:
-            fits &= condition.holds(cases.values[condition.key])
-        with np.errstate(over="ignore"):
-            for name, measured in self.measurements.items():
-                misfits += ((cases.values[name] - measured.value) / measured.sd) ** 2 / 2
-        misfits = np.fmin(misfits, 1e300)  # also where a formula is undefined
-        return Particles(points, cases.log_weights, misfits, np.where(fits, 0.0, margins))
+        return self._margins(self._cases(points, self.guide.keys))
 
     @lazy
     def guide(self) -> Guide:
         terms = terms_of(self.space.network)
         return Guide(conjunction(terms.within(c.key, c.low, c.high) for c in self.conditions))
 
+    def _cases(self, points: Array, keys: frozenset[Key]) -> Cases:
+        points = self.stretch.forward(points) if self.stretch else points
+        return self.space.cases(points, self._keys | keys)
+
+    def _particles(self, points: Array, cases: Cases, margins: Array | float) -> Particles:
+        count = points.shape[1]
+        fits, misfits = np.ones(count, dtype=bool), np.zeros(count)
+        for condition in self.conditions:
+            fits &= condition.holds(cases.values[condition.key])
+        if self.measurements:
+            with np.errstate(over="ignore"):
+                misfits = np.square(residuals(cases, self.measurements)).sum(axis=0) / 2
+            misfits = np.fmin(misfits, 1e300)  # also where a formula is undefined
+        if self.stretch:
+            change = np.square(self.stretch.forward(points)) - np.square(points)
+            misfits += change.sum(axis=0) / 2 - self.stretch.log_determinant
+        return Particles(points, cases.log_weights, misfits, np.where(fits, 0.0, margins))
+
     @lazy
     def _margins(self) -> Callable[[Cases], list[Array]]:
-        keys = self._keys | self.guide.keys
-        return self.guide.calibrated(self.space.cases(self._ordinary_points, keys))
+        return self.guide.calibrated(self._cases(self._ordinary_points, self.guide.keys))
 
     @property
     def _ordinary_points(self) -> Array:

@@ -1,0 +1,71 @@
+"""Laplace's approximation of the standard normal space given measurements.
+
+In the coordinates that make it standard normal, many or precise measurements leave no thin slab.
+It only changes coordinates, so it need not be accurate, but it would hide a second mode.
+"""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from beliefvine.inference.monte_carlo.streams import stream
+from beliefvine.inference.rare_events.moves import effective_size
+from beliefvine.inference.rare_events.proposals import Stretch
+from beliefvine.inference.rare_events.space import Space
+from beliefvine.inference.rare_events.target import Target, residuals
+from beliefvine.network.evidence import Measurement
+from beliefvine.numerics.normal import Array
+from beliefvine.progress import tracked
+
+_STARTS = 8  # each with its mirror image
+_MOST_STEPS = 30
+_DIFFERENCE = 1e-3
+_FRACTIONS = 0.5 ** np.arange(12)  # of a step, of which the best is taken
+_NEGLIGIBLE = 25.0  # by which a mode's log density must fall short
+_TRIAL_POINTS, _LEAST_EFFECTIVE = 1024, 0.03
+
+_Residuals = Callable[[Array], Array]
+
+
+def laplace(space: Space, measurements: Mapping[str, Measurement]) -> Stretch | None:
+    """The map from standard normals to it. None if there are several modes, or it fits badly."""
+    keys, rng = frozenset(measurements), stream(0)
+
+    def at(points: Array) -> Array:
+        found = residuals(space.cases(points, keys), measurements)
+        return np.nan_to_num(found, nan=1e100).clip(-1e100, 1e100)
+
+    cost, mode, directions, sds = _mode(at, np.zeros(space.dimension))
+    stretch = Stretch(mode[:, None], directions, sds, 1.0)
+    # The measured values of probabilistic nodes rise with their scores, which leaves one mode.
+    if not keys.isdisjoint(space.network.formulas):
+        starts = (
+            rng.standard_normal((_STARTS, space.dimension)) * np.linspace(1, 3, _STARTS)[:, None]
+        )
+        for start in tracked(np.vstack([starts, -starts])):
+            other_cost, other, *_ = _mode(at, start)
+            if (
+                other_cost < cost + _NEGLIGIBLE
+                and np.linalg.norm(stretch.inverse(other[:, None])) > 2
+            ):
+                return None
+    points = rng.standard_normal((space.dimension, _TRIAL_POINTS))
+    logs = Target(space, [], measurements, stretch).at(points).log_likelihoods
+    return stretch if effective_size(logs) > _LEAST_EFFECTIVE * _TRIAL_POINTS else None
+
+
+def _mode(residuals: _Residuals, point: Array) -> tuple[float, Array, Array, Array]:
+    """By Gauss-Newton steps: minus its log density, itself, its narrow directions and their sds."""
+    steps, cost = _DIFFERENCE * np.eye(len(point)), np.inf
+    for _ in range(_MOST_STEPS):
+        found = residuals(point[:, None] + np.hstack([steps, -steps, np.zeros((len(point), 1))]))
+        higher, lower = np.hsplit(found[:, :-1], 2)
+        slopes = (higher - lower) / (2 * _DIFFERENCE)
+        left, sizes, directions = np.linalg.svd(slopes, full_matrices=False)
+        goal = sizes / (1 + sizes**2) * (left.T @ (slopes @ point - found[:, -1])) @ directions
+        tried = point[:, None] + (goal - point)[:, None] * _FRACTIONS
+        costs = (np.square(tried).sum(axis=0) + np.square(residuals(tried)).sum(axis=0)) / 2
+        if not costs.min() < cost - 1e-3:
+            break
+        cost, point = float(costs.min()), tried[:, costs.argmin()]
+    return cost, point, directions, (1 + sizes**2) ** -0.5
