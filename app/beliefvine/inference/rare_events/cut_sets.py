@@ -96,7 +96,7 @@ def _linearised(target: Target, leaves: list[int]) -> _HalfSpaces:
             low, high = radii[rows, place], radii[rows, place + 1]
             radii = np.linspace(low, high, 6, axis=1)
         before, after = values[rows, place], values[rows, place + 1]
-        found = low + (high - low) * before / np.maximum(before - after, 1e-300)
+        found = low + (high - low) * before / np.where(crosses[rows, place], before - after, np.inf)
         return np.where(crosses.any(axis=1), found, np.where(near > 0, np.inf, -np.inf))
 
     at_origin = np.array(list(map(target.margins(steps).__getitem__, leaves)))
