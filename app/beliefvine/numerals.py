@@ -20,7 +20,7 @@ _THOUSAND = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _SUPERSCRIPT = re.compile("[⁻⁰¹²³⁴-⁹]+$")
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LARGE_NUMBERS = (1e12, " trillion"), (1e9, " billion"), (1e6, " million"), (1, "")
-_LEAST_PERCENTAGE = 1e-3
+_LEAST_PERCENTAGE = 0.9995e-3  # which rounds to 0.1%
 
 
 class UnknownDecimalMarkError(InvalidInputError):

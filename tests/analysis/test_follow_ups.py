@@ -115,6 +115,8 @@ def test_the_copulas_are_compared_on_a_rare_chance(analyst):
     assert "Hardly" not in first.text
     reply = page(analyst, address, "breach")
     assert numbers(reply, "#copula .compact tbody tr:first-child b") == about(BREACH, BREACH)
+    loss = page(analyst, f"{address}&node=loss", "loss,breach").select("#copula .compact tr")[-1]
+    assert numbers(loss, "b") == about(5e6 * FLOOD, 5e6 * FLOOD)  # its means, as its medians are 0
     assert "Hardly" in reply.text  # as the inputs are independent
 
 

@@ -176,7 +176,7 @@ def test_the_copula_view_gives_the_chance_of_a_formula_that_is_a_condition(analy
         {"id": "fails", "formula": "wear > 0.99"},
     ]
     page = words(analyst, f"{analyst.model({'nodes': nodes})}/explore?view=copula&load.is=0.999")
-    found = re.search(r"fails yes (\S+)% ?yes (\S+)%", page)
+    found = re.search(r"fails Chance (\S+)%.*?Chance (\S+)%", page)
     assert [float(each) / 100 for each in found.groups()] == pytest.approx(
         [fails_if_normal(0.999), fails_if_frank(0.999)], rel=0.06
     )
@@ -190,7 +190,7 @@ def test_the_copula_matters_to_a_formula_without_any_evidence(analyst):
         {"id": "both", "formula": "load > 0.9 and wear > 0.99"},
     ]
     page = words(analyst, f"{analyst.model({'nodes': nodes})}/explore?view=copula")
-    found = re.search(r"the chance that both is yes moves most: from (\S+)% to (\S+)%", page)
+    found = re.search(r"the chance of both moves most: from (\S+)% to (\S+)%", page)
     loads = np.linspace(0.9, 1, 201)[1::2]
     expected = [
         0.1 * np.mean([chance(x) for x in loads]) for chance in (fails_if_normal, fails_if_frank)

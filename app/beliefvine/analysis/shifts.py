@@ -66,6 +66,6 @@ def _statistics(inference: Inference, names: Sequence[str]) -> dict[str, list[fl
     if not names:
         return {}
     summary = inference.only(*names).summary([0.5])
-    errors = [each and each.standard_error or 0 for each in map(inference.sampling, names)]
+    errors = [(each and each.standard_error) or 0 for each in map(inference.sampling, names)]
     table = np.column_stack([summary.mean, summary.sd, summary.quantiles, errors])
     return dict(zip(names, table.tolist(), strict=True))

@@ -66,10 +66,23 @@ def posterior_curves(
             )
             priors[place] = _prior(before, node, scales[node], bins, axis)
     cdfs = after.cdf(np.array([each.values for each in priors]))
-    return [
+    curves = [
         replace(prior, after=cdf, observed=after.evidence.get(node))
         for node, prior, cdf in zip(after.targets, priors, cdfs, strict=True)
     ]
+    if after.approach != "importance":
+        return curves
+    return [
+        _coarsened(each, *extent[1:3]) if after.sampling(node) else each
+        for node, each, extent in zip(after.targets, curves, extents, strict=True)
+    ]
+
+
+def _coarsened(curves: Curves, lower: float, upper: float) -> Curves:
+    """With bins so wide that a weighted sample, mostly between these values, is not all noise."""
+    width = curves.axis.place(upper) - curves.axis.place(lower)
+    bins = 25 if width > 40 else 50 if width > 15 else 100
+    return replace(curves, coarse=min(curves.coarse or bins, bins))
 
 
 def _prior(

@@ -1,20 +1,24 @@
 """Does the choice of copula matter here? Frank's answers beside the normal copula's."""
 
+import math
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 from scipy.special import ndtri
 
 from beliefvine import NodeResult
 from beliefvine.charts.curves import Curves
+from beliefvine.model.outcomes import Mean, Outcome
 from beliefvine.model.quantities import Node
 from beliefvine.numerics.normal import Array
+from beliefvine.results.figures import Figure
 from beliefvine.values import DEFAULT_LEVELS
 from beliefvine_server.analysis.explorer import Explorer
 
 _MOST_NODES = 20
 _MOST_RESOLVED = 3
+_RAREST = 1e-3  # below this, the sampled probability of a state is too rough to compare
+_MEAN = Outcome(statistics=(Mean(),))
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,6 @@ class StateShift(Shift):
     """The two lists are the probabilities of `states`."""
 
     states: tuple[str, ...]
-    rarest: ClassVar[float] = 1e-3  # below this, a sampled probability is too rough to compare
 
     @property
     def state(self) -> int:
@@ -57,25 +60,40 @@ class StateShift(Shift):
     @property
     def _moves(self) -> Array:
         """In normal scores, so that a rare state counts when its chance is multiplied."""
-        normal, frank = ndtri(np.clip([self.normal, self.frank], self.rarest, 1 - self.rarest))
+        normal, frank = ndtri(np.clip([self.normal, self.frank], _RAREST, 1 - _RAREST))
         return np.abs(frank - normal)
 
 
 @dataclass(frozen=True)
-class ChanceShift(StateShift):
-    """Of a yes/no formula, whose chance is resolved however rare it is."""
+class MeanShift:
+    """The chance of a yes/no formula, or the mean of one whose quantiles are all the same."""
 
-    rarest: ClassVar[float] = 1e-15
+    node: Node
+    normal: Figure
+    frank: Figure
+
+    @property
+    def is_resolved(self) -> bool:
+        return None not in (self.normal.value, self.frank.value)
+
+    @property
+    def share(self) -> float:
+        """The relative move beyond two standard errors. Halving is like an eighth of a range."""
+        normal, frank = (each.value or 0.0 for each in (self.normal, self.frank))
+        noise = 2 * math.hypot(self.normal.error or 0, self.frank.error or 0)
+        size = max(abs(normal), abs(frank))
+        if self.normal.is_chance:
+            size = min(size, 1 - min(normal, frank))
+        return max(abs(frank - normal) - noise, 0) / (4 * size or 1)
 
 
-def _shift(node: Node, is_yes_no: bool, *results: NodeResult) -> Shift:
+def _shift(node: Node, is_yes_no: bool, *results: NodeResult) -> Shift | MeanShift:
     """From the result under the normal copula to that under Frank's."""
     if node.states:
         normal, frank = (list(each.probabilities.values()) for each in results)
         return StateShift(node, normal, frank, node.states)
-    if is_yes_no:
-        normal, frank = ([each.chance().value] for each in results)
-        return ChanceShift(node, normal, frank, ("yes",))
+    if is_yes_no or (node.formula and results[0].headline.usual_value is not None):
+        return MeanShift(node, *(each.figures(_MEAN)[0] for each in results))
     normal, frank = (each.quantile(DEFAULT_LEVELS).tolist() for each in results)
     return Shift(node, normal, frank)
 
@@ -84,7 +102,7 @@ class CopulaComparison:
     """For all nodes or, of many, those most related to the selected one.
 
     Rare chances are resolved for the selected node and the first outcomes, which may be `pending`.
-    Other nodes with numbers that would take longer are `left_out`.
+    Other nodes have their quick numbers, or else are `left_out`.
     """
 
     def __init__(self, explorer: Explorer) -> None:
@@ -106,8 +124,8 @@ class CopulaComparison:
                 _shift(model.by_id[id], id in model.yes_no, usual[id], frank[id]) for id in moving
             ]
             waiting = {*usual.pending, *frank.pending}.intersection(moving)
-        self.shifts = [each for each in shifts if each.is_resolved and each.node.id not in waiting]
-        self.left_out = [each.node for each in shifts if each not in self.shifts]
+        self.shifts = [each for each in shifts if each.is_resolved]
+        self.left_out = [each.node for each in shifts if not each.is_resolved]
         self.pending = leading if waiting.intersection(leading) else []
         self.effective_samples = frank.effective_samples
         self.largest = max(self.shifts, key=lambda shift: shift.share, default=None)
