@@ -108,8 +108,10 @@ def gate(analyst):
     return analyst.model({"nodes": nodes})
 
 
-def words(analyst, address):
-    return " ".join(unescape(re.sub("<[^>]+>", "", ok(analyst.pages.get(address)).text)).split())
+def words(analyst, address, resolved=""):
+    """Those of a page or, with `resolved`, of its follow-up for that node."""
+    page = ok(analyst.pages.get(address, headers={"Beliefvine-Resolve": resolved})).text
+    return " ".join(unescape(re.sub("<[^>]+>", "", page)).split())
 
 
 def fails_if_normal(load):
@@ -189,7 +191,7 @@ def test_the_copula_matters_to_a_formula_without_any_evidence(analyst):
         {"id": "wear", "marginal": uniform, "parents": [{"id": "load", "rank_correlation": 0.6}]},
         {"id": "both", "formula": "load > 0.9 and wear > 0.99"},
     ]
-    page = words(analyst, f"{analyst.model({'nodes': nodes})}/explore?view=copula")
+    page = words(analyst, f"{analyst.model({'nodes': nodes})}/explore?view=copula", "both")
     found = re.search(r"the chance of both moves most: from (\S+)% to (\S+)%", page)
     loads = np.linspace(0.9, 1, 201)[1::2]
     expected = [

@@ -35,6 +35,12 @@ class Headline:
     is_pending: bool = False  # whether any of it waits for the methods for rare events
 
     @property
+    def is_rough(self) -> bool:
+        """Whether it has its leading numbers, but waits for more precise ones."""
+        numbers = [each.value for each in self.figures] or self.estimate.probabilities or []
+        return self.is_pending and None not in numbers
+
+    @property
     def usual_value(self) -> float | None:
         """The value that it has in at least nine of ten cases, if there is one."""
         low, *_, high = self.estimate.quantiles

@@ -28,13 +28,6 @@ class Card:
         return self.headline.is_pending or self.waits_for_before
 
     @property
-    def is_rough(self) -> bool:
-        """Whether it has its leading numbers, but will get more precise ones."""
-        found = self.headline
-        numbers = [each.value for each in found.figures] or found.estimate.probabilities or []
-        return found.is_pending and None not in numbers
-
-    @property
     def rarest_state(self) -> int:
         """Before the evidence. Of two states, this is taken to be the event."""
         shares = self.shares_before
