@@ -45,7 +45,7 @@ def margins_at(net, low, high, points=None):
         np.random.default_rng(0).normal(size=(space.dimension, 512)),
     )
     cases = space.cases(ordinary if points is None else points, keys)
-    return guide.calibrated(space.cases(ordinary, keys))(cases), cases.values["f"]
+    return guide.calibrated(space.cases(ordinary, keys))(cases)[-1], cases.values["f"]
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def test_a_proposal_has_the_density_of_its_draws(proposal):
 def test_fitted_proposals_reach_every_mode():
     rng, centres = np.random.default_rng(2), np.array([[5.0, 0, 0, 0], [0, -5, 0, 0]])
     points = (centres.repeat(512, axis=0) + 0.7 * rng.standard_normal((1024, 4))).T
-    proposals = candidates(points, rng, can_be_thin=True)
+    proposals = candidates(points, [], rng, can_be_thin=True)
     assert len(proposals) > 2
     for proposal in proposals:
         assert_weights_average_one(proposal, centres, 0.7, rng)
