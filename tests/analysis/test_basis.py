@@ -7,6 +7,7 @@ from math import exp
 from urllib.parse import unquote
 
 import pytest
+from bs4 import BeautifulSoup
 
 from tests.networks import UNIT
 from tests.servers import ok, refused
@@ -90,7 +91,9 @@ def test_a_threshold_belongs_to_one_node(analyst):
     own, other = (
         ok(analyst.pages.get(f"{model}/explore?node={id}&a.threshold=0.75")).text for id in "ab"
     )
-    assert re.search("Chance above 0.75</th><td[^>]*><b[^>]*>25%", own)
+    row = BeautifulSoup(own, "html.parser").select_one("#chance-above")
+    assert row.th.text == "Chance above 0.75"
+    assert row.td.text.strip().startswith("25%")
     assert "Chance above" not in other
 
 

@@ -219,5 +219,7 @@ def test_results_at_the_end_of_the_floats_are_drawn(analyst, formula):
     nodes = [{"id": "a", "marginal": STANDARD}, {"id": "far", "formula": formula}]
     model = analyst.model({"nodes": nodes})
     for view in ("graph", "scenarios", "sensitivity"):
-        text = ok(analyst.pages.get(f"{model}/explore?view={view}&node=far&a.from=-2")).text
-        assert "65,536 samples" in text
+        address = f"{model}/explore?view={view}&node=far&a.from=-2"
+        ok(analyst.pages.get(address))
+        ok(analyst.pages.get(address, headers={"Beliefvine-Resolve": "far"}))  # any rare numbers
+        assert "65,536 samples" in ok(analyst.pages.get(address)).text
