@@ -221,5 +221,6 @@ def test_results_at_the_end_of_the_floats_are_drawn(analyst, formula):
     for view in ("graph", "scenarios", "sensitivity"):
         address = f"{model}/explore?view={view}&node=far&a.from=-2"
         ok(analyst.pages.get(address))
-        ok(analyst.pages.get(address, headers={"Beliefvine-Resolve": "far"}))  # any rare numbers
-        assert "65,536 samples" in ok(analyst.pages.get(address)).text
+        ok(analyst.pages.get(address, headers={"Beliefvine-Resolve": "far"}))
+        sidebar = {"Beliefvine-Resolve": "far", "Beliefvine-Region": "sidebar"}
+        assert "65,536 samples" in ok(analyst.pages.get(address, headers=sidebar)).text
