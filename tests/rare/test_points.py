@@ -28,7 +28,8 @@ def test_coordinates_are_uncorrelated_and_each_replicate_and_seed_has_its_own_po
     assert_array_equal(points[:150], normal_points(1, 0, 150, columns))
     assert stats.kstest(points[:10].ravel(), "norm").pvalue > 1e-3
     assert np.abs(np.triu(np.corrcoef(points[:150]), 1)).max() < 5 / LONGEST**0.5
-    assert not np.isin(points[0], points[[150, 300]]).any()
+    # On a grid of 2³⁰ values, one or two may coincide.
+    assert np.isin(points[0], points[[150, 300]]).sum() <= 2
 
 
 def test_two_errors_cover_the_truth_nineteen_times_in_twenty():

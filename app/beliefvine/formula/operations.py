@@ -38,31 +38,36 @@ def choose(condition: Array, then: Array, otherwise: Array) -> Array:
 
 
 def _truth(operand: Array) -> Array:
-    return np.minimum(np.ceil(np.abs(operand)), 1.0)
+    return np.abs(np.sign(operand))
 
 
 def _not(operand: Array) -> Array:
     return 1 - _truth(operand)
 
 
+def _decided(by: np.ufunc, where_defined: np.ufunc, outcome: float, truths: list[Array]) -> Array:
+    """An operation that one operand with this `outcome` decides, even if others are undefined."""
+    result: Array = reduce(by, truths)
+    if len(truths) == 1 or not np.isnan(result).any():
+        return result
+    return np.where(reduce(where_defined, truths) == outcome, outcome, result)
+
+
 def _all(*operands: Array) -> Array:
-    truths = list(map(_truth, operands))
-    least: Array = reduce(np.minimum, truths)
-    return np.where(reduce(np.fmin, truths) == 0, 0.0, least) if np.isnan(least).any() else least
+    return _decided(np.minimum, np.fmin, 0.0, list(map(_truth, operands)))
 
 
 def _any(*operands: Array) -> Array:
-    return _not(_all(*map(_not, operands)))
+    return _decided(np.maximum, np.fmax, 1.0, list(map(_truth, operands)))
 
 
 def compare(tests: Sequence[np.ufunc], *operands: Array) -> Array:
     """A chain such as `a < b <= c`."""
-    return _all(
-        *(
-            np.where(np.isnan(left) | np.isnan(right), np.nan, test(left, right))
-            for test, (left, right) in zip(tests, pairwise(operands), strict=True)
-        )
-    )
+    truths = [
+        np.where(np.isnan(left) | np.isnan(right), np.nan, test(left, right))
+        for test, (left, right) in zip(tests, pairwise(operands), strict=True)
+    ]
+    return _decided(np.minimum, np.fmin, 0.0, truths)
 
 
 def _occurs(chance: Array, score: Array) -> Array:

@@ -12,8 +12,9 @@ from beliefvine.inference.gaussian.posterior import GaussianPosterior
 from beliefvine.inference.gaussian.sampling import GaussianSampler
 from beliefvine.inference.monte_carlo.given import Given, has_likelihood, sample_size
 from beliefvine.inference.monte_carlo.posterior import SamplePosterior
-from beliefvine.inference.monte_carlo.resolving import ResolvingPosterior, TailSample, rare_chance
+from beliefvine.inference.monte_carlo.resolving import ResolvingPosterior, rare_chance
 from beliefvine.inference.monte_carlo.streams import CopulaSampler
+from beliefvine.inference.monte_carlo.tail_sample import TailSample
 from beliefvine.inference.pair_copula.correlations import frank_rank_correlations
 from beliefvine.inference.pair_copula.posterior import PairCopulaPosterior
 from beliefvine.inference.pair_copula.sampling import PairCopulaSampler

@@ -19,10 +19,13 @@ class StateValuePosterior(Posterior):
         self._values, self._positions = network.state_values, positions
 
     def moments(self, names: Sequence[str]) -> Array:
-        found = map(
-            StateDistribution, map(self._values.__getitem__, names), self.probabilities(names)
-        )
-        return np.transpose([(each.mean, each.sd) for each in found])
+        """A state that is not resolved may have any value, so it counts unless it was sought."""
+        moments = np.transpose([(each.mean, each.sd) for each in self._distributions(names)])
+        for column, (name, own) in enumerate(zip(names, self.probabilities(names), strict=True)):
+            is_sought = not self.is_pending(name) and np.count_nonzero(own > 0) > 1
+            if np.isnan(own).any() and not is_sought:
+                moments[:, column] = np.nan
+        return moments
 
     def quantiles(self, names: Sequence[str], levels: Sequence[float]) -> Array:
         return np.array([each.quantiles(levels) for each in self._distributions(names)])
@@ -54,7 +57,8 @@ class StateValuePosterior(Posterior):
         sampling, errors = self._positions.sampling(name), self.probability_errors(name)
         if sampling is None or errors is None:
             return None
-        error = float(np.linalg.norm(errors * (self._values[name] - self.moments([name])[0])))
+        distances = self._values[name] - self.moments([name])[0]
+        error = float(np.linalg.norm(np.nan_to_num(errors) * distances))
         return replace(sampling, standard_error=None if np.isnan(error) else 2**0.5 * error)
 
     def _cuts(self, name: str, values: Array, upper: bool) -> tuple[Array, bool]:

@@ -91,7 +91,9 @@ class Ordinal(WithAtoms):
 
     def _value(self, z: Array) -> Array:
         # A level that equals a cumulative probability but for rounding belongs to the lower state.
-        return np.searchsorted(self.cuts + 1e-12, z).astype(float)
+        if len(cuts := self.cuts + 1e-12) == 1:
+            return 1.0 - (z <= cuts[0])
+        return np.searchsorted(cuts, z).astype(float)
 
     def _score(self, x: Array) -> Array:
         edges = np.array([-np.inf, *self.cuts, np.inf])

@@ -5,6 +5,7 @@ likelihood instead, which is met by importance sampling.
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import product
 from typing import LiteralString, NamedTuple
 
 import numpy as np
@@ -144,7 +145,7 @@ class Given:
         if not all(extents(self.network)[name].is_whole for name in points):
             return _refusal(
                 "No case was found that fits the evidence on {nodes}. Unless a formula can take "
-                "that very value again and again, give an interval, or a measurement with its error.",
+                "that very value again and again, give an interval or a measurement's error.",
                 names,
             )
         return _refusal(
@@ -171,6 +172,9 @@ class Given:
     def rules_out(self, *more: Condition) -> bool:
         """Whether interval arithmetic proves that no case fits the evidence and these too."""
         network, ranges = self.network, self._ranges(more)
+        for own, other in product(self.conditions, more):  # whatever rounding is allowed for
+            if own.key == other.key and max(own.low, other.low) > min(own.high, other.high):
+                return True
         found = extents(network, ranges)
         for name, (low, high) in ranges.items():
             if name in network.states:

@@ -20,9 +20,9 @@ from beliefvine.numerics.normal import Array
 
 DEPTH = 1e-13  # the chance down to which a tail is explored
 
-_END_ERROR = 0.04
-_MOST_RUNGS = 16
-_EFFORT = Effort(tolerance=0.02, points=2**13, log_floor=float(np.log(1e-20)), reaches=True)
+_END_ERROR = 0.07
+MOST_RUNGS = 16
+_EFFORT = Effort(tolerance=0.025, points=2**13, log_floor=float(np.log(1e-20)), reaches=True)
 
 
 class Rung(NamedTuple):
@@ -73,7 +73,7 @@ class Ladder:
                 return
             yield rung
             if place not in self._rungs:
-                self._rungs[place] = self._after(rung) if place < _MOST_RUNGS else None
+                self._rungs[place] = self._after(rung) if place < MOST_RUNGS else None
             rung = self._rungs[place]
 
     @property
@@ -109,14 +109,17 @@ class Ladder:
         is_known = value <= rung.end or not np.isnan(rung.tail(np.array([value])).chances[0])
         if not is_known or relative > RESOLVED:
             return np.nan, np.nan
-        return value, float(own.quantile_errors([level], relative)[0])
+        return value, float(own.quantile_errors([level], relative, highest)[0])
 
     def _after(self, rung: Rung) -> Rung | None:
         given = self._given
         condition = Condition.beyond(self.name, self.sign * rung.end, upper=self.sign > 0)
-        if given.rules_out(condition) or not (
-            found := given.restricted(condition, _EFFORT, self._hints)
-        ):
+        if given.rules_out(condition):
+            return None
+        # A rare loss lies on the first rung alone, which must then be as precise as any chance.
+        is_all = rung.start == -np.inf and np.isnan(rung.chance_at_end)
+        effort = _EFFORT._replace(tolerance=Effort().tolerance) if is_all else _EFFORT
+        if not (found := given.restricted(condition, effort, self._hints)):
             return None
         chance, integral = found
         if not chance.value:

@@ -48,7 +48,7 @@ def standard_error(totals: ArrayLike) -> Array:
 
 @cached(LRUCache(2**26, getsizeof=lambda points: points.nbytes), lock=Lock())
 def _sobol(random_seed: int, replicate: int, width: int) -> Array:
-    sobol = scipy.stats.qmc.Sobol(width, bits=_BITS, rng=stream(random_seed, replicate))
+    sobol = scipy.stats.qmc.Sobol(width, bits=_BITS, rng=stream(random_seed, replicate, 0, 2))
     points = ndtri(sobol.random(LONGEST).T + 2.0 ** -(_BITS + 1), order="C")
     points.flags.writeable = False
     return points

@@ -16,7 +16,8 @@ from beliefvine.messages import Message, NodeId
 from beliefvine.numerics.normal import Array
 from beliefvine.progress import tracked
 
-PRECISE = 0.012  # the relative error of a chance that needs no further work
+# The relative error of a chance that needs no further work, without and with a likelihood.
+_PRECISE = 0.012, 0.03
 FAR = 0.002  # the chance beyond which a quantile is a far one
 
 
@@ -37,6 +38,7 @@ class SamplePosterior(Posterior):
 
     def __init__(self, given: Given, names: Sequence[str], wanted: Sequence[str]) -> None:
         self.given, self.names, self._wanted = given, names, wanted
+        self.precise = _PRECISE[given.has_likelihood]
         self._sampled: dict[str, Sampled] = {}
 
     def moments(self, names: Sequence[str]) -> Array:
@@ -91,7 +93,7 @@ class SamplePosterior(Posterior):
         if (own := self.sampled(name)).states is None:
             return bool(own.doubts.sides or own.unseen)
         chances, errors = SamplePosterior.states(self, name)
-        return not (errors <= PRECISE * chances).all()
+        return not (errors <= self.precise * chances).all()
 
     def why_absent(self, name: str, levels: Sequence[float] = ()) -> Message | None:
         numbers = [*self.moments_of(name), *self.quantiles([name], levels)[0]]

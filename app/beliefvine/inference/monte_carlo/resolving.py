@@ -7,10 +7,11 @@ import numpy as np
 
 from beliefvine.inference.copula_posterior import TOO_SMALL
 from beliefvine.inference.monte_carlo.given import Given
-from beliefvine.inference.monte_carlo.ladder import Ladder, Rung
-from beliefvine.inference.monte_carlo.posterior import FAR, PRECISE, SamplePosterior
-from beliefvine.inference.monte_carlo.samples import Moments, WeightedSample
-from beliefvine.inference.monte_carlo.stratification import Strata, stratified, stratified_moments
+from beliefvine.inference.monte_carlo.ladder import Ladder
+from beliefvine.inference.monte_carlo.posterior import FAR, SamplePosterior
+from beliefvine.inference.monte_carlo.samples import Moments
+from beliefvine.inference.monte_carlo.screening import Doubts
+from beliefvine.inference.monte_carlo.stratification import Strata, stratified_moments
 from beliefvine.inference.posterior import Chance, Tail
 from beliefvine.inference.rare_events.adaptation import adapt
 from beliefvine.inference.rare_events.integration import RESOLVED, Effort
@@ -59,9 +60,9 @@ def _better(quick: Chance, found: Chance) -> Chance:
 class ResolvingPosterior(SamplePosterior):
     """It shares the ordinary sample of `quick`."""
 
-    def __init__(self, quick: SamplePosterior) -> None:
+    def __init__(self, quick: SamplePosterior, *, keeps_scores: bool = False) -> None:
         vars(self).update(vars(quick))
-        self._quick = quick
+        self._quick, self._keeps_scores = quick, keeps_scores
         self._hints, self._ladder = cache(self._find_hints), cache(self._make_ladder)
         self._within, self._moments = cache(self._chance_within), cache(self._stratified_moments)
 
@@ -84,7 +85,7 @@ class ResolvingPosterior(SamplePosterior):
 
     def states(self, name: str) -> Tail:
         chances, errors = self._quick.states(name)
-        if len(rough := np.flatnonzero(~(errors <= PRECISE * chances))):
+        if len(rough := np.flatnonzero(~(errors <= self.precise * chances))):
             usual = np.nanargmax(chances)
             for state in rough[rough != usual].tolist():
                 found = self._within(Condition(name, state, state))
@@ -102,7 +103,7 @@ class ResolvingPosterior(SamplePosterior):
             return self._chance_of_states(name, threshold, upper=upper)
         quick = self._quick.chance(name, threshold, upper=upper)
         if not quick.value > 0.5:
-            if quick.error <= PRECISE * quick.value:
+            if quick.error <= self.precise * quick.value:
                 return quick
             found = self._within(Condition.side(name, threshold, upper=upper))
             return _better(quick, found)
@@ -148,9 +149,11 @@ class ResolvingPosterior(SamplePosterior):
             for state in np.flatnonzero(np.isnan(self.states(name).chances)).tolist():
                 if reason := self._within(Condition(name, state, state)).reason:
                     return reason
-        if np.isnan(mean) and not self._sides(name):
+        if np.isnan(mean) and not self.strata(name):
             return Message("Too few results of {node} are finite to give a mean.", node=node)
-        if np.isnan(mean) and not (self.distribution(name).moments.sd or self._has_tail(name)):
+        if np.isnan(mean) and not (
+            self.distribution(name).moments.sd or any(each.rungs for each in self.strata(name))
+        ):
             return _not_found(name)
         if np.isnan(mean):
             return Message(
@@ -190,49 +193,22 @@ class ResolvingPosterior(SamplePosterior):
         return hints
 
     def _make_ladder(self, name: str, upper: bool) -> Ladder:
-        return Ladder(self.given, self.distribution(name), self._hints(name), upper=upper)
+        ordinary, hints = self.distribution(name), self._hints(name)
+        return Ladder(self.given, ordinary, hints, upper=upper, keeps_scores=self._keeps_scores)
 
-    def _sides(self, name: str) -> Sequence[bool]:
-        """Of each tail that the node's moments depend on, whether it is the upper one."""
+    def strata(self, name: str) -> list[Strata]:
+        """Those of each tail that the node's moments depend on."""
+        doubts = self.sampled(name).doubts
         if self._hints(name) or (self.sampled(name).states and self._quick.is_pending(name)):
-            return True, False
-        return self.sampled(name).doubts.sides
-
-    def _has_tail(self, name: str) -> bool:
-        return any(Strata.of(self._ladder(name, side)).rungs for side in self._sides(name))
+            doubts = Doubts((True, False))
+        ladders = (self._ladder(name, side) for side in doubts.sides)
+        return [Strata.of(ladder, is_only_long=doubts.is_only_long) for ladder in ladders]
 
     def _stratified_moments(self, name: str) -> Moments:
-        if not (sides := self._sides(name)):
+        if not (tails := self.strata(name)):
             return self._quick.moments_of(name)
         ordinary = self.given.drawn(self.given.space(self.names), [name]).sample
-        found = stratified_moments(
-            ordinary, [Strata.of(self._ladder(name, side)) for side in sides]
-        )
+        found = stratified_moments(ordinary, tails)
         # A loss of exactly 0 would say that it is impossible, which no search can show.
         is_unproven = found == (0, 0, 0) and 0 in self.ends(name)
         return Moments(np.nan, np.nan, np.nan) if is_unproven else found
-
-
-class TailSample:
-    """Weighted cases of a whole network, which reach the tails that a node's moments need."""
-
-    def __init__(self, given: Given, name: str) -> None:
-        self._given, self._name, self._space = given, name, given.space(given.network.all_ids)
-        own = ResolvingPosterior(SamplePosterior(given, given.network.all_ids, [name]))
-        ordinary, hints = own.distribution(name), own._hints(name)
-        ladders = (
-            Ladder(given, ordinary, hints, upper=side, keeps_scores=True)
-            for side in own._sides(name)
-        )
-        self._tails = list(map(Strata.of, ladders))
-
-    def of(self, names: Sequence[str]) -> WeightedSample:
-        """Cases in which the node is not finite are left out."""
-        given, names = self._given, [self._name, *names]
-
-        def rows(rung: Rung) -> Array:
-            assert rung.scores is not None
-            return given.completed(given.space(names[:1]), rung.scores, self._space, names)
-
-        sample = stratified(given.drawn(self._space, names).sample, self._tails, rows)
-        return sample._replace(values=sample.values[1:])

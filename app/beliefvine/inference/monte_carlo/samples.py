@@ -15,6 +15,8 @@ from beliefvine.numerics.normal import Array, Indices
 
 VALUES_KEPT = 2**24
 
+_LEAST_STEP = 0.1  # the greatest chance beyond the value that is `furthest`
+
 
 class WeightedSample(NamedTuple):
     """Cases in independent replicates, whose disagreement gives the error of any statistic."""
@@ -148,12 +150,14 @@ class SampleDistribution:
         places = np.searchsorted(self.weights.cumsum(), np.multiply(levels, 1 - 1e-12))
         return self.values.take(places, mode="clip")
 
-    def quantile_errors(self, levels: ArrayLike, relative: float = 0.0) -> Array:
-        """By Woodruff's method, where the chance above them may have a `relative` error too."""
+    def quantile_errors(
+        self, levels: ArrayLike, relative: float = 0.0, highest: float = np.inf
+    ) -> Array:
+        """By Woodruff's method. The chance above them may have a `relative` error of its own."""
         levels = np.asarray(levels, dtype=float)
         places = np.searchsorted(self.weights.cumsum(), levels).clip(max=len(self.values) - 1)
         errors = np.hypot(self._split(places)[2], relative * (1 - levels))
-        low, high = self.quantiles([levels - 2 * errors, levels + 2 * errors])
+        low, high = self.quantiles([levels - 2 * errors, levels + 2 * errors]).clip(max=highest)
         return high / 4 - low / 4
 
     def tail(self, values: ArrayLike, *, upper: bool = False) -> Tail:
@@ -165,7 +169,8 @@ class SampleDistribution:
         """The greatest value that is reached with a chance of at most this relative error."""
         weights = self.weights[::-1]
         (places,) = np.nonzero(np.square(weights).cumsum() < (error * weights.cumsum()) ** 2)
-        return float(self.values[-1 - places[0]] if len(places) else self.quantiles(0.5))
+        least = float(self.quantiles(1 - _LEAST_STEP))
+        return max(float(self.values[-1 - places[0]]), least) if len(places) else least
 
     def _split(self, places: Indices) -> tuple[Array, Array, Array]:
         """The weight before each place and from it on, each summed from its end, and its error."""

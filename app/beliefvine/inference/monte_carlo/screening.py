@@ -51,6 +51,7 @@ class Doubts(NamedTuple):
     sides: tuple[bool, ...] = ()  # of each tail to explore, whether it is the upper one
     is_absent: tuple[bool, bool] = False, False  # the mean, and the standard deviation
     error: float = 0.0  # to add to that of the mean
+    is_only_long: bool = False  # whether nothing is hidden beyond what the sample's tails suggest
 
 
 def scout(given: Given, space: Space, scores: Array, names: Sequence[str]) -> dict[str, Scouting]:
@@ -106,6 +107,7 @@ def doubts(given: Given, distribution: SampleDistribution, scouting: Scouting) -
     deviations, weights = distribution.values / sd - median / sd, distribution.weights
     totals = np.array([np.einsum("i,i", weights, np.abs(deviations)), 1.0])
     sides, is_absent, hidden_mean = (), np.zeros(2, dtype=bool), 0.0
+    is_only_long = True
     for upper, extremes in zip((True, False), scouting.extremes, strict=True):
         sign, outermost = (1, slice(-_OUTERMOST, None)) if upper else (-1, slice(_OUTERMOST))
         sizes = np.abs(deviations[outermost])
@@ -120,9 +122,11 @@ def doubts(given: Given, distribution: SampleDistribution, scouting: Scouting) -
         chances = np.minimum(_CHANCES, 2 * weights.max())
         hidden = np.array([(chances * beyond).max(), (chances * beyond**2).max()])
 
-        if (long > _LONG_TAIL).any() or (hidden > np.maximum(_HIDDEN, [error / sd, 0])).any():
+        hides = bool((hidden > np.maximum(_HIDDEN, [error / sd, 0])).any())
+        if hides or (long > _LONG_TAIL).any():
+            is_only_long &= not hides
             sides += (upper,)
             hidden_mean += hidden[0] * sd
             scales = np.array([max(totals[0], abs(mean) / sd), 1.0])
             is_absent |= (long > _TOO_LONG_TAIL) | (hidden > _TOO_MUCH_HIDDEN * scales)
-    return Doubts(sides, (bool(is_absent[0]), bool(is_absent.any())), hidden_mean)
+    return Doubts(sides, (bool(is_absent[0]), bool(is_absent.any())), hidden_mean, is_only_long)

@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beliefvine.inference.monte_carlo.ladder import DEPTH, Ladder, Rung
+from beliefvine.inference.monte_carlo.ladder import DEPTH, MOST_RUNGS, Ladder, Rung
 from beliefvine.inference.monte_carlo.samples import Moments, WeightedSample
 from beliefvine.inference.rare_events.integration import RESOLVED
 from beliefvine.numerics.normal import Array
 
 _TOO_DEEP = 1e-15  # the chance beyond which cases must not matter
+_OVERFLOWING = 1e290  # a value beyond which others are lost as infinite
 _LONG_CLIMB = 5  # rungs
-_MATTERS = 0.01  # of the variance
+_MATTERS = 0.003  # of the variance
 _MOST_FROM_THE_DEEP = 0.03, 0.06  # of the mean absolute deviation, and of the variance
 
 
@@ -27,7 +28,8 @@ class Strata(NamedTuple):
     too_deep: float  # the value, with the sign, beyond which the ladder is not to be trusted
 
     @classmethod
-    def of(cls, ladder: Ladder) -> "Strata":
+    def of(cls, ladder: Ladder, *, is_only_long: bool) -> "Strata":
+        """Unless the tail `is_only_long`, something large may lie at any depth."""
         rungs, too_deep, variance = list[Rung](), _TOO_DEEP, 0.0
         for rung in ladder:
             if not rungs:
@@ -41,7 +43,8 @@ class Strata(NamedTuple):
                 rest = terms[values > rung.end].sum()
                 variance += terms[values <= rung.end].sum()
             depth = rung.chance_at_end * _TOO_DEEP / too_deep
-            if depth < _TOO_DEEP / 100 or (depth < DEPTH and rest < _MATTERS * variance):
+            is_deep_enough = depth < DEPTH or (is_only_long and len(rungs) > 1 and depth < 1)
+            if depth < _TOO_DEEP / 100 or (is_deep_enough and rest < _MATTERS * variance):
                 break
         else:
             # A long climb that just stops, as at a pole, has run out of digits.
@@ -49,7 +52,7 @@ class Strata(NamedTuple):
                 too_deep = max(too_deep, rungs[-2].chance.value)
         last = [rung for rung in rungs if rung.chance.value > too_deep][-1]
         level = 1 - too_deep / last.chance.value
-        is_cut_short = last is rungs[-1] and last.chance_at_end > DEPTH
+        is_cut_short = len(rungs) == MOST_RUNGS and last is rungs[-1]
         start = last.end if is_cut_short else float(last.distribution.quantiles(level))
         return cls(ladder.sign, rungs[1:], start)
 
@@ -78,7 +81,7 @@ def stratified_moments(ordinary: WeightedSample, tails: Sequence[Strata]) -> Mom
     if not sd:
         return Moments(mean, sd, error)
     sizes = np.abs(values / sd - mean / sd)
-    terms, is_deep, variance = weights * sizes, np.zeros(len(values), dtype=bool), (error / sd) ** 2
+    terms, is_deep, variance = weights * sizes, np.abs(values) > _OVERFLOWING, (error / sd) ** 2
     for sign, rungs, too_deep in tails:
         is_deep |= sign * values > too_deep
         for rung in rungs:

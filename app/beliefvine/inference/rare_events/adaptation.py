@@ -8,10 +8,10 @@ import numpy as np
 from scipy.special import logsumexp
 
 from beliefvine.inference.monte_carlo.streams import side_by_side, stream
-from beliefvine.inference.rare_events.cut_sets import cut_set_proposals
+from beliefvine.inference.rare_events.cut_sets import cut_set_proposals, lists_all_modes
 from beliefvine.inference.rare_events.fitting import best_blend, candidates, outwards
 from beliefvine.inference.rare_events.moves import Mover, effective_size, normalised, resampled
-from beliefvine.inference.rare_events.proposals import Blend, NormalMixture, Proposal, Unchanged
+from beliefvine.inference.rare_events.proposals import Blend, Proposal, Unchanged
 from beliefvine.inference.rare_events.search import reweighted, subset_simulation, widening
 from beliefvine.inference.rare_events.space import Space
 from beliefvine.inference.rare_events.target import Particles, Target
@@ -19,10 +19,12 @@ from beliefvine.numerics.normal import Array
 from beliefvine.progress import tracked
 
 _COMMON, _EXACT = 0.15, 0.98  # effective shares of plain draws for which no proposal is needed
-_WELL_KNOWN = 0.03  # that of draws from the cut sets, for which one search is enough
+_WELL_KNOWN = 0.02  # that of draws from cut sets that serve well
 _FEWEST_PARTICLES, _MOST_PARTICLES = 1024, 4096
+# The searches that are needed. Where the cut sets serve well, only widening can find anything new.
+_BOTH, _WIDENING, _NEITHER = range(3)
 _MOST_ROUNDS = 5
-_GOOD_ENOUGH = 8.0  # draws of the proposal for one of the target
+_GOOD_ENOUGH = 16.0  # draws of the proposal for one of the target
 _HEAVY = 100.0  # a relative weight whose points may be missing from a sample
 _KEPT_FROM_SEARCH = 0.25
 _FEWEST_FOR_THREADS = 12  # as the space's cost
@@ -45,10 +47,7 @@ class Adapted(NamedTuple):
 
     def reaching(self, ranks: Array) -> "Adapted":
         """With half of its draws further out, to where these ranks of its particles rise."""
-        bounding = self.proposal.parts[0] if isinstance(self.proposal, Blend) else None
-        if not isinstance(bounding, NormalMixture):
-            bounding = NormalMixture(np.zeros((1, len(self.particles.points))), np.ones(1))
-        further = outwards(bounding, self.particles.points, ranks)
+        further = outwards(self.proposal, self.particles.points, ranks)
         return Adapted(
             Blend([self.proposal, further], np.full(2, 0.5)), self.particles, 2 * self.ratios
         )
@@ -95,14 +94,15 @@ def adapt(
         return Adapted(Unchanged(), plain.take(chosen), count * weights[chosen])
     if not target.space.dimension:
         return None
-    known, is_well_known = cut_set_proposals(target) if target.conditions else [], False
+    known, searches = cut_set_proposals(target) if target.conditions else [], _BOTH
     if known:
         noise = rng.standard_normal((target.space.dimension, count))
         drawn, _, logs = weighed(target, known[-1], known[-1].points(noise, rng))
         if len(logs):
             hints = [*hints, drawn.points[:, resampled(_capped(logs), count, rng)]]
-        is_well_known = effective_size(logs) > _WELL_KNOWN * count
-    if not (found := _search(target, random_seed, log_floor, hints, is_well_known=is_well_known)):
+        if effective_size(logs) > _WELL_KNOWN * count:
+            searches = _NEITHER if lists_all_modes(target, known) else _WIDENING
+    if not (found := _search(target, random_seed, log_floor, hints, searches)):
         return None
 
     mover = Mover(rng, can_be_thin=target.can_be_thin)
@@ -142,18 +142,10 @@ def _capped(log_weights: Array) -> Array:
 
 
 def _search(
-    target: Target,
-    random_seed: int,
-    log_floor: float,
-    hints: Sequence[Array],
-    *,
-    is_well_known: bool,
+    target: Target, random_seed: int, log_floor: float, hints: Sequence[Array], searches: int
 ) -> list[Particles]:
-    """Particles from each search that found any, and from the hints.
-
-    Where the margin's slopes are well known, only widening is likely to find anything new.
-    """
-    count = _FEWEST_PARTICLES if is_well_known else particle_count(target)
+    """Particles from each search that found any, and from the hints."""
+    count = particle_count(target) if searches == _BOTH else _FEWEST_PARTICLES
 
     def run(which: int) -> Particles | None:
         rng = stream(random_seed, 0, 0, 1, which)
@@ -165,7 +157,7 @@ def _search(
             start = target.at(hints[which - 2])
         return start and reweighted(target, start, count, rng)
 
-    found = list(side_by_side(run, range(is_well_known, 2 + len(hints)), threads_for(target.space)))
-    if is_well_known and found[0] is None:
+    found = list(side_by_side(run, range(searches, 2 + len(hints)), threads_for(target.space)))
+    if searches == _WIDENING and found[0] is None:
         found.append(run(0))
     return [each for each in found if each is not None]

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_ndtr
 
-from beliefvine.inference.rare_events.margins import Conjunction, Guide, Negation
+from beliefvine.inference.rare_events.margins import Above, Conjunction, Guide, Negation
 from beliefvine.inference.rare_events.moves import normalised
 from beliefvine.inference.rare_events.proposals import NormalMixture, narrowest_sds, unit_rows
 from beliefvine.inference.rare_events.target import Target
@@ -40,6 +40,12 @@ class _HalfSpaces(NamedTuple):
 
     normals: Array  # (half-spaces, dimension), of unit length
     distances: Array  # infinite if it was not found
+
+
+def lists_all_modes(target: Target, proposals: list[NormalMixture]) -> bool:
+    """Whether the event is just a fault tree of nodes' limits, with no more cut sets than fit."""
+    is_exact = all(isinstance(each, Above | Conjunction | Negation) for each in target.guide.parts)
+    return is_exact and not target.measurements and len(proposals[0].shares) < _MOST_CUT_SETS / 1.25
 
 
 def cut_set_proposals(target: Target) -> list[NormalMixture]:

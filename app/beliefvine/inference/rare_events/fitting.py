@@ -27,7 +27,8 @@ _NEW_CENTRES = 8, 24, 48, 64, 64, 64
 _MOST_COMPONENTS = 256
 _LEAST_GAIN = 0.05  # in the mean log density, for which to add components
 _MOST_FOR_EIGENVECTORS = 48  # dimensions, unless the target can be thin
-_REACH = 2.0  # standard deviations
+_REACH = 1.8  # standard deviations
+_EXPLAINED = 0.5  # the share of the ranks that one direction must explain
 _LEAST_SHARE, _DEFENSIVE_SHARE = 0.04, 0.15
 
 
@@ -85,10 +86,26 @@ def best_blend(
     return blend, log_likelihoods - log_sums(logs[kept] + np.log(blend.shares)[:, None])
 
 
-def outwards(mixture: NormalMixture, points: Array, ranks: Array) -> NormalMixture:
-    """The same normals, each moved away from the origin and to where the points' ranks rise."""
+def outwards(proposal: Proposal, points: Array, ranks: Array) -> Proposal:
+    """A proposal for where the points' ranks go on rising.
+
+    If they rise in one direction, it is this one, moved and widened along that. Otherwise each of
+    its unit normals moves its own way.
+    """
+    (dimension, count), scores = points.shape, ndtri(ranks / (len(ranks) + 1))
+    if dimension < count / 4:
+        centred = points - points.mean(axis=1, keepdims=True)
+        slopes = np.linalg.lstsq(centred @ centred.T, centred @ scores)[0]
+        if np.var(slopes @ centred) > _EXPLAINED:
+            along = (direction := unit_rows(slopes[None]))[0] @ points
+            factor = np.clip(1 / along.std(keepdims=True), 1, 10)
+            origin = direction.T * (_REACH + along.mean() * (1 - factor))
+            return Stretched(proposal, Stretch(origin, direction, factor, 1.0))
+    mixture = proposal.parts[0] if isinstance(proposal, Blend) else None
+    if not isinstance(mixture, NormalMixture):
+        mixture = NormalMixture(np.zeros((1, dimension)), np.ones(1))
     memberships, centres = _memberships(mixture, points)[0], mixture.centres
-    counts, scores = memberships.sum(axis=1) + 1e-9, ndtri(ranks / (len(ranks) + 1))
+    counts = memberships.sum(axis=1) + 1e-9
     memberships *= scores - (memberships @ scores / counts)[:, None]
     slopes = _denoised(memberships @ points.T / counts[:, None], _noise(counts))
     steps = _REACH * unit_rows(slopes + unit_rows(centres) / 4)

@@ -6,7 +6,7 @@ poor one costs time and biases nothing. That of `or` is the least of its operand
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from graphlib import TopologicalSorter
@@ -23,6 +23,36 @@ Rule = Callable[[Cases, Sequence[Array]], Array]
 _FAR = 1e100
 _STEP = 4.0  # the margin of one step of a count
 _TIED_SHARE = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Computed:
+    """A result that no formula gives as such, as that of a branch which is not taken."""
+
+    operation: Callable[..., Array]
+    operands: tuple["Side", ...]
+
+    @property
+    def size(self) -> int:
+        return 1 + sum(each.size for each in self.operands if isinstance(each, Computed))
+
+
+# One side of a comparison: where its values are found, how to compute them, or a constant.
+Side = Key | Computed | float
+
+
+def _values(side: Side, cases: Cases) -> Array | float:
+    if isinstance(side, Computed):
+        return side.operation(*(np.asarray(_values(each, cases)) for each in side.operands))
+    return side if isinstance(side, float) else cases.values[side]
+
+
+def _keys(sides: Iterable[Side]) -> Iterator[Key]:
+    for side in sides:
+        if isinstance(side, Computed):
+            yield from _keys(side.operands)
+        elif not isinstance(side, float):
+            yield side
 
 
 class Margin(ABC):
@@ -83,7 +113,7 @@ def disjunction(margins: Iterable[Margin]) -> Margin:
 
 
 @dataclass(frozen=True)
-class _Above(Margin):
+class Above(Margin):
     row: int
     score: float
 
@@ -93,7 +123,7 @@ class _Above(Margin):
 
 def above(row: int, score: float) -> Margin:
     """That of a normal score being above a limit."""
-    return _Above(row, score) if np.isfinite(score) else ALWAYS if score < 0 else NEVER
+    return Above(row, score) if np.isfinite(score) else ALWAYS if score < 0 else NEVER
 
 
 class Trial(Margin):
@@ -112,17 +142,15 @@ class Trial(Margin):
 
 
 class Gap(Margin):
-    """That of `left > right`, `left >= right` or `left == right`, for keys or numbers.
+    """That of `left > right`, `left >= right` or `left == right`.
 
     Where the gap moves in steps, as a count of failures does, it has no slope. The distance to the
     nearest of the `switches`, which are the yes/no parts of both sides, then serves as one.
     """
 
-    def __init__(
-        self, test: np.ufunc, left: Key | float, right: Key | float, switches: Iterable[Margin]
-    ) -> None:
+    def __init__(self, test: np.ufunc, left: Side, right: Side, switches: Iterable[Margin]) -> None:
         self._test, self._sides, self.operands = test, (left, right), tuple(switches)
-        self.keys = tuple(side for side in self._sides if not isinstance(side, float))
+        self.keys = tuple(_keys(self._sides))
 
     def calibrated(self, cases: Cases, operands: Sequence[Array]) -> Rule:
         gaps = (gaps := self._gap(cases))[np.abs(gaps) < _FAR]
@@ -148,8 +176,8 @@ class Gap(Margin):
         return in_steps
 
     def _gap(self, cases: Cases) -> Array:
-        left, right = (x if isinstance(x, float) else cases.values[x] for x in self._sides)
         with np.errstate(all="ignore"):
+            left, right = (_values(side, cases) for side in self._sides)
             return np.fmin(np.subtract(right, left), _FAR).clip(-_FAR)
 
 

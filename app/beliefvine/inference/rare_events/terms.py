@@ -5,6 +5,7 @@ own. A node that is compared with a number needs no values, as its normal score 
 """
 
 import ast
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -20,7 +21,9 @@ from beliefvine.inference.rare_events import margins
 from beliefvine.inference.rare_events.margins import (
     ALWAYS,
     NEVER,
+    Computed,
     Margin,
+    Side,
     conjunction,
     disjunction,
     negation,
@@ -29,6 +32,7 @@ from beliefvine.inference.rare_events.space import Key
 from beliefvine.network.network import Network
 
 _MOST_LEAVES, _DEEPEST = 512, 24
+_MOST_BRANCHES, _MOST_COMPUTED = 12, 8
 _MIRRORED = {np.less: np.greater, np.less_equal: np.greater_equal}
 _CONJUNCTIONS = OPERATORS[ast.And], OPERATORS[ast.Mult], FUNCTIONS["min"]
 _DISJUNCTIONS = OPERATORS[ast.Or], FUNCTIONS["max"]
@@ -38,7 +42,7 @@ _DISJUNCTIONS = OPERATORS[ast.Or], FUNCTIONS["max"]
 class Term:
     """What is known of an intermediate result."""
 
-    key: Key | float  # where its values are found, or the constant that it is
+    key: Side
     node: str | None = None  # if it is a probabilistic node
     levels: Sequence[float] = ()  # the values of that node's states
     truth: Margin | None = None  # if it is yes/no
@@ -73,7 +77,7 @@ class Terms:
         """The outermost yes/no parts of a formula that is not yes/no itself."""
         if (root := self._roots.get(name)) is None or root.truth:
             return []
-        return [each.key for each in root.switches if not isinstance(each.key, float)]
+        return [each.key for each in root.switches if isinstance(each.key, tuple)]
 
     def _read(self, name: str) -> Term:
         network, stack = self._network, list[Term]()
@@ -97,7 +101,7 @@ class Terms:
                     term = self._roots.get(instruction) or self._of_node(instruction, key)
                 case _:
                     term = Term(float(instruction))
-            if term.truth and not isinstance(term.key, float):
+            if term.truth and isinstance(term.key, tuple):
                 self._switches[term.key] = term
             stack.append(term)
         return stack[0]
@@ -116,14 +120,18 @@ class Terms:
         term = Term(key, node, range(len(levels)) if by_position else levels)
         return replace(term, truth=self._truth(term)) if sorted(term.levels) == [0, 1] else term
 
-    def _applied(self, key: Key, function: Function, parts: list[Term], is_yes_no: bool) -> Term:
+    def _applied(self, key: Side, function: Function, parts: list[Term], is_yes_no: bool) -> Term:
         if all(isinstance(each.key, float) for each in parts):
             with np.errstate(all="ignore"):
                 return Term(float(function.apply(*(np.array(each.key) for each in parts))))
         switches = _switches_of(parts)
         if is_yes_no:
             return Term(key, truth=self._logic(function, parts), switches=switches)
-        if function is OPERATORS[ast.Mult] and any(each.truth for each in parts):
+        if function is OPERATORS[ast.Mult] and any(each.key == 0.0 for each in parts):
+            return Term(0.0)
+        if function.kind != "selection" and (branches := self._branches(function, parts)):
+            function, parts = FUNCTIONS["if"], branches
+        elif function is OPERATORS[ast.Mult] and any(each.truth for each in parts):
             gate, factor = parts if parts[0].truth else parts[::-1]
             function, parts = FUNCTIONS["if"], [gate, factor, Term(0.0)]
         choices: Iterable[Literal["min", "max", "if"]] = "min", "max", "if"
@@ -137,6 +145,20 @@ class Terms:
         return Term(
             key, choice=choice, parts=tuple(parts), switches=switches, leaves=leaves, depth=depth
         )
+
+    def _branches(self, function: Function, parts: list[Term]) -> list[Term] | None:
+        """`f(if(c, a, b), d)` as `c`, `f(a, d)` and `f(b, d)`, unless that grows too large."""
+        place = next((n for n, each in enumerate(parts) if each.choice == "if"), None)
+        if place is None or math.prod(each.leaves for each in parts) > _MOST_BRANCHES:
+            return None
+        (condition, *branches), found = parts[place].parts, []
+        for branch in branches:
+            own = [*parts[:place], branch, *parts[place + 1 :]]
+            computed = Computed(function.apply, tuple(each.key for each in own))
+            if computed.size > _MOST_COMPUTED:
+                return None
+            found.append(self._applied(computed, function, own, False))
+        return [condition, *found]
 
     def _logic(self, function: Function, parts: Sequence[Term]) -> Margin:
         """The margin of an operation whose result is yes/no."""
