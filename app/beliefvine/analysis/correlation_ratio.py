@@ -19,10 +19,11 @@ from beliefvine.numerics.normal import Array, Indices
 Marginal = Callable[[Array, bool], Tail]
 
 _FIRST_CUTS = ndtr(np.arange(-7, 7.1, 1 / 8))
-_MOST_LEVELS, _PASSES = 100, 3
+_MOST_LEVELS, _PASSES = 100, 5
 _FEWEST_POINTS, _FEWEST_WEIGHTED = 4, 24  # of a piece
 _LEAST_RISE = 1 / 48  # for a piece to be split, in the target's standard deviations
 _THIN = 64  # a piece that weighs less than so many ordinary points may lack some of its mass
+_STEP = 0.004  # of the variance, within one piece
 _NEGLIGIBLE = 1e-3  # of the ratio
 
 
@@ -115,7 +116,7 @@ class _Pieces:
             self._cut(levels)
             return
         cuts = np.searchsorted(weights.cumsum(), _FIRST_CUTS)
-        self._cut(np.r_[cuts // _FEWEST_POINTS * _FEWEST_POINTS, 0 : len(causes) : 4096])
+        self._cut(np.r_[cuts - cuts % _FEWEST_WEIGHTED, 0 : len(causes) : 4096])
         for _ in range(_PASSES):
             parts = np.minimum(self._rises() // _LEAST_RISE, self._most_parts())
             if not (split := np.flatnonzero(parts > 1)).size:
@@ -124,7 +125,7 @@ class _Pieces:
             inner = [starts[k] + self.sizes[k] * np.arange(parts[k]) // parts[k] for k in split]
             self._cut(np.concatenate([starts, *inner]).astype(np.intp))
         is_tied = causes[self._starts] == causes[self._starts + self.sizes - 1]
-        self.error += float(np.sum(self._rises()[~is_tied] ** 2) / 16)
+        self.error += float(self._hidden()[~is_tied].sum())
 
     def _cut(self, cuts: Indices) -> None:
         """Start a piece at each of these points. A tie at one is a piece by itself."""
@@ -169,12 +170,26 @@ class _Pieces:
         """A known mass does not cancel the noise of the weights, so it needs more points."""
         sums, starts = self._sums, self._starts
         points = _over(np.add.reduceat(np.abs(sums), starts) ** 2, np.add.reduceat(sums**2, starts))
+        is_step = self._hidden() > _STEP  # which is worth finding, whatever the noise
+        points = np.where(is_step, np.maximum(points, self.sizes / 16), points)
         return np.where(self.is_known, points // _FEWEST_WEIGHTED, self.sizes // _FEWEST_POINTS)
+
+    def _steps(self) -> tuple[Array, Array]:
+        """How far each piece's mean lies from that of the one before, and of the one after."""
+        steps = np.abs(np.diff(_over(self._totals, self.masses)))
+        return np.r_[steps[:1], steps], np.r_[steps, steps[-1:]]
 
     def _rises(self) -> Array:
         """How far the mean moves across each piece, weighted by the root of the piece's mass."""
-        steps = np.abs(np.diff(_over(self._totals, self.masses)))
-        return np.sqrt(self.masses) * (np.r_[0, steps] + np.r_[steps, 0])
+        return np.sqrt(self.masses) * sum(self._steps())
+
+    def _hidden(self) -> Array:
+        """The variance within each piece, as between that of a slope and of a step.
+
+        It is at most the bound of Bhatia and Davis for a function between its neighbours' means.
+        """
+        before, after = self._steps()
+        return self.masses * np.minimum((before + after) ** 2 / 16, before * after)
 
 
 def _sums(groups: Indices, values: Array, count: int = 0) -> Array:

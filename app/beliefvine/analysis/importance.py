@@ -15,7 +15,7 @@ from beliefvine.network.relevance import d_connected, is_input
 from beliefvine.progress import tracked
 
 # The work on rare chances for nodes that were not named. Each costs as much as it has inputs.
-_BUDGET = 1500
+_BUDGET = 1200
 
 
 @dataclass(frozen=True)

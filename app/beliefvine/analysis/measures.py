@@ -24,6 +24,7 @@ from beliefvine.network.relevance import is_input
 from beliefvine.numerics.normal import Array
 
 _PRECISE, _RESOLVED = 0.025, 0.2  # relative standard errors
+_ROUNDING = 1e-12  # of a share that is the complement of 1
 _OVERHEAD = 5  # of a rare chance, in inputs
 
 _LEFT_OUT = Message(
@@ -94,7 +95,9 @@ class Contingency:
     ) -> None:
         self._before, self._event, self._chance, self.node = before, event, chance, node
         self._prior = _rarer_side(before, node)  # P(E) or P(¬E)
-        self._share = self._excluded() or _rarer_side(given, node)  # P(E|T) or P(¬E|T)
+        self._share = _rarer_side(given, node)  # P(E|T) or P(¬E|T)
+        if self._share.value < _ROUNDING and self._excludes_event(side := self._share.event):
+            self._share = _Side(side, 0.0, 0.0)
         self._effect: _Side | None = None  # P(T|E) or P(T|¬E), which replaces the share
         self._reason = _UNRESOLVED
 
@@ -178,14 +181,13 @@ class Contingency:
             return Event(network, self.node, int(birnbaum > 0))
         return event_of(network, self.node)
 
-    def _excluded(self) -> _Side | None:
-        """The side with which the formulas prove the event impossible, if there is one."""
+    def _excludes_event(self, side: Event) -> bool:
+        """Whether interval arithmetic proves the event impossible with this side."""
         network, event = self._before.network, self._event
-        for position in (0, 1) if event.node in network.formulas else ():
-            extent = extents(network, {self.node: (position, position)})[event.node]
-            if extent.within(event.position, event.position) is None:
-                return _Side(Event(network, self.node, position), 0.0, 0.0)
-        return None
+        if event.node not in network.formulas:
+            return False
+        extent = extents(network, {self.node: (side.position, side.position)})[event.node]
+        return extent.within(event.position, event.position) is None
 
     def _conditioned_on(self, side: Event) -> _Side | None:
         before = self._before
