@@ -133,7 +133,9 @@ def test_a_state_can_be_the_event_and_a_node_can_protect():
 
 
 def test_an_input_without_a_variance_has_medians_and_no_shift():
-    net = beliefvine.build([Node("x", StudentT(df=1, location=0, scale=1)), Node("top", formula="x > 1")])
+    net = beliefvine.build(
+        [Node("x", StudentT(df=1, location=0, scale=1)), Node("top", formula="x > 1")]
+    )
     found = net.importance("top")["x"]
     assert (found.shift, found.median_before) == (None, pytest.approx(0, abs=1e-6))
     assert found.median_given == pytest.approx(stats.cauchy.isf(0.125), rel=0.03)
