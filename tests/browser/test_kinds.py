@@ -1,3 +1,4 @@
+import json
 import re
 
 from playwright.sync_api import expect
@@ -51,14 +52,16 @@ def test_scenarios_sensitivity_and_a_batch(open_page, look, analyst):
     look(page, "explore-scenarios")
 
     button(page, "Sensitivity").click()
-    expect(page.locator(".tornado tbody tr")).to_have_count(5)  # not the observed one
+    expect(page.locator(".tornado tbody tr")).to_have_count(4)  # the unobserved inputs
     settled(page)
     look(page, "explore-sensitivity")
     grip = page.locator(".grip").last
     grip.scroll_into_view_if_needed()
     drag(page, point(grip, 0.5, 0.25), point(grip, 0.5, -0.05))
-    # The top quarter, to a pixel, which holds nearly two cases.
-    expect(page.locator("#picked")).to_have_text(re.compile("^(98|99|100|101|102) of 400 picked"))
+    # The axis's top quarter, to a pixel, which holds nearly two cases.
+    heights = json.loads(page.locator("#cobweb").get_attribute("data-cases"))[-1]
+    counts = "|".join(str(sum(each >= 75 for each in heights) + off) for off in range(-2, 3))
+    expect(page.locator("#picked")).to_have_text(re.compile(f"^({counts}) of 400 picked"))
     look(page, "explore-cobweb")
 
     button(page, "Batch").click()

@@ -104,7 +104,7 @@ class _Pieces:
     """Runs of the sorted causes, within each of which the target's mean is nearly constant.
 
     `error` is the share of the variance that may still lie within them, or be due to their masses.
-    Where a mass `is_known` from the marginal, what the sample lacks of it has the `baselines` value.
+    Where a mass `is_known` from the marginal, what the sample lacks of it is at its baseline.
     """
 
     def __init__(

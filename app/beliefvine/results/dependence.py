@@ -99,7 +99,7 @@ class RankCorrelations(Tabular):
     @property
     def remark(self) -> str:
         """Which entries are those of a latent variable or are not resolved, if any are."""
-        rare = list(compress(self.nodes, np.isnan(self.matrix).any(axis=0)))
+        rare = list(compress(self.nodes, map(np.any, np.isnan(self.matrix))))
         unresolved = Message(
             "The correlations among formulas that rarely vary ({rare}) are not resolved.",
             rare=Series(map(NodeId, rare), most=_MOST_NAMED),
