@@ -54,7 +54,7 @@ class Strata(NamedTuple):
         level = 1 - too_deep / last.chance.value
         is_cut_short = len(rungs) == MOST_RUNGS and last is rungs[-1]
         start = last.end if is_cut_short else float(last.distribution.quantiles(level))
-        return cls(ladder.sign, rungs[1:], start)
+        return cls(ladder.sign, rungs[1:], start if ladder.is_bounded else min(start, _OVERFLOWING))
 
 
 def stratified(
@@ -81,7 +81,7 @@ def stratified_moments(ordinary: WeightedSample, tails: Sequence[Strata]) -> Mom
     if not sd:
         return Moments(mean, sd, error)
     sizes = np.abs(values / sd - mean / sd)
-    terms, is_deep, variance = weights * sizes, np.abs(values) > _OVERFLOWING, (error / sd) ** 2
+    terms, is_deep, variance = weights * sizes, np.zeros(len(values), dtype=bool), (error / sd) ** 2
     for sign, rungs, too_deep in tails:
         is_deep |= sign * values > too_deep
         for rung in rungs:
