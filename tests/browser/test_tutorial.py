@@ -144,11 +144,11 @@ def explore(page, look):
     button(page, "Reaction time").click()
     expect(page.locator("#sidebar h2")).to_contain_text("Reaction time")
     enter(page, "The chance of being above", "0.48")
-    chances = page.locator("#chance-above td")
+    chances = page.locator("#chance-above b")
     expect(chances).to_have_count(2)
     shown = [f"{float(each[:-1]):.0f}%" for each in chances.all_inner_texts()]
     assert shown == quoted("Chance of a reaction time above 0.48 s")
-    below = [float(each[:-1]) for each in page.locator("#chance-below td").all_inner_texts()]
+    below = [float(each[:-1]) for each in page.locator("#chance-below b").all_inner_texts()]
     assert [f"{100 - each:.0f}%" for each in below] == shown
     look(page, "explore")
     button(page, "Save as a scenario").click()
