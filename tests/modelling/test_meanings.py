@@ -164,3 +164,17 @@ def test_states_in_a_new_unit_are_other_states_for_scenarios_and_sheets(analyst,
 
     ok(Sheet(analyst, model).fill("depth", {"Value": "0.4; 0.6"}).upload())
     assert not stale(expert)
+
+
+@pytest.mark.parametrize(
+    ("path", "field"),
+    [("/nodes/depth", "high"), ("/nodes/depth", "marginal"), ("/seeds/tide", "realisation")],
+)
+def test_undo_does_not_bring_numbers_back_into_a_later_unit(analyst, model, edit, path, field):
+    removed = edit(path, **{field: None})
+    changed = edit(path, unit="km")
+    assert "another unit" in refused(undo(analyst, model, removed), 409)
+
+    ok(undo(analyst, model, changed))
+    edit(path, unit="metres", wording_only=True)
+    ok(undo(analyst, model, removed))

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from beliefvine.messages import Message
 from beliefvine.model.meanings import are_renamed
 from beliefvine.model.outcomes import ChanceBeyond, Outcome, Statistic, unsuited
-from beliefvine.model.quantities import Node
+from beliefvine.model.quantities import Node, Seed
 
 
 def restated_outcome(outcome: Outcome, old: Node, new: Node, *, is_new_unit: bool) -> Outcome:
@@ -26,8 +26,8 @@ def restated_statistic(
     return next(_equivalents(statistic, old, new), None)
 
 
-def differ_in_unit(one: Node, other: Node) -> bool:
-    """Whether a node's unit has another meaning at two times. A first unit only names it."""
+def differ_in_unit(one: Node | Seed, other: Node | Seed) -> bool:
+    """Whether a quantity's unit has another meaning at two times. A first unit only names it."""
     meant = {(each.meaning.unit, each.meaning.edition("unit")) for each in (one, other)}
     return len(meant) > 1 and bool(one.unit and other.unit)
 

@@ -1,14 +1,15 @@
-"""Keeping the meaning of formulas and limits when an edit to the nodes that they use is undone."""
+"""Keeping the meaning of formulas, limits and numbers when an earlier edit is undone."""
 
 from collections.abc import Callable
 
 from beliefvine.errors import ConflictError
 from beliefvine.marginals.state_values import values_named_by
 from beliefvine.messages import Quoted
+from beliefvine.model.editing import numbers_in_unit
 from beliefvine.model.formulas import rewritten
 from beliefvine.model.model import Model
 from beliefvine.model.outcome_edits import differ_in_unit, restated_outcome
-from beliefvine.model.quantities import Node
+from beliefvine.model.quantities import Node, Seed
 
 
 def with_formulas_kept(
@@ -59,6 +60,24 @@ def check_outcomes_kept(
                 "A limit of “{title}” was set for another unit or other states, and would now mean "
                 "something else.",
                 title=node.title,
+            )
+
+
+def check_numbers_kept(
+    current: Model, undone: Model, revision: int, former: Callable[[Model], dict[str, Node | Seed]]
+) -> None:
+    """Refuse an undo that brings back a bound, marginal or realisation into a later unit."""
+    for key, each in undone.quantities.items():
+        if not (now := current.quantities.get(key)) or now.revision <= revision:
+            continue
+        comes_back = any(
+            getattr(each, n) not in (0, getattr(now, n)) for n in numbers_in_unit(each)
+        )
+        if comes_back and differ_in_unit(former(undone).get(key, each), each):
+            raise ConflictError(
+                "The numbers of “{title}” that this would bring back were given in another unit. "
+                "Undo the change of unit first, or type them anew.",
+                title=each.title,
             )
 
 

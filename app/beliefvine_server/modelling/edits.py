@@ -13,7 +13,7 @@ from beliefvine.model.model import Model
 from beliefvine.model.outcome_edits import note_on_outcome
 from beliefvine.model.phrases import listing, noted
 from beliefvine.model.quantities import Node, Seed, id_for, quoted
-from beliefvine.model.undoing import check_outcomes_kept, with_formulas_kept
+from beliefvine.model.undoing import check_numbers_kept, check_outcomes_kept, with_formulas_kept
 from beliefvine.model.untangling import untangled
 from beliefvine.protocol import team_arcs
 from beliefvine.study.field_changes import field_name
@@ -35,7 +35,7 @@ from beliefvine_server.modelling.schemas import (
     ParentOrder,
     SeedEdit,
 )
-from beliefvine_server.store.former import former_nodes
+from beliefvine_server.store.former import former_nodes, former_quantities
 from beliefvine_server.store.models import Change
 
 _PLACEHOLDER_ID = re.compile(r"node_\d+")  # of a node whose label has no Latin letters
@@ -202,6 +202,8 @@ def undo(access: Access, revision: int) -> Edited:
         earlier = partial(former_nodes, access.session, access.record, revision=revision - 1)
         model = with_formulas_kept(old, model, revision, earlier)
         check_outcomes_kept(old, model, revision, earlier)
+        then = partial(former_quantities, access.session, access.record, revision=revision - 1)
+        check_numbers_kept(old, model, revision, then)
         check_undo(access, old, model, revision)
         was_undo = summary.startswith("Undid: ")
         summary = summary.removeprefix("Undid: ") if was_undo else f"Undid: {summary}"
