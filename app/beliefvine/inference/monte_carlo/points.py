@@ -25,14 +25,15 @@ _STUDENT = float(stdtrit(REPLICATES - 1, 0.975)) / 2
 
 def normal_points(random_seed: int, replicate: int, dimension: int, columns: range) -> Array:
     """Some consecutive points of a replicate: (dimension, columns). Do not change them."""
-    rng = stream(random_seed, replicate, columns.start)
     if columns.stop > LONGEST:
-        return rng.standard_normal((dimension, len(columns)))
+        return stream(random_seed, replicate, columns.start).standard_normal(
+            (dimension, len(columns))
+        )
     width = next((each for each in _WIDTHS if each >= dimension), _WIDTHS[-1])
     first = _sobol(random_seed, replicate, width)[:dimension, columns.start : columns.stop]
     if dimension <= width:
         return first
-    points = np.empty((dimension, len(columns)))
+    rng, points = stream(random_seed, replicate, columns.start), np.empty((dimension, len(columns)))
     points[:width] = first
     for start in range(width, dimension, width):
         rows = points[start : start + width]

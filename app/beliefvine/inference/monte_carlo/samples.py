@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.monte_carlo.points import REPLICATES, standard_error
 from beliefvine.inference.posterior import Chance, Tail
+from beliefvine.lazy import lazy
 from beliefvine.messages import Message, NodeId
 from beliefvine.numerics.normal import Array, Indices
 
@@ -147,16 +148,14 @@ class SampleDistribution:
         return replace(self, values=-self.values[::-1], weights=self.weights[::-1], moments=moments)
 
     def quantiles(self, levels: ArrayLike) -> Array:
-        places = np.searchsorted(self.weights.cumsum(), np.multiply(levels, 1 - 1e-12))
-        return self.values.take(places, mode="clip")
+        return self.values[self._places(np.multiply(levels, 1 - 1e-12))]
 
     def quantile_errors(
         self, levels: ArrayLike, relative: float = 0.0, highest: float = np.inf
     ) -> Array:
         """By Woodruff's method. The chance above them may have a `relative` error of its own."""
         levels = np.asarray(levels, dtype=float)
-        places = np.searchsorted(self.weights.cumsum(), levels).clip(max=len(self.values) - 1)
-        errors = np.hypot(self._split(places)[2], relative * (1 - levels))
+        errors = np.hypot(self._split(self._places(levels))[2], relative * (1 - levels))
         low, high = self.quantiles([levels - 2 * errors, levels + 2 * errors]).clip(max=highest)
         return high / 4 - low / 4
 
@@ -172,8 +171,24 @@ class SampleDistribution:
         least = float(self.quantiles(1 - _LEAST_STEP))
         return max(float(self.values[-1 - places[0]]), least) if len(places) else least
 
+    @lazy
+    def _is_even(self) -> bool:
+        """Whether all weights are equal, so that places can be counted without summing them."""
+        return bool(self.weights.min() == self.weights.max())
+
+    def _places(self, levels: Array) -> Indices:
+        """The first at which the weights sum to each level, or else the last."""
+        count = len(self.values)
+        if self._is_even:
+            return (np.ceil(np.fmin(levels, 1) * count).clip(min=1) - 1).astype(np.intp)
+        return np.searchsorted(self.weights.cumsum(), levels).clip(max=count - 1)
+
     def _split(self, places: Indices) -> tuple[Array, Array, Array]:
         """The weight before each place and from it on, each summed from its end, and its error."""
+        if self._is_even:
+            count = len(self.values)
+            below, above = np.ravel(places) / count, (count - np.ravel(places)) / count
+            return below, above, self.inflation * np.sqrt(below * above / count)
         edges, inverse = np.unique(np.append(places, [0, len(self.values)]), return_inverse=True)
         parts = [np.add.reduceat(each, edges[:-1]) for each in (self.weights, self.weights**2)]
         before, after = np.zeros((2, 2, len(edges)))
