@@ -18,6 +18,7 @@ _NUMBER = re.compile(r"([+-]?) ?([\d.,][\d.,' _]*?)(e[+-]?\d{1,4})? ?(%?)")
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}(,\d{3}|\.\d\d0)")
 _THOUSAND = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _SUPERSCRIPT = re.compile("[⁻⁰¹²³⁴-⁹]+$")
+_LONG_WHOLE = re.compile(r"(?<![.\d])\d{5,}")
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LARGE_NUMBERS = (1e12, " trillion"), (1e9, " billion"), (1e6, " million"), (1, "")
 _LEAST_PERCENTAGE = 0.9995e-3  # which rounds to 0.1%
@@ -141,10 +142,25 @@ def show(number: float | None, digits: int = 3, *, spread: float | None = None) 
     if number and not 1e-4 <= abs(number) < 1e9:
         return scientific(number, digits)
     if abs(number) >= 10**digits:
-        text = f"{number:,.0f}".replace(",", "\u202f" if abs(number) >= 1e4 else "")
+        text = _grouped(f"{number:.0f}")
     else:
         text = f"{Decimal(f'{number + 0.0:.{digits}g}'):f}"
     return text.replace("-", "−")
+
+
+def in_full(number: float) -> str:
+    """A number that somebody gave, such as a limit, with all its digits: `10 000 000`."""
+    return _grouped(show(number, 12))
+
+
+def ungrouped(text: str) -> str:
+    """With its numbers as a keyboard types them."""
+    return re.sub(r"(?<=\d)\u202f(?=\d{3})", "", re.sub(r"−(?=\d)", "-", text))
+
+
+def _grouped(numeral: str) -> str:
+    """With narrow spaces between the thousands, if it has five or more whole digits."""
+    return _LONG_WHOLE.sub(lambda whole: f"{int(whole[0]):,}".replace(",", "\u202f"), numeral)
 
 
 def scientific(number: float, digits: int) -> str:
@@ -251,7 +267,7 @@ def _order(number: float) -> int:
 def _to_place(number: float, order: int) -> str:
     """Rounded to a power of ten, with any zeros that lead up to it."""
     number = round(number, -order)
-    text = show(number, 1 if order >= 0 and abs(number) < 1e9 else 12)
+    text = in_full(number)
     if order >= 0 or "e" in text or text == "0":
         return text
     whole, _, decimals = text.partition(".")

@@ -143,3 +143,23 @@ def test_a_vectorised_batch_states_what_each_row_alone_does():
                 each.value and pytest.approx(each.value, rel=1e-8, abs=0) for each in figures
             ]
             assert [each.value for each in batch[id].figures(row)] == expected
+
+
+def test_a_large_limit_is_grouped_for_people_and_plain_in_the_title_of_a_column():
+    limits = [{"above": 10_000_000}, {"below": -12345.678901}]
+    net = beliefvine.build([Node("gain", norm(0, 1e7), unit="€", outcome=limits)])
+    assert [each.label for each in net.condition().outcomes()["gain"]] == [
+        "Chance above 10\u202f000\u202f000 €",
+        "Chance below −12\u202f345.678901 €",
+    ]
+    assert "at least 25\u202f000 €" in net.condition({"gain": (25_000, None)}).caption
+    titles = {"chance above 10000000 €", "chance below -12345.678901 €"}
+    assert titles <= net.condition().to_dict().keys()
+    assert titles <= net.condition_batch([{}])["gain"].to_dict().keys()
+
+
+def test_a_quick_result_does_not_advise_what_would_not_help():
+    net = beliefvine.build([Node("x", norm()), Node("rare", formula="x > 6", outcome=True)])
+    quick = net.condition(targets="rare").quick["rare"]
+    for reason in (quick.why_absent(), quick.chance(0.5).reason):
+        assert str(reason) == "The rare values of 'rare' have not been worked out yet."

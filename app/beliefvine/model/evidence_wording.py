@@ -8,7 +8,7 @@ from beliefvine.model.quantities import quoted
 from beliefvine.network.evidence import Evidence, Interval, Measurement, Observation, ends_of
 from beliefvine.network.network import Network
 from beliefvine.network.observed import ObservedNodes
-from beliefvine.numerals import show, with_unit
+from beliefvine.numerals import in_full, with_unit
 
 
 def observation_in_words(
@@ -25,7 +25,7 @@ def observation_in_words(
     if isinstance(seen, str):
         return f"= {seen}"
     if isinstance(seen, Measurement):
-        value, sd = show(seen.value, 12), show(seen.sd, 12)
+        value, sd = in_full(seen.value), in_full(seen.sd)
         return with_unit(str(Message("measured as {value} ± {sd}", value=value, sd=sd)), unit)
     low, high = ends_of(seen)
     if is_yes_no and (
@@ -36,8 +36,8 @@ def observation_in_words(
     if chosen := [state for number, state in numbered if low <= number <= high]:
         return f"= {Series(chosen, ' or ')}"
     if not isinstance(seen, Interval):
-        return with_unit(f"= {show(seen, 12)}", unit)
-    start, end = (show(each, 12) if each is not None else "" for each in (seen.low, seen.high))
+        return with_unit(f"= {in_full(seen)}", unit)
+    start, end = (in_full(each) if each is not None else "" for each in (seen.low, seen.high))
     if start and end:
         interval = Message("{low} to {high}", low=start, high=end)
     else:

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, NamedTuple, Self
 from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
 
 from beliefvine.messages import Message, Quoted, Series
-from beliefvine.numerals import show, with_unit
+from beliefvine.numerals import in_full, show, with_unit
 from beliefvine.values import Name, Number, Value
 
 MOST_STATISTICS = 8
@@ -98,7 +98,7 @@ class ChanceBeyond(Value):
 
     def label(self, unit: str = "", states: Sequence[str] = ()) -> str:
         if not isinstance(self.limit, str):
-            return with_unit(f"Chance {self.side} {show(self.limit, 12)}", unit)
+            return with_unit(f"Chance {self.side} {in_full(self.limit)}", unit)
         if self.limit in states and len(beyond := self.states_beyond(states)) <= _MOST_STATES_NAMED:
             return f"Chance of {Series(beyond, last=' or ')}"
         return f"Chance {self.side} {self.limit}"

@@ -11,7 +11,7 @@ from beliefvine.messages import Message
 from beliefvine.model.model import Model
 from beliefvine.model.outcomes import ChanceBeyond, Mean, Outcome, Percentile, Statistic
 from beliefvine.numerals import probability, probability_with_error, show, with_error
-from beliefvine.results.resolution import Resolution, known, not_named
+from beliefvine.results.resolution import Resolution, known
 from beliefvine.results.summaries import if_any, listed
 from beliefvine.values import DEFAULT_LEVELS
 
@@ -77,7 +77,7 @@ def chance_of(resolution: Resolution, node: str, threshold: float, *, upper: boo
     """`P(X > threshold)`, or else `P(X <= threshold)`. One that is absent always has a reason."""
     found = resolution.inference.chance(node, threshold, upper=upper)
     if math.isnan(found.value) and resolution.leaves_out(node):
-        return Chance(found.value, math.nan, not_named(node))
+        return Chance(found.value, math.nan, resolution.why_left_out(node))
     return found
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from beliefvine.inference.infer import Inference
 from beliefvine.lazy import lazy
@@ -23,6 +23,7 @@ class Resolution:
 
     inference: Inference
     resolved: Container[str] | None = None  # None for all nodes
+    is_by_default: bool = False  # whether a node would be resolved if it were named
 
     @classmethod
     def of(cls, inference: Inference, nodes: Container[str]) -> "Resolution":
@@ -40,10 +41,11 @@ class Resolution:
         pending = cls.of(inference, ()).pending
         others = [node.id for node in reversed(model.parents_first) if node.id in targets]
         others.sort(key=lambda node: (node not in pending, node not in formulas))
-        return cls.of(inference, {*model.outcomes, *others[:MOST_UNNAMED]})
+        resolved = {*model.outcomes, *others[:MOST_UNNAMED]}
+        return cls(inference.resolving(resolved), resolved, is_by_default=True)
 
     def only(self, *targets: str) -> "Resolution":
-        return Resolution(self.inference.only(*targets), self.resolved)
+        return replace(self, inference=self.inference.only(*targets))
 
     @lazy
     def pending(self) -> frozenset[str]:
@@ -61,16 +63,17 @@ class Resolution:
     def why_absent(self, node: str, levels: Sequence[float] = ()) -> Message:
         """Why its moments, its states' probabilities, or its quantiles at `levels` are NaN."""
         if node in self.pending or (levels and self.leaves_out(node)):
-            return not_named(node)
+            return self.why_left_out(node)
         return self.inference.why_absent(node, levels) or Message(
             "The tails of {node} are too heavy for a mean or a standard deviation.",
             node=NodeId(node),
         )
 
-
-def not_named(node: str) -> Message:
-    return Message(
-        "The rare values of {node} were not worked out. Name it as a target, or mark it as an "
-        "outcome.",
-        node=NodeId(node),
-    )
+    def why_left_out(self, node: str) -> Message:
+        return Message(
+            "The rare values of {node} were not worked out. Name it as a target, or mark it as an "
+            "outcome."
+            if self.is_by_default
+            else "The rare values of {node} have not been worked out yet.",
+            node=NodeId(node),
+        )

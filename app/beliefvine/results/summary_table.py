@@ -7,7 +7,7 @@ import numpy as np
 from beliefvine.messages import Message
 from beliefvine.model.model import Model
 from beliefvine.model.outcomes import Mean
-from beliefvine.numerals import percent
+from beliefvine.numerals import percent, ungrouped
 from beliefvine.results.figures import Figure
 from beliefvine.results.summaries import NodeSummary
 from beliefvine.tabular import Column
@@ -85,5 +85,7 @@ def reasons(summary: NodeSummary, figures: Sequence[Figure]) -> str:
 
 
 def column_title(label: str) -> str:
-    """A statistic's label as a column's title, which starts in lower case unless it is as `P80`."""
-    return label if label[1:2].isdigit() else label[0].lower() + label[1:]
+    """A statistic's label as a title that a program can type, in lower case unless as `P80`."""
+    if label.startswith("Chance of "):  # the names of states stay as they are
+        return f"c{label[1:]}"
+    return label if label.startswith("P") else ungrouped(label[0].lower() + label[1:])
