@@ -22,7 +22,8 @@ DEPTH = 1e-13  # the chance down to which a tail is explored
 
 _END_ERROR = 0.07
 MOST_RUNGS = 16
-_EFFORT = Effort(tolerance=0.025, points=2**13, log_floor=float(np.log(1e-20)), reaches=True)
+_ROUGH = Effort(0.025, points=2**13, log_floor=float(np.log(1e-20)), reaches=True)
+_PRECISE = _ROUGH._replace(tolerance=0.007, points=2**15)
 
 
 class Rung(NamedTuple):
@@ -111,25 +112,38 @@ class Ladder:
             return np.nan, np.nan
         return value, float(own.quantile_errors([level], relative, highest)[0])
 
-    def _after(self, rung: Rung) -> Rung | None:
-        given = self._given
-        condition = Condition.beyond(self.name, self.sign * rung.end, upper=self.sign > 0)
-        if given.rules_out(condition):
+    def _after(self, last: Rung) -> Rung | None:
+        """A rung that holds much of the node's mean, as a rare loss does, gets more draws."""
+        condition = Condition.beyond(self.name, self.sign * last.end, upper=self.sign > 0)
+        if self._given.rules_out(condition):
             return None
-        # A rare loss lies on the first rung alone, which must then be as precise as any chance.
-        is_all = rung.start == -np.inf and np.isnan(rung.chance_at_end)
-        effort = _EFFORT._replace(tolerance=Effort().tolerance) if is_all else _EFFORT
-        if not (found := given.restricted(condition, effort, self._hints)):
+        # Only a rare loss leaves nothing beyond the ordinary sample's end.
+        is_loss = last.start == -np.inf and np.isnan(last.chance_at_end)
+        rung = self._rung(last.end, condition, _PRECISE if is_loss else _ROUGH)
+        if is_loss or rung is None:
+            return rung
+        earlier = sum(self._weight(each) for each in self._rungs.values() if each)
+        share = (weight := self._weight(rung)) / (earlier + weight or 1)
+        if share * rung.chance.error > _PRECISE.tolerance * rung.chance.value:
+            return self._rung(last.end, condition, _PRECISE)
+        return rung
+
+    def _weight(self, rung: Rung) -> float:
+        """About its part in the node's mean absolute deviation."""
+        mean, sd, _ = rung.distribution.moments
+        return rung.chance.value * max(abs(mean - self.sign * self._ordinary.moments.mean), sd / 2)
+
+    def _rung(self, start: float, condition: Condition, effort: Effort) -> Rung | None:
+        given = self._given
+        if not (found := given.restricted(condition, effort, self._hints)) or not found[0].value:
             return None
         chance, integral = found
-        if not chance.value:
-            return None
         space = given.space([self.name])
         values = space.values(integral.scores, frozenset([self.name]))[self.name]
         sample = WeightedSample(values[None], integral.weights, integral.replicates)
         own = SampleDistribution.of(self.name, self.sign * values, *sample[1:])
         return Rung(
-            rung.end,
+            start,
             own.furthest(_END_ERROR),
             self._ordinary.among_finite(chance),
             own,

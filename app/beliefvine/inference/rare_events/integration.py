@@ -34,6 +34,7 @@ RESOLVED = 0.2
 _RUN = LONGEST // 2  # points of one replicate at a time, or fewer in many dimensions
 _MOST_WORK, _FEWEST_DRAWS, _MOST_DRAWS = 2**27, 2**16, 2**20
 _VALUES_KEPT = 2**21  # of normal scores, unless more points are asked for
+_SOBOL_GAIN = 0.6  # the share of the variance that they may be trusted to remove
 _CHEAP = 16  # the cost of a space in which the search takes longer than all Sobol points
 _POOR = 0.04  # an error for which it is worth trying subset simulation
 
@@ -75,6 +76,7 @@ class _Batch(NamedTuple):
 
     replicate: int
     log_total: float  # of their weights
+    log_squares: float  # the same of their squares
     scores: Array  # of those that are kept
     log_weights: Array
 
@@ -124,7 +126,8 @@ def _by_importance(
         points = proposal.points(noise, stream(random_seed, replicate, columns.start, 4))
         _, scores, logs = weighed(target, proposal, points)
         own = slice(len(logs) if kept < effort.points else 0)
-        return _Batch(replicate, float(logsumexp(logs)), scores[:, own].copy(), logs[own])
+        totals = float(logsumexp(logs)), float(logsumexp(2 * logs))
+        return _Batch(replicate, *totals, scores[:, own].copy(), logs[own])
 
     while True:
         columns = range(start := int(task.done) // REPLICATES, start + run)
@@ -133,7 +136,7 @@ def _by_importance(
         task.advance(REPLICATES * run)
         if (draws := int(task.done)) < fewest:
             continue
-        error = np.hypot(_error(batches), unseen := adapted.unseen_error(draws))
+        error = np.hypot(_error(batches, draws), unseen := adapted.unseen_error(draws))
         lacking = max((error / effort.tolerance) ** 2, effort.points / max(kept, 1))
         if lacking <= 1 or draws >= most:
             return _joined(batches, draws, adapted, unseen)
@@ -155,7 +158,11 @@ def _by_subsets(
         return None
     batches = [
         _Batch(
-            replicate, log_mean, target.evaluated(own.points)[1].scores, np.full(count, log_mean)
+            replicate,
+            log_mean,
+            -np.inf,
+            target.evaluated(own.points)[1].scores,
+            np.full(count, log_mean),
         )
         for replicate, (own, log_mean) in found.items()
     ]
@@ -165,13 +172,19 @@ def _by_subsets(
     return replace(integral, population=Particles.joined(particles).take(chosen))
 
 
-def _error(batches: Sequence[_Batch]) -> float:
-    replicates, logs = np.transpose([(each.replicate, each.log_total) for each in batches])
+def _error(batches: Sequence[_Batch], draws: int) -> float:
+    """The relative one that the replicates show.
+
+    So few can agree by chance, most often when all lack the largest weights. So it is at least the
+    error of independent draws, less what Sobol points usually gain.
+    """
+    replicates, logs, squares = np.transpose([each[:3] for each in batches])
     if not np.isfinite(logs.max()):
         return np.inf
-    return float(
-        standard_error(np.bincount(replicates.astype(np.intp), normalised(logs), REPLICATES))
-    )
+    totals = np.bincount(replicates.astype(np.intp), normalised(logs), REPLICATES)
+    variance = np.exp(logsumexp(squares) - 2 * logsumexp(logs)) - 1 / draws
+    variance *= 1 - _SOBOL_GAIN * min(REPLICATES * LONGEST / draws, 1)
+    return float(max(standard_error(totals), np.sqrt(max(variance, 0))))
 
 
 def _joined(
@@ -182,7 +195,7 @@ def _joined(
     logs = np.concatenate([each.log_weights for each in batches])
     return Integral(
         log_value=float(log_total - np.log(draws)),
-        error=float(np.hypot(_error(batches), unseen)),
+        error=float(np.hypot(_error(batches, draws), unseen)),
         scores=np.hstack([each.scores for each in batches]),
         weights=normalised(logs) if len(logs) else logs,
         replicates=np.repeat(*np.transpose([(b.replicate, len(b.log_weights)) for b in batches])),

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -33,9 +33,25 @@ from beliefvine.network.network import Network
 
 _MOST_LEAVES, _DEEPEST = 512, 24
 _MOST_BRANCHES, _MOST_COMPUTED = 12, 8
+_MOST_JUMPS = 128
+_ADDITIONS = OPERATORS[ast.Add], FUNCTIONS["sum"]
 _MIRRORED = {np.less: np.greater, np.less_equal: np.greater_equal}
 _CONJUNCTIONS = OPERATORS[ast.And], OPERATORS[ast.Mult], FUNCTIONS["min"]
 _DISJUNCTIONS = OPERATORS[ast.Or], FUNCTIONS["max"]
+
+
+class Jump(NamedTuple):
+    """Where the condition holds, an `addend` of a sum, such as a rare loss, is its `size`."""
+
+    condition: "Term"
+    addend: Side
+    size: Side
+
+    def total(self, key: Side) -> Side:
+        """The sum as it would be if the condition held."""
+        if key is self.addend:
+            return self.size
+        return Computed(lambda total, addend, size: total - addend + size, (key, *self[1:]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +65,7 @@ class Term:
     choice: Literal["min", "max", "if"] | None = None  # if it is always one of its `parts`
     parts: tuple["Term", ...] = ()  # which for `if` start with the condition
     switches: tuple["Term", ...] = ()  # the outermost yes/no terms that it is computed from
+    jumps: tuple[Jump, ...] = ()
     leaves: int = 1
     depth: int = 0
 
@@ -129,14 +146,16 @@ class Terms:
             return Term(key, truth=self._logic(function, parts), switches=switches)
         if function is OPERATORS[ast.Mult] and any(each.key == 0.0 for each in parts):
             return Term(0.0)
-        if function.kind != "selection" and (branches := self._branches(function, parts)):
+        if function.kind not in ("selection", "sum") and (
+            branches := self._branches(function, parts)
+        ):
             function, parts = FUNCTIONS["if"], branches
         elif function is OPERATORS[ast.Mult] and any(each.truth for each in parts):
             gate, factor = parts if parts[0].truth else parts[::-1]
             function, parts = FUNCTIONS["if"], [gate, factor, Term(0.0)]
         choices: Iterable[Literal["min", "max", "if"]] = "min", "max", "if"
         if not (choice := next((each for each in choices if function is FUNCTIONS[each]), None)):
-            return Term(key, switches=switches)
+            return Term(key, switches=switches, jumps=_jumps(key, function, parts))
         if choice != "if":
             parts = [leaf for p in parts for leaf in (p.parts if p.choice == choice else [p])]
         leaves, depth = sum(each.leaves for each in parts), 1 + max(each.depth for each in parts)
@@ -197,7 +216,11 @@ class Terms:
                     return _either(self._truth(term.parts[0]), *each)
                 return (disjunction if (term.choice == "max") == (sign > 0) else conjunction)(each)
         switches = [each.truth for each in _switches_of([left, right]) if each.truth]
-        return margins.Gap(test, left.key, right.key, switches)
+        ways: list[Margin] = [margins.Gap(test, left.key, right.key, switches)]
+        for jump in left.jumps if test is not np.equal else ():
+            beyond = margins.Gap(test, jump.total(left.key), right.key, [])
+            ways.append(conjunction([self._truth(jump.condition), beyond]))
+        return disjunction(ways)
 
     def _against_number(self, test: np.ufunc, term: Term, number: float, sign: int) -> Margin:
         """A yes/no term or a node, on the left of the comparison if `sign` is positive."""
@@ -228,6 +251,25 @@ def _either(condition: Margin, then: Margin, otherwise: Margin) -> Margin:
         return disjunction(pair)
     branches = (condition, then), (negation(condition), otherwise)
     return disjunction(map(conjunction, branches))
+
+
+def _jumps(key: Side, function: Function, parts: Sequence[Term]) -> tuple[Jump, ...]:
+    """Those of the operands. They pass unchanged through an addition."""
+    found = []
+    for place, part in enumerate(parts):
+        own = (
+            [Jump(part.parts[0], part.key, part.parts[1].key)]
+            if part.choice == "if"
+            else part.jumps
+        )
+        for jump in own:
+            if function not in _ADDITIONS:
+                sides = [jump.total(p.key) if n == place else p.key for n, p in enumerate(parts)]
+                if (size := Computed(function.apply, tuple(sides))).size > _MOST_COMPUTED:
+                    continue
+                jump = Jump(jump.condition, key, size)
+            found.append(jump)
+    return tuple(found[:_MOST_JUMPS])
 
 
 def _switches_of(terms: Iterable[Term]) -> tuple[Term, ...]:
