@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from beliefvine.inference.monte_carlo.streams import side_by_side, stream
-from beliefvine.inference.rare_events.cut_sets import cut_set_proposals, lists_all_modes
+from beliefvine.inference.rare_events.cut_sets import KnownModes, known_modes
 from beliefvine.inference.rare_events.fitting import best_blend, candidates, outwards
 from beliefvine.inference.rare_events.moves import Mover, effective_size, normalised, resampled
 from beliefvine.inference.rare_events.proposals import Blend, Proposal, Unchanged
@@ -94,14 +94,14 @@ def adapt(
         return Adapted(Unchanged(), plain.take(chosen), count * weights[chosen])
     if not target.space.dimension:
         return None
-    known, searches = cut_set_proposals(target) if target.conditions else [], _BOTH
-    if known:
+    modes, searches = known_modes(target) if target.conditions else KnownModes([]), _BOTH
+    if known := modes.proposals:
         noise = rng.standard_normal((target.space.dimension, count))
         drawn, _, logs = weighed(target, known[-1], known[-1].points(noise, rng))
         if len(logs):
             hints = [*hints, drawn.points[:, resampled(_capped(logs), count, rng)]]
-        if effective_size(logs) > _WELL_KNOWN * count:
-            searches = _NEITHER if lists_all_modes(target, known) else _WIDENING
+        if modes.has_all_leaves and effective_size(logs) > _WELL_KNOWN * count:
+            searches = _NEITHER if modes.is_complete else _WIDENING
     if not (found := _search(target, random_seed, log_floor, hints, searches)):
         return None
 

@@ -42,21 +42,22 @@ class _HalfSpaces(NamedTuple):
     distances: Array  # infinite if it was not found
 
 
-def lists_all_modes(target: Target, proposals: list[NormalMixture]) -> bool:
-    """Whether the event is just a fault tree of nodes' limits, with no more cut sets than fit."""
-    is_exact = all(isinstance(each, Above | Conjunction | Negation) for each in target.guide.parts)
-    return is_exact and not target.measurements and len(proposals[0].shares) < _MOST_CUT_SETS / 1.25
+class KnownModes(NamedTuple):
+    """Normals at the design points: with unit variances, and then narrower in corners."""
+
+    proposals: list[NormalMixture]
+    has_all_leaves: bool = False  # whether each had a slope that led to its limit
+    is_complete: bool = False  # whether they are all of a fault tree on nodes' own limits
 
 
-def cut_set_proposals(target: Target) -> list[NormalMixture]:
-    """Normals at the design points: with unit variances, and narrower in corners. Or none."""
+def known_modes(target: Target) -> KnownModes:
     guide = target.guide
     leaves = [
         n for n, part in enumerate(guide.parts) if not isinstance(part, Conjunction | Negation)
     ]
     spaces = _linearised(target, leaves)
     if not (cut_sets := [each for each in _cut_sets(guide, leaves, spaces.distances) if each]):
-        return []
+        return KnownModes([])
     centres, log_chances = _design_points(cut_sets, spaces)
 
     # A leaf that is curved can put the event further out, or nowhere near.
@@ -65,7 +66,7 @@ def cut_set_proposals(target: Target) -> list[NormalMixture]:
     stretches = np.take(_STRETCHES, is_inside.argmax(axis=0))
     log_chances -= (stretches**2 - 1) * np.vecdot(centres, centres) / 2
     if not (kept := is_inside.any(axis=0)).any():
-        return []
+        return KnownModes([])
     kept &= log_chances > log_chances[kept].max() + np.log(_NEGLIGIBLE)
     centres, shares = (
         (stretches[:, None] * centres)[kept],
@@ -75,7 +76,10 @@ def cut_set_proposals(target: Target) -> list[NormalMixture]:
     if max(map(len, cut_sets)) > 1:
         sds = np.where(np.abs(centres) > 1.2, narrowest_sds(centres), 1.0)
         proposals.append(NormalMixture(centres, shares, sds))
-    return proposals
+    has_all_leaves = bool(np.isfinite(spaces.distances).all())
+    is_exact = not target.measurements and all(isinstance(guide.parts[n], Above) for n in leaves)
+    is_whole = len(centres) < 0.8 * _MOST_CUT_SETS and is_inside.any(axis=0).all()
+    return KnownModes(proposals, has_all_leaves, bool(is_exact and is_whole))
 
 
 def _linearised(target: Target, leaves: list[int]) -> _HalfSpaces:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from graphlib import TopologicalSorter
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import ndtri
@@ -110,6 +111,14 @@ def conjunction(margins: Iterable[Margin]) -> Margin:
 
 def disjunction(margins: Iterable[Margin]) -> Margin:
     return negation(conjunction(map(negation, margins)))
+
+
+def at_least(count: int, margins: Sequence[Margin]) -> Margin:
+    """That of a voting gate. Each row holds those of 0, 1, 2 … of the margins so far being true."""
+    row: list[Margin] = [ALWAYS] + [NEVER] * max(count, 0)
+    for margin in margins:
+        row[1:] = [disjunction([b, conjunction([a, margin])]) for a, b in pairwise(row)]
+    return row[-1]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -24,6 +24,7 @@ from beliefvine.inference.rare_events.margins import (
     Computed,
     Margin,
     Side,
+    at_least,
     conjunction,
     disjunction,
     negation,
@@ -34,6 +35,7 @@ from beliefvine.network.network import Network
 _MOST_LEAVES, _DEEPEST = 512, 24
 _MOST_BRANCHES, _MOST_COMPUTED = 12, 8
 _MOST_JUMPS = 128
+_MOST_VOTES = 256  # times the fewer of those that must be true, and of those that may be false
 _ADDITIONS = OPERATORS[ast.Add], FUNCTIONS["sum"]
 _MIRRORED = {np.less: np.greater, np.less_equal: np.greater_equal}
 _CONJUNCTIONS = OPERATORS[ast.And], OPERATORS[ast.Mult], FUNCTIONS["min"]
@@ -66,6 +68,7 @@ class Term:
     parts: tuple["Term", ...] = ()  # which for `if` start with the condition
     switches: tuple["Term", ...] = ()  # the outermost yes/no terms that it is computed from
     jumps: tuple[Jump, ...] = ()
+    votes: tuple[Margin, ...] = ()  # if it counts how many of these are true
     leaves: int = 1
     depth: int = 0
 
@@ -144,6 +147,9 @@ class Terms:
         switches = _switches_of(parts)
         if is_yes_no:
             return Term(key, truth=self._logic(function, parts), switches=switches)
+        if function in _ADDITIONS and all(each.truth or each.votes for each in parts):
+            votes = (vote for p in parts for vote in ([p.truth] if p.truth else p.votes))
+            return Term(key, switches=switches, votes=tuple(islice(votes, _MOST_VOTES + 1)))
         if function is OPERATORS[ast.Mult] and any(each.key == 0.0 for each in parts):
             return Term(0.0)
         if function.kind not in ("selection", "sum") and (
@@ -207,6 +213,8 @@ class Terms:
         for term, other, sign in (left, right, 1), (right, left, -1):
             if isinstance(other.key, float) and (term.truth or term.node):
                 return self._against_number(test, term, other.key, sign)
+            if isinstance(other.key, float) and (gate := _voting(test, term, other.key, sign)):
+                return gate
         for term, other, sign in (left, right, 1), (right, left, -1):
             is_split = term.choice == "if" or (term.choice and test is not np.equal)
             if is_split and left.leaves * right.leaves <= _MOST_LEAVES:
@@ -251,6 +259,18 @@ def _either(condition: Margin, then: Margin, otherwise: Margin) -> Margin:
         return disjunction(pair)
     branches = (condition, then), (negation(condition), otherwise)
     return disjunction(map(conjunction, branches))
+
+
+def _voting(test: np.ufunc, term: Term, number: float, sign: int) -> Margin | None:
+    """The margin of a count against a number, unless the term is no count or is too large."""
+    if not (size := len(term.votes)):
+        return None
+    if not len(fits := np.flatnonzero(test(*(np.arange(size + 1), number)[::sign]))):
+        return NEVER if size <= _MOST_VOTES else None
+    low, beyond = int(fits[0]), int(fits[-1]) + 1
+    if size * max(1, *(min(count, size + 1 - count) for count in (low, beyond))) > _MOST_VOTES:
+        return None
+    return conjunction([at_least(low, term.votes), negation(at_least(beyond, term.votes))])
 
 
 def _jumps(key: Side, function: Function, parts: Sequence[Term]) -> tuple[Jump, ...]:
