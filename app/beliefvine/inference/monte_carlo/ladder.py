@@ -123,8 +123,11 @@ class Ladder:
         if is_loss or rung is None:
             return rung
         earlier = sum(self._weight(each) for each in self._rungs.values() if each)
-        share = (weight := self._weight(rung)) / (earlier + weight or 1)
-        if share * rung.chance.error > _PRECISE.tolerance * rung.chance.value:
+        chance, weight = rung.chance.value, self._weight(rung)
+        error = np.hypot(
+            weight * rung.chance.error / chance, chance * rung.distribution.moments.error
+        )
+        if error > _PRECISE.tolerance * (earlier + weight):
             return self._rung(last.end, condition, _PRECISE)
         return rung
 

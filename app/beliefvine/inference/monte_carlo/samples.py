@@ -165,11 +165,13 @@ class SampleDistribution:
         return Tail(above if upper else below, errors)
 
     def furthest(self, error: float) -> float:
-        """The greatest value that is reached with a chance of at most this relative error."""
+        """The value up to which every chance of going higher has at most this relative error."""
         weights = self.weights[::-1]
-        (places,) = np.nonzero(np.square(weights).cumsum() < (error * weights.cumsum()) ** 2)
-        least = float(self.quantiles(1 - _LEAST_STEP))
-        return max(float(self.values[-1 - places[0]]), least) if len(places) else least
+        totals = weights.cumsum()
+        is_rough = (np.square(weights).cumsum() >= (error * totals) ** 2) & (totals < _LEAST_STEP)
+        return float(
+            self.values[::-1].take(np.flatnonzero(is_rough).max(initial=-1) + 1, mode="clip")
+        )
 
     @lazy
     def _is_even(self) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice, pairwise
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -32,6 +32,8 @@ from beliefvine.inference.rare_events.margins import (
 from beliefvine.inference.rare_events.space import Key
 from beliefvine.network.network import Network
 
+Choice = Literal["min", "max", "if"]
+
 _MOST_LEAVES, _DEEPEST = 512, 24
 _MOST_BRANCHES, _MOST_COMPUTED = 12, 8
 _MOST_JUMPS = 128
@@ -45,7 +47,7 @@ _DISJUNCTIONS = OPERATORS[ast.Or], FUNCTIONS["max"]
 class Jump(NamedTuple):
     """Where the condition holds, an `addend` of a sum, such as a rare loss, is its `size`."""
 
-    condition: "Term"
+    condition: Margin
     addend: Side
     size: Side
 
@@ -64,7 +66,7 @@ class Term:
     node: str | None = None  # if it is a probabilistic node
     levels: Sequence[float] = ()  # the values of that node's states
     truth: Margin | None = None  # if it is yes/no
-    choice: Literal["min", "max", "if"] | None = None  # if it is always one of its `parts`
+    choice: Choice | None = None  # if it is always one of its `parts`
     parts: tuple["Term", ...] = ()  # which for `if` start with the condition
     switches: tuple["Term", ...] = ()  # the outermost yes/no terms that it is computed from
     jumps: tuple[Jump, ...] = ()
@@ -159,17 +161,35 @@ class Terms:
         elif function is OPERATORS[ast.Mult] and any(each.truth for each in parts):
             gate, factor = parts if parts[0].truth else parts[::-1]
             function, parts = FUNCTIONS["if"], [gate, factor, Term(0.0)]
-        choices: Iterable[Literal["min", "max", "if"]] = "min", "max", "if"
-        if not (choice := next((each for each in choices if function is FUNCTIONS[each]), None)):
+        if not (
+            choice := next((each for each in get_args(Choice) if function is FUNCTIONS[each]), None)
+        ):
             return Term(key, switches=switches, jumps=_jumps(key, function, parts))
         if choice != "if":
             parts = [leaf for p in parts for leaf in (p.parts if p.choice == choice else [p])]
         leaves, depth = sum(each.leaves for each in parts), 1 + max(each.depth for each in parts)
         if leaves > _MOST_LEAVES or depth > _DEEPEST:
             return Term(key, switches=switches)
+        jumps = self._own_jumps(key, choice, parts)
         return Term(
-            key, choice=choice, parts=tuple(parts), switches=switches, leaves=leaves, depth=depth
+            key,
+            choice=choice,
+            parts=tuple(parts),
+            switches=switches,
+            jumps=jumps,
+            leaves=leaves,
+            depth=depth,
         )
+
+    def _own_jumps(self, key: Side, choice: Choice, parts: list[Term]) -> tuple[Jump, ...]:
+        """The branch of an `if`, or of a hinge such as `max(0, load - strength)`."""
+        if choice == "if":
+            return (Jump(self._truth(parts[0]), key, parts[1].key),)
+        limit, *others = sorted(parts, key=lambda each: not isinstance(each.key, float))
+        if len(others) != 1 or not isinstance(limit.key, float):
+            return ()
+        test = np.greater if choice == "max" else np.less
+        return (Jump(self._compared(test, others[0], limit), key, others[0].key),)
 
     def _branches(self, function: Function, parts: list[Term]) -> list[Term] | None:
         """`f(if(c, a, b), d)` as `c`, `f(a, d)` and `f(b, d)`, unless that grows too large."""
@@ -227,7 +247,7 @@ class Terms:
         ways: list[Margin] = [margins.Gap(test, left.key, right.key, switches)]
         for jump in left.jumps if test is not np.equal else ():
             beyond = margins.Gap(test, jump.total(left.key), right.key, [])
-            ways.append(conjunction([self._truth(jump.condition), beyond]))
+            ways.append(conjunction([jump.condition, beyond]))
         return disjunction(ways)
 
     def _against_number(self, test: np.ufunc, term: Term, number: float, sign: int) -> Margin:
@@ -277,12 +297,7 @@ def _jumps(key: Side, function: Function, parts: Sequence[Term]) -> tuple[Jump, 
     """Those of the operands. They pass unchanged through an addition."""
     found = []
     for place, part in enumerate(parts):
-        own = (
-            [Jump(part.parts[0], part.key, part.parts[1].key)]
-            if part.choice == "if"
-            else part.jumps
-        )
-        for jump in own:
+        for jump in part.jumps:
             if function not in _ADDITIONS:
                 sides = [jump.total(p.key) if n == place else p.key for n, p in enumerate(parts)]
                 if (size := Computed(function.apply, tuple(sides))).size > _MOST_COMPUTED:
