@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from beliefvine.numerals import read_number
 from tests.browser.gestures import button, card, enter, link, resolved
-from tests.fault_trees import BREACH, FLOOD, STUCK, dike, redundant_pairs
+from tests.fault_trees import BREACH, FLOOD, STUCK, basic_event, dike, redundant_pairs
 from tests.servers import ok, wait_until
 
 
@@ -138,3 +138,22 @@ def test_a_large_fault_tree_resolves_only_what_is_in_view(open_page, look, analy
     assert number_on(page, "Top event") == about(150e-10)
     assert page.locator(".card[data-pending]").count() > 100
     look(page, "rare-tree")
+
+
+def test_a_node_that_importance_left_out_is_resolved_on_request(open_page, look, analyst):
+    page = open_page(analyst)
+    parts = [{"id": f"e{n}", "marginal": basic_event(1e-8 if n else 1e-3)} for n in range(36)]
+    top = " or ".join(f"{each['id']} == 'fails'" for each in parts)
+    model = analyst.model({"nodes": [*parts, {"id": "top", "formula": top}]})
+    page.goto(f"{analyst.site.url}{model}/explore?view=sensitivity")
+    resolved(page)
+    choice = page.get_by_label("Resolve and show")
+    node = choice.locator("option").last.get_attribute("value")
+    choice.select_option(node)
+    page.wait_for_url(f"**resolved={node}*")
+    resolved(page)
+    expect(choice).to_have_value(node)
+    row = page.locator(".importance tr", has=page.get_by_text(node, exact=True))
+    birnbaum = row.locator("td").last.inner_text().partition("±")[0]
+    assert read_number(birnbaum.strip()) == about(1)  # it alone brings the event about
+    look(page, "importance-resolved")

@@ -11,6 +11,7 @@ import beliefvine
 from beliefvine import InvalidInputError, Node
 from beliefvine.analysis import importance as budgeting
 from beliefvine.marginals import Ordinal, StudentT
+from beliefvine.progress import observing
 from tests.networks import rho
 
 CHANCES = {"power": 2e-3, "a": 3e-4, "b": 1e-3, "c": 1e-4, "d": 2e-5, "idle": 1e-4}
@@ -107,6 +108,19 @@ def test_what_the_budget_leaves_out_is_resolved_by_name(tree, monkeypatch):
     assert not unnamed["a"].is_necessary
     assert "a" in unnamed.left_out
     assert_measures(tree.importance("top", {"upkeep": 1}, nodes="a")["a"], exact_measures("a", 1))
+
+
+def test_nodes_beyond_the_budget_do_not_count_as_work_to_come(monkeypatch):
+    """Or else the time that the first few take would be projected onto them all."""
+    monkeypatch.setattr(budgeting, "_BUDGET", 40)
+    parts = [part(f"e{n}", 1e-8 if n else 1e-3) for n in range(8)]
+    top = Node("top", formula=" or ".join(f"e{n} == 'fails'" for n in range(8)))
+    shares = []
+    monkeypatch.setattr(budgeting, "Task", kind := type("Refining", (budgeting.Task,), {}))
+    with observing(lambda task: isinstance(task, kind) and shares.append(task.done / task.total)):
+        beliefvine.build([*parts, top]).importance("top")
+    assert shares[0] > 1 / 8
+    assert shares[-1] == 1
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from beliefvine.inference.infer import Inference, infer
 from beliefvine.inference.posterior import Chance
 from beliefvine.messages import NodeId
 from beliefvine.network.relevance import d_connected, is_input
-from beliefvine.progress import tracked
+from beliefvine.progress import Task, tracked
 
 # The work on rare chances for nodes that were not named. Each costs as much as it has inputs.
 _BUDGET = 1200
@@ -63,17 +63,27 @@ def importance(
         Contingency(before, given, event, chance, name)
         for name in tracked([name for name in two_valued if name in connected])
     ]
-    budget = _BUDGET if nodes is None else math.inf
-    for table in tracked(sorted(tables, key=lambda each: each.priority)):
-        if table.node == first:
-            table.refine(math.inf)
-        else:
-            budget -= table.refine(budget)
+    _refine(tables, _BUDGET if nodes is None else math.inf, first)
     related = {table.node: table.importance() for table in tables}
     found = {name: related.get(name) or NodeImportance.neutral(before, name) for name in two_valued}
     ranked = sorted(found.items(), key=lambda item: _rank(item[1]))
     moved = shifts(before, given, [name for name in names if name not in found], connected)
     return Importance(event.node, event.state, chance.value, chance.error, dict(ranked), moved)
+
+
+def _refine(tables: list[Contingency], budget: float, first: str | None) -> None:
+    """Progress goes by the cost, as the dear ones come first and the rest may take no time."""
+    costs = {}
+    for table in sorted(tables, key=lambda each: each.priority):
+        cost = table.cost
+        if (charged := 0 if table.node == first else cost) > budget:
+            table.leave_out()
+        else:
+            costs[table], budget = cost, budget - charged
+    task = Task(sum(costs.values()))
+    for table, cost in costs.items():
+        table.refine()
+        task.advance(cost)
 
 
 def _checked_chance(before: Inference, event: Event) -> Chance:

@@ -111,21 +111,27 @@ class Contingency:
             -abs(share.both(share.value)[0] - prior.both(prior.value)[0]),
         )
 
-    def refine(self, budget: float) -> float:
-        """Resolve the chances that are not precise, if the budget allows. Returns the cost."""
-        before, prior, share = self._before, self._prior, self._share
+    @property
+    def cost(self) -> int:
+        """Of `refine`, in inputs."""
         if self._is_fixed:
             return 0
-        cost = 0 if prior.is_within(_PRECISE) else self._cost([self.node])
-        cost += 0 if share.is_within(_PRECISE) else self._cost([self.node, self._event.node])
-        if cost > budget:
-            self._reason = _LEFT_OUT
-            return 0
+        needs = [(self._prior, [self.node]), (self._share, [self.node, self._event.node])]
+        return sum(self._cost(nodes) for side, nodes in needs if not side.is_within(_PRECISE))
+
+    def leave_out(self) -> None:
+        """Keep the quick numbers, and give that as the reason for any measure that is absent."""
+        self._reason = _LEFT_OUT
+
+    def refine(self) -> None:
+        """Resolve the chances that are not precise."""
+        before, prior, share = self._before, self._prior, self._share
+        if self._is_fixed:
+            return
         if not prior.is_within(_PRECISE):
             self._prior = _resolved(prior.event, prior.event.chance(before)) or prior
         if not (share.is_within(_PRECISE) or self._is_fixed):
             self._effect = self._conditioned_on(share.event)
-        return cost
 
     def importance(self) -> NodeImportance:
         network = self._before.network
