@@ -90,8 +90,9 @@ def test_the_tables_of_a_fault_tree_are_exact():
 
     with pytest.raises(InvalidInputError, match="takes one cut between"):
         cut_points(network, overrides={"leak": [2]})
-    with pytest.raises(InvalidInputError, match=r"States of 'loss'.*too rare for tables"):
+    with pytest.raises(InvalidInputError, match=r"States of 'loss'.*too rare.*`event \* 1000`"):
         cut_points(net_of(loss="x * occurs(1e-7)").network)
+    assert cut_points(net_of(event="occurs(1e-7)", loss="event * 1000").network)["loss"].states == 2
 
 
 @pytest.mark.parametrize("copula", ["normal", "frank"])

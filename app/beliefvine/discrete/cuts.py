@@ -135,7 +135,8 @@ def _rare_event(
             return Cuts(values=[cut], scores=[-ndtri(chance) if is_upper else ndtri(chance)])
     raise InvalidInputError(
         "all {total:,} results of its formula are {value:.12g}. Any other is too rare for tables "
-        "that are counted from a sample.",
+        "that are counted from a sample. For the tables of the other nodes, take it out of the "
+        "model: a saved version keeps it. Or rewrite it with one fixed loss, as in `event * 1000`.",
         total=len(results),
         value=results[0],
     )
