@@ -16,8 +16,8 @@ from beliefvine import BeliefNet, ConditionResult
 from beliefvine.inference.infer import Copula
 from beliefvine.network.evidence import Evidence, Measurement
 
-# A result holds samples of its nodes. This keeps 16 results of a small net, and 3 of a large one.
-_KEPT_NODES, _LIGHTEST, _HEAVIEST = 1200, 75, 400
+# A result holds up to 2 MB of samples a node. This keeps 16 small results, or 4 large ones.
+_KEPT_NODES, _LIGHTEST, _HEAVIEST = 320, 20, 80
 
 
 @dataclass(frozen=True)
