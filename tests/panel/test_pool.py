@@ -2,15 +2,18 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from bs4 import BeautifulSoup
 from scipy import stats
 
+import beliefvine
 from beliefvine.io.native.network_file import read_network
 from beliefvine.io.tools.assessments import Imported, Respondent
 from beliefvine.model.limits import Limits
-from beliefvine.progress import observing
+from beliefvine.progress import observing, tracked
 from beliefvine.protocol.entries import Entry
 from beliefvine.protocol.questions import Reply
 from beliefvine.study.resolve import resolve
+from beliefvine_server.panel import discussion
 from beliefvine_server.panel.discussion import what_to_discuss
 from tests.networks import UNIT, rho
 from tests.servers import ok, refused
@@ -253,3 +256,28 @@ def test_an_event_or_a_rare_loss_is_discussed_by_its_mean(analyst, model, panel,
     assert [highest, found["swing"]] == pytest.approx([size * stats.norm.sf(1.9)] * 2, rel=0.06)
     page = ok(analyst.pages.get(f"{model}/discuss?node=f")).text
     assert ("Its chance" if size == 1 else "Its mean") in page
+
+
+@pytest.mark.parametrize(("inputs", "is_timed"), [(2, False), (22, True)])
+def test_the_ranking_for_a_rare_event_of_many_inputs_is_timed(monkeypatch, inputs, is_timed):
+    nodes = [beliefvine.Node(f"x{n}", stats.norm()) for n in range(inputs)]
+    total = " + ".join(f"x{n}" for n in range(inputs))
+    formulas = {"rare": f"{total} > 30", "common": f"{total} > 0"}
+    net = beliefvine.build(
+        [*nodes, *(beliefvine.Node(id, formula=f) for id, f in formulas.items())]
+    )
+    access = SimpleNamespace(
+        model=net.model, study=SimpleNamespace(pool=None), source=lambda _: net
+    )
+    tracks = []
+    monkeypatch.setattr(discussion, "rank_disagreements", lambda *a: tracks.append(a[-1]) or [])
+    for target in formulas:
+        what_to_discuss(access, target, {})
+    assert [each is tracked for each in tracks] == [is_timed, False]
+
+
+def test_discuss_opens_on_the_first_outcome(analyst, model, panel):
+    for node in ({"id": "f", "formula": "b + 1", "outcome": {}}, {"id": "g", "formula": "f + 1"}):
+        ok(analyst.api.post(f"{model}/nodes", json=node))
+    page = BeautifulSoup(ok(analyst.pages.get(f"{model}/discuss")).text, "html.parser")
+    assert page.select_one("[name=node] [selected]")["value"] == "f"

@@ -1,6 +1,6 @@
+from beliefvine import BeliefNet
 from beliefvine.model.observations import checked_evidence
 from beliefvine.network.evidence import Evidence, Measurement
-from beliefvine.network.network import Network
 from beliefvine.progress import tracked
 from beliefvine.protocol.questions import question_id
 from beliefvine.protocol.source import Source
@@ -11,13 +11,14 @@ from beliefvine_server.panel.schemas import Discussion
 
 # Arcs times nodes, among the ancestors of the target and the evidence.
 _LARGEST_AWAITED, _LARGEST_AWAITED_IF_SAMPLED = 250_000, 2_500
+_MOST_AWAITED_IF_RARE = 20  # of those ancestors, as each trial then takes seconds
 
 
 def what_to_discuss(access: Access, target: str, evidence: Evidence) -> list[Discussion]:
-    pooled = access.source(Source.POOL).network
+    pooled = access.source(Source.POOL)
     evidence = checked_evidence(access.model, evidence)
     track = iter if _is_awaited(pooled, target, evidence) else tracked
-    found = rank_disagreements(pooled, access.study.pool, target, evidence, track)
+    found = rank_disagreements(pooled.network, access.study.pool, target, evidence, track)
     nodes = access.model.by_id
     return [
         Discussion(
@@ -33,13 +34,24 @@ def what_to_discuss(access: Access, target: str, evidence: Evidence) -> list[Dis
     ]
 
 
-def _is_awaited(pooled: Network, target: str, evidence: Evidence) -> bool:
+def _is_awaited(pooled: BeliefNet, target: str, evidence: Evidence) -> bool:
     """Whether the limit on waiting applies only to each trial, and not to the whole ranking.
 
     A ranking cannot run as a job, so one of moderate size is given however long it takes.
     """
-    involved = pooled.ancestry([target, *evidence])
+    involved = pooled.network.ancestry([target, *evidence])
     size = sum(map(len, involved.arcs.values())) * len(involved.arcs)
     if involved.formulas or any(isinstance(seen, Measurement) for seen in evidence.values()):
-        return size <= _LARGEST_AWAITED_IF_SAMPLED
+        is_small = len(involved.arcs) + len(involved.trial_rows) <= _MOST_AWAITED_IF_RARE
+        return size <= _LARGEST_AWAITED_IF_SAMPLED and (
+            is_small or not _is_rare(pooled, target, evidence)
+        )
     return size <= _LARGEST_AWAITED or not evidence  # without any, no arc is tried
+
+
+def _is_rare(pooled: BeliefNet, target: str, evidence: Evidence) -> bool:
+    """Whether a trial needs the methods for rare events."""
+    result = pooled.condition(evidence, target).quick
+    if result.approach == "importance":
+        return True
+    return bool(result.pending) and result[target].headline.usual_value is not None

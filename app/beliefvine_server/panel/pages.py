@@ -165,7 +165,8 @@ def reveal_round(request: Request, access: OwnModel, number: int, form: Form) ->
 @router.get("/discuss")
 def discuss(request: Request, access: OwnModel, form: Form) -> Response:
     model = access.model
-    target = model.by_id.get(form["node"]) or next(reversed(model.parents_first), None)
+    usual = [*map(model.node, model.outcomes), *model.parents_first[-1:]]
+    target = model.by_id.get(form["node"]) or next(iter(usual), None)
 
     def ranking() -> object:
         evidence = read_evidence(model, form)
