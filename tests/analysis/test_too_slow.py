@@ -3,13 +3,57 @@
 from contextlib import closing
 
 import pytest
+from bs4 import BeautifulSoup
 from scipy import stats
 
 import beliefvine
 from beliefvine import Node, progress
 from beliefvine_server.errors import attempt_each
 from beliefvine_server.jobs.deadline import TooSlowError, within_seconds
+from tests.fault_trees import dike, redundant_pairs
 from tests.servers import Site, ok, refused
+
+RARE_WORK_IS_ENDLESS = """
+from beliefvine.inference.rare_events import integration
+class Endless(integration.Task):
+    projected_seconds = float("inf")
+integration.Task = Endless
+"""
+
+
+def text_of(response):
+    return " ".join(BeautifulSoup(ok(response).text, "html.parser").main.get_text(" ").split())
+
+
+def test_reports_and_differences_keep_their_quick_numbers_if_rare_ones_take_too_long(tmp_path):
+    with closing(Site(tmp_path)) as site:
+        *interpreter, code = site.command
+        site.command = [*interpreter, RARE_WORK_IS_ENDLESS + code]
+        site.serve()
+        analyst = site.analyst()
+        model = analyst.model(dike(flood=[], margin=[{"kind": "mean"}]))
+        ok(analyst.api.post(f"{model}/scenarios", json={"name": "High", "evidence": {"load": 4}}))
+        version = analyst.version(model)
+        ok(analyst.api.post(f"{model}/versions/1/review"))
+        report = text_of(analyst.pages.get(f"{version}/report"))
+        ok(analyst.edit("PATCH", model, "/nodes/margin", formula="strength - load - 1"))
+        waiting = {"Beliefvine-Wait": "true"}
+        changes = text_of(analyst.pages.get(f"{model}/difference?since=1", headers=waiting))
+    assert "longer than the server's time limit" in report.partition("Approvals Not")[0]
+    for stated in ("Flood Chance not worked out", "Margin Mean 7", "Given the evidence"):
+        assert stated in report
+    assert "from not worked out to not worked out This answer would take more than" in changes
+    assert "Margin Mean Lower from 7" in changes
+    assert "pending" not in report + changes
+
+
+def test_a_report_of_many_gates_leaves_nothing_pending(analyst):
+    file = redundant_pairs(1, 1e-4)
+    file["nodes"] += [{"id": f"far{n}", "formula": f"occurs({n + 1}e-9)"} for n in range(14)]
+    report = text_of(analyst.pages.get(f"{analyst.version(analyst.model(file))}/report"))
+    assert "Chance not worked out" in report
+    assert report.count("the outcomes and twelve more nodes") == 1
+    assert "pending" not in report
 
 
 def test_evidence_that_is_too_slow_to_chart_can_still_be_removed(tmp_path):

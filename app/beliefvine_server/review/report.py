@@ -19,6 +19,7 @@ from beliefvine_server.access import Access
 from beliefvine_server.analysis.scenarios import list_scenarios
 from beliefvine_server.analysis.schemas import ScenarioView
 from beliefvine_server.errors import Attempt, attempt_each
+from beliefvine_server.jobs.deadline import TooSlowError
 from beliefvine_server.provenance import origins
 
 _MOST_TARGETS, _MOST_INFLUENCES = 3, 10
@@ -34,17 +35,27 @@ class Findings:
     evidence_probability: float | None
     evidence_probability_error: float | None
     weighed_part: str
+    is_cut_short: bool  # by the time limit, so that it has only the quick numbers
 
     @classmethod
     def of(cls, result: ConditionResult) -> "Findings":
         defined = result.without(undefined := result.undefined)
+        try:
+            headlines, is_cut_short = defined.headlines(), False
+        except TooSlowError:
+            headlines, is_cut_short = defined.quick.headlines(), True
         return cls(
-            defined.headlines(),
+            headlines,
             undefined,
             result.evidence_probability,
             result.evidence_probability_error,
             result.weighed_part,
+            is_cut_short,
         )
+
+    @property
+    def lacks_rare_values(self) -> bool:
+        return any(each.is_pending for each in self.headlines.values())
 
 
 @dataclass(frozen=True)
@@ -91,10 +102,11 @@ def results(access: Access, source: Source) -> Results:
     continuous = [node for node in outcomes if not node.states and node.id not in model.yes_no]
     tails = [(node, upper) for node in continuous for upper in tails_of_interest(node)]
     before, scenarios = net.condition(), list_scenarios(access, model)
+    curved = before.without({*before.undefined, *net.network.states, *model.yes_no})
     return Results(
         net,
         Findings.of(before),
-        before.without({*before.undefined, *net.network.states, *model.yes_no}).curves(CARD_BINS),
+        curved.quick.curves(CARD_BINS),
         origins(access, source),
         leading,
         [*outcomes, *others],
