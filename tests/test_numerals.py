@@ -146,6 +146,7 @@ def test_a_number_has_the_digits_that_its_error_supports():
     assert with_error(6757.3, 0.01) == with_error(6757.3, None) == "6757"
     assert with_error(1013.256, 0.02, spread=0.5) == "1013.26 ± 0.02"
     assert with_error(56_696_877, 4e4) == "56\u202f700\u202f000 ± 40\u202f000"
+    assert with_error(2.53e9, 3e7) == "2.53e9 ± 3e7"
     assert with_error(0.014768, 7e-5) == "0.01477 ± 0.00007"
     assert with_error(-0.0004, 0.004) == "0 ± 0.004"
     assert [show(each) for each in (math.nan, None, -math.inf)] == [*["not available"] * 2, "−∞"]

@@ -256,7 +256,9 @@ def with_error(value: float | None, error: float | None, *, spread: float | None
         return show(value, spread=spread)
     error = float(f"{error:.1g}")
     text, order = _to_place(value, _order(error)), _order(error)
-    return f"{text} ± {f'{error:.{-order}f}' if order < 0 and 'e' not in text else show(error)}"
+    if "e" in text:
+        return f"{text} ± {scientific(error, 1)}"
+    return f"{text} ± {f'{error:.{-order}f}' if order < 0 else show(error)}"
 
 
 def _order(number: float) -> int:

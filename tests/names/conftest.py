@@ -33,9 +33,11 @@ NETWORK = {
             "marginal": {"family": "ordinal", "states": STATES, "probabilities": [0.2, 0.3, 0.5]},
             "parents": [{"id": "siobhan_oquigley_load", "rank_correlation": 0.5}],
             "ask": ASKED,
+            "outcome": {"statistics": [{"kind": "chance", "above": STATES[0]}]},
         },
         {"id": "Siobhan", "description": "Per Siobhán", "low": 0, "marginal": UNIT, "ask": ASKED},
         {"id": "cost", "formula": "siobhan_oquigley_load + Siobhan*(Quigley == 'as Siobhan says')"},
+        {"id": "slip", "formula": "occurs(0.5 * (Quigley == 'as Siobhan says'))"},
         {"id": "gone", "label": "Vantongeren's idea", "marginal": UNIT},
     ],
     "seeds": [

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from beliefvine.charts.axis import Axis, Tick
-from beliefvine.numerals import in_words, show
+from beliefvine.numerals import in_full, in_words
 from beliefvine.numerics.grouping import runs
 from beliefvine.numerics.normal import Array
 
@@ -58,8 +58,7 @@ class Mark(NamedTuple):
 
     @property
     def label(self) -> str:
-        """The value with all its digits, which are grouped if it is a whole number."""
-        return show(self.value, 1 if self.value % 1 == 0 and abs(self.value) < 1e9 else 12)
+        return in_full(self.value)
 
 
 @dataclass(frozen=True)
