@@ -183,3 +183,20 @@ def test_it_is_a_table_and_shows_in_a_notebook(found):
     assert found.to_polars().shape == (len(found), len(table.columns) + 1)
     assert "infinite" in found._repr_html_()
     assert "elsewhere" not in found._repr_html_()
+
+
+def test_a_formula_without_a_result_in_some_cases_has_no_measures():
+    """Its chance is a share of half the cases, which would halve its achievement worth."""
+    net = beliefvine.build(
+        [
+            Node("x", stats.norm()),
+            part("valve", 0.1),
+            Node("high", formula="sqrt(x) > 1"),
+            Node("spill", formula="valve and x > 0.5"),
+        ]
+    )
+    found = net.importance("spill")
+    assert found["high"].achievement_worth is None
+    assert "no result in some cases" in str(found["high"].reason)
+    assert found["valve"].achievement_worth == pytest.approx(10, rel=0.02)
+    assert "no result in some cases" in found._repr_html_()

@@ -25,6 +25,7 @@ from beliefvine.numerics.normal import Array
 
 _PRECISE, _RESOLVED = 0.025, 0.2  # relative standard errors
 _ROUNDING = 1e-12  # of a share that is the complement of 1
+_MOST_UNDEFINED = 0.01  # the share of a node's cases, by about which it biases the measures
 _OVERHEAD = 5  # of a rare chance, in inputs
 
 _LEFT_OUT = Message(
@@ -32,6 +33,10 @@ _LEFT_OUT = Message(
 )
 _UNRESOLVED = Message("A chance that this needs could not be resolved.")
 _FIXED = Message("It is observed, certain or impossible, so there are no two cases to compare.")
+_UNDEFINED = Message(
+    "Its formula has no result in some cases, so its two values do not cover the event. Make it "
+    "defined in all cases."
+)
 _NECESSARY = Message("The event cannot happen without it, so its reduction worth is infinite.")
 
 
@@ -63,6 +68,11 @@ class NodeImportance(Measures):
     def is_left_out(self) -> bool:
         """Whether it lacks a measure that it would get if it were named."""
         return self.reason == _LEFT_OUT
+
+    @property
+    def is_undefined(self) -> bool:
+        """Whether it has no measures because its formula lacks results."""
+        return self.reason == _UNDEFINED
 
     @classmethod
     def neutral(cls, before: Inference, node: str) -> "NodeImportance":
@@ -100,6 +110,7 @@ class Contingency:
             self._share = _Side(side, 0.0, 0.0)
         self._effect: _Side | None = None  # P(T|E) or P(T|¬E), which replaces the share
         self._reason = _UNRESOLVED
+        self._is_undefined = any(_lacks_results(each, node) for each in (before, given))
 
     @property
     def priority(self) -> tuple[bool, bool, float]:
@@ -114,7 +125,7 @@ class Contingency:
     @property
     def cost(self) -> int:
         """Of `refine`, in inputs."""
-        if self._is_fixed:
+        if self._is_fixed or self._is_undefined:
             return 0
         needs = [(self._prior, [self.node]), (self._share, [self.node, self._event.node])]
         return sum(self._cost(nodes) for side, nodes in needs if not side.is_within(_PRECISE))
@@ -137,6 +148,8 @@ class Contingency:
         network = self._before.network
         if self._is_fixed:
             return NodeImportance(state=event_of(network, self.node).state, reason=_FIXED)
+        if self._is_undefined:
+            return NodeImportance(state=None, reason=_UNDEFINED)
         happens = named_event(network, self.node) or self._harmful()
         values, errors = self._measures(happens.position)
         without = abs(1 - values[1])  # P(T|¬E) / P(T)
@@ -213,6 +226,14 @@ class Contingency:
 def _is_fixed(before: Inference, node: str) -> bool:
     seen, extent = before.evidence.get(node), extents(before.network)[node]
     return not (seen is None or isinstance(seen, Measurement)) or extent.is_constant
+
+
+def _lacks_results(inference: Inference, node: str) -> bool:
+    """Whether it is a formula whose chances are shares of notably fewer cases than the event's."""
+    sampling = (
+        inference.resolving(()).sampling(node) if node in inference.network.formulas else None
+    )
+    return bool(sampling and sampling.non_finite > _MOST_UNDEFINED * sampling.samples)
 
 
 def _resolved(side: Event, chance: Chance) -> _Side | None:
