@@ -115,7 +115,7 @@ def disjunction(margins: Iterable[Margin]) -> Margin:
 
 def at_least(count: int, margins: Sequence[Margin]) -> Margin:
     """That of a voting gate. Each row holds those of 0, 1, 2 … of the margins so far being true."""
-    row: list[Margin] = [ALWAYS] + [NEVER] * max(count, 0)
+    row: list[Margin] = [ALWAYS, *[NEVER] * max(count, 0)]
     for margin in margins:
         row[1:] = [disjunction([b, conjunction([a, margin])]) for a, b in pairwise(row)]
     return row[-1]
