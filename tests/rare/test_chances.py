@@ -44,6 +44,16 @@ def test_what_is_only_not_found_has_a_reason_and_no_chance(formula, threshold):
     assert result.chance("f", threshold, upper=False).value == 1
 
 
+@pytest.mark.parametrize("formula", ["x^2", "abs(x - y)"])
+def test_an_event_that_only_rounding_makes_possible_is_not_found(formula):
+    assert "found no such case" in str(asked(formula).chance("f", 0, upper=False).reason)
+
+
+def test_a_very_thin_event_is_found():
+    chance = asked("abs(x - 1)").chance("f", 1e-12, upper=False)
+    assert chance.value == pytest.approx(2e-12 * pdf(1), rel=0.02, abs=0)
+
+
 def test_a_chance_next_to_a_bound_is_found():
     chance = asked("x + y", x=UNIT, y=UNIT).chance("f", 2 - 1e-5)
     assert_close(chance.value, chance.error, 1e-10 / 2)

@@ -160,4 +160,4 @@ def _search(
     found = list(side_by_side(run, range(searches, 2 + len(hints)), threads_for(target.space)))
     if searches == _WIDENING and found[0] is None:
         found.append(run(0))
-    return [each for each in found if each is not None]
+    return [each for each in found if each and not target.rests_on_rounding(each.points)]

@@ -17,11 +17,11 @@ from beliefvine.inference.monte_carlo.points import (
 from beliefvine.inference.monte_carlo.streams import side_by_side, stream
 from beliefvine.inference.rare_events.adaptation import (
     Adapted,
-    adapt,
     particle_count,
     threads_for,
     weighed,
 )
+from beliefvine.inference.rare_events.explanations import explained
 from beliefvine.inference.rare_events.moves import normalised, resampled
 from beliefvine.inference.rare_events.search import subset_simulation
 from beliefvine.inference.rare_events.target import Particles, Target
@@ -85,7 +85,7 @@ def integrate(
     target: Target, random_seed: int, effort: Effort, hints: Sequence[Array] = ()
 ) -> Integral | None:
     """By importance sampling, or by subset simulation if no proposal fits. None if not found."""
-    if (adapted := adapt(target, random_seed, effort.log_floor, hints)) is None:
+    if (adapted := explained(target, random_seed, effort.log_floor, hints)) is None:
         return None
     if effort.reaches:
         last = target.conditions[-1]

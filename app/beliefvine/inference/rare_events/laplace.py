@@ -9,27 +9,36 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from beliefvine.inference.monte_carlo.streams import stream
+from beliefvine.inference.rare_events.adaptation import adapt
+from beliefvine.inference.rare_events.explanations import near_readings
 from beliefvine.inference.rare_events.moves import effective_size
 from beliefvine.inference.rare_events.proposals import Stretch
 from beliefvine.inference.rare_events.space import Space
-from beliefvine.inference.rare_events.target import Target, residuals
+from beliefvine.inference.rare_events.target import Target, can_jump, residuals
 from beliefvine.network.evidence import Measurement
 from beliefvine.numerics.normal import Array
 from beliefvine.progress import tracked
 
 _STARTS = 8  # each with its mirror image
+_STARTS_IN_EVENT, _LOG_RAREST = 3, float(np.log(1e-30))
 _MOST_STEPS = 30
 _DIFFERENCE = 1e-3
 _FRACTIONS = 0.5 ** np.arange(12)  # of a step, of which the best is taken
-_NEGLIGIBLE = 25.0  # by which a mode's log density must fall short
+_NEGLIGIBLE = 35.0  # by which a mode's log density must fall short
 _TRIAL_POINTS, _LEAST_EFFECTIVE = 1024, 0.03
 
 _Residuals = Callable[[Array], Array]
 
 
 def laplace(space: Space, measurements: Mapping[str, Measurement]) -> Stretch | None:
-    """The map from standard normals to it. None if there are several modes, or it fits badly."""
-    keys, rng = frozenset(measurements), stream(0)
+    """The map from standard normals to it. None if there are several modes, or it fits badly.
+
+    It leaves out the measurements of nodes that can jump, which have a mode for each outcome.
+    """
+    measurements = {name: seen for name, seen in measurements.items() if not can_jump(space, name)}
+    if not (keys := frozenset(measurements)):
+        return None
+    rng = stream(0)
 
     def at(points: Array) -> Array:
         found = residuals(space.cases(points, keys), measurements)
@@ -37,21 +46,29 @@ def laplace(space: Space, measurements: Mapping[str, Measurement]) -> Stretch | 
 
     cost, mode, directions, sds = _mode(at, np.zeros(space.dimension))
     stretch = Stretch(mode[:, None], directions, sds, 1.0)
-    # The measured values of probabilistic nodes rise with their scores, which leaves one mode.
-    if not keys.isdisjoint(space.network.formulas):
-        starts = (
-            rng.standard_normal((_STARTS, space.dimension)) * np.linspace(1, 3, _STARTS)[:, None]
-        )
-        for start in tracked(np.vstack([starts, -starts])):
-            other_cost, other, *_ = _mode(at, start)
-            if (
-                other_cost < cost + _NEGLIGIBLE
-                and np.linalg.norm(stretch.inverse(other[:, None])) > 2
-            ):
-                return None
+    for start in tracked(_starts(space, measurements, rng)):
+        other_cost, other, *_ = _mode(at, start)
+        if other_cost < cost + _NEGLIGIBLE and np.linalg.norm(stretch.inverse(other[:, None])) > 2:
+            return None
     points = rng.standard_normal((space.dimension, _TRIAL_POINTS))
     logs = Target(space, [], measurements, stretch).at(points).log_likelihoods
     return stretch if effective_size(logs) > _LEAST_EFFECTIVE * _TRIAL_POINTS else None
+
+
+def _starts(
+    space: Space, measurements: Mapping[str, Measurement], rng: np.random.Generator
+) -> list[Array]:
+    """Points from which to look for other modes: near each surprising reading, and at random."""
+    starts = list[Array]()
+    for event in near_readings(Target(space, [], measurements)):
+        if found := adapt(Target(space, event, {}), 0, _LOG_RAREST):
+            starts += list(found.particles.points.T[:_STARTS_IN_EVENT])
+    # The measured values of probabilistic nodes rise with their scores, so nothing is mirrored.
+    if not measurements.keys().isdisjoint(space.network.formulas):
+        points = rng.standard_normal((_STARTS, space.dimension))
+        points *= np.linspace(1, 3, _STARTS)[:, None]
+        starts += [*points, *-points]
+    return starts
 
 
 def _mode(residuals: _Residuals, point: Array) -> tuple[float, Array, Array, Array]:

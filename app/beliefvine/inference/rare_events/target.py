@@ -16,6 +16,7 @@ from beliefvine.network.evidence import Measurement
 from beliefvine.numerics.normal import Array
 
 _ORDINARY_CASES = 512
+_SLIGHTEST_MOVE = 1e-14
 _SMALLEST_MARGIN, _FURTHEST_MARGIN = 1e-300, 10.0
 
 
@@ -76,6 +77,14 @@ def residuals(cases: Cases, measurements: Mapping[str, Measurement]) -> Array:
         return np.array([(cases.values[n] - x.value) / x.sd for n, x in measurements.items()])
 
 
+def can_jump(space: Space, name: str) -> bool:
+    """Whether a node is computed from a switch, or from a state that is not observed."""
+    network, observed = space.network, space.sampler.observed
+    states = network.with_inputs([name]) & network.states.keys()
+    ranges = (observed.range(network.index(each)) for each in states)
+    return any(low < high for low, high in ranges) or bool(terms_of(network).switches(name))
+
+
 class Target:
     """Its density is the standard normal one times a likelihood, of which the mean is sought.
 
@@ -97,17 +106,23 @@ class Target:
     def can_be_thin(self) -> bool:
         """Whether it may be confined to a thin slab or shell."""
         has_band = any(-np.inf < each.low < each.high < np.inf for each in self.conditions)
-        return has_band or bool(self.measurements and not self.stretch)
+        return has_band or bool(self.unfitted)
+
+    @lazy
+    def unfitted(self) -> dict[str, Measurement]:
+        """The measurements that no `stretch` allows for."""
+        own = self.measurements.items()
+        return {name: x for name, x in own if not self.stretch or can_jump(self.space, name)}
 
     @property
     def seems_near(self) -> bool:
         """Whether the margin has a slope, and is short enough for a chance above about 10⁻²⁰."""
-        margins = self.guided(self._ordinary_points).margins
+        margins = self.guided(self.ordinary_points).margins
         return bool(margins.min() < margins.max() and np.median(margins) < _FURTHEST_MARGIN)
 
     def evaluated(self, points: Array) -> tuple[Particles, Cases]:
         """The points as particles whose margins are only 0 or 1, and their cases."""
-        cases = self._cases(points, self._keys)
+        cases = self.cases(points)
         return self._particles(points, cases, 1.0), cases
 
     def at(self, points: Array) -> Particles:
@@ -115,19 +130,29 @@ class Target:
 
     def guided(self, points: Array) -> Particles:
         """The points as particles whose margins tell how far they are from the conditions."""
-        cases = self._cases(points, self.guide.keys)
+        cases = self.cases(points, self.guide.keys)
         return self._particles(points, cases, self._margins(cases)[-1].clip(_SMALLEST_MARGIN))
+
+    def rests_on_rounding(self, points: Array) -> bool:
+        """Whether they meet the conditions only by rounding, as `x^2 <= 0` can be met.
+
+        Such a set is so thin that the slightest move leaves it.
+        """
+        points = points[:, :_ORDINARY_CASES]
+        moved = points + _SLIGHTEST_MOVE * stream(0).standard_normal(points.shape)
+        return bool(np.mean(self.at(moved).margins > 0) > 0.5)
 
     def margins(self, points: Array) -> list[Array]:
         """The values of each part of the `guide`."""
-        return self._margins(self._cases(points, self.guide.keys))
+        return self._margins(self.cases(points, self.guide.keys))
 
     @lazy
     def guide(self) -> Guide:
         terms = terms_of(self.space.network)
         return Guide(conjunction(terms.within(c.key, c.low, c.high) for c in self.conditions))
 
-    def _cases(self, points: Array, keys: frozenset[Key]) -> Cases:
+    def cases(self, points: Array, keys: frozenset[Key] = frozenset()) -> Cases:
+        """With the values that the likelihood needs, and those of more `keys`."""
         points = self.stretch.forward(points) if self.stretch else points
         return self.space.cases(points, self._keys | keys)
 
@@ -147,8 +172,8 @@ class Target:
 
     @lazy
     def _margins(self) -> Callable[[Cases], list[Array]]:
-        return self.guide.calibrated(self._cases(self._ordinary_points, self.guide.keys))
+        return self.guide.calibrated(self.cases(self.ordinary_points, self.guide.keys))
 
     @property
-    def _ordinary_points(self) -> Array:
+    def ordinary_points(self) -> Array:
         return stream(0).standard_normal((self.space.dimension, _ORDINARY_CASES))
