@@ -150,3 +150,14 @@ def test_only_a_few_results_are_kept(size, most):
     results = [weakref.ref(Pace().condition(net, {"x0": n / 10})) for n in range(20)]
     gc.collect()
     assert [each() is not None for each in results] == [False] * (20 - most) + [True] * most
+
+
+def test_an_event_s_small_measures_and_its_downloads_are_worded_as_chances(analyst):
+    address = f"{analyst.model(dike(flood=[]))}/explore?view=sensitivity&sluice.is=works"
+    assert "a chart of its chance" in page(analyst, address).select_one("#sidebar").text
+    nodes = [{"id": id, "formula": "occurs(2e-5)"} for id in "ab"]
+    nodes += [{"id": "c", "formula": "a and not b and occurs(0.5)"}]
+    address = f"{analyst.model({'nodes': nodes})}/explore?view=sensitivity"
+    birnbaum = page(analyst, address, "c").select(".importance tbody tr")[-1].select("td")[-1].text
+    assert "× 10⁻" in birnbaum
+    assert [read_number(birnbaum.partition(" ±")[0])] == about(-1e-5)

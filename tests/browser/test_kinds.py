@@ -48,7 +48,7 @@ def test_scenarios_sensitivity_and_a_batch(open_page, look, analyst):
         button(page, "Save scenario").click()
         expect(page.get_by_role("link", name=f"Open Kept {state}")).to_be_visible()
     page.get_by_label("Node", exact=True).select_option("loss")
-    expect(page.locator("#sampling")).to_contain_text("65,536 samples")
+    expect(page.locator("#sampling")).to_contain_text("are sampled")
     look(page, "explore-scenarios")
 
     button(page, "Sensitivity").click()

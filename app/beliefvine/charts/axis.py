@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from beliefvine.marginals import Scale
-from beliefvine.numerals import scientific, show
+from beliefvine.numerals import in_full, scientific
 from beliefvine.numerics.normal import Array
 
 _FURTHEST = 1e250  # a formula's results may go further, but margins around them would overflow
@@ -88,7 +88,7 @@ def _ticks(axis: Axis, characters: int) -> list[Tick]:
 def _labels(values: Sequence[float], is_terse: bool) -> list[str]:
     is_terse &= all(math.isclose(float(f"{value:.3g}"), value) for value in values)
     return [
-        scientific(value, 3) if is_terse and abs(value) >= 1e6 else show(value, 12)
+        scientific(value, 3) if is_terse and abs(value) >= 1e6 else in_full(value)
         for value in values
     ]
 
