@@ -161,3 +161,9 @@ def test_an_event_s_small_measures_and_its_downloads_are_worded_as_chances(analy
     birnbaum = page(analyst, address, "c").select(".importance tbody tr")[-1].select("td")[-1].text
     assert "× 10⁻" in birnbaum
     assert [read_number(birnbaum.partition(" ±")[0])] == about(-1e-5)
+
+
+def test_a_sampled_standard_deviation_has_no_false_digits(analyst):
+    nodes = [{"id": "x", "marginal": normal(0, 1)}, {"id": "y", "formula": "1234567 * x"}]
+    rows = page(analyst, f"{analyst.model({'nodes': nodes})}/explore").select("#numbers tbody tr")
+    assert read_number(rows[1].td.text) in (1_230_000, 1_240_000)
