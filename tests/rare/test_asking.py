@@ -1,5 +1,7 @@
 """A number is the same among any targets, in any order of questions, and after a stop."""
 
+import gc
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
@@ -11,9 +13,10 @@ from scipy import stats
 from beliefvine.errors import TooLargeError
 from beliefvine.inference.infer import infer
 from beliefvine.network.evidence import Interval, Measurement
+from beliefvine.network.network import Network
 from beliefvine.progress import observing
 from tests.mixed import with_formulas
-from tests.networks import network, rho
+from tests.networks import STANDARD, marginal, network, rho
 from tests.rare.questions import assert_close
 
 NET = with_formulas(
@@ -55,6 +58,27 @@ def test_the_quick_view_leaves_rare_numbers_open_and_names_their_nodes():
     common = quick.chance("total", 1)
     assert_close(common.value, common.error, TOTAL.sf(1))
     assert quick.chance("x", 8).value == pytest.approx(stats.norm.sf(8), rel=1e-9, abs=0)
+
+
+def test_the_quick_view_has_no_far_quantile_of_numbered_states_that_it_has_not_resolved():
+    depth = {"family": "ordinal", "states": ["1", "50"], "probabilities": [1 - 1e-8, 1e-8]}
+    marginals = {"x": marginal(STANDARD), "depth": marginal(depth)}
+    net = Network(marginals, {"x": {}, "depth": {"x": 0.1}}, {}, {"depth": (1.0, 50.0)})
+    result = infer(net, {"x": Measurement(value=1, sd=1)}, ["depth"])
+    assert_array_equal(result.resolving(()).quantiles([0.5, 1 - 1e-10]), [[1, np.nan]])
+    assert_array_equal(result.quantiles([0.5, 1 - 1e-10]), [[1, 50]])
+
+
+@pytest.mark.parametrize("evidence", [{}, {"other": Measurement(value=1, sd=0.1)}])
+def test_samples_go_with_their_inference_and_need_no_garbage_collection(evidence):
+    gc.disable()
+    try:
+        answers(result := infer(NET, evidence))
+        given = weakref.ref(result._of("loss").given)
+        del result
+        assert given() is None
+    finally:
+        gc.enable()
 
 
 def test_a_view_resolves_only_its_own_nodes_whatever_other_views_have_done():

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import integrate, stats
 
 from beliefvine.inference.infer import infer
+from beliefvine.inference.monte_carlo.rare_values import either, neither, not_found
 from beliefvine.inference.posterior import Chance
 from beliefvine.network.evidence import Interval
 from beliefvine.network.network import Network
@@ -41,7 +42,9 @@ def test_what_is_only_not_found_has_a_reason_and_no_chance(formula, threshold):
     assert np.isnan(chance.value)
     assert "found no such case" in str(chance.reason)
     assert np.isnan(result.tail("f", np.array([threshold])).chances).all()
-    assert result.chance("f", threshold, upper=False).value == 1
+    other = result.chance("f", threshold, upper=False)
+    assert other.value == 1
+    assert 0 < other.error < 1e-9
 
 
 @pytest.mark.parametrize("formula", ["x^2", "abs(x - y)"])
@@ -105,6 +108,26 @@ def test_far_quantiles_are_within_their_errors(scale):
     errors = result.quantile_errors("f", FAR_LEVELS)
     for each in zip(result.quantiles(FAR_LEVELS)[0], errors, exact, strict=True):
         assert_close(*each, within=0.005)
+
+
+def test_a_quantile_beyond_the_ladder_is_absent():
+    assert np.isnan(asked("x + y").quantiles([1e-200])).all()
+
+
+@pytest.mark.parametrize("start", [3.5, 3.9, 4.1])
+@pytest.mark.parametrize("formula", ["sqrt(x - {})", "sqrt(x - {}) > 0.4"])
+def test_a_formula_that_is_hardly_ever_defined_has_no_made_up_chance(formula, start):
+    result = asked(formula.format(start))
+    assert np.isnan((chance := result.chance("f", 0.4)).value)
+    assert "Too few results" in str(chance.reason)
+    assert np.isnan(result.moments()).all()
+    assert result.why_absent("f")
+
+
+def test_a_state_that_is_not_resolved_counts_by_its_rough_size():
+    rough, fine = Chance(np.nan, 1e-5, not_found("f")), Chance(1e-9, 1e-11)
+    assert np.isnan(either("f", [rough, fine]).value)
+    assert neither("f", [rough, fine]).error == pytest.approx(1e-5)
 
 
 def test_a_quantile_that_overflows_is_absent():

@@ -12,7 +12,8 @@ from beliefvine.inference.gaussian.posterior import GaussianPosterior
 from beliefvine.inference.gaussian.sampling import GaussianSampler
 from beliefvine.inference.monte_carlo.given import Given, has_likelihood, sample_size
 from beliefvine.inference.monte_carlo.posterior import SamplePosterior
-from beliefvine.inference.monte_carlo.resolving import ResolvingPosterior, rare_chance
+from beliefvine.inference.monte_carlo.rare_values import rare_chance
+from beliefvine.inference.monte_carlo.resolving import ResolvingPosterior
 from beliefvine.inference.monte_carlo.streams import CopulaSampler
 from beliefvine.inference.monte_carlo.tail_sample import TailSample
 from beliefvine.inference.pair_copula.correlations import frank_rank_correlations
@@ -118,11 +119,8 @@ class Methods:
         return self._tail_samples[name]
 
     def _given(self, size: int, evidence: Evidence | None = None) -> Given:
-        evidence, kind = (
-            self.evidence if evidence is None else evidence,
-            COPULAS[self.copula].sampler,
-        )
-        return Given(self.network, evidence, kind, self._random_seed, size)
+        evidence = self.evidence if evidence is None else evidence
+        return Given(self.network, evidence, COPULAS[self.copula].sampler, self._random_seed, size)
 
     def _weigh_evidence(self, given: Given) -> None:
         """Measurements count as values, given which the rest of the evidence has a probability."""
@@ -136,10 +134,8 @@ class Methods:
         if given.measurements:
             names = [*(self.network.ids[node] for node in observed.scores), *given.measurements]
             values = self._given(0, {name: self.evidence[name] for name in names}).integral
-            log_probability, error = (
-                log_probability - values.log_value,
-                np.hypot(error, values.error),
-            )
+            log_probability -= values.log_value
+            error = float(np.hypot(error, values.error))
         others = self.evidence_probability or 1.0
         self.evidence_probability = min(others * float(np.exp(log_probability)), 1.0)
         self.evidence_probability_error = float(self.evidence_probability * error)

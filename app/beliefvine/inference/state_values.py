@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from beliefvine.inference.monte_carlo.posterior import FAR
 from beliefvine.inference.posterior import Chance, Posterior, Sampling, Tail
 from beliefvine.marginals.state_values import StateDistribution
 from beliefvine.messages import Message
@@ -28,7 +29,12 @@ class StateValuePosterior(Posterior):
         return moments
 
     def quantiles(self, names: Sequence[str], levels: Sequence[float]) -> Array:
-        return np.array([each.quantiles(levels) for each in self._distributions(names)])
+        found = np.array([each.quantiles(levels) for each in self._distributions(names)])
+        is_far = np.minimum(levels, np.subtract(1, levels)) < FAR
+        for row, name in zip(found, names, strict=True):
+            if self.is_pending(name) and np.isnan(self.probabilities([name])[0]).any():
+                row[is_far] = np.nan
+        return found
 
     def cdf(self, names: Sequence[str], values: Array) -> Array:
         return np.array(list(map(StateDistribution.cdf, self._distributions(names), values)))
@@ -69,6 +75,6 @@ class StateValuePosterior(Posterior):
         return np.greater.outer(own, values).sum(axis=0) - 0.5, upper == is_rising
 
     def _distributions(self, names: Sequence[str]) -> list[StateDistribution]:
-        """A state that is not resolved is left out, as it is too rare to move a quantile."""
+        """A state that is not resolved is left out, as it is too rare to move most quantiles."""
         found = zip(names, map(np.nan_to_num, self.probabilities(names)), strict=True)
         return [StateDistribution(self._values[name], each) for name, each in found]

@@ -6,25 +6,17 @@ likelihood instead, which is met by importance sampling.
 
 from collections.abc import Iterable, Sequence
 from itertools import product
-from typing import LiteralString, NamedTuple
+from typing import LiteralString
 
 import numpy as np
 
 from beliefvine.errors import InvalidInputError
-from beliefvine.inference.monte_carlo.points import LONGEST, REPLICATES, normal_points
-from beliefvine.inference.monte_carlo.samples import VALUES_KEPT, WeightedSample
-from beliefvine.inference.monte_carlo.streams import (
-    Completion,
-    CopulaSampler,
-    overflow,
-    side_by_side,
-    stream,
-)
+from beliefvine.inference.monte_carlo.points import LONGEST, REPLICATES
+from beliefvine.inference.monte_carlo.samples import VALUES_KEPT
+from beliefvine.inference.monte_carlo.streams import CopulaSampler
 from beliefvine.inference.posterior import Chance
-from beliefvine.inference.rare_events.adaptation import threads_for
 from beliefvine.inference.rare_events.integration import RESOLVED, Effort, Integral, integrate
 from beliefvine.inference.rare_events.laplace import laplace
-from beliefvine.inference.rare_events.moves import normalised, resampled
 from beliefvine.inference.rare_events.proposals import Stretch
 from beliefvine.inference.rare_events.space import Space, node_of
 from beliefvine.inference.rare_events.target import Condition, Target
@@ -40,26 +32,17 @@ from beliefvine.network.evidence import (
 from beliefvine.network.extents import Extent, extents, yes_no
 from beliefvine.network.network import Network
 from beliefvine.network.observed import ObservedNodes
-from beliefvine.numerics.grouping import chunks
 from beliefvine.numerics.normal import Array
-from beliefvine.progress import Task, tracked
 
 SAMPLES = REPLICATES * LONGEST
-SCOUTS = 2**11
 
 _FEWEST_SAMPLES = 2**13
-_VALUES_AT_ONCE = 2**19
 _ROUNDING = 1e-12  # by which a formula may miss the evidence on it
 _RAREST_EVIDENCE = 1e-100
 
 
 class RareEvidenceError(InvalidInputError):
     """The evidence on formulas, or the measurements, are impossible or could not be sampled."""
-
-
-class Drawn(NamedTuple):
-    sample: WeightedSample
-    scouts: Array  # the normal scores of `SCOUTS` unweighted cases
 
 
 def has_likelihood(network: Network, evidence: Evidence) -> bool:
@@ -181,12 +164,7 @@ class Given:
                 shares = enumerate(network.ordinal(name).probabilities)
                 if not any(share and low <= state <= high for state, share in shares):
                     return True
-            elif (
-                low > high
-                or low == np.inf
-                or high == -np.inf
-                or found[name].within(low, high) is None
-            ):
+            elif low > high or np.inf in (low, -high) or found[name].within(low, high) is None:
                 return True
         return False
 
@@ -211,54 +189,6 @@ class Given:
                 (low, high), (start, end) = condition.ends, ranges.get(name, (-np.inf, np.inf))
                 ranges[name] = max(low, start), min(high, end)
         return ranges
-
-    def drawn(self, space: Space, names: Sequence[str]) -> Drawn:
-        """A sample of some nodes of a space. Its cases do not depend on which nodes those are."""
-        if self.has_likelihood:
-            found, rng = self.integral, stream(self.random_seed, 0, 0, 6)
-            values = self.completed(self.space(()), found.scores, space, names)
-            chosen = found.scores[:, resampled(found.weights, SCOUTS, rng)]
-            scouts = self._completion(self.space(()), space)(chosen, rng)
-            return Drawn(WeightedSample(values, found.weights, found.replicates), scouts)
-
-        each, run = self.size // REPLICATES, 2 ** int(np.log2(_VALUES_AT_ONCE / space.cost))
-        run = int(np.clip(run, SCOUTS // 2, each))
-        values, log_weights = np.empty((len(names), self.size)), np.empty(self.size)
-        scouts, task = np.empty((space.dimension, SCOUTS)), Task(self.size // run)
-
-        def fill(part: int) -> None:
-            (replicate, start), own = divmod(part * run, each), slice(part * run, (part + 1) * run)
-            columns = range(start, start + run)
-            points = normal_points(self.random_seed, replicate, space.dimension, columns)
-            scores, log_weights[own] = space.scores(points)
-            scouts[:, own] = scores[:, : max(SCOUTS - own.start, 0)]
-            _write(space, scores, names, values[:, own])
-
-        for _ in side_by_side(fill, range(self.size // run), threads_for(space)):
-            task.advance()
-        replicates = np.arange(REPLICATES).repeat(each)
-        return Drawn(WeightedSample(values, normalised(log_weights), replicates), scouts)
-
-    def completed(self, part: Space, scores: Array, whole: Space, names: Sequence[str]) -> Array:
-        """The values of some nodes of a space, given the normal scores of a part of it."""
-        complete, values = self._completion(part, whole), np.empty((len(names), scores.shape[1]))
-        runs = chunks(scores.shape[1], 1, max(_VALUES_AT_ONCE // int(whole.cost), SCOUTS // 2))
-        for place, run in enumerate(tracked(runs)):
-            own = complete(scores[:, run], stream(self.random_seed, place, 0, 7))
-            _write(whole, own, names, values[:, run])
-        return values
-
-    def _completion(self, part: Space, whole: Space) -> Completion:
-        return self.kind(whole.network, {}, self.random_seed).completion(part.network)
-
-
-def _write(space: Space, scores: Array, names: Sequence[str], out: Array) -> None:
-    values = space.values(scores, frozenset(names))
-    for name in space.network.ids:
-        if name in values and not np.isfinite(values[name]).all():
-            raise overflow(name)
-    for row, name in zip(out, names, strict=True):
-        row[:] = values[name]
 
 
 def _refusal(template: LiteralString, names: Sequence[str]) -> RareEvidenceError:

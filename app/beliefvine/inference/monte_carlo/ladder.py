@@ -21,6 +21,7 @@ from beliefvine.numerics.normal import Array
 DEPTH = 1e-13  # the chance down to which a tail is explored
 
 _END_ERROR = 0.07
+_FINEST = 1e-11  # the share of a rung that its quantiles can tell from none
 MOST_RUNGS = 16
 _ROUGH = Effort(0.025, points=2**13, log_floor=float(np.log(1e-20)), reaches=True)
 _PRECISE = _ROUGH._replace(tolerance=0.007, points=2**15)
@@ -108,7 +109,8 @@ class Ladder:
         value = min(float(own.quantiles(level)), highest)
         relative = rung.chance.error / rung.chance.value
         is_known = value <= rung.end or not np.isnan(rung.tail(np.array([value])).chances[0])
-        if not is_known or relative > RESOLVED:
+        is_too_fine = 1 - level < _FINEST and value < own.values[-1]
+        if not is_known or is_too_fine or relative > RESOLVED:
             return np.nan, np.nan
         return value, float(own.quantile_errors([level], relative, highest)[0])
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from beliefvine.inference.monte_carlo.drawing import drawn
 from beliefvine.inference.monte_carlo.given import Given
 from beliefvine.inference.monte_carlo.points import REPLICATES, standard_error
 from beliefvine.inference.monte_carlo.samples import Moments, SampleDistribution, WeightedSample
@@ -64,7 +65,7 @@ class SamplePosterior(Posterior):
         return self.states(name).errors
 
     def chance(self, name: str, threshold: float, *, upper: bool = True) -> Chance:
-        (chance,), (error,) = SamplePosterior.tail(self, name, np.array([threshold]), upper=upper)
+        (chance,), (error,) = self.tail(name, np.array([threshold]), upper=upper)
         return Chance(float(chance), float(error), _beyond(name) if np.isnan(chance) else None)
 
     def tail(self, name: str, values: Array, *, upper: bool = True) -> Tail:
@@ -73,9 +74,8 @@ class SamplePosterior(Posterior):
         is_certain = (values < low) | (values >= high) | np.isinf(values)
         errors = np.maximum(tail.errors, np.where(is_certain, 0, 1 / distribution.effective_size))
         is_known = is_certain | (errors < RESOLVED * tail.chances)
-        return Tail(
-            *np.where(is_known, [tail.chances, np.where(tail.errors, tail.errors, errors)], np.nan)
-        )
+        errors = np.where(tail.errors, tail.errors, errors)
+        return Tail(*np.where(is_known, [tail.chances, errors], np.nan))
 
     def sampling(self, name: str) -> Sampling:
         own = self.sampled(name).distribution
@@ -92,7 +92,7 @@ class SamplePosterior(Posterior):
             return False
         if (own := self.sampled(name)).states is None:
             return bool(own.doubts.sides or own.unseen)
-        chances, errors = SamplePosterior.states(self, name)
+        chances, errors = self.states(name)
         return not (errors <= self.precise * chances).all()
 
     def why_absent(self, name: str, levels: Sequence[float] = ()) -> Message | None:
@@ -112,7 +112,7 @@ class SamplePosterior(Posterior):
             error = float(np.hypot(error, own.doubts.error))
         else:
             # A state that is not resolved matters if there is no other to vary by.
-            chances, errors = SamplePosterior.states(self, name)
+            chances, errors = self.states(name)
             no_sd = bool(np.isnan(chances).any() and np.count_nonzero(chances > 0) < 2)
             no_mean = no_sd and chances[0] > 0
             error = max(error, np.nan_to_num(errors).max(), no_sd / own.distribution.effective_size)
@@ -144,10 +144,8 @@ class SamplePosterior(Posterior):
             return value, value
         if name not in network.states:
             return given.extents[name].low, given.extents[name].high
-        (low, high), (first, last) = (
-            given.observed.range(network.index(name)),
-            network.ordinal(name).support,
-        )
+        low, high = given.observed.range(network.index(name))
+        first, last = network.ordinal(name).support
         return max(low, first), min(high, last)
 
     def distribution(self, name: str) -> SampleDistribution:
@@ -160,9 +158,8 @@ class SamplePosterior(Posterior):
         return self._sampled[name]
 
     def _quantiles(self, name: str, levels: Array) -> Array:
-        return np.where(
-            self._reaches(name, levels), self.distribution(name).quantiles(levels), np.nan
-        )
+        quantiles = self.distribution(name).quantiles(levels)
+        return np.where(self._reaches(name, levels), quantiles, np.nan)
 
     def _reaches(self, name: str, levels: Array) -> np.ndarray:
         """Whether the sample gives the quantiles at these levels."""
@@ -174,17 +171,15 @@ class SamplePosterior(Posterior):
 
     def _draw(self, names: Sequence[str]) -> dict[str, Sampled]:
         given, found = self.given, {}
-        sample, scouts = given.drawn(space := given.space(self.names), names)
+        sample, scouts = drawn(given, space := given.space(self.names), names)
         counts = {name: self._state_count(name) for name in names}
         varying = [name for name in names if not counts[name] and name not in given.fixed]
         scouted = scout(given, space, scouts, varying) if varying else {}
         for name, row in zip(tracked(names), sample.values, strict=True):
             own = SampleDistribution.of(name, row, sample.weights, sample.replicates)
             states = _shares(sample._replace(values=row), counts[name]) if counts[name] else None
-            if name in scouted and not own.fault:
-                found[name] = Sampled(
-                    own, None, doubts(given, own, scouted[name]), scouted[name].unseen
-                )
+            if (scouting := scouted.get(name)) and not own.fault:
+                found[name] = Sampled(own, None, doubts(given, own, scouting), scouting.unseen)
             else:
                 found[name] = Sampled(own, states, Doubts(), [])
         return found

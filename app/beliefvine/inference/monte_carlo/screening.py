@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from beliefvine.inference.monte_carlo.given import SCOUTS, Given
+from beliefvine.inference.monte_carlo.drawing import SCOUTS
+from beliefvine.inference.monte_carlo.given import Given
 from beliefvine.inference.monte_carlo.samples import SampleDistribution
 from beliefvine.inference.rare_events.space import Key, Space, node_of
 from beliefvine.inference.rare_events.target import Condition, Target
@@ -29,7 +30,7 @@ _CHANCES[1:] = np.minimum(_CHANCES[1:], _CHANCES[:-1, :1])
 _ALLOWANCE = 3.0  # times what the sample's tail suggests
 _OUTERMOST = 16  # cases
 _MOST_SWITCHES = 4
-_FEWEST_FINITE = 25  # results, for any moments
+FEWEST_FINITE = 25  # results, for any moments or chances
 
 # Shares of the mean absolute deviation and of the variance.
 _LONG_TAIL = np.array([0.02, 0.1])
@@ -95,7 +96,7 @@ def scout(given: Given, space: Space, scores: Array, names: Sequence[str]) -> di
 
 def doubts(given: Given, distribution: SampleDistribution, scouting: Scouting) -> Doubts:
     extent, (mean, sd, error) = given.extents[distribution.name], distribution.moments
-    if len(distribution.values) < _FEWEST_FINITE:
+    if len(distribution.values) < FEWEST_FINITE:
         return Doubts((), (True, True))
     if not sd:
         is_open = (True, extent.high > mean), (False, extent.low < mean)

@@ -81,10 +81,8 @@ class Space:
             return splines.values(np.array(nodes), scores)
         values = splines.values(np.array(nodes), np.where(is_far, 0, scores))
         for row in np.flatnonzero(is_far.any(axis=1)):
-            marginal, far = (
-                marginals[nodes[row]],
-                scores[row, is_far[row]].clip(-LARGEST_SCORE, LARGEST_SCORE),
-            )
+            marginal = marginals[nodes[row]]
+            far = scores[row, is_far[row]].clip(-LARGEST_SCORE, LARGEST_SCORE)
             is_quick = marginal.closed_form_range == (-np.inf, np.inf)
             values[row, is_far[row]] = (
                 marginal.value(far) if is_quick else far_values(marginal, far)

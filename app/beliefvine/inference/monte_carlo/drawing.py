@@ -1,0 +1,84 @@
+"""The ordinary sample of a network given evidence: quasi-random, or else that of the evidence."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from beliefvine.inference.monte_carlo.given import Given
+from beliefvine.inference.monte_carlo.points import REPLICATES, normal_points
+from beliefvine.inference.monte_carlo.samples import WeightedSample
+from beliefvine.inference.monte_carlo.streams import Completion, overflow, side_by_side, stream
+from beliefvine.inference.rare_events.adaptation import threads_for
+from beliefvine.inference.rare_events.moves import normalised, resampled
+from beliefvine.inference.rare_events.space import Space
+from beliefvine.numerics.grouping import chunks
+from beliefvine.numerics.normal import Array
+from beliefvine.progress import Task, tracked
+
+SCOUTS = 2**11
+
+_VALUES_AT_ONCE = 2**19
+
+
+class Drawn(NamedTuple):
+    sample: WeightedSample
+    scouts: Array  # the normal scores of `SCOUTS` unweighted cases
+
+
+def drawn(given: Given, space: Space, names: Sequence[str]) -> Drawn:
+    """A sample of some nodes of a space. Its cases do not depend on which nodes those are."""
+    return (_from_likelihood if given.has_likelihood else _quasi_random)(given, space, names)
+
+
+def completed(
+    given: Given, part: Space, scores: Array, whole: Space, names: Sequence[str]
+) -> Array:
+    """The values of some nodes of a space, given the normal scores of a part of it."""
+    complete, values = _completion(given, part, whole), np.empty((len(names), scores.shape[1]))
+    runs = chunks(scores.shape[1], 1, max(_VALUES_AT_ONCE // int(whole.cost), SCOUTS // 2))
+    for place, run in enumerate(tracked(runs)):
+        own = complete(scores[:, run], stream(given.random_seed, place, 0, 7))
+        _write(whole, own, names, values[:, run])
+    return values
+
+
+def _from_likelihood(given: Given, space: Space, names: Sequence[str]) -> Drawn:
+    found, part, rng = given.integral, given.space(()), stream(given.random_seed, 0, 0, 6)
+    values = completed(given, part, found.scores, space, names)
+    chosen = found.scores[:, resampled(found.weights, SCOUTS, rng)]
+    scouts = _completion(given, part, space)(chosen, rng)
+    return Drawn(WeightedSample(values, found.weights, found.replicates), scouts)
+
+
+def _quasi_random(given: Given, space: Space, names: Sequence[str]) -> Drawn:
+    size, each = given.size, given.size // REPLICATES
+    run = int(np.clip(2 ** int(np.log2(_VALUES_AT_ONCE / space.cost)), SCOUTS // 2, each))
+    values, log_weights = np.empty((len(names), size)), np.empty(size)
+    scouts, task = np.empty((space.dimension, SCOUTS)), Task(size // run)
+
+    def fill(part: int) -> None:
+        (replicate, start), own = divmod(part * run, each), slice(part * run, (part + 1) * run)
+        columns = range(start, start + run)
+        points = normal_points(given.random_seed, replicate, space.dimension, columns)
+        scores, log_weights[own] = space.scores(points)
+        scouts[:, own] = scores[:, : max(SCOUTS - own.start, 0)]
+        _write(space, scores, names, values[:, own])
+
+    for _ in side_by_side(fill, range(size // run), threads_for(space)):
+        task.advance()
+    replicates = np.arange(REPLICATES).repeat(each)
+    return Drawn(WeightedSample(values, normalised(log_weights), replicates), scouts)
+
+
+def _completion(given: Given, part: Space, whole: Space) -> Completion:
+    return given.kind(whole.network, {}, given.random_seed).completion(part.network)
+
+
+def _write(space: Space, scores: Array, names: Sequence[str], out: Array) -> None:
+    values = space.values(scores, frozenset(names))
+    for name in space.network.ids:
+        if name in values and not np.isfinite(values[name]).all():
+            raise overflow(name)
+    for row, name in zip(out, names, strict=True):
+        row[:] = values[name]
