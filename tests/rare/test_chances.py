@@ -10,7 +10,8 @@ from beliefvine.inference.monte_carlo.rare_values import either, neither, not_fo
 from beliefvine.inference.posterior import Chance
 from beliefvine.network.evidence import Interval
 from beliefvine.network.network import Network
-from tests.networks import UNIT
+from tests.mixed import with_formulas
+from tests.networks import UNIT, network
 from tests.rare.questions import asked, assert_close
 
 sf, pdf = stats.norm.sf, stats.norm.pdf
@@ -50,6 +51,13 @@ def test_what_is_only_not_found_has_a_reason_and_no_chance(formula, threshold):
 @pytest.mark.parametrize("formula", ["x^2", "abs(x - y)"])
 def test_an_event_that_only_rounding_makes_possible_is_not_found(formula):
     assert "found no such case" in str(asked(formula).chance("f", 0, upper=False).reason)
+
+
+def test_the_rounding_that_evidence_allows_for_has_no_chance_but_keeps_an_atom():
+    net = with_formulas(network({"x": {}, "y": {}}), total="x + y", fails="total > 2")
+    assert np.isnan(infer(net, {"total": Interval(low=2)}).chance("fails", 0, upper=False).value)
+    result = asked("0.1 * (x > 4) + 0.2 * (y > 4)", {"f": 0.3})
+    assert_close(result.evidence_probability, result.evidence_probability_error, sf(4) ** 2)
 
 
 def test_a_very_thin_event_is_found():

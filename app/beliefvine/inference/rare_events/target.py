@@ -16,7 +16,7 @@ from beliefvine.network.evidence import Measurement
 from beliefvine.numerics.normal import Array
 
 _ORDINARY_CASES = 512
-_SLIGHTEST_MOVE = 1e-14
+_SLIGHTEST_MOVE, _SLIGHT_MOVE = 1e-14, 1e-6
 _SMALLEST_MARGIN, _FURTHEST_MARGIN = 1e-300, 10.0
 
 
@@ -136,10 +136,14 @@ class Target:
     def rests_on_rounding(self, points: Array) -> bool:
         """Whether they meet the conditions only by rounding, as `x^2 <= 0` can be met.
 
-        Such a set is so thin that the slightest move leaves it.
+        Such a set is so thin that the slightest move leaves it. So is one within a tolerance,
+        unless the formula stays at that value.
         """
-        points = points[:, :_ORDINARY_CASES]
-        moved = points + _SLIGHTEST_MOVE * stream(0).standard_normal(points.shape)
+        values = self.cases(points := points[:, :_ORDINARY_CASES]).values
+        sizes = np.full(points.shape[1], _SLIGHTEST_MOVE)
+        for each in self.conditions:
+            sizes[~each._replace(tolerance=0.0).holds(values[each.key])] = _SLIGHT_MOVE
+        moved = points + sizes * stream(0).standard_normal(points.shape)
         return bool(np.mean(self.at(moved).margins > 0) > 0.5)
 
     def margins(self, points: Array) -> list[Array]:
