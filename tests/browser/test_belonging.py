@@ -95,6 +95,9 @@ def test_a_batch_is_legible(open_page, look, analyst, phone):
     rows = page.locator("#predictions tbody tr")
     expect(rows).to_have_count(2)
     assert max(row.bounding_box()["height"] for row in rows.all()) < 35
+    headings = page.locator("#predictions thead th").count()
+    for row in rows.all():
+        assert row.evaluate("row => [...row.cells].reduce((n, x) => n + x.colSpan, 0)") == headings
     assert page.locator("#predictions thead").bounding_box()["height"] < 90
     rows.last.scroll_into_view_if_needed()
     look(page, f"batch-{'phone' if phone else 'wide'}")
