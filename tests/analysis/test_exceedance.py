@@ -129,3 +129,15 @@ def test_a_rare_loss_opens_on_its_curve_which_follows_the_page(analyst):
     assert not page(analyst.pages.get(f"{model}/explore?node=loss&chart=density")).select(
         "#exceedance"
     )
+
+
+def test_given_evidence_return_periods_count_only_the_cases_that_fit_it(analyst):
+    explore, query = f"{analyst.model(DIKE)}/explore", "?node=b&chart=exceedance&a.is=0.9"
+    shown = page(analyst.pages.get(explore + query))
+    texts = [shown.select_one(each).text for each in ("#exceedance small", "#return-levels")]
+    for kind in ("svg", "csv"):
+        texts.append(page(analyst.pages.get(f"{explore}/chart.{kind}{query}")).get_text(" "))
+    for text in texts:
+        assert "years that fit it" in " ".join(text.split())
+    assert "The value, in m, that" in texts[1]
+    assert shown.select_one("#exceedance .unit").text == "m"

@@ -148,3 +148,21 @@ def test_marks_and_rules():
         labelled = [rule for rule in chart.rules(height) if rule.period]
         assert min(height * (b.share - a.share) for a, b in pairwise(labelled)) >= 24
         assert (labelled[0].period, labelled[-1].period) == ("1", "1 trillion")
+
+
+def test_the_curve_of_a_rare_loss_starts_at_the_chance_of_any_loss():
+    nodes = [Node("x", stats.norm()), Node("cost", stats.uniform(100, 400))]
+    net = beliefvine.build([*nodes, Node("loss", formula="cost * (x > 3)")])
+    chart = net.condition()["loss"].exceedance().chart()
+    assert chart.across.low == 0
+    across, down = map(float, chart.traces[0].line[1:].split()[:2])
+    assert across == 0
+    assert 10 ** (-down / 1000 * chart.decades) == pytest.approx(stats.norm.sf(3), rel=0.05)
+
+
+def test_a_notebook_says_what_return_periods_count_given_evidence():
+    net = beliefvine.build([Node("x", stats.norm())])
+    curve = net.condition({"x": {"low": 2}})["x"].exceedance()
+    for text in (curve._repr_html_(), curve.return_levels.caption):
+        assert "only the cases that fit it are counted" in text
+    assert "fit it" not in curve.before._repr_html_()

@@ -53,7 +53,10 @@ class Exceedance(Tabular):
 
     @property
     def return_periods(self) -> Array:
-        """For each value, the number of cases in one of which it is passed: 1 over the chance."""
+        """For each value, the number of cases in one of which it is passed: 1 over the chance.
+
+        Given evidence, only the cases that fit it are counted.
+        """
         with np.errstate(divide="ignore"):
             return 1 / self.chances
 
@@ -67,6 +70,13 @@ class Exceedance(Tabular):
         return Table(columns, self.caption)
 
     @property
+    def proviso(self) -> str:
+        """The sentence that must go with return periods given evidence. Without any it is empty."""
+        if not self._before:
+            return ""
+        return f"Given the evidence, only the {self.cases} that fit it are counted."
+
+    @property
     def event(self) -> str:
         return "above" if self.upper else "at or below"
 
@@ -77,7 +87,8 @@ class Exceedance(Tabular):
 
     @property
     def remark(self) -> str:
-        return " ".join([f"A return period counts {self.cases}.", *map(str, self.reasons)])
+        parts = [f"A return period counts {self.cases}.", self.proviso, *map(str, self.reasons)]
+        return " ".join(filter(None, parts))
 
     def to_dict(self) -> dict[str, Column]:
         columns: dict[str, Column] = {

@@ -48,6 +48,8 @@ def axis_for(quantiles: Array, scale: Scale, extent: Extent, *, upper: bool) -> 
     # It stops at the end of the node's range, unless the step of an atom there needs room.
     axis = Axis.around(every.tolist())
     low = max(axis.low, extent.low) if every.min() > extent.low else axis.low
+    if upper and every.min() < every.max() and every.min() in (extent.low, tail.min()):
+        low = float(every.min())  # so the curve of a rare loss starts at the chance of any loss
     return Axis(low, min(axis.high, extent.high) if every.max() < extent.high else axis.high)
 
 

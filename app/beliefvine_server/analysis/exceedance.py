@@ -30,7 +30,9 @@ class ExceedanceRequest(EvidenceRequest):
 
 
 class ReturnLevel(BaseModel):
-    period: float = Field(description="A number of `cases`: 10, 100, and so on to 1e12")
+    period: float = Field(
+        description="A number of `cases` that fit any evidence: 10, 100, and so on to 1e12"
+    )
     value: float | None = Field(description="It is passed in one of them. Null if not resolved")
     error: float | None = Field(description="The standard error of the value")
 
@@ -42,7 +44,8 @@ class ExceedanceCurve(BaseModel):
     )
     errors: list[float | None] = Field(description="Their standard errors, which are 0 if exact")
     return_periods: list[float | None] = Field(
-        description="1 over each chance, in `cases`. Null where that is null or 0"
+        description="1 over each chance. It counts `cases`, and given evidence only those that "
+        "fit it. Null where the chance is null or 0"
     )
     return_levels: list[ReturnLevel]
     reason: Message | None = Field(description="Where chances above 1e-12 are not resolved")
@@ -54,7 +57,10 @@ class ExceedanceResult(ExceedanceCurve, Basis):
     values: list[float] = Field(
         description="In the node's unit. At a step, the grid also has the number just below it"
     )
-    cases: str = Field(description="The model's word for what return periods count")
+    cases: str = Field(
+        description="The model's word for its cases. Return periods count all of them in `before`, "
+        "and otherwise only those that fit the evidence"
+    )
     before: ExceedanceCurve = Field(description="Without any evidence, at the same values")
 
 
