@@ -60,9 +60,10 @@ def test_numbers_are_read_as_meant(typed, unit, number):
         ("1,200", "1200 or 1.2"),
         ("25.000", "25000 or 25"),
         ("5%", "measured in h"),
+        *((text, "not in h. Give the number in h") for text in ["5 min", "1,5d", "2e3 m/s²"]),
         ("1e999", "too large"),
         (" ", "Enter a number"),
-        *((text, "not a number") for text in ["nan", "inf", "1 2", "1,2,3", "3-5", "5 min", "3²"]),
+        *((text, "not a number") for text in ["nan", "inf", "1 2", "1,2,3", "3-5", "3²"]),
     ],
 )
 def test_what_is_unclear_is_asked_about(typed, cause):

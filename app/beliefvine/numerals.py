@@ -15,6 +15,7 @@ DecimalMark = Literal[".", ","] | None
 _SPELLINGS = str.maketrans("−–’٫٬٪", "--'.'%")
 _TIMES_TEN = re.compile(r" ?[×x*·] ?10 ?(?:\^|\*\*) ?")
 _NUMBER = re.compile(r"([+-]?) ?([\d.,][\d.,' _]*?)(e[+-]?\d{1,4})? ?(%?)")
+_WITH_UNIT = re.compile(r"(.*?\d)\s*(?:[^\W\d_²³¹]|[€$£°])[^\d\s]*[23]?")
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}(,\d{3}|\.\d\d0)")
 _THOUSAND = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _SUPERSCRIPT = re.compile("[⁻⁰¹²³⁴-⁹]+$")
@@ -46,6 +47,13 @@ def read_number(
     # The whole text comes first, as a unit may itself end like a number.
     found = _match(typed) or _match(typed.removesuffix(unit))
     digits = found and _ungroup(found[2].strip())
+    if not found and unit and (other := _WITH_UNIT.fullmatch(typed)) and _match(other[1]):
+        raise InvalidInputError(
+            "{text} is not in {unit}. Give the number in {unit}, as units are not converted.",
+            text=typed,
+            unit=unit,
+            field=field,
+        )
     if not found or not digits:
         raise InvalidInputError(
             "{text} is not a number. Write it like 0.7, 1200 or 1e-6.", text=typed, field=field
