@@ -15,7 +15,7 @@ from beliefvine.lazy import lazy
 from beliefvine.messages import Message, NodeId
 from beliefvine.model.evidence_wording import evidence_in_words, weighed_part
 from beliefvine.model.model import Model
-from beliefvine.network.evidence import Evidence
+from beliefvine.network.evidence import Evidence, is_measurement
 from beliefvine.network.network import Network
 from beliefvine.progress import tracked
 from beliefvine.results.arguments import as_ids, as_levels, as_number
@@ -26,6 +26,7 @@ from beliefvine.results.node import NodeResult
 from beliefvine.results.resolution import Resolution
 from beliefvine.results.summaries import Estimate, NodeSummary, estimates, summaries
 from beliefvine.results.summary_table import summary_columns
+from beliefvine.results.surprises import surprises
 from beliefvine.tabular import Column, Table, Tabular
 from beliefvine.values import DEFAULT_LEVELS
 
@@ -118,6 +119,14 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
     def weighed_part(self) -> str:
         """What `evidence_probability` is the probability of, in words."""
         return weighed_part(self.model, self._unlimited.network, self.evidence)
+
+    @property
+    def surprises(self) -> list[Message]:
+        """A sentence for each measurement that is far from what the model expects beforehand."""
+        own = self._unlimited
+        if not (read := [id for id, seen in own.evidence.items() if is_measurement(seen)]):
+            return []
+        return surprises(self.model, inference_of(own.network, {}, read, own.copula), own.evidence)
 
     @property
     def approach(self) -> str | None:
