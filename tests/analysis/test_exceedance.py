@@ -126,9 +126,15 @@ def test_a_rare_loss_opens_on_its_curve_which_follows_the_page(analyst):
     assert not then.select("#exceedance[data-pending], #return-levels[data-pending]")
     values = [cell.text for cell in then.select("#return-levels td")]
     assert values == ["0"] * 6 + ["1\u202f000\u202f000"] * 6
-    assert not page(analyst.pages.get(f"{model}/explore?node=loss&chart=density")).select(
-        "#exceedance"
-    )
+    for view in ("cards", "copula"):
+        address = f"{model}/explore?node=loss&chart=density&view={view}"
+        shown = page(analyst.pages.get(address, headers={"Beliefvine-Resolve": "loss"}))
+        assert not shown.select(".compared, #sidebar path.density")
+    asked = page(analyst.pages.get(f"{model}/explore?node=loss&chart=density"))
+    assert asked.select("#exceedance")
+    assert not asked.select("[data-go='chart=density']")
+    assert asked.select_one("#numbers thead").text.strip() == "No evidence"
+    assert not page(analyst.pages.get(f"{model}/explore?node=loss&chart=cdf")).select("#exceedance")
 
 
 def test_given_evidence_return_periods_count_only_the_cases_that_fit_it(analyst):

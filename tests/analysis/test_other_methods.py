@@ -9,7 +9,11 @@ import pytest
 from pyarrow import parquet
 from scipy import integrate, optimize, special, stats
 
+import beliefvine
+from beliefvine import Node
+from beliefvine.analysis.rank_correlations import copula_differences
 from beliefvine.numerals import probability
+from tests.fault_trees import dike
 from tests.networks import reference, rho
 from tests.servers import ok, refused
 
@@ -178,7 +182,7 @@ def test_the_copula_view_gives_the_chance_of_a_formula_that_is_a_condition(analy
         {"id": "fails", "formula": "wear > 0.99"},
     ]
     page = words(analyst, f"{analyst.model({'nodes': nodes})}/explore?view=copula&load.is=0.999")
-    found = re.search(r"fails Chance (\S+)%.*?Chance (\S+)%", page)
+    found = re.search(r"fails Chance([\d.]+)%(?: ± [\d.]+\D+)?([\d.]+)%", page)
     assert [float(each) / 100 for each in found.groups()] == pytest.approx(
         [fails_if_normal(0.999), fails_if_frank(0.999)], rel=0.06
     )
@@ -198,3 +202,42 @@ def test_the_copula_matters_to_a_formula_without_any_evidence(analyst):
         0.1 * np.mean([chance(x) for x in loads]) for chance in (fails_if_normal, fails_if_frank)
     ]
     assert [float(each) / 100 for each in found.groups()] == pytest.approx(expected, abs=1e-3)
+
+
+def test_the_verdict_on_the_copula_counts_chosen_statistics(analyst):
+    uniform = {"family": "uniform", "low": 0, "high": 1}
+    chosen = {"statistics": [{"kind": "chance", "above": 0.995}]}
+    nodes = [
+        {"id": "load", "marginal": uniform},
+        {"id": "wear", "marginal": uniform, "parents": [{"id": "load", "rank_correlation": 0.6}]},
+        {"id": "least", "formula": "min(load, wear + 0.005)", "outcome": chosen},
+    ]
+    page = words(analyst, f"{analyst.model({'nodes': nodes})}/explore?view=copula", "least")
+    assert re.search(r"Yes\. .* the chance above 0.995 of least moves most", page)
+    loads = np.linspace(0.995, 1, 2001)[1::2]
+    found = re.search(r"moves most: from (\S+)% to (\S+) × 10⁻⁴", page)
+    expected = [0.005 * np.mean([f(x) for x in loads]) for f in (fails_if_normal, fails_if_frank)]
+    assert [float(found[1]) / 100, float(found[2]) / 1e4] == pytest.approx(expected, rel=0.04)
+    assert "least Median (90% range)" in page
+
+
+def test_sampling_noise_is_no_difference_between_copulas():
+    nodes = [
+        Node("load", stats.uniform()),
+        Node("wear", stats.uniform(), parents={"load": 0.6}),
+        Node("gate", formula="occurs(0.002)"),
+        Node("flood", formula="gate and load > 0.98"),
+        Node("high", formula="load > 0.95"),
+        Node("worn", formula="wear > 0.99"),
+    ]
+    network = beliefvine.build(nodes).network
+    assert not np.nansum(np.abs(copula_differences(network, ["load", "wear", "gate", "flood"])))
+    loads = np.linspace(0.95, 1, 2001)[1::2]
+    both = 0.05 * np.mean([fails_if_frank(x) - fails_if_normal(x) for x in loads])
+    expected = both / np.sqrt(0.05 * 0.95 * 0.01 * 0.99)
+    assert copula_differences(network, ["high", "worn"])[0, 1] == pytest.approx(expected, abs=0.04)
+
+
+def test_tails_sends_a_formula_on_to_the_copula_view(analyst):
+    page = words(analyst, f"{analyst.model(dike())}/explore?view=tails&node=loss")
+    assert "this view does not cover formulas. Copula does" in page

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from beliefvine import NodeResult
+from beliefvine.analysis.rank_correlations import copula_differences
 from beliefvine.charts.curves import Curves
 from beliefvine.model.outcomes import Mean, Outcome
 from beliefvine.model.quantities import Node
@@ -65,8 +66,8 @@ class StateShift(Shift):
 
 
 @dataclass(frozen=True)
-class MeanShift:
-    """The chance of a yes/no formula, or the mean of one whose quantiles are all the same."""
+class FigureShift:
+    """A chosen statistic, a formula's chance, or the mean of one that is nearly one value."""
 
     node: Node
     normal: Figure
@@ -78,24 +79,38 @@ class MeanShift:
 
     @property
     def share(self) -> float:
-        """The relative move beyond two standard errors. Halving is like an eighth of a range."""
+        """The move beyond two standard errors, as a share of the node's 90% range.
+
+        For a chance, or without a range, the move is relative: halving is an eighth of a range.
+        """
         normal, frank = (each.value or 0.0 for each in (self.normal, self.frank))
         noise = 2 * math.hypot(self.normal.error or 0, self.frank.error or 0)
         size = max(abs(normal), abs(frank))
         if self.normal.is_chance:
             size = min(size, 1 - min(normal, frank))
-        return max(abs(frank - normal) - noise, 0) / (4 * size or 1)
+        width = 0 if self.normal.is_chance else 3 * (self.normal.spread or 0)
+        return max(abs(frank - normal) - noise, 0) / (width or 4 * size or 1)
 
 
-def _shift(node: Node, is_yes_no: bool, *results: NodeResult) -> Shift | MeanShift:
+def _shift(node: Node, is_yes_no: bool, *results: NodeResult) -> Shift | FigureShift:
     """From the result under the normal copula to that under Frank's."""
     if node.states:
         normal, frank = (list(each.probabilities.values()) for each in results)
         return StateShift(node, normal, frank, node.states)
     if is_yes_no or (node.formula and results[0].headline.usual_value is not None):
-        return MeanShift(node, *(each.figures(_MEAN)[0] for each in results))
+        return FigureShift(node, *(each.figures(_MEAN)[0] for each in results))
     normal, frank = (each.quantile(DEFAULT_LEVELS).tolist() for each in results)
     return Shift(node, normal, frank)
+
+
+def _shifts(node: Node, is_yes_no: bool, *results: NodeResult) -> list[Shift | FigureShift]:
+    """The usual one, and one for each further statistic that was chosen for an outcome."""
+    usual = _shift(node, is_yes_no, *results)
+    if not (node.outcome and node.outcome.statistics):
+        return [usual]
+    stated = usual.normal.statistic if isinstance(usual, FigureShift) else None
+    pairs = zip(*(each.figures() for each in results), strict=True)
+    return [usual, *(FigureShift(node, *pair) for pair in pairs if pair[0].statistic != stated)]
 
 
 class CopulaComparison:
@@ -121,19 +136,20 @@ class CopulaComparison:
             explorer.pace.resolving(net, evidence, ids, "frank") as frank,
         ):
             shifts = [
-                _shift(model.by_id[id], id in model.yes_no, usual[id], frank[id]) for id in moving
+                shift
+                for id in moving
+                for shift in _shifts(model.by_id[id], id in model.yes_no, usual[id], frank[id])
             ]
             waiting = {*usual.pending, *frank.pending}.intersection(moving)
         self.shifts = [each for each in shifts if each.is_resolved]
-        self.left_out = [each.node for each in shifts if not each.is_resolved]
+        unresolved = dict.fromkeys(each.node.id for each in shifts if not each.is_resolved)
+        self.left_out = [model.by_id[id] for id in unresolved]
         self.pending = leading if waiting.intersection(leading) else []
         self.effective_samples = frank.effective_samples
         self.largest = max(self.shifts, key=lambda shift: shift.share, default=None)
         self.curves: Curves | None = None
-        if explorer.has_curve:
+        if explorer.has_density:
             self.curves = explorer.curves({"Frank's copula": frank.only(selected.id)[selected.id]})
-        ids = [node.id for node in self.nodes]
-        normal = net.rank_correlations(ids).matrix
-        difference = net.rank_correlations(ids, copula="frank").matrix - normal
+        difference = copula_differences(net.network, [node.id for node in self.nodes])
         self.difference: list[list[float]] = difference.tolist()
         self.largest_difference = float(np.nanmax(np.abs(difference), initial=0))

@@ -46,6 +46,7 @@ class Explorer:
         self.result, self.evidence = result.without(self.undefined), result.evidence
         self.evidence_probability = result.evidence_probability
         self.weighed_part = "" if self.evidence_probability is None else result.weighed_part
+        self.surprises = result.surprises
 
     def defers(self, node: str) -> bool:
         """Whether slow work on a node, beyond its own numbers, is left to a follow-up."""
@@ -82,6 +83,11 @@ class Explorer:
     def has_curve(self) -> bool:
         """Whether the selected node is continuous. Otherwise it has states, or is yes or no."""
         return not self.selected.states and self.selected.id not in self.model.yes_no
+
+    @property
+    def has_density(self) -> bool:
+        """That of a formula which is nearly always one value would be a meaningless spike."""
+        return self.has_curve and not (self.selected.formula and self._curves.is_one_value)
 
     def curves_beside(self, experts: ExpertResults) -> Curves:
         return self.curves({expert.code: result for expert, result in experts if result})

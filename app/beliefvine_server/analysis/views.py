@@ -53,10 +53,10 @@ def selected_tail(explorer: Explorer, form: Fields) -> SelectedTail:
 
 
 def _exceedance(explorer: Explorer, sidebar: Sidebar, form: Fields) -> dict[str, Any]:
-    """Unless another chart is asked for, it replaces a formula's density that is one spike."""
-    curves, asked = sidebar.curves, form["chart"]
-    is_spike = curves and curves.is_one_value and explorer.selected.formula
-    if not (curves and (asked == "exceedance" or (is_spike and not asked))):
+    """It also takes the place of the density of a node that has none."""
+    asked = form["chart"]
+    replaces = asked != "cdf" and not explorer.has_density
+    if not (sidebar.curves and (asked == "exceedance" or replaces)):
         return {"tail": None}
     tail = selected_tail(explorer, form)
     return {"tail": tail, "exceedance": tail.attempt()}
