@@ -118,6 +118,25 @@ def test_far_quantiles_are_within_their_errors(scale):
         assert_close(*each, within=0.005)
 
 
+@pytest.mark.parametrize(
+    ("loss", "value"),
+    [
+        ("1e9 * (x > 5.5)", lambda x: 1e9 * (x > 5.5)),
+        ("10 * (x > 6.5)", lambda x: 10 * (x > 6.5)),
+        ("1e9 * max(x - 5, 0)", lambda x: 1e9 * np.maximum(x - 5, 0)),
+        ("exp(5 * x - 27)", lambda x: np.exp(5 * x - 27)),
+    ],
+)
+def test_a_tail_has_the_rare_loss_that_its_first_rung_does_not_lead_to(loss, value):
+    result, values, x = asked(f"y + {loss}"), np.arange(4.0, 8), np.arange(-9, 9, 1e-3) + 5e-4
+    exact = sf(values[:, None] - value(x)) @ pdf(x) * 1e-3
+    tail = result.tail("f", values)
+    for each in zip(*tail, exact, strict=True):
+        assert_close(*each, within=0.15)
+    assert result.tail("f", values[1:2]).chances == tail.chances[1]
+    assert result.quantiles([1 - exact[1]]) == pytest.approx(5, abs=0.05)
+
+
 def test_a_quantile_beyond_the_ladder_is_absent():
     assert np.isnan(asked("x + y").quantiles([1e-200])).all()
 

@@ -52,6 +52,7 @@ def test_a_mean_may_exist_without_a_standard_deviation(formula, x):
         ("exp(3 * x)", STANDARD, np.exp(4.5), stats.lognorm(3).std()),
         ("1e9 * (x > 8)", STANDARD, 1e9 * sf(8), 1e9 * sf(8) ** 0.5),
         ("y + 1e9 * (x > 5)", STANDARD, 1e9 * sf(5), 1e9 * sf(5) ** 0.5),
+        ("y + 1e9 * (x > 6.5)", STANDARD, 1e9 * sf(6.5), 1e9 * sf(6.5) ** 0.5),
         ("max(x - 6, 0)", STANDARD, pdf(6) - 6 * sf(6), (37 * sf(6) - 6 * pdf(6)) ** 0.5),
         ("1e300 * (x > 6)", STANDARD, 1e300 * sf(6), 1e300 * sf(6) ** 0.5),
         ("1e-300 * exp(x)", STANDARD, 1e-300 * np.exp(0.5), 1e-300 * stats.lognorm(1).std()),
@@ -80,6 +81,12 @@ def test_evidence_that_cuts_off_a_heavy_tail_gives_it_moments(evidence, likeliho
     mean = np.average(points, weights=weights)
     sd = np.average((points - mean) ** 2, weights=weights) ** 0.5
     assert asked("x", evidence, x=student(1)).moments()[:, 0] == pytest.approx([mean, sd], rel=0.02)
+
+
+def test_a_rare_loss_counts_given_a_measurement():
+    result = asked("y + 1e9 * (x > 3.9)", {"x": Measurement(value=0, sd=1)})
+    exact = 1e9 * sf(3.9 * 2**0.5)
+    assert_close(result.moments()[0, 0], result.sampling("f").standard_error, exact)
 
 
 @pytest.mark.parametrize("start", [3.9, 5])

@@ -1,8 +1,9 @@
 """A ladder into one tail of a node: a series of rare events, each beyond a further threshold.
 
 Each *rung* has an importance sample of its own event, and ends where that runs thin. The next rung
-searches afresh, so it also finds a mode that the last one did not lead to. Values are multiplied by
-the ladder's sign, which makes either tail the upper one.
+searches afresh, so it also finds a mode that the last one did not lead to. It then starts earlier,
+where that mode does not matter yet. Values are multiplied by the ladder's sign, which makes either
+tail the upper one.
 """
 
 from collections.abc import Iterator, Sequence
@@ -21,6 +22,7 @@ from beliefvine.numerics.normal import Array
 DEPTH = 1e-13  # the chance down to which a tail is explored
 
 _END_ERROR = 0.07
+_SAFE = 0.01  # the share of a rung beside which a mode that it has lost does not matter
 _FINEST = 1e-11  # the share of a rung that its quantiles can tell from none
 MOST_RUNGS = 16
 _ROUGH = Effort(0.025, points=2**13, log_floor=float(np.log(1e-20)), reaches=True)
@@ -29,7 +31,7 @@ _PRECISE = _ROUGH._replace(tolerance=0.007, points=2**15)
 
 class Rung(NamedTuple):
     start: float  # which all its values exceed
-    end: float  # where the next rung starts
+    end: float  # where the next rung starts, at the latest
     chance: Chance  # of exceeding `start`
     distribution: SampleDistribution  # given that
     sample: WeightedSample | None = None  # the same in the order of its cases, without the sign
@@ -47,6 +49,26 @@ class Rung(NamedTuple):
     def chance_at_end(self) -> float:
         """NaN if few or none of its own cases go further."""
         return float(self.tail(np.array([self.end])).chances[0])
+
+    @property
+    def safe_end(self) -> float:
+        """The value up to which it needs no check by the next rung."""
+        return self.end if self.start == -np.inf else min(self.end, self.value_at(_SAFE))
+
+    @property
+    def safe_chance(self) -> float:
+        """The chance down to which it needs no check. NaN as for `chance_at_end`."""
+        return self._replace(end=self.safe_end).chance_at_end
+
+    def value_at(self, share: float) -> float:
+        """The value that this share of it exceeds."""
+        return float(self.distribution.quantiles(1 - share))
+
+    def has_lost(self, later: "Rung") -> bool:
+        """Whether a later rung is clearly likelier than this one's cases make it."""
+        shares = self.distribution.tail([later.start], upper=True)
+        own, error = self.chance.value * np.ravel(shares)
+        return bool(later.chance.value - own > 3 * np.hypot(error, later.chance.error))
 
 
 class Ladder:
@@ -75,7 +97,7 @@ class Ladder:
                 return
             yield rung
             if place not in self._rungs:
-                self._rungs[place] = self._after(rung) if place < MOST_RUNGS else None
+                self._rungs[place] = self._next(rung) if place < MOST_RUNGS else None
             rung = self._rungs[place]
 
     @property
@@ -89,7 +111,7 @@ class Ladder:
         for rung in self:
             own = values >= rung.start
             found[:, own] = rung.tail(values[own])
-            if values.max() < rung.end or rung.chance_at_end < DEPTH:
+            if values.max() < rung.safe_end or rung.safe_chance < DEPTH:
                 break
         order = np.argsort(values)
         order = order[~np.isnan(found[0, order])]
@@ -103,7 +125,7 @@ class Ladder:
             if each.chance.value <= chance:
                 highest = each.start
                 break
-            if (rung := each).chance_at_end <= chance:
+            if (rung := each).safe_chance <= chance:
                 break
         own, level = rung.distribution, 1 - chance / rung.chance.value
         value = min(float(own.quantiles(level)), highest)
@@ -114,14 +136,23 @@ class Ladder:
             return np.nan, np.nan
         return value, float(own.quantile_errors([level], relative, highest)[0])
 
-    def _after(self, last: Rung) -> Rung | None:
+    def _next(self, last: Rung) -> Rung | None:
+        rung = self._after(last, last.end)
+        while rung and rung.start > last.safe_end and last.has_lost(rung):
+            start = last.value_at(min(rung.chance.value / last.chance.value / _SAFE, _SAFE))
+            if not (start < rung.start and (earlier := self._after(last, start))):
+                break
+            rung = earlier
+        return rung
+
+    def _after(self, last: Rung, start: float) -> Rung | None:
         """A rung that holds much of the node's mean, as a rare loss does, gets more draws."""
-        condition = Condition.beyond(self.name, self.sign * last.end, upper=self.sign > 0)
+        condition = Condition.beyond(self.name, self.sign * start, upper=self.sign > 0)
         if self._given.rules_out(condition):
             return None
         # Only a rare loss leaves nothing beyond the ordinary sample's end.
         is_loss = last.start == -np.inf and np.isnan(last.chance_at_end)
-        rung = self._rung(last.end, condition, _PRECISE if is_loss else _ROUGH)
+        rung = self._rung(start, condition, _PRECISE if is_loss else _ROUGH)
         if is_loss or rung is None:
             return rung
         earlier = sum(self._weight(each) for each in self._rungs.values() if each)
@@ -130,7 +161,7 @@ class Ladder:
             weight * rung.chance.error / chance, chance * rung.distribution.moments.error
         )
         if error > _PRECISE.tolerance * (earlier + weight):
-            return self._rung(last.end, condition, _PRECISE)
+            return self._rung(start, condition, _PRECISE)
         return rung
 
     def _weight(self, rung: Rung) -> float:
@@ -147,9 +178,11 @@ class Ladder:
         values = space.values(integral.scores, frozenset([self.name]))[self.name]
         sample = WeightedSample(values[None], integral.weights, integral.replicates)
         own = SampleDistribution.of(self.name, self.sign * values, *sample[1:])
+        # The next rung must lie where a search still looks.
+        latest = float(own.quantiles(1 - min(DEPTH / 10 / chance.value, _SAFE**2)))
         return Rung(
             start,
-            own.furthest(_END_ERROR),
+            min(own.furthest(_END_ERROR), latest),
             self._ordinary.among_finite(chance),
             own,
             sample,

@@ -36,13 +36,16 @@ class Strata(NamedTuple):
                 median = rung.distribution.quantiles(0.5)
             elif len(rungs) == 1:  # a loss that is itself very rare needs room to die away
                 too_deep = min(too_deep, 1e-4 * rung.chance.value)
+            if rungs:
+                rungs[-1] = rungs[-1]._replace(end=rung.start)
             rungs.append(rung)
             values, weights = rung.distribution.values, rung.distribution.weights
             with np.errstate(over="ignore", invalid="ignore"):
                 terms = rung.chance.value * weights * (values - median) ** 2
                 rest = terms[values > rung.end].sum()
                 variance += terms[values <= rung.end].sum()
-            depth = rung.chance_at_end * _TOO_DEEP / too_deep
+            depth = rung.chance_at_end if is_only_long else rung.safe_chance
+            depth *= _TOO_DEEP / too_deep
             is_deep_enough = depth < DEPTH or (is_only_long and len(rungs) > 1 and depth < 1)
             if depth < _TOO_DEEP / 100 or (is_deep_enough and rest < _MATTERS * variance):
                 break
