@@ -22,6 +22,7 @@ def model(analyst):
         {"id": "load", "marginal": {"family": "normal", "mean": 0, "sd": 1}},
         {"id": "dry", "formula": "pump == 'fails' or load > 0"},
         {"id": "top", "formula": "valve == 'fails' and dry", "outcome": {}},
+        {"id": "alarm", "formula": "top and load > 1"},
     ]
     return analyst.model({"nodes": nodes})
 
@@ -59,9 +60,9 @@ def test_explore_shows_importance_for_an_event_only(analyst, model):
         follow_up = {"Beliefvine-Resolve": "top", "Beliefvine-Region": "stage"}
         return rows_of(analyst.pages.get(address, headers=follow_up))
 
-    assert list(rows := shown("node=top")) == ["<Valve>", "pump"]
+    assert set(rows := shown("node=top")) == {"<Valve>", "dry", "pump"}
     assert "infinite" in rows["<Valve>"]
-    assert "dry" in shown("node=top&formulas=1")
+    assert "only moves with it" in shown("node=top&formulas=1")["alarm"]
     assert not shown("node=load")
     assert not shown("node=top&top.is=1")
 
@@ -74,8 +75,20 @@ def test_the_download_is_given_the_evidence(analyst, model):
     assert "Given load" in text
 
 
-def test_the_report_ranks_the_inputs_of_an_outcome(analyst, model):
-    assert list(rows_of(analyst.api.get(f"{analyst.version(model)}/report"))) == [
-        "<Valve>",
-        "pump",
+def test_the_report_ranks_failure_modes_and_marks_what_only_moves_along(analyst):
+    normal = {"family": "normal", "mean": 0, "sd": 1}
+    nodes = [
+        *({"id": id, "marginal": normal} for id in ("load", "strength")),
+        {"id": "damage", "marginal": normal, "parents": [{"id": "load", "rank_correlation": 0.5}]},
+        {"id": "gate", "formula": "occurs(0.01)"},
+        {"id": "piping", "formula": "load > strength + 2"},
+        {"id": "flood", "formula": "piping or gate", "outcome": {}},
+        {"id": "margin", "formula": "strength - load", "outcome": {}},
     ]
+    response = analyst.api.get(f"{analyst.version(analyst.model({'nodes': nodes}))}/report")
+    assert list(rows_of(response)) == ["piping", "gate"]
+    page = BeautifulSoup(response.text, "html.parser")
+    for table in (".shifts", ".tornado"):
+        assert [each.parent.bdi.text for each in page.select(f"{table} .aside")] == ["damage"]
+    assert "What moves flood" not in page.text
+    assert "lost in the noise" in page.text

@@ -47,7 +47,7 @@ def test_importance_follows_the_page_for_an_event(open_page, look, analyst, phon
     page = open_page(analyst, phone=phone)
     page.goto(f"{analyst.site.url}{analyst.model({'nodes': NODES})}/explore?view=sensitivity")
     rows = page.locator(".importance tbody tr")
-    expect(rows).to_have_count(3)
+    expect(rows).to_have_count(4)
     expect(rows.first).to_contain_text("Outer gate = fails")
     expect(rows.first).to_contain_text("infinite")
     expect(page.locator(".shifts tbody tr")).to_have_count(2)
@@ -55,6 +55,10 @@ def test_importance_follows_the_page_for_an_event(open_page, look, analyst, phon
     look(page, f"explore-importance{'-phone' * phone}")
     if phone:
         return
+    expect(page.locator(".tornado")).to_be_hidden()
+    page.get_by_text("The tornado chart").click()
+    expect(page.locator(".tornado")).to_be_visible()
+    expect(page.get_by_text("each axis shows ranks")).to_be_visible()
     grip = page.locator(".grip").last
     grip.scroll_into_view_if_needed()
     drag(page, point(grip, 0.5, 0.25), point(grip, 0.5, -0.05))
@@ -62,7 +66,7 @@ def test_importance_follows_the_page_for_an_event(open_page, look, analyst, phon
     look(page, "explore-importance-cases")
 
     page.get_by_label("Show", exact=True).select_option("1")
-    expect(rows).to_have_count(4)
+    expect(page.get_by_text("neither lead to it")).to_have_count(0)
     page.get_by_label("Node", exact=True).select_option("pump")
     button(page, "Take works as the event").click()
     expect(page.get_by_role("heading", name="Main pump = works")).to_be_visible()

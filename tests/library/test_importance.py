@@ -1,5 +1,6 @@
 """Importance, against the enumeration of a fault tree's states with quadrature over their cause."""
 
+import re
 from dataclasses import astuple
 from itertools import product
 
@@ -200,3 +201,40 @@ def test_a_formula_without_a_result_in_some_cases_has_no_measures():
     assert "no result in some cases" in str(found["high"].reason)
     assert found["valve"].achievement_worth == pytest.approx(10, rel=0.02)
     assert "no result in some cases" in found._repr_html_()
+
+
+def test_a_node_that_implies_the_event_has_exactly_the_greatest_achievement_worth():
+    """`far` implies it too, but not so that interval arithmetic would prove it."""
+    formulas = {"high": "x > 4", "deep": "y > 4.2", "top": "high or deep"}
+    formulas |= {f"far{n}": f"x > 4.{n}" for n in range(1, 5)}
+    nodes = [Node(id, stats.norm()) for id in "xy"]
+    net = beliefvine.build([*nodes, *(Node(id, formula=f) for id, f in formulas.items())])
+    found = net.importance("top")
+    for node, other in ("high", 4.2), ("deep", 4):
+        assert found[node].achievement_worth == 1 / found.chance
+        assert 1 - found[node].birnbaum == pytest.approx(stats.norm.sf(other), rel=0.05)
+    for each in found.nodes.values():
+        assert 0.9 < each.birnbaum <= 1
+        assert each.achievement_worth <= 1 / found.chance
+        assert each.errors.achievement_worth > 0
+
+
+def test_gates_do_not_crowd_out_the_basic_events():
+    parts = [Node(f"e{n}", formula=f"occurs(0.0{n + 1})") for n in range(6)]
+    gates = [Node(f"g{n}", formula=f"{f'g{n - 1}' if n else 'e5'} or e{n}") for n in range(5)]
+    found = beliefvine.build([*parts, *gates]).importance("g4")
+    assert [node for node, _ in found.leading_nodes(2)] == ["g3", "e5", "e4"]
+
+
+def test_what_is_no_ancestor_is_marked(tree, found):
+    marked = {node for node, each in found.items() if not each.is_ancestor}
+    assert marked == {"idle", "elsewhere", "weather"}
+    moving = tree.sensitivity("a")
+    assert [node for node, each in moving.items() if each.is_ancestor] == ["upkeep"]
+
+
+def test_medians_have_the_digits_of_the_spread_however_little_they_move():
+    nodes = [Node("load", stats.norm(3, 2)), Node("crest", stats.norm(6.7, 0.15))]
+    found = beliefvine.build([*nodes, Node("top", formula="load > crest")]).importance("top")
+    assert found["crest"].spread == pytest.approx(0.15)
+    assert re.search(r">6\.6\d{1,2}<", found._repr_html_())

@@ -140,3 +140,15 @@ def test_a_large_models_report_finds_the_influences_that_explore_does(analyst):
 def test_the_report_of_an_unfinished_model_says_what_is_missing(analyst):
     for nodes, text in ([], "Methods"), ([{"id": "age"}], "no usable number"):
         assert text in words(read(analyst, analyst.version(analyst.model({"nodes": nodes}))))
+
+
+def test_the_report_says_how_to_read_it_and_no_more_than_applies(study):
+    analyst = study.owner
+    nodes = [{"id": "x", "marginal": UNIT}, {"id": "high", "formula": "x > 0.9", "outcome": {}}]
+    model = analyst.model({"nodes": nodes})
+    analyst.edit("PATCH", model, cases="years")
+    text = words(read(analyst, analyst.version(model)))
+    for part in ("1 in 100 years", "no tail dependence", "An error in % is relative"):
+        assert part in text
+    assert "pooled" not in text
+    assert "A pooled arc" in words(read(analyst, study.model + study.version()))

@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from beliefvine.analysis.events import Event, is_two_valued
-from beliefvine.analysis.measures import Contingency, NodeImportance
+from beliefvine.analysis.measures import Contingency, NodeImportance, is_gate
 from beliefvine.analysis.shifts import Shift, shifts
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.infer import Inference, infer
 from beliefvine.inference.posterior import Chance
 from beliefvine.messages import NodeId
-from beliefvine.network.relevance import d_connected, is_input
+from beliefvine.network.relevance import ancestors, d_connected, is_input
 from beliefvine.progress import Task, tracked
 
 # The work on rare chances for nodes that were not named. Each costs as much as it has inputs.
@@ -33,6 +33,13 @@ class Importance:
     def related_nodes(self) -> list[tuple[str, NodeImportance]]:
         return [(node, each) for node, each in self.nodes.items() if each.is_related]
 
+    def leading_nodes(self, most: int) -> list[tuple[str, NodeImportance]]:
+        """Up to `most` related nodes and some gates, which in a large tree would take every row."""
+        gates = [node for node, each in self.related_nodes if each.is_gate]
+        others = [node for node, each in self.related_nodes if not each.is_gate]
+        kept = {*others[:most], *gates[: max(most // 2, most - len(others))]}
+        return [(node, each) for node, each in self.related_nodes if node in kept]
+
     @property
     def moved_inputs(self) -> list[tuple[str, Shift]]:
         return [(node, each) for node, each in self.shifts.items() if not each.is_still]
@@ -52,12 +59,14 @@ def importance(
 ) -> Importance:
     """For the `nodes`, whatever work they take, or else for all, as far as the budget reaches.
 
-    Without `formulas`, "all" means the inputs. The node `first` is resolved apart from the budget.
+    Without `formulas`, "all" means the inputs and the event's yes/no ancestors. The node `first` is
+    resolved apart from the budget.
     """
     network, chance = before.network, _checked_chance(before, event)
     given = infer(network, {**before.evidence, **event.evidence}, copula=before.copula)
     connected = d_connected(network, event.node, before.evidence)
-    names = _chosen(event, nodes, formulas)
+    upstream = ancestors(network, event.node)
+    names = _chosen(event, nodes, network.all_ids if formulas else upstream)
     two_valued = [name for name in names if is_two_valued(network, name)]
     tables = [
         Contingency(before, given, event, chance, name)
@@ -65,9 +74,17 @@ def importance(
     ]
     _refine(tables, _BUDGET if nodes is None else math.inf, first)
     related = {table.node: table.importance() for table in tables}
-    found = {name: related.get(name) or NodeImportance.neutral(before, name) for name in two_valued}
+    found = {
+        name: replace(
+            related.get(name) or NodeImportance.neutral(before, name),
+            is_ancestor=name in upstream,
+            is_gate=is_gate(network, name),
+        )
+        for name in two_valued
+    }
     ranked = sorted(found.items(), key=lambda item: _rank(item[1]))
     moved = shifts(before, given, [name for name in names if name not in found], connected)
+    moved = {name: replace(each, is_ancestor=name in upstream) for name, each in moved.items()}
     return Importance(event.node, event.state, chance.value, chance.error, dict(ranked), moved)
 
 
@@ -104,7 +121,7 @@ def _checked_chance(before: Inference, event: Event) -> Chance:
     return chance
 
 
-def _chosen(event: Event, nodes: Collection[str] | None, formulas: bool) -> list[str]:
+def _chosen(event: Event, nodes: Collection[str] | None, formulas: Collection[str]) -> list[str]:
     network = event.network
 
     def has_result(node: str) -> bool:
@@ -112,7 +129,7 @@ def _chosen(event: Event, nodes: Collection[str] | None, formulas: bool) -> list
 
     if nodes is None:
         listed = filter(has_result, network.all_ids)
-        return [node for node in listed if formulas or is_input(network, node)]
+        return [node for node in listed if node in formulas or is_input(network, node)]
     for node in network.selected(nodes):
         if not has_result(node):
             raise InvalidInputError(

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beliefvine.analysis.events import Event, event_of, named_event
+from beliefvine.analysis.events import Event, event_of, is_two_valued, named_event
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.infer import SAMPLES, Inference, infer
 from beliefvine.inference.posterior import Chance
@@ -20,6 +20,7 @@ from beliefvine.messages import Message
 from beliefvine.network.evidence import Measurement
 from beliefvine.network.extents import extents
 from beliefvine.network.graph import reached
+from beliefvine.network.network import Network
 from beliefvine.network.relevance import is_input
 from beliefvine.numerics.normal import Array
 
@@ -58,6 +59,8 @@ class NodeImportance(Measures):
     errors: Measures = Measures()
     is_necessary: bool = False  # for the event, which makes the reduction worth infinite
     reason: Message | None = None
+    is_ancestor: bool = True  # of the event; otherwise it only moves with it
+    is_gate: bool = False  # a formula without `occurs` that builds on other yes/no nodes
 
     @property
     def is_related(self) -> bool:
@@ -106,18 +109,22 @@ class Contingency:
         self._before, self._event, self._chance, self.node = before, event, chance, node
         self._prior = _rarer_side(before, node)  # P(E) or P(¬E)
         self._share = _rarer_side(given, node)  # P(E|T) or P(¬E|T)
-        if self._share.value < _ROUNDING and self._excludes_event(side := self._share.event):
+        if self._share.value < _ROUNDING and self._forces(
+            side := self._share.event, event.complement
+        ):
             self._share = _Side(side, 0.0, 0.0)
+        sides = (Event(before.network, node, position) for position in (0, 1))
+        self._suffices = [self._forces(each, event) for each in sides]
         self._effect: _Side | None = None  # P(T|E) or P(T|¬E), which replaces the share
         self._reason = _UNRESOLVED
         self._is_undefined = any(_lacks_results(each, node) for each in (before, given))
 
     @property
     def priority(self) -> tuple[bool, bool, float]:
-        """Inputs come first, then what is not resolved, then what the event moves most."""
+        """Gates come last. First is what is not resolved, then what the event moves most."""
         prior, share = self._prior, self._share
         return (
-            not is_input(self._before.network, self.node),
+            is_gate(self._before.network, self.node),
             prior.is_within(_RESOLVED) and share.is_within(_RESOLVED),
             -abs(share.both(share.value)[0] - prior.both(prior.value)[0]),
         )
@@ -175,22 +182,26 @@ class Contingency:
         return _is_fixed(self._before, self.node) or self._prior[1:] == (0, 0)
 
     def _measures(self, position: int) -> tuple[Array, Array]:
-        """The measures and their errors, by moving each of three independent chances in turn."""
+        """The measures and their errors, by moving each of three independent chances in turn.
+
+        Noise could lift `P(T|E)` above 1, so it is capped. The errors are those without the cap.
+        """
         prior, side = self._prior, self._effect or self._share
         estimates = np.array([self._chance.value, prior.value, side.value])
         steps = np.diag([self._chance.error, prior.error, side.error])
 
-        def measures(chance: float, rarer: float, third: float) -> Array:
+        def measures(chance: float, rarer: float, third: float, cap: float = math.inf) -> Array:
             priors = prior.both(rarer)
             share = third * priors[side.event.position] / chance if self._effect else third
-            worths = side.both(min(share, 1)) / priors
+            worths = np.minimum(side.both(min(share, 1)) / priors, cap / chance)
+            worths[self._suffices] = 1 / chance
             present, absent = worths[position], worths[1 - position]
             return np.array([chance * (present - absent), 1 - absent, present, 1 / absent])
 
         with np.errstate(divide="ignore", invalid="ignore"):
-            values = measures(*estimates)
             moved = np.array([measures(*each) for each in estimates + steps])
-            return values, np.linalg.norm(moved - values, axis=0)
+            errors = np.linalg.norm(moved - measures(*estimates), axis=0)
+            return measures(self._chance.value, prior.value, side.value, cap=1), errors
 
     def _harmful(self) -> Event:
         """The state that makes the event more likely, or the rarer one if neither clearly does."""
@@ -200,13 +211,13 @@ class Contingency:
             return Event(network, self.node, int(birnbaum > 0))
         return event_of(network, self.node)
 
-    def _excludes_event(self, side: Event) -> bool:
-        """Whether interval arithmetic proves the event impossible with this side."""
-        network, event = self._before.network, self._event
+    def _forces(self, side: Event, event: Event) -> bool:
+        """Whether interval arithmetic proves this event certain with this side."""
+        network, other = self._before.network, event.complement.position
         if event.node not in network.formulas:
             return False
         extent = extents(network, {self.node: (side.position, side.position)})[event.node]
-        return extent.within(event.position, event.position) is None
+        return extent.within(other, other) is None
 
     def _conditioned_on(self, side: Event) -> _Side | None:
         before = self._before
@@ -221,6 +232,12 @@ class Contingency:
         network = self._before.network
         involved = reached([*nodes, *self._before.evidence], network.parents)
         return _OVERHEAD + sum(is_input(network, node) for node in involved)
+
+
+def is_gate(network: Network, node: str) -> bool:
+    """Whether it combines yes/no nodes, unlike a basic event or a limit state such as `a > b`."""
+    parents = () if is_input(network, node) else network.parents[node]
+    return any(is_two_valued(network, parent) for parent in parents)
 
 
 def _is_fixed(before: Inference, node: str) -> bool:

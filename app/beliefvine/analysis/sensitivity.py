@@ -7,7 +7,7 @@ sample where that shows the target's variance, and otherwise from one that reach
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from beliefvine.inference.infer import Inference, infer, sample_of
 from beliefvine.inference.monte_carlo.samples import VALUES_KEPT, no_finite_result
 from beliefvine.messages import Message, NodeId
 from beliefvine.network.network import Arcs, Network
-from beliefvine.network.relevance import d_connected, is_input
+from beliefvine.network.relevance import ancestors, d_connected, is_input
 from beliefvine.numerics.grouping import chunks
 from beliefvine.numerics.normal import Array, Indices
 from beliefvine.progress import tracked
@@ -41,6 +41,7 @@ class Influence:
     standard_error: float | None = 0.0  # of the ratio
     reason: Message | None = None  # why there is no ratio
     non_finite: int = 0  # cases with a finite target, which are left out for this node alone
+    is_ancestor: bool = True  # of the target; otherwise it only moves with it
 
 
 @dataclass(frozen=True)
@@ -95,13 +96,18 @@ def sensitivity(inference: Inference, target: str, *, formulas: bool = True) -> 
     if not sample.response.sd:
         raise _without_variation(inference, target)
     found = {name: sample.influence(name, row, reason) for name, row in sample.causes()}
-    influences = [found.get(name) or Influence(name) for name in others]
+    influences = _placed(network, target, [found.get(name) or Influence(name) for name in others])
     influences.sort(key=lambda each: (-(each.correlation_ratio or 0), -abs(each.rank_correlation)))
     rank_error = 2 / sample.response.effective_samples**0.5
     ratio_error = max([rank_error, *(2 * (each.standard_error or 0) for each in influences)])
     counted = int(sample.counted.sum())
     size = round(counted / finite)
     return Sensitivity(influences, size, size - counted, rank_error, ratio_error)
+
+
+def _placed(network: Network, target: str, influences: list[Influence]) -> list[Influence]:
+    upstream = ancestors(network, target)
+    return [replace(each, is_ancestor=each.node in upstream) for each in influences]
 
 
 def _without_variation(inference: Inference, target: str) -> InvalidInputError:
@@ -209,4 +215,4 @@ def strongest_influences(inference: Inference, target: str) -> list[Influence]:
         nearest = sorted(correlations, key=lambda id: -abs(correlations[id]))[:_CANDIDATES]
         arcs: Arcs = {target: {}} | {id: {target: correlations[id]} for id in nearest}
         inference = infer(Network({id: network.marginal(id) for id in arcs}, arcs), {})
-    return sensitivity(inference, target, formulas=False).noticeable
+    return _placed(network, target, sensitivity(inference, target, formulas=False).noticeable)

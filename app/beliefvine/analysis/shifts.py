@@ -24,6 +24,7 @@ class Shift:
     shift: float | None  # of the mean, in standard deviations from before the event
     standard_error: float | None  # of the shift
     reason: Message | None  # why there is no shift
+    is_ancestor: bool = True  # of the event; otherwise it only moves with it
 
     @property
     def is_still(self) -> bool:
@@ -31,7 +32,10 @@ class Shift:
         return self.reason == _FIXED or self.shift == self.standard_error == 0
 
     @property
-    def median_move(self) -> float:
+    def spread(self) -> float:
+        """What sets the medians' digits: the standard deviation, or else how far they move."""
+        if self.shift and self.mean_given is not None and self.mean_before is not None:
+            return (self.mean_given - self.mean_before) / self.shift
         before, given = self.median_before, self.median_given
         return 0 if before is None or given is None else given - before
 

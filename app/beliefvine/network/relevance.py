@@ -32,3 +32,8 @@ def d_connected(network: Network, target: str, evidence: Evidence) -> set[str]:
 def is_input(network: Network, node: str) -> bool:
     """Whether a node brings uncertainty of its own: it has a marginal, or uses `occurs`."""
     return node not in network.formulas or node in network.trial_rows
+
+
+def ancestors(network: Network, node: str) -> set[str]:
+    """The nodes from which arcs lead to this one. Any other can only move with it."""
+    return reached(network.parents[node], network.parents)

@@ -57,6 +57,7 @@ class SensitivityResult(Tabular, Sensitivity, Mapping[str, Influence]):
             "correlation ratio": numbers("correlation_ratio"),
             "standard error": numbers("standard_error"),
             "not finite": [each.non_finite for each in self.influences],
+            "ancestor": [each.is_ancestor for each in self.influences],
         }
 
     @property

@@ -48,6 +48,7 @@ class ImportanceResult(Tabular, Importance, Mapping[str, NodeImportance | Shift]
         columns: dict[str, Column] = {
             "node": list(self),
             "label": [self.model.by_id[id].title for id in self],
+            "ancestor": [each.is_ancestor for each in self.values()],
         }
         if self.nodes:
             columns["state"] = [getattr(each, "state", None) for each in self.values()]

@@ -66,7 +66,7 @@ class Results:
     origins: list[Origin]
     leading: list[Node]  # the outcomes or, without any, the last few ends that have causes
     ends: list[Node]  # the outcomes, and then the nodes that influence no other
-    targets: list[Node]  # the first few leading nodes that have causes
+    targets: list[Node]  # the first few leading nodes that have causes, and no importance
     scenarios: list[tuple[ScenarioView, Attempt[Findings]]]
     sensitivities: list[Attempt[list[Influence]]]  # of the targets
     events: list[Node]  # the leading nodes that are yes/no, and have causes
@@ -82,7 +82,6 @@ def results(access: Access, source: Source) -> Results:
     outcomes = [model.by_id[id] for id in model.outcomes]
     others = [node for node in model.parents_first if node.id not in causes and not node.outcome]
     leading = outcomes or [node for node in others if node.causes][-_MOST_TARGETS:]
-    targets = [node for node in leading if node.causes][:_MOST_TARGETS]
     events = [node for node in leading if node.causes and is_two_valued(net.network, node.id)]
     prior = inference_of(net.network, {}, net.nodes, "normal")
 
@@ -102,6 +101,9 @@ def results(access: Access, source: Source) -> Results:
     continuous = [node for node in outcomes if not node.states and node.id not in model.yes_no]
     tails = [(node, upper) for node in continuous for upper in tails_of_interest(node)]
     before, scenarios = net.condition(), list_scenarios(access, model)
+    importances = attempt_each(ranked, events[:_MOST_TARGETS])
+    explained = {found.event for each in importances if (found := each["result"])}
+    targets = [node for node in leading if node.causes and node.id not in explained][:_MOST_TARGETS]
     curved = before.without({*before.undefined, *net.network.states, *model.yes_no})
     return Results(
         net,
@@ -114,7 +116,7 @@ def results(access: Access, source: Source) -> Results:
         list(zip(scenarios, attempt_each(given, [v.evidence for v in scenarios]), strict=True)),
         attempt_each(influences, targets),
         events,
-        attempt_each(ranked, events[:_MOST_TARGETS]),
+        importances,
         tails,
         attempt_each(exceedance, tails[:_MOST_TAILS]),
     )
