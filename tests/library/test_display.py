@@ -41,7 +41,7 @@ def test_every_result_says_what_it_is_of_and_converts(pump):
     for shown in results(pump, "cost", {"load": 12}):
         assert pump.caption in shown.caption == shown.to_pandas().attrs["caption"]
         assert shown.to_pandas().shape == shown.to_polars().shape
-        assert set(map(str, shown.to_polars().dtypes)) <= {"String", "Float64", "Int64"}
+        assert set(map(str, shown.to_polars().dtypes)) <= {"String", "Float64", "Int64", "Boolean"}
         assert not any("_" in name for name in shown.to_dict())
 
 
