@@ -16,6 +16,7 @@ Column = Sequence[Any] | NDArray[Any]
 
 _MOST_ROWS, _MOST_COLUMNS = 30, 16
 _ROWS_AT_EACH_END = 5
+_MOST_WRAPPED, _LINE_WIDTH = 48, 100  # in columns and in characters
 
 
 class Tabular(ABC):
@@ -54,13 +55,17 @@ class Tabular(ABC):
         return repr(self)
 
     def __repr__(self) -> str:
-        rows, caption = self._excerpt()
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ("  ".join(map(str.rjust, row, widths)).rstrip() for row in rows)
-        return "\n".join(filter(None, [caption, *lines]))
+        rows, caption = self._excerpt(_MOST_WRAPPED)
+        columns = [
+            [cell.rjust(max(map(len, column))) for cell in column]
+            for column in zip(*rows, strict=True)
+        ]
+        is_wide = len(columns) > _MOST_COLUMNS and "…" not in rows[0]
+        blocks = _wrapped(columns) if is_wide else [_lines(columns)]
+        return "\n".join(filter(None, [caption, "\n\n".join(map("\n".join, blocks))]))
 
     def _repr_html_(self) -> str:
-        (header, *rows), caption = self._excerpt()
+        (header, *rows), caption = self._excerpt(_MOST_COLUMNS)
 
         def line(cells: list[str], tag: str) -> str:
             return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
@@ -72,7 +77,7 @@ class Tabular(ABC):
             f"<table><thead>{head}</thead><tbody>{body}</tbody></table></div>"
         )
 
-    def _excerpt(self) -> tuple[list[list[str]], str]:
+    def _excerpt(self, most_columns: int) -> tuple[list[list[str]], str]:
         """The header and rows as text, and the caption. Of a large table, only the ends."""
         columns, caption = self.to_dict(), self.caption
         count = len(next(iter(columns.values()), ()))
@@ -80,7 +85,7 @@ class Tabular(ABC):
         if count > _MOST_ROWS:
             rows = [*rows[:_ROWS_AT_EACH_END], None, *rows[-_ROWS_AT_EACH_END:]]
         names: list[str | None] = list(columns)
-        if len(names) > _MOST_COLUMNS:
+        if len(names) > most_columns:
             names = [*names[: _MOST_COLUMNS // 2], None, *names[-_MOST_COLUMNS // 2 :]]
         if None in rows or None in names:
             size = f"{counted(count, 'row')}, {counted(len(columns), 'column')}"
@@ -105,6 +110,21 @@ class Table(Tabular, dict[str, NDArray[Any]]):
     @property
     def caption(self) -> str:
         return self._caption
+
+
+def _lines(columns: Sequence[list[str]]) -> list[str]:
+    return ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
+
+
+def _wrapped(columns: Sequence[list[str]]) -> list[list[str]]:
+    """Blocks of lines. Each repeats the first column, and omits rows that have nothing else."""
+    first, second, *rest = columns
+    blocks = [[first, second]]
+    for column in rest:
+        if sum(len(each[0]) + 2 for each in blocks[-1]) + len(column[0]) > _LINE_WIDTH:
+            blocks.append([first])
+        blocks[-1].append(column)
+    return [[line for line in _lines(block) if len(line) > len(first[0])] for block in blocks]
 
 
 def _text(cell: object) -> str:

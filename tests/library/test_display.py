@@ -66,3 +66,13 @@ def test_a_graph_is_untangled_unless_it_has_positions(pump):
     drawn = arranged(pump.model)
     assert {node.id: node.position for node in drawn.nodes} == untangled(pump.model)
     assert arranged(drawn) is drawn
+
+
+def test_a_wide_table_is_printed_in_blocks_that_hide_nothing():
+    columns = {f"statistic {n}": [n + 0.5, np.nan] for n in range(20)}
+    lines = str(Table({"node": ["loss", "load"], "unit": ["€", "m"], **columns})).splitlines()
+    assert max(map(len, lines)) <= 100
+    rows = [line.split() for line in lines]
+    shown = [cell for row in rows if row[:1] == ["loss"] for cell in row[1:]]
+    assert shown == ["€", *(str(n + 0.5) for n in range(20))]
+    assert [row for row in rows if row[:1] == ["load"]] == [["load", "m"]]
