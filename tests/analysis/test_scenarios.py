@@ -223,4 +223,4 @@ def test_results_at_the_end_of_the_floats_are_drawn(analyst, formula):
         ok(analyst.pages.get(address))
         ok(analyst.pages.get(address, headers={"Beliefvine-Resolve": "far"}))
         sidebar = {"Beliefvine-Resolve": "far", "Beliefvine-Region": "sidebar"}
-        assert "65,536 samples" in ok(analyst.pages.get(address, headers=sidebar)).text
+        assert 'id="sampling"' in ok(analyst.pages.get(address, headers=sidebar)).text

@@ -6,11 +6,11 @@ own. A node that is compared with a number needs no values, as its normal score 
 
 import ast
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import islice, pairwise
-from typing import Literal, NamedTuple, get_args
+from typing import get_args
 
 import numpy as np
 
@@ -24,55 +24,29 @@ from beliefvine.inference.rare_events.margins import (
     Computed,
     Margin,
     Side,
-    at_least,
     conjunction,
     disjunction,
     negation,
 )
 from beliefvine.inference.rare_events.space import Key
+from beliefvine.inference.rare_events.term import (
+    ADDITIONS,
+    MOST_COMPUTED,
+    MOST_VOTES,
+    Choice,
+    Jump,
+    Term,
+    jumps_of,
+    switches_of,
+    voting,
+)
 from beliefvine.network.network import Network
 
-Choice = Literal["min", "max", "if"]
-
 _MOST_LEAVES, _DEEPEST = 512, 24
-_MOST_BRANCHES, _MOST_COMPUTED = 12, 8
-_MOST_JUMPS = 128
-_MOST_VOTES = 256  # times the fewer of those that must be true, and of those that may be false
-_ADDITIONS = OPERATORS[ast.Add], FUNCTIONS["sum"]
+_MOST_BRANCHES = 12
 _MIRRORED = {np.less: np.greater, np.less_equal: np.greater_equal}
 _CONJUNCTIONS = OPERATORS[ast.And], OPERATORS[ast.Mult], FUNCTIONS["min"]
 _DISJUNCTIONS = OPERATORS[ast.Or], FUNCTIONS["max"]
-
-
-class Jump(NamedTuple):
-    """Where the condition holds, an `addend` of a sum, such as a rare loss, is its `size`."""
-
-    condition: Margin
-    addend: Side
-    size: Side
-
-    def total(self, key: Side) -> Side:
-        """The sum as it would be if the condition held."""
-        if key is self.addend:
-            return self.size
-        return Computed(lambda total, addend, size: total - addend + size, (key, *self[1:]))
-
-
-@dataclass(frozen=True, eq=False)
-class Term:
-    """What is known of an intermediate result."""
-
-    key: Side
-    node: str | None = None  # if it is a probabilistic node
-    levels: Sequence[float] = ()  # the values of that node's states
-    truth: Margin | None = None  # if it is yes/no
-    choice: Choice | None = None  # if it is always one of its `parts`
-    parts: tuple["Term", ...] = ()  # which for `if` start with the condition
-    switches: tuple["Term", ...] = ()  # the outermost yes/no terms that it is computed from
-    jumps: tuple[Jump, ...] = ()
-    votes: tuple[Margin, ...] = ()  # if it counts how many of these are true
-    leaves: int = 1
-    depth: int = 0
 
 
 class Terms:
@@ -146,12 +120,12 @@ class Terms:
         if all(isinstance(each.key, float) for each in parts):
             with np.errstate(all="ignore"):
                 return Term(float(function.apply(*(np.array(each.key) for each in parts))))
-        switches = _switches_of(parts)
+        switches = switches_of(parts)
         if is_yes_no:
             return Term(key, truth=self._logic(function, parts), switches=switches)
-        if function in _ADDITIONS and all(each.truth or each.votes for each in parts):
+        if function in ADDITIONS and all(each.truth or each.votes for each in parts):
             votes = (vote for p in parts for vote in ([p.truth] if p.truth else p.votes))
-            return Term(key, switches=switches, votes=tuple(islice(votes, _MOST_VOTES + 1)))
+            return Term(key, switches=switches, votes=tuple(islice(votes, MOST_VOTES + 1)))
         if function is OPERATORS[ast.Mult] and any(each.key == 0.0 for each in parts):
             return Term(0.0)
         if function.kind not in ("selection", "sum") and (
@@ -164,7 +138,7 @@ class Terms:
         if not (
             choice := next((each for each in get_args(Choice) if function is FUNCTIONS[each]), None)
         ):
-            return Term(key, switches=switches, jumps=_jumps(key, function, parts))
+            return Term(key, switches=switches, jumps=jumps_of(key, function, parts))
         if choice != "if":
             parts = [leaf for p in parts for leaf in (p.parts if p.choice == choice else [p])]
         leaves, depth = sum(each.leaves for each in parts), 1 + max(each.depth for each in parts)
@@ -200,7 +174,7 @@ class Terms:
         for branch in branches:
             own = [*parts[:place], branch, *parts[place + 1 :]]
             computed = Computed(function.apply, tuple(each.key for each in own))
-            if computed.size > _MOST_COMPUTED:
+            if computed.size > MOST_COMPUTED:
                 return None
             found.append(self._applied(computed, function, own, False))
         return [condition, *found]
@@ -233,7 +207,7 @@ class Terms:
         for term, other, sign in (left, right, 1), (right, left, -1):
             if isinstance(other.key, float) and (term.truth or term.node):
                 return self._against_number(test, term, other.key, sign)
-            if isinstance(other.key, float) and (gate := _voting(test, term, other.key, sign)):
+            if isinstance(other.key, float) and (gate := voting(test, term, other.key, sign)):
                 return gate
         for term, other, sign in (left, right, 1), (right, left, -1):
             is_split = term.choice == "if" or (term.choice and test is not np.equal)
@@ -243,7 +217,7 @@ class Terms:
                 if term.choice == "if":
                     return _either(self._truth(term.parts[0]), *each)
                 return (disjunction if (term.choice == "max") == (sign > 0) else conjunction)(each)
-        switches = [each.truth for each in _switches_of([left, right]) if each.truth]
+        switches = [each.truth for each in switches_of([left, right]) if each.truth]
         ways: list[Margin] = [margins.Gap(test, left.key, right.key, switches)]
         for jump in left.jumps if test is not np.equal else ():
             beyond = margins.Gap(test, jump.total(left.key), right.key, [])
@@ -279,37 +253,6 @@ def _either(condition: Margin, then: Margin, otherwise: Margin) -> Margin:
         return disjunction(pair)
     branches = (condition, then), (negation(condition), otherwise)
     return disjunction(map(conjunction, branches))
-
-
-def _voting(test: np.ufunc, term: Term, number: float, sign: int) -> Margin | None:
-    """The margin of a count against a number, unless the term is no count or is too large."""
-    if not (size := len(term.votes)):
-        return None
-    if not len(fits := np.flatnonzero(test(*(np.arange(size + 1), number)[::sign]))):
-        return NEVER if size <= _MOST_VOTES else None
-    low, beyond = int(fits[0]), int(fits[-1]) + 1
-    if size * max(1, *(min(count, size + 1 - count) for count in (low, beyond))) > _MOST_VOTES:
-        return None
-    return conjunction([at_least(low, term.votes), negation(at_least(beyond, term.votes))])
-
-
-def _jumps(key: Side, function: Function, parts: Sequence[Term]) -> tuple[Jump, ...]:
-    """Those of the operands. They pass unchanged through an addition."""
-    found = []
-    for place, part in enumerate(parts):
-        for jump in part.jumps:
-            if function not in _ADDITIONS:
-                sides = [jump.total(p.key) if n == place else p.key for n, p in enumerate(parts)]
-                if (size := Computed(function.apply, tuple(sides))).size > _MOST_COMPUTED:
-                    continue
-                jump = Jump(jump.condition, key, size)
-            found.append(jump)
-    return tuple(found[:_MOST_JUMPS])
-
-
-def _switches_of(terms: Iterable[Term]) -> tuple[Term, ...]:
-    found = (switch for term in terms for switch in ([term] if term.truth else term.switches))
-    return tuple(dict.fromkeys(found))
 
 
 terms_of = lru_cache(maxsize=8)(Terms)
