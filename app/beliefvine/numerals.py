@@ -227,17 +227,17 @@ def probability(value: float | None, error: float | None = None) -> str:
 
 
 def probability_with_error(value: float | None, error: float | None = None) -> str:
-    """`3.3% ± 0.1%`, or with a relative error `2.9 × 10⁻⁷ ± 2%`. Zero is called impossible.
+    """`3.3% ± 0.1 pp` in percentage points, or with a relative error `2.9 × 10⁻⁷ ± 2%`.
 
-    An error that is too small to change the last digit is left out.
+    An error that is too small to change the last digit is left out. Zero is called impossible.
     """
     text = probability(value, error)
     if value == 0:
         return "0 (impossible)"
     if not value or not error or value > 0.9999 or not _matters(error, value, 3 + (value > 0.99)):
         return text
-    share = 100 * (error / value if value < _LEAST_PERCENTAGE else error)
-    return f"{text} ± {show(share, 1 if share < 10 else 2)}%"
+    share, unit = (error / value, "%") if value < _LEAST_PERCENTAGE else (error, "\u00a0pp")
+    return f"{text} ± {_times_ten(show(100 * share, 1 if share < 0.1 else 2))}{unit}"
 
 
 def one_in(value: float | None) -> str:
@@ -261,12 +261,17 @@ def with_error(value: float | None, error: float | None, *, spread: float | None
     if value and abs(value) < 1e9:  # of which `show` gives all whole digits
         most = max(most, _order(value) + 1)
     if value is None or not error or not _matters(error, value, most):
-        return show(value, spread=spread)
+        return _times_ten(show(value, spread=spread))
     error = float(f"{error:.1g}")
     text, order = _to_place(value, _order(error)), _order(error)
     if "e" in text:
-        return f"{text} ± {scientific(error, 1)}"
+        return _times_ten(f"{text} ± {scientific(error, 1)}")
     return f"{text} ± {f'{error:.{-order}f}' if order < 0 else show(error)}"
+
+
+def _times_ten(text: str) -> str:
+    """With each small number as a small chance is written: `7.4 × 10⁻⁵` for `7.4e−5`."""
+    return re.sub(r"e−(\d+)", lambda power: f" × 10⁻{power[1].translate(_RAISED)}", text)
 
 
 def _order(number: float) -> int:
