@@ -188,3 +188,31 @@ def test_a_scenario_lapses_when_its_reading_loses_its_meaning(analyst, model, ch
     ok(analyst.api.post(f"{model}/scenarios", json=body), 201)
     ok(analyst.edit("PATCH", model, "/nodes/margin", **change))
     assert problem in ok(analyst.api.get(f"{model}/scenarios"))[0]["problem"]
+
+
+@pytest.mark.parametrize(
+    ("node", "mean", "variance", "sd"),
+    [("level", 10, 4, 0.01), ("level", 10, 4, 2), ("level", 10, 4, 90), ("margin", 2, 5, 1)],
+)
+@pytest.mark.parametrize(("score", "side"), [(-3.6, "below"), (-3.4, ""), (3.4, ""), (8, "above")])
+def test_a_reading_surprises_beyond_three_and_a_half_deviations(
+    net, node, mean, variance, sd, score, side
+):
+    reading = Measurement(value=mean + score * (variance + sd**2) ** 0.5, sd=sd)
+    found = net.condition({node: reading}, "crest").surprises
+    assert [f"far {side} the {mean} m" in str(each) for each in found] == [True] * bool(side)
+
+
+def test_explore_and_the_report_warn_of_a_surprising_reading(analyst, model):
+    for name, value in ("Usual", 12), ("Mistyped", 21):
+        body = {"name": name, "evidence": {"level": {"value": value, "sd": 0.5}}}
+        ok(analyst.api.post(f"{model}/scenarios", json=body), 201)
+    usual, mistyped, report = (
+        ok(analyst.pages.get(address)).text.count("21 m, is far above the 10 m or so")
+        for address in (
+            f"{model}/explore?level.is=12&level.sd=0.5",
+            f"{model}/explore?level.is=21&level.sd=0.5",
+            f"{analyst.version(model)}/report",
+        )
+    )
+    assert (usual, mistyped, report) == (0, 1, 1)
