@@ -157,3 +157,14 @@ def test_a_node_that_importance_left_out_is_resolved_on_request(open_page, look,
     birnbaum = row.locator("td").last.inner_text().partition("±")[0]
     assert read_number(birnbaum.strip()) == about(1)  # it alone brings the event about
     look(page, "importance-resolved")
+
+
+def test_figures_are_neither_broken_nor_cut_off(open_page, analyst):
+    chances = [{"kind": "chance", "above": limit} for limit in (4e6, 5e6, 6e6)]
+    model = analyst.model(dike(loss=[{"kind": "mean"}, *chances]))
+    page = open_page(analyst)
+    page.goto(f"{analyst.site.url}{model}/explore?view=scenarios&node=flood&flood.is=yes")
+    expect(page.locator("#chance-no")).to_contain_text("0 (impossible)")
+    expect(page.locator("[data-pending]")).to_have_count(0, timeout=30_000)
+    assert max(each.bounding_box()["height"] for each in page.locator(".figure").all()) < 30
+    assert page.locator("#scenarios .scrolls").evaluate("x => x.scrollWidth <= x.clientWidth")

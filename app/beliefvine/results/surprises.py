@@ -33,7 +33,7 @@ def _surprise(model: Model, prior: Inference, node: str, reading: Measurement) -
     unit, (low, median, high) = model.by_id[node].unit, prior.quantiles([0.05, 0.5, 0.95])[0]
     return Message(
         "The reading of {node}, {reading}, is far {side} the {median} or so that the model "
-        "expects without evidence, so check both the reading and the model.",
+        "expects without evidence, so check both.",
         node=NodeId(node),
         reading=with_unit(exact(reading.value), unit),
         side="below" if lower < 0.5 else "above",

@@ -35,6 +35,7 @@ class Findings:
     evidence_probability: float | None
     evidence_probability_error: float | None
     weighed_part: str
+    surprises: list[Message]
     is_cut_short: bool  # by the time limit, so that it has only the quick numbers
 
     @classmethod
@@ -50,6 +51,7 @@ class Findings:
             result.evidence_probability,
             result.evidence_probability_error,
             result.weighed_part,
+            result.surprises,
             is_cut_short,
         )
 
