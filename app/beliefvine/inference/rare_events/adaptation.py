@@ -99,15 +99,16 @@ def adapt(
         noise = rng.standard_normal((target.space.dimension, count))
         drawn, _, logs = weighed(target, known[-1], known[-1].points(noise, rng))
         if len(logs):
-            hints = [*hints, drawn.points[:, resampled(_capped(logs), count, rng)]]
-        if modes.has_all_leaves and effective_size(logs) > _WELL_KNOWN * count:
-            searches = _NEITHER if modes.is_complete else _WIDENING
+            hints = [*hints, drawn.points[:, resampled(normalised(_trimmed(logs)), count, rng)]]
+        if modes.has_all and effective_size(logs) > _WELL_KNOWN * count:
+            searches = _NEITHER if modes.is_exact else _WIDENING
     if not (found := _search(target, random_seed, log_floor, hints, searches)):
         return None
 
     mover = Mover(rng, can_be_thin=target.can_be_thin)
     particles = searched = Particles.joined(found)
     best: Adapted | None = None
+    log_means = list[float]()
     for _ in tracked(range(_MOST_ROUNDS)):
         proposals = candidates(particles.points, known, rng, can_be_thin=target.can_be_thin)
         trial = Blend(proposals, np.full(len(proposals), 1 / len(proposals)))
@@ -118,27 +119,39 @@ def adapt(
         kept = int(_KEPT_FROM_SEARCH * count) if len(logs) > count / 64 else count
         fresh = [searched.take(rng.integers(len(searched.margins), size=kept))]
         if kept < count:
-            fresh.append(drawn.take(resampled(_capped(logs), 2 * count - 2 * kept, rng)))
+            fresh.append(
+                drawn.take(resampled(normalised(_trimmed(logs)), 2 * count - 2 * kept, rng))
+            )
             fresh.append(searched.take(rng.integers(len(searched.margins), size=kept)))
         mixed = Particles.joined(fresh)
         mixed = mixed.take(rng.permutation(len(mixed.margins)))
         particles = mover.moved(mixed, target.at, attrgetter("log_likelihoods"), 2)
 
         blend, at_particles = best_blend(proposals, particles.points, particles.log_likelihoods)
-        log_mean = logsumexp(logs) - np.log(2 * count) if len(logs) else at_particles.min() - 50
-        new = Adapted(blend, particles, np.exp(np.minimum(at_particles - log_mean, 50)))
+        # The highest so far, as a trial that misses a mode or the largest weights comes out low.
+        if len(logs):
+            log_means.append(float(logsumexp(_trimmed(logs)) - np.log(2 * count)))
+        log_mean = max(log_means, default=at_particles.min() - 50)
+        new = Adapted(blend, particles, _ratios(at_particles, log_mean))
+        if best:  # judged again, as these particles may show what it misses
+            at_particles = particles.log_likelihoods - best.proposal.log_ratios(particles.points)
+            best = Adapted(best.proposal, particles, _ratios(at_particles, log_mean))
         is_better = best is None or new.inefficiency < 0.75 * best.inefficiency
-        if best is None or new.inefficiency < 1.5 * best.inefficiency:
+        if best is None or new.inefficiency < best.inefficiency:
             best = new
         if best.inefficiency < _GOOD_ENOUGH or not (is_better or best.unseen_error(2**17) > 0.01):
             break
     return best
 
 
-def _capped(log_weights: Array) -> Array:
-    """The weights, of which the few largest are cut down so that they do not take all."""
+def _ratios(log_weights: Array, log_mean: float) -> Array:
+    return np.exp(np.minimum(log_weights - log_mean, 50))
+
+
+def _trimmed(log_weights: Array) -> Array:
+    """With the few largest cut down, so that they do not take all."""
     rank = max(len(log_weights) - 16, 0)
-    return normalised(np.minimum(log_weights, np.partition(log_weights, rank)[rank]))
+    return np.minimum(log_weights, np.partition(log_weights, rank)[rank])
 
 
 def _search(

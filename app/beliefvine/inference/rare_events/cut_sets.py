@@ -46,8 +46,8 @@ class KnownModes(NamedTuple):
     """Normals at the design points: with unit variances, and then narrower in corners."""
 
     proposals: list[NormalMixture]
-    has_all_leaves: bool = False  # whether each had a slope that led to its limit
-    is_complete: bool = False  # whether they are all of a fault tree on nodes' own limits
+    has_all: bool = False  # whether every leaf had a slope, and no cut set that counts was left out
+    is_exact: bool = False  # whether they are those of a fault tree on nodes' own limits
 
 
 def known_modes(target: Target) -> KnownModes:
@@ -76,10 +76,9 @@ def known_modes(target: Target) -> KnownModes:
     if max(map(len, cut_sets)) > 1:
         sds = np.where(np.abs(centres) > 1.2, narrowest_sds(centres), 1.0)
         proposals.append(NormalMixture(centres, shares, sds))
-    has_all_leaves = bool(np.isfinite(spaces.distances).all())
     is_exact = not target.measurements and all(isinstance(guide.parts[n], Above) for n in leaves)
-    is_whole = len(centres) < 0.8 * _MOST_CUT_SETS and is_inside.any(axis=0).all()
-    return KnownModes(proposals, has_all_leaves, bool(is_exact and is_whole))
+    has_all = len(centres) < 0.8 * _MOST_CUT_SETS and bool(np.isfinite(spaces.distances).all())
+    return KnownModes(proposals, has_all, is_exact and bool(is_inside.any(axis=0).all()))
 
 
 def _linearised(target: Target, leaves: list[int]) -> _HalfSpaces:

@@ -36,7 +36,8 @@ _MOST_WORK, _FEWEST_DRAWS, _MOST_DRAWS = 2**27, 2**16, 2**20
 _VALUES_KEPT = 2**21  # of normal scores, unless more points are asked for
 _SOBOL_GAIN = 0.6  # the share of the variance that they may be trusted to remove
 _CHEAP = 16  # the cost of a space in which the search takes longer than all Sobol points
-_POOR = 0.04  # an error for which it is worth trying subset simulation
+_COSTLY = 150  # one in which a larger error is accepted
+_POOR = 0.08  # an error for which it is worth trying subset simulation
 
 
 class Effort(NamedTuple):
@@ -119,6 +120,7 @@ def _by_importance(
     space, proposal = target.space, adapted.proposal
     run = _RUN >> max(0, space.dimension.bit_length() - 9)
     fewest = REPLICATES * (LONGEST if space.cost < _CHEAP else _RUN)
+    tolerance = effort.tolerance * (1.5 if space.cost > _COSTLY else 1)
     batches, task, kept = list[_Batch](), Task(fewest), 0
 
     def batch(replicate: int) -> _Batch:
@@ -137,7 +139,7 @@ def _by_importance(
         if (draws := int(task.done)) < fewest:
             continue
         error = np.hypot(_error(batches, draws), unseen := adapted.unseen_error(draws))
-        lacking = max((error / effort.tolerance) ** 2, effort.points / max(kept, 1))
+        lacking = max((error / tolerance) ** 2, effort.points / max(kept, 1))
         if lacking <= 1 or draws >= most:
             return _joined(batches, draws, adapted, unseen)
         task.total = min(most, draws * lacking)
