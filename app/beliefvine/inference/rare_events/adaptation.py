@@ -9,12 +9,14 @@ from scipy.special import logsumexp
 
 from beliefvine.inference.monte_carlo.streams import side_by_side, stream
 from beliefvine.inference.rare_events.cut_sets import KnownModes, known_modes
+from beliefvine.inference.rare_events.fault_tree import FaultTree
 from beliefvine.inference.rare_events.fitting import best_blend, candidates, outwards
 from beliefvine.inference.rare_events.moves import Mover, effective_size, normalised, resampled
 from beliefvine.inference.rare_events.proposals import Blend, Proposal, Unchanged
 from beliefvine.inference.rare_events.search import reweighted, subset_simulation, widening
 from beliefvine.inference.rare_events.space import Space
 from beliefvine.inference.rare_events.target import Particles, Target
+from beliefvine.inference.rare_events.tree_proposal import TreeProposal
 from beliefvine.numerics.normal import Array
 from beliefvine.progress import tracked
 
@@ -90,11 +92,18 @@ def adapt(
         effective_size(logs := plain.log_likelihoods)
         > (_EXACT if target.stretch else _COMMON) * count
     ):
-        chosen = resampled(weights := normalised(logs), count, rng)
-        return Adapted(Unchanged(), plain.take(chosen), count * weights[chosen])
+        return _as_it_is(Unchanged(), plain, logs, count, rng)
     if not target.space.dimension:
         return None
-    modes, searches = known_modes(target) if target.conditions else KnownModes([]), _BOTH
+    modes, searches = KnownModes([]), _BOTH
+    if target.conditions:
+        tree = FaultTree.of(target)
+        if (whole := TreeProposal(tree, np.zeros(target.space.dimension))).is_faithful:
+            noise = rng.standard_normal((target.space.dimension, count))
+            drawn, _, logs = weighed(target, whole, whole.points(noise, rng))
+            if effective_size(logs) > _COMMON * count:
+                return _as_it_is(whole, drawn, logs, count, rng)
+        modes = known_modes(target, tree)
     if known := modes.proposals:
         noise = rng.standard_normal((target.space.dimension, count))
         drawn, _, logs = weighed(target, known[-1], known[-1].points(noise, rng))
@@ -111,6 +120,8 @@ def adapt(
     log_means = list[float]()
     for _ in tracked(range(_MOST_ROUNDS)):
         proposals = candidates(particles.points, known, rng, can_be_thin=target.can_be_thin)
+        if modes.larger_tree:
+            proposals.append(TreeProposal(modes.larger_tree, particles.points.mean(axis=1)))
         trial = Blend(proposals, np.full(len(proposals), 1 / len(proposals)))
         noise = rng.standard_normal((target.space.dimension, 2 * count))
         drawn, _, logs = weighed(target, trial, trial.points(noise, rng))
@@ -142,6 +153,14 @@ def adapt(
         if best.inefficiency < _GOOD_ENOUGH or not (is_better or best.unseen_error(2**17) > 0.01):
             break
     return best
+
+
+def _as_it_is(
+    proposal: Proposal, drawn: Particles, log_weights: Array, count: int, rng: np.random.Generator
+) -> Adapted:
+    """A proposal with bounded weights, which so many draws have shown to be good."""
+    chosen = resampled(weights := normalised(log_weights), count, rng)
+    return Adapted(proposal, drawn.take(chosen), count * weights[chosen])
 
 
 def _ratios(log_weights: Array, log_mean: float) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import convolve1d
 from scipy.special import ndtri, xlogy
 
-from beliefvine.inference.rare_events.moves import normalised
+from beliefvine.inference.rare_events.moves import normalised, suit_eigenvectors
 from beliefvine.inference.rare_events.proposals import (
     Blend,
     NormalMixture,
@@ -26,7 +26,6 @@ _REDUNDANCY = 3.0  # so many particles tell as much as one independent draw
 _NEW_CENTRES = 8, 24, 48, 64, 64, 64
 _MOST_COMPONENTS = 256
 _LEAST_GAIN = 0.05  # in the mean log density, for which to add components
-_MOST_FOR_EIGENVECTORS = 48  # dimensions, unless the target can be thin
 _REACH = 1.8  # standard deviations
 _EXPLAINED = 0.5  # the share of the ranks that one direction must explain
 _LEAST_SHARE, _DEFENSIVE_SHARE = 0.04, 0.15
@@ -52,8 +51,8 @@ def candidates(
     ]
     if (separable := _separable(points)) is not None:
         found.append(separable)
-    dimension, count = points.shape
-    if dimension <= (count // 4 if can_be_thin else _MOST_FOR_EIGENVECTORS):
+    count = points.shape[1]
+    if suit_eigenvectors(points, can_be_thin=can_be_thin):
         groupings = [memberships] if len(memberships) == 1 else [memberships, np.ones((1, count))]
         for each in groupings:
             found += _stretched(points, each, (1.25, 4.0) if can_be_thin else (1.5,))

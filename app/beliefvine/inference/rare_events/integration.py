@@ -37,7 +37,7 @@ _VALUES_KEPT = 2**21  # of normal scores, unless more points are asked for
 _SOBOL_GAIN = 0.6  # the share of the variance that they may be trusted to remove
 _CHEAP = 16  # the cost of a space in which the search takes longer than all Sobol points
 _COSTLY = 150  # one in which a larger error is accepted
-_POOR = 0.08  # an error for which it is worth trying subset simulation
+_POOR = 0.08, 0.03  # an error for which to try subset simulation, and the same if thin
 
 
 class Effort(NamedTuple):
@@ -99,7 +99,7 @@ def integrate(
     )
     if found and found.error > RESOLVED and target.can_be_thin:
         found = None  # as it rests on a few lucky hits
-    if not (found and found.error < _POOR):
+    if not (found and found.error < _POOR[target.can_be_thin]):
         found = _more_credible(found, _by_subsets(target, adapted, random_seed, effort))
     most_kept = max(effort.points, _VALUES_KEPT // (target.space.dimension + 16))
     return found and found.thinned(most_kept, stream(random_seed, 0, 0, 8))

@@ -11,7 +11,7 @@ import numpy as np
 from beliefvine.inference.monte_carlo.streams import stream
 from beliefvine.inference.rare_events.adaptation import adapt
 from beliefvine.inference.rare_events.explanations import near_readings
-from beliefvine.inference.rare_events.moves import effective_size
+from beliefvine.inference.rare_events.moves import effective_size, normalised
 from beliefvine.inference.rare_events.proposals import Stretch
 from beliefvine.inference.rare_events.space import Space
 from beliefvine.inference.rare_events.target import Target, can_jump, residuals
@@ -25,6 +25,7 @@ _MOST_STEPS = 30
 _DIFFERENCE = 1e-3
 _FRACTIONS = 0.5 ** np.arange(12)  # of a step, of which the best is taken
 _NEGLIGIBLE = 35.0  # by which a mode's log density must fall short
+_FAR, _MOST_FAR, _RADII = 6.0, 0.003, 96  # standard deviations, a share, and points to tell by
 _TRIAL_POINTS, _LEAST_EFFECTIVE = 1024, 0.03
 
 _Residuals = Callable[[Array], Array]
@@ -51,8 +52,23 @@ def laplace(space: Space, measurements: Mapping[str, Measurement]) -> Stretch | 
         if other_cost < cost + _NEGLIGIBLE and np.linalg.norm(stretch.inverse(other[:, None])) > 2:
             return None
     points = rng.standard_normal((space.dimension, _TRIAL_POINTS))
-    logs = Target(space, [], measurements, stretch).at(points).log_likelihoods
-    return stretch if effective_size(logs) > _LEAST_EFFECTIVE * _TRIAL_POINTS else None
+    target = Target(space, [], measurements, stretch)
+    fits = effective_size(target.at(points).log_likelihoods) > _LEAST_EFFECTIVE * _TRIAL_POINTS
+    return stretch if fits and not _has_long_tail(target, directions, sds) else None
+
+
+def _has_long_tail(target: Target, directions: Array, sds: Array) -> bool:
+    """Whether much of the mass along any narrow direction lies far from the mode.
+
+    So it is for a reading in a gap of a marginal, where the mode is narrow and holds little.
+    """
+    for direction, sd in zip(directions, sds, strict=True):
+        radii = np.geomspace(0.1, 2 * _FAR / sd, _RADII)
+        radii = np.append(radii, -radii)
+        logs = target.at(np.outer(direction, radii)).log_likelihoods - radii**2 / 2
+        if normalised(logs + np.log(np.abs(radii)))[np.abs(radii) > _FAR].sum() > _MOST_FAR:
+            return True
+    return False
 
 
 def _starts(

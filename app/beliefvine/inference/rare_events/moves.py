@@ -35,6 +35,11 @@ def resampled(weights: Array, count: int, rng: np.random.Generator) -> Indices:
     return rng.permutation(np.searchsorted(totals, levels.clip(max=totals[-1])))
 
 
+def suit_eigenvectors(points: Array, *, can_be_thin: bool) -> bool:
+    """Whether the eigenvectors of their covariance are worth the time, and stand out from noise."""
+    return len(points) <= (points.shape[1] // 4 if can_be_thin else _MOST_FOR_EIGENVECTORS)
+
+
 class Mover:
     """Moves whose step sizes adapt to their acceptance rates."""
 
@@ -110,7 +115,7 @@ class Mover:
         """Orthonormal rows along which the particles may vary little, and how much they do."""
         (dimension, count), mean = points.shape, points.mean(axis=1)
         candidates = mean[:, None]
-        if dimension <= (count // 4 if self._can_be_thin else _MOST_FOR_EIGENVECTORS):
+        if suit_eigenvectors(points, can_be_thin=self._can_be_thin):
             variances, vectors = np.linalg.eigh(np.atleast_2d(np.cov(points)))
             # Sampling alone spreads the eigenvalues down to the Marchenko-Pastur edge.
             edge = (1 - min(np.sqrt(8 * dimension / count), 0.9)) ** 2
