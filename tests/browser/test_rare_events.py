@@ -144,7 +144,7 @@ def test_a_node_that_importance_left_out_is_resolved_on_request(open_page, look,
     page = open_page(analyst)
     parts = [{"id": f"e{n}", "marginal": basic_event(1e-8 if n else 1e-3)} for n in range(36)]
     top = " or ".join(f"{each['id']} == 'fails'" for each in parts)
-    model = analyst.model({"nodes": [*parts, {"id": "top", "formula": top}]})
+    model = analyst.model({"nodes": [*parts, {"id": "top", "formula": f"({top}) and occurs(0.5)"}]})
     page.goto(f"{analyst.site.url}{model}/explore?view=sensitivity")
     resolved(page)
     choice = page.get_by_label("Resolve and show")
@@ -155,7 +155,7 @@ def test_a_node_that_importance_left_out_is_resolved_on_request(open_page, look,
     expect(choice).to_have_value(node)
     row = page.locator(".importance tr", has=page.get_by_text(node, exact=True))
     birnbaum = row.locator("td").last.inner_text().partition("±")[0]
-    assert read_number(birnbaum.strip()) == about(1)  # it alone brings the event about
+    assert read_number(birnbaum.strip()) == about(0.5)
     look(page, "importance-resolved")
 
 

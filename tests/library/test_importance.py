@@ -115,7 +115,7 @@ def test_nodes_beyond_the_budget_do_not_count_as_work_to_come(monkeypatch):
     """Or else the time that the first few take would be projected onto them all."""
     monkeypatch.setattr(budgeting, "_BUDGET", 40)
     parts = [part(f"e{n}", 1e-8 if n else 1e-3) for n in range(8)]
-    top = Node("top", formula=" or ".join(f"e{n} == 'fails'" for n in range(8)))
+    top = Node("top", formula=f"({' or '.join(each.id for each in parts)}) and occurs(0.5)")
     shares = []
     monkeypatch.setattr(budgeting, "Task", kind := type("Refining", (budgeting.Task,), {}))
     with observing(lambda task: isinstance(task, kind) and shares.append(task.done / task.total)):
@@ -217,6 +217,12 @@ def test_a_node_that_implies_the_event_has_exactly_the_greatest_achievement_wort
         assert 0.9 < each.birnbaum <= 1
         assert each.achievement_worth <= 1 / found.chance
         assert each.errors.achievement_worth > 0
+
+
+def test_a_node_that_implies_the_event_needs_no_budget(monkeypatch):
+    monkeypatch.setattr(budgeting, "_BUDGET", 0)
+    net = beliefvine.build([part("a", 1e-3), part("b", 1e-9), Node("top", formula="a or b")])
+    assert net.importance("top")["b"].fussell_vesely == pytest.approx(1e-6, rel=0.05)
 
 
 def test_gates_do_not_crowd_out_the_basic_events():

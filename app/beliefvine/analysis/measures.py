@@ -27,6 +27,7 @@ from beliefvine.numerics.normal import Array
 _PRECISE, _RESOLVED = 0.025, 0.2  # relative standard errors
 _ROUNDING = 1e-12  # of a share that is the complement of 1
 _MOST_UNDEFINED = 0.01  # the share of a node's cases, by about which it biases the measures
+_DOUBT = 6  # standard errors
 _OVERHEAD = 5  # of a rare chance, in inputs
 
 _LEFT_OUT = Message(
@@ -113,11 +114,11 @@ class Contingency:
             side := self._share.event, event.complement
         ):
             self._share = _Side(side, 0.0, 0.0)
-        sides = (Event(before.network, node, position) for position in (0, 1))
-        self._suffices = [self._forces(each, event) for each in sides]
+        self._suffices = [self._implies_event(position) for position in (0, 1)]
         self._effect: _Side | None = None  # P(T|E) or P(T|¬E), which replaces the share
         self._reason = _UNRESOLVED
         self._is_undefined = any(_lacks_results(each, node) for each in (before, given))
+        self._take_proven_effect()
 
     @property
     def priority(self) -> tuple[bool, bool, float]:
@@ -134,7 +135,10 @@ class Contingency:
         """Of `refine`, in inputs."""
         if self._is_fixed or self._is_undefined:
             return 0
-        needs = [(self._prior, [self.node]), (self._share, [self.node, self._event.node])]
+        needs = [
+            (self._prior, [self.node]),
+            (self._effect or self._share, [self.node, self._event.node]),
+        ]
         return sum(self._cost(nodes) for side, nodes in needs if not side.is_within(_PRECISE))
 
     def leave_out(self) -> None:
@@ -148,7 +152,8 @@ class Contingency:
             return
         if not prior.is_within(_PRECISE):
             self._prior = _resolved(prior.event, prior.event.chance(before)) or prior
-        if not (share.is_within(_PRECISE) or self._is_fixed):
+            self._take_proven_effect()
+        if not (self._effect or share.is_within(_PRECISE) or self._is_fixed):
             self._effect = self._conditioned_on(share.event)
 
     def importance(self) -> NodeImportance:
@@ -210,6 +215,22 @@ class Contingency:
         if abs(birnbaum) > 3 * error:
             return Event(network, self.node, int(birnbaum > 0))
         return event_of(network, self.node)
+
+    def _take_proven_effect(self) -> None:
+        """If a rough share's side implies the event, a precise prior says all there is to know."""
+        share = self._share
+        is_better = self._prior.is_within(_PRECISE) and not share.is_within(_PRECISE)
+        if is_better and self._suffices[share.event.position]:
+            self._effect = _Side(share.event, 1.0, 0.0)
+
+    def _implies_event(self, position: int) -> bool:
+        """The proof takes a while, so it is only tried if `P(E and T)` could be all of `P(E)`."""
+        prior, share, chance = self._prior, self._share, self._chance
+        most_share = share.both(share.value)[position] + _DOUBT * share.error
+        least_prior = prior.both(prior.value)[position] - _DOUBT * prior.error
+        is_plausible = most_share * (chance.value + _DOUBT * chance.error) >= 0.9 * least_prior
+        side = Event(self._before.network, self.node, position)
+        return bool(is_plausible) and self._forces(side, self._event)
 
     def _forces(self, side: Event, event: Event) -> bool:
         """Whether interval arithmetic proves this event certain with this side."""
