@@ -135,7 +135,11 @@ def test_predictions_lead_with_outcomes_at_once_and_as_a_job(analyst, model):
     analyst.finish(job["id"])
     assert read(analyst.api.get(f"/jobs/{job['id']}/result")) == rows
     page = ok(analyst.pages.post(f"{model}/explore/batch", files=table)).text
-    first = BeautifulSoup(page, "html.parser").select_one("tbody tr")
-    margin, fails, _, cracks, _ = (" ".join(td.text.split()) for td in first.select(".predicted"))
-    assert (margin[:7], cracks[:10]) == ("P80 4.8", "Chance 3.3")
-    assert "× 10⁻⁵" in fails
+    head, first = (
+        [" ".join(cell.text.split()) for cell in row.select(".predicted")]
+        for row in BeautifulSoup(page, "html.parser").select("tr")[:2]
+    )
+    cells = dict(zip(head, first, strict=True))
+    assert head[:2] == ["margin P80", "margin Chance below 0"]
+    assert (cells["margin P80"][:3], cells["cracks Chance"][:3]) == ("4.8", "3.3")
+    assert "× 10⁻⁵" in cells["fails Chance"]
