@@ -92,3 +92,10 @@ def test_the_report_ranks_failure_modes_and_marks_what_only_moves_along(analyst)
         assert [each.parent.bdi.text for each in page.select(f"{table} .aside")] == ["damage"]
     assert "What moves flood" not in page.text
     assert "lost in the noise" in page.text
+
+
+def test_a_rare_loss_is_worded_in_the_models_cases(analyst):
+    model = analyst.model({"nodes": [{"id": "loss", "formula": "5 * occurs(0.01)"}]})
+    analyst.edit("PATCH", model, cases="years")
+    response = analyst.pages.get(f"{model}/explore?node=loss")
+    assert "at least 90% of years" in BeautifulSoup(ok(response).text, "html.parser").text

@@ -11,6 +11,8 @@ from scipy import stats
 import beliefvine
 from beliefvine import InvalidInputError, Node
 from beliefvine.analysis import importance as budgeting
+from beliefvine.analysis.cases import telling_cases
+from beliefvine.inference.infer import infer
 from beliefvine.marginals import Ordinal, StudentT
 from beliefvine.progress import observing
 from tests.networks import rho
@@ -244,3 +246,12 @@ def test_medians_have_the_digits_of_the_spread_however_little_they_move():
     found = beliefvine.build([*nodes, Node("top", formula="load > crest")]).importance("top")
     assert found["crest"].spread == pytest.approx(0.15)
     assert re.search(r">6\.6\d{1,2}<", found._repr_html_())
+
+
+def test_the_plotted_rare_cases_are_draws_given_the_event():
+    nodes = [Node("x", stats.norm()), Node("y", stats.norm(), parents={"x": 0.5})]
+    net = beliefvine.build([*nodes, Node("top", formula="x > 4")])
+    x, y, top = telling_cases(infer(net.network, {}), ["x", "y"], "top", 2000).values
+    x, y, r = x[top == 1], y[top == 1], rho(0.5)
+    assert stats.kstest(x, stats.truncnorm(4, np.inf).cdf).pvalue > 0.001
+    assert stats.kstest((y - r * x) / np.sqrt(1 - r * r), "norm").pvalue > 0.001
