@@ -28,15 +28,15 @@ _DEPTHS = -_FACTORS * ndtri(_RANKS / SCOUTS)
 _CHANCES = ndtr(_FACTORS * ndtri((_RANKS / SCOUTS) ** 0.25)) ** 4
 _CHANCES[1:] = np.minimum(_CHANCES[1:], _CHANCES[:-1, :1])
 _ALLOWANCE = 3.0  # times what the sample's tail suggests
-_OUTERMOST = 16  # cases
+_OUTERMOST, _FEWEST_OUTERMOST = 2**-12, 4  # a share of the cases, and a number
 _MOST_SWITCHES = 4
 FEWEST_FINITE = 25  # results, for any moments or chances
 
 # Shares of the mean absolute deviation and of the variance.
-_LONG_TAIL = np.array([0.02, 0.1])
+_LONG_TAIL = np.array([[0.02, 0.1], [0.05, 0.3]])  # given a likelihood, the sample is rougher anyway
 _TOO_LONG_TAIL = np.array([0.1, 0.4])
-_HIDDEN = np.array([3e-4, 0.02])
-_TOO_MUCH_HIDDEN = np.array([0.05, 0.1])
+_HIDDEN = np.array([3e-4, 0.1])
+_TOO_MUCH_HIDDEN = np.array([0.05, 0.3])
 
 
 class Scouting(NamedTuple):
@@ -108,9 +108,9 @@ def doubts(given: Given, distribution: SampleDistribution, scouting: Scouting) -
     deviations, weights = distribution.values / sd - median / sd, distribution.weights
     totals = np.array([np.einsum("i,i", weights, np.abs(deviations)), 1.0])
     sides, is_absent, hidden_mean = (), np.zeros(2, dtype=bool), 0.0
-    is_only_long = True
+    is_only_long, count = True, max(int(_OUTERMOST * len(weights)), _FEWEST_OUTERMOST)
     for upper, extremes in zip((True, False), scouting.extremes, strict=True):
-        sign, outermost = (1, slice(-_OUTERMOST, None)) if upper else (-1, slice(_OUTERMOST))
+        sign, outermost = (1, slice(-count, None)) if upper else (-1, slice(count))
         sizes = np.abs(deviations[outermost])
         long = np.array([sizes, sizes**2]) @ weights[outermost] / totals
 
@@ -124,7 +124,7 @@ def doubts(given: Given, distribution: SampleDistribution, scouting: Scouting) -
         hidden = np.array([(chances * beyond).max(), (chances * beyond**2).max()])
 
         hides = bool((hidden > np.maximum(_HIDDEN, [error / sd, 0])).any())
-        if hides or (long > _LONG_TAIL).any():
+        if hides or (long > _LONG_TAIL[int(given.has_likelihood)]).any():
             is_only_long &= not hides
             sides += (upper,)
             hidden_mean += hidden[0] * sd
