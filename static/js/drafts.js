@@ -169,7 +169,7 @@ document.addEventListener("input", ({ target }) => {
 });
 document.addEventListener("htmx:before:settle", ({ target }) => {
   const fields = fieldsIn(target).filter((field) => !field.closest("[hx-morph-skip]"));
-  if (fields.length || target.matches("main")) restore(fields);
+  if (fields.length || target.matches?.("main")) restore(fields);
 });
 
 // What was typed before this module had loaded is the newest draft of all.

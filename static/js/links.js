@@ -21,7 +21,7 @@ async function showLinks() {
   remember(name, all.filter((link) => linksIn(document).includes(link)));
 }
 
-document.addEventListener("htmx:after:settle", ({ target }) => target.matches("main") && showLinks());
+document.addEventListener("htmx:after:settle", ({ target }) => target.matches?.("main") && showLinks());
 showLinks();
 
 document.addEventListener("click", async ({ target }) => {

@@ -26,7 +26,7 @@ document.addEventListener("input", ({ target }) => target.form?.querySelector("[
 
 // What was refused stays in its field through redraws, and so must the reason.
 document.addEventListener("htmx:after:settle", ({ target }) => {
-  if (target.matches("main")) for (const [form, show] of [...standing]) form.isConnected ? show() : standing.delete(form);
+  if (target.matches?.("main")) for (const [form, show] of [...standing]) form.isConnected ? show() : standing.delete(form);
 });
 
 /** Each of `actions` is a [label, function]. */

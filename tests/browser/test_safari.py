@@ -18,6 +18,7 @@ NEWER_JS_SYNTAX = r"\(\?<[=!]|\bstatic\s*\{|\bwith\s*\{\s*type\b|\(\?[ims-]+:"
 def newer_css(sheet):
     """The features of a style sheet that are lacking and have no fallback just before them."""
     sheet = re.sub(r'/\*.*?\*/|"[^"]*"', "", sheet, flags=re.S)
+    sheet = re.sub(r"^@supports .*?^\}", "", sheet, flags=re.S | re.M)  # which it skips by itself
     lacking = {tuple(path.split(".")[1:]) for path in LACKING if path.startswith("css.")}
     functions = {path[-1] for path in lacking if path[0] == "types"}
     found = set(re.findall(NEWER_CSS_SYNTAX, sheet))

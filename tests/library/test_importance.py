@@ -106,11 +106,12 @@ def test_what_the_event_cannot_depend_on_is_exactly_neutral(tree, found):
 
 def test_what_the_budget_leaves_out_is_resolved_by_name(tree, monkeypatch):
     monkeypatch.setattr(budgeting, "_BUDGET", 0)
-    unnamed = tree.importance("top", {"upkeep": 1})
+    given = {"upkeep": -30}  # which leaves a sample hardly any case without `a`
+    unnamed = tree.importance("top", given)
     assert unnamed["a"].reduction_worth is None
     assert not unnamed["a"].is_necessary
     assert "a" in unnamed.left_out
-    assert_measures(tree.importance("top", {"upkeep": 1}, nodes="a")["a"], exact_measures("a", 1))
+    assert_measures(tree.importance("top", given, nodes="a")["a"], exact_measures("a", -30))
 
 
 def test_nodes_beyond_the_budget_do_not_count_as_work_to_come(monkeypatch):

@@ -141,7 +141,7 @@ def every_view_agrees(walk):
     if nodes := results(walk):
         id = walk.random.choice([each for each in NODES if each != "breach"])
         explore = page(walk, "/explore", source="pool", node=id)
-        assert_shows(explore.select_one("table.compact[data-results]"), nodes[id]["quantiles"])
+        assert_shows(explore.select_one("#numbers table"), nodes[id]["quantiles"])
         file = read_network(walk.get("/network", source="pool"), walk.owner.site.settings)
         assert file.by_id[id].marginal.quantile(LEVELS) == pytest.approx(nodes[id]["quantiles"])
     if walk.versions:

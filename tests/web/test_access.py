@@ -15,10 +15,12 @@ SECRET = "Confidential"
 ASKED = {"marginal": True, "arcs": True}
 NODES = [
     {"id": "a", "label": SECRET, "marginal": UNIT, "ask": ASKED},
+    {"id": "high", "formula": "a > 0.5"},
     {"id": "b", "marginal": UNIT, "parents": [{"id": "a", "rank_correlation": 0.5}], "ask": ASKED},
 ]
 QUERIES = {
     "difference": {"since": 1},
+    "importance.csv": {"node": "high"},
     "provenance": {"target": "b"},
     "copulas": {"first": "a", "second": "b"},
 }
