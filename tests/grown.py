@@ -112,8 +112,9 @@ class GrownStudy:
         }
         for route, rule in RULES:
             method, path = route.split()
-            is_of_tables = path.endswith(("/states", "/runs/{job_id}"))
-            if method != "GET" or rule in ("public", "admin") or is_of_tables:
+            # The study has no discrete tables, and no event.
+            is_lacking = path.endswith(("/states", "/runs/{job_id}", "/importance.csv"))
+            if method != "GET" or rule in ("public", "admin") or is_lacking:
                 continue
             caller = self.expert if rule == "expert" else self.owner
             client = caller.api if path.startswith("/api/v1") else caller.pages
