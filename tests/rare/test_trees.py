@@ -71,3 +71,10 @@ def test_each_item_of_a_risk_register_counts_in_its_mean():
     nodes += [Node(f"c{n}", Lognormal(mu=-np.log(p), sigma=0.5)) for n, p in enumerate(chances)]
     top = Node("top", formula=" + ".join(f"e{n} * c{n}" for n in range(9)))
     assert_close(*chance_of_top([*nodes, top]), 9 * np.exp(0.125))
+
+
+@pytest.mark.parametrize("switch", ["e", "(e == 'yes')", "(e and 1 > 0)"])
+def test_a_switch_that_the_evidence_fixes_needs_no_search(switch):
+    x = Node("x", Normal(mean=0, sd=1))
+    net = build([x, event("e", 0.3, x=0.5), Node("cost", formula=f"x + {switch}")])
+    assert net.condition({"e": "no"}).quick.pending == []

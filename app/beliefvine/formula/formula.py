@@ -1,6 +1,6 @@
 """One formula: its text, what it refers to, and its values."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -89,6 +89,20 @@ class Formula:
         """Whether its result is sure to be a whole number, such as true or false."""
         last = self.program[-1]
         return isinstance(last, Apply) and last.function.kind in rounding.WHOLE_RESULTS
+
+    def is_fixed_at(self, place: int, fixed: Container[str]) -> bool:
+        """Whether the result of one instruction is sure, if that of the `fixed` nodes is."""
+        lacking = 1
+        while lacking:
+            match instruction := self.program[place]:
+                case Apply(_, count) if instruction != _OCCURS:
+                    lacking += count
+                case Apply():
+                    return False
+                case str(node) | Position(node) if node not in fixed:
+                    return False
+            lacking, place = lacking - 1, place - 1
+        return True
 
     def is_sensitive_to_rounding(self, inputs: Mapping[str, Origin]) -> bool:
         """Whether binary and decimal arithmetic can differ in more than its last digits."""

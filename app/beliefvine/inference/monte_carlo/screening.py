@@ -33,7 +33,7 @@ _MOST_SWITCHES = 4
 FEWEST_FINITE = 25  # results, for any moments or chances
 
 # Shares of the mean absolute deviation and of the variance.
-_LONG_TAIL = np.array([[0.02, 0.1], [0.05, 0.3]])  # given a likelihood, the sample is rougher anyway
+_LONG_TAIL = np.array([[0.02, 0.1], [0.05, 0.3]])  # without and with a likelihood
 _TOO_LONG_TAIL = np.array([0.1, 0.4])
 _HIDDEN = np.array([3e-4, 0.1])
 _TOO_MUCH_HIDDEN = np.array([0.05, 0.3])
@@ -56,8 +56,12 @@ class Doubts(NamedTuple):
 
 
 def scout(given: Given, space: Space, scores: Array, names: Sequence[str]) -> dict[str, Scouting]:
+    def is_free(key: Key) -> bool:
+        name, place = key if isinstance(key, tuple) else (key, -1)
+        return not space.network.formulas[name].is_fixed_at(place, given.fixed)
+
     terms = terms_of(space.network)
-    switches = {name: terms.switches(name) for name in names}
+    switches = {name: list(filter(is_free, terms.switches(name))) for name in names}
     watched = {key for own in switches.values() for key in own}
     keys = frozenset([*names, *watched, *(each.key for each in given.conditions)])
     extremes = np.empty((len(names), 2, len(_FACTORS), len(_RANKS)))
