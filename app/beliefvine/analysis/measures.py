@@ -15,7 +15,7 @@ import numpy as np
 from beliefvine.analysis.events import Event, event_of, is_two_valued, named_event
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.infer import SAMPLES, Inference, infer
-from beliefvine.inference.posterior import Chance
+from beliefvine.inference.posterior import RESOLVED, Chance
 from beliefvine.messages import Message
 from beliefvine.network.evidence import Measurement
 from beliefvine.network.extents import extents
@@ -24,7 +24,7 @@ from beliefvine.network.network import Network
 from beliefvine.network.relevance import is_input
 from beliefvine.numerics.normal import Array
 
-_PRECISE, _RESOLVED = 0.025, 0.2  # relative standard errors
+_PRECISE = 0.025  # a relative standard error
 _ROUNDING = 1e-12  # of a share that is the complement of 1
 _MOST_UNDEFINED = 0.01  # the share of a node's cases, by about which it biases the measures
 _DOUBT = 6  # standard errors
@@ -126,7 +126,7 @@ class Contingency:
         prior, share = self._prior, self._share
         return (
             is_gate(self._before.network, self.node),
-            prior.is_within(_RESOLVED) and share.is_within(_RESOLVED),
+            prior.is_within(RESOLVED) and share.is_within(RESOLVED),
             -abs(share.both(share.value)[0] - prior.both(prior.value)[0]),
         )
 
@@ -166,7 +166,7 @@ class Contingency:
         values, errors = self._measures(happens.position)
         without = abs(1 - values[1])  # P(T|¬E) / P(T)
         scales = [self._chance.value * np.fmax(values[2], without), max(without, 1), *values[2:]]
-        is_resolved = np.isfinite(values) & (errors <= _RESOLVED * np.array(scales))
+        is_resolved = np.isfinite(values) & (errors <= RESOLVED * np.array(scales))
         side = self._effect or self._share
         is_necessary = side == _Side(happens.complement, 0, 0)
         is_whole = is_resolved[: 4 - is_necessary].all()

@@ -2,15 +2,17 @@
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import lru_cache
+from types import MappingProxyType
 
 import numpy as np
 
 from beliefvine.errors import InvalidInputError, RefusalError, TooLargeError
 from beliefvine.formula import rounding
+from beliefvine.formula.folding import Taken, folded
 from beliefvine.formula.operations import FUNCTIONS
-from beliefvine.formula.program import Apply, Position, State, compile_program
+from beliefvine.formula.program import Apply, Instruction, Position, State, compile_program
 from beliefvine.formula.rounding import Inexact, Origin
-from beliefvine.formula.tokens import FormulaError, tokenise
+from beliefvine.formula.tokens import FormulaError, Token, tokenise
 from beliefvine.messages import NodeId, Quoted, Series
 from beliefvine.numerics.normal import Array
 
@@ -23,9 +25,12 @@ class Formula:
 
     `names` are the ids that it uses, in order of appearance, `states` the states that it names,
     `size` the number of instructions in its `program`, and `trials` how often it uses `occurs`.
+
+    The options that are `taken` are constants of the program, which lacks the branches that they
+    rule out. `trial_numbers` says which of the text's `written_trials` are left.
     """
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, taken: Mapping[str, Taken] = MappingProxyType({})) -> None:
         if len(text) > LONGEST_FORMULA:
             raise TooLargeError(
                 "The formula has {length:,} characters, and the limit is {limit:,}.",
@@ -33,12 +38,27 @@ class Formula:
                 limit=LONGEST_FORMULA,
                 field="formula",
             )
-        self.text, self.tokens = text, tokenise(text)
-        self.program = compile_program(self.tokens)
-        self.size = len(self.program)
-        self.trials = sum(each == _OCCURS for each in self.program)
-        self.names = tuple(dict.fromkeys(t.text for t in self.tokens if t.kind == "node"))
+        self.text, self.taken = text, dict(taken)
+        self.tokens, written = _compiled(text)
+        kept = folded(written, taken, _constant) if taken else dict(enumerate(written))
+        self.program, self.size = list(kept.values()), len(kept)
+        trials = [place for place, each in enumerate(written) if each == _OCCURS]
+        self.trial_numbers = [number for number, place in enumerate(trials) if place in kept]
+        self.trials, self.written_trials = len(self.trial_numbers), len(trials)
+        used = {
+            each if isinstance(each, str) else getattr(each, "node", "") for each in self.program
+        }
+        named = dict.fromkeys(token.text for token in self.tokens if token.kind == "node")
+        self.names = tuple(filter(used.__contains__, named))
         self.states = [each for each in self.program if isinstance(each, State)]
+
+    def __reduce__(self) -> tuple[type["Formula"], tuple[object, ...]]:
+        return Formula, (self.text, self.taken)
+
+    def taking(self, taken: Mapping[str, Taken]) -> "Formula":
+        """The formula with some options taken, besides any that are already."""
+        own = {name: taken[name] for name in self.names if name in taken}
+        return Formula(self.text, self.taken | own) if own else self
 
     def renamed(self, ids: Mapping[str, str]) -> str:
         """The text with these ids replaced at once, and all else as typed."""
@@ -172,6 +192,23 @@ class Formula:
             return stack[0].value if binary or self.size == 1 else stack[0].as_decimal()
 
 
+@lru_cache(maxsize=64)
+def _compiled(text: str) -> tuple[Sequence[Token], Sequence[Instruction]]:
+    tokens = tokenise(text)
+    return tokens, compile_program(tokens)
+
+
+def _constant(program: Iterable[float | Apply]) -> float:
+    stack: list[Inexact] = []
+    with np.errstate(all="ignore"):
+        for step in program:
+            if isinstance(step, Apply):
+                stack[-step.operands :] = [rounding.apply(step.function, stack[-step.operands :])]
+            else:
+                stack.append(Inexact.literal(step))
+        return float(stack[0].as_decimal())
+
+
 def quoted_state(name: str) -> str:
     return f'"{name}"' if '"' not in name else f"'{name}'" if "'" not in name else f"“{name}”"
 
@@ -189,7 +226,7 @@ def sensitive_to_rounding(texts: Iterable[tuple[str, str]], whole: Iterable[str]
 
 
 def parse_formulas(
-    texts: Mapping[str, str],
+    texts: Mapping[str, str | Formula],
     parents: Mapping[str, Iterable[str]],
     states: Mapping[str, Sequence[str]],
 ) -> dict[str, Formula]:
@@ -209,7 +246,7 @@ def parse_formulas(
     formulas = {}
     for node, text in texts.items():
         try:
-            formulas[node] = parse_formula(text)
+            formulas[node] = parse_formula(text) if isinstance(text, str) else text
             formulas[node].check(known)
         except RefusalError as error:
             raise error.within("Formula of {node}: {reason}", node=NodeId(node)) from None

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beliefvine.errors import InvalidInputError, TooLargeError
-from beliefvine.inference.posterior import Chance, Posterior, Tail
+from beliefvine.inference.posterior import RESOLVED, Chance, Posterior, Tail
 from beliefvine.marginals.atoms import cell_chances
 from beliefvine.messages import Message, NodeId
 from beliefvine.network.observed import ObservedNodes
@@ -25,7 +25,7 @@ _SMALLEST_CHANCE = 1e-300
 TOO_SMALL = Message("The chance is not 0, but it is below 10⁻³⁰⁰ and too small to compute.")
 RARE = 0.05  # a chance that the points of the evidence alone do not give precisely
 BLOCKS = 8  # of Sobol points, whose disagreement gives the errors
-_PRECISE, _ROUGHEST = 0.01, 0.2  # relative errors
+_PRECISE = 0.01  # a relative error
 # Why a mean is absent, or only a standard deviation.
 _INFINITE = (
     "{node} has no mean or standard deviation, as its tail is too heavy.",
@@ -235,7 +235,7 @@ class CopulaPosterior(Posterior, Generic[D]):
 
 
 def _is_resolved(chances: Array | float, errors: Array | float) -> NDArray[np.bool_]:
-    return np.logical_and(chances >= _SMALLEST_CHANCE, errors <= _ROUGHEST * chances)
+    return np.logical_and(chances >= _SMALLEST_CHANCE, errors <= RESOLVED * chances)
 
 
 def _unresolved(name: str) -> Message:

@@ -14,6 +14,7 @@ from beliefvine.inference.monte_carlo.streams import BlockSampler
 from beliefvine.inference.posterior import Chance, Posterior, Sampling, Tail
 from beliefvine.lazy import lazy
 from beliefvine.messages import Message
+from beliefvine.network.actions import acted
 from beliefvine.network.evidence import Evidence
 from beliefvine.network.network import Network
 from beliefvine.numerics.normal import Array
@@ -33,7 +34,9 @@ def infer(
     """The distributions of `targets`, by default all nodes, given `evidence`.
 
     Bad evidence is refused at once. A node's numbers are computed when they are first asked for.
+    The result's `network` and `evidence` are those that remain after the evidence's actions.
     """
+    network, evidence = acted(network, evidence)
     targets = network.selected(targets)
     return Inference(Methods(network, evidence, targets, copula, RANDOM_SEED), targets)
 
@@ -42,7 +45,7 @@ def sampler(
     network: Network, evidence: Evidence, random_seed: int, copula: Copula = "normal"
 ) -> BlockSampler:
     """A source of unweighted draws of all nodes, given the evidence."""
-    kind = COPULAS[copula].sampler
+    kind, (network, evidence) = COPULAS[copula].sampler, acted(network, evidence)
     if has_likelihood(network, evidence):
         return conditioned_sampler(Given(network, evidence, kind, RANDOM_SEED, 0), random_seed)
     return kind(network, evidence, random_seed)
@@ -52,6 +55,7 @@ def sample_of(
     network: Network, evidence: Evidence, names: Sequence[str], copula: Copula, size: int = SAMPLES
 ) -> Array:
     """A sample of some nodes, with the fixed random seed: (nodes, size)."""
+    network, evidence = acted(network, evidence)
     needed = COPULAS[copula].sampler.subnetwork(network, [*names, *evidence])
     return sampler(needed, evidence, RANDOM_SEED, copula).rows_of(names, 0, size)
 

@@ -9,6 +9,8 @@ from beliefvine.messages import Message
 from beliefvine.numerics.normal import Array
 
 Approach = Literal["cumulative", "density", "rejection", "importance"]
+# The relative standard error beyond which a number counts as not resolved.
+RESOLVED = 0.2
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ from beliefvine.formula.yes_no import yes_no_formulas
 from beliefvine.lazy import lazy
 from beliefvine.marginals.state_values import StateValues
 from beliefvine.messages import NodeId
-from beliefvine.model.outcomes import Outcome
+from beliefvine.model.outcomes import Constraint, Outcome
 from beliefvine.model.quantities import Node, Seed, most_repeated
+from beliefvine.network.choices import check_choices
 from beliefvine.network.graph import topological_order
 from beliefvine.values import DEFAULT_LEVELS, Levels, Name, Text, Value
 
@@ -40,8 +41,8 @@ class Details(DetailsFields):
 class Model:
     """A directed acyclic graph of nodes, with its seeds. It is immutable, and may lack numbers.
 
-    `quantities` holds the nodes and seeds by key, `variables` the nodes other than formulas, and
-    `parents_first` all nodes in a topological order.
+    `quantities` holds the nodes and seeds by key, `variables` the nodes other than formulas and
+    choices, and `parents_first` all nodes in a topological order.
     """
 
     def __init__(self, details: Details, quantities: Iterable[Node | Seed]) -> None:
@@ -69,11 +70,14 @@ class Model:
                     node=NodeId(node),
                     parent=NodeId(most_repeated(ids)),
                 )
-        self.variables = tuple(node for node in self.nodes if node.formula is None)
+        self.variables = tuple(node for node in self.nodes if node.is_variable)
+        self.choices = {node.id: node.options for node in self.nodes if node.options}
+        check_choices(self.choices, parents)
         self.formulas = {node.id: node.formula for node in self.nodes if node.formula is not None}
         if self.formulas:
-            states = {node.id: node.states for node in self.nodes}
-            parse_formulas(self.formulas, {n.id: parents[n.id] for n in self.variables}, states)
+            states = {node.id: node.states_or_options for node in self.nodes}
+            others = {id: own for id, own in parents.items() if id not in self.formulas}
+            parse_formulas(self.formulas, others, states)
             parents |= {id: self.by_id[id].causes for id in self.formulas}
         self.parents_first = tuple(self.by_id[node] for node in topological_order(parents))
 
@@ -85,6 +89,25 @@ class Model:
     def outcomes(self) -> dict[str, Outcome]:
         """What to state of each node that is marked as an outcome, by id, in the nodes' order."""
         return {node.id: node.outcome for node in self.nodes if node.outcome}
+
+    @property
+    def objective(self) -> str | None:
+        """The outcome whose mean the choices are to minimise or maximise, if there is one."""
+        return next((id for id, outcome in self.outcomes.items() if outcome.goal), None)
+
+    @property
+    def constraints(self) -> dict[str, tuple[Constraint, ...]]:
+        """What an option must keep to, by the id of the outcome."""
+        return {id: each.constraints for id, each in self.outcomes.items() if each.constraints}
+
+    @property
+    def groups(self) -> dict[str, list[str]]:
+        """The ids of each group's nodes, by its name."""
+        groups = dict[str, list[str]]()
+        for node in self.nodes:
+            if node.group:
+                groups.setdefault(node.group, []).append(node.id)
+        return groups
 
     def outcomes_first(self, ids: Iterable[str]) -> list[str]:
         """These ids with those of outcomes in front, and otherwise in their order."""
@@ -98,14 +121,14 @@ class Model:
     def yes_no(self) -> frozenset[str]:
         """The ids of the formulas that are yes/no by their form, and so for every source."""
         formulas = {id: parse_formula(text) for id, text in self.formulas.items()}
-        states = {node.id: node.states for node in self.variables}
+        states = {node.id: node.states_or_options for node in self.nodes if node.formula is None}
         return yes_no_formulas(formulas, states, self.state_values)
 
     @lazy
     def formulas_left_to_rounding(self) -> set[str]:
         """The ids of formulas in binary arithmetic whose result can turn on a rounding error."""
         unnamed = {id for id in self.formulas if self.by_id[id].arithmetic is None}
-        whole = (node.id for node in self.nodes if node.states and not node.state_values)
+        whole = (node.id for node in self.nodes if node.states_or_options and not node.state_values)
         return unnamed and unnamed & sensitive_to_rounding(self.formulas.items(), whole)
 
     @property

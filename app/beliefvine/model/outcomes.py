@@ -111,6 +111,29 @@ def _each_once(statistics: tuple[Statistic, ...]) -> tuple[Statistic, ...]:
     return tuple(dict.fromkeys(statistics))
 
 
+Goal = Literal["min", "max"]
+
+
+class Constraint(Value):
+    """A bound on one statistic of a node. It rules out the options that do not keep to it."""
+
+    statistic: Statistic = Field(
+        default=Mean(), description="By default the mean, which is the chance of a yes/no formula"
+    )
+    at_most: Number | None = None
+    at_least: Number | None = None
+
+    @model_validator(mode="after")
+    def _has_one_bound(self) -> Self:
+        if (self.at_most is None) == (self.at_least is None):
+            raise ValueError("a limit needs one number, either at_most or at_least")
+        return self
+
+    @property
+    def bound(self) -> float:
+        return (self.at_least if self.at_most is None else self.at_most) or 0.0
+
+
 class Outcome(Value):
     """Marks a node that results lead with, and says what they state of it."""
 
@@ -121,6 +144,16 @@ class Outcome(Value):
         description="In the order in which to state them. By default the chance of a formula that "
         "is true or false, the chances of an ordinal node's states, and otherwise the mean and "
         "percentiles",
+    )
+    goal: Goal | None = Field(
+        default=None,
+        description="Makes it the objective, whose mean the choices are to minimise or maximise",
+    )
+    constraints: tuple[Constraint, ...] = Field(
+        default=(),
+        max_length=MOST_STATISTICS,
+        description="The limits that an option must keep to",
+        exclude_if=lambda constraints: not constraints,
     )
 
 

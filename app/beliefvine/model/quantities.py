@@ -57,9 +57,20 @@ def _valid_states(states: tuple[str, ...]) -> tuple[str, ...]:
     return states
 
 
+def _valid_options(options: tuple[str, ...]) -> tuple[str, ...]:
+    if len(options) < 2:
+        raise ValueError("a choice needs at least two options")
+    if len(set(options)) < len(options):
+        raise ValueError(
+            Message("the option {option} is given twice", option=Quoted(most_repeated(options)))
+        )
+    return options
+
+
 Id = Annotated[str, AfterValidator(_valid_id)]
 RankCorrelation = Annotated[Number, AfterValidator(_valid_rank_correlation)]
 States = Annotated[tuple[Name, ...], Field(max_length=MOST_STATES), AfterValidator(_valid_states)]
+Options = Annotated[tuple[Name, ...], AfterValidator(_valid_options)]
 Coordinate = Annotated[Number, Field(ge=-1e7, le=1e7)]
 
 
@@ -163,12 +174,24 @@ class NodeFields(Quantity):
     formula: Printable | None = Field(
         default=None, description="Of other nodes' ids, in place of a marginal and parents"
     )
+    options: Options | None = Field(
+        default=None, description="They make it a choice, which has no marginal and no parents"
+    )
+    group: Name | None = Field(
+        default=None, description="Nodes of one group would be found out together, as by one survey"
+    )
     outcome: Outcome | None = Field(
         default=None, description="Marks a node that results lead with. `{}` is enough"
     )
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
+        if self.options and self.parents:
+            raise ValueError("a choice takes no parents, as it is up to the decision maker")
+        if self.options and (self.marginal or self.states or self.formula is not None):
+            raise ValueError("a choice takes no marginal, states or formula, only its options")
+        if self.options and (self.outcome or (self.ask and (self.ask.marginal or self.ask.arcs))):
+            raise ValueError("a choice is no outcome, and experts cannot be asked about it")
         if self.formula is not None and (self.marginal or self.parents or self.states):
             raise ValueError(
                 "a formula takes no marginal, states or parents. Its arcs follow from it"
@@ -185,6 +208,16 @@ class NodeFields(Quantity):
             if reason := unsuited(statistic, self.named_states):
                 raise ValueError(reason)
         return self
+
+    @property
+    def is_variable(self) -> bool:
+        """Whether it has a marginal, now or later. Otherwise it is a formula or a choice."""
+        return self.formula is None and not self.options
+
+    @property
+    def states_or_options(self) -> tuple[str, ...]:
+        """The names that formulas and evidence can give it."""
+        return self.options or self.states
 
     @property
     def named_states(self) -> tuple[str, ...]:
@@ -273,7 +306,7 @@ class Node(_Stored, NodeFields):
     def _has_a_value_for_each_state(self) -> Self:
         values = self.state_values
         if values is not None and not (
-            len(values) == len(self.states) and are_state_values(values)
+            len(values) == len(self.states_or_options) and are_state_values(values)
         ):
             raise ValueError("each state needs one value, and these must rise or fall")
         return self
@@ -285,8 +318,8 @@ class Node(_Stored, NodeFields):
         and a new empirical marginal is marked as not condensed.
         """
         implied: dict[str, Any] = {"state_values": old and old.state_values}
-        if not old or (old.states, old.unit) != (self.states, self.unit):
-            implied["state_values"] = values_named_by(self.states, self.unit)
+        if not old or (old.states_or_options, old.unit) != (self.states_or_options, self.unit):
+            implied["state_values"] = values_named_by(self.states_or_options, self.unit)
         if not old or old.formula != self.formula:
             implied["arithmetic"] = None if self.formula is None else "decimal"
         if isinstance(self.marginal, Empirical) and not (old and old.marginal == self.marginal):
@@ -298,7 +331,7 @@ class Node(_Stored, NodeFields):
         if states := states_of(fields.marginal):
             fields = fields.replace(states=states)
         lacking = Ask(
-            marginal=fields.marginal is None and fields.formula is None,
+            marginal=fields.marginal is None and fields.is_variable,
             arcs=any(arc.rank_correlation is None for arc in fields.parents),
         )
         return cls.model_construct(

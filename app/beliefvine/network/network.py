@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import lru_cache
 from itertools import accumulate, filterfalse
 
 import numpy as np
 
 from beliefvine.errors import InvalidInputError
-from beliefvine.formula import parse_formulas
+from beliefvine.formula import Formula, parse_formulas
+from beliefvine.formula.folding import Taken
 from beliefvine.lazy import lazy
 from beliefvine.marginals import Distribution, Ordinal
 from beliefvine.marginals.moments import Moments
@@ -16,6 +18,13 @@ from beliefvine.marginals.quadrature import Quadrature
 from beliefvine.marginals.splines import Splines
 from beliefvine.marginals.state_values import StateValues
 from beliefvine.messages import NodeId
+from beliefvine.network.choices import (
+    Choices,
+    Combination,
+    no_distribution,
+    undecided_formulas,
+    undecided_refusal,
+)
 from beliefvine.network.graph import topological_order
 from beliefvine.network.vine import Vine
 from beliefvine.numerics.normal import Array, Indices, spearman_from_pearson
@@ -46,48 +55,103 @@ class Network:
 
     Each use of `occurs` is a *trial*, with a normal score of its own that is independent of all
     else. An array of scores has a row for each probabilistic node, and then one for each trial.
+
+    A *choice* has options and no distribution. A formula that depends on any of the open `choices`
+    is `undecided`, and is no part of the network until `taking` gives it a meaning. So nothing can
+    average over options.
     """
 
     def __init__(
         self,
         marginals: Mapping[str, Distribution],
         arcs: Arcs,
-        formulas: Mapping[str, str] | None = None,
+        formulas: Mapping[str, str | Formula] | None = None,
         state_values: Mapping[str, StateValues] | None = None,
         binary: Collection[str] = (),
+        choices: Choices | None = None,
     ) -> None:
         self.ids = tuple(marginals)
         self.marginals = tuple(marginals.values())
         self.arcs = {node: arcs[node] for node in self.ids}
         self.states = {n: m.states for n, m in marginals.items() if isinstance(m, Ordinal)}
-        self._texts = dict(formulas or {})
-        self.formulas = parse_formulas(self._texts, self.arcs, self.states)
-        self.state_values = {n: x for n, x in (state_values or {}).items() if n in self.states}
-        self.binary = frozenset(self.formulas.keys() & binary)
+        self.choices, self.taken = dict(choices or {}), dict[str, str]()
+        self.state_values, self.option_values = (
+            {node: values for node, values in (state_values or {}).items() if node in nodes}
+            for nodes in (self.states, self.choices)
+        )
+        roots = {**self.arcs, **dict.fromkeys(self.choices, ())}
+        parsed = parse_formulas(formulas or {}, roots, {**self.states, **self.choices})
+        self.binary = frozenset(parsed.keys() & binary)
+        self._hold(parsed)
+        self.vine = build_vine(self.arcs)
+        self._untaken: Network | None = None  # that which has the same marginals, and shares work
+
+    def _hold(self, formulas: Mapping[str, Formula]) -> None:
+        self.written, self.undecided = formulas, undecided_formulas(formulas, self.choices)
+        self.formulas = {n: each for n, each in formulas.items() if n not in self.undecided}
         self.all_ids = (*self.ids, *self.formulas)
         self._places = {node: place for place, node in enumerate(self.all_ids)}
         self.parents = {node: tuple(parents) for node, parents in self.arcs.items()}
         self.parents |= {node: formula.names for node, formula in self.formulas.items()}
         order = topological_order(self.parents) if self.formulas else []
         self.formula_order = [node for node in order if node in self.formulas]
-        self.vine = build_vine(self.arcs)
-        counts = {node: each.trials for node, each in self.formulas.items() if each.trials}
-        starts = list(accumulate(counts.values(), initial=len(self.ids)))
-        self.trial_rows = dict(zip(counts, map(range, starts, starts[1:]), strict=True))
-        self.score_rows = starts[-1]
+        # A trial keeps its row whichever option is taken, so that all options meet the same cases.
+        counts = (each.written_trials for each in self.formulas.values())
+        *starts, self.score_rows = accumulate(counts, initial=len(self.ids))
+        self.trial_rows = {
+            node: [start + number for number in each.trial_numbers]
+            for (node, each), start in zip(self.formulas.items(), starts, strict=True)
+            if each.trials
+        }
 
     def __reduce__(self) -> tuple[type["Network"], tuple[object, ...]]:
         """For `pickle`, and so for other processes: without compiled formulas and caches."""
         marginals = dict(zip(self.ids, self.marginals, strict=True))
-        return Network, (marginals, self.arcs, self._texts, self.state_values, self.binary)
+        return Network, (marginals, self.arcs, *self._rest)
 
     def requantified(self, marginals: Mapping[str, Distribution], arcs: Arcs) -> "Network":
         """The same formulas and states, with other marginals and arcs."""
-        return Network(marginals, arcs, self._texts, self.state_values, self.binary)
+        return Network(marginals, arcs, *self._rest)
+
+    @property
+    def _rest(
+        self,
+    ) -> tuple[Mapping[str, Formula], dict[str, StateValues], frozenset[str], Choices]:
+        return self.written, self.state_values | self.option_values, self.binary, self.choices
+
+    def taking(self, combination: Combination) -> "Network":
+        """The network once these options are taken, of which the choices are no longer a part."""
+        if not combination:
+            return self
+        if (found := self._takings.get(key := frozenset(combination.items()))) is None:
+            found, taken = copy(self), {}
+            for name, option in combination.items():
+                options = self.choices[name]
+                taken[name] = Taken(options, self.option_values.get(name), options.index(option))
+            found.choices = {name: each for name, each in self.choices.items() if name not in taken}
+            found.taken = {**self.taken, **combination}
+            found._hold({node: each.taking(taken) for node, each in self.written.items()})
+            found._untaken = self._untaken or self
+            self._takings[key] = found
+        return found
+
+    def __copy__(self) -> "Network":
+        """Without what it has derived from its formulas."""
+        twin = object.__new__(Network)
+        vars(twin).update({k: x for k, x in vars(self).items() if k not in ("_part", "_takings")})
+        return twin
+
+    @lazy
+    def _takings(self) -> dict[frozenset[tuple[str, str]], "Network"]:
+        return {}
 
     def place(self, node: str) -> int:
         """The position of any node in `all_ids`, which is also its row in a sample."""
         if node not in self._places:
+            if node in self.undecided:
+                raise undecided_refusal(node, self.undecided[node])
+            if node in self.choices or node in self.taken:
+                raise no_distribution(node)
             raise InvalidInputError("There is no node {node}.", node=NodeId(node))
         return self._places[node]
 
@@ -160,14 +224,15 @@ class Network:
     def _part(self) -> Callable[[frozenset[str], bool], "Network"]:
         """Builds a subnetwork, and keeps the latest. It holds no reference to this network."""
         marginals, arcs = dict(zip(self.ids, self.marginals, strict=True)), self.arcs
-        texts, vine, state_values, binary = self._texts, self.vine, self.state_values, self.binary
+        vine, state_values, binary = self.vine, self.state_values, self.binary
+        formulas = self.formulas
 
         @lru_cache(maxsize=4)
         def part(kept: frozenset[str], is_saturated: bool) -> Network:
             own = {node: marginal for node, marginal in marginals.items() if node in kept}
             own_arcs = vine.saturated(list(own)) if is_saturated else arcs
-            own_texts = {node: text for node, text in texts.items() if node in kept}
-            return Network(own, own_arcs, own_texts, state_values, binary)
+            own_formulas = {node: each for node, each in formulas.items() if node in kept}
+            return Network(own, own_arcs, own_formulas, state_values, binary)
 
         return part
 
@@ -221,12 +286,12 @@ class Network:
 
     @lazy
     def quadrature(self) -> Quadrature:
-        return Quadrature(self.marginals)
+        return self._untaken.quadrature if self._untaken else Quadrature(self.marginals)
 
     @lazy
     def splines(self) -> Splines:
-        return Splines(self.quadrature)
+        return self._untaken.splines if self._untaken else Splines(self.quadrature)
 
     @lazy
     def moments(self) -> Moments:
-        return Moments(self.quadrature)
+        return self._untaken.moments if self._untaken else Moments(self.quadrature)

@@ -1,6 +1,6 @@
 """A belief net that is written in code."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
@@ -19,7 +19,7 @@ from beliefvine.study.study import Study
 
 @dataclass(frozen=True)
 class Node:
-    """A node for `build`. It has either a `marginal`, with any `parents`, or a `formula`.
+    """A node for `build`. It has a `marginal` with any `parents`, a `formula`, or `options`.
 
     - `id`: a letter, and then letters, digits or `_`.
     - `marginal`: one of `beliefvine.marginals`, or a frozen SciPy distribution. A node with states
@@ -27,6 +27,7 @@ class Node:
     - `parents`: each parent's id with the rank correlation of its arc. The order matters, as each
       correlation is conditional on the parents before it.
     - `formula`: of other nodes' ids, such as `"strength - load"`.
+    - `options`: the names of two or more, which make it a choice. Formulas test it like a state.
     - `outcome`: `True` marks a node that results lead with. So does a list of what to state of it,
       such as `["mean", "P80", {"above": 30}, {"below": 0}]`. The last two are the chances of
       passing a limit, which is a state's name if the node's states are not numbers.
@@ -37,6 +38,7 @@ class Node:
     _: KW_ONLY
     parents: Mapping[str, float] = field(default_factory=dict)
     formula: str | None = None
+    options: Sequence[str] | None = None
     label: str = ""
     unit: str = ""
     description: str = ""
@@ -66,8 +68,11 @@ def build(nodes: Iterable[Node], *, name: str = "Untitled model") -> BeliefNet:
 def _parts(node: Node) -> tuple[Distribution | None, dict[str, Any]]:
     """Its marginal, and the rest of it as a network file would give it."""
     try:
-        if (node.marginal is None) == (node.formula is None):
-            raise InvalidInputError("It needs either a marginal or a formula.", field="marginal")
+        if sum(each is not None for each in (node.marginal, node.formula, node.options)) != 1:
+            raise InvalidInputError(
+                "It needs either a marginal or a formula, or else a choice's options.",
+                field="marginal",
+            )
         if not isinstance(node.parents, Mapping):
             raise InvalidInputError(
                 "The parents are a dictionary from ids to rank correlations.", field="parents"

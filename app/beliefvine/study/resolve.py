@@ -68,6 +68,7 @@ def _resolve(study: Study, source: Source, fill: Fill) -> BeliefNet:
         model.formulas,
         model.state_values,
         model.binary_formulas,
+        model.choices,
     )
     is_pooled = Source.POOL in (source, *(gap.filled_from for gap in filled))
     weighting = weighting_in_words(study.pool_without(source)) if is_pooled else None

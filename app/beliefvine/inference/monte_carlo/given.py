@@ -14,8 +14,8 @@ from beliefvine.errors import InvalidInputError
 from beliefvine.inference.monte_carlo.points import LONGEST, REPLICATES
 from beliefvine.inference.monte_carlo.samples import VALUES_KEPT
 from beliefvine.inference.monte_carlo.streams import CopulaSampler
-from beliefvine.inference.posterior import Chance
-from beliefvine.inference.rare_events.integration import RESOLVED, Effort, Integral, integrate
+from beliefvine.inference.posterior import RESOLVED, Chance
+from beliefvine.inference.rare_events.integration import Effort, Integral, integrate
 from beliefvine.inference.rare_events.laplace import laplace
 from beliefvine.inference.rare_events.proposals import Stretch
 from beliefvine.inference.rare_events.space import Space, node_of

@@ -14,8 +14,8 @@ import numpy as np
 
 from beliefvine.inference.monte_carlo.given import Given
 from beliefvine.inference.monte_carlo.samples import SampleDistribution, WeightedSample
-from beliefvine.inference.posterior import Chance, Tail
-from beliefvine.inference.rare_events.integration import RESOLVED, Effort
+from beliefvine.inference.posterior import RESOLVED, Chance, Tail
+from beliefvine.inference.rare_events.integration import Effort
 from beliefvine.inference.rare_events.target import Condition
 from beliefvine.numerics.normal import Array
 

@@ -10,8 +10,7 @@ from beliefvine.inference.monte_carlo.given import Given
 from beliefvine.inference.monte_carlo.points import REPLICATES, standard_error
 from beliefvine.inference.monte_carlo.samples import Moments, SampleDistribution, WeightedSample
 from beliefvine.inference.monte_carlo.screening import Doubts, doubts, scout
-from beliefvine.inference.posterior import Chance, Posterior, Sampling, Tail
-from beliefvine.inference.rare_events.integration import RESOLVED
+from beliefvine.inference.posterior import RESOLVED, Chance, Posterior, Sampling, Tail
 from beliefvine.inference.rare_events.target import Condition
 from beliefvine.messages import Message, NodeId
 from beliefvine.numerics.normal import Array

@@ -13,9 +13,9 @@ from beliefvine.inference.monte_carlo.posterior import SamplePosterior
 from beliefvine.inference.monte_carlo.samples import Moments
 from beliefvine.inference.monte_carlo.screening import FEWEST_FINITE, Doubts
 from beliefvine.inference.monte_carlo.stratification import Strata, stratified_moments
-from beliefvine.inference.posterior import Chance
+from beliefvine.inference.posterior import RESOLVED, Chance
 from beliefvine.inference.rare_events.adaptation import adapt
-from beliefvine.inference.rare_events.integration import RESOLVED, Effort
+from beliefvine.inference.rare_events.integration import Effort
 from beliefvine.inference.rare_events.space import node_of
 from beliefvine.inference.rare_events.target import Condition
 from beliefvine.lazy import lazy

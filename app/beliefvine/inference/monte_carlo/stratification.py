@@ -10,7 +10,7 @@ import numpy as np
 
 from beliefvine.inference.monte_carlo.ladder import DEPTH, MOST_RUNGS, Ladder, Rung
 from beliefvine.inference.monte_carlo.samples import Moments, WeightedSample
-from beliefvine.inference.rare_events.integration import RESOLVED
+from beliefvine.inference.posterior import RESOLVED
 from beliefvine.numerics.normal import Array
 
 _TOO_DEEP = 1e-15  # the chance beyond which cases must not matter

@@ -151,11 +151,14 @@ class CopulaSampler(BlockSampler):
         if part is (network := self.network):
             return lambda known, _: known
         of_nodes = self._node_completion([network.index(name) for name in part.ids])
-        trials = [row for name in part.trial_rows for row in network.trial_rows[name]]
+        trials, own = (
+            [row for name in part.trial_rows for row in each.trial_rows[name]]
+            for each in (network, part)
+        )
 
         def complete(known: Array, rng: np.random.Generator) -> Array:
             scores = self._with_trials(of_nodes(known[: len(part.ids)], rng), rng)
-            scores[trials] = known[len(part.ids) :]
+            scores[trials] = known[own]
             return scores
 
         return complete

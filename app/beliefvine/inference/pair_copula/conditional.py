@@ -32,7 +32,7 @@ FEWEST_EFFECTIVE_SAMPLES = 400
 _ENOUGH_EFFECTIVE_SAMPLES = 2**14
 _LOGISTIC_SD = np.pi / np.sqrt(3)
 _MOST_TRIALS = 12
-_LAST_LEVEL = 1 - 2.0**-53
+LAST_LEVEL = 1 - 2.0**-53
 
 
 class Tilt(NamedTuple):
@@ -43,9 +43,9 @@ class Tilt(NamedTuple):
 
     def apply(self, levels: Array) -> Array:
         """Change the levels in place, and return the points' log importance weights."""
-        before = logit(levels.clip(1e-300, _LAST_LEVEL))
+        before = logit(levels.clip(1e-300, LAST_LEVEL))
         after = self.shift + self.scale * before
-        np.minimum(expit(after), _LAST_LEVEL, out=levels)
+        np.minimum(expit(after), LAST_LEVEL, out=levels)
         return np.sum(np.log(self.scale) + _log_logistic(after) - _log_logistic(before), axis=0)
 
 
@@ -108,7 +108,7 @@ class ConditionalVine(ConditionalCopula):
 
     def scores_at(self, node: int, fractions: Array) -> Array:
         """A node's normal scores, from its fractions."""
-        scores = ndtri(fractions.clip(1e-300, _LAST_LEVEL))
+        scores = ndtri(fractions.clip(1e-300, LAST_LEVEL))
         return truncated_quantile(scores, *self.ends[node]) if node in self.ends else scores
 
     @lazy

@@ -7,14 +7,13 @@ from scipy.special import ndtr
 
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.monte_carlo.streams import Completion, CopulaSampler
-from beliefvine.inference.pair_copula.conditional import ConditionalVine
+from beliefvine.inference.pair_copula.conditional import LAST_LEVEL, ConditionalVine
 from beliefvine.network.evidence import Evidence
 from beliefvine.network.network import Network
 from beliefvine.numerics.normal import Array
 from beliefvine.progress import Task
 
 _LOWEST_ACCEPTANCE = 2e-3
-_LAST_LEVEL = 1 - 2.0**-53
 
 
 class PairCopulaSampler(CopulaSampler):
@@ -46,7 +45,7 @@ class PairCopulaSampler(CopulaSampler):
 
     def transform(self, points: Array) -> tuple[Array, Array]:
         conditional = self.observed
-        fractions = ndtr(points[conditional.order]).clip(1e-300, _LAST_LEVEL)
+        fractions = ndtr(points[conditional.order]).clip(1e-300, LAST_LEVEL)
         log_weights = conditional.draw(fractions) - conditional.log_likelihood
         return self._scores(fractions), log_weights
 

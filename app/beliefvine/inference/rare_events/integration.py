@@ -15,6 +15,7 @@ from beliefvine.inference.monte_carlo.points import (
     standard_error,
 )
 from beliefvine.inference.monte_carlo.streams import side_by_side, stream
+from beliefvine.inference.posterior import RESOLVED
 from beliefvine.inference.rare_events.adaptation import (
     Adapted,
     particle_count,
@@ -27,9 +28,6 @@ from beliefvine.inference.rare_events.search import subset_simulation
 from beliefvine.inference.rare_events.target import Particles, Target
 from beliefvine.numerics.normal import Array, Indices
 from beliefvine.progress import Task
-
-# The relative standard error beyond which a number counts as not resolved.
-RESOLVED = 0.2
 
 _RUN = LONGEST // 2  # points of one replicate at a time, or fewer in many dimensions
 _MOST_WORK, _FEWEST_DRAWS, _MOST_DRAWS = 2**27, 2**16, 2**20
