@@ -23,7 +23,7 @@ from beliefvine.errors import (
 )
 from beliefvine.io.native.errors import DamagedArchiveError, FingerprintError
 from beliefvine.model.gaps import IncompleteError
-from beliefvine.network.evidence import Measurement
+from beliefvine.network.evidence import Intervention, Measurement
 from beliefvine.public.building import Node, build
 from beliefvine.public.classical import ExpertStudy, load_study
 from beliefvine.public.files import NotApprovedWarning, load, save
@@ -54,6 +54,7 @@ __all__ = [
     "FittedNet",
     "ImportanceResult",
     "IncompleteError",
+    "Intervention",
     "InvalidInputError",
     "Measurement",
     "Node",

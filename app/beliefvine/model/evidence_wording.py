@@ -5,7 +5,14 @@ from collections.abc import Sequence
 from beliefvine.messages import Message, Series
 from beliefvine.model.model import Model
 from beliefvine.model.quantities import quoted
-from beliefvine.network.evidence import Evidence, Interval, Measurement, Observation, ends_of
+from beliefvine.network.evidence import (
+    Evidence,
+    Interval,
+    Intervention,
+    Measurement,
+    Observation,
+    ends_of,
+)
 from beliefvine.network.network import Network
 from beliefvine.network.observed import ObservedNodes
 from beliefvine.numerals import in_full, with_unit
@@ -22,6 +29,9 @@ def observation_in_words(
 
     The label of a yes/no formula takes a colon first, as in `Dike breaches: yes`.
     """
+    if isinstance(seen, Intervention):
+        to = observation_in_words(seen.set, unit, states, values, is_yes_no).removeprefix("= ")
+        return str(Message("set to {value}", value=to))
     if isinstance(seen, str):
         return f"= {seen}"
     if isinstance(seen, Measurement):

@@ -8,14 +8,32 @@ from collections.abc import Callable
 from beliefvine.errors import InvalidInputError
 from beliefvine.messages import NodeId, Quoted
 from beliefvine.model.model import Model
-from beliefvine.network.evidence import Evidence, Measurement, Observation, check_measurable
+from beliefvine.network.evidence import (
+    Evidence,
+    Intervention,
+    Measurement,
+    Observation,
+    check_measurable,
+)
 from beliefvine.numerals import in_percent
 
 _YES_OR_NO = {"yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0}
 
 
 def checked_observation(model: Model, id: str, seen: Observation) -> Observation:
-    """The observation as inference takes it, in which yes is 1 and no is 0."""
+    """The observation as inference takes it, in which yes is 1 and no is 0.
+
+    To set a choice is just to take the option.
+    """
+    if isinstance(seen, Intervention):
+        to = checked_observation(model, id, seen.set)
+        if id in model.yes_no and to not in (0, 1):
+            raise InvalidInputError(
+                "Evidence on {node}: it is yes or no, and cannot be set to {value:.12g}.",
+                node=NodeId(id),
+                value=to,
+            )
+        return to if model.by_id[id].options else Intervention.parse({"set": to})
     if isinstance(seen, Measurement):
         is_ordinal = bool(model.by_id[id].states)
         check_measurable(id, is_ordinal=is_ordinal, is_yes_no=id in model.yes_no)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from beliefvine.errors import InvalidInputError
 from beliefvine.messages import NodeId, Quoted, Series
-from beliefvine.network.evidence import Evidence, Observation
+from beliefvine.network.evidence import Evidence, Observation, as_observed
 from beliefvine.network.network import Network
 
 
@@ -42,7 +42,7 @@ def option_named(
     choice: str, options: Iterable[str], values: Iterable[float] | None, given: Observation
 ) -> str:
     """An option by its name or, if numbers name the options, by its number."""
-    options = list(options)
+    options, given = list(options), as_observed(given)
     if isinstance(given, str) and given.strip() in options:
         return given.strip()
     for option, value in zip(options, values or (), strict=False):

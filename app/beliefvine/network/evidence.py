@@ -1,4 +1,4 @@
-"""Evidence: values, states, intervals and measurements, and their checks against a node."""
+"""Evidence: values, states, intervals, measurements and interventions."""
 
 from collections.abc import Mapping, Sequence
 from typing import Annotated, LiteralString, NamedTuple, Self
@@ -68,9 +68,9 @@ class Measurement(Value):
         return given
 
 
-def ends_of(seen: float | Interval | Measurement) -> tuple[float, float]:
-    """The least and greatest value that an observation allows. A measurement allows any."""
-    if isinstance(seen, Measurement):
+def ends_of(seen: "Observation") -> tuple[float, float]:
+    """The least and greatest value that it allows. A measurement or a mere name allows any."""
+    if isinstance(seen := as_observed(seen), Measurement | str):
         return -np.inf, np.inf
     return seen.ends if isinstance(seen, Interval) else (seen, seen)
 
@@ -82,7 +82,14 @@ def is_measurement(given: object) -> bool:
     return isinstance(given, Measurement)
 
 
+def is_intervention(given: object) -> bool:
+    """Whether this is an intervention, or has its field."""
+    return "set" in given if isinstance(given, Mapping) else isinstance(given, Intervention)
+
+
 def _kind(given: object) -> str:
+    if is_intervention(given):
+        return "intervention"
     if is_measurement(given):
         return "measurement"
     if isinstance(given, dict | Interval):
@@ -95,14 +102,43 @@ def _as_word(given: object) -> object:
     return ("yes" if given else "no") if isinstance(given, bool) else given
 
 
-Observation = Annotated[
+_Exact = (
     Annotated[Number, Tag("value")]
     | Annotated[Line, BeforeValidator(_as_word, json_schema_input_type=Line | bool), Tag("state")]
+)
+
+
+class Intervention(Value):
+    """A node is made to take a value. That moves its effects, and leaves its causes alone."""
+
+    set: Annotated[_Exact, Discriminator(_kind)] = Field(
+        description="A number, a state's name, or yes or no"
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_value(cls, given: object) -> object:
+        if isinstance(given, dict) and "set" in given:
+            if len(given) > 1:
+                raise ValueError("a node is either set or observed, so give nothing beside set")
+            if not isinstance(given["set"], str | int | float):
+                raise ValueError("a node is set to one number or one state")
+        return given
+
+
+Observation = Annotated[
+    _Exact
     | Annotated[Interval, Tag("interval")]
-    | Annotated[Measurement, Tag("measurement")],
+    | Annotated[Measurement, Tag("measurement")]
+    | Annotated[Intervention, Tag("intervention")],
     Discriminator(_kind),
 ]
 Evidence = Mapping[str, Observation]
+
+
+def as_observed(seen: Observation) -> float | str | Interval | Measurement:
+    """What holds of the node itself, for which it is the same to be set and to be observed."""
+    return seen.set if isinstance(seen, Intervention) else seen
 
 
 def check_measurable(node: str, *, is_ordinal: bool, is_yes_no: bool) -> None:
@@ -118,6 +154,8 @@ def check_measurable(node: str, *, is_ordinal: bool, is_yes_no: bool) -> None:
 
 def by_position(node: str, seen: Observation, values: StateValues | None) -> Observation:
     """Restate an observation of a node's state values in terms of the states' positions."""
+    if isinstance(seen, Intervention):
+        return Intervention.parse({"set": by_position(node, seen.set, values)})
     if values is None or isinstance(seen, str | Measurement):
         return seen
     low, high = ends_of(seen)
@@ -135,6 +173,8 @@ def by_position(node: str, seen: Observation, values: StateValues | None) -> Obs
 
 def by_value(seen: Observation, values: StateValues | None) -> Observation:
     """The inverse of `by_position`."""
+    if isinstance(seen, Intervention):
+        return Intervention.parse({"set": by_value(seen.set, values)})
     if values is None or isinstance(seen, str | Measurement):
         return seen
     return _renumbered(seen, range(len(values)), values)
@@ -161,6 +201,8 @@ class Bounds(NamedTuple):
 
 def read_observation(node: str, marginal: Distribution, observation: Observation) -> Bounds:
     """The bounds that an observation sets. Refuses one that the marginal rules out."""
+    if isinstance(observation, Intervention):
+        raise _refusal(node, "this takes observations only, so a node cannot be set")
     if isinstance(observation, Measurement):
         check_measurable(node, is_ordinal=isinstance(marginal, Ordinal), is_yes_no=False)
         raise _refusal(node, "this takes no measurement with an error. Give a value or an interval")

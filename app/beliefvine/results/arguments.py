@@ -20,13 +20,27 @@ from beliefvine.messages import NodeId, Quoted, Series
 from beliefvine.model.model import Model
 from beliefvine.model.observations import checked_observation
 from beliefvine.model.outcomes import ChanceBeyond, Mean, Outcome, Percentile, Statistic
-from beliefvine.network.evidence import Evidence, Interval, Measurement, Observation, is_measurement
+from beliefvine.network.evidence import (
+    Evidence,
+    Interval,
+    Intervention,
+    Measurement,
+    Observation,
+    is_intervention,
+    is_measurement,
+)
 from beliefvine.numerics.normal import Array
 from beliefvine.values import Value
 
 _End = SupportsFloat | None
 ObservationLike = (
-    SupportsFloat | str | Interval | Measurement | tuple[_End, _End] | Mapping[str, _End]
+    SupportsFloat
+    | str
+    | Interval
+    | Measurement
+    | Intervention
+    | tuple[_End, _End]
+    | Mapping[str, _End | str]
 )
 _StatisticLike = Statistic | str | Mapping[str, float | str]
 OutcomeLike = Outcome | bool | _StatisticLike | Iterable[_StatisticLike]
@@ -69,7 +83,7 @@ def as_evidence(model: Model, given: Any, *, has_gaps: bool = False) -> Evidence
 def _observation(node: str, seen: Any, formulas: Container[str]) -> Observation:
     if isinstance(seen, float):
         return as_number(seen)
-    if isinstance(seen, str | Interval | Measurement):
+    if isinstance(seen, str | Interval | Measurement | Intervention):
         return seen
     if isinstance(seen, tuple) and len(seen) == 2 and not any(isinstance(x, str) for x in seen):
         seen = {"low": seen[0], "high": seen[1]}
@@ -83,6 +97,10 @@ def _observation(node: str, seen: Any, formulas: Container[str]) -> Observation:
                 "states are an interval of their numbers.",
                 given=_shown(seen),
             ) from None
+    if is_intervention(seen):
+        if _is_number(to := seen["set"]) or _is_boolean(to):
+            to = _observation(node, to, formulas)
+        return Intervention.parse({**seen, "set": to})
     if is_measurement(seen):
         return Measurement.parse({k: None if x is None else as_number(x) for k, x in seen.items()})
     open_ends = {"low": -math.inf, "high": math.inf}

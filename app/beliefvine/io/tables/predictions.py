@@ -13,7 +13,7 @@ from beliefvine.inference.infer import Copula
 from beliefvine.io.tables.evidence_table import EvidenceTable
 from beliefvine.model.model import Model
 from beliefvine.model.quantities import Node
-from beliefvine.network.evidence import Interval, Measurement
+from beliefvine.network.evidence import Interval, Intervention, Measurement
 from beliefvine.numerics.normal import Array
 from beliefvine.progress import tracked
 from beliefvine.results.batch import BatchResult, BatchTarget, batch_of, further_numbers
@@ -87,7 +87,7 @@ class Predictor:
                 for id, seen in row.items()
                 if id not in net.model.formulas
                 or id not in held_out
-                or isinstance(seen, Interval | Measurement)
+                or isinstance(seen, Interval | Measurement | Intervention)
             }
             for row in table.rows
         ]
@@ -155,7 +155,7 @@ def _actual(table: EvidenceTable, id: str) -> list[float | str | None]:
     texts = table.cells.columns[table.columns[id]].to_pylist()
     read = (row.get(id) for row in table.rows)
     return [
-        text if isinstance(seen, Interval | Measurement) else seen
+        text if isinstance(seen, Interval | Measurement | Intervention) else seen
         for seen, text in zip(read, texts, strict=True)
     ]
 
