@@ -36,9 +36,10 @@ from beliefvine.results.arguments import (
     pandas_index,
 )
 from beliefvine.results.batch import BatchResult, batch_of
-from beliefvine.results.condition import ConditionResult, Scope, given_in_words, inference_of
+from beliefvine.results.condition import ConditionResult, Scope, given_in_words
 from beliefvine.results.dependence import RankCorrelations, SensitivityResult
 from beliefvine.results.importance import ImportanceResult
+from beliefvine.results.question import Question, inference_of
 from beliefvine.tabular import Table
 from beliefvine.values import DEFAULT_LEVELS
 
@@ -58,7 +59,7 @@ class BeliefNet:
     Methods name nodes by their ids. `copula` is `"normal"` or `"frank"`. `evidence` maps a node to:
 
     - a value, such as `12`, or `True` or `False` for a yes/no formula;
-    - a state's name;
+    - a state's name, or the name of a choice's option, which takes that option;
     - an interval with its ends, such as `(8, 12)`, `(8, None)` or `{"low": 8}`;
     - a measurement with a normal error, such as `{"value": 12, "sd": 0.5}`.
     """
@@ -76,8 +77,13 @@ class BeliefNet:
 
     @lazy
     def nodes(self) -> tuple[str, ...]:
-        """The ids of all nodes, formulas included."""
-        return tuple(self.model.by_id)
+        """The ids of all nodes that have a distribution: formulas too, but not the `choices`."""
+        return tuple(id for id in self.model.by_id if id not in self.model.choices)
+
+    @property
+    def choices(self) -> dict[str, tuple[str, ...]]:
+        """The options of each choice."""
+        return {id: tuple(options) for id, options in self.model.choices.items()}
 
     @property
     def marginals(self) -> dict[str, Distribution]:
@@ -99,14 +105,15 @@ class BeliefNet:
 
         Under the normal copula they are exact given values, and come from quasi-random points
         given intervals or states. Formulas are sampled. One question always gets one answer.
+        Targets that depend on a choice with no option taken are in the result's `by_option`.
 
         >>> result = net.condition({"load": 12, "age": {"low": 8}})
         >>> result["wear"].mean, result["wear"].quantile([0.05, 0.95])
         """
         given = as_evidence(self.model, evidence)
-        inference = inference_of(self.network, given, self._ids(targets), as_copula(copula))
+        question = Question(self.network, given, self._ids(targets), as_copula(copula))
         scope: Scope = "unnamed" if targets is None else "named"
-        return ConditionResult(self.model, inference, self.caption, scope)
+        return ConditionResult(self.model, question, self.caption, scope)
 
     def condition_batch(
         self,

@@ -1,7 +1,6 @@
 """The result of conditioning: each target's distribution given the evidence."""
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
 from typing import Literal
 
 from numpy.typing import ArrayLike
@@ -9,23 +8,28 @@ from numpy.typing import ArrayLike
 from beliefvine.charts.curves import CARD_BINS, LARGE_BINS, Curves
 from beliefvine.charts.rendering import notebook_html
 from beliefvine.errors import InvalidInputError
-from beliefvine.inference.infer import Copula, Inference, infer
+from beliefvine.inference.infer import Copula, Inference
 from beliefvine.inference.posterior import Chance
 from beliefvine.lazy import lazy
 from beliefvine.messages import Message, NodeId
 from beliefvine.model.evidence_wording import evidence_in_words, weighed_part
 from beliefvine.model.model import Model
+from beliefvine.model.option_wording import option_label
+from beliefvine.network.actions import open_choices
+from beliefvine.network.choices import Combination, combinations, undecided_refusal
 from beliefvine.network.evidence import Evidence, is_measurement
-from beliefvine.network.network import Network
 from beliefvine.progress import tracked
 from beliefvine.results.arguments import as_ids, as_levels, as_number
+from beliefvine.results.by_option import OptionResult
 from beliefvine.results.curves import posterior_curves
 from beliefvine.results.figures import Figure
 from beliefvine.results.headlines import Headline, headlines
 from beliefvine.results.node import NodeResult
+from beliefvine.results.question import Question, split_targets
+from beliefvine.results.question import inference_of as inference_of  # noqa: PLC0414
 from beliefvine.results.resolution import Resolution
 from beliefvine.results.summaries import Estimate, NodeSummary, estimates, summaries
-from beliefvine.results.summary_table import summary_columns
+from beliefvine.results.summary_table import summary_table
 from beliefvine.results.surprises import surprises
 from beliefvine.tabular import Column, Table, Tabular
 from beliefvine.values import DEFAULT_LEVELS
@@ -43,20 +47,6 @@ class NotATargetError(InvalidInputError, KeyError):
 
     def __init__(self, node: object) -> None:
         super().__init__("{node} is not among the targets.", node=NodeId(node))
-
-
-def inference_of(
-    network: Network, evidence: Evidence, targets: Sequence[str], copula: Copula
-) -> Inference:
-    if evidence or not network.formulas:
-        return infer(network, evidence, targets, copula)
-    return _without_evidence(network, copula).only(*targets)
-
-
-@lru_cache(maxsize=4)
-def _without_evidence(network: Network, copula: Copula, /) -> Inference:
-    """Kept, as every chart of a formula needs its sample from before the evidence."""
-    return infer(network, {}, copula=copula)
 
 
 def given_in_words(model: Model, evidence: Evidence, copula: Copula = "normal") -> str:
@@ -77,20 +67,37 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
 
     Rare values take longer to resolve. A node that is named gets that time: as a target, in `only`,
     by `result[node]` or with a threshold. Otherwise the outcomes and twelve further nodes get it.
+
+    Targets that depend on a choice with no option taken are `undecided`. They are not among its
+    items, but in `by_option`, and the table has a row for each of them under each option.
     """
 
     __eq__, __hash__ = object.__eq__, object.__hash__  # and not those of its items
 
     def __init__(
-        self, model: Model, inference: Inference, basis: str, scope: Scope = "named"
+        self,
+        model: Model,
+        question: Question,
+        basis: str,
+        scope: Scope = "named",
+        targets: tuple[Sequence[str], Sequence[str]] | None = None,
     ) -> None:
-        self.model, self._unlimited, self._basis, self._scope = model, inference, basis, scope
-        self._targets = dict.fromkeys(inference.targets)
+        """`targets` are the decided and the undecided ones, in place of the question's own."""
+        self.model, self._question, self._basis, self._scope = model, question, basis, scope
+        self._unlimited = question.inference.only(*targets[0]) if targets else question.inference
+        self._targets = dict.fromkeys(self._unlimited.targets)
+        self.undecided = tuple(targets[1] if targets else question.undecided)
 
     def __getitem__(self, node: str) -> NodeResult:
-        if node not in self._targets:
-            raise NotATargetError(node)
-        return NodeResult(self, node)
+        if node in self._targets:
+            return NodeResult(self, node)
+        if node in self.undecided:
+            refusal = undecided_refusal(node, list(self.only(node).open_choices))
+            raise refusal.within("{reason} The result's `by_option` has it under each.")
+        raise NotATargetError(node)
+
+    def __contains__(self, node: object) -> bool:
+        return node in self._targets
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._targets)
@@ -100,13 +107,35 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
 
     @property
     def evidence(self) -> Evidence:
-        return self._unlimited.evidence
+        """As it was asked, with any options and interventions."""
+        return self._question.evidence
+
+    @property
+    def is_informed(self) -> bool:
+        """Whether there is any evidence besides options, and so a `before` that differs."""
+        return not self.evidence.keys() <= self.model.choices.keys()
+
+    @property
+    def open_choices(self) -> dict[str, tuple[str, ...]]:
+        """The choices on which the `undecided` targets depend, with their options."""
+        network = self._question.network
+        return open_choices(network, self.evidence, self.undecided) if self.undecided else {}
+
+    @property
+    def by_option(self) -> "list[OptionResult[ConditionResult]]":
+        """The `undecided` targets under each combination of the `open_choices`, if there are any.
+
+        Nothing is computed until an option's result is read.
+        """
+        among = combinations(self.open_choices) if self.undecided else []
+        return [OptionResult(each, option_label(self.model, each), self._under) for each in among]
 
     @property
     def evidence_probability(self) -> float | None:
         """The probability of the observed intervals, states and tied values, given the rest.
 
-        It is None without any, as one value of a continuous node has no probability.
+        It is None without any, as one value of a continuous node has no probability. Where
+        it depends on an open choice, only the results in `by_option` have it.
         """
         return self._unlimited.evidence_probability
 
@@ -118,7 +147,7 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
     @property
     def weighed_part(self) -> str:
         """What `evidence_probability` is the probability of, in words."""
-        return weighed_part(self.model, self._unlimited.network, self.evidence)
+        return weighed_part(self.model, self._unlimited.network, self._unlimited.evidence)
 
     @property
     def surprises(self) -> list[Message]:
@@ -147,27 +176,33 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
 
     @lazy
     def before(self) -> "ConditionResult":
-        """The same targets without any evidence."""
-        own = self._unlimited
-        prior = inference_of(own.network, {}, own.targets, own.copula) if own.evidence else own
+        """The same targets with the same options taken, and no other evidence."""
+        if not self.is_informed:
+            return self._for(list(self), self._scope, self.undecided)
+        own = self._question
+        prior = Question(own.network, own.taken, [*self, *self.undecided], own.copula)
         return ConditionResult(self.model, prior, self._basis, self._scope)
 
     def only(self, *targets: str) -> "ConditionResult":
         """The result for these nodes instead, without working through the evidence again."""
         scope = "named" if self._scope == "unnamed" else self._scope
-        return self._for(as_ids(self.model, targets), scope)
+        ids, network = as_ids(self.model, targets), self._question.network
+        if not network.choices:
+            return self._for(ids, scope)
+        decided, undecided = split_targets(network, self.evidence, ids)
+        return self._for(decided, scope, undecided)
 
     def without(self, targets: Container[str]) -> "ConditionResult":
-        kept = [node for node in self if node not in targets]
-        return self if len(kept) == len(self) else self._for(kept, self._scope)
+        kept, undecided = ([n for n in own if n not in targets] for own in (self, self.undecided))
+        is_whole = len(kept) + len(undecided) == len(self) + len(self.undecided)
+        return self if is_whole else self._for(kept, self._scope, undecided)
 
     def resolving(self, nodes: Iterable[str]) -> "ConditionResult":
         """The same, but only these nodes have their rare values resolved. All work is shared.
 
         That holds for whatever is derived from it: `only`, `before` and a `NodeResult`.
         """
-        scope = frozenset(as_ids(self.model, nodes))
-        return ConditionResult(self.model, self._unlimited, self._basis, scope)
+        return self._for(list(self), frozenset(as_ids(self.model, nodes)), self.undecided)
 
     @property
     def quick(self) -> "ConditionResult":
@@ -213,7 +248,7 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
         if not thresholds:
             return {}
         named = self.only(*thresholds)
-        return {node: named[node].chance(as_number(thresholds[node])) for node in tracked(named)}
+        return {node: named[node].chance(as_number(x)) for node, x in tracked(thresholds.items())}
 
     def chances_above(self, thresholds: Mapping[str, float]) -> dict[str, float]:
         """The values of `chances`."""
@@ -222,25 +257,17 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
     def curves(self, bins: int = LARGE_BINS) -> dict[str, Curves]:
         """Every target's distribution function on a grid, before and given the evidence."""
         own, scales = self._inference, {node: self.model.by_id[node].scale for node in self}
-        before = self.before._inference if own.network.formulas else own
+        is_shared = own.network is self._question.network and not own.network.formulas
+        before = own if is_shared else self.before._inference.only(*self)
         return dict(zip(self, posterior_curves(before, own, scales, bins), strict=True))
 
     def table(self, levels: ArrayLike = DEFAULT_LEVELS) -> Table:
         """A row for each target, with its mean, standard deviation and quantiles at `levels`.
 
         Columns such as `= poor` hold the probabilities of states, and those such as `P80` the
-        statistics that were chosen for an outcome.
+        statistics that were chosen for an outcome. An undecided target has a row for each `option`.
         """
-        defined = self.without(undefined := self.undefined)
-        columns = summary_columns(
-            self.model,
-            self.model.outcomes_first(self),
-            as_levels(levels).ravel().tolist(),
-            defined.summaries(levels),
-            defined.outcomes(),
-            undefined,
-        )
-        return Table(columns, self.caption)
+        return Table(summary_table(self, as_levels(levels).ravel().tolist()), self.caption)
 
     def to_dict(self) -> dict[str, Column]:
         return self.table().to_dict()
@@ -250,6 +277,8 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
         return f"{self._basis} {given_in_words(self.model, self.evidence, self._unlimited.copula)}"
 
     def _repr_html_(self) -> str:
+        if self.undecided:
+            return super()._repr_html_()
         shown = self._for(self.model.outcomes_first(self)[:_MOST_DRAWN], self._scope)
         undefined = shown.before.undefined | shown.undefined
         defined = shown.without(undefined)
@@ -265,8 +294,14 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
             curves=drawn.curves(2 * CARD_BINS),
         )
 
-    def _for(self, targets: Sequence[str], scope: Scope) -> "ConditionResult":
-        return ConditionResult(self.model, self._unlimited.only(*targets), self._basis, scope)
+    def _for(
+        self, targets: Sequence[str], scope: Scope, undecided: Sequence[str] = ()
+    ) -> "ConditionResult":
+        return ConditionResult(self.model, self._question, self._basis, scope, (targets, undecided))
+
+    def _under(self, combination: Combination) -> "ConditionResult":
+        question = self._question.taking(combination, self.undecided)
+        return ConditionResult(self.model, question, self._basis, self._scope, (self.undecided, ()))
 
     @lazy
     def _resolution(self) -> Resolution:

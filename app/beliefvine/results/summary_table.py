@@ -1,10 +1,10 @@
 """The columns of a table with a row for each node."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from beliefvine.messages import Message
 from beliefvine.model.model import Model
 from beliefvine.model.outcomes import Mean
 from beliefvine.numerals import percent, ungrouped
@@ -12,51 +12,71 @@ from beliefvine.results.figures import Figure
 from beliefvine.results.summaries import NodeSummary
 from beliefvine.tabular import Column
 
+if TYPE_CHECKING:
+    from beliefvine.results.condition import ConditionResult
 
-def summary_columns(
-    model: Model,
-    nodes: Sequence[str],
-    levels: Sequence[float],
-    summaries: Mapping[str, NodeSummary],
-    outcomes: Mapping[str, Sequence[Figure]],
-    undefined: Mapping[str, Message],
-) -> dict[str, Column]:
-    """A column that no node has a cell in is left out."""
-    titles = [f"{percent(level)}%" for level in levels]
-    chosen, chosen_titles = chosen_cells(model, outcomes)
-    states: dict[str, None] = {}
+_Row = dict[str, object]
+_BEFORE, _AFTER = ("node", "label", "option", "unit"), ("reason", "problem")  # the numbers
 
-    def row(id: str) -> dict[str, object]:
-        node, summary = model.by_id[id], summaries.get(id)
-        cells: dict[str, object] = {"node": id, "label": node.title, "unit": node.unit}
-        if summary is None:
-            return cells | {"problem": str(undefined[id])}
-        cells |= {"mean": summary.mean, "sd": summary.sd}
-        cells |= zip(titles, summary.quantiles, strict=True)
-        if id in model.yes_no:
-            cells["chance"] = summary.mean
-        if sampling := summary.sampling:
-            cells["standard error"] = sampling.standard_error
-            cells["not finite"] = sampling.non_finite
-        if summary.probabilities:
-            own = dict(zip((f"= {s}" for s in node.states), summary.probabilities, strict=True))
-            cells |= own
-            states.update(dict.fromkeys(own))
-        cells |= chosen.get(id, {})
-        if reason := reasons(summary, outcomes.get(id, ())):
-            cells["reason"] = reason
-        return cells
 
-    rows = list(map(row, nodes))
+def summary_table(result: "ConditionResult", levels: Sequence[float]) -> dict[str, Column]:
+    """An undecided node's options are adjacent. A column that no node has a cell in is left out."""
+    model, titles = result.model, [f"{percent(level)}%" for level in levels]
+    chosen_titles: dict[str, None] = {}
+
+    def rows_of(part: "ConditionResult") -> list[_Row]:
+        defined = part.without(undefined := part.undefined)
+        summaries, outcomes = defined.summaries(levels), defined.outcomes()
+        chosen, own_titles = chosen_cells(model, outcomes)
+        chosen_titles.update(dict.fromkeys(own_titles))
+        return [
+            _named(model, id, problem=str(undefined[id]))
+            if id in undefined
+            else _row(model, id, summaries[id], titles, outcomes.get(id, ())) | chosen.get(id, {})
+            for id in part
+        ]
+
+    rows = rows_of(result)
+    for each in result.by_option:
+        if problem := each.problem:
+            own = [_named(model, id, problem=str(problem)) for id in result.undecided]
+        else:
+            own = rows_of(each.result)
+        rows += [row | {"option": each.label} for row in own]
+    ids = model.outcomes_first([*result.undecided, *result])
+    places: dict[object, int] = {id: place for place, id in enumerate(ids)}
+    rows.sort(key=lambda row: places[row["node"]])
+    states = dict.fromkeys(f"= {state}" for id in ids for state in model.by_id[id].states)
     numbers = ["chance", *chosen_titles, "mean", "sd", *titles, *states]
     numbers += ["standard error", "not finite"]
     return {
         name: np.array([each.get(name) for each in rows], dtype=float)
         if name in numbers
         else [each.get(name, "") for each in rows]
-        for name in ["node", "label", "unit", *numbers, "reason", "problem"]
+        for name in [*_BEFORE, *numbers, *_AFTER]
         if any(name in each for each in rows)
     }
+
+
+def _named(model: Model, id: str, **cells: object) -> _Row:
+    return {"node": id, "label": model.by_id[id].title, "unit": model.by_id[id].unit, **cells}
+
+
+def _row(
+    model: Model, id: str, summary: NodeSummary, titles: Sequence[str], figures: Sequence[Figure]
+) -> _Row:
+    cells = _named(model, id, mean=summary.mean, sd=summary.sd)
+    cells |= zip(titles, summary.quantiles, strict=True)
+    if id in model.yes_no:
+        cells["chance"] = summary.mean
+    if sampling := summary.sampling:
+        cells["standard error"] = sampling.standard_error
+        cells["not finite"] = sampling.non_finite
+    if summary.probabilities:
+        cells |= zip((f"= {s}" for s in model.by_id[id].states), summary.probabilities, strict=True)
+    if reason := reasons(summary, figures):
+        cells["reason"] = reason
+    return cells
 
 
 def chosen_cells(

@@ -1,0 +1,97 @@
+"""Evidence as it was asked, with its actions, and the inferences that answer it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+
+from beliefvine.errors import InvalidInputError
+from beliefvine.inference.infer import SAMPLES, Copula, Inference, infer
+from beliefvine.inference.monte_carlo.samples import VALUES_KEPT
+from beliefvine.lazy import lazy
+from beliefvine.network.actions import acted, open_choices, taken_in
+from beliefvine.network.choices import Combination, combinations
+from beliefvine.network.evidence import Evidence
+from beliefvine.network.network import Network
+
+_Taken = tuple[tuple[str, str], ...]  # a combination, as a key
+
+
+def inference_of(
+    network: Network, evidence: Evidence, targets: Sequence[str], copula: Copula
+) -> Inference:
+    """As `infer`, but it keeps the samples from before any evidence, which every chart needs."""
+    if not network.written or not evidence.keys() <= network.choices.keys():
+        return infer(network, evidence, targets, copula)
+    return _priors(network, copula)(tuple(taken_in(network, evidence).items())).only(*targets)
+
+
+@lru_cache(maxsize=4)
+def _priors(network: Network, copula: Copula, /) -> Callable[[_Taken], Inference]:
+    return lru_cache(_most_kept(network))(lambda taken: infer(network, dict(taken), copula=copula))
+
+
+def _most_kept(network: Network) -> int:
+    """How many options' samples fit in the memory that one large sample takes."""
+    return max(2, VALUES_KEPT // (SAMPLES * len(network.written)))
+
+
+def split_targets(
+    network: Network, evidence: Evidence, targets: Iterable[str]
+) -> tuple[list[str], list[str]]:
+    """Those that have one distribution, and those that have one for each option."""
+    after, observed = acted(network, evidence)
+    are_all_undecided = any(node in after.undecided for node in observed)
+    decided, undecided = list[str](), list[str]()
+    for node in targets:
+        if node not in after.undecided:
+            after.place(node)  # which refuses a choice
+        (undecided if are_all_undecided or node in after.undecided else decided).append(node)
+    return decided, undecided
+
+
+class Question:
+    """Evidence on a network, with its options and interventions. Refuses bad evidence.
+
+    `inference` is that of the targets which depend on no open choice. The others are `undecided`.
+    """
+
+    undecided: Sequence[str] = ()
+
+    def __init__(
+        self, network: Network, evidence: Evidence, targets: Sequence[str], copula: Copula
+    ) -> None:
+        self.network, self.evidence, self.copula = network, evidence, copula
+        if network.choices:
+            targets, self.undecided = split_targets(network, evidence, targets)
+            if deciding := open_choices(network, evidence, ()):
+                self._check_possible(combinations(deciding))
+                evidence = self.taken
+        self.inference = inference_of(network, evidence, targets, copula)
+
+    @property
+    def taken(self) -> Evidence:
+        """The part of the evidence that takes options."""
+        return {id: each for id, each in self.evidence.items() if id in self.network.choices}
+
+    def taking(self, combination: Combination, targets: Sequence[str]) -> "Question":
+        """The same question with these options taken too. The latest few are kept."""
+        if (found := self._takings.pop(key := tuple(combination.items()), None)) is None:
+            found = Question(self.network, {**combination, **self.evidence}, targets, self.copula)
+        for oldest in list(self._takings)[: 1 - _most_kept(self.network)]:
+            self._takings.pop(oldest, None)
+        self._takings[key] = found
+        return found
+
+    @lazy
+    def _takings(self) -> dict[_Taken, "Question"]:
+        return {}
+
+    def _check_possible(self, among: Iterable[Combination]) -> None:
+        """Refuse evidence that no option allows."""
+        refusals = []
+        for each in among:
+            try:
+                self.taking(each, self.undecided)
+                return
+            except InvalidInputError as refusal:
+                refusals.append(refusal)
+        raise refusals[0]
