@@ -21,7 +21,11 @@ class Content(StrEnum):
     ARCS = "arcs"
     STATES = "ordinal nodes"
     FORMULAS = "formulas"
+    CHOICES = "choices and their options"
     OUTCOMES = "which nodes are outcomes"
+    OBJECTIVE = "the objective"
+    CONSTRAINTS = "the limits on options"
+    GROUPS = "groups of nodes"
     UNASKED = "nodes that experts are not asked about"
     UNITS = "units"
     DEFINITIONS = "definitions"
@@ -65,7 +69,9 @@ _FIELDS: dict[str, Content | None] = {
     "marginal": Content.MARGINALS,
     "parents": Content.ARCS,
     "states": Content.STATES,
-    "state_values": Content.STATES,
+    "state_values": None,
+    "options": Content.CHOICES,
+    "group": Content.GROUPS,
     "formula": Content.FORMULAS,
     "arithmetic": Content.FORMULAS,
     "outcome": Content.OUTCOMES,
@@ -90,6 +96,8 @@ def model_contents(study: Study) -> set[str]:
     for quantity in model.quantities.values():
         held |= {_FIELDS.get(name, _plain(name)) for name in _given(quantity)}
     facts = {
+        Content.OBJECTIVE: model.objective,
+        Content.CONSTRAINTS: model.constraints,
         Content.SEEDS: model.seeds,
         Content.UNREALISED: any(seed.realisation is None for seed in model.seeds),
         Content.UNASKED: any(not node.ask.marginal for node in model.variables),

@@ -16,25 +16,30 @@ class FrozenNetwork(Value):
     formulas: dict[str, str]
     state_values: dict[str, tuple[float, ...]] = Field(default={})
     decimal: tuple[str, ...] = ()  # the formulas with that arithmetic
+    choices: dict[str, tuple[str, ...]] = Field(default={})
 
     @staticmethod
     def fields_of(network: Network) -> Json:
+        """Of a network in which no option is taken."""
         marginals = zip(network.ids, network.marginals, strict=True)
         return {
             "marginals": {node: each.plain() for node, each in marginals},
             "arcs": network.arcs,
-            "formulas": {node: each.text for node, each in network.formulas.items()},
-            "state_values": network.state_values,
-            "decimal": [node for node in network.formulas if node not in network.binary],
+            "formulas": {node: each.text for node, each in network.written.items()},
+            "state_values": network.state_values | network.option_values,
+            "decimal": [node for node in network.written if node not in network.binary],
+            "choices": network.choices,
         }
 
     def thaw(self) -> Network:
         binary = self.formulas.keys() - self.decimal
-        return Network(self.marginals, self.arcs, self.formulas, self.state_values, binary)
+        return Network(
+            self.marginals, self.arcs, self.formulas, self.state_values, binary, self.choices
+        )
 
 
 def check_rows(rows: int, network: Network, settings: Settings) -> None:
-    nodes, most = len(network.all_ids), settings.max_sample_values
+    nodes, most = len(network.ids) + len(network.written), settings.max_sample_values
     if rows * nodes > most:
         raise TooLargeError(
             "A sample may hold {most:,} values, which is {rows:,} rows of these {count:,} nodes.",
