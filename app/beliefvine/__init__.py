@@ -23,6 +23,7 @@ from beliefvine.errors import (
 )
 from beliefvine.io.native.errors import DamagedArchiveError, FingerprintError
 from beliefvine.model.gaps import IncompleteError
+from beliefvine.model.outcomes import Constraint
 from beliefvine.network.evidence import Intervention, Measurement
 from beliefvine.public.building import Node, build
 from beliefvine.public.classical import ExpertStudy, load_study
@@ -44,6 +45,7 @@ __all__ = [
     "BeliefNet",
     "ConditionResult",
     "ConflictError",
+    "Constraint",
     "CopulaComparison",
     "DamagedArchiveError",
     "Dependence",

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import filterfalse
 from types import MappingProxyType
 
 import numpy as np
@@ -77,11 +78,14 @@ class Formula:
                 text = text[: token.start] + quoted_state(new) + text[token.end :]
         return text
 
-    def check(self, states: Mapping[str, Sequence[str]]) -> None:
-        """Refuse unknown nodes and states. `states` has every node, with none unless ordinal."""
-        for name in self.names:
-            if name not in states:
-                raise FormulaError("There is no node {id}.", id=NodeId(name))
+    def check(self, states: Mapping[str, Sequence[str]], choices: Container[str] = ()) -> None:
+        """Refuse unknown nodes and states. `states` has every node, with its states or options."""
+        for name in filterfalse(states.__contains__, self.names):
+            for choice in (id for id in self.names if id in choices and name in states[id]):
+                raise FormulaError(
+                    'An option needs quotation marks, as in {id} == "{name}".', id=choice, name=name
+                )
+            raise FormulaError("There is no node {id}.", id=NodeId(name))
         if "pi" in states and any(token.kind == "constant" for token in self.tokens):
             raise FormulaError("'pi' could be the number or the node. Give the node another id.")
         for instruction in self.program:
@@ -98,7 +102,9 @@ class Formula:
                 )
             if state not in states[node]:
                 raise FormulaError(
-                    "{id} has no state {state}. It has {states}.",
+                    "{id} has no option {state}. It has {states}."
+                    if node in choices
+                    else "{id} has no state {state}. It has {states}.",
                     id=NodeId(node),
                     state=Quoted(state),
                     states=Series(states[node]),
@@ -229,6 +235,7 @@ def parse_formulas(
     texts: Mapping[str, str | Formula],
     parents: Mapping[str, Iterable[str]],
     states: Mapping[str, Sequence[str]],
+    choices: Container[str] = (),
 ) -> dict[str, Formula]:
     """A network's formulas, compiled and checked. `parents` has every node that is no formula."""
     if not texts:
@@ -247,7 +254,7 @@ def parse_formulas(
     for node, text in texts.items():
         try:
             formulas[node] = parse_formula(text) if isinstance(text, str) else text
-            formulas[node].check(known)
+            formulas[node].check(known, choices)
         except RefusalError as error:
             raise error.within("Formula of {node}: {reason}", node=NodeId(node)) from None
     return formulas

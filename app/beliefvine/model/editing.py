@@ -10,17 +10,27 @@ from beliefvine.marginals import Distribution, Ordinal
 from beliefvine.messages import Message, NodeId, Quoted, Series
 from beliefvine.model import formulas
 from beliefvine.model.admission import within_range
+from beliefvine.model.decision_edits import check_bounds, without_objective
 from beliefvine.model.meanings import (
     are_renamed,
     differs,
+    options_meant,
     redefined,
     reworded,
     with_cases_redefined,
 )
 from beliefvine.model.model import Details, Model
 from beliefvine.model.opinion import Opinion
-from beliefvine.model.outcome_edits import restated_outcome
+from beliefvine.model.outcome_edits import overlaid, restated_outcome
 from beliefvine.model.quantities import Arc, Ask, Node, Seed, states_of
+
+
+def add(model: Model, node: Node) -> Model:
+    """The model with a new node, which takes over as the objective if it has a goal."""
+    edited = _making_way(model, node).having(node)
+    formulas.check_written(edited, node)
+    check_bounds(edited, node.id)
+    return edited
 
 
 def update(
@@ -35,7 +45,7 @@ def update(
 
     A new label, unit, definition or state makes answers stale, unless it is `wording_only`.
     A new unit also takes away the numbers in the old one, other than those among the `changes`.
-    An outcome keeps the statistics that can keep their meaning.
+    An outcome keeps the statistics, constraints and goal that can keep their meaning.
     """
     implied = _change_of_kind(node, changes) if isinstance(node, Node) else {}
     if has_new_unit := not wording_only and is_new_unit(node, changes.get("unit", node.unit)):
@@ -48,10 +58,11 @@ def update(
     new = new.replace(meaning=redefined(node, new, fields))
     texts: dict[str, str] = {}
     if isinstance(node, Node) and isinstance(new, Node):
-        new = new.as_written(node)
-        if node.outcome and "outcome" not in changes:
+        options = options_meant(node, new, wording_only=wording_only)
+        new = new.as_written(node).replace(meaning=new.meaning.replace(options=options))
+        if node.outcome and (new.outcome or "outcome" not in changes):
             outcome = restated_outcome(node.outcome, node, new, is_new_unit=has_new_unit)
-            new = new.replace(outcome=outcome)
+            new = new.replace(outcome=overlaid(outcome, new.outcome))
         if not wording_only and in_formulas != "as_written":
             _ask_about_unit(formulas_in_unit(model, node, new), node, new)
         texts = formulas.rewritten_users(model, node, new, in_formulas, wording_only=wording_only)
@@ -60,6 +71,7 @@ def update(
         )
         if "marginal" in changes or new.frame != node.frame:
             new = within_range(new, None if "marginal" in changes else node.frame)
+        model = _making_way(model, new)
 
     def following(child: Node) -> Node:
         parents = tuple(
@@ -75,7 +87,14 @@ def update(
     edited = model.having(new, *children)
     if "formula" in changes and isinstance(new, Node):
         formulas.check_written(edited, new)
+    if "outcome" in changes:
+        check_bounds(edited, new.id)
     return edited
+
+
+def _making_way(model: Model, node: Node) -> Model:
+    """The model without its objective, if `node` is about to be that."""
+    return without_objective(model) if node.outcome and node.outcome.goal else model
 
 
 def is_new_unit(node: Node | Seed, unit: str) -> bool:
@@ -89,7 +108,7 @@ def formulas_in_unit(model: Model, old: Node, new: Node) -> list[Node]:
         return []
     if old.formula is not None:
         return [old]
-    if old.state_values != new.state_values or (old.states and not old.state_values):
+    if old.state_values != new.state_values or (old.states_or_options and not old.state_values):
         return []  # which is a matter of its states
     users = (
         id for id, text in model.formulas.items() if uses_as_number(parse_formula(text), old.id)
@@ -145,23 +164,20 @@ def under_new_states(arc: Arc, old: Sequence[str], new: Sequence[str]) -> Arc:
 
 
 def _change_of_kind(node: Node, changes: Mapping[str, Any]) -> dict[str, Any]:
-    """What has to go, or to follow, when a node gets a formula, a marginal or states."""
-    if changes.get("formula") is not None:
-        return {
-            "marginal": None,
-            "parents": (),
-            "states": (),
-            "state_values": None,
-            "outcome": None,
-            "ask": Ask(marginal=False, arcs=False),
-        }
+    """What has to go, or to follow, when a node gets a formula, options, a marginal or states."""
+    if changes.get("formula") is not None or changes.get("options"):
+        gone = ["marginal", "formula", "options", "state_values", "outcome"]
+        if changes.get("options"):
+            gone += ["group", "low", "high", "unbounded"]
+        unasked = Ask(marginal=False, arcs=False)
+        return dict.fromkeys(gone) | {"parents": (), "states": (), "ask": unasked}
     implied: dict[str, Any] = {}
     if marginal := changes.get("marginal"):
         implied["states"] = states_of(marginal)
     elif (states := changes.get("states", node.states)) != node.states:
         implied["marginal"] = _restated(node.marginal, states)
-    if node.formula is not None and (implied or "formula" in changes):
-        implied |= {"formula": None, "ask": Ask(marginal=not marginal, arcs=False)}
+    if not node.is_variable and (implied or ("options" if node.options else "formula") in changes):
+        implied |= {"formula": None, "options": None, "ask": Ask(marginal=not marginal, arcs=False)}
     return implied | {"state_values": None, "outcome": None}  # until the new states are known
 
 
@@ -197,6 +213,12 @@ def add_arc(model: Model, node: Node, parent: Node) -> Model:
             "The arcs of {node} follow from its formula. Use {id} there.",
             node=NodeId(node.id),
             id=Quoted(parent.id),
+        )
+    if node.options:
+        raise InvalidInputError(
+            "{node} is a choice, which takes no parents, as it is up to the decision maker. "
+            "Use both nodes in a formula.",
+            node=NodeId(node.id),
         )
     if parent.id in node.parent_ids:
         raise InvalidInputError(

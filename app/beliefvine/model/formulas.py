@@ -1,4 +1,7 @@
-"""Keeping formulas unambiguous when they are written, and when a node's states change."""
+"""Keeping formulas unambiguous when they are written, and when a node's states change.
+
+A choice's options are to formulas what states are.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -77,9 +80,11 @@ def for_named_values(formula: str, nodes: Mapping[str, Node]) -> str:
     """A formula with the same results once these nodes' states take the values they spell."""
     text = formula
     for used in (
-        nodes[id] for id in parse_formula(formula).names if id in nodes and nodes[id].states
+        nodes[id]
+        for id in parse_formula(formula).names
+        if id in nodes and nodes[id].states_or_options
     ):
-        anew = used.replace(state_values=values_named_by(used.states, used.unit))
+        anew = used.replace(state_values=values_named_by(used.states_or_options, used.unit))
         old, new = _numbering(used), _numbering(anew)
         plain = restated(
             parse_formula(text), used.id, old, new, explicit=_has_misleading_states(anew)
@@ -101,11 +106,19 @@ def rewritten_users(
 
     A mere change of order is followed at once. Any other that would change a result is asked about.
     """
-    if (old.id, old.states, old.state_values) == (new.id, new.states, new.state_values):
+    if (old.id, old.states_or_options, old.state_values) == (
+        new.id,
+        new.states_or_options,
+        new.state_values,
+    ):
         return {}
     texts = {id: text for id, text in model.formulas.items() if old.id in parse_formula(text).names}
-    is_renamed = are_renamed(old.states, new.states)
-    names = dict(zip(old.states, new.states, strict=True)) if is_renamed else {}
+    is_renamed = are_renamed(old.states_or_options, new.states_or_options)
+    names = (
+        dict(zip(old.states_or_options, new.states_or_options, strict=True)) if is_renamed else {}
+    )
+    if old.options and new.options and not is_renamed:
+        _refuse_lost_options(texts, old, new.options)
     if not (wording_only or choice):
         _ask_about_names(texts, old, names)
     texts = {
@@ -116,19 +129,33 @@ def rewritten_users(
     return {id: parse_formula(text).renamed({old.id: new.id}) for id, text in texts.items()}
 
 
+def _refuse_lost_options(texts: Mapping[str, str], node: Node, kept: Sequence[str]) -> None:
+    for id, text in texts.items():
+        for used, option, _ in parse_formula(text).states:
+            if used == node.id and option not in kept:
+                raise InvalidInputError(
+                    "The formula of {user} names the option {option}. Change it first or, to "
+                    "rename the option, leave the others as they are.",
+                    user=NodeId(id),
+                    option=Quoted(option),
+                    field="options",
+                )
+
+
 def _ask_about_names(texts: Mapping[str, str], node: Node, names: Mapping[str, str]) -> None:
     for id, text in texts.items():
         for used, state, _ in parse_formula(text).states:
             if used == node.id and names.get(state, state) != state:
                 raise AmbiguityError(
-                    "{node} would have no state {state}, which the formula of {user} names. Is the "
-                    "state {successor} to take its place? If not, change the formula first.",
+                    "{node} would have no {kind} {state}, which the formula of {user} names. Is "
+                    "the {kind} {successor} to take its place? If not, change the formula first.",
                     {Message("Use the new names in formulas"): {"formulas": "rewrite"}},
                     node=NodeId(node.id),
                     state=Quoted(state),
                     user=NodeId(id),
                     successor=Quoted(names[state]),
-                    field="states",
+                    kind=Message("option") if node.options else Message("state"),
+                    field=_listing_field(node),
                 )
 
 
@@ -139,7 +166,7 @@ def _with_results_kept(
     changed = [NodeId(id) for id in texts if kept[id] != texts[id]]
     possible = {id: text for id, text in kept.items() if text is not None}
     can_rewrite = len(possible) == len(texts)
-    is_reordered = set(old.states) == set(new.states) and old.unit == new.unit
+    is_reordered = set(old.states_or_options) == set(new.states_or_options) and old.unit == new.unit
     if can_rewrite and (not changed or is_reordered or is_wanted):
         return possible
     raise AmbiguityError(
@@ -156,17 +183,21 @@ def _with_results_kept(
         ),
         ({Message("Rewrite to keep the results"): {"formulas": "rewrite"}} if can_rewrite else {})
         | {Message("Let the results change"): {"formulas": "as_written"}},
-        field="states",
+        field=_listing_field(new),
     )
+
+
+def _listing_field(node: Node) -> str:
+    return "options" if node.options else "states"
 
 
 def rewritten(
     formula: str, old: Node, new: Node, names: Mapping[str, str] | None = None
 ) -> str | None:
     """A formula that keeps its results under a node's new states, or None if none would."""
-    if (old.states, old.state_values) == (new.states, new.state_values):
+    if (old.states_or_options, old.state_values) == (new.states_or_options, new.state_values):
         return formula
-    if old.states and new.states:
+    if old.states_or_options and new.states_or_options:
         before = {(names or {}).get(state, state): x for state, x in _numbering(old).items()}
         after = _numbering(new)
         is_quantity = old.state_values and new.state_values
@@ -175,27 +206,33 @@ def rewritten(
         return restated(parse_formula(formula), old.id, before, after)
     # A change of kind. A quantity stays one if numbers name its states, and so does an event that
     # becomes a formula or was one. A node without any numbers yet has no meaning to lose.
-    ordinal, other = (old, new) if old.states else (new, old)
-    is_blank = not (old.states or old.marginal or old.unit)
+    ordinal, other = (old, new) if old.states_or_options else (new, old)
+    is_blank = not (old.states_or_options or old.marginal or old.unit)
     if ordinal.state_values or other.formula or is_blank:
         return formula
     return None if uses_as_number(parse_formula(formula), old.id) else formula
 
 
 def _numbering(node: Node) -> Numbering:
-    return dict(zip(node.states, node.state_values or range(len(node.states)), strict=True))
+    return dict(
+        zip(
+            node.states_or_options,
+            node.state_values or range(len(node.states_or_options)),
+            strict=True,
+        )
+    )
 
 
 def _counting(node: Node) -> Message:
     """The numbers that a node stands for in a formula."""
     if node.state_values:
         return first_few([exact(value) for value in node.state_values])
-    if not node.states:
+    if not node.states_or_options:
         return Message("its own value")
     return first_few(
         [
             Message("{number} for {state}", number=n, state=state)
-            for n, state in enumerate(node.states)
+            for n, state in enumerate(node.states_or_options)
         ]
     )
 
@@ -206,7 +243,7 @@ def first_few(items: Sequence[object]) -> Message:
 
 
 def _leading_numbers(node: Node) -> dict[str, float]:
-    found = ((state, _LEADING_NUMBER.match(state)) for state in node.states)
+    found = ((state, _LEADING_NUMBER.match(state)) for state in node.states_or_options)
     return {s: float(x[1].replace(",", ".").replace("−", "-")) for s, x in found if x}
 
 
@@ -239,18 +276,21 @@ def _which_numbers(formula: str, used: Node) -> AmbiguityError:
             parse_formula(formula), id, counted, counted, explicit=True
         )
     }
-    is_plain = not any(re.search(r"\d[ ,.']\d{3}", state) for state in used.states)
-    if is_plain and len(named := _leading_numbers(used)) == len(used.states):
+    is_plain = not any(re.search(r"\d[ ,.']\d{3}", state) for state in used.states_or_options)
+    if is_plain and len(named := _leading_numbers(used)) == len(used.states_or_options):
         label = Message("As {numbers}", numbers=first_few([exact(each) for each in named.values()]))
         readings[label] = restated(parse_formula(formula), id, named, counted, explicit=True)
     return AmbiguityError(
-        "What number does {node} stand for? Its states are not plain numbers in order, so it "
+        "What number does {node} stand for? Its options are not plain numbers in order, so it "
+        'would count as {numbers}. Compare it with an option, as in {id} == "{state}".'
+        if used.options
+        else "What number does {node} stand for? Its states are not plain numbers in order, so it "
         'would count as {numbers}. Compare it with a state, as in {id} >= "{state}", or write '
         "position({id}).",
         {label: {"formula": text} for label, text in readings.items() if text},
         node=NodeId(id),
         numbers=_counting(used),
         id=id,
-        state=used.states[-1],
+        state=used.states_or_options[-1],
         field="formula",
     )

@@ -1,6 +1,7 @@
 """Telling a rewording from a change of meaning, which makes answers stale."""
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import chain, count
 from typing import Any
 
 from beliefvine.model.model import CasesMeaning, Details
@@ -27,6 +28,19 @@ def redefined(old: Node | Seed, new: Node | Seed, fields: Collection[str]) -> Me
     if new.states and "unit" in fields:  # 10 and 20 are other states in km than in m
         meaning = with_field(meaning, "states", new.states, meaning.edition("states") + 1)
     return meaning
+
+
+def options_meant(old: Node, new: Node, *, wording_only: bool) -> tuple[str, ...] | None:
+    """The lasting names of the options of `new`. Those that stay, or are reworded, keep theirs."""
+    if not new.options:
+        return None
+    if wording_only and are_renamed(old.options or (), new.options):
+        return old.meaning.options
+    lasting = old.lasting_options
+    for option in (each for each in new.options if each not in lasting):
+        names = chain([option], (f"{option} ({number})" for number in count(2)))
+        lasting[option] = next(name for name in names if name not in lasting.values())
+    return tuple(lasting[option] for option in new.options)
 
 
 def with_cases_redefined(old: Details, new: Details) -> Details:

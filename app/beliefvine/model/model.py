@@ -10,7 +10,7 @@ from beliefvine.formula import parse_formula, parse_formulas, sensitive_to_round
 from beliefvine.formula.yes_no import yes_no_formulas
 from beliefvine.lazy import lazy
 from beliefvine.marginals.state_values import StateValues
-from beliefvine.messages import NodeId
+from beliefvine.messages import NodeId, Quoted
 from beliefvine.model.outcomes import Constraint, Outcome
 from beliefvine.model.quantities import Node, Seed, most_repeated
 from beliefvine.network.choices import check_choices
@@ -73,13 +73,28 @@ class Model:
         self.variables = tuple(node for node in self.nodes if node.is_variable)
         self.choices = {node.id: node.options for node in self.nodes if node.options}
         check_choices(self.choices, parents)
+        self._check_decision()
         self.formulas = {node.id: node.formula for node in self.nodes if node.formula is not None}
         if self.formulas:
             states = {node.id: node.states_or_options for node in self.nodes}
             others = {id: own for id, own in parents.items() if id not in self.formulas}
-            parse_formulas(self.formulas, others, states)
+            parse_formulas(self.formulas, others, states, self.choices)
             parents |= {id: self.by_id[id].causes for id in self.formulas}
         self.parents_first = tuple(self.by_id[node] for node in topological_order(parents))
+
+    def _check_decision(self) -> None:
+        if len(objectives := [id for id, each in self.outcomes.items() if each.goal]) > 1:
+            raise InvalidInputError(
+                "{one} and {other} both have a goal, and a model has one objective. Weigh them in "
+                "a formula, or put a limit on one of them.",
+                one=NodeId(objectives[0]),
+                other=NodeId(objectives[1]),
+                field="goal",
+            )
+        for name in filter(self.by_id.__contains__, self.groups):
+            raise InvalidInputError(
+                "{name} cannot be both a node's id and the name of a group.", name=Quoted(name)
+            )
 
     @lazy
     def by_key(self) -> dict[str, Node]:
@@ -108,6 +123,11 @@ class Model:
             if node.group:
                 groups.setdefault(node.group, []).append(node.id)
         return groups
+
+    @property
+    def taken_ids(self) -> set[str]:
+        """What a new node or seed cannot have as its id."""
+        return self._named.keys() | self.groups
 
     def outcomes_first(self, ids: Iterable[str]) -> list[str]:
         """These ids with those of outcomes in front, and otherwise in their order."""

@@ -107,8 +107,8 @@ class ChanceBeyond(Value):
 Statistic = Annotated[Mean | Percentile | ChanceBeyond, Discriminator("kind")]
 
 
-def _each_once(statistics: tuple[Statistic, ...]) -> tuple[Statistic, ...]:
-    return tuple(dict.fromkeys(statistics))
+def _each_once(items: tuple[Value, ...]) -> tuple[Value, ...]:
+    return tuple(dict.fromkeys(items))
 
 
 Goal = Literal["min", "max"]
@@ -127,11 +127,29 @@ class Constraint(Value):
     def _has_one_bound(self) -> Self:
         if (self.at_most is None) == (self.at_least is None):
             raise ValueError("a limit needs one number, either at_most or at_least")
+        if isinstance(self.statistic, ChanceBeyond) and not 0 <= self.bound <= 1:
+            raise ValueError(not_a_chance(self.bound))
         return self
 
     @property
     def bound(self) -> float:
         return (self.at_least if self.at_most is None else self.at_most) or 0.0
+
+    def label(self, unit: str = "", states: Sequence[str] = (), *, is_yes_no: bool = False) -> str:
+        """Such as `P95 at most 30 m`."""
+        name, bound = self.statistic.label(unit, states), in_full(self.bound)
+        if is_yes_no and isinstance(self.statistic, Mean):
+            name = "Chance"
+        elif not isinstance(self.statistic, ChanceBeyond):
+            bound = with_unit(bound, unit)
+        return f"{name} at {'least' if self.at_most is None else 'most'} {bound}"
+
+
+def not_a_chance(bound: float) -> Message:
+    return Message(
+        "a limit on a chance lies between 0 and 1, as 0.05 does for 5%, unlike {bound:.12g}",
+        bound=bound,
+    )
 
 
 class Outcome(Value):
@@ -149,9 +167,10 @@ class Outcome(Value):
         default=None,
         description="Makes it the objective, whose mean the choices are to minimise or maximise",
     )
-    constraints: tuple[Constraint, ...] = Field(
+    constraints: Annotated[
+        tuple[Constraint, ...], Field(max_length=MOST_STATISTICS), AfterValidator(_each_once)
+    ] = Field(
         default=(),
-        max_length=MOST_STATISTICS,
         description="The limits that an option must keep to",
         exclude_if=lambda constraints: not constraints,
     )

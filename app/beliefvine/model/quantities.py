@@ -110,6 +110,11 @@ class Meaning(Value):
     states: tuple[str, ...] = ()
     label: str | None = Field(default=None, exclude_if=_is_absent)
     cases: str | None = Field(default=None, exclude_if=_is_absent)
+    options: tuple[str, ...] | None = Field(
+        default=None,
+        description="The lasting name of each of a choice's options, by which scenarios take it",
+        exclude_if=_is_absent,
+    )
     editions: dict[str, int] | None = Field(
         default=None,
         description="By field, how often it got a new meaning after it had been reworded. That "
@@ -190,8 +195,12 @@ class NodeFields(Quantity):
             raise ValueError("a choice takes no parents, as it is up to the decision maker")
         if self.options and (self.marginal or self.states or self.formula is not None):
             raise ValueError("a choice takes no marginal, states or formula, only its options")
-        if self.options and (self.outcome or (self.ask and (self.ask.marginal or self.ask.arcs))):
-            raise ValueError("a choice is no outcome, and experts cannot be asked about it")
+        if self.options and self.outcome:
+            raise ValueError("a choice cannot be an outcome, though a formula that uses it can")
+        if self.options and self.group:
+            raise ValueError("a choice is in no group, as there is nothing to find out about it")
+        if self.options and self.ask and (self.ask.marginal or self.ask.arcs):
+            raise ValueError("experts cannot be asked about a choice")
         if self.formula is not None and (self.marginal or self.parents or self.states):
             raise ValueError(
                 "a formula takes no marginal, states or parents. Its arcs follow from it"
@@ -204,7 +213,14 @@ class NodeFields(Quantity):
 
     @model_validator(mode="after")
     def _suits_its_outcome(self) -> Self:
-        for statistic in self.outcome.statistics if self.outcome else ():
+        if not (outcome := self.outcome):
+            return self
+        if outcome.goal and self.named_states:
+            raise ValueError(
+                "states that are not numbers have no mean to minimise or maximise. Give each a "
+                "value in a formula, and make that the objective"
+            )
+        for statistic in (*outcome.statistics, *(each.statistic for each in outcome.constraints)):
             if reason := unsuited(statistic, self.named_states):
                 raise ValueError(reason)
         return self
@@ -281,7 +297,11 @@ def states_of(marginal: object) -> tuple[str, ...]:
 def _as_stored(fields: NodeFields | SeedFields) -> dict[str, Any]:
     # The key starts with a digit, so that it is never mistaken for an id.
     meaning = Meaning(
-        unit=fields.unit, description=fields.description, states=fields.states, label=fields.title
+        unit=fields.unit,
+        description=fields.description,
+        states=fields.states,
+        label=fields.title,
+        options=fields.options if isinstance(fields, NodeFields) else None,
     )
     return {**dict(fields), "key": "0" + secrets.token_hex(6), "meaning": meaning}
 
@@ -310,6 +330,11 @@ class Node(_Stored, NodeFields):
         ):
             raise ValueError("each state needs one value, and these must rise or fall")
         return self
+
+    @property
+    def lasting_options(self) -> dict[str, str]:
+        """Each option's name in the meaning, which a rewording or a new order leaves as it is."""
+        return dict(zip(self.options or (), self.meaning.options or (), strict=False))
 
     def as_written(self, old: "Node | None" = None) -> "Node":
         """The node with the fields that follow from whatever was written since `old`.

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from beliefvine.errors import AmbiguityError, ConflictError
+from beliefvine.errors import ConflictError, InvalidInputError
 from beliefvine.formula import parse_formula
 from beliefvine.messages import Message
 from beliefvine.model import editing, formulas
@@ -26,17 +26,30 @@ class Deletion:
 
 def reinstate(model: Model, deletion: Deletion) -> tuple[Model, list[Message]]:
     """The model with the node or seed in it, and a sentence for all that it could not keep."""
-    node, taken = deletion.quantity, {each.id for each in model.quantities.values()}
+    node, taken = deletion.quantity, model.taken_ids
     losses = []
     if node.id in taken:
         node = node.replace(id=id_for(node.id, taken))
         losses.append(Message("Its id was taken, and is now {id}.", id=node.id))
     if isinstance(node, Seed):
         return model.having(node), losses
+    node = _yielding(node, model, losses)
     if node.formula is not None:
         return model.having(_with_formula_followed(model, node, deletion)), losses
     node = node.replace(parents=_own_arcs(model, deletion, losses))
     return _with_children(model.having(node), node, deletion, losses), losses
+
+
+def _yielding(node: Node, model: Model, losses: list[Message]) -> Node:
+    """The node without the goal, or the group's name, that another has taken since."""
+    if node.outcome and node.outcome.goal and model.objective:
+        node = node.replace(outcome=node.outcome.replace(goal=None))
+        title = model.by_id[model.objective].title
+        losses.append(Message("The objective is “{title}” now, and stays so.", title=title))
+    if node.group in model.by_id:
+        losses.append(Message("It left its group, as {name} is a node's id now.", name=node.group))
+        node = node.replace(group=None)
+    return node
 
 
 def _turned(arcs: Arcs, end: Node, deletion: Deletion) -> dict[str, float | None]:
@@ -54,7 +67,7 @@ def _own_arcs(model: Model, deletion: Deletion, losses: list[Message]) -> tuple[
     arcs, lost = [], None
     for key, value in deletion.parents.items():
         parent, title = model.by_key.get(key), deletion.titles[key]
-        if parent is None or parent.formula is not None:
+        if parent is None or not parent.is_variable:
             losses.append(
                 Message(
                     "The arc from “{title}” is gone, as {reason}.",
@@ -88,6 +101,8 @@ def _fate(node: Node | None) -> Message:
         return Message("that node has been deleted")
     if node.formula is not None:
         return Message("that node is a formula now")
+    if node.options:
+        return Message("that node is a choice now")
     return Message("it would now close a cycle")
 
 
@@ -95,7 +110,7 @@ def _with_children(model: Model, node: Node, deletion: Deletion, losses: list[Me
     ancestors, children = _ancestors(model, node), []
     for key, (before, after) in deletion.children.items():
         child, title = model.by_key.get(key), deletion.titles[key]
-        if child is None or child.formula is not None or child.id in ancestors:
+        if child is None or not child.is_variable or child.id in ancestors:
             losses.append(
                 Message(
                     "The arc to “{title}” is gone, as {reason}.", title=title, reason=_fate(child)
@@ -133,7 +148,7 @@ def _with_formula_followed(model: Model, node: Node, deletion: Deletion) -> Node
     """A formula node, rewritten for the ids and states that its inputs have now."""
 
     def bare(each: Node) -> Node:
-        return each.replace(parents=(), formula=None)
+        return each.replace(parents=(), formula=None, outcome=None, group=None)
 
     by_former_id = {each.id: each for each in deletion.former.values()}
     if gone := [id for id in node.inputs if id not in by_former_id]:
@@ -149,10 +164,11 @@ def _with_formula_followed(model: Model, node: Node, deletion: Deletion) -> Node
         ids[old.id], new = now.id, bare(now).replace(id=old.id)
         try:
             texts = formulas.rewritten_users(then, old, new, "rewrite", wording_only=True)
-        except AmbiguityError:
+        except InvalidInputError:
             raise ConflictError(
-                "The formula of “{title}”, {formula}, does not fit the states that “{input}” has "
+                "The formula of “{title}”, {formula}, does not fit the {kind} that “{input}” has "
                 "now. Write it anew.",
+                kind=Message("options") if now.options else Message("states"),
                 title=node.title,
                 formula=node.formula,
                 input=now.title,

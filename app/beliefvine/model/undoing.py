@@ -51,7 +51,7 @@ def check_outcomes_kept(
     """Refuse an undo that leaves a limit in another unit, or other states, than it was set in."""
     for node in undone.nodes:
         now = current.by_key.get(node.key)
-        if not (now and now.revision > revision and node.outcome and node.outcome.statistics):
+        if not (now and now.revision > revision and node.outcome):
             continue
         meant = now if now.outcome == node.outcome else former(undone).get(node.key, node)
         is_new_unit = differ_in_unit(meant, node)
@@ -95,10 +95,10 @@ def _require_same_nodes(formula: Node, inputs: list[Node], earlier: dict[str, No
 def _revalued(current: Model, undone: Model) -> list[Node]:
     """Nodes whose states came back without their values."""
     return [
-        node.replace(state_values=values_named_by(node.states, node.unit))
+        node.replace(state_values=values_named_by(node.states_or_options, node.unit))
         for node in undone.nodes
         if (now := current.by_key.get(node.key))
-        and now.states != node.states
+        and now.states_or_options != node.states_or_options
         and now.state_values
         and now.state_values == node.state_values
     ]

@@ -10,9 +10,10 @@ from beliefvine.io.native.network_file import read_network
 from beliefvine.marginals import Distribution, as_marginal
 from beliefvine.messages import NodeId
 from beliefvine.model.limits import Limits
+from beliefvine.model.outcomes import Constraint, Goal, Outcome
 from beliefvine.model.quantities import states_of
 from beliefvine.protocol.source import Source
-from beliefvine.results.arguments import OutcomeLike, as_number, as_outcome
+from beliefvine.results.arguments import OutcomeLike, as_constraints, as_number, as_outcome
 from beliefvine.study.resolve import resolve
 from beliefvine.study.study import Study
 
@@ -31,6 +32,10 @@ class Node:
     - `outcome`: `True` marks a node that results lead with. So does a list of what to state of it,
       such as `["mean", "P80", {"above": 30}, {"below": 0}]`. The last two are the chances of
       passing a limit, which is a state's name if the node's states are not numbers.
+    - `goal`: `"min"` or `"max"` makes it the objective, whose mean `decide` is to optimise.
+    - `constraints`: limits that rule options out, such as `[{"at_most": 1e-5}]` on its mean or
+      chance, or `[{"statistic": "P95", "at_least": 0}]` with any statistic of an outcome.
+    - `group`: a name that it shares with the nodes that would be found out together with it.
     """
 
     id: str
@@ -43,6 +48,9 @@ class Node:
     unit: str = ""
     description: str = ""
     outcome: OutcomeLike = False
+    goal: Goal | None = None
+    constraints: Sequence[Constraint | Mapping[str, Any]] = ()
+    group: str | None = None
 
 
 def build(nodes: Iterable[Node], *, name: str = "Untitled model") -> BeliefNet:
@@ -80,9 +88,13 @@ def _parts(node: Node) -> tuple[Distribution | None, dict[str, Any]]:
         arcs = [{"id": id, "rank_correlation": as_number(x)} for id, x in node.parents.items()]
         marginal = None if node.marginal is None else as_marginal(node.marginal)
         outcome = as_outcome(node.outcome)
+        if node.goal or node.constraints:
+            decision = {"goal": node.goal, "constraints": as_constraints(node.constraints)}
+            outcome = Outcome.parse(dict(outcome or Outcome()) | decision)
     except InvalidInputError as refusal:
         raise refusal.within("Node {node}: {reason}", node=NodeId(node.id)) from None
-    return marginal, vars(node) | {
+    fields = {name: x for name, x in vars(node).items() if name not in ("goal", "constraints")}
+    return marginal, fields | {
         "marginal": None,
         "states": states_of(marginal),
         "parents": arcs,

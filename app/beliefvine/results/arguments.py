@@ -19,7 +19,7 @@ from beliefvine.inference.infer import Copula
 from beliefvine.messages import NodeId, Quoted, Series
 from beliefvine.model.model import Model
 from beliefvine.model.observations import checked_observation
-from beliefvine.model.outcomes import ChanceBeyond, Mean, Outcome, Percentile, Statistic
+from beliefvine.model.outcomes import ChanceBeyond, Constraint, Mean, Outcome, Percentile, Statistic
 from beliefvine.network.evidence import (
     Evidence,
     Interval,
@@ -195,6 +195,22 @@ def as_outcome(given: object) -> Outcome | None:
     if isinstance(given, Iterable) and not isinstance(given, str | Mapping | Value):
         return Outcome.parse({"statistics": [_statistic(each) for each in given]})
     return as_outcome([given])
+
+
+def as_constraints(given: object) -> tuple[Constraint, ...]:
+    """From one or more such as `{"at_most": 1e-5}` or `{"statistic": "P95", "at_least": 0}`."""
+    if isinstance(given, Constraint):
+        return (given,)
+    if isinstance(given, Mapping):
+        read = {"statistic": _statistic, "at_most": as_number, "at_least": as_number}
+        return (Constraint.parse({name: read.get(name, str)(x) for name, x in given.items()}),)
+    if isinstance(given, Iterable) and not isinstance(given, str | Value):
+        return tuple(constraint for each in given for constraint in as_constraints(each))
+    raise InvalidInputError(
+        'A constraint is a dictionary such as {{"at_most": 1e-5}}, and not {given}.',
+        given=_shown(given),
+        field="constraints",
+    )
 
 
 def _statistic(given: object) -> object:

@@ -1,10 +1,11 @@
 """Evidence that is saved under a name."""
 
 from beliefvine.errors import InvalidInputError
-from beliefvine.messages import NodeId, Series
+from beliefvine.messages import NodeId, Quoted, Series
 from beliefvine.model.model import Model
 from beliefvine.model.observations import checked_evidence
 from beliefvine.model.quantities import Node
+from beliefvine.network.actions import option_named
 from beliefvine.network.evidence import (
     Evidence,
     Interval,
@@ -20,7 +21,8 @@ from beliefvine.values import Name, Value
 class SavedScenario(Value):
     """Named evidence by the nodes' keys, with the units that its numbers are in.
 
-    A state is kept by its position, so that it follows a change of wording.
+    A state is kept by its position, so that it follows a change of wording. An option is kept by
+    its lasting name, so that it also outlasts a new order, and other options' coming and going.
     """
 
     number: int
@@ -54,6 +56,8 @@ class SavedScenario(Value):
 
 
 def _as_kept(node: Node, seen: Observation) -> Observation:
+    if node.options:
+        return node.lasting_options[option_named(node.id, node.options, node.state_values, seen)]
     if not node.states:
         if isinstance(seen, str):
             raise not_a_state(node.id, seen)
@@ -78,6 +82,21 @@ def _as_kept(node: Node, seen: Observation) -> Observation:
 
 
 def _as_named(node: Node, seen: Observation) -> Observation:
+    if node.options or isinstance(seen, str):
+        return _option(node, seen)
     if isinstance(seen, float) and seen in range(len(node.states)):
         return node.states[int(seen)]
     return by_value(seen, node.state_values)
+
+
+def _option(node: Node, kept: Observation) -> str:
+    if not isinstance(kept, str):
+        raise InvalidInputError("It was saved before {id} became a choice.", id=NodeId(node.id))
+    for option, lasting in node.lasting_options.items():
+        if lasting == kept:
+            return option
+    raise InvalidInputError(
+        "It takes an option that {id} no longer has, {option}.",
+        id=NodeId(node.id),
+        option=Quoted(kept),
+    )

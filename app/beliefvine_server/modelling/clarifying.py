@@ -82,7 +82,8 @@ def _numbers_at_stake(quantity: Node | Seed) -> list[str]:
     )
     names = [name for name in numbers_in_unit(quantity) if not (is_proposed and name in _NUMBERS)]
     outcome = quantity.outcome if isinstance(quantity, Node) else None
-    return [*names, "outcome"] if outcome and any(map(is_in_unit, outcome.statistics)) else names
+    parts = (*outcome.statistics, *outcome.constraints) if outcome else ()
+    return [*names, "outcome"] if any(map(is_in_unit, parts)) else names
 
 
 def _wording_question(what: list[str], effects: list[Message], field: str) -> AmbiguityError:

@@ -1,17 +1,15 @@
 """Edits of a stored model: each checks for a conflict, applies itself and is logged."""
 
 import re
-from collections.abc import Callable
-from functools import partial, wraps
-from typing import Concatenate, ParamSpec
+from functools import partial
 
 from beliefvine.errors import NotFoundError
 from beliefvine.messages import Message
-from beliefvine.model import editing, formulas
-from beliefvine.model.limits import check_model_size, check_size
+from beliefvine.model import editing
+from beliefvine.model.limits import check_size
 from beliefvine.model.model import Model
-from beliefvine.model.outcome_edits import note_on_outcome
-from beliefvine.model.phrases import listing, noted
+from beliefvine.model.outcome_edits import note_on_outcome, overlaid
+from beliefvine.model.phrases import listing
 from beliefvine.model.quantities import Node, Seed, id_for, quoted
 from beliefvine.model.undoing import check_numbers_kept, check_outcomes_kept, with_formulas_kept
 from beliefvine.model.untangling import untangled
@@ -23,6 +21,7 @@ from beliefvine_server.data.ordering import undo_order
 from beliefvine_server.data.saving import named
 from beliefvine_server.edits import Edit
 from beliefvine_server.modelling.resting import check_undo
+from beliefvine_server.modelling.saving import Applied, current_node, save, saved
 from beliefvine_server.modelling.schemas import (
     ArcEdit,
     DetailsEdit,
@@ -36,45 +35,8 @@ from beliefvine_server.modelling.schemas import (
     SeedEdit,
 )
 from beliefvine_server.store.former import former_nodes, former_quantities
-from beliefvine_server.store.models import Change
 
 _PLACEHOLDER_ID = re.compile(r"node_\d+")  # of a node whose label has no Latin letters
-
-_Arguments = ParamSpec("_Arguments")
-_Applied = tuple[Model, str, *tuple[Message, ...]]  # the edited model, a summary and any notices
-
-
-def _saved(
-    apply: Callable[Concatenate[Access, _Arguments], _Applied],
-) -> Callable[Concatenate[Access, _Arguments], Edited]:
-    """Applies an edit under the lock, saves it, and then says what it costs of experts' answers."""
-
-    @wraps(apply)
-    def edit(access: Access, /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Edited:
-        with access.changing() as change:
-            old = change.model
-            model, summary, *notices = apply(access, *args, **kwargs)
-            edited = _save(access, change, model, noted(summary, notices))
-        notice = " ".join(filter(None, [*map(str, notices), cost_of_edit(access, old)]))
-        return edited.model_copy(update={"notice": notice or None})
-
-    return edit
-
-
-def _save(access: Access, change: Change, model: Model, summary: str) -> Edited:
-    if _size(model) > _size(change.model):  # one above a lowered limit can still be cut down
-        check_model_size(model, access.settings.limits)
-    return Edited(revision=change.revision, summary=summary, nodes=change.save(model, summary))
-
-
-def _size(model: Model) -> int:
-    return len(model.quantities) + sum(len(node.parents) for node in model.nodes)
-
-
-def _current_node(access: Access, reference: str, edit: Edit) -> tuple[Model, Node]:
-    node = access.model.node(reference)
-    edit.require_current(access, quoted(node), node.key, node.revision)
-    return access.model, node
 
 
 def _current_seed(access: Access, reference: str, edit: Edit) -> tuple[Model, Seed]:
@@ -90,8 +52,8 @@ def find_seed(model: Model, reference: str) -> Seed:
     return seed
 
 
-@_saved
-def edit_details(access: Access, edit: DetailsEdit) -> _Applied:
+@saved
+def edit_details(access: Access, edit: DetailsEdit) -> Applied:
     edit.require_current(
         access, "The model's description", "details", access.record.details_revision
     )
@@ -99,18 +61,17 @@ def edit_details(access: Access, edit: DetailsEdit) -> _Applied:
     return model, "Edited the model's details"
 
 
-@_saved
-def add_node(access: Access, fields: NewNode) -> _Applied:
+@saved
+def add_node(access: Access, fields: NewNode) -> Applied:
     node = Node.new(fields.replace(id=fields.id or _id_for(access.model, fields.label, "node")))
     check_size([(node.id, len(node.parents))], access.settings.limits)  # before any is looked up
-    model = access.model.having(node)
-    formulas.check_written(model, node)
-    return model, f"Added {quoted(node)}"
+    model = editing.add(access.model, node)
+    return model, f"Added {quoted(node)}", *_on_objective(access.model, model)
 
 
-@_saved
-def edit_node(access: Access, reference: str, edit: NodeEdit) -> _Applied:
-    old, node = _current_node(access, reference, edit)
+@saved
+def edit_node(access: Access, reference: str, edit: NodeEdit) -> Applied:
+    old, node = current_node(access, reference, edit)
     changes = edit.changes()
     in_formulas = changes.pop("formulas", None)
     if edit.label and _PLACEHOLDER_ID.fullmatch(node.id):
@@ -120,66 +81,67 @@ def edit_node(access: Access, reference: str, edit: NodeEdit) -> _Applied:
         old, node, changes, wording_only=_is_wording(edit), in_formulas=in_formulas
     )
     new = model.by_key[node.key]
+    intended = node.replace(outcome=overlaid(node.outcome, edit.outcome))
+    notices = [*filter(None, [note_on_outcome(intended, new)]), *_on_objective(old, model)]
     if changes.keys() == {"outcome"} and bool(node.outcome) != bool(new.outcome):
-        return model, f"{'Marked' if new.outcome else 'Unmarked'} {quoted(new)} as an outcome"
+        verb = "Marked" if new.outcome else "Unmarked"
+        return model, f"{verb} {quoted(new)} as an outcome", *notices
     summary = f"Edited {quoted(new)}{_losses(node, new, edit)}"
     if not _is_wording(edit) and (unconverted := editing.formulas_in_unit(old, node, new)):
         summary += f". The formula of {named(unconverted)} is still written for {node.unit}"
-    if "outcome" not in changes and (loss := note_on_outcome(node, new)):
-        return model, summary, loss
-    return model, summary
+    return model, summary, *notices
 
 
-@_saved
-def remove_node(access: Access, reference: str, edit: Edit) -> _Applied:
-    model, node = _current_node(access, reference, edit)
+@saved
+def remove_node(access: Access, reference: str, edit: Edit) -> Applied:
+    model, node = current_node(access, reference, edit)
     return editing.remove(model, node), f"Deleted {quoted(node)}"
 
 
-@_saved
-def add_seed(access: Access, fields: NewSeed) -> _Applied:
+@saved
+def add_seed(access: Access, fields: NewSeed) -> Applied:
     seed = Seed.new(fields.replace(id=fields.id or _id_for(access.model, fields.label, "seed")))
     return access.model.having(seed), f"Added the seed {quoted(seed)}"
 
 
-@_saved
-def edit_seed(access: Access, reference: str, edit: SeedEdit) -> _Applied:
+@saved
+def edit_seed(access: Access, reference: str, edit: SeedEdit) -> Applied:
     old, seed = _current_seed(access, reference, edit)
     model = editing.update(old, seed, edit.changes(), wording_only=_is_wording(edit))
     return model, f"Edited the seed {quoted(seed)}{_losses(seed, model.quantities[seed.key], edit)}"
 
 
-@_saved
-def remove_seed(access: Access, reference: str, edit: Edit) -> _Applied:
+@saved
+def remove_seed(access: Access, reference: str, edit: Edit) -> Applied:
     model, seed = _current_seed(access, reference, edit)
     return editing.remove(model, seed), f"Deleted the seed {quoted(seed)}"
 
 
-@_saved
-def add_arc(access: Access, reference: str, edit: NewArc) -> _Applied:
-    model, node = _current_node(access, reference, edit)
+@saved
+def add_arc(access: Access, reference: str, edit: NewArc) -> Applied:
+    model, node = current_node(access, reference, edit)
     parent = model.node(edit.parent)
     return editing.add_arc(model, node, parent), f"Added {_arc(parent, node)}"
 
 
-@_saved
-def set_arc(access: Access, reference: str, parent_reference: str, edit: ArcEdit) -> _Applied:
-    model, node = _current_node(access, reference, edit)
+@saved
+def set_arc(access: Access, reference: str, parent_reference: str, edit: ArcEdit) -> Applied:
+    model, node = current_node(access, reference, edit)
     parent = model.node(parent_reference)
     model = team_arcs.set_arc(model, node, parent, edit.method, edit.value)
     return model, f"Set {_arc(parent, node)}"
 
 
-@_saved
-def remove_arc(access: Access, reference: str, parent_reference: str, edit: Edit) -> _Applied:
-    model, node = _current_node(access, reference, edit)
+@saved
+def remove_arc(access: Access, reference: str, parent_reference: str, edit: Edit) -> Applied:
+    model, node = current_node(access, reference, edit)
     parent = model.node(parent_reference)
     return editing.remove_arc(model, node, parent), f"Deleted {_arc(parent, node)}"
 
 
-@_saved
-def reorder_parents(access: Access, reference: str, edit: ParentOrder) -> _Applied:
-    model, node = _current_node(access, reference, edit)
+@saved
+def reorder_parents(access: Access, reference: str, edit: ParentOrder) -> Applied:
+    model, node = current_node(access, reference, edit)
     order = [model.node(parent).id for parent in edit.order]
     return editing.reorder_parents(model, node, order), f"Reordered the parents of {quoted(node)}"
 
@@ -192,7 +154,7 @@ def lay_out(access: Access, layout: Layout) -> Edited:
 
     with access.changing_after(moved) as (change, nodes):
         summary = f"Moved {quoted(nodes[0])}" if len(nodes) == 1 else "Arranged the nodes"
-        return _save(access, change, change.model.having(*nodes), summary)
+        return save(access, change, change.model.having(*nodes), summary)
 
 
 def undo(access: Access, revision: int) -> Edited:
@@ -208,7 +170,7 @@ def undo(access: Access, revision: int) -> Edited:
         was_undo = summary.startswith("Undid: ")
         summary = summary.removeprefix("Undid: ") if was_undo else f"Undid: {summary}"
         undo_order(access, change, revision)
-        edited = _save(access, change, model, summary)
+        edited = save(access, change, model, summary)
     return edited.model_copy(update={"notice": cost_of_edit(access, old)})
 
 
@@ -216,7 +178,17 @@ def _is_wording(edit: NodeEdit | SeedEdit) -> bool:
     """Whether an edit keeps the meaning: as it says, or else if only the id is new."""
     if "wording_only" in edit.model_fields_set:
         return edit.wording_only
-    return set(edit.changes()) & {"id", "label", "unit", "description", "states"} == {"id"}
+    return set(edit.changes()) & {"id", "label", "unit", "description", "states", "options"} == {
+        "id"
+    }
+
+
+def _on_objective(old: Model, new: Model) -> list[Message]:
+    """Says so if one node has taken over from another as the objective."""
+    was, now = (each.by_id.get(each.objective or "") for each in (old, new))
+    if not (was and now) or was.key == now.key:
+        return []
+    return [Message("It replaces “{title}” as the objective.", title=was.title)]
 
 
 def _losses(old: Node | Seed, new: Node | Seed, edit: Edit) -> str:
@@ -235,4 +207,4 @@ def _arc(parent: Node, node: Node) -> str:
 
 
 def _id_for(model: Model, label: str, stem: str) -> str:
-    return id_for(label.lower(), {each.id for each in model.quantities.values()}, stem)
+    return id_for(label.lower(), model.taken_ids, stem)

@@ -74,7 +74,7 @@ def draw(
     access: OwnModel,
     node: str = "",
     family: str = "",
-    kind: Literal["continuous", "ordinal", "formula"] | None = None,
+    kind: Literal["continuous", "ordinal", "formula", "choice"] | None = None,
     method: ArcMethodName = "conditional",
     in_view: InView = "",
 ) -> Response:

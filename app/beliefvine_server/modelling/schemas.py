@@ -6,12 +6,13 @@ from pydantic import BaseModel, Field
 from beliefvine.marginals import Marginal, Scale
 from beliefvine.model.formulas import FormulaChoice
 from beliefvine.model.model import DetailsFields
-from beliefvine.model.outcomes import Outcome
+from beliefvine.model.outcomes import Constraint, Goal, Outcome
 from beliefvine.model.quantities import (
     Ask,
     Id,
     Node,
     NodeFields,
+    Options,
     Position,
     Seed,
     SeedFields,
@@ -54,8 +55,8 @@ class _QuantityEdit(Edit):
     )
     wording_only: bool = Field(
         default=False,
-        description="A new label, unit, description or name of a state then leaves experts' "
-        "answers, scenarios and the team's numbers as they are",
+        description="A new label, unit, description or name of a state or option then leaves "
+        "experts' answers, scenarios and the team's numbers as they are",
     )
 
 
@@ -68,16 +69,23 @@ class NodeEdit(_QuantityEdit):
         default=(), description="From low to high. An empty list makes the node continuous"
     )
     formula: Printable | None = Field(default=None, description="It replaces marginal and parents")
+    options: Options | None = Field(
+        default=None,
+        description="They make it a choice, and replace marginal, parents, formula and outcome. "
+        "Null makes a choice continuous",
+    )
+    group: Name | None = Field(default=None, description="Null takes it out of its group")
     outcome: Outcome | None = Field(
         default=None,
-        description="`{}` marks it as an outcome, and null takes the mark away. If this is not "
-        "sent, a new unit or new states remove the statistics that cannot keep their meaning",
+        description="`{}` marks it as an outcome, and null takes the mark away. Its `goal` and "
+        "`constraints` stay unless they are sent, and a goal replaces any other objective. If this "
+        "is not sent, a new unit or new states remove whatever cannot keep its meaning",
     )
     formulas: FormulaChoice | None = Field(
         default=None,
-        description="Where new states would change the results of formulas that use the node: "
-        "`rewrite` them to keep their results, or leave them `as_written`. Otherwise that is "
-        "asked. A new unit needs `as_written`, as formulas are not converted",
+        description="Where new states or options would change the results of formulas that use "
+        "the node: `rewrite` them to keep their results, or leave them `as_written`. Otherwise "
+        "that is asked. A new unit needs `as_written`, as formulas are not converted",
     )
 
 
@@ -85,6 +93,19 @@ class SeedEdit(_QuantityEdit):
     realisation: Number | None = Field(
         default=None, description="The true value. Null takes it away"
     )
+
+
+class ObjectiveEdit(Edit):
+    goal: Goal | None
+
+
+class ConstraintEdit(Edit):
+    constraint: Constraint
+
+
+class GroupEdit(Edit):
+    name: Name
+    nodes: tuple[Line, ...]
 
 
 class NewArc(Edit):
@@ -116,8 +137,8 @@ class Edited(BaseModel):
     nodes: list[Node | Seed] = Field(description="The nodes or seeds that were added or changed")
     notice: str | None = Field(
         default=None,
-        description="How many of the experts' answers it made stale, and which outcomes lost "
-        "statistics, if any",
+        description="How many of the experts' answers it made stale, and what outcomes lost, if "
+        "anything",
     )
 
 

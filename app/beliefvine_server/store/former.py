@@ -7,7 +7,7 @@ from beliefvine.model.quantities import Meaning, Node, Seed
 from beliefvine_server.store.history import changes_of
 from beliefvine_server.store.records import Json, ModelRecord
 
-_NAMING = ("id", "unit", "states", "state_values")
+_NAMING = ("id", "unit", "states", "options", "state_values")
 
 
 def former_nodes(

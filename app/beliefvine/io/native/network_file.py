@@ -10,6 +10,7 @@ from beliefvine.marginals import Empirical
 from beliefvine.marginals.empirical import could_be_condensed
 from beliefvine.model import formulas
 from beliefvine.model.admission import misfit
+from beliefvine.model.decision_edits import check_bounds
 from beliefvine.model.framing import obeys
 from beliefvine.model.limits import MOST_SEEDS, Limits, check_size
 from beliefvine.model.model import Details, DetailsFields, Model
@@ -59,6 +60,8 @@ def read_network(document: Any, limits: Limits) -> Model:
     if _is_an_export(file) and file.state_numbers is None:
         model = model.having(*_as_first_exported(model, file))
     formulas.check_file(model)
+    for id in () if _is_an_export(file) else model.constraints:
+        check_bounds(model, id)
     return model
 
 
@@ -91,7 +94,7 @@ def _is_an_export(file: NetworkFile) -> bool:
 
 def _by_position(model: Model) -> dict[str, Node]:
     """The nodes as 0.1.0 read them, with every state counting as its position."""
-    return {node.id: node.replace(state_values=None) for node in model.nodes}
+    return {node.id: node.replace(state_values=None) for node in model.nodes if not node.options}
 
 
 def _as_first_exported(model: Model, file: NetworkFile) -> Iterator[Node]:

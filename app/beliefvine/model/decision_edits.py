@@ -1,0 +1,54 @@
+"""Edits of what a model says of its decision: the objective and the constraints.
+
+Both belong to outcomes, so a node that gets either is marked as one, and stays one.
+"""
+
+from typing import Any
+
+from beliefvine.errors import InvalidInputError, NotFoundError
+from beliefvine.messages import NodeId
+from beliefvine.model.model import Model
+from beliefvine.model.outcomes import Constraint, Goal, Mean, Outcome, not_a_chance
+from beliefvine.model.quantities import Node
+
+
+def set_objective(model: Model, node: Node, goal: Goal | None) -> Model:
+    """The model with this node as its one objective or, without a goal, no longer as that."""
+    if goal is None:
+        return without_objective(model) if model.objective == node.id else model
+    return without_objective(model).having(_with_outcome(node, goal=goal))
+
+
+def without_objective(model: Model) -> Model:
+    if model.objective is None:
+        return model
+    return model.having(_with_outcome(model.by_id[model.objective], goal=None))
+
+
+def add_constraint(model: Model, node: Node, constraint: Constraint) -> Model:
+    constraints = (*model.constraints.get(node.id, ()), constraint)
+    edited = model.having(_with_outcome(node, constraints=constraints))
+    check_bounds(edited, node.id)
+    return edited
+
+
+def remove_constraint(model: Model, node: Node, constraint: Constraint) -> Model:
+    if constraint not in (own := model.constraints.get(node.id, ())):
+        raise NotFoundError("{node} has no such limit.", node=NodeId(node.id))
+    return model.having(_with_outcome(node, constraints=[c for c in own if c != constraint]))
+
+
+def check_bounds(model: Model, id: str) -> None:
+    """Refuse a bound on a yes/no formula's chance that is none, as it would rule nothing out."""
+    for each in model.constraints.get(id, ()):
+        if isinstance(each.statistic, Mean) and id in model.yes_no and not 0 <= each.bound <= 1:
+            raise InvalidInputError(
+                "{node} is yes or no, and {reason}.",
+                node=NodeId(id),
+                reason=not_a_chance(each.bound),
+                field="at_least" if each.at_most is None else "at_most",
+            )
+
+
+def _with_outcome(node: Node, **fields: Any) -> Node:
+    return Node.parse(dict(node) | {"outcome": dict(node.outcome or Outcome()) | fields})
