@@ -15,7 +15,7 @@ _SPIKE = 0.9  # of the probability, in one bin
 
 
 class Line(NamedTuple):
-    role: str  # "before", "after" or "other"
+    role: str  # "before", "after", "other" or an option's
     name: str
     path: str
 
@@ -39,6 +39,7 @@ class Curves:
     observed: Observation | None = None
     others: Mapping[str, Array] = field(default_factory=dict)  # to compare with, by name
     coarse: int = 0  # for data and samples: the fewer bins that make a legible density
+    options: Mapping[str, Array] = field(default_factory=dict)  # by role, drawn in place of all
 
     @property
     def band(self) -> tuple[float, float] | None:
@@ -60,12 +61,14 @@ class Curves:
     def is_one_value(self) -> bool:
         """Whether nearly all probability lies at one value, before and given the evidence."""
         cdfs = [self.before] if self.after is None else [self.before, self.after]
+        cdfs = list(self.options.values()) or cdfs
         return bool(np.all(np.diff(cdfs).max(axis=1) >= _SPIKE))
 
     def lines(self, kind: Literal["density", "cdf"]) -> list[Line]:
         named = [("before", "", self.before), *(("other", *each) for each in self.others.items())]
         if self.after is not None:
             named.append(("after", "", self.after))
+        named = [(role, "", cdf) for role, cdf in self.options.items()] or named
         if kind == "cdf":
             places = np.linspace(0, 1, len(self.values))
             return [Line(role, name, f"M{_points(places, cdf)}") for role, name, cdf in named]

@@ -46,7 +46,7 @@ class Rule(NamedTuple):
 class Trace(NamedTuple):
     """A curve and its band, as paths in a square of 1000 by 1000."""
 
-    role: str  # "before" or "after"
+    role: str  # "before", "after" or an option's
     line: str
     band: str  # empty if it is too thin to see
 
@@ -72,23 +72,24 @@ class ExceedanceChart:
     def of(
         cls,
         across: Axis,
-        values: Array,
         tails: Mapping[str, Array],
         limits: Sequence[float] = (),
         thresholds: Sequence[float] = (),
     ) -> "ExceedanceChart":
-        """`tails` has chances and errors (2, values) by role, at rising values. NaN is left out."""
+        """`tails` has rising values, their chances and errors (3, n) by role. NaN is left out."""
         low, high = across.grid(2)
         margin = 1e-9 * np.abs([low, high])  # for the rounding of logarithms
-        is_shown = (values >= low - margin[0]) & (values <= high + margin[1])
-        places = 10 * np.array([across.place(value) for value in values[is_shown]])
-        every = np.concatenate([chances[is_shown] for chances, _ in tails.values()])
+        shown = {
+            role: tail[:, (tail[0] >= low - margin[0]) & (tail[0] <= high + margin[1])]
+            for role, tail in tails.items()
+        }
+        every = np.concatenate([chances for _, chances, _ in shown.values()])
         # There is room for a curve that ends in a step to fall.
         needed = math.ceil(0.3 - math.log10(every[every > 0].min(initial=1)))
         decades = min(max(needed, _FEWEST_DECADES), DECADES)
         traces = [
-            _trace(role, places, chances[is_shown], errors[is_shown], decades)
-            for role, (chances, errors) in tails.items()
+            _trace(role, 10 * np.array([*map(across.place, values)]), chances, errors, decades)
+            for role, (values, chances, errors) in shown.items()
         ]
         kinds = dict.fromkeys(thresholds, False) | dict.fromkeys(limits, True)
         marks = [Mark(across.place(x), x, kind) for x, kind in kinds.items() if low <= x <= high]

@@ -113,19 +113,16 @@ class Exceedance(Tabular):
 
     def chart(self, thresholds: Sequence[float] = ()) -> ExceedanceChart:
         """It marks these `thresholds`, and the outcome's limits on this side."""
-        order = np.argsort(self.values)
-        tails = {
-            role: each._drawn[:, order]
-            for role, each in zip(["before", "after"], self.curves, strict=False)
-        }
+        tails = dict(zip(["before", "after"], (each._drawn for each in self.curves), strict=False))
         limits = limits_of(self.node, upper=self.upper)
-        return ExceedanceChart.of(self._axis, self.values[order], tails, limits, thresholds)
+        return ExceedanceChart.of(self._axis, tails, limits, thresholds)
 
     @property
     def _drawn(self) -> Array:
-        """Chances and errors (2, values). Past the last level, an absent one is off the chart."""
+        """Rising values, chances and errors. Past the last level, NaN is off the chart."""
         is_off = np.isnan(self.chances) & is_past(self.values, self.levels[-1].value, self.upper)
-        return np.where(is_off, [[OFF_THE_CHART], [0.0]], [self.chances, self.errors])
+        tail = np.where(is_off, [[OFF_THE_CHART], [0.0]], [self.chances, self.errors])
+        return np.vstack([self.values, tail])[:, np.argsort(self.values)]
 
     def levels_in_words(self) -> list[list[str]]:
         """A row for each return period, with the value of each of the `curves`."""
