@@ -80,3 +80,20 @@ def test_excalibur_says_that_scores_change_without_the_bounds(analyst):
 
 def test_every_field_of_a_model_has_words():
     assert {*Node.model_fields, *Seed.model_fields, *Details.model_fields} == set(_FIELDS)
+
+
+def test_what_a_decision_needs_is_named_where_it_is_left_out(analyst):
+    model = analyst.model("dike")
+    found = omits(analyst, model)
+    lost = {
+        "choices and their options",
+        "the objective",
+        "the limits on options",
+        "groups of nodes",
+    }
+    for format in ("excalibur", "anduryl", "matlatzinca"):
+        assert lost <= set(found[format])
+        assert (
+            b"Plan" not in ok(analyst.api.get(f"{model}/export?format={format}"), raw=True).content
+        )
+    assert lost.isdisjoint(found["network"] + found["archive"])

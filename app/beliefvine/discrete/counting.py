@@ -36,15 +36,16 @@ def count_cases(
 ) -> dict[str, Counts]:
     """Each node's contingency table with its parents, for the sample's rows `start` to `stop`.
 
-    Counts of separate rows add up. `parents` lists the nodes in the sample's order.
+    Counts of separate rows add up. `parents` lists the nodes to count.
     """
     families = {node: [*parents[node], node] for node in parents}
     shapes = {node: [cuts[member].states for member in families[node]] for node in parents}
     counts = {node: np.zeros(math.prod(shapes[node]), dtype=np.int64) for node in parents}
-    step = sample.block_rows * max(1, _VALUES_AT_ONCE // (sample.block_rows * len(parents) or 1))
+    ids = sample.network.all_ids
+    step = sample.block_rows * max(1, _VALUES_AT_ONCE // (sample.block_rows * len(ids) or 1))
     for first in tracked(range(start, stop, step)):
         values = sample.rows(first, min(first + step, stop))
-        for node, row in zip(parents, values, strict=True):
+        for node, row in zip(ids, values, strict=True):
             if np.isnan(row).any():
                 raise InvalidInputError(
                     "The formula of {node} sometimes has no result, which no state can hold.",
@@ -52,7 +53,7 @@ def count_cases(
                 )
         states = {
             node: np.searchsorted(cuts[node].values, row, side="right")
-            for node, row in zip(parents, values, strict=True)
+            for node, row in zip(ids, values, strict=True)
         }
         for node, family in families.items():
             cells = np.ravel_multi_index([states[member] for member in family], shapes[node])

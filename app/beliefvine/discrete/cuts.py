@@ -1,5 +1,6 @@
 """Discretisation: the cut points that divide each node's range into states."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
@@ -13,6 +14,7 @@ from beliefvine.inference.monte_carlo.samples import VALUES_KEPT
 from beliefvine.marginals import Distribution, Empirical, Ordinal
 from beliefvine.marginals.base import LARGEST_VALUE
 from beliefvine.messages import NodeId
+from beliefvine.network.choices import combinations
 from beliefvine.network.extents import extents
 from beliefvine.network.network import Network
 from beliefvine.numerics.grouping import chunks
@@ -31,7 +33,8 @@ class Cuts(Value):
 
     `values` are the cut points and `scores` their normal scores, which for a formula come from a
     sample. `low` and `high` are the finite ends of the range. An ordinal node has `names`, is cut
-    midway between their positions, and may have states of probability zero.
+    midway between their positions, and may have states of probability zero. So is a choice,
+    which has no `scores`, as its options have no probabilities.
     """
 
     values: tuple[float, ...]
@@ -47,6 +50,10 @@ class Cuts(Value):
         if self.state_values is None:
             return self.values
         return tuple((low + high) / 2 for low, high in pairwise(self.state_values))
+
+    @property
+    def is_choice(self) -> bool:
+        return bool(self.values) and not self.scores
 
     @property
     def states(self) -> int:
@@ -83,10 +90,21 @@ def cut_points(
 
     `overrides` gives some nodes their own number of states, or their own cut points. An ordinal
     node keeps its states. Atoms are never split, so empirical marginals and formulas may get fewer.
+    A formula that depends on choices has one set of states, which spans its results under them all.
     """
-    overrides, cuts = overrides or {}, {}
+    overrides = overrides or {}
     for node in overrides:
-        network.place(node)
+        if node not in network.undecided:
+            network.place(node)
+    cuts = {
+        choice: Cuts(
+            values=np.arange(0.5, len(options) - 1).tolist(),
+            scores=(),
+            names=tuple(options),
+            state_values=network.option_values.get(choice),
+        )
+        for choice, options in network.choices.items()
+    }
     for node, marginal in zip(network.ids, network.marginals, strict=True):
         with _states_of(node):
             if isinstance(marginal, Ordinal):
@@ -94,17 +112,33 @@ def cut_points(
                 cuts[node] = own.replace(state_values=network.state_values.get(node))
             else:
                 cuts[node] = _cut(marginal, overrides.get(node, states))
-    for part in chunks(len(network.formulas), SAMPLES, VALUES_KEPT):
-        names = list(network.formulas)[part]
-        for node, results in zip(names, sample_of(network, {}, names, copula), strict=True):
-            with _states_of(node):
-                request = overrides.get(node, states)
-                if results.min() == results.max() and not extents(network)[node].is_constant:
-                    cuts[node] = _rare_event(network, node, results, request, copula)
-                    continue
-                sampled = _cut(_empirical_marginal(results), request)
-            cuts[node] = sampled.replace(low=None, high=None)  # a larger sample reaches further
+    for node, takings, results in _formula_samples(network, copula):
+        with _states_of(node):
+            request = overrides.get(node, states)
+            if results.min() == results.max() and not all(
+                extents(each)[node].is_constant for each in takings
+            ):
+                cuts[node] = _rare_event(takings, node, results, request, copula)
+                continue
+            sampled = _cut(_empirical_marginal(results), request)
+        cuts[node] = sampled.replace(low=None, high=None)  # a larger sample reaches further
     return cuts
+
+
+def _formula_samples(
+    network: Network, copula: Copula
+) -> Iterator[tuple[str, list[Network], Array]]:
+    """Each formula, the network under each combination of its choices, and its results in those."""
+    alike = defaultdict(list)
+    for node in network.written:
+        alike[network.undecided.get(node, ())].append(node)
+    for choices, nodes in alike.items():
+        own = combinations({choice: network.choices[choice] for choice in choices})
+        takings, size = list(map(network.taking, own)), SAMPLES // len(own)
+        for part in chunks(len(nodes), SAMPLES, VALUES_KEPT):
+            sample = np.hstack([sample_of(each, {}, nodes[part], copula, size) for each in takings])
+            for node, results in zip(nodes[part], sample, strict=True):
+                yield node, takings, results
 
 
 @contextmanager
@@ -116,11 +150,16 @@ def _states_of(node: str) -> Iterator[None]:
 
 
 def _rare_event(
-    network: Network, node: str, results: Array, request: int | Sequence[float], copula: Copula
+    takings: list[Network],
+    node: str,
+    results: Array,
+    request: int | Sequence[float],
+    copula: Copula,
 ) -> Cuts:
     """The cut of a formula that has one value in the whole sample, if it can have just one more."""
-    values = sorted(set(extents(network)[node].values or ()))
-    if len(values) == 2:
+    possible = [extents(each)[node].values or () for each in takings]
+    values = sorted(set().union(*possible))
+    if all(possible) and len(values) == 2:
         middle = sum(values) / 2
         cut, *others = [middle] if isinstance(request, int) else request or [np.nan]
         if others or not values[0] < cut <= values[1]:
@@ -130,7 +169,8 @@ def _rare_event(
                 high=values[1],
             )
         is_upper = bool(results[0] < middle)
-        chance = infer(network, {}, [node], copula).chance(node, middle, upper=is_upper).value
+        found = (infer(each, {}, [node], copula) for each in takings)
+        chance = np.fmax.reduce([each.chance(node, middle, upper=is_upper).value for each in found])
         if chance > 0:
             return Cuts(values=[cut], scores=[-ndtri(chance) if is_upper else ndtri(chance)])
     raise InvalidInputError(

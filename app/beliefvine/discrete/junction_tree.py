@@ -18,7 +18,7 @@ from beliefvine.discrete.elimination import eliminate
 from beliefvine.discrete.network import DiscreteNetwork, StateEvidence, allowed_states
 from beliefvine.discrete.size import NetworkSize
 from beliefvine.errors import InvalidInputError
-from beliefvine.messages import NodeId, Series
+from beliefvine.messages import Message, NodeId, Series
 from beliefvine.numerics.normal import Array
 
 _LOWEST = np.finfo(float).min
@@ -56,6 +56,7 @@ class JunctionTree:
 
     @np.errstate(divide="ignore")
     def __init__(self, network: DiscreteNetwork, max_cells: int | None = None) -> None:
+        network.require_decided(Message("A choice has no probabilities to update."))
         NetworkSize(network.parents, network.cuts).check(max_cells)
         self.network = network
         states = {node: cuts.states for node, cuts in network.cuts.items()}

@@ -5,10 +5,12 @@ from types import MappingProxyType
 
 import numpy as np
 
+from beliefvine.discrete.choices import without_choices
 from beliefvine.discrete.cuts import Cuts
 from beliefvine.discrete.elimination import Parents
 from beliefvine.errors import InvalidInputError
-from beliefvine.messages import Message, NodeId, Quoted
+from beliefvine.messages import Message, NodeId, Quoted, Series
+from beliefvine.network.choices import Combination, UndecidedError
 from beliefvine.numerics.normal import Array
 
 # For each observed node, the numbers from 0 of the states that it may be in.
@@ -19,6 +21,7 @@ class DiscreteNetwork:
     """An immutable Bayesian network with a conditional probability table for each node.
 
     A table has the shape (states of each parent..., own states), and may be given flat.
+    Its `choices` have none, so it has no probabilities until their options are taken.
     """
 
     def __init__(
@@ -27,7 +30,29 @@ class DiscreteNetwork:
         self.ids = tuple(parents)
         self.parents = MappingProxyType({node: tuple(parents[node]) for node in self.ids})
         self.cuts = MappingProxyType({node: cuts[node] for node in self.ids})
-        self.tables = MappingProxyType({n: self._frozen(n, tables[n]) for n in self.ids})
+        self.choices = {n: cuts[n].names or () for n in self.ids if cuts[n].is_choice}
+        self.tables = MappingProxyType(
+            {n: self._frozen(n, tables[n]) for n in self.ids if n not in self.choices}
+        )
+
+    def taking(self, combination: Combination) -> "DiscreteNetwork":
+        """The network once these options are taken, of which the choices are no longer a part."""
+        if not combination:
+            return self
+        places = {name: self.choices[name].index(option) for name, option in combination.items()}
+        tables = {
+            node: table[tuple(places.get(parent, slice(None)) for parent in self.parents[node])]
+            for node, table in self.tables.items()
+        }
+        return DiscreteNetwork(without_choices(self.parents, combination), self.cuts, tables)
+
+    def require_decided(self, reason: Message) -> None:
+        if self.choices:
+            raise UndecidedError(
+                "{reason} Take one option of {choices}.",
+                reason=reason,
+                choices=Series(map(NodeId, self.choices), last=" and one of "),
+            )
 
     def _frozen(self, node: str, cells: Array) -> Array:
         shape = [self.cuts[member].states for member in (*self.parents[node], node)]

@@ -22,7 +22,11 @@ class NetworkSize:
     def __init__(self, parents: Parents, cuts: Mapping[str, Cuts]) -> None:
         self._parents = parents
         self._states = {node: cuts[node].states for node in parents}
-        self.tables = {node: self._cells([node, *parents[node]]) for node in parents}
+        self.tables = {
+            node: self._cells([node, *parents[node]])
+            for node in parents
+            if not cuts[node].is_choice
+        }
         self.table_cells = sum(self.tables.values())
 
     @lazy

@@ -120,13 +120,20 @@ def download_result(
     user: User,
     job: OwnJob,
     format: ResultFormat | None = None,
+    option: Annotated[
+        list[str] | None, Query(description="For tables: an option to take, as `plan=raise`")
+    ] = None,
 ) -> Response:
     """A sample as `csv` (the default), `parquet` or Netica's `cas`, with a column for each node.
 
     Tables as `json` (the default), Netica's `dne`, Hugin's `net`, GeNIe's `xdsl` or `bif`.
+    A choice is a decision node there, unless an `option` of it is taken, which `bif` needs.
     Predictions as `csv` (the default) or `xlsx`.
     """
     format = format or ("json" if job.kind == "tables" else "csv")
+    options = {choice: name for choice, _, name in (each.partition("=") for each in option or ())}
+    if options and job.kind != "tables":
+        raise InvalidInputError("Only tables take an option when they download.", field="option")
     attribution = Attribution.of_job(find_access(session, server.settings, user, job.model_id), job)
     if job.kind == "predictions":
         if format != "csv" and format != "xlsx":
@@ -135,7 +142,7 @@ def download_result(
         basis = [str(attribution), copula_in_words(job.request["copula"]), job.frozen["note"]]
         return attributed_table(attribution.file_name(job.kind), rows, basis, format)
     return StreamingResponse(
-        service.result(server.database, job, format),
+        service.result(server.database, job, format, options),
         headers=attachment(attribution.file_name(job.kind), format),
         media_type=_MEDIA_TYPES.get(format, "text/plain"),
     )
@@ -150,7 +157,7 @@ def size_tables(access: AsMember, request: TablesRequest) -> TablesSize:
 @router.get("/jobs/{job_id}/states")
 def read_states(server: ThisServer, job: OwnJob) -> dict[str, NodeStates]:
     """Of finished tables: each node's states in real units, and how well a sample filled it."""
-    return service.finished_tables(server.database, job).states
+    return service.finished_tables(server.database, job).states()
 
 
 @router.post("/jobs/{job_id}/update")

@@ -60,7 +60,7 @@ def start_sample(request: Request, access: OwnModel, server: ThisServer, form: F
 def _tables_request(access: Access, form: Fields) -> TablesRequest:
     request, states = TablesRequest.parse(_common(form, "method")), {}
     for node in access.study_for(request.source).model.nodes:
-        if node.states:
+        if node.states_or_options:
             continue
         count, cuts = f"{node.id}.states", f"{node.id}.cuts"
         states[node.id] = tuple(form.numbers(cuts, node.unit)) or form.whole_number(
@@ -109,10 +109,13 @@ def belief_bars(
         for node in finished.network.ids
     }
     evidence = {node: states for node, states in chosen.items() if states}
-    try:
-        beliefs, problem = finished.update(StateChoice(evidence=evidence, compare=True)), None
-    except InvalidInputError as refusal:
-        beliefs, problem = finished.update(StateChoice()), refusal.message
+    beliefs, problem, choices = None, None, finished.network.choices
+    options = {node: states for node, states in evidence.items() if node in choices}
+    if len(taken := finished.taken_in(options)) == len(choices):
+        try:
+            beliefs = finished.update(StateChoice(evidence=evidence, compare=True))
+        except InvalidInputError as refusal:
+            beliefs, problem = finished.update(StateChoice(evidence=options)), refusal.message
     return render(
         request,
         "runs/beliefs.html",
@@ -120,6 +123,8 @@ def belief_bars(
         job=Job.model_validate(job),
         sources=source_names(access.at(job.version)),
         tables=finished,
+        states=finished.states(taken) if beliefs else {},
+        taken=taken,
         chosen=chosen,
         beliefs=beliefs,
         problem=problem,

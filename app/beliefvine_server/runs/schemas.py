@@ -38,7 +38,7 @@ class TablesRequest(Value):
         default=None, description="By default quadrature, where that is possible"
     )
     size: Rows | None = Field(
-        default=None, description="Of the sample to count: 800,000 by default"
+        default=None, description="Of the sample to count, for each option: 800,000 by default"
     )
     seed: RandomSeed = 0
 
@@ -77,7 +77,9 @@ class TablesSize(BaseModel):
 
 class StateChoice(Value):
     evidence: dict[Line, tuple[StrictInt, ...]] = Field(
-        default={}, description="For each observed node, the states it may be in, from 0"
+        default={},
+        description="For each observed node, the states it may be in, from 0. Each choice needs "
+        "one, which is the option taken",
     )
     compare: bool = Field(default=False, description="Also give the continuous answer")
 
@@ -101,6 +103,9 @@ class Beliefs(BaseModel):
 class NodeStates(BaseModel):
     states: list[str]
     cuts: tuple[float, ...] = Field(description="The values between the states")
+    is_choice: bool = Field(default=False, description="Its states are options, without a table")
     empty_rows: int = Field(default=0, description="Of a counted table: without any case")
     thin_rows: int = Field(default=0, description="With fewer than 100 cases")
-    unseen_states: tuple[int, ...] = Field(default=(), description="Which it calls impossible")
+    unseen_states: tuple[int, ...] = Field(
+        default=(), description="Which it calls impossible, under some option if it has any"
+    )

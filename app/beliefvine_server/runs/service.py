@@ -14,6 +14,7 @@ from beliefvine.inference.infer import Copula
 from beliefvine.io.tables.predictions import Predictions
 from beliefvine.model.evidence_wording import evidence_in_words
 from beliefvine.model.observations import checked_evidence
+from beliefvine.network.choices import Combination
 from beliefvine.protocol.source import Source
 from beliefvine_server.access import Access, memberships
 from beliefvine_server.analysis.batch import read_cases
@@ -152,7 +153,9 @@ def finished_predictions(database: Database, job: JobRecord) -> Predictions:
     return predictions.assembled(job.request, job.frozen, _chunks(database, job))
 
 
-def result(database: Database, job: JobRecord, format: ResultFormat) -> Iterator[bytes]:
+def result(
+    database: Database, job: JobRecord, format: ResultFormat, options: Combination
+) -> Iterator[bytes]:
     if job.kind == "tables":
-        return finished_tables(database, job).write(format)
+        return finished_tables(database, job).write(format, options)
     return sample.write(job.frozen, _chunks(database, job), format)

@@ -7,6 +7,7 @@ from itertools import product
 from beliefvine.io.tools.discrete import cells
 from beliefvine.io.tools.discrete.export import Export, disguise, quote
 from beliefvine.io.tools.discrete.names import state_ids
+from beliefvine.messages import Message
 
 # pgmpy starts a block at these words, wherever they stand outside one.
 _BLOCK = re.compile("variable|probability")
@@ -15,6 +16,11 @@ _ROW = re.compile(r"(table|default)(?=[\deE])")
 
 
 def write_bif(export: Export) -> Iterator[bytes]:
+    export.network.require_decided(Message("BIF has no decision nodes."))
+    return _blocks(export)
+
+
+def _blocks(export: Export) -> Iterator[bytes]:
     network = export.network
     name = _capitalise(_BLOCK, export.id)
     ids = {node: _capitalise(_ROW, legal) for node, legal in export.ids.items()}

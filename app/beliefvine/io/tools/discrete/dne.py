@@ -25,15 +25,17 @@ def write_dne(export: Export) -> Iterator[bytes]:
     ).encode()
     for node in export.parents_first:
         caption, (x, y) = export.captions[node], export.centres[node]
+        cuts = export.network.cuts[node]
         yield (
             f"\nnode {export.ids[node]} {{\n"
-            f"\tkind = NATURE;\n{_states(export.network.cuts[node])}"
+            f"\tkind = {'DECISION' if cuts.is_choice else 'NATURE'};\n{_states(cuts)}"
             f"\tparents = ({', '.join(export.parent_ids(node))});\n"
-            "\tprobs =\n\t\t("
         ).encode()
-        yield from cells.flat(export.network.tables[node], ", ", ",\n\t\t ")
+        if not cuts.is_choice:
+            yield b"\tprobs =\n\t\t("
+            yield from cells.flat(export.network.tables[node], ", ", ",\n\t\t ")
+            yield b");\n"
         yield (
-            ");\n"
             f"\ttitle = {_string(caption.title)};\n"
             f"\tcomment = {_string(export.note(node))};\n"
             f"\tvisual V1 {{\n\t\tcenter = ({x}, {y});\n\t\t}};\n"
@@ -46,7 +48,7 @@ def _states(cuts: Cuts) -> str:
     if cuts.names:
         values = ", ".join(map(exact, cuts.state_values or ()))
         return (
-            "\tdiscrete = TRUE;\n\tchance = CHANCE;\n"
+            f"\tdiscrete = TRUE;\n\tchance = {'DETERMIN' if cuts.is_choice else 'CHANCE'};\n"
             f"\tstates = ({', '.join(state_ids(cuts))});\n"
             f"\tstatetitles = ({', '.join(map(_string, cuts.names))});\n"
         ) + f"\tlevels = ({values});\n" * bool(values)

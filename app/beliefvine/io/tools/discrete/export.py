@@ -43,6 +43,8 @@ class Export:
 
     def note(self, node: str) -> str:
         """The exact cuts and the unit, or the states' names, for formats with no field for them."""
+        if options := self.network.choices.get(node):
+            return f"Options: {', '.join(options)}. The file holds no utility node and no limits."
         if names := self.network.cuts[node].names:
             return f"States: {', '.join(names)}"
         cuts = ", ".join(map(exact, self.network.cuts[node].values))

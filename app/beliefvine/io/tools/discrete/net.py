@@ -20,14 +20,18 @@ def write_net(export: Export) -> Iterator[bytes]:
     for node in export.parents_first:
         x, y = export.centres[node]
         states = " ".join(f'"{word}"' for word in state_words(export.network.cuts[node]))
+        kind = "decision" if node in export.network.choices else "node"
         yield (
-            f"\nnode {export.ids[node]}\n{{\n"
+            f"\n{kind} {export.ids[node]}\n{{\n"
             f"    label = {_string(export.captions[node].title)};\n"
             f"    position = ({x} {mirror - y});\n"
             f"    states = ({states});\n"
             f"    HR_Desc = {_string(export.note(node))};\n}}\n"
         ).encode()
     for node in export.parents_first:
+        if node in export.network.choices:
+            yield f"\npotential ({export.ids[node]})\n{{\n}}\n".encode()
+            continue
         parents = export.parent_ids(node)
         family = " ".join([export.ids[node], "|", *parents]) if parents else export.ids[node]
         # pgmpy takes "node " for a declaration even at the end of an id.

@@ -17,6 +17,10 @@ def write_xdsl(export: Export) -> Iterator[bytes]:
     ).encode()
     for node in export.parents_first:
         lines = [f'<state id="{state}" />' for state in state_ids(export.network.cuts[node])]
+        if node in export.network.choices:
+            lines = [f'\t\t<decision id="{export.ids[node]}">', *lines]
+            yield ("\n\t\t\t".join(lines) + "\n\t\t</decision>\n").encode()
+            continue
         if parents := export.parent_ids(node):
             lines.append(f"<parents>{' '.join(parents)}</parents>")
         lines = [f'\t\t<cpt id="{export.ids[node]}">', *lines, "<probabilities>"]
