@@ -1,40 +1,29 @@
-"""Which questions are worth discussing: those on which the experts' disagreement moves a result.
-
-This is a one-at-a-time sensitivity analysis, as for a tornado diagram. One question takes each
-expert's answer in turn, while all others keep the pool's.
-"""
+"""Which questions are worth discussing: those on which the experts' disagreement moves a result."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.infer import infer
-from beliefvine.marginals import Distribution, Normal
 from beliefvine.messages import Message, NodeId
 from beliefvine.model.gaps import Gap
-from beliefvine.model.quantities import Node
+from beliefvine.network.actions import taken_in
 from beliefvine.network.evidence import Evidence
 from beliefvine.network.extents import yes_no
 from beliefvine.network.network import Network
 from beliefvine.numerics.normal import Array
 from beliefvine.progress import tracked
-from beliefvine.protocol.interview import Interview
 from beliefvine.study.pooling import Pool
+from beliefvine.study.substitutions import Substitution, Substitutions
 from beliefvine.values import DEFAULT_LEVELS
 
-_LEAST_WEIGHT = 1e-3  # relative to the largest
 _LEAST_SWING = 1e-4  # relative to the span of the pool's result
 _LEAST_ERRORS = 3  # standard errors of the difference between two results
-_PLACEHOLDER = Normal(mean=0, sd=1)  # for a marginal that cannot affect the result
-
-_Answers = tuple[Gap, set[Distribution | float]]
-_Trial = tuple[Gap, Distribution | float]
 
 
 @dataclass(frozen=True)
@@ -68,18 +57,19 @@ def rank_disagreements(
     pool: Pool,
     target: str,
     evidence: Evidence,
-    track: Callable[[list[_Trial]], Iterable[_Trial]] = tracked,
+    track: Callable[[list[Substitution]], Iterable[Substitution]] = tracked,
 ) -> list[Disagreement]:
     """The questions whose answers move the target given the evidence, by falling swing.
 
-    Only the marginals of the target, the observed nodes and their formulas' inputs enter the
-    result, and only the arcs among their ancestors. An arc is tried at its lowest and its
-    highest answer. Only answers that carry weight in the pool are tried. `track` iterates over
-    the trials, and by default reports them as one task.
+    The evidence must take an option of each choice that matters. An arc is tried at its lowest and
+    its highest answer. `track` iterates over the substitutions, and by default reports them as one
+    task.
 
     Quantiles say nothing of a yes/no formula, nor of one whose quantiles are all equal, such as a
     rare loss. Those go by their mean. A swing within the sampling error does not count.
     """
+    pooled = pooled.taking(taken := taken_in(pooled, evidence))
+    evidence = {node: seen for node, seen in evidence.items() if node not in taken}
     span = np.ptp(_result(pooled, evidence, target, with_mean=False).numbers)
     by_mean = target in pooled.formulas and (target in yes_no(pooled) or not span)
     if by_mean and (reason := _result(pooled, evidence, target, with_mean=True).reason):
@@ -88,27 +78,16 @@ def rank_disagreements(
             node=NodeId(target),
             reason=reason,
         )
-    involved = pooled.ancestry([target, *evidence])
-    arcs = involved.arcs
-    named = {target, *evidence}.union(*(each.names for each in involved.formulas.values()))
-    marginals = {id: pooled.marginal(id) if id in named else _PLACEHOLDER for id in arcs}
-
-    def with_answer(question: Gap, answer: Distribution | float) -> Network:
-        node = question.node
-        if isinstance(answer, Distribution):
-            return involved.requantified({**marginals, node: answer}, arcs)
-        changed = {**arcs[node], question.parent or "": answer}
-        return involved.requantified(marginals, {**arcs, node: changed})
-
-    nodes = [pool.model.by_id[id] for id in arcs]
-    answers = dict(_marginal_answers(pool, [node for node in nodes if node.id in named]))
-    answers.update(_arc_answers(pool, nodes if len(named) > 1 else []))
-    trials = [(question, each) for question, own in answers.items() if len(own) > 1 for each in own]
+    substitutions = Substitutions(pooled, pool, [target, *evidence])
+    answers = {
+        question: [own[0], own[-1]] if question.parent else own
+        for question, own in substitutions.by_question().items()
+    }
     results = defaultdict(list)
-    for question, answer in track(trials):
+    for each in track([each for own in answers.values() for each in own]):
         with suppress(InvalidInputError):
-            result = _result(with_answer(question, answer), evidence, target, with_mean=by_mean)
-            results[question].append(result)
+            result = _result(substitutions.applied(each), evidence, target, with_mean=by_mean)
+            results[each.question].append(result)
     found = []
     for question, own in results.items():
         numbers = [each.numbers for each in own]
@@ -144,26 +123,3 @@ def _result(network: Network, evidence: Evidence, target: str, *, with_mean: boo
     mean, sampling = float(inference.moments()[0, 0]), inference.sampling(target)
     reason = inference.why_absent(target) if np.isnan(mean) else None
     return _Result(quantiles, errors, mean, (sampling and sampling.standard_error) or 0.0, reason)
-
-
-def _with_weight(pool: Pool, shares: Array) -> list[Interview]:
-    return list(compress(pool.interviews, shares > _LEAST_WEIGHT * shares.max(initial=0)))
-
-
-def _marginal_answers(pool: Pool, nodes: list[Node]) -> Iterator[_Answers]:
-    for node in (node for node in nodes if node.ask.marginal):
-        experts = _with_weight(pool, pool.marginals.shares(node))
-        yield Gap(kind="marginal", node=node.id), {each.marginals[node.id] for each in experts}
-
-
-def _arc_answers(pool: Pool, nodes: list[Node]) -> Iterator[_Answers]:
-    """Each asked arc's lowest and highest answer, restated in the model's order of parents."""
-    for node in (node for node in nodes if node.ask.arcs and node.parents):
-        id, order = node.id, node.parent_ids
-        restated = {
-            each: each.opinion.reordered(id, order[: each.opinion.known_prefix(id, order)])
-            for each in pool.interviews
-        }
-        for parent, shares in zip(order, pool.arcs.shares(node), strict=True):
-            if values := [restated[each][parent] or 0.0 for each in _with_weight(pool, shares)]:
-                yield Gap(kind="arc", node=id, parent=parent), {min(values), max(values)}

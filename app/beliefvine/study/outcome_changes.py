@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
@@ -13,8 +12,10 @@ from beliefvine.model.model import Model
 from beliefvine.model.outcome_edits import differ_in_unit, restated_statistic, state_successors
 from beliefvine.model.outcomes import Outcome, Statistic
 from beliefvine.model.quantities import Node
-from beliefvine.results.condition import ConditionResult
+from beliefvine.network.choices import Combination
 from beliefvine.results.figures import Figure, statistics_of
+from beliefvine.results.summaries import if_any
+from beliefvine.study.sides import OptionPair, Side
 
 Movement = Literal["higher", "lower", "within_error", "same"]
 Asked = Statistic | str  # a statistic, or a state whose chance is wanted
@@ -40,7 +41,14 @@ class OutcomeSide(BaseModel):
     problem: Message | None = Field(default=None, description="Why it lacks numbers")
 
 
-class OutcomeChange(BaseModel):
+class OfOption(BaseModel):
+    choices: Annotated[dict[str, str], if_any("The option, of a node that depends on choices")] = {}
+    option: Annotated[str | None, if_any("The same in words")] = None
+
+
+class OutcomeChange(OfOption):
+    """An outcome on both sides. One that depends on choices has this for each option."""
+
     key: str
     title: str
     before: OutcomeSide = OutcomeSide()
@@ -70,42 +78,27 @@ class OutcomeChange(BaseModel):
         return [reason for reason in dict.fromkeys(found) if reason]
 
 
-@dataclass(frozen=True)
-class Side:
-    """One of two models, with its results without evidence, or the reason why it has none."""
-
-    model: Model
-    result: ConditionResult | Message
-
-    @property
-    def quick(self) -> "Side":
-        return self if isinstance(self.result, Message) else Side(self.model, self.result.quick)
-
-    def result_of(self, key: str) -> ConditionResult | Message:
-        if (node := self.model.by_key.get(key)) is None:
-            return Message("It has no such node.")
-        return self.result if isinstance(self.result, Message) else self.result.only(node.id)
-
-
 def outcome_keys(old: Model, new: Model) -> list[str]:
     """Of the nodes that are outcomes on either side, with those of the later side first."""
     return list(dict.fromkeys(model.by_id[id].key for model in (new, old) for id in model.outcomes))
 
 
-def outcome_change(key: str, before: Side, after: Side) -> OutcomeChange:
-    """Both sides state the same statistics, so that a new choice never passes for a new result."""
+def outcome_change(key: str, option: OptionPair, before: Side, after: Side) -> OutcomeChange:
+    """Both sides state the same statistics, so that a newly chosen one is no new result."""
     old, new = before.model.by_key.get(key), after.model.by_key.get(key)
     pairs: list[tuple[Asked | None, Asked | None]]
     pairs = [(_restated(each, new, old), each) for each in _asked(after.model, new)]
     if not pairs or (old and old.outcome and old.outcome.statistics):
         pairs += [(each, _restated(each, old, new)) for each in _asked(before.model, old)]
     pairs = list(dict.fromkeys(pairs))
-    was, earlier = _stated(before, key, [each for each, _ in pairs if each])
-    now, later = _stated(after, key, [each for _, each in pairs if each])
+    was, earlier = _stated(before, key, option.before, [each for each, _ in pairs if each])
+    now, later = _stated(after, key, option.after, [each for _, each in pairs if each])
     shares_unit = bool(old and new and not differ_in_unit(old, new))
     sides = ((earlier.get(first), later.get(second)) for first, second in pairs)
     return OutcomeChange(
         key=key,
+        choices=option.choices,
+        option=option.label,
         title=(new or before.model.by_key[key]).title,
         before=was,
         after=now,
@@ -129,9 +122,9 @@ def _restated(asked: Asked, own: Node | None, other: Node | None) -> Asked | Non
 
 
 def _stated(
-    side: Side, key: str, asked: Sequence[Asked]
+    side: Side, key: str, option: Combination | None, asked: Sequence[Asked]
 ) -> tuple[OutcomeSide, dict[Asked | None, Figure]]:
-    if isinstance(result := side.result_of(key), Message):
+    if isinstance(result := side.result_of(key, option), Message):
         return OutcomeSide(problem=result), {}
     node, found = side.model.by_key[key], dict[Asked | None, Figure]()
     try:

@@ -10,6 +10,7 @@ from beliefvine.belief_net import BeliefNet
 from beliefvine.messages import Message
 from beliefvine.model.opinion import Opinion
 from beliefvine.model.quantities import Node
+from beliefvine.network.network import Network
 from beliefvine.numerals import probability
 from beliefvine.protocol.events import Answer
 from beliefvine.protocol.questions import question_id
@@ -18,6 +19,7 @@ from beliefvine.study.field_changes import in_words
 from beliefvine.study.participation import omission
 from beliefvine.study.study import Study
 
+_Kind = Literal["marginal", "arc", "formula", "options"]
 _Giver = Literal["team", "expert", "pool", "independence"]
 _FILLERS: dict[str, _Giver] = {"model": "team", "pool": "pool", "independence": "independence"}
 
@@ -34,9 +36,9 @@ class Voice(BaseModel):
 
 
 class Origin(BaseModel):
-    """Where one marginal, arc or formula comes from."""
+    """Where one marginal, arc or formula comes from, or the options of a choice."""
 
-    kind: Literal["marginal", "arc", "formula"]
+    kind: _Kind
     node: str
     parent: str | None = None
     value: str = Field(description="In words")
@@ -73,21 +75,17 @@ def origins_behind(
 def _origins(
     study: Study, net: BeliefNet, nodes: Iterable[Node], with_arcs: Iterable[Node]
 ) -> list[Origin]:
-    """The origins of the marginals or formulas of `nodes`, and of the arcs into `with_arcs`."""
-    network, source = net.network, net.source.within_study
+    """The origins of what defines each of `nodes`, and of the arcs into `with_arcs`."""
+    source = net.source.within_study
     filled = {(gap.node, gap.parent): _FILLERS[gap.filled_from] for gap in net.filled}
     own: _Giver = "expert" if source.expert else _FILLERS[source]
 
     def origin(node: Node, parent: str | None) -> Origin:
         is_asked = node.ask.arcs if parent else node.ask.marginal
         giver = filled.get((node.id, parent), own if is_asked else "team")
-        value = (
-            network.arcs[node.id][parent]
-            if parent
-            else node.formula or network.marginal(node.id).plain()
-        )
+        kind, value = _stated(net.network, node, parent)
         return Origin(
-            kind="arc" if parent else "formula" if node.formula else "marginal",
+            kind=kind,
             node=node.id,
             parent=parent,
             value=_described(value, giver),
@@ -100,6 +98,16 @@ def _origins(
         *(origin(node, None) for node in nodes),
         *(origin(node, parent) for node in with_arcs for parent in node.parent_ids),
     ]
+
+
+def _stated(network: Network, node: Node, parent: str | None) -> tuple[_Kind, object]:
+    if parent:
+        return "arc", network.arcs[node.id][parent]
+    if node.options:
+        return "options", ", ".join(node.options)
+    if node.formula:
+        return "formula", node.formula
+    return "marginal", network.marginal(node.id).plain()
 
 
 def _described(value: Any, giver: _Giver) -> str:

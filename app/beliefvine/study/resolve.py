@@ -24,6 +24,14 @@ def resolve(study: Study, source: Source, fill: Fill | None = None) -> BeliefNet
     return study.resolved[source, fill]
 
 
+def resolve_for_comparison(study: Study, expert: Source) -> BeliefNet:
+    """An expert's net, with gaps filled as the team chose or else by the other experts' pool."""
+    chosen = study.fills.get(expert, Fill())
+    return resolve(
+        study, expert, Fill(marginals=chosen.marginals or "pool", arcs=chosen.arcs or "pool")
+    )
+
+
 def _resolve(study: Study, source: Source, fill: Fill) -> BeliefNet:
     model = study.model
 

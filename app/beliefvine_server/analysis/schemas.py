@@ -145,6 +145,9 @@ class ExpertResult(BaseModel):
     id: UUID
     code: str
     name: str
+    choices: Annotated[
+        dict[str, str], if_any("The option of each open choice on which the target depends")
+    ] = {}
     quantiles: list[float | None] | None = Field(description="At 5%, 50% and 95%")
     probabilities: list[float | None] | None = Field(default=None, description="Of an ordinal node")
     statistics: Annotated[

@@ -10,11 +10,13 @@ from beliefvine.errors import InvalidInputError, TooLargeError
 from beliefvine.inference.infer import Copula
 from beliefvine.io.native.network_file import write_network
 from beliefvine.messages import Quoted
+from beliefvine.model.options import options_of
+from beliefvine.network.choices import Combination, no_distribution
 from beliefvine.network.evidence import Evidence
 from beliefvine.protocol.events import Expert
 from beliefvine.protocol.source import Source
 from beliefvine.results.resolution import known
-from beliefvine.study.resolve import resolve
+from beliefvine.study.resolve import resolve_for_comparison
 from beliefvine.study.study import Fill
 from beliefvine_server.access import Access
 from beliefvine_server.analysis.schemas import Conditioned, Conditioning, Correlations, ExpertResult
@@ -65,16 +67,20 @@ def digest(net: BeliefNet) -> str:
 
 
 def compare_experts(access: Access, target: str, evidence: Evidence) -> ExpertResults:
-    """The target given the evidence, according to each expert who is not excluded."""
+    """The target given the evidence, according to each expert who is not excluded.
+
+    If it depends on open choices, all experts come for each option in turn.
+    """
     access.model.check_ids([target, *evidence])
     study = access.study
-    experts = [each.expert for each in study.panel]
+    if target in study.model.choices:
+        raise no_distribution(target)
+    options = options_of(study.model, [target, *evidence], taken=evidence)
+    asked = [(each.expert, option) for option in options for each in study.panel]
 
-    def answer(expert: Expert) -> tuple[dict[str, Any], NodeResult]:
-        chosen = study.fills.get(expert.source, Fill())
-        fill = Fill(marginals=chosen.marginals or "pool", arcs=chosen.arcs or "pool")
-        net = resolve(study, expert.source, fill)
-        result = net.condition(evidence, target)[target]
+    def answer(expert: Expert, option: Combination) -> tuple[dict[str, Any], NodeResult]:
+        net = resolve_for_comparison(study, expert.source)
+        result = net.condition({**evidence, **option}, target)[target]
         headline = result.headline
         return {
             "quantiles": headline.estimate.quantiles,
@@ -87,9 +93,10 @@ def compare_experts(access: Access, target: str, evidence: Evidence) -> ExpertRe
         }, result
 
     results = ExpertResults()
-    for expert, attempt in zip(experts, attempt_each(answer, experts), strict=True):
+    attempts = attempt_each(lambda each: answer(*each), asked)
+    for (expert, option), attempt in zip(asked, attempts, strict=True):
         numbers, result = attempt["result"] or ({"quantiles": None, "gaps_filled": 0}, None)
-        who = {"id": expert.id, "code": expert.code, "name": expert.name}
+        who = {"id": expert.id, "code": expert.code, "name": expert.name, "choices": option}
         results.append((ExpertResult(**who, **numbers, problem=attempt["problem"]), result))
     return results
 

@@ -105,5 +105,8 @@ def read_moves(access: OwnModel, number: int) -> list[Moves]:
 
 @router.post("/discussion")
 def what_to_discuss(access: AsMember, inquiry: Inquiry) -> list[Discussion]:
-    """The questions on which the experts' disagreement moves the target, most first."""
+    """The questions on which the experts' disagreement moves the target, most first.
+
+    If the target depends on a choice that the evidence leaves open, each option has a ranking.
+    """
     return discussion.what_to_discuss(access, inquiry.target, inquiry.evidence)

@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal
 from fastapi import Query, Request, Response
 
 from beliefvine.charts.ranges import range_axis
+from beliefvine.network.actions import open_choices
+from beliefvine.network.choices import combinations
 from beliefvine.protocol.source import Source
 from beliefvine.study.panel_answers import PanelAnswers, answers_by_question, in_earlier_round
 from beliefvine.study.pooling import Pool, knowable
@@ -165,12 +167,15 @@ def reveal_round(request: Request, access: OwnModel, number: int, form: Form) ->
 @router.get("/discuss")
 def discuss(request: Request, access: OwnModel, form: Form) -> Response:
     model = access.model
-    usual = [*map(model.node, model.outcomes), *model.parents_first[-1:]]
-    target = model.by_id.get(form["node"]) or next(iter(usual), None)
+    targets = {node.id: node for node in model.parents_first if not node.options}
+    usual = [*map(model.node, model.outcomes), *reversed(targets.values())]
+    target = targets.get(form["node"]) or next(iter(usual), None)
 
-    def ranking() -> object:
-        evidence = read_evidence(model, form)
-        return evidence, discussion.what_to_discuss(access, target.id if target else "", evidence)
+    def rankings() -> object:
+        evidence, id = read_evidence(model, form), target.id if target else ""
+        found = discussion.what_to_discuss(access, id, evidence)
+        options = combinations(open_choices(access.source(Source.POOL).network, evidence, [id]))
+        return evidence, [(o, [each for each in found if each.choices == o]) for o in options]
 
     return _page(
         request,
@@ -178,10 +183,15 @@ def discuss(request: Request, access: OwnModel, form: Form) -> Response:
         "discuss",
         model=model,
         target=target,
+        titles={id: title for id, title in model.titles.items() if id in targets},
+        choices={
+            id: {"": "Each option"} | {option: option for option in options}
+            for id, options in model.choices.items()
+        },
         levels=DEFAULT_LEVELS,
         evidence_fields=evidence_fields(form),
         weighting=weighting_in_words(access.study.pool),
         has_answers=has_answers(access.study),
         is_incomplete=not is_complete(access.study, Source.POOL),
-        ranking=attempt(ranking),
+        rankings=attempt(rankings),
     )

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from beliefvine.io.native.document import Reveals
 from beliefvine.protocol.events import Answer
 from beliefvine.protocol.questions import Kind
+from beliefvine.results.summaries import if_any
 from beliefvine.scoring.classical import Weighting
 from beliefvine.study.marginal_pool import Curve
 from beliefvine.study.participation import LeftOut, OfExpert
@@ -114,6 +115,9 @@ class Discussion(BaseModel):
     kind: Literal["marginal", "arc"]
     node: str
     parent: str | None
+    choices: Annotated[
+        dict[str, str], if_any("The option of each open choice on which the target depends")
+    ] = {}
     swing: float = Field(
         description="How far the mean moves if there are `means`, and otherwise the most that one "
         "of the quantiles does. In the target's unit"

@@ -1,18 +1,19 @@
 """What differs between a version and a later one, and what that does to the results."""
 
-from functools import partial
-
+from beliefvine import BeliefNet, NodeResult
 from beliefvine.charts.curves import Curves
 from beliefvine.errors import RefusalError
 from beliefvine.messages import Message
 from beliefvine.model.outcomes import Outcome
+from beliefvine.network.choices import Combination
 from beliefvine.protocol.source import Source
 from beliefvine.results.curves import changed
 from beliefvine.study.difference import difference
-from beliefvine.study.outcome_changes import OutcomeChange, Side, outcome_change, outcome_keys
+from beliefvine.study.outcome_changes import OutcomeChange, outcome_change, outcome_keys
+from beliefvine.study.sides import Side, option_pairs
 from beliefvine_server.access import Access
 from beliefvine_server.errors import attempt_each
-from beliefvine_server.review.schemas import Compared, Comparison, Effect
+from beliefvine_server.review.schemas import Compared, Comparison, Effect, OptionEffect
 
 
 def compare(access: Access, comparison: Comparison, *, quickly: bool = False) -> Compared:
@@ -28,23 +29,29 @@ def compare(access: Access, comparison: Comparison, *, quickly: bool = False) ->
     if name:
         node = access.model.by_id.get(name) or access.model.by_key.get(name)
         key = (node or earlier.model.node(name)).key
-        old, new = (_effect(side.quick if quickly else side, key) for side in (before, after))
-        found = found.replace(before=old, after=new)
-    outcomes = _outcomes(before, after, quickly=quickly)
-    return found.replace(outcomes=sorted(outcomes, key=lambda each: not each.has_moved))
+        effects = _effects(key, *(side.quick if quickly else side for side in (before, after)))
+        if effects[0].choices:
+            found = found.replace(by_option=effects)
+        else:
+            found = found.replace(before=effects[0].before, after=effects[0].after)
+    return found.replace(outcomes=_outcomes(before, after, quickly=quickly))
 
 
 def compared_curves(access: Access, since: int, source: Source, key: str) -> Curves:
     """A node's distribution, with that of the earlier version as the one from before."""
     nets = (each.source(source) for each in (access.at(since), access))
-    old, new = (net.condition().quick[net.model.node(key).id] for net in nets)
+    old, new = (_quick_result(net, net.model.node(key).id) for net in nets)
     return changed(new.curves(), old, new)
+
+
+def _quick_result(net: BeliefNet, id: str) -> NodeResult:
+    return net.condition(targets=id).quick[id]
 
 
 def _side(access: Access, source: Source) -> Side:
     try:
         net = access.source(source)
-        return Side(net.model, net.condition())
+        return Side(net.model, net)
     except RefusalError as refusal:
         return Side(access.model, refusal.message)
 
@@ -52,23 +59,37 @@ def _side(access: Access, source: Source) -> Side:
 def _outcomes(before: Side, after: Side, *, quickly: bool) -> list[OutcomeChange]:
     """One that takes too long keeps any quick numbers, and says why the others are absent."""
     keys = outcome_keys(before.model, after.model)
-    quick = partial(outcome_change, before=before.quick, after=after.quick)
-    found: dict[str, OutcomeChange] = {}
-    for key, first in zip(keys, attempt_each(quick, keys), strict=True):
+    asked = [(key, option) for key in keys for option in option_pairs(key, before, after)]
+    quick = attempt_each(lambda each: outcome_change(*each, before.quick, after.quick), asked)
+    found = []
+    for (key, option), first in zip(asked, quick, strict=True):
         title = (after.model.by_key.get(key) or before.model.by_key[key]).title
-        found[key] = first["result"] or OutcomeChange(
-            key=key, title=title, problem=first["problem"]
+        named = OutcomeChange(key=key, title=title, choices=option.choices, option=option.label)
+        found.append(first["result"] or named)
+        found[-1].problem = first["problem"]
+    waiting = [] if quickly else [place for place, each in enumerate(found) if each.is_pending]
+    resolved = attempt_each(lambda place: outcome_change(*asked[place], before, after), waiting)
+    for place, second in zip(waiting, resolved, strict=True):
+        found[place] = second["result"] or found[place]
+        found[place].problem = second["problem"]
+    moved = {each.key for each in found if each.has_moved}
+    return sorted(found, key=lambda each: each.key not in moved)
+
+
+def _effects(key: str, before: Side, after: Side) -> list[OptionEffect]:
+    return [
+        OptionEffect(
+            choices=option.choices,
+            option=option.label,
+            before=_effect(before, key, option.before),
+            after=_effect(after, key, option.after),
         )
-    waiting = [] if quickly else [key for key in keys if found[key].is_pending]
-    resolved = partial(outcome_change, before=before, after=after)
-    for key, second in zip(waiting, attempt_each(resolved, waiting), strict=True):
-        found[key] = second["result"] or found[key]
-        found[key].problem = second["problem"]
-    return list(found.values())
+        for option in option_pairs(key, before, after)
+    ]
 
 
-def _effect(side: Side, key: str) -> Effect:
-    if isinstance(result := side.result_of(key), Message):
+def _effect(side: Side, key: str, option: Combination | None) -> Effect:
+    if isinstance(result := side.result_of(key, option), Message):
         return Effect(problem=result)
     node = side.model.by_key[key]
     try:

@@ -8,9 +8,10 @@ from beliefvine.io.native.review import Decision, State, Verdict
 from beliefvine.messages import Message
 from beliefvine.protocol.source import Source
 from beliefvine.results.figures import Figure
+from beliefvine.results.summaries import if_any
 from beliefvine.study.difference import Difference
 from beliefvine.study.field_changes import FieldChange
-from beliefvine.study.outcome_changes import OutcomeChange
+from beliefvine.study.outcome_changes import OfOption, OutcomeChange
 from beliefvine.values import Email, Line, Name, Text, Value, not_blank
 from beliefvine_server.access import Role
 
@@ -112,17 +113,26 @@ class Effect(BaseModel):
     problem: Message | None = None
 
 
+class OptionEffect(OfOption):
+    before: Effect
+    after: Effect
+
+
 class Compared(Difference):
     outcomes: list[OutcomeChange] = Field(
         default=[], description="Of either side, without evidence. Those that moved come first"
     )
     before: Effect | None = None
     after: Effect | None = None
+    by_option: Annotated[
+        list[OptionEffect] | None, if_any("In place of those two, if the node depends on choices")
+    ] = None
 
     @property
     def is_pending(self) -> bool:
         """Whether any number waits for the methods for rare events."""
         effects = [each for each in (self.before, self.after) if each]
+        effects += [side for each in self.by_option or () for side in (each.before, each.after)]
         figures = [figure for each in effects for figure in each.figures]
         return any(each.is_pending for each in figures) or any(o.is_pending for o in self.outcomes)
 

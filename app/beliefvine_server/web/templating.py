@@ -15,6 +15,7 @@ from beliefvine.charts.ranges import range_axis
 from beliefvine.formula import FUNCTIONS
 from beliefvine.messages import Message, Series
 from beliefvine.model import evidence_wording
+from beliefvine.model.option_wording import option_label
 from beliefvine.protocol.methods import ARC_METHODS, quantiles
 from beliefvine.protocol.replies import answer_in_words
 from beliefvine_server.labels import labelled
@@ -74,6 +75,7 @@ templates.globals.update(
     answer_in_words=answer_in_words,
     observation=evidence_wording.observation_in_words,
     evidence_in_words=evidence_wording.evidence_in_words,
+    option_label=option_label,
     FUNCTIONS=FUNCTIONS,
     axis_for=range_axis,
 )
