@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
-from copy import copy
 from functools import lru_cache
 from itertools import accumulate, filterfalse
+from types import MappingProxyType
 
 import numpy as np
 
@@ -84,7 +84,7 @@ class Network:
         self.binary = frozenset(parsed.keys() & binary)
         self._hold(parsed)
         self.vine = build_vine(self.arcs)
-        self._untaken: Network | None = None  # that which has the same marginals, and shares work
+        self._original: Network | None = None  # that which its marginals and arcs are from
 
     def _hold(self, formulas: Mapping[str, Formula]) -> None:
         self.written, self.undecided = formulas, undecided_formulas(formulas, self.choices)
@@ -93,14 +93,19 @@ class Network:
         self._places = {node: place for place, node in enumerate(self.all_ids)}
         self.parents = {node: tuple(parents) for node, parents in self.arcs.items()}
         self.parents |= {node: formula.names for node, formula in self.formulas.items()}
+        self._causes = self.parents | {
+            node: tuple(filterfalse(self.choices.__contains__, formulas[node].names))
+            for node in self.undecided
+        }
         order = topological_order(self.parents) if self.formulas else []
         self.formula_order = [node for node in order if node in self.formulas]
         # A trial keeps its row whichever option is taken, so that all options meet the same cases.
-        counts = (each.written_trials for each in self.formulas.values())
-        *starts, self.score_rows = accumulate(counts, initial=len(self.ids))
+        counts = {each.twin_of or n: each.written_trials for n, each in self.formulas.items()}
+        *rows, self.score_rows = accumulate(counts.values(), initial=len(self.ids))
+        starts = dict(zip(counts, rows, strict=True))
         self.trial_rows = {
-            node: [start + number for number in each.trial_numbers]
-            for (node, each), start in zip(self.formulas.items(), starts, strict=True)
+            node: [starts[each.twin_of or node] + number for number in each.trial_numbers]
+            for node, each in self.formulas.items()
             if each.trials
         }
 
@@ -124,22 +129,24 @@ class Network:
         if not combination:
             return self
         if (found := self._takings.get(key := frozenset(combination.items()))) is None:
-            found, taken = copy(self), {}
+            taken = {}
             for name, option in combination.items():
                 options = self.choices[name]
                 taken[name] = Taken(options, self.option_values.get(name), options.index(option))
-            found.choices = {name: each for name, each in self.choices.items() if name not in taken}
-            found.taken = {**self.taken, **combination}
-            found._hold({node: each.taking(taken) for node, each in self.written.items()})
-            found._untaken = self._untaken or self
-            self._takings[key] = found
+            formulas = {node: each.taking(taken) for node, each in self.written.items()}
+            found = self._takings[key] = self.with_formulas(formulas, combination)
         return found
 
-    def __copy__(self) -> "Network":
-        """Without what it has derived from its formulas."""
-        twin = object.__new__(Network)
-        vars(twin).update({k: x for k, x in vars(self).items() if k not in ("_part", "_takings")})
-        return twin
+    def with_formulas(
+        self, formulas: Mapping[str, Formula], taken: Combination = MappingProxyType({})
+    ) -> "Network":
+        """The same marginals and arcs, whose work is shared, with formulas known to suit them."""
+        found = object.__new__(Network)
+        vars(found).update({k: x for k, x in vars(self).items() if k not in ("_part", "_takings")})
+        found.choices = {name: each for name, each in self.choices.items() if name not in taken}
+        found.taken, found._original = {**self.taken, **taken}, self._original or self
+        found._hold(formulas)
+        return found
 
     @lazy
     def _takings(self) -> dict[frozenset[tuple[str, str]], "Network"]:
@@ -189,12 +196,12 @@ class Network:
 
     def with_inputs(self, nodes: Iterable[str]) -> frozenset[str]:
         """These nodes and all that their formulas use, directly or not."""
-        return self._reached(nodes, self.formulas)
+        return self._reached(nodes, self.written)
 
     def ancestry(self, nodes: Iterable[str]) -> "Network":
         """The network of these nodes and their ancestors, which keeps their distribution."""
-        kept = self._reached(nodes, self.parents)
-        return self if len(kept) == len(self.all_ids) else self._part(kept, False)
+        kept = self._reached(nodes, self._causes)
+        return self if len(kept) == len(self._causes) else self._part(kept, False)
 
     def reduced_to(self, nodes: Iterable[str]) -> "Network":
         """A small network that keeps these nodes' joint distribution under the normal copula.
@@ -203,36 +210,39 @@ class Network:
         saturated graph that is quicker to sample.
         """
         kept = self.with_inputs(nodes)
-        count = len(kept - self.formulas.keys())
-        ancestors = self._reached(kept, self.parents) - kept
+        count = len(kept - self.written.keys())
+        ancestors = self._reached(kept, self._causes) - kept
         if count <= _MOST_SATURATED and count**2 < 20 * len(ancestors):
             with suppress(InvalidInputError):  # some of them all but determine another
                 return self._part(kept, True)
         return self.ancestry(kept)
 
     def _reached(self, nodes: Iterable[str], through: Container[str]) -> frozenset[str]:
-        """These nodes and their ancestors, going up only from nodes that are in `through`."""
+        """These nodes and their ancestors, going up only from nodes that are in `through`.
+
+        Undecided formulas count, with their inputs under any option.
+        """
         kept, pending = set(), list(nodes)
         while pending:
             if (node := pending.pop()) not in kept:
-                self.place(node)
+                if node not in self.undecided:
+                    self.place(node)
                 kept.add(node)
-                pending += self.parents[node] if node in through else ()
+                pending += self._causes[node] if node in through else ()
         return frozenset(kept)
 
     @lazy
     def _part(self) -> Callable[[frozenset[str], bool], "Network"]:
         """Builds a subnetwork, and keeps the latest. It holds no reference to this network."""
         marginals, arcs = dict(zip(self.ids, self.marginals, strict=True)), self.arcs
-        vine, state_values, binary = self.vine, self.state_values, self.binary
-        formulas = self.formulas
+        vine, (formulas, values, binary, choices) = self.vine, self._rest
 
         @lru_cache(maxsize=4)
         def part(kept: frozenset[str], is_saturated: bool) -> Network:
             own = {node: marginal for node, marginal in marginals.items() if node in kept}
             own_arcs = vine.saturated(list(own)) if is_saturated else arcs
             own_formulas = {node: each for node, each in formulas.items() if node in kept}
-            return Network(own, own_arcs, own_formulas, state_values, binary)
+            return Network(own, own_arcs, own_formulas, values, binary, choices)
 
         return part
 
@@ -286,12 +296,12 @@ class Network:
 
     @lazy
     def quadrature(self) -> Quadrature:
-        return self._untaken.quadrature if self._untaken else Quadrature(self.marginals)
+        return self._original.quadrature if self._original else Quadrature(self.marginals)
 
     @lazy
     def splines(self) -> Splines:
-        return self._untaken.splines if self._untaken else Splines(self.quadrature)
+        return self._original.splines if self._original else Splines(self.quadrature)
 
     @lazy
     def moments(self) -> Moments:
-        return self._untaken.moments if self._untaken else Moments(self.quadrature)
+        return self._original.moments if self._original else Moments(self.quadrature)

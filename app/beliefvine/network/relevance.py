@@ -8,8 +8,8 @@ from beliefvine.network.network import Network
 from beliefvine.network.observed import ObservedNodes
 
 
-def d_connected(network: Network, target: str, evidence: Evidence) -> set[str]:
-    """The nodes that can depend on the target given the evidence. All others are independent of it.
+def d_connected(network: Network, target: str, evidence: Evidence, *more: str) -> set[str]:
+    """The nodes that can depend on the target, or on `more`, given the evidence.
 
     Only an exact value blocks a path. An interval, a state or a measurement leaves the node's
     normal score open, and counts as an observed child, as does evidence on a formula.
@@ -25,8 +25,8 @@ def d_connected(network: Network, target: str, evidence: Evidence) -> set[str]:
     for node, own in parents.items():
         for parent in own:
             children[parent].add(node)
-    ancestral = {node: parents[node] for node in reached([target, *evidence], parents)}
-    return reached(connected_to(ancestral, [target]), children) - fixed
+    ancestral = {node: parents[node] for node in reached([target, *more, *evidence], parents)}
+    return reached(connected_to(ancestral, [target, *more]), children) - fixed
 
 
 def is_input(network: Network, node: str) -> bool:

@@ -43,6 +43,31 @@ def completed(
     return values
 
 
+def drawn_scores(given: Given, space: Space) -> Drawn:
+    """As `drawn`, with all the normal scores of the cases in place of some nodes' values."""
+    if given.has_likelihood:
+        found = given.integral
+        scores = completed_scores(given, given.space(()), found.scores, space)
+        chosen = resampled(found.weights, SCOUTS, stream(given.random_seed, 0, 0, 6))
+        return Drawn(WeightedSample(scores, found.weights, found.replicates), scores[:, chosen])
+    each = given.size // REPLICATES
+    scores, log_weights = np.empty((space.dimension, given.size)), np.empty(given.size)
+
+    def fill(replicate: int) -> None:
+        points = normal_points(given.random_seed, replicate, space.dimension, range(each))
+        own = slice(replicate * each, (replicate + 1) * each)
+        scores[:, own], log_weights[own] = space.scores(points)
+
+    list(side_by_side(fill, range(REPLICATES), threads_for(space)))
+    replicates = np.arange(REPLICATES).repeat(each)
+    return Drawn(WeightedSample(scores, normalised(log_weights), replicates), scores[:, :SCOUTS])
+
+
+def completed_scores(given: Given, part: Space, scores: Array, whole: Space) -> Array:
+    """All normal scores of a space, given those of a part of it."""
+    return _completion(given, part, whole)(scores, stream(given.random_seed, 0, 0, 7))
+
+
 def _from_likelihood(given: Given, space: Space, names: Sequence[str]) -> Drawn:
     found, part, rng = given.integral, given.space(()), stream(given.random_seed, 0, 0, 6)
     values = completed(given, part, found.scores, space, names)

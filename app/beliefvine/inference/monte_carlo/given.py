@@ -85,6 +85,13 @@ class Given:
         self._spaces: dict[frozenset[str], Space] = {}
         self._stretches: dict[Space, Stretch | None] = {}
 
+    def of(self, network: Network) -> "Given":
+        """The same for a network that differs only in formulas on which there is no evidence."""
+        found = Given(network, self.evidence, self.kind, self.random_seed, self.size)
+        if self.has_likelihood:
+            found.integral = self.integral
+        return found
+
     def space(self, names: Iterable[str]) -> Space:
         """That of as little of the network as these nodes and the evidence need."""
         if (key := frozenset([*names, *self.evidence])) not in self._spaces:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beliefvine.inference.monte_carlo.drawing import drawn
+from beliefvine.inference.monte_carlo.drawing import Drawn, drawn
 from beliefvine.inference.monte_carlo.given import Given
 from beliefvine.inference.monte_carlo.points import REPLICATES, standard_error
 from beliefvine.inference.monte_carlo.samples import Moments, SampleDistribution, WeightedSample
@@ -153,7 +153,8 @@ class SamplePosterior(Posterior):
     def sampled(self, name: str) -> Sampled:
         if name not in self._sampled:
             names = self._wanted if name in self._wanted else self.names
-            self._sampled |= self._draw([each for each in names if each not in self._sampled])
+            names = [each for each in names if each not in self._sampled]
+            self.adopt(drawn(self.given, self.given.space(self.names), names), names)
         return self._sampled[name]
 
     def _quantiles(self, name: str, levels: Array) -> Array:
@@ -168,9 +169,10 @@ class SamplePosterior(Posterior):
         is_at_end = own.quantiles(levels) == np.where(levels < 0.5, *self.ends(name))
         return is_at_end | (depths >= min(FAR, RESOLVED**-2 / own.effective_size))
 
-    def _draw(self, names: Sequence[str]) -> dict[str, Sampled]:
-        given, found = self.given, {}
-        sample, scouts = drawn(given, space := given.space(self.names), names)
+    def adopt(self, cases: Drawn, names: Sequence[str]) -> None:
+        """Take an ordinary sample of some nodes for its own."""
+        given, found, (sample, scouts) = self.given, {}, cases
+        space = given.space(self.names)
         counts = {name: self._state_count(name) for name in names}
         varying = [name for name in names if not counts[name] and name not in given.fixed]
         scouted = scout(given, space, scouts, varying) if varying else {}
@@ -181,7 +183,7 @@ class SamplePosterior(Posterior):
                 found[name] = Sampled(own, None, doubts(given, own, scouting), scouting.unseen)
             else:
                 found[name] = Sampled(own, states, Doubts(), [])
-        return found
+        self._sampled |= found
 
     def _state_count(self, name: str) -> int:
         network = self.given.network

@@ -35,7 +35,8 @@ FEWEST_FINITE = 25  # results, for any moments or chances
 # Shares of the mean absolute deviation and of the variance.
 _LONG_TAIL = np.array([[0.02, 0.1], [0.05, 0.3]])  # without and with a likelihood
 _TOO_LONG_TAIL = np.array([0.1, 0.4])
-_HIDDEN = np.array([3e-4, 0.1])
+HIDDEN_MEAN = 3e-4  # less than this may go unseen
+_HIDDEN = np.array([HIDDEN_MEAN, 0.1])
 _TOO_MUCH_HIDDEN = np.array([0.05, 0.3])
 
 

@@ -1,0 +1,1 @@
+"""Decision analysis: options compared on the same cases, and the value of information."""

@@ -1,0 +1,194 @@
+"""The expected value of partial perfect information: of learning some nodes before choosing."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from beliefvine.analysis.decision.comparison import Comparison, Estimated
+from beliefvine.analysis.decision.policy import Gains, Policy
+from beliefvine.inference.monte_carlo.drawing import completed_scores
+from beliefvine.inference.monte_carlo.samples import VALUES_KEPT
+from beliefvine.inference.monte_carlo.streams import side_by_side
+from beliefvine.lazy import lazy
+from beliefvine.marginals import Distribution, WithAtoms
+from beliefvine.network.relevance import d_connected
+from beliefvine.numerics.grouping import chunks
+from beliefvine.numerics.normal import Array
+from beliefvine.progress import Task
+
+_MOST_CATEGORIES = 24  # values of a node without states, each of which gets an option of its own
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The values of a node for which one option is best, between `low` and `high`.
+
+    Those are infinite at the ends, and both are the value itself if the node has only a few. A
+    state's value is its position. NaN stands for a formula's undefined results.
+    """
+
+    option: int
+    low: float
+    high: float
+    high_error: float  # the standard error of where it ends
+    chance: float
+
+
+class Worth(NamedTuple):
+    value: float
+    error: float
+    stretches: Sequence[Stretch] = ()
+
+
+class _Scored(NamedTuple):
+    """A node with a continuous marginal in each case."""
+
+    scores: Array
+    marginal: Distribution
+
+    def value(self, scores: Array) -> Array:
+        return self.marginal.value(scores)
+
+
+class _Ranked:
+    """Any other node in each case. Its scores are those of its values' ranks, so ties stay ties."""
+
+    def __init__(self, values: Array, weights: Array, states: int) -> None:
+        if states:
+            self.values, self.places = np.arange(float(states)), values.astype(np.intp)
+        else:
+            self.values, self.places = np.unique(values, return_inverse=True)
+        self.is_few = bool(states) or len(self.values) <= _MOST_CATEGORIES
+        masses = np.bincount(self.places, weights, len(self.values))
+        below, above = masses.cumsum() - masses / 2, masses[::-1].cumsum()[::-1] - masses / 2
+        self._scores = np.sign(above - below) * ndtri(np.minimum(below, above).clip(1e-300, 0.5))
+
+    @property
+    def scores(self) -> Array:
+        return self._scores[self.places]
+
+    def value(self, scores: Array) -> Array:
+        is_finite = np.isfinite(self.values)
+        return np.interp(scores, self._scores[is_finite], self.values[is_finite])
+
+
+_Feature = _Scored | _Ranked
+
+
+class InformationValues:
+    """What it is worth to learn nodes that do not depend on the choices."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison, self._cases = comparison, comparison.cases
+        self._network = self._cases.given.network
+
+    @lazy
+    def of_nodes(self) -> dict[str, Worth]:
+        """A node that the graph shows to be independent of the objective is worth exactly 0."""
+        cases, found = self._cases, dict.fromkeys(self._network.all_ids, Worth(0.0, 0.0))
+        if len(self._comparison.admissible) == 1:
+            return found
+        names = [name for name in self._network.all_ids if name in self._relevant]
+        gains = Gains(
+            self._comparison.gains,
+            self._comparison.admissible.index(self._comparison.best),
+            cases.weights,
+            cases.replicates,
+        )
+        task = Task(len(names))
+        for block in chunks(len(names), len(cases.weights), VALUES_KEPT):
+            for name, worth in zip(names[block], self._worths(gains, names[block]), strict=True):
+                found[name] = worth
+                task.advance()
+        return found
+
+    def of_group(self, names: Sequence[str]) -> Worth:
+        """It is at least the worth of each member, and at most that of all information."""
+        least = max((self.of_nodes[name] for name in names), key=lambda each: each.value)
+        names = [name for name in names if name not in self._cases.given.fixed]
+        if len(self._comparison.admissible) == 1 or self._relevant.isdisjoint(names):
+            return Worth(0.0, 0.0)
+        if self._determine(names):
+            return Worth(*self._comparison.evpi)
+        return Worth(*least[:2])
+
+    def _worths(self, gains: Gains, names: Sequence[str]) -> Iterator[Worth]:
+        features = self._features(names)
+
+        def worth(place: int) -> Worth:
+            feature = features[place]
+            if isinstance(feature, _Ranked) and feature.is_few:
+                policy = gains.by_category(feature.places, len(feature.values))
+                ends = [(x, x, 0.0) for x in feature.values.tolist()]
+            else:
+                ends = _ends(policy := gains.by_score(feature.scores), feature)
+            stretches = [
+                Stretch(self._comparison.admissible[option], *own, chance)
+                for option, own, chance in zip(policy.options, ends, policy.chances, strict=True)
+                if chance
+            ]
+            return Worth(*self._bounded(policy.value, policy.error), stretches)
+
+        return side_by_side(worth, range(len(names)))
+
+    def _bounded(self, value: float, error: float) -> Estimated:
+        """No more than all information is worth, and no surer than one case can make it."""
+        return Estimated(min(value, self._comparison.evpi.value), max(error, self._one_case))
+
+    @lazy
+    def _one_case(self) -> float:
+        gains, weights = self._comparison.gains, self._cases.weights
+        return float(weights.max() * np.abs(gains[:, self._cases.ordinary]).mean(axis=1).max())
+
+    def _features(self, names: Sequence[str]) -> list[_Feature]:
+        """Nodes that the objective does not need are drawn given those that it does."""
+        cases, space, scores = self._cases, self._cases.space, self._cases.scores
+        if not set(names).issubset(space.network.all_ids):
+            given = cases.given.of(self._network.taking(cases.combinations[0]))
+            whole = given.space([*space.network.all_ids, *names])
+            space, scores = whole, completed_scores(given, space, scores, whole)
+        network = space.network
+        ranked = {n for n in names if n in network.formulas or isinstance(network.marginal(n), WithAtoms)}
+        values = space.values(scores, frozenset(ranked))
+        return [
+            _Ranked(values[name], cases.weights, len(network.states.get(name, ())))
+            if name in ranked
+            else _Scored(scores[network.index(name)], network.marginal(name))
+            for name in names
+        ]
+
+    @lazy
+    def _inputs(self) -> frozenset[str]:
+        return self._network.with_inputs([self._cases.objective]).difference(self._network.undecided)
+
+    @lazy
+    def _relevant(self) -> set[str]:
+        if not (inputs := list(self._inputs)):
+            return set()
+        given = self._cases.given
+        return d_connected(self._network, inputs[0], given.evidence, *inputs) - given.fixed
+
+    def _determine(self, names: Sequence[str]) -> bool:
+        """Whether these nodes and the evidence leave the objective no uncertainty."""
+        known, formulas = {*names, *self._cases.given.fixed}, self._network.written
+        waiting = [self._cases.objective]
+        while waiting:
+            if (node := waiting.pop()) in known or node in self._network.choices:
+                continue
+            if node not in formulas or formulas[node].trials:
+                return False
+            known.add(node)
+            waiting += formulas[node].names
+        return True
+
+
+def _ends(policy: Policy, feature: _Feature) -> list[tuple[float, float, float]]:
+    """The low, the high and the error of that for each stretch, in the node's own unit."""
+    scores, errors = np.reshape(policy.switches, (-1, 2)).T
+    lower, values, upper = (feature.value(scores + step * errors) for step in (-1, 0, 1))
+    highs = zip(pairwise([-np.inf, *values.tolist(), np.inf]), [*(upper - lower) / 2, 0], strict=True)
+    return [(low, high, float(error)) for (low, high), error in highs]

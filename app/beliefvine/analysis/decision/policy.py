@@ -1,0 +1,166 @@
+"""The best option for each value of one node, and what following that policy gains.
+
+The options' gains are regressed on the node's normal score (Strong, Oakley and Brennan 2014), here
+by joining the means of bins with straight lines. Noise makes a policy seem better on the cases that
+it was fitted to, and equally much worse on others. So its value is the average of the two.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csc_array
+
+from beliefvine.inference.monte_carlo.points import REPLICATES, standard_error
+from beliefvine.numerics.grouping import runs
+from beliefvine.numerics.normal import Array, Indices
+
+_FINEST, _REACH = 1 / 64, 9  # in the scores' standard deviations
+_WIDTHS = 128, 64, 32, 16, 8, 4, 2, 1  # of bins, in the finest ones
+_CLEAR = 2.5  # standard errors by which a stretch must gain on its neighbours' options
+_SLIGHT = 1e-3  # the share of the policy's value that is not worth a stretch
+
+
+class Switch(NamedTuple):
+    """The score at which one option takes over from another."""
+
+    score: float
+    error: float
+
+
+class Policy(NamedTuple):
+    """`options` has the best one in each stretch of scores, or in each category."""
+
+    value: float
+    error: float
+    options: list[int]
+    chances: list[float]  # of each stretch or category
+    switches: list[Switch]  # between the stretches
+
+
+class Gains:
+    """The options' gains on the `best` one, ready to be summed over any bins of the cases."""
+
+    def __init__(self, gains: Array, best: int, weights: Array, replicates: Indices) -> None:
+        self._best, self._weights, self._replicates = best, weights, replicates
+        self._terms = np.empty((len(weights), len(gains) + 1))
+        self._terms[:, 0], self._terms[:, 1:] = 1, gains.T
+        self._columns = np.arange(len(weights) + 1)
+
+    def by_category(self, places: Indices, count: int) -> Policy:
+        """For a node with a few values, of which each case has the one at its place."""
+        sums = self._sums(places, count)
+        fit = _Fit(sums[:, 1:], _folds(sums[:, 1:]), self._best)
+        is_clear = fit.advantage(fit.options, np.full(count, self._best), np.arange(count))
+        options = np.where(is_clear > 0, fit.options, self._best)
+        return Policy(*fit.value, options.tolist(), sums[:, 0].sum(axis=0).tolist(), [])
+
+    def by_score(self, scores: Array) -> Policy:
+        mean = self._weights @ scores
+        if not (sd := np.sqrt(self._weights @ np.square(centred := scores - mean))):
+            return Policy(0.0, 0.0, [self._best], [1.0], [])
+        count = int(2 * _REACH / _FINEST)
+        places = (centred / (sd * _FINEST) + count / 2).clip(0, count - 1).astype(np.intp)
+        sums = self._sums(places, count)
+        (filled,) = sums[:, 0].any(axis=0).nonzero()
+        sums, centres = sums[..., filled], mean + (filled + 0.5 - count / 2) * sd * _FINEST
+        fits = [_Fit(sums[:, 1:], _means(sums, filled, width), self._best) for width in _WIDTHS]
+        # The widest bins that do about as well as any on other cases.
+        top = max(fits, key=lambda fit: fit.held_out.sum()).held_out
+        place = next(
+            place
+            for place, fit in enumerate(fits)
+            if (top - fit.held_out).sum() <= standard_error(top - fit.held_out)
+        )
+        options, starts = fits[place].stretches()
+        switches = [
+            _switch(fits[place : place + 2], centres, start, *pair, sd * _FINEST / 2)
+            for start, *pair in zip(starts[1:], options, options[1:], strict=False)
+        ]
+        chances = np.add.reduceat(sums[:, 0].sum(axis=0), starts).tolist()
+        return Policy(*fits[place].value, options, chances, switches)
+
+    def _sums(self, places: Indices, count: int) -> Array:
+        """The weight and the weighted gains: (replicates, 1 + options, bins)."""
+        cells = self._replicates * count + places
+        shape = REPLICATES * count, len(cells)
+        sums = csc_array((self._weights, cells, self._columns), shape) @ self._terms
+        return np.reshape(sums, (REPLICATES, count, -1)).swapaxes(1, 2)
+
+
+class _Fit:
+    """A policy over bins, from `curves` that rank the options in each: (folds, options, bins)."""
+
+    def __init__(self, totals: Array, curves: Array, best: int) -> None:
+        self._totals, self.curves, self._best = totals, curves, best
+        chosen = np.where(curves.max(axis=1) > 0, curves.argmax(axis=1), best)
+        self.options: Indices = chosen[0]
+        self.held_out = np.take_along_axis(totals, chosen[1:, None], axis=1).sum(axis=(1, 2))
+
+    @property
+    def value(self) -> tuple[float, float]:
+        fitted, held_out = self._gains(self.options).sum(axis=1), self.held_out
+        spread = max(standard_error(fitted), standard_error(held_out))
+        error = np.hypot(spread, (fitted - held_out).sum() / 2)
+        return max(float((fitted + held_out).sum() / 2), 0.0), float(error)
+
+    def advantage(self, options: Indices, others: Indices, starts: Indices) -> Array:
+        """By how much the options beat the others in each stretch, beyond what is noise or slight."""
+        gains = np.add.reduceat(self._gains(options) - self._gains(others), starts, axis=1).T
+        return gains.sum(axis=1) - np.maximum(_CLEAR * standard_error(gains), _SLIGHT * self.value[0])
+
+    def stretches(self) -> tuple[list[int], Indices]:
+        """Each option with its first bin, after the weakest have given way to a neighbour."""
+        options = self.options
+        while True:
+            starts = np.flatnonzero(np.diff(options, prepend=-1))
+            own, sizes = options[starts], np.diff(starts, append=len(options))
+            if len(own) == 1:
+                return own.tolist(), starts
+            neighbours = np.array([np.r_[own[1], own[:-1]], np.r_[own[1:], own[-2]]])
+            margins = np.array(
+                [self.advantage(options, each.repeat(sizes), starts) for each in neighbours]
+            )
+            if margins.min() > 0:
+                return own.tolist(), starts
+            # The best option on average goes last, or a policy could be left without it by chance.
+            order = np.where(margins > 0, np.inf, sizes + len(options) * (own == self._best))
+            side, place = np.unravel_index(order.argmin(), order.shape)
+            own[place] = neighbours[side, place]
+            options = own.repeat(sizes)
+
+    def _gains(self, options: Indices) -> Array:
+        return self._totals[:, options, np.arange(len(options))]
+
+
+def _folds(sums: Array) -> Array:
+    """The sum over all replicates, and then those without each of them."""
+    return np.tensordot(np.vstack([np.ones(REPLICATES), 1 - np.eye(REPLICATES)]), sums, 1)
+
+
+def _means(sums: Array, places: Indices, width: int) -> Array:
+    """The mean gains of wide bins, joined by straight lines, at the finest bins' `places`."""
+    starts = np.flatnonzero(np.diff(places // width, prepend=-1))
+    wide, masses = _folds(np.add.reduceat(sums, starts, axis=2)), sums[:, 0].sum(axis=0)
+    means = wide[:, 1:] / np.where(wide[:, :1] > 0, wide[:, :1], np.inf)
+    centroids = np.add.reduceat(masses * places, starts) / wide[0, 0]
+    fractions, lower = np.modf(np.interp(places, centroids, np.arange(len(starts))))
+    left, right = (means.take(lower.astype(np.intp) + step, axis=2, mode="clip") for step in (0, 1))
+    return left + fractions * (right - left)
+
+
+def _switch(
+    fits: list[_Fit], centres: Array, start: int, first: int, second: int, least: float
+) -> Switch:
+    """Its error is from a jackknife, and from how far the next narrower bins would move it."""
+
+    def crossing(lead: Array) -> float:
+        ends = np.array([stop for _, stop in runs(lead <= 0) if stop < len(lead)])
+        if not len(ends):
+            return float(centres[start])
+        end = ends[np.abs(ends - start).argmin()]
+        return float(np.interp(0, lead[end - 1 : end + 1], centres[end - 1 : end + 1]))
+
+    own, narrower = (fit.curves[:, second] - fit.curves[:, first] for fit in (fits[0], fits[-1]))
+    score, *folds = map(crossing, own)
+    errors = np.sqrt((REPLICATES - 1) * np.var(folds)), crossing(narrower[0]) - score, least
+    return Switch(score, float(np.linalg.norm(errors)))
