@@ -31,6 +31,7 @@ from beliefvine.public.files import NotApprovedWarning, load, save
 from beliefvine.public.fit import FittedNet, fit
 from beliefvine.results.batch import BatchResult
 from beliefvine.results.condition import ConditionResult
+from beliefvine.results.decision import DecisionResult
 from beliefvine.results.dependence import RankCorrelations, SensitivityResult
 from beliefvine.results.exceedance import Exceedance
 from beliefvine.results.importance import ImportanceResult
@@ -48,6 +49,7 @@ __all__ = [
     "Constraint",
     "CopulaComparison",
     "DamagedArchiveError",
+    "DecisionResult",
     "Dependence",
     "Exceedance",
     "ExpertStudy",
