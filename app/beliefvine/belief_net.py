@@ -1,8 +1,9 @@
 """A non-parametric Bayesian belief net, and the questions that it answers."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,6 +20,7 @@ from beliefvine.lazy import lazy
 from beliefvine.marginals import Distribution
 from beliefvine.model.gaps import MOST_NAMED, Filled
 from beliefvine.model.model import Model
+from beliefvine.model.outcomes import Goal
 from beliefvine.model.ranges import OpenRange
 from beliefvine.model.untangling import arranged
 from beliefvine.network.network import Arcs, Network
@@ -37,6 +39,8 @@ from beliefvine.results.arguments import (
 )
 from beliefvine.results.batch import BatchResult, batch_of
 from beliefvine.results.condition import ConditionResult, Scope, given_in_words
+from beliefvine.results.decision import DecisionResult
+from beliefvine.results.decision_problem import GroupsLike, as_problem
 from beliefvine.results.dependence import RankCorrelations, SensitivityResult
 from beliefvine.results.importance import ImportanceResult
 from beliefvine.results.question import Question, inference_of
@@ -208,6 +212,29 @@ class BeliefNet:
         named = None if nodes is None else as_ids(self.model, nodes)
         found = importance(inference, event_of(self.network, event, state), named)
         return ImportanceResult(**vars(found), model=self.model, basis=basis)
+
+    def decide(
+        self,
+        objective: str | None = None,
+        goal: Goal | None = None,
+        evidence: EvidenceLike | None = None,
+        *,
+        constraints: Mapping[str, Any] | None = None,
+        groups: GroupsLike | None = None,
+        copula: Copula = "normal",
+    ) -> DecisionResult:
+        """The option that makes the objective's mean least (`"min"`) or greatest (`"max"`).
+
+        Every combination of the choices that the evidence leaves open is an option. `constraints`
+        rule options out, and `groups` name nodes that could be found out together. The model's own
+        objective, goal, constraints and groups stand in for any that are None.
+
+        >>> found = net.decide("cost", "min", constraints={"flood": {"at_most": 1e-5}})
+        >>> found.best, found.evpi, found.evppi["strength"]
+        """
+        model, network, given = self.model, self.network, as_evidence(self.model, evidence)
+        problem = as_problem(model, network, given, objective, goal, constraints, groups)
+        return DecisionResult(model, network, problem, given, as_copula(copula), self.caption)
 
     def rank_correlations(
         self, nodes: Nodes = None, *, copula: Copula = "normal"

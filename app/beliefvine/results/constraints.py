@@ -35,7 +35,9 @@ class NoOptionLeftError(InvalidInputError):
 
     def __init__(self, model: Model, checks: Mapping[str, Sequence[Check]]) -> None:
         self.checks = checks
-        by_constraint = [dict(zip(checks, own, strict=True)) for own in zip(*checks.values(), strict=True)]
+        by_constraint = [
+            dict(zip(checks, own, strict=True)) for own in zip(*checks.values(), strict=True)
+        ]
         for own in by_constraint:
             if not any(each.is_met for each in own.values()):
                 super().__init__(_met_by_none(model, own), field="constraints")
@@ -69,9 +71,11 @@ def _check(result: ConditionResult, node: str, constraint: Constraint) -> Check:
         return Check(node, constraint, label, figure, room >= 0, is_close)
     most = math.nan
     if figure.is_chance:
-        value, upper = statistic.threshold(states) if isinstance(statistic, ChanceBeyond) else (0.5, True)
+        value, upper = (
+            statistic.threshold(states) if isinstance(statistic, ChanceBeyond) else (0.5, True)
+        )
         most = _ROUGHNESS * own.chance(value, upper=upper).error + RAREST_LEVEL
-    is_met = constraint.at_least == 0 and figure.is_chance or most <= (constraint.at_most or 0)
+    is_met = (constraint.at_least == 0 and figure.is_chance) or most <= (constraint.at_most or 0)
     return Check(node, constraint, label, figure, is_met, is_close=not is_met)
 
 

@@ -115,7 +115,9 @@ class DecisionResult(Tabular):
         if not admissible:
             raise NoOptionLeftError(model, dict(zip(labels, checks, strict=True)))
         self.comparison = Comparison(cases, self.goal, admissible)
-        self.options = [self._option(n, *own) for n, own in enumerate(zip(labels, checks, strict=True))]
+        self.options = [
+            self._option(n, *own) for n, own in enumerate(zip(labels, checks, strict=True))
+        ]
 
     @property
     def best_option(self) -> Option:
@@ -170,7 +172,8 @@ class DecisionResult(Tabular):
     def caption(self) -> str:
         aim = "minimise" if self.goal == "min" else "maximise"
         given = given_in_words(self.model, self.evidence, self.copula)
-        return f"{self._basis} {given} The aim is to {aim} the mean of {self.model.titles[self.objective]}."
+        title = self.model.titles[self.objective]
+        return f"{self._basis} {given} The aim is to {aim} the mean of {title}."
 
     def _under(self, combination: Combination) -> ConditionResult:
         nodes = [node.id for node in self.model.nodes if not node.options]

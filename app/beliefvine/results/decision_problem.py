@@ -71,7 +71,9 @@ def _constraints(model: Model, given: Mapping[str, Any]) -> Constraints:
             'The constraints are a dictionary such as {{"flood": {{"at_most": 1e-5}}}}.',
             field="constraints",
         )
-    found = {node: tuple(dict.fromkeys(as_constraints(given[node]))) for node in as_ids(model, given)}
+    found = {
+        node: tuple(dict.fromkeys(as_constraints(given[node]))) for node in as_ids(model, given)
+    }
     for node, own in found.items():
         try:
             for each in own:
@@ -87,7 +89,9 @@ def _groups(model: Model, network: Network, given: GroupsLike | None) -> dict[st
     """Of the model's own groups, only the nodes count that can be known before choosing."""
     knowable = set(network.all_ids)
     if given is None:
-        own = {name: tuple(filter(knowable.__contains__, ids)) for name, ids in model.groups.items()}
+        own = {
+            name: tuple(filter(knowable.__contains__, ids)) for name, ids in model.groups.items()
+        }
         return {name: ids for name, ids in own.items() if ids}
     if not isinstance(given, Mapping) or len(given) > MOST_GROUPS:
         raise InvalidInputError(

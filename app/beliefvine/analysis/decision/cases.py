@@ -67,7 +67,7 @@ class Cases:
         spread = standard_error(np.bincount(self.replicates, terms, REPLICATES))
         # Replicates can agree by chance: on a rung's weight, or on a jump in a few cases.
         of_chances = np.linalg.norm(self.chance_errors * np.add.reduceat(terms, self.starts))
-        return float(mean), float(max(spread, of_chances, np.abs(terms).max()))
+        return float(mean), float(np.max([spread, of_chances, np.abs(terms).max()]))
 
 
 class _Stratum(NamedTuple):
@@ -100,11 +100,15 @@ def draw_cases(
     core = kind.subnetwork(network, [objective, *evidence])
     every = combinations(core.choices)
     size = min(size, sample_size(max(len(core.ids), len(every))))
-    options = _Options(Given(core.taking(every[0]), evidence, kind, RANDOM_SEED, size), core, objective)
+    options = _Options(
+        Given(core.taking(every[0]), evidence, kind, RANDOM_SEED, size), core, objective
+    )
     strata = list(options.strata())
     samples = [options.ordinary.sample, *(each.sample for each in strata)]
     scores, _, replicates = WeightedSample.joined(samples) if strata else samples[0]
-    results = np.hstack([options.ordinary_results, *(options.results(x.values) for x in samples[1:])])
+    results = np.hstack(
+        [options.ordinary_results, *(options.results(x.values) for x in samples[1:])]
+    )
     starts = np.cumsum([0, *(len(each.weights) for each in samples[:-1])])
     weights = _balanced(samples[0], strata, results, starts)
     is_finite = np.isfinite(results).all(axis=0)  # but for cases so far out that they overflow
@@ -175,7 +179,9 @@ class _Options:
             moments.append(Moments.of(results[option], weights, replicates))
             found += self._of(network, self._objective, option)
         for option, network in enumerate(tracked(self._networks[1:]), 1):
-            spreads = [Moments.of(x, weights, replicates).sd for x in results[option] - results[:option]]
+            spreads = [
+                Moments.of(x, weights, replicates).sd for x in results[option] - results[:option]
+            ]
             less = int(np.argmin(spreads))
             if spreads[less] < _MASKED * max(moments[option].sd, moments[less].sd):
                 twin = contrast(network, self._networks[less], self._undecided, self._objective)
@@ -203,7 +209,8 @@ class _Options:
                 yield _Stratum(option, less, sign, rung.start, high, chance, error, own)
 
     def _sample(self, given: Given, name: str, rung: Rung) -> WeightedSample:
-        assert rung.sample and rung.scores is not None
+        assert rung.sample
+        assert rung.scores is not None
         whole = given.space(given.network.all_ids)
         scores = completed_scores(given, given.space([name]), rung.scores, whole)
         return rung.sample._replace(values=scores).take(rung.sample.weights > 0)

@@ -49,7 +49,7 @@ class Comparison:
         """Whether their difference is within its error, or within what no search looked for."""
         own, (value, error) = self.cases.ordinary, self.difference(option, other)
         sizes = np.abs(self.cases.results[option, own] - self.cases.results[other, own] - value)
-        unseen = HIDDEN_MEAN * (self.cases.weights[own] @ sizes)
+        unseen = HIDDEN_MEAN * float(self.cases.weights[own] @ sizes)
         return bool(abs(value) <= max(SEPARATING_ERRORS * error, unseen))
 
     @lazy

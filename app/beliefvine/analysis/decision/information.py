@@ -152,7 +152,9 @@ class InformationValues:
             whole = given.space([*space.network.all_ids, *names])
             space, scores = whole, completed_scores(given, space, scores, whole)
         network = space.network
-        ranked = {n for n in names if n in network.formulas or isinstance(network.marginal(n), WithAtoms)}
+        ranked = {
+            n for n in names if n in network.formulas or isinstance(network.marginal(n), WithAtoms)
+        }
         values = space.values(scores, frozenset(ranked))
         return [
             _Ranked(values[name], cases.weights, len(network.states.get(name, ())))
@@ -163,7 +165,9 @@ class InformationValues:
 
     @lazy
     def _inputs(self) -> frozenset[str]:
-        return self._network.with_inputs([self._cases.objective]).difference(self._network.undecided)
+        return self._network.with_inputs([self._cases.objective]).difference(
+            self._network.undecided
+        )
 
     @lazy
     def _relevant(self) -> set[str]:
@@ -190,5 +194,7 @@ def _ends(policy: Policy, feature: _Feature) -> list[tuple[float, float, float]]
     """The low, the high and the error of that for each stretch, in the node's own unit."""
     scores, errors = np.reshape(policy.switches, (-1, 2)).T
     lower, values, upper = (feature.value(scores + step * errors) for step in (-1, 0, 1))
-    highs = zip(pairwise([-np.inf, *values.tolist(), np.inf]), [*(upper - lower) / 2, 0], strict=True)
+    highs = zip(
+        pairwise([-np.inf, *values.tolist(), np.inf]), [*(upper - lower) / 2, 0], strict=True
+    )
     return [(low, high, float(error)) for (low, high), error in highs]

@@ -61,7 +61,7 @@ class Gains:
         count = int(2 * _REACH / _FINEST)
         places = (centred / (sd * _FINEST) + count / 2).clip(0, count - 1).astype(np.intp)
         sums = self._sums(places, count)
-        (filled,) = sums[:, 0].any(axis=0).nonzero()
+        filled = np.flatnonzero(sums[:, 0].sum(axis=0))
         sums, centres = sums[..., filled], mean + (filled + 0.5 - count / 2) * sd * _FINEST
         fits = [_Fit(sums[:, 1:], _means(sums, filled, width), self._best) for width in _WIDTHS]
         # The widest bins that do about as well as any on other cases.
@@ -73,8 +73,8 @@ class Gains:
         )
         options, starts = fits[place].stretches()
         switches = [
-            _switch(fits[place : place + 2], centres, start, *pair, sd * _FINEST / 2)
-            for start, *pair in zip(starts[1:], options, options[1:], strict=False)
+            _switch(fits[place : place + 2], centres, start, first, second, sd * _FINEST / 2)
+            for start, first, second in zip(starts[1:], options, options[1:], strict=False)
         ]
         chances = np.add.reduceat(sums[:, 0].sum(axis=0), starts).tolist()
         return Policy(*fits[place].value, options, chances, switches)
@@ -104,9 +104,11 @@ class _Fit:
         return max(float((fitted + held_out).sum() / 2), 0.0), float(error)
 
     def advantage(self, options: Indices, others: Indices, starts: Indices) -> Array:
-        """By how much the options beat the others in each stretch, beyond what is noise or slight."""
+        """By how much the options beat the others in each stretch, beyond the noisy or slight."""
         gains = np.add.reduceat(self._gains(options) - self._gains(others), starts, axis=1).T
-        return gains.sum(axis=1) - np.maximum(_CLEAR * standard_error(gains), _SLIGHT * self.value[0])
+        return gains.sum(axis=1) - np.maximum(
+            _CLEAR * standard_error(gains), _SLIGHT * self.value[0]
+        )
 
     def stretches(self) -> tuple[list[int], Indices]:
         """Each option with its first bin, after the weakest have given way to a neighbour."""
