@@ -124,10 +124,10 @@ class Exceedance(Tabular):
         tail = np.where(is_off, [[OFF_THE_CHART], [0.0]], [self.chances, self.errors])
         return np.vstack([self.values, tail])[:, np.argsort(self.values)]
 
-    def levels_in_words(self) -> list[list[str]]:
-        """A row for each return period, with the value of each of the `curves`."""
+    def levels_in_words(self, curves: Sequence["Exceedance"] = ()) -> list[list[str]]:
+        """A row for each return period, with the value of each curve, by default its own."""
         periods = [in_words(level.period) for level in self.levels]
-        columns = [periods, *(_in_words(each.levels) for each in self.curves)]
+        columns = [periods, *(_in_words(each.levels) for each in curves or self.curves)]
         return list(map(list, zip(*columns, strict=True)))
 
     def _repr_html_(self) -> str:
