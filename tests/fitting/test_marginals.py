@@ -7,7 +7,7 @@ from scipy import stats
 from beliefvine.errors import InvalidInputError
 from beliefvine.fitting.marginals import fit_marginal, ordinal_marginal
 from beliefvine.inference.infer import infer
-from beliefvine.network.evidence import read_observation
+from beliefvine.network.bounds import read_observation
 from tests.networks import marginal, network
 
 LEVELS = [0.01, 0.1, 0.5, 0.9, 0.99]

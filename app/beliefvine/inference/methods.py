@@ -74,7 +74,7 @@ class Methods:
             given = self._given(sample_size(2 * len(network.all_ids)))
             plain = given.observed.evidence
             inputs = network.with_inputs(evidence.keys() - plain.keys()) - network.formulas.keys()
-            related = connected_to(network.arcs, inputs)
+            related = connected_to({name: network.parents[name] for name in network.ids}, inputs)
             names = [name for name in network.ids if name in related] + names
         self.usual = usual = COPULAS[copula].posterior(network, plain)
         self.evidence_probability = usual.evidence_probability
@@ -128,12 +128,11 @@ class Methods:
         is_plain = isinstance(found.adapted.proposal, Unchanged) and not given.measurements
         self.approach = "rejection" if is_plain else "importance"
         self.effective_samples = float(np.round(1 / np.square(found.weights).sum(), 3))
-        if not (given.conditions or observed.ends):
+        if not (given.conditions or observed.has_probability):
             return
         log_probability, error = found.log_value, found.error
         if given.measurements:
-            names = [*(self.network.ids[node] for node in observed.scores), *given.measurements]
-            values = self._given(0, {name: self.evidence[name] for name in names}).integral
+            values = self._given(0, {**observed.premises, **given.measurements}).integral
             log_probability -= values.log_value
             error = float(np.hypot(error, values.error))
         others = self.evidence_probability or 1.0

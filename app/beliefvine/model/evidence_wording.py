@@ -69,9 +69,16 @@ def evidence_in_words(model: Model, evidence: Evidence) -> str:
 
 
 def weighed_part(model: Model, network: Network, evidence: Evidence) -> str:
-    """The part of the evidence that has a probability, unlike untied values and measurements."""
-    exact = {id: seen for id, seen in evidence.items() if not isinstance(seen, Measurement)}
-    on_variables = {id: seen for id, seen in exact.items() if id not in network.formulas}
+    """The part of the evidence that has a probability, unlike untied values and measurements.
+
+    Nor do options and interventions have one. The `network` is that after those actions.
+    """
+    exact = {
+        id: seen
+        for id, seen in evidence.items()
+        if not (isinstance(seen, Measurement | Intervention) or id in model.choices)
+    }
+    on_variables = {id: seen for id, seen in exact.items() if id not in model.formulas}
     fixed = {network.ids[place] for place in ObservedNodes(network, on_variables).scores}
     weighed = [id for id in exact if id not in fixed]
     if len(weighed) == len(evidence):

@@ -4,12 +4,18 @@ from collections.abc import Iterable
 
 from beliefvine.errors import InvalidInputError
 from beliefvine.messages import NodeId, Quoted, Series
-from beliefvine.network.evidence import Evidence, Observation, as_observed
+from beliefvine.network.evidence import Evidence, Intervention, Observation, as_observed
+from beliefvine.network.interventions import intervened
 from beliefvine.network.network import Network
 
 
 def acted(network: Network, evidence: Evidence) -> tuple[Network, Evidence]:
-    """The network with the evidence's options taken, and the observations that are left."""
+    """The network after the evidence's actions, and the observations that are left.
+
+    The two belong together, as a node that is set is among the observations of that network.
+    """
+    if Intervention in map(type, evidence.values()):
+        network, evidence = intervened(network, evidence)
     if not (taken := taken_in(network, evidence)):
         return network, evidence
     return network.taking(taken), {n: seen for n, seen in evidence.items() if n not in taken}

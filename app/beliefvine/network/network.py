@@ -59,6 +59,9 @@ class Network:
     A *choice* has options and no distribution. A formula that depends on any of the open `choices`
     is `undecided`, and is no part of the network until `taking` gives it a meaning. So nothing can
     average over options.
+
+    The nodes that are `cut` are set by an intervention, and have no `parents`. Their `arcs` remain,
+    as the other nodes' regressions rest on those. Such a network goes with evidence on these nodes.
     """
 
     def __init__(
@@ -69,6 +72,7 @@ class Network:
         state_values: Mapping[str, StateValues] | None = None,
         binary: Collection[str] = (),
         choices: Choices | None = None,
+        cut: Collection[str] = (),
     ) -> None:
         self.ids = tuple(marginals)
         self.marginals = tuple(marginals.values())
@@ -81,10 +85,10 @@ class Network:
         )
         roots = {**self.arcs, **dict.fromkeys(self.choices, ())}
         parsed = parse_formulas(formulas or {}, roots, {**self.states, **self.choices})
-        self.binary = frozenset(parsed.keys() & binary)
+        self.binary, self.cut = frozenset(parsed.keys() & binary), frozenset(self.arcs.keys() & cut)
         self._hold(parsed)
-        self.vine = build_vine(self.arcs)
-        self._original: Network | None = None  # that which its marginals and arcs are from
+        self.vine = build_vine(self.arcs).cutting(self.cut, self.arcs)
+        self.original: Network | None = None  # that which its marginals and arcs are from
 
     def _hold(self, formulas: Mapping[str, Formula]) -> None:
         self.written, self.undecided = formulas, undecided_formulas(formulas, self.choices)
@@ -97,6 +101,7 @@ class Network:
             node: tuple(filterfalse(self.choices.__contains__, formulas[node].names))
             for node in self.undecided
         }
+        self.parents |= dict.fromkeys(self.cut, ())
         order = topological_order(self.parents) if self.formulas else []
         self.formula_order = [node for node in order if node in self.formulas]
         # A trial keeps its row whichever option is taken, so that all options meet the same cases.
@@ -112,11 +117,11 @@ class Network:
     def __reduce__(self) -> tuple[type["Network"], tuple[object, ...]]:
         """For `pickle`, and so for other processes: without compiled formulas and caches."""
         marginals = dict(zip(self.ids, self.marginals, strict=True))
-        return Network, (marginals, self.arcs, *self._rest)
+        return Network, (marginals, self.arcs, *self._rest, self.cut)
 
     def requantified(self, marginals: Mapping[str, Distribution], arcs: Arcs) -> "Network":
         """The same formulas and states, with other marginals and arcs."""
-        return Network(marginals, arcs, *self._rest)
+        return Network(marginals, arcs, *self._rest, self.cut)
 
     @property
     def _rest(
@@ -144,8 +149,22 @@ class Network:
         found = object.__new__(Network)
         vars(found).update({k: x for k, x in vars(self).items() if k not in ("_part", "_takings")})
         found.choices = {name: each for name, each in self.choices.items() if name not in taken}
-        found.taken, found._original = {**self.taken, **taken}, self._original or self
+        found.taken, found.original = {**self.taken, **taken}, self.original or self
         found._hold(formulas)
+        return found
+
+    def with_marginals(self, marginals: Mapping[str, Distribution]) -> "Network":
+        """The same with other marginals for some nodes, which keep their states."""
+        found, own = object.__new__(Network), vars(self).copy().items()
+        vars(found).update({k: x for k, x in own if not isinstance(vars(Network).get(k), lazy)})
+        found.marginals, found.original = tuple(map(marginals.get, self.ids, self.marginals)), None
+        return found
+
+    def cutting(self, nodes: frozenset[str]) -> "Network":
+        """The network without the arcs into these nodes."""
+        found = self.with_formulas(self.written)
+        found.cut, found.vine = self.cut | nodes, self.vine.cutting(nodes, self.arcs)
+        found.parents |= dict.fromkeys(nodes, ())
         return found
 
     @lazy
@@ -235,14 +254,18 @@ class Network:
     def _part(self) -> Callable[[frozenset[str], bool], "Network"]:
         """Builds a subnetwork, and keeps the latest. It holds no reference to this network."""
         marginals, arcs = dict(zip(self.ids, self.marginals, strict=True)), self.arcs
-        vine, (formulas, values, binary, choices) = self.vine, self._rest
+        vine, cut, (formulas, values, binary, choices) = self.vine, self.cut, self._rest
 
         @lru_cache(maxsize=4)
         def part(kept: frozenset[str], is_saturated: bool) -> Network:
             own = {node: marginal for node, marginal in marginals.items() if node in kept}
-            own_arcs = vine.saturated(list(own)) if is_saturated else arcs
+            cut_first = sorted(own, key=lambda node: node not in cut)
+            own_arcs = vine.saturated(cut_first) if is_saturated else arcs
             own_formulas = {node: each for node, each in formulas.items() if node in kept}
-            return Network(own, own_arcs, own_formulas, values, binary, choices)
+            found = Network(own, own_arcs, own_formulas, values, binary, choices, cut)
+            if cut:
+                found.vine.scale_as(vine)
+            return found
 
         return part
 
@@ -296,12 +319,12 @@ class Network:
 
     @lazy
     def quadrature(self) -> Quadrature:
-        return self._original.quadrature if self._original else Quadrature(self.marginals)
+        return self.original.quadrature if self.original else Quadrature(self.marginals)
 
     @lazy
     def splines(self) -> Splines:
-        return self._original.splines if self._original else Splines(self.quadrature)
+        return self.original.splines if self.original else Splines(self.quadrature)
 
     @lazy
     def moments(self) -> Moments:
-        return self._original.moments if self._original else Moments(self.quadrature)
+        return self.original.moments if self.original else Moments(self.quadrature)

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from beliefvine.network.evidence import Evidence, by_position, read_observation
+from beliefvine.network.bounds import read_observation
+from beliefvine.network.evidence import Evidence, by_position
 from beliefvine.network.network import Network
 from beliefvine.numerics.normal import Array
 
@@ -43,6 +44,21 @@ class ObservedNodes:
             else:
                 self.ends[node] = start, end
         self.ends |= confined or {}
+
+    @property
+    def has_probability(self) -> bool:
+        """Whether any of the `ends` were observed. What is set has no probability."""
+        return any(self.network.ids[node] not in self.network.cut for node in self.ends)
+
+    @property
+    def premises(self) -> Evidence:
+        """The untied values and all that is set, given which the rest has its probability."""
+        network = self.network
+        return {
+            name: seen
+            for name, seen in self.evidence.items()
+            if name in network.cut or network.index(name) in self.scores
+        }
 
     def range(self, node: int) -> tuple[float, float]:
         return self.ranges.get(node, (-np.inf, np.inf))

@@ -9,7 +9,8 @@ the digits when arcs are near ±1, and makes the correlation matrix `A Aᵀ` pos
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from scipy.linalg import lapack, solve_triangular
 
 from beliefvine.errors import InvalidInputError
 from beliefvine.messages import NodeId
+from beliefvine.network.graph import topological_order
 from beliefvine.numerics.normal import Array, pearson_from_spearman, spearman_from_pearson
 
 # A normal score with a smaller conditional standard deviation is as good as determined.
@@ -46,11 +48,12 @@ class Vine:
     """The joint distribution of the normal scores, with a row of `factor` for each node.
 
     Nodes are independent until `attach` gives them their arcs, which must be done parents first.
+    The scores' `variances` are 1, except downstream of a node whose arcs are cut.
     """
 
     def __init__(self, names: Sequence[str]) -> None:
         self.index = {name: place for place, name in enumerate(names)}
-        self.factor = np.eye(len(names))
+        self.factor, self.variances = np.eye(len(names)), np.ones(len(names))
 
     def basis(self, names: Sequence[str], *, child: str | None = None) -> Basis:
         """The QR decomposition of the rows of observed nodes, or of the parents of `child`.
@@ -58,7 +61,7 @@ class Vine:
         Refuses nodes that are all but collinear.
         """
         rows = self.factor.take([self.index[name] for name in names], axis=0)
-        if len(names) < 2:
+        if not names or (len(names) == 1 and self.variances[self.index[names[0]]] == 1):
             return Basis(np.eye(len(names)), rows)
         packed, reflectors, _ = lapack.dgeqrfp(rows.T)
         for name, pivot in zip(names, packed.diagonal().tolist(), strict=True):
@@ -85,6 +88,32 @@ class Vine:
         slopes = solve_triangular(cholesky, directions @ self.factor[place], lower=True, trans="T")
         return slopes, float(self.factor[place, place])
 
+    def cutting(self, nodes: Collection[str], arcs: Mapping[str, Mapping[str, float]]) -> "Vine":
+        """The vine with `arcs`, less those into these nodes. All others keep their regressions."""
+        if not nodes:
+            return self
+        found, moved = copy(self), set[str]()
+        found.factor, found.variances = self.factor.copy(), self.variances.copy()
+        for node in topological_order(arcs):
+            row, parents = found.factor[place := self.index[node]], list(arcs[node])
+            if node in nodes and parents:
+                row[:], row[place] = 0, 1
+            elif not moved.isdisjoint(parents):
+                slopes, residual = self.regression(node, parents)
+                row[:] = slopes @ found.factor[[self.index[parent] for parent in parents]]
+                row[place] = residual
+            else:
+                continue
+            found.variances[place] = row @ row
+            moved.add(node)
+        return found
+
+    def scale_as(self, whole: "Vine") -> None:
+        """Give the scores the variances that they have in a vine of which this is a part."""
+        variances = whole.variances[[whole.index[name] for name in self.index]]
+        self.factor *= np.sqrt(variances / self.variances)[:, None]
+        self.variances = variances
+
     def conditional_rank_correlations(self, node: str, parents: Sequence[str]) -> list[float]:
         """The conditional rank correlations of a node's arcs, were its parents in this order."""
         directions = self.parent_basis(node, parents).directions
@@ -101,7 +130,7 @@ class Vine:
         return spearman_from_pearson(weights / residuals).tolist()
 
     def saturated(self, names: Sequence[str]) -> dict[str, dict[str, float]]:
-        """The arcs of a complete graph on these nodes that keeps their joint distribution."""
+        """The arcs of a complete graph on these nodes that keeps their correlations."""
         cholesky = np.tril(self.basis(names).cholesky)
         residual = np.sqrt(np.cumsum(cholesky[:, ::-1] ** 2, axis=1)[:, ::-1])
         arcs = {}
@@ -112,7 +141,9 @@ class Vine:
 
     def correlations(self, names: Sequence[str]) -> Array:
         """The correlation matrix of these nodes' normal scores."""
-        rows = self.factor.take([self.index[name] for name in names], axis=0)
+        places = [self.index[name] for name in names]
+        rows = self.factor.take(places, axis=0)
+        rows /= np.sqrt(self.variances.take(places))[:, None]
         matrix = np.clip(rows @ rows.T, -1, 1)
         np.fill_diagonal(matrix, 1)
         return matrix

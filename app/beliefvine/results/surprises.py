@@ -6,7 +6,7 @@ from scipy.special import ndtr, softmax
 from beliefvine.inference.infer import Inference
 from beliefvine.messages import Message, NodeId
 from beliefvine.model.model import Model
-from beliefvine.network.evidence import Evidence, Measurement
+from beliefvine.network.evidence import Evidence, Measurement, is_intervention
 from beliefvine.numerals import exact, show, with_unit
 
 _FAR = 3.5  # standard deviations of a normal distribution, for which 1 in 4300 lies further
@@ -15,16 +15,22 @@ _WEIGHTS = softmax(-(_ERRORS**2) / 2)
 
 
 def surprises(model: Model, prior: Inference, evidence: Evidence) -> list[Message]:
-    """A sentence for each reading that is far out among those which the `prior` would give."""
+    """A sentence for each reading that is far out among those which the `prior` would give.
+
+    That is the inference given the evidence's actions alone.
+    """
+    is_set = any(map(is_intervention, evidence.values()))
     found = (
-        _surprise(model, prior.only(node).resolving(()), node, seen)
+        _surprise(model, prior.only(node).resolving(()), node, seen, is_set=is_set)
         for node, seen in evidence.items()
         if isinstance(seen, Measurement)
     )
     return [each for each in found if each]
 
 
-def _surprise(model: Model, prior: Inference, node: str, reading: Measurement) -> Message | None:
+def _surprise(
+    model: Model, prior: Inference, node: str, reading: Measurement, *, is_set: bool
+) -> Message | None:
     with np.errstate(over="ignore"):
         values = np.nan_to_num(reading.value + reading.sd * _ERRORS)
     lower = float(prior.cdf(values[None])[0] @ _WEIGHTS)  # the chance of a lower reading
@@ -33,7 +39,8 @@ def _surprise(model: Model, prior: Inference, node: str, reading: Measurement) -
     unit, (low, median, high) = model.by_id[node].unit, prior.quantiles([0.05, 0.5, 0.95])[0]
     return Message(
         "The reading of {node}, {reading}, is far {side} the {median} or so that the model "
-        "expects without evidence, so check both.",
+        "expects {given}, so check both.",
+        given=Message("from what is set" if is_set else "without evidence"),
         node=NodeId(node),
         reading=with_unit(exact(reading.value), unit),
         side="below" if lower < 0.5 else "above",

@@ -9,6 +9,7 @@ from beliefvine.network.actions import option_named
 from beliefvine.network.evidence import (
     Evidence,
     Interval,
+    Intervention,
     Observation,
     by_position,
     by_value,
@@ -58,6 +59,8 @@ class SavedScenario(Value):
 def _as_kept(node: Node, seen: Observation) -> Observation:
     if node.options:
         return node.lasting_options[option_named(node.id, node.options, node.state_values, seen)]
+    if isinstance(seen, Intervention):
+        return Intervention.parse({"set": _as_kept(node, seen.set)})
     if not node.states:
         if isinstance(seen, str):
             raise not_a_state(node.id, seen)
@@ -84,6 +87,8 @@ def _as_kept(node: Node, seen: Observation) -> Observation:
 def _as_named(node: Node, seen: Observation) -> Observation:
     if node.options or isinstance(seen, str):
         return _option(node, seen)
+    if isinstance(seen, Intervention):
+        return Intervention.parse({"set": _as_named(node, seen.set)})
     if isinstance(seen, float) and seen in range(len(node.states)):
         return node.states[int(seen)]
     return by_value(seen, node.state_values)

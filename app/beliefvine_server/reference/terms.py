@@ -20,7 +20,9 @@ TERMS = {
     "source": "Whose numbers: `model` (the team's own), `pool`, `expert:ID` or `round:N`",
     "copula": "How the arcs' rank correlations join the nodes",
     "evidence": "By node id: a number, a state's name, `true` or `false` for a yes/no formula, an "
-    "interval with `low`, `high` or both, or a measurement with `value` and its error's `sd`",
+    "interval with `low`, `high` or both, a measurement with `value` and its error's `sd`, a "
+    "choice's option, or an intervention with the value to `set`, which moves the node's effects "
+    "and leaves its causes alone",
     "target": "A node's id",
     "levels": "The probabilities at which the quantiles lie",
     "method": "How it is stated. An arc's own number is `conditional`",

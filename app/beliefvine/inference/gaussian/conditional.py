@@ -17,7 +17,8 @@ from beliefvine.inference.copula_posterior import (
 )
 from beliefvine.lazy import lazy
 from beliefvine.messages import NodeId
-from beliefvine.network.evidence import FURTHEST_SCORE, Evidence, Interval
+from beliefvine.network.bounds import FURTHEST_SCORE
+from beliefvine.network.evidence import Evidence, Interval
 from beliefvine.network.network import Network
 from beliefvine.network.observed import Confinement
 from beliefvine.network.vine import Basis
@@ -63,14 +64,14 @@ class ConditionalNormal(ConditionalCopula):
 
         self.loadings = network.vine.factor @ directions.T
         self.centres = self.loadings[:, :known] @ self.fixed
-        variance = 1 - np.vecdot(self.loadings, self.loadings)
+        variance = network.vine.variances - np.vecdot(self.loadings, self.loadings)
         # Where that difference cancels, measure what is left of the node's row instead.
         (close,) = (variance < 1e-4).nonzero()
         left = network.vine.factor.take(close, 0) - self.loadings.take(close, 0) @ directions
         variance[close] = np.maximum(np.vecdot(left, left), 1e-24)
         self.sd = np.sqrt(variance)
-        # Without truncation, no mean is further out than the length of the coordinates.
-        if self.truncated or self.fixed @ self.fixed > FURTHEST_SCORE**2:
+        # Otherwise, no mean is further out than the length of the coordinates.
+        if self.truncated or network.cut or self.fixed @ self.fixed > FURTHEST_SCORE**2:
             self._check_means()
 
     @property
@@ -160,7 +161,8 @@ class ConditionalNormal(ConditionalCopula):
         if len(heavy := np.flatnonzero(np.isfinite(lowest))):
             basis = network.vine.basis([network.ids[node] for node in [*self.scores, *bounded]])
             explained = network.vine.factor[heavy] @ basis.directions.T
-            lowest[heavy] /= np.maximum(1 - np.vecdot(explained, explained), 1e-300)
+            left = network.vine.variances[heavy] - np.vecdot(explained, explained)
+            lowest[heavy] /= np.maximum(left, 1e-300)
         return lowest
 
     def _fewest_points(self) -> int:

@@ -41,8 +41,11 @@ class GaussianPosterior(CopulaPosterior[NormalMixtures]):
 
     def __init__(self, network: Network, evidence: Evidence) -> None:
         super().__init__(conditional := ConditionalNormal(network, evidence))
-        if conditional.truncated:
-            self.evidence_probability = min(float(np.exp(conditional.log_likelihood)), 1.0)
+        if conditional.has_probability:
+            log_probability = conditional.log_likelihood
+            if network.cut:
+                log_probability -= ConditionalNormal(network, conditional.premises).log_likelihood
+            self.evidence_probability = min(float(np.exp(log_probability)), 1.0)
         self._kept: dict[int, tuple[NormalMixtures, int]] = {}  # each node's group, and its row
 
     def _distributions(

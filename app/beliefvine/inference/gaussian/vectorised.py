@@ -14,7 +14,7 @@ from beliefvine.inference.gaussian.conditional import ConditionalNormal
 from beliefvine.inference.gaussian.posterior import normals, value_quantiles
 from beliefvine.marginals import Ordinal, WithAtoms
 from beliefvine.marginals.atoms import cell_chances
-from beliefvine.network.evidence import FURTHEST_SCORE
+from beliefvine.network.bounds import FURTHEST_SCORE
 from beliefvine.network.network import Network
 from beliefvine.numerics.normal import Array
 from beliefvine.numerics.normal_mixtures import NormalMixtures

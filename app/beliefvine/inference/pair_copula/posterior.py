@@ -41,10 +41,9 @@ class PairCopulaPosterior(CopulaPosterior[SmoothedDistribution]):
         self.approach = conditional.approach
         if evidence:
             self.effective_samples = conditional.importance.effective_samples
-        if conditional.ends:
-            names = [network.ids[node] for node in conditional.scores]
-            of_values = ConditionalVine(network, {name: evidence[name] for name in names})
-            log_probability = conditional.log_likelihood - of_values.log_likelihood
+        if conditional.has_probability:
+            premises = ConditionalVine(network, conditional.premises)
+            log_probability = conditional.log_likelihood - premises.log_likelihood
             if log_probability < SMALLEST_LOG_PROBABILITY:
                 raise impossible_evidence()
             self.evidence_probability = min(float(np.exp(log_probability)), 1.0)

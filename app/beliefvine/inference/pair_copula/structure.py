@@ -7,6 +7,7 @@ an undirected cycle it can be an integral over ancestors instead.
 
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -80,12 +81,28 @@ class VineStructure:
                 copula, earlier = FrankCopula.with_rank_correlation(correlation), parents[:place]
                 arcs.append(Arc(copula, self.conditional(parent, earlier), earlier))
         integrals = [each for arc in arcs for each in self._integrals_behind(arc.parent)]
+        self._join(node, arcs)
+        return integrals
+
+    def cutting(self, nodes: Collection[int]) -> "VineStructure":
+        """Without the arcs into these nodes. The other arcs keep their copulas and arguments.
+
+        An argument is a function of the child's parents alone, so each other node keeps its
+        distribution given those.
+        """
+        found = copy(self)
+        found.arcs, found.parents, found.lineage = {}, {}, np.eye(len(self.ids), dtype=bool)
+        found._children = {node: [] for node in self.order}
+        for node in self.order:
+            found._join(node, [] if node in nodes else self.arcs[node])
+        return found
+
+    def _join(self, node: int, arcs: list[Arc]) -> None:
         self.arcs[node] = arcs
         self.parents[node] = frozenset(other for arc in arcs for other in arc.parent.scope)
         for parent in self.parents[node]:
             self._children[parent].append(node)
             self.lineage[node] |= self.lineage[parent]
-        return integrals
 
     def ancestry(self, nodes: Iterable[int]) -> set[int]:
         """These nodes and their ancestors."""

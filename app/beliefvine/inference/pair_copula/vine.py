@@ -1,6 +1,7 @@
 """A network's pair-copula vine, compiled once, and the quasi-random points to evaluate it at."""
 
 from collections.abc import Iterable, Iterator
+from copy import copy
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -36,6 +37,12 @@ class PairCopulaVine:
                     self._splines[cdf] = integral.compute(self._splines, probe, task)
                     _check_size(integrals.values(), network.ids[node])
             probe.draw(node, rng.random(_PROBE_POINTS))
+
+    def cutting(self, nodes: Iterable[int]) -> "PairCopulaVine":
+        """Without the arcs into these nodes."""
+        found = copy(self)
+        found.structure = self.structure.cutting(set(nodes))
+        return found
 
     def recursion(self) -> DVineRecursion:
         return DVineRecursion(self.structure, self._splines)
@@ -74,7 +81,8 @@ _COMPILED: WeakKeyDictionary[Network, PairCopulaVine] = WeakKeyDictionary()
 def compiled_vine(network: Network) -> PairCopulaVine:
     """A network's vine, which is kept for as long as the network is."""
     if network not in _COMPILED:
-        _COMPILED[network] = PairCopulaVine(network)
+        vine = compiled_vine(network.original) if network.original else PairCopulaVine(network)
+        _COMPILED[network] = vine.cutting(map(network.index, network.cut)) if network.cut else vine
     return _COMPILED[network]
 
 

@@ -14,7 +14,7 @@ from beliefvine.messages import NodeId, Quoted, Series
 from beliefvine.model.model import Model
 from beliefvine.model.observations import checked_observation, read_measurement
 from beliefvine.model.quantities import Node
-from beliefvine.network.evidence import Evidence, Interval, Observation
+from beliefvine.network.evidence import Evidence, Interval, Intervention, Observation
 from beliefvine.numerals import DecimalMark, decimal_mark, read_cell
 
 CAPTIONS = ("case", "name", "id", "row", "scenario", "note", "remark", "comment")
@@ -25,6 +25,7 @@ _INTERVAL = re.compile(
 )
 _DASHED = re.compile(r"([-−]?[\d.,]+) ?[-–—−] ?([-−]?[\d.,]+)")
 _PLUS_MINUS = re.compile(r"±|\+ ?/? ?[-–−]")
+_SET = re.compile(r"set\s+(?:to\s+)?(.+)", re.I)
 _STEP = 1e-11  # relative, and beyond the rounding that evidence on a formula allows for
 
 
@@ -44,8 +45,8 @@ def read_evidence_table(
 ) -> EvidenceTable:
     """Reads a CSV or xlsx file.
 
-    A cell is empty, a number, a state, `yes` or `no`, a measurement such as `12 ± 0.5`, or an
-    interval such as `3 to 5`, `above 3` or `at most 5`.
+    A cell is empty, a number, a state, an option, `yes` or `no`, a measurement such as `12 ± 0.5`,
+    an interval such as `3 to 5`, `above 3` or `at most 5`, or an intervention such as `set 12`.
     """
     cells = read_cells(name, content, most_bytes)
     if len(cells.lines) > most_rows:
@@ -56,7 +57,7 @@ def read_evidence_table(
             most=most_rows,
         )
     nodes, rows = _columns(model, cells), list[Evidence]()
-    states = {column: set(map(str.casefold, node.states)) for column, node in nodes.items()}
+    states = {at: set(map(str.casefold, node.states_or_options)) for at, node in nodes.items()}
     marks = {column: _decimal_in(cells, column) for column in nodes}
     for row, (_, texts) in enumerate(cells.rows()):
         evidence: dict[str, Observation] = {}
@@ -105,14 +106,29 @@ def _columns(model: Model, cells: Cells) -> dict[int, Node]:
 
 
 def _decimal_in(cells: Cells, column: int) -> DecimalMark:
-    """The mark that a column's measurements show, or else that of the file's plain numbers."""
-    parts = (_PLUS_MINUS.split(text) for text in cells.columns[column].to_pylist())
-    return decimal_mark(x for each in parts if len(each) == 2 for x in each) or cells.decimal
+    """The mark of a column's measurements and interventions, or else that of plain numbers."""
+    numbers = list[str]()
+    for text in cells.columns[column].to_pylist():
+        if len(parts := _PLUS_MINUS.split(text)) == 2:
+            numbers += parts
+        elif setting := _SET.fullmatch(text):
+            numbers.append(setting[1])
+    return decimal_mark(numbers) or cells.decimal
 
 
 def _cell(model: Model, node: Node, text: str, mark: DecimalMark) -> Observation:
-    is_word = node.id in model.yes_no and text.isalpha()
-    return checked_observation(model, node.id, text if is_word else _observation(node, text, mark))
+    setting = _SET.fullmatch(text)
+    if setting and _alike(node, text):
+        setting = None
+    text = setting[1] if setting else text
+    seen = text if node.id in model.yes_no and text.isalpha() else _observation(node, text, mark)
+    seen = Intervention.parse({"set": seen}) if setting else seen
+    return checked_observation(model, node.id, seen)
+
+
+def _alike(node: Node, text: str) -> list[str]:
+    """The states or options that the text could name."""
+    return [name for name in node.states_or_options if folded(name) == folded(text)]
 
 
 def _observation(node: Node, text: str, mark: DecimalMark) -> Observation:
@@ -122,10 +138,8 @@ def _observation(node: Node, text: str, mark: DecimalMark) -> Observation:
     def number(part: str | None) -> float | None:
         return read(part) if part else None
 
-    if node.states:
-        alike = [state for state in node.states if folded(state) == folded(text)]
-        if alike or not node.state_values:
-            return alike[0] if len(alike) == 1 else text
+    if node.states_or_options and ((alike := _alike(node, text)) or not node.state_values):
+        return alike[0] if len(alike) == 1 else text
     text = text.replace("\N{NO-BREAK SPACE}", " ")
     if len(parts := _PLUS_MINUS.split(text)) == 2:
         return read_measurement(parts[0], parts[1], node.unit, read)
