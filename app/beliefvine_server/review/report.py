@@ -1,63 +1,49 @@
 """The results in the report of a version."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from beliefvine import BeliefNet, ConditionResult
+from beliefvine import BeliefNet
 from beliefvine.analysis.events import event_of, is_two_valued
 from beliefvine.analysis.importance import Importance, importance
 from beliefvine.analysis.sensitivity import Influence, strongest_influences
 from beliefvine.charts.curves import CARD_BINS, Curves
-from beliefvine.messages import Message
+from beliefvine.charts.exceedance import ExceedanceChart
+from beliefvine.inference.infer import Inference
 from beliefvine.model.quantities import Node
+from beliefvine.network.choices import Combination
 from beliefvine.network.evidence import Evidence
+from beliefvine.progress import tracked
 from beliefvine.protocol.source import Source
-from beliefvine.results.condition import inference_of
 from beliefvine.results.exceedance import Exceedance, tails_of_interest
-from beliefvine.results.headlines import Headline
+from beliefvine.results.question import inference_of
+from beliefvine.results.side_by_side import exceedance_together
 from beliefvine.study.provenance import Origin
 from beliefvine_server.access import Access
 from beliefvine_server.analysis.scenarios import list_scenarios
 from beliefvine_server.analysis.schemas import ScenarioView
 from beliefvine_server.errors import Attempt, attempt_each
-from beliefvine_server.jobs.deadline import TooSlowError
 from beliefvine_server.provenance import origins
+from beliefvine_server.review.findings import Findings, is_part_of, leading_options
 
 _MOST_TARGETS, _MOST_INFLUENCES = 3, 10
-_MOST_TAILS = 6
+_MOST_TAILS, _MOST_CURVES = 6, 5
 
 
-@dataclass(frozen=True)
-class Findings:
-    """The nodes under one set of evidence."""
+class Subject(NamedTuple):
+    """A node to explain, under one option of each choice that it depends on."""
 
-    headlines: dict[str, Headline]
-    undefined: dict[str, Message]
-    evidence_probability: float | None
-    evidence_probability_error: float | None
-    weighed_part: str
-    surprises: list[Message]
-    is_cut_short: bool  # by the time limit, so that it has only the quick numbers
+    node: Node
+    taken: Combination
+    label: str
 
-    @classmethod
-    def of(cls, result: ConditionResult) -> "Findings":
-        defined = result.without(undefined := result.undefined)
-        try:
-            headlines, is_cut_short = defined.headlines(), False
-        except TooSlowError:
-            headlines, is_cut_short = defined.quick.headlines(), True
-        return cls(
-            headlines,
-            undefined,
-            result.evidence_probability,
-            result.evidence_probability_error,
-            result.weighed_part,
-            result.surprises,
-            is_cut_short,
-        )
 
-    @property
-    def lacks_rare_values(self) -> bool:
-        return any(each.is_pending for each in self.headlines.values())
+class Tail(NamedTuple):
+    """A node's exceedance curve, or those under the first few of its options."""
+
+    curves: list[tuple[str, Exceedance]]  # each with the option's label
+    chart: ExceedanceChart
+    options: int
 
 
 @dataclass(frozen=True)
@@ -68,48 +54,67 @@ class Results:
     origins: list[Origin]
     leading: list[Node]  # the outcomes or, without any, the last few ends that have causes
     ends: list[Node]  # the outcomes, and then the nodes that influence no other
-    targets: list[Node]  # the first few leading nodes that have causes, and no importance
+    targets: list[Subject]  # the first few leading nodes that have causes, and no importance
     scenarios: list[tuple[ScenarioView, Attempt[Findings]]]
     sensitivities: list[Attempt[list[Influence]]]  # of the targets
-    events: list[Node]  # the leading nodes that are yes/no, and have causes
+    events: list[Subject]  # the leading nodes that are yes/no, and have causes
     importances: list[Attempt[Importance]]  # of the first few events
     tails: list[tuple[Node, bool]]  # of the continuous outcomes, with whether each is the upper one
-    exceedances: list[Attempt[Exceedance]]  # of the first few tails
+    exceedances: list[Attempt[Tail]]  # of the first few tails
 
 
-def results(access: Access, source: Source) -> Results:
+def results(access: Access, source: Source, best: Combination) -> Results:
+    """Nodes are explained under the `best` options or, if there are none, under each."""
     net = access.source(source)
-    model = net.model
-    causes = {cause for node in model.nodes for cause in node.causes}
+    model, before = net.model, net.condition()
+    causes = {cause for node in model.nodes for cause in node.causes} | model.choices.keys()
     outcomes = [model.by_id[id] for id in model.outcomes]
     others = [node for node in model.parents_first if node.id not in causes and not node.outcome]
     leading = outcomes or [node for node in others if node.causes][-_MOST_TARGETS:]
-    events = [node for node in leading if node.causes and is_two_valued(net.network, node.id)]
-    prior = inference_of(net.network, {}, net.nodes, "normal")
+
+    def subjects_of(node: Node) -> list[Subject]:
+        options = before.only(node.id).by_option
+        own = [each for each in options if is_part_of(each, best)] or options
+        return [Subject(node, each.choices, each.label) for each in own] or [Subject(node, {}, "")]
+
+    def prior(subject: Subject) -> Inference:
+        nodes = net.network.taking(subject.taken).all_ids
+        return inference_of(net.network, subject.taken, nodes, "normal")
 
     def given(evidence: Evidence) -> Findings:
-        return Findings.of(net.condition(evidence).without(causes - model.outcomes.keys()))
+        return Findings.of(net.condition(evidence).without(causes - model.outcomes.keys()), best)
 
-    def influences(target: Node) -> list[Influence]:
-        return strongest_influences(prior, target.id)[:_MOST_INFLUENCES]
+    def influences(target: Subject) -> list[Influence]:
+        return strongest_influences(prior(target), target.node.id)[:_MOST_INFLUENCES]
 
-    def ranked(event: Node) -> Importance:
-        return importance(prior, event_of(net.network, event.id), formulas=False)
+    def ranked(event: Subject) -> Importance:
+        own = prior(event)
+        return importance(own, event_of(own.network, event.node.id), formulas=False)
 
-    def exceedance(tail: tuple[Node, bool]) -> Exceedance:
+    def exceedance(tail: tuple[Node, bool]) -> Tail:
         node, upper = tail
-        return before[node.id].exceedance(upper=upper)
+        if not (options := before.only(node.id).by_option):
+            curve = before[node.id].exceedance(upper=upper)
+            return Tail([("", curve)], curve.chart(), 0)
+        curves = [
+            (each.label, each.result[node.id].exceedance(upper=upper))
+            for each in tracked(leading_options(options, best, _MOST_CURVES))
+        ]
+        chart = exceedance_together({place: curve for place, (_, curve) in enumerate(curves)})
+        return Tail(curves, chart, len(options))
 
+    subjects = [each for node in leading if node.causes for each in subjects_of(node)]
+    events = [s for s in subjects if is_two_valued(net.network.taking(s.taken), s.node.id)]
     continuous = [node for node in outcomes if not node.states and node.id not in model.yes_no]
     tails = [(node, upper) for node in continuous for upper in tails_of_interest(node)]
-    before, scenarios = net.condition(), list_scenarios(access, model)
+    scenarios = list_scenarios(access, model)
     importances = attempt_each(ranked, events[:_MOST_TARGETS])
     explained = {found.event for each in importances if (found := each["result"])}
-    targets = [node for node in leading if node.causes and node.id not in explained][:_MOST_TARGETS]
+    targets = [each for each in subjects if each.node.id not in explained][:_MOST_TARGETS]
     curved = before.without({*before.undefined, *net.network.states, *model.yes_no})
     return Results(
         net,
-        Findings.of(before),
+        Findings.of(before, best),
         curved.quick.curves(CARD_BINS),
         origins(access, source),
         leading,

@@ -38,7 +38,7 @@ def report(access: Access, *, source: Source | None, names: bool) -> Response:
         )
     if source.expert:
         study.interview(source)
-    number, found = access.version.number, attempt(lambda: results(access, source))
+    number, found = access.version.number, attempt(lambda: results(access, source, {}))
     arcs = found["result"].net.network.arcs if found["result"] else {}
     codes = {each.expert.source: f"Expert {each.expert.code}" for each in study.interviews}
     style = style_sheet() + (ASSETS / "static/css/report.css").read_text(encoding="utf-8")
