@@ -97,6 +97,8 @@ onRedraw(() => canEdit && d3.selectAll(".card").call(drag));
 
 // The canvas swallows the press that would otherwise end, and so save, the typing in a field.
 document.addEventListener("pointerdown", ({ target }) => target.closest(".canvas") && document.activeElement.blur());
+// A button that inserts text must not end the typing, which would save half a formula.
+document.addEventListener("mousedown", (event) => event.target.closest("[data-insert]") && event.preventDefault());
 document.addEventListener("dblclick", (event) => canEdit && event.target.matches(".canvas") && addNode(pointAt(event)));
 
 document.addEventListener("click", async ({ target }) => {
@@ -109,6 +111,11 @@ document.addEventListener("click", async ({ target }) => {
   if (target.id === "add-node") addNode(freeSpot());
   if (target.id === "undo" || target.id === "redo") takeBack(target.id);
   if (target.id === "arrange" && (await edit(() => call("PUT", "/layout", {}, { revised: false })))) fit();
+  const snippet = target.closest("[data-insert]");
+  if (snippet) {
+    document.getElementById(snippet.dataset.insert).focus();
+    document.execCommand("insertText", false, snippet.value); // only this counts as typing, for `change` and for undo
+  }
   if (target.dataset.edit) {
     const [method, path] = target.dataset.edit.split(" ");
     const body = JSON.parse(target.dataset.body ?? "{}");

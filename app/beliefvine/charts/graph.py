@@ -22,6 +22,7 @@ class Box(NamedTuple):
     y: float
     lines: list[str]
     is_formula: bool
+    is_choice: bool
 
 
 class Arrow(NamedTuple):
@@ -91,6 +92,7 @@ class Picture:
                 float(centres[node.id][1]),
                 wrap(code(node.title), 20, max_lines=2, placeholder="…"),
                 bool(node.formula),
+                bool(node.options),
             )
             for node in model.nodes
         ]

@@ -75,7 +75,7 @@ def fit_to_matrix(
     ids, unknown = [node.id for node in model.variables], []
     if names:
         found = Names(model.nodes).match(names)
-        rows = [at for at, name in enumerate(names) if name in found and not found[name].formula]
+        rows = [at for at, name in enumerate(names) if name in found and found[name].is_variable]
         ids, matrix = [found[names[at]].id for at in rows], matrix[np.ix_(rows, rows)]
         unknown = [
             Message("The row {name} names no node.", name=Quoted(name))

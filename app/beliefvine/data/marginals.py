@@ -46,13 +46,16 @@ def fit_marginals(
     model, added, fits = matching.model, [], {}
     columns = matching.table.usable(list(kinds))
     # A new id must not be another column's name, or that column would be matched to the node.
-    taken = {each.id for each in model.quantities.values()}
+    taken = model.taken_ids
     names = {column.name for column in matching.table.columns}
     for column in tracked(columns):
         node, label = matching.nodes.get(column.name), label_for(column.name)
-        if node and node.formula is not None:
+        if node and not node.is_variable:
             raise InvalidInputError(
-                "{node} is a formula, so it takes no marginal.", node=NodeId(node.id)
+                "{node} is a choice, so it takes no marginal."
+                if node.options
+                else "{node} is a formula, so it takes no marginal.",
+                node=NodeId(node.id),
             )
         taken.add(id := node.id if node else id_for(label, taken | (names - {column.name})))
         try:

@@ -33,7 +33,7 @@ class Matching:
         self.columns: dict[str, Column] = {}
         self._obstacles: dict[str, Message] = {}
         for column in table.columns:
-            if (node := self.nodes.get(column.name)) and node.formula is None:
+            if (node := self.nodes.get(column.name)) and node.is_variable:
                 ordered = self.in_node_terms(column)
                 if obstacle := _obstacle(node, ordered):
                     self._obstacles[node.id] = obstacle

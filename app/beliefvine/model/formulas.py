@@ -11,7 +11,8 @@ from beliefvine.errors import AmbiguityError, InvalidInputError
 from beliefvine.formula import Formula, parse_formula
 from beliefvine.formula.chances import check_constant_chances, nodes_as_chances, with_chances_as
 from beliefvine.formula.commas import comma_readings, with_commas_spaced
-from beliefvine.formula.restating import Numbering, restated, uses_as_number
+from beliefvine.formula.options import with_options_quoted
+from beliefvine.formula.restating import restated, uses_as_number
 from beliefvine.formula.tokens import FormulaError
 from beliefvine.marginals.state_values import values_named_by
 from beliefvine.messages import Message, NodeId, Quoted, Series
@@ -85,7 +86,7 @@ def for_named_values(formula: str, nodes: Mapping[str, Node]) -> str:
         if id in nodes and nodes[id].states_or_options
     ):
         anew = used.replace(state_values=values_named_by(used.states_or_options, used.unit))
-        old, new = _numbering(used), _numbering(anew)
+        old, new = used.numbering, anew.numbering
         plain = restated(
             parse_formula(text), used.id, old, new, explicit=_has_misleading_states(anew)
         )
@@ -113,12 +114,15 @@ def rewritten_users(
     ):
         return {}
     texts = {id: text for id, text in model.formulas.items() if old.id in parse_formula(text).names}
+    if old.options and new.options:
+        gone = {option: x for option, x in old.numbering.items() if option not in new.options}
+        texts = {id: with_options_quoted(parse_formula(t), old.id, gone) for id, t in texts.items()}
     is_renamed = are_renamed(old.states_or_options, new.states_or_options)
     names = (
         dict(zip(old.states_or_options, new.states_or_options, strict=True)) if is_renamed else {}
     )
     if old.options and new.options and not is_renamed:
-        _refuse_lost_options(texts, old, new.options)
+        refuse_lost_options(texts, old, new.options)
     if not (wording_only or choice):
         _ask_about_names(texts, old, names)
     texts = {
@@ -129,7 +133,8 @@ def rewritten_users(
     return {id: parse_formula(text).renamed({old.id: new.id}) for id, text in texts.items()}
 
 
-def _refuse_lost_options(texts: Mapping[str, str], node: Node, kept: Sequence[str]) -> None:
+def refuse_lost_options(texts: Mapping[str, str], node: Node, kept: Sequence[str]) -> None:
+    """Refuse formulas, by id, that name other options of a choice than those `kept`."""
     for id, text in texts.items():
         for used, option, _ in parse_formula(text).states:
             if used == node.id and option not in kept:
@@ -198,8 +203,8 @@ def rewritten(
     if (old.states_or_options, old.state_values) == (new.states_or_options, new.state_values):
         return formula
     if old.states_or_options and new.states_or_options:
-        before = {(names or {}).get(state, state): x for state, x in _numbering(old).items()}
-        after = _numbering(new)
+        before = {(names or {}).get(state, state): x for state, x in old.numbering.items()}
+        after = new.numbering
         is_quantity = old.state_values and new.state_values
         if not (is_quantity or before.keys() & after.keys()):
             return None if uses_as_number(parse_formula(formula), old.id) else formula
@@ -211,16 +216,6 @@ def rewritten(
     if ordinal.state_values or other.formula or is_blank:
         return formula
     return None if uses_as_number(parse_formula(formula), old.id) else formula
-
-
-def _numbering(node: Node) -> Numbering:
-    return dict(
-        zip(
-            node.states_or_options,
-            node.state_values or range(len(node.states_or_options)),
-            strict=True,
-        )
-    )
 
 
 def _counting(node: Node) -> Message:
@@ -249,7 +244,7 @@ def _leading_numbers(node: Node) -> dict[str, float]:
 
 def _has_misleading_states(node: Node) -> bool:
     """Whether it counts as its position, while names such as `3 or more` suggest other numbers."""
-    counted = _numbering(node)
+    counted = node.numbering
     suggested = {} if node.state_values else _leading_numbers(node)
     return any(counted[state] != number for state, number in suggested.items())
 
@@ -270,7 +265,7 @@ def _which_chance(formula: Formula, id: str) -> AmbiguityError:
 
 
 def _which_numbers(formula: str, used: Node) -> AmbiguityError:
-    counted, id = _numbering(used), used.id
+    counted, id = used.numbering, used.id
     readings = {
         Message("By its position"): restated(
             parse_formula(formula), id, counted, counted, explicit=True

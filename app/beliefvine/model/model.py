@@ -7,6 +7,7 @@ from pydantic import Field
 
 from beliefvine.errors import InvalidInputError, NotFoundError
 from beliefvine.formula import parse_formula, parse_formulas, sensitive_to_rounding
+from beliefvine.formula.options import check_option_numbers
 from beliefvine.formula.yes_no import yes_no_formulas
 from beliefvine.lazy import lazy
 from beliefvine.marginals.state_values import StateValues
@@ -79,8 +80,17 @@ class Model:
             states = {node.id: node.states_or_options for node in self.nodes}
             others = {id: own for id, own in parents.items() if id not in self.formulas}
             parse_formulas(self.formulas, others, states, self.choices)
+            self._check_option_numbers()
             parents |= {id: self.by_id[id].causes for id in self.formulas}
         self.parents_first = tuple(self.by_id[node] for node in topological_order(parents))
+
+    def _check_option_numbers(self) -> None:
+        numberings = {id: self.by_id[id].numbering for id in self.choices}
+        for id, text in self.formulas.items() if numberings else ():
+            try:
+                check_option_numbers(parse_formula(text), numberings)
+            except InvalidInputError as refusal:
+                raise refusal.within("Formula of {node}: {reason}", node=NodeId(id)) from None
 
     def _check_decision(self) -> None:
         if len(objectives := [id for id, each in self.outcomes.items() if each.goal]) > 1:

@@ -119,5 +119,4 @@ def _equivalents(statistic: Statistic, old: Node, new: Node) -> Iterator[Statist
 
 def _passing(chance: ChanceBeyond, node: Node) -> set[str]:
     value, upper = chance.threshold(node.states)
-    numbered = zip(node.states, node.state_values or range(len(node.states)), strict=True)
-    return {state for state, number in numbered if (number > value) == upper}
+    return {state for state, number in node.numbering.items() if (number > value) == upper}

@@ -332,6 +332,12 @@ class Node(_Stored, NodeFields):
         return self
 
     @property
+    def numbering(self) -> dict[str, float]:
+        """The number that each of its states or options counts as in a formula."""
+        names = self.states_or_options
+        return dict(zip(names, self.state_values or range(len(names)), strict=True))
+
+    @property
     def lasting_options(self) -> dict[str, str]:
         """Each option's name in the meaning, which a rewording or a new order leaves as it is."""
         return dict(zip(self.options or (), self.meaning.options or (), strict=False))

@@ -163,6 +163,8 @@ def _with_formula_followed(model: Model, node: Node, deletion: Deletion) -> Node
         now = model.by_key[old.key]
         ids[old.id], new = now.id, bare(now).replace(id=old.id)
         try:
+            if new.options and old.meaning.options != new.meaning.options:  # not just reworded
+                formulas.refuse_lost_options(then.formulas, old, new.options)
             texts = formulas.rewritten_users(then, old, new, "rewrite", wording_only=True)
         except InvalidInputError:
             raise ConflictError(

@@ -88,6 +88,9 @@ def scenario_changes(
         nodes = [model.by_key[key] for model in having]
         fitting = next((node for node in nodes if node.meaning.terms == terms), None)
         unit, states = (fitting.unit, fitting.states) if fitting else ("", ())
+        if isinstance(seen, str):  # an option, by its lasting name
+            named = (name for n in nodes for name, own in n.lasting_options.items() if own == seen)
+            seen = next(named, seen)
         title = nodes[0].title if nodes else "a deleted node"
         is_yes_no = {model.by_key[key].id in model.yes_no for model in having} == {True}
         words = observation_in_words(seen, unit, states, is_yes_no=is_yes_no)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from difflib import SequenceMatcher
 from typing import Any
 
-from beliefvine.model.outcomes import Outcome
+from beliefvine.model.outcomes import Constraint, Outcome
 from beliefvine.numerals import show
 from beliefvine.values import Value
 
@@ -26,6 +26,7 @@ _NAMES = {
     "levels": "quantiles asked",
     "unbounded": "may pass 0 and 100%",
     "state_values": "state values",
+    "constraint": "limit",
     "is_excluded": "excluded",
     "is_removed": "removed",
     "assigned": "questions",
@@ -74,8 +75,9 @@ def in_words(value: Any, titles: Mapping[str, str] | None = None, digits: int = 
         correlation = in_words(value.get("rank_correlation"), digits=digits)
         return f"{titles.get(value['id'], value['id'])} ({correlation})"
     if isinstance(value, dict) and "statistics" in value:
-        labels = ", ".join(each.label() for each in Outcome.model_validate(value).statistics)
-        return f"yes ({labels})" if labels else "yes"
+        return _outcome_in_words(Outcome.model_validate(value))
+    if isinstance(value, dict) and "statistic" in value:
+        return Constraint.model_validate(value).label()
     if isinstance(value, dict) and value:
         parts = (
             f"{titles.get(k, k)} {in_words(v, titles, digits)}"
@@ -92,6 +94,15 @@ def in_words(value: Any, titles: Mapping[str, str] | None = None, digits: int = 
     if isinstance(value, str) and value in titles:
         return titles[value]
     return show(value, digits) if isinstance(value, int | float) else str(value or "none")
+
+
+def _outcome_in_words(outcome: Outcome) -> str:
+    parts = [
+        ", ".join(each.label() for each in outcome.statistics),
+        {"min": "to minimise", "max": "to maximise", None: ""}[outcome.goal],
+        *(f"limit: {each.label()}" for each in outcome.constraints),
+    ]
+    return f"yes ({'; '.join(filter(None, parts))})" if any(parts) else "yes"
 
 
 def _narrowed(own: Any, other: Any, titles: Mapping[str, str] | None) -> Any:

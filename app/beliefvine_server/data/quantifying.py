@@ -69,8 +69,8 @@ def set_marginals(access: Access, number: int, request: MarginalsRequest) -> Dat
         matching = Matching(model, dataset.table, ignore_gaps=request.ignore_gaps)
         names = [column.name for column in dataset.table.usable(request.columns)]
         if request.columns is None:
-            formulas = {name for name, node in matching.nodes.items() if node.formula is not None}
-            names = [name for name in names if name not in formulas] or names
+            unfit = {name for name, node in matching.nodes.items() if not node.is_variable}
+            names = [name for name in names if name not in unfit] or names
         kinds = dict.fromkeys(names, request.marginal)
         fit = fit_marginals(
             matching, kinds, keep_asking=request.keep_asking, in_formulas=request.formulas

@@ -93,7 +93,10 @@ def erase_model(session: ThisSession, server: ThisServer, user: User, model_id: 
 
 @router.post("/models/{model_id}/nodes", status_code=201)
 def add_node(access: OwnModel, node: NewNode) -> Edited:
-    """Experts are asked for whatever it lacks, unless `ask` says otherwise."""
+    """Experts are asked for whatever it lacks, unless `ask` says otherwise.
+
+    With `options` it is a choice, which lacks nothing.
+    """
     return edits.add_node(access, node)
 
 

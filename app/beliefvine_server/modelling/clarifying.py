@@ -11,11 +11,15 @@ from beliefvine.model.meanings import are_renamed, differs, reworded
 from beliefvine.model.outcome_edits import is_in_unit
 from beliefvine.model.quantities import Node, Seed, quoted
 from beliefvine.model.ranges import proposed_bounds
+from beliefvine.study.field_changes import field_name
 from beliefvine_server.access import Access
-from beliefvine_server.modelling.resting import answers_on, count_scenarios_on
+from beliefvine_server.modelling.resting import (
+    answers_on,
+    count_scenarios_losing,
+    count_scenarios_on,
+)
 from beliefvine_server.modelling.schemas import DetailsEdit, NodeEdit, SeedEdit
 
-_WORDING = {"label": "label", "unit": "unit", "description": "definition", "states": "states"}
 _NUMBERS = {"low": "the lower bound", "high": "the upper bound"}
 _LOSSES = _NUMBERS | {"outcome": "the outcome's limits"}
 
@@ -35,6 +39,9 @@ def ask_about_wording(access: Access, old: Node | Seed, edit: NodeEdit | SeedEdi
     formulas = []
     if isinstance(old, Node) and isinstance(new, Node):
         formulas = formulas_in_unit(access.model, old, new)
+        if new.options != old.options and are_renamed(old.options or (), new.options or ()):
+            fields.append("options")
+            scenarios = count_scenarios_losing(access, old, new.options or ())
     effects = _on_answers(answers)
     if scenarios:
         effects.append(
@@ -55,7 +62,7 @@ def ask_about_wording(access: Access, old: Node | Seed, edit: NodeEdit | SeedEdi
             )
         )
     if effects:
-        what = [_WORDING[field] for field in fields]
+        what = list(map(field_name, fields))
         raise _wording_question(what, effects, fields[0] if fields[0] in changes else "id")
 
 

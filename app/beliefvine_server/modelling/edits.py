@@ -20,7 +20,7 @@ from beliefvine_server.data.cost import cost_of_edit
 from beliefvine_server.data.ordering import undo_order
 from beliefvine_server.data.saving import named
 from beliefvine_server.edits import Edit
-from beliefvine_server.modelling.resting import check_undo
+from beliefvine_server.modelling.resting import check_undo, count_scenarios_losing
 from beliefvine_server.modelling.saving import Applied, current_node, save, saved
 from beliefvine_server.modelling.schemas import (
     ArcEdit,
@@ -83,6 +83,8 @@ def edit_node(access: Access, reference: str, edit: NodeEdit) -> Applied:
     new = model.by_key[node.key]
     intended = node.replace(outcome=overlaid(node.outcome, edit.outcome))
     notices = [*filter(None, [note_on_outcome(intended, new)]), *_on_objective(old, model)]
+    if stranded := _stranded(access, node, new):
+        notices.append(stranded)
     if changes.keys() == {"outcome"} and bool(node.outcome) != bool(new.outcome):
         verb = "Marked" if new.outcome else "Unmarked"
         return model, f"{verb} {quoted(new)} as an outcome", *notices
@@ -181,6 +183,19 @@ def _is_wording(edit: NodeEdit | SeedEdit) -> bool:
     return set(edit.changes()) & {"id", "label", "unit", "description", "states", "options"} == {
         "id"
     }
+
+
+def _stranded(access: Access, old: Node, new: Node) -> Message | None:
+    """Says so if scenarios take an option that is gone."""
+    lasting = new.meaning.options or ()
+    kept = [option for option, own in old.lasting_options.items() if own in lasting]
+    if not (count := count_scenarios_losing(access, old, kept)):
+        return None
+    return Message.plural(
+        "{count:,} scenario takes an option that is gone, and must be saved again.",
+        "{count:,} scenarios take an option that is gone, and must be saved again.",
+        count=count,
+    )
 
 
 def _on_objective(old: Model, new: Model) -> list[Message]:

@@ -144,8 +144,10 @@ def read_edit(access: Access, node: Node, revision: int, form: Fields) -> NodeEd
         fields[bound] = form.optional_number(bound, node.unit)
     if "range" in form:
         fields |= chosen_range(node, fields.pop("range"))
-    if "states" in form:
-        fields["states"] = _typed_states(form["states"])
+    for listed in {"states", "options"} & set(form):
+        fields[listed] = _typed_names(form[listed])
+    if "group" in form:
+        fields["group"] = form["group"].strip() or None
     if "formula" in form:
         fields["formula"] = form["formula"].strip().removeprefix("=").strip() or None
     for part in ("marginal", "arcs"):
@@ -164,8 +166,8 @@ def read_edit(access: Access, node: Node, revision: int, form: Fields) -> NodeEd
     return edit
 
 
-def _typed_states(text: str) -> list[str]:
-    """States typed one a line, or on a single line with commas or semicolons between them."""
+def _typed_names(text: str) -> list[str]:
+    """States or options, one a line, or on one line with commas or semicolons between them."""
     lines = text.strip().splitlines()
     parts = re.split(r";|, ", lines[0]) if len(lines) == 1 else lines
     return [part.strip() for part in parts if part.strip()]
@@ -173,7 +175,7 @@ def _typed_states(text: str) -> list[str]:
 
 def _needs_range(access: Access, node: Node, edit: NodeEdit) -> bool:
     """Whether to propose bounds: after a new unit, or a first one if no number would change."""
-    if node.states or node.formula:
+    if node.states or not node.is_variable:
         return False
     if is_new_unit(node, edit.unit):
         return not edit.wording_only

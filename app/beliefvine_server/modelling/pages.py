@@ -8,6 +8,7 @@ from fastapi import Query, Request, Response
 
 from beliefvine.charts.curves import CARD_BINS, LARGE_BINS
 from beliefvine.errors import InvalidInputError
+from beliefvine.formula.formula import quoted_state
 from beliefvine.marginals import Distribution, Ordinal
 from beliefvine.messages import Message
 from beliefvine.model.admission import misfit
@@ -40,6 +41,7 @@ from beliefvine_server.web.responses import redirect, render
 router = page_router()
 
 _NOTABLE_SHARE = 0.005  # of a family, for its truncation to be mentioned
+_MOST_OFFERED = 12  # options of each choice, to insert into a formula
 
 
 @router.get("/")
@@ -119,6 +121,10 @@ def _sidebar(access: Access, node: Node, family: str) -> dict[str, Any]:
         "chosen_range": range_choice(node),
         "open_question": open_question(access, node),
         "misfit": misfit(node),
+        "option_tests": {
+            id: [f"{id} == {quoted_state(option)}" for option in options[:_MOST_OFFERED]]
+            for id, options in model.choices.items()
+        },
         "arcs": {arc.parent: arc for arc in arcs},
         "obstacle": obstacle,
         **_preview(node, node.marginal if is_saved else None),

@@ -52,7 +52,7 @@ class OpenQuestion(NamedTuple):
 
 def open_question(access: Access, node: Node) -> OpenQuestion | None:
     """Where the team's curve, or one through an expert's answer, passes zero or 100%."""
-    if node.states or node.formula or not unsaid_limits(node):
+    if node.states or not node.is_variable or not unsaid_limits(node):
         return None
     own = open_ends(node, node.marginal) if node.marginal else []
     panel = access.study.panel if node.ask.marginal else []

@@ -1,6 +1,6 @@
 """What rests on a quantity's meaning: experts' answers, scenarios and the team's numbers."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from beliefvine.errors import ConflictError
 from beliefvine.model.editing import numbers_in_unit
@@ -29,6 +29,13 @@ def count_scenarios_on(access: Access, quantity: Node | Seed) -> int:
     """How many scenarios have evidence in this quantity's present unit or states."""
     scenarios = access.study_for(Source.TEAM).scenarios
     return sum(each.units.get(quantity.key) == quantity.meaning.terms for each in scenarios)
+
+
+def count_scenarios_losing(access: Access, choice: Node, options: Container[str]) -> int:
+    """How many scenarios take an option that a choice has, and that is not among `options`."""
+    lost = [own for option, own in choice.lasting_options.items() if option not in options]
+    scenarios = access.study_for(Source.TEAM).scenarios if lost else ()
+    return sum(each.evidence.get(choice.key) in lost for each in scenarios)
 
 
 def check_undo(access: Access, now: Model, undone: Model, revision: int) -> None:

@@ -83,6 +83,9 @@ def terms_of(model: Model) -> Iterator[str]:
     """What a model calls the things that it is about."""
     for each in model.quantities.values():
         yield from (each.title, each.unit, *each.states)
+    for options in model.choices.values():
+        yield from options
+    yield from model.groups
 
 
 class NameMatcher:

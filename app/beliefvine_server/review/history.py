@@ -20,7 +20,7 @@ from beliefvine_server.store.records import ChangeRecord, ExpertRecord, Quantity
 
 PAGE = 50
 _MOST_FIELDS = 100
-_WORDING = ("label", "unit", "description", "states")
+_WORDING = ("label", "unit", "description", "states", "options")
 
 
 def history(access: Access, until: int | None) -> list[HistoryEntry]:
