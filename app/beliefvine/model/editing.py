@@ -6,11 +6,11 @@ from typing import Any
 from beliefvine.errors import AmbiguityError, InvalidInputError, NotFoundError
 from beliefvine.formula import parse_formula
 from beliefvine.formula.restating import uses_as_number
-from beliefvine.marginals import Distribution, Ordinal
 from beliefvine.messages import Message, NodeId, Quoted, Series
-from beliefvine.model import formulas
+from beliefvine.model import formulas, rewriting
 from beliefvine.model.admission import within_range
 from beliefvine.model.decision_edits import check_bounds, without_objective
+from beliefvine.model.kinds import change_of_kind
 from beliefvine.model.meanings import (
     are_renamed,
     differs,
@@ -22,7 +22,7 @@ from beliefvine.model.meanings import (
 from beliefvine.model.model import Details, Model
 from beliefvine.model.opinion import Opinion
 from beliefvine.model.outcome_edits import overlaid, restated_outcome
-from beliefvine.model.quantities import Arc, Ask, Node, Seed, states_of
+from beliefvine.model.quantities import Arc, Node, Seed
 
 
 def add(model: Model, node: Node) -> Model:
@@ -39,7 +39,7 @@ def update(
     changes: Mapping[str, Any],
     *,
     wording_only: bool = False,
-    in_formulas: formulas.FormulaChoice | None = None,
+    in_formulas: rewriting.FormulaChoice | None = None,
 ) -> Model:
     """The model with some fields of a node or seed changed.
 
@@ -47,7 +47,7 @@ def update(
     A new unit also takes away the numbers in the old one, other than those among the `changes`.
     An outcome keeps the statistics, constraints and goal that can keep their meaning.
     """
-    implied = _change_of_kind(node, changes) if isinstance(node, Node) else {}
+    implied = change_of_kind(node, changes) if isinstance(node, Node) else {}
     if has_new_unit := not wording_only and is_new_unit(node, changes.get("unit", node.unit)):
         implied = dict.fromkeys([*numbers_in_unit(node), "unbounded"]) | implied
     new = type(node).parse(dict(node) | implied | dict(changes))
@@ -65,7 +65,7 @@ def update(
             new = new.replace(outcome=overlaid(outcome, new.outcome))
         if not wording_only and in_formulas != "as_written":
             _ask_about_unit(formulas_in_unit(model, node, new), node, new)
-        texts = formulas.rewritten_users(model, node, new, in_formulas, wording_only=wording_only)
+        texts = rewriting.rewritten_users(model, node, new, in_formulas, wording_only=wording_only)
         new = new.replace(
             parents=tuple(under_new_states(a, node.states, new.states) for a in new.parents)
         )
@@ -125,7 +125,7 @@ def _ask_about_unit(unconverted: Sequence[Node], old: Node, new: Node) -> None:
                 "The formulas of {users} are written for {node} in {old}, and not converted to "
                 "{new}. Until you convert by hand, the results are wrong.",
                 count=len(unconverted),
-                users=formulas.first_few([NodeId(each.id) for each in unconverted]),
+                users=rewriting.first_few([NodeId(each.id) for each in unconverted]),
                 node=NodeId(old.id),
                 old=old.unit or Message("no unit"),
                 new=new.unit or Message("no unit"),
@@ -161,34 +161,6 @@ def under_new_states(arc: Arc, old: Sequence[str], new: Sequence[str]) -> Arc:
         return arc
     is_reversed = list(new) == list(reversed(old))
     return arc.replace(rank_correlation=0.0 - arc.rank_correlation if is_reversed else None)
-
-
-def _change_of_kind(node: Node, changes: Mapping[str, Any]) -> dict[str, Any]:
-    """What has to go, or to follow, when a node gets a formula, options, a marginal or states."""
-    if changes.get("formula") is not None or changes.get("options"):
-        gone = ["marginal", "formula", "options", "state_values", "outcome"]
-        if changes.get("options"):
-            gone += ["group", "low", "high", "unbounded"]
-        unasked = Ask(marginal=False, arcs=False)
-        return dict.fromkeys(gone) | {"parents": (), "states": (), "ask": unasked}
-    implied: dict[str, Any] = {}
-    if marginal := changes.get("marginal"):
-        implied["states"] = states_of(marginal)
-    elif (states := changes.get("states", node.states)) != node.states:
-        implied["marginal"] = _restated(node.marginal, states)
-    if not node.is_variable and (implied or ("options" if node.options else "formula") in changes):
-        implied |= {"formula": None, "options": None, "ask": Ask(marginal=not marginal, arcs=False)}
-    return implied | {"state_values": None, "outcome": None}  # until the new states are known
-
-
-def _restated(marginal: Distribution | None, states: Sequence[str]) -> Ordinal | None:
-    """Probabilities follow their states into a new order, and stay put under new names."""
-    if not isinstance(marginal, Ordinal) or len(states) != len(marginal.states):
-        return None
-    old = dict(zip(marginal.states, marginal.probabilities, strict=True))
-    if set(states) == set(old):
-        return Ordinal(states=tuple(states), probabilities=tuple(old[each] for each in states))
-    return marginal.replace(states=states) if are_renamed(marginal.states, states) else None
 
 
 def remove(model: Model, node: Node | Seed) -> Model:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from beliefvine.errors import ConflictError, InvalidInputError
 from beliefvine.formula import parse_formula
 from beliefvine.messages import Message
-from beliefvine.model import editing, formulas
+from beliefvine.model import editing, rewriting
 from beliefvine.model.model import Model
 from beliefvine.model.quantities import Arc, Node, Seed, id_for
 
@@ -164,8 +164,8 @@ def _with_formula_followed(model: Model, node: Node, deletion: Deletion) -> Node
         ids[old.id], new = now.id, bare(now).replace(id=old.id)
         try:
             if new.options and old.meaning.options != new.meaning.options:  # not just reworded
-                formulas.refuse_lost_options(then.formulas, old, new.options)
-            texts = formulas.rewritten_users(then, old, new, "rewrite", wording_only=True)
+                rewriting.refuse_lost_options(then.formulas, old, new.options)
+            texts = rewriting.rewritten_users(then, old, new, "rewrite", wording_only=True)
         except InvalidInputError:
             raise ConflictError(
                 "The formula of “{title}”, {formula}, does not fit the {kind} that “{input}” has "

@@ -6,10 +6,10 @@ from beliefvine.errors import ConflictError
 from beliefvine.marginals.state_values import values_named_by
 from beliefvine.messages import Quoted
 from beliefvine.model.editing import numbers_in_unit
-from beliefvine.model.formulas import rewritten
 from beliefvine.model.model import Model
 from beliefvine.model.outcome_edits import differ_in_unit, restated_outcome
 from beliefvine.model.quantities import Node, Seed
+from beliefvine.model.rewriting import rewritten
 
 
 def with_formulas_kept(

@@ -8,7 +8,7 @@ from beliefvine.fitting.correlations import Ties
 from beliefvine.fitting.matrices import MatrixKind
 from beliefvine.io.tables.columns import Kind, Reason
 from beliefvine.messages import Message
-from beliefvine.model.formulas import FormulaChoice
+from beliefvine.model.rewriting import FormulaChoice
 from beliefvine.values import Line, Value
 from beliefvine_server.edits import Edit
 

@@ -11,6 +11,7 @@ from beliefvine.model.model import Model
 from beliefvine.model.outcome_edits import note_on_outcome, overlaid
 from beliefvine.model.phrases import listing
 from beliefvine.model.quantities import Node, Seed, id_for, quoted
+from beliefvine.model.rewriting import note_on_options
 from beliefvine.model.undoing import check_numbers_kept, check_outcomes_kept, with_formulas_kept
 from beliefvine.model.untangling import untangled
 from beliefvine.protocol import team_arcs
@@ -82,9 +83,12 @@ def edit_node(access: Access, reference: str, edit: NodeEdit) -> Applied:
     )
     new = model.by_key[node.key]
     intended = node.replace(outcome=overlaid(node.outcome, edit.outcome))
-    notices = [*filter(None, [note_on_outcome(intended, new)]), *_on_objective(old, model)]
-    if stranded := _stranded(access, node, new):
-        notices.append(stranded)
+    notes = (
+        note_on_outcome(intended, new),
+        note_on_options(model, node, new),
+        _stranded(access, node, new),
+    )
+    notices = [*filter(None, notes), *_on_objective(old, model)]
     if changes.keys() == {"outcome"} and bool(node.outcome) != bool(new.outcome):
         verb = "Marked" if new.outcome else "Unmarked"
         return model, f"{verb} {quoted(new)} as an outcome", *notices

@@ -4,7 +4,6 @@ from uuid import UUID
 from pydantic import BaseModel, Field
 
 from beliefvine.marginals import Marginal, Scale
-from beliefvine.model.formulas import FormulaChoice
 from beliefvine.model.model import DetailsFields
 from beliefvine.model.outcomes import Constraint, Goal, Outcome
 from beliefvine.model.quantities import (
@@ -18,6 +17,7 @@ from beliefvine.model.quantities import (
     SeedFields,
     States,
 )
+from beliefvine.model.rewriting import FormulaChoice
 from beliefvine.protocol.events import ArcMethodName
 from beliefvine.values import DEFAULT_LEVELS, Levels, Line, Name, Number, Printable, Text, Value
 from beliefvine_server.access import Role

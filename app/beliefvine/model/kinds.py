@@ -1,0 +1,36 @@
+"""A node's change of kind, among continuous, ordinal, formula and choice."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from beliefvine.marginals import Distribution, Ordinal
+from beliefvine.model.meanings import are_renamed
+from beliefvine.model.quantities import Ask, Node, states_of
+
+
+def change_of_kind(node: Node, changes: Mapping[str, Any]) -> dict[str, Any]:
+    """What has to go, or to follow, when a node gets a formula, options, a marginal or states."""
+    if changes.get("formula") is not None or changes.get("options"):
+        gone = ["marginal", "formula", "options", "state_values", "outcome"]
+        if changes.get("options"):
+            gone += ["group", "low", "high", "unbounded"]
+        unasked = Ask(marginal=False, arcs=False)
+        return dict.fromkeys(gone) | {"parents": (), "states": (), "ask": unasked}
+    implied: dict[str, Any] = {}
+    if marginal := changes.get("marginal"):
+        implied["states"] = states_of(marginal)
+    elif (states := changes.get("states", node.states)) != node.states:
+        implied["marginal"] = _restated(node.marginal, states)
+    if not node.is_variable and (implied or ("options" if node.options else "formula") in changes):
+        implied |= {"formula": None, "options": None, "ask": Ask(marginal=not marginal, arcs=False)}
+    return implied | {"state_values": None, "outcome": None}  # until the new states are known
+
+
+def _restated(marginal: Distribution | None, states: Sequence[str]) -> Ordinal | None:
+    """Probabilities follow their states into a new order, and stay put under new names."""
+    if not isinstance(marginal, Ordinal) or len(states) != len(marginal.states):
+        return None
+    old = dict(zip(marginal.states, marginal.probabilities, strict=True))
+    if set(states) == set(old):
+        return Ordinal(states=tuple(states), probabilities=tuple(old[each] for each in states))
+    return marginal.replace(states=states) if are_renamed(marginal.states, states) else None
