@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 
 from beliefvine.belief_net import BeliefNet
 from beliefvine.messages import Message
-from beliefvine.model.opinion import Opinion
 from beliefvine.model.quantities import Node
 from beliefvine.network.network import Network
+from beliefvine.network.graph import reached
 from beliefvine.numerals import probability
 from beliefvine.protocol.events import Answer
 from beliefvine.protocol.questions import question_id
@@ -60,16 +60,31 @@ def origins(study: Study, net: BeliefNet) -> list[Origin]:
 
 
 def origins_behind(
-    study: Study, net: BeliefNet, target: str, observed: Collection[str]
+    study: Study,
+    net: BeliefNet,
+    target: str,
+    observed: Collection[str],
+    intervened: Collection[str] = (),
 ) -> list[Origin]:
-    """The origins of the numbers that the target's distribution rests on, given `observed`."""
-    named = net.model.with_inputs([target, *observed])
-    variables = [id for id in named if id in net.network.arcs]
-    graph = Opinion({}, net.network.arcs)
+    """The origins of the numbers that the target's distribution rests on, given evidence.
+
+    That is on the `observed` nodes, and sets those that are `intervened` on.
+    """
+    model, arcs = net.model, net.network.arcs
+    is_set = {model.node(name).id for name in intervened}
+    asked = [model.node(name).id for name in (target, *observed)]
+    inputs = {node.id: () if node.id in is_set else node.inputs for node in model.nodes}
+    used = reached(asked, inputs) - is_set
+    variables = used & arcs.keys()
+    above = reached(variables, {id: () if id in is_set else own for id, own in arcs.items()})
+    # A node's regression on several parents rests on their correlations, even if one is set.
+    linked = (above - is_set) | reached([id for id in above - is_set if len(arcs[id]) > 1], arcs)
     # One variable alone has its marginal. Arcs matter from two on.
-    linked = {id for name in variables if len(variables) > 1 for id in graph.ancestral(name).arcs}
-    with_arcs = [node for node in net.model.parents_first if node.id in linked]
-    return _origins(study, net, named.values(), with_arcs)
+    if len(variables) + len(above & is_set) < 2:
+        linked = set()
+    nodes = [node for id, node in model.with_inputs(asked).items() if id in used]
+    nodes += [node for node in model.nodes if node.id in above & is_set]  # for their scores
+    return _origins(study, net, nodes, [node for node in model.parents_first if node.id in linked])
 
 
 def _origins(
