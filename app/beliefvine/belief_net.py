@@ -3,9 +3,9 @@
 import secrets
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from beliefvine.analysis.events import event_of
@@ -15,14 +15,17 @@ from beliefvine.analysis.sensitivity import sensitivity
 from beliefvine.charts.graph import Picture
 from beliefvine.charts.rendering import notebook_html
 from beliefvine.errors import InvalidInputError
-from beliefvine.inference.infer import Copula, Inference, sampler
+from beliefvine.inference.infer import Copula, Inference
+from beliefvine.inference.option_sampler import variate_sampler
 from beliefvine.lazy import lazy
 from beliefvine.marginals import Distribution
+from beliefvine.messages import NodeId
 from beliefvine.model.gaps import MOST_NAMED, Filled
 from beliefvine.model.model import Model
 from beliefvine.model.outcomes import Goal
 from beliefvine.model.ranges import OpenRange
 from beliefvine.model.untangling import arranged
+from beliefvine.network.actions import acted
 from beliefvine.network.network import Arcs, Network
 from beliefvine.numerals import counted
 from beliefvine.protocol.source import Source
@@ -37,19 +40,22 @@ from beliefvine.results.arguments import (
     as_whole_number,
     pandas_index,
 )
-from beliefvine.results.batch import BatchResult, batch_of
+from beliefvine.results.batch import BatchResult
+from beliefvine.results.batch_plan import BatchPlan
 from beliefvine.results.condition import ConditionResult, Scope, given_in_words
 from beliefvine.results.decision import DecisionResult
 from beliefvine.results.decision_problem import GroupsLike, as_problem
 from beliefvine.results.dependence import RankCorrelations, SensitivityResult
 from beliefvine.results.importance import ImportanceResult
-from beliefvine.results.question import Question, inference_of
+from beliefvine.results.question import Question, require_decided
+from beliefvine.results.sample import SampleColumns
 from beliefvine.tabular import Table
 from beliefvine.values import DEFAULT_LEVELS
 
 Nodes = str | Iterable[str] | None
 
 _MOST_DRAWN = 100
+_AS_OPTIONS = '{reason} Name it in `options`, as in {{"{choice}": "{option}"}}.'
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -138,10 +144,9 @@ class BeliefNet:
         predictions against them, hold it out: `condition_batch(rows.drop(columns="wear"), "wear")`.
         """
         ids, asked = self._ids(targets), tuple(as_levels(levels).ravel().tolist())
-        given = as_rows(self.model, rows)
-        copula, are_named = as_copula(copula), targets is not None
-        batch = batch_of(self.model, self.network, given, ids, asked, copula, are_named=are_named)
-        return BatchResult(self.model, batch, asked, self.caption, pandas_index(rows))
+        plan = BatchPlan(self.model, self.network, as_rows(self.model, rows), ids, asked)
+        batches = plan.batches(as_copula(copula), are_named=targets is not None)
+        return BatchResult(plan, batches, self.caption, pandas_index(rows))
 
     def sample(
         self,
@@ -157,18 +162,14 @@ class BeliefNet:
         longer sample starts with a shorter one. Without a seed, each call draws new cases.
 
         States come by name, or as numbers if numbers name them. Only a formula's values can be NaN
-        or infinite.
+        or infinite. A node that depends on a choice with no option taken has a column for each
+        option, such as `cost [plan=raise]`, all of the same cases.
         """
         network, given = self.network, as_evidence(self.model, evidence)
         size = as_whole_number(size, "size", 1, 2**40)
         seed = secrets.randbits(63) if seed is None else as_whole_number(seed, "seed", 0, 2**64)
-        rows = sampler(network, given, seed, as_copula(copula)).rows(0, size)
-        columns = {
-            node: np.array(network.states[node], dtype=object)[row.astype(np.intp)]
-            if node in network.states and node not in network.state_values
-            else network.values_of(node, row)
-            for node, row in zip(network.all_ids, rows, strict=True)
-        }
+        rows = variate_sampler(network, given, seed, as_copula(copula)).rows(0, size)
+        columns = SampleColumns.of(network, given).filled(rows)
         setting = given_in_words(self.model, given, copula)
         return Table(columns, f"{self.caption} {setting} A sample with seed {seed}.")
 
@@ -186,9 +187,13 @@ class BeliefNet:
         Var(target)`, which is the first-order Sobol' index, with its standard error.
         """
         (target,) = as_ids(self.model, [target])
-        inference, basis = self._given(evidence, copula)
+        inference, basis = self._given(evidence, copula, [target])
         found = sensitivity(inference, target, formulas=formulas)
-        return SensitivityResult(**vars(found), model=self.model, target=target, basis=basis)
+        network = inference.network
+        undecided = tuple(id for id in network.undecided if formulas or network.written[id].trials)
+        return SensitivityResult(
+            **vars(found), model=self.model, target=target, basis=basis, undecided=undecided
+        )
 
     def importance(
         self,
@@ -208,10 +213,11 @@ class BeliefNet:
         >>> net.importance("flood")["gate_sticks"].fussell_vesely
         """
         (event,) = as_ids(self.model, [event])
-        inference, basis = self._given(evidence, copula)
         named = None if nodes is None else as_ids(self.model, nodes)
-        found = importance(inference, event_of(self.network, event, state), named)
-        return ImportanceResult(**vars(found), model=self.model, basis=basis)
+        inference, basis = self._given(evidence, copula, [event, *(named or ())])
+        found = importance(inference, event_of(inference.network, event, state), named)
+        undecided = tuple(inference.network.undecided if named is None else ())
+        return ImportanceResult(**vars(found), model=self.model, basis=basis, undecided=undecided)
 
     def decide(
         self,
@@ -237,18 +243,26 @@ class BeliefNet:
         return DecisionResult(model, network, problem, given, as_copula(copula), self.caption)
 
     def rank_correlations(
-        self, nodes: Nodes = None, *, copula: Copula = "normal"
+        self, nodes: Nodes = None, options: EvidenceLike | None = None, *, copula: Copula = "normal"
     ) -> RankCorrelations:
         """The unconditional rank correlation of every pair of the nodes, by default of all.
 
         A node with states or ties counts as its latent variable, the continuous one behind it, as
         it does for arcs. A formula's row and column are instead those of the values in a sample,
         ties included. The result's caption names the nodes of each kind.
+
+        `options` takes one of each choice on which any of the nodes depends: `{"plan": "raise"}`.
         """
         if not (ids := self._ids(nodes)):
             raise InvalidInputError("A matrix needs at least one node.", field="nodes")
-        matrix = rank_correlations(self.network, ids, as_copula(copula))
-        return RankCorrelations(ids, matrix, self.model, self.network, self.caption)
+        taken = as_evidence(self.model, options)
+        for id in filterfalse(self.model.choices.__contains__, taken):
+            raise InvalidInputError("{node} is not a choice.", node=NodeId(id), field="options")
+        require_decided(self.network, taken, ids, _AS_OPTIONS)
+        network = acted(self.network, taken)[0]
+        matrix = rank_correlations(network, network.selected(ids), as_copula(copula))
+        basis = f"{self.caption} {given_in_words(self.model, taken)}" if taken else self.caption
+        return RankCorrelations(ids, matrix, self.model, network, basis)
 
     @property
     def basis(self) -> str:
@@ -267,25 +281,31 @@ class BeliefNet:
 
     def __repr__(self) -> str:
         arcs = counted(sum(map(len, self.network.arcs.values())), "arc")
-        return (
-            f"<{type(self).__name__}: {counted(len(self.nodes), 'node')}, {arcs}. {self.caption}>"
-        )
+        return f"<{type(self).__name__}: {self._size}, {arcs}. {self.caption}>"
+
+    @property
+    def _size(self) -> str:
+        choices = [counted(len(self.choices), "choice")] if self.choices else []
+        return ", ".join([counted(len(self.nodes), "node"), *choices])
 
     def _repr_html_(self) -> str:
         is_legible = len(self.nodes) <= _MOST_DRAWN
         return notebook_html(
             "net",
             caption=self.caption,
-            nodes=counted(len(self.nodes), "node"),
+            nodes=self._size,
             picture=Picture.of(arranged(self.model), self.network.arcs) if is_legible else None,
             head=f"head-{secrets.token_hex(4)}",  # a notebook holds several graphs, some hidden
         )
 
-    def _given(self, evidence: EvidenceLike | None, copula: Copula) -> tuple[Inference, str]:
+    def _given(
+        self, evidence: EvidenceLike | None, copula: Copula, needed: Iterable[str]
+    ) -> tuple[Inference, str]:
         """The inference given the evidence, and the caption of a result that rests on it."""
         given, copula = as_evidence(self.model, evidence), as_copula(copula)
+        require_decided(self.network, given, needed)
         basis = f"{self.caption} {given_in_words(self.model, given, copula)}"
-        return inference_of(self.network, given, self.nodes, copula), basis
+        return Question(self.network, given, self.nodes, copula).inference, basis
 
     def _ids(self, nodes: Nodes) -> tuple[str, ...]:
         return self.nodes if nodes is None else as_ids(self.model, nodes)

@@ -9,6 +9,7 @@ from beliefvine.errors import InvalidInputError
 from beliefvine.inference.gaussian.conditional import ConditionalNormal
 from beliefvine.marginals import Distribution, Normal, Truncated
 from beliefvine.messages import Message, NodeId
+from beliefvine.network.actions import acted
 from beliefvine.network.evidence import Evidence, Interval, Measurement
 from beliefvine.network.network import Network
 from beliefvine.network.observed import ObservedNodes
@@ -44,7 +45,7 @@ def _as_normal(marginal: Distribution) -> Normal | None:
 
 
 def is_gaussian(network: Network) -> bool:
-    return not network.formulas and all(map(_as_normal, network.marginals))
+    return not network.written and all(map(_as_normal, network.marginals))
 
 
 def condition_on_values(
@@ -52,7 +53,7 @@ def condition_on_values(
 ) -> ConditionalNormal:
     """The normal scores given point evidence. Any other is refused, in the name of `method`."""
     for name, observation in evidence.items():
-        if name in network.formulas:
+        if name in network.written:
             raise InvalidInputError(
                 "{analysis} takes values as evidence, but not on a formula such as {node}. Leave "
                 "it out.",
@@ -102,7 +103,7 @@ class GaussianNetwork:
 
     def __init__(self, network: Network) -> None:
         self._network = network
-        for name in network.formulas:
+        for name in network.written:
             raise InvalidInputError(
                 "A Gaussian network cannot hold a formula, such as {node}.", node=NodeId(name)
             )
@@ -123,7 +124,7 @@ class GaussianNetwork:
 
     def given(self, evidence: Evidence) -> JointNormal:
         """The distribution of the other nodes, given the values in `evidence`."""
-        network = self._network
+        network, evidence = acted(self._network, evidence)
         given = condition_on_values(network, evidence, method=Message("The Gaussian network"))
         free = [node for node in range(len(network.ids)) if node not in given.values]
         # A factor of the conditional covariance, which so stays positive semidefinite.

@@ -5,7 +5,7 @@ formulas, and all other rows, go to `infer` one by one.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -65,11 +65,19 @@ class Batch:
         # These hold only where a node is sampled.
         self.quantile_errors = np.zeros(self.quantiles.shape)
         self.probability_errors = {name: 0 * own for name, own in self.probabilities.items()}
+        self.is_answered = np.ones(rows, dtype=bool)
+
+    def leave_out(self, places: list[int]) -> None:
+        """Make all numbers of these rows NaN."""
+        self.is_answered[places] = False
+        by_target = *self.further.values(), *self.probabilities.values()
+        for numbers in (self.mean, self.sd, self.quantiles, *by_target):
+            numbers[places] = np.nan
 
 
 def condition_batch(
     network: Network,
-    rows: Sequence[Evidence],
+    rows: Sequence[Evidence | None],
     targets: Sequence[str] | None = None,
     levels: Sequence[float] = DEFAULT_LEVELS,
     copula: Copula = "normal",
@@ -77,33 +85,47 @@ def condition_batch(
     further: Mapping[str, Sequence[Further]] | None = None,
     limit: Callable[[Inference], Inference] | None = None,
     first_row: int = 1,
+    doubtful: Container[int] = (),
 ) -> Batch:
     """The summaries of `targets`, by default all nodes, given each row of evidence.
 
     A row's numbers do not depend on the other rows, but for rounding, so a long batch can be run in
     slices. A refusal names the first bad `row`, counting from `first_row`. `limit` chooses the
     nodes whose rare values are resolved, which by default are all.
+
+    A row that is None is left out, and so is a bad one whose place is `doubtful`.
     """
-    names = network.selected(targets)
-    formulas = [name for name in names if name in network.formulas]
-    filler = _Filler(network, rows, names, levels, further or {})
+    names = tuple(targets) if targets and network.choices else network.selected(targets)
+    formulas = [name for name in names if name in network.written]
+    observations = [row or {} for row in rows]
+    if network.choices:  # which bear on formulas alone
+        observations = [
+            {id: seen for id, seen in row.items() if id not in network.choices}
+            for row in observations
+        ]
+    filler = _Filler(network, observations, names, levels, further or {})
     done = filler.by_vectors() if copula == "normal" else set()
     left = (place for place in range(len(rows)) if formulas or place not in done)
     for same in tracked(_equal_rows(rows, left)):
         missing = formulas if same[0] in done else names
+        if (row := rows[same[0]]) is None:
+            filler.batch.leave_out(same)
+            continue
         try:
-            inference = infer(network, rows[same[0]], missing, copula)
+            inference = infer(network, row, missing, copula)
             filler.from_inference(same, limit(inference) if limit else inference)
         except _BAD_EVIDENCE as error:
-            raise error.within("Row {row:,}: {reason}", row=first_row + same[0]) from None
+            if not all(place in doubtful for place in same):
+                raise error.within("Row {row:,}: {reason}", row=first_row + same[0]) from None
+            filler.batch.leave_out(same)
     return filler.batch
 
 
-def _equal_rows(rows: Sequence[Evidence], places: Iterable[int]) -> list[list[int]]:
+def _equal_rows(rows: Sequence[Evidence | None], places: Iterable[int]) -> list[list[int]]:
     """These places, grouped by equal rows."""
     groups = defaultdict(list)
     for place in places:
-        groups[frozenset(rows[place].items())].append(place)
+        groups[None if (row := rows[place]) is None else frozenset(row.items())].append(place)
     return list(groups.values())
 
 
@@ -184,7 +206,7 @@ class _Filler:
         conditional = VectorisedConditional(first, scores[:, kept])
         places = np.take(candidates, kept)
         given = dict(zip(observed, values[:, kept], strict=True))
-        for name in tracked([name for name in batch.targets if name not in network.formulas]):
+        for name in tracked([name for name in batch.targets if name not in network.written]):
             node, cells = network.index(name), (places, batch.columns[name])
             if name in given:
                 batch.mean[cells], batch.quantiles[cells] = given[name], given[name][:, None]

@@ -1,191 +1,30 @@
 """The result of conditioning on many rows of evidence."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
-from beliefvine.inference.batch import Batch, Further, condition_batch
-from beliefvine.inference.infer import Copula
-from beliefvine.inference.posterior import Sampling
-from beliefvine.messages import Message, NodeId
-from beliefvine.model.model import Model
-from beliefvine.model.outcomes import Mean, Percentile, Statistic
-from beliefvine.model.quantities import Node
-from beliefvine.network.evidence import Evidence
-from beliefvine.network.network import Network
-from beliefvine.numerals import percent
-from beliefvine.numerics.normal import Array
-from beliefvine.results.condition import NotATargetError
+from beliefvine.inference.batch import Batch
+from beliefvine.model.option_wording import column_name, option_label
+from beliefvine.network.choices import Combination
+from beliefvine.results.batch_plan import BatchPlan
+from beliefvine.results.batch_target import BatchTarget
+from beliefvine.results.by_option import OptionResult, not_among_items
+from beliefvine.results.condition import NotATargetError, given_in_words
 from beliefvine.results.figures import Figure
-from beliefvine.results.headlines import Headline, kind_of, states_mean
-from beliefvine.results.resolution import Resolution, known
-from beliefvine.results.summaries import Estimate, listed
-from beliefvine.results.summary_table import column_title
 from beliefvine.tabular import Column, Tabular
 
+_Record = dict[str, Any]
 
-def _chosen(node: Node) -> tuple[Statistic, ...]:
-    return node.outcome.statistics if node.outcome else ()
-
-
-def further_numbers(model: Model, targets: Iterable[str]) -> dict[str, list[Further]]:
-    """What a batch must compute for the chosen statistics of the outcomes among the targets."""
-    return {
-        id: [
-            each.level if isinstance(each, Percentile) else each.threshold(node.states)
-            for each in _chosen(node)
-            if not isinstance(each, Mean)
-        ]
-        for id in targets
-        if _chosen(node := model.by_id[id])
-    }
-
-
-def batch_of(
-    model: Model,
-    network: Network,
-    rows: Sequence[Evidence],
-    targets: Sequence[str],
-    levels: Sequence[float],
-    copula: Copula,
-    *,
-    are_named: bool,
-    first_row: int = 1,
-) -> Batch:
-    """With the outcomes' statistics. Each row resolves the nodes that `condition` would."""
-    return condition_batch(
-        network,
-        rows,
-        targets,
-        levels,
-        copula,
-        further=further_numbers(model, targets),
-        limit=None if are_named else lambda each: Resolution.unnamed(model, each).inference,
-        first_row=first_row,
-    )
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class BatchTarget(Tabular):
-    """One target's distribution given each row of evidence. Arrays have the shape (rows,).
-
-    NaN stands for a number that does not exist or is not resolved, and for the standard error of
-    one that does not come from a sample. The mean of a formula that is true or false is its chance.
-    """
-
-    node: Node
-    levels: tuple[float, ...]
-    mean: Array
-    sd: Array
-    quantiles: Array  # (rows, levels)
-    probabilities: Array | None  # (rows, states), of an ordinal node
-    standard_error: Array
-    non_finite: NDArray[np.intp]  # results of a formula, which are left out
-    samples: NDArray[np.intp]  # 0 where it is not sampled
-    quantile_errors: Array  # as `quantiles`, where it is sampled
-    probability_errors: Array | None  # the same of `probabilities`
-    statistics: Mapping[Statistic, tuple[Array, Array]]  # an outcome's chosen ones, with errors
-    _model: Model
-    _index: Any = None
-
-    def to_dict(self) -> dict[str, Column]:
-        """States that are not named by numbers have only their probabilities."""
-        node = self.node
-        columns: dict[str, Column] = {"chance": self.mean} if node.id in self._model.yes_no else {}
-        for statistic, (values, errors) in self.statistics.items():
-            if not isinstance(statistic, Mean):
-                columns[title := column_title(statistic.label(node.unit, node.states))] = values
-                if not np.isnan(errors).all():
-                    columns[f"{title} error"] = errors
-        if self.probabilities is not None:
-            titles = (f"= {state}" for state in node.states)
-            columns |= zip(titles, self.probabilities.T, strict=True)
-            if not node.state_values:
-                return columns
-        columns |= {"mean": self.mean, "sd": self.sd}
-        columns |= zip((f"{percent(each)}%" for each in self.levels), self.quantiles.T, strict=True)
-        if not np.isnan(self.standard_error).all():
-            columns["standard error"] = self.standard_error
-        if self.non_finite.any():
-            columns["not finite"] = self.non_finite
-        return columns
-
-    def records(self) -> list[dict[str, Any]]:
-        """Each row's `NodeSummary` as a plain dictionary, which is quicker to make and to write."""
-        parts = (each.tolist() for each in (self.mean, self.sd, self.quantiles))
-        found = [{"mean": m, "sd": sd, "quantiles": q} for m, sd, q in zip(*parts, strict=True)]
-        numbers = [self.mean, self.sd, self.quantiles]
-        if self.probabilities is not None:
-            numbers.append(self.probabilities)
-            for record, each in zip(found, self.probabilities.tolist(), strict=True):
-                record["probabilities"] = each
-        for row in np.flatnonzero(self.samples).tolist():
-            found[row]["sampling"] = vars(self._sampling(row))
-            if not self.node.state_values:  # whose quantiles are states, without errors
-                found[row]["quantile_errors"] = self.quantile_errors[row].tolist()
-            if self.probability_errors is not None:
-                found[row]["probability_errors"] = self.probability_errors[row].tolist()
-        reason = str(self._reason)
-        for row in np.flatnonzero(np.isnan(np.column_stack(numbers)).any(axis=1)).tolist():
-            found[row]["reason"] = reason
-        return found
-
-    def figures(self, row: int, spread: float | None = None) -> list[Figure]:
-        """The chosen statistics of an outcome in one row, counted from 0."""
-        return [
-            self._figure(statistic, values[row], errors[row], spread)
-            for statistic, (values, errors) in self.statistics.items()
-        ]
-
-    def headline(self, row: int) -> Headline:
-        """What to state first in one row, if the levels are the default ones."""
-        model, id, error = self._model, self.node.id, float(self.standard_error[row])
-        estimate = Estimate(quantiles=listed(self.quantiles[row]))
-        if self.probabilities is not None:
-            estimate.probabilities = listed(self.probabilities[row])
-        if self.samples[row]:
-            estimate.sampling = self._sampling(row)
-        figures = self.figures(row, estimate.spread)
-        if states_mean(model, id, estimate, self.mean[row]):
-            figures = [self._figure(Mean(), self.mean[row], error, estimate.spread)]
-        return Headline(kind_of(model, id), estimate, figures)
-
-    def _sampling(self, row: int) -> Sampling:
-        error = known(float(self.standard_error[row]))
-        return Sampling(int(self.samples[row]), error, int(self.non_finite[row]))
-
-    def _figure(
-        self, statistic: Statistic, value: float, error: float, spread: float | None
-    ) -> Figure:
-        found = Figure.of(self._model, self.node.id, statistic, float(value), float(error), spread)
-        return replace(found, reason=self._reason) if found.value is None else found
-
-    @property
-    def _reason(self) -> Message:
-        return Message(
-            "A number of {node} does not exist or is not resolved. Condition on this row alone to "
-            "see why.",
-            node=NodeId(self.node.id),
-        )
+_IMPOSSIBLE = "Under this option the evidence is impossible, or too rare to compute with."
 
 
 @cache
 def _outcomes() -> TypeAdapter[dict[str, list[Figure]]]:
     return TypeAdapter(dict[str, list[Figure]])
-
-
-def _statistics(node: Node, batch: Batch) -> dict[Statistic, tuple[Array, Array]]:
-    if not (chosen := _chosen(node)):
-        return {}
-    column = batch.columns[node.id]
-    further = zip(batch.further[node.id].T, batch.further_errors[node.id].T, strict=True)
-    mean = batch.mean[:, column], batch.standard_error[:, column]
-    return {each: mean if isinstance(each, Mean) else next(further) for each in chosen}
 
 
 class BatchResult(Tabular, Mapping[str, BatchTarget]):
@@ -194,38 +33,35 @@ class BatchResult(Tabular, Mapping[str, BatchTarget]):
     As a table it has a row for each row of evidence, and columns such as `wear mean`, with
     those of outcomes first.
     `evidence_probability` is (rows,), with NaN where a row has no interval, state or tied value.
+
+    Targets that depend on a choice which any row leaves open are `undecided`. They are not among
+    its items, but in `by_option`, and have columns such as `cost [plan=raise] mean`. There, a row
+    that takes another option, or is impossible under this one, has NaN and not `is_answered`.
     """
 
     def __init__(
-        self, model: Model, batch: Batch, levels: tuple[float, ...], caption: str, index: Any = None
+        self, plan: BatchPlan, batches: Sequence[Batch], caption: str = "", index: Any = None
     ) -> None:
+        """`batches` are all those of the plan, or that of one combination alone."""
+        batch, *self._others = batches
         self.evidence_probability, self._caption = batch.evidence_probability, caption
         self.evidence_probability_error = batch.evidence_probability_error  # NaN unless sampled
-        self._model, self._index = model, index
+        self.is_answered = batch.is_answered
+        self.undecided = tuple(plan.undecided if self._others else ())
+        self._plan, self._model, self._index = plan, plan.model, index
         self._targets = {
-            id: BatchTarget(
-                model.by_id[id],
-                levels,
-                batch.mean[:, column],
-                batch.sd[:, column],
-                batch.quantiles[:, column],
-                batch.probabilities.get(id),
-                batch.standard_error[:, column],
-                batch.non_finite[:, column],
-                batch.samples[:, column],
-                batch.quantile_errors[:, column],
-                batch.probability_errors.get(id),
-                _statistics(model.by_id[id], batch),
-                model,
-                index,
-            )
-            for column, id in enumerate(batch.targets)
+            id: BatchTarget.of(plan.model, id, batch, plan.levels, index) for id in batch.targets
         }
 
     def __getitem__(self, node: str) -> BatchTarget:
-        if node not in self._targets:
-            raise NotATargetError(node)
-        return self._targets[node]
+        if node in self._targets:
+            return self._targets[node]
+        if node in self.undecided:
+            raise not_among_items(node, list(self._plan.open_choices))
+        raise NotATargetError(node)
+
+    def __contains__(self, node: object) -> bool:
+        return node in self._targets
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._targets)
@@ -233,20 +69,70 @@ class BatchResult(Tabular, Mapping[str, BatchTarget]):
     def __len__(self) -> int:
         return len(self._targets)
 
+    @property
+    def by_option(self) -> "list[OptionResult[BatchResult]]":
+        """The `undecided` targets under each combination of the open choices that matter."""
+        among = self._plan.combinations if self._others else []
+        return [OptionResult(each, option_label(self._model, each), self._under) for each in among]
+
+    def variants(self) -> Iterator[tuple[Combination, "BatchResult"]]:
+        """This result, which takes no options, and then those of `by_option`."""
+        yield {}, self
+        yield from ((each.choices, each.result) for each in self.by_option)
+
     def to_dict(self) -> dict[str, Column]:
+        variants = list(self.variants())
         columns = {
-            f"{id} {title}": column
-            for id in self._model.outcomes_first(self)
-            for title, column in self[id].to_dict().items()
+            f"{column_name(id, choices)} {title}": column
+            for id in self._model.outcomes_first([*self.undecided, *self])
+            for choices, result in variants
+            if id in result
+            for title, column in result[id].to_dict().items()
         }
-        return columns | {"evidence probability": self.evidence_probability}
+        return columns | self.evidence_columns()
+
+    def evidence_columns(self) -> dict[str, Column]:
+        """The probability of each row's evidence, under each option too where that matters."""
+        columns: dict[str, Column] = {"evidence probability": self.evidence_probability}
+        for each in self.by_option if not self.is_answered.all() else ():
+            own = each.result
+            columns[column_name("evidence probability", each.choices)] = own.evidence_probability
+            if (refused := self._plan.allowing(each.choices) & ~own.is_answered).any():
+                problems = [_IMPOSSIBLE if is_refused else None for is_refused in refused]
+                columns[column_name("problem", each.choices)] = problems
+        return columns
 
     @property
     def caption(self) -> str:
         return self._caption
 
-    def records(self) -> list[dict[str, Any]]:
-        """For each row, its `evidence_probability`, `nodes` and any `outcomes`, as in the API."""
+    def records(self) -> list[_Record]:
+        """For each row, its `evidence_probability`, `nodes` and any `outcomes`, as in the API.
+
+        A row has `by_option` for just the choices that it leaves open itself.
+        """
+        found = self._own_records()
+        for each in self.by_option:
+            own = each.result
+            for row, record in enumerate(own._own_records()):
+                if (made := self._plan.row_choices[row]).allows(each.choices):
+                    _move_decided(record, found[row], made.undecided)
+                    choices = {id: each.choices[id] for id in made.open}
+                    self._add_option(found[row], choices, record if own.is_answered[row] else None)
+        return found
+
+    def _add_option(self, whole: _Record, choices: Combination, record: _Record | None) -> None:
+        if choices and all(each["choices"] != choices for each in whole.get("by_option", ())):
+            numbers = record or {"problem": _IMPOSSIBLE, "evidence_probability": None, "nodes": {}}
+            option = {"choices": choices, "label": option_label(self._model, choices)}
+            whole.setdefault("by_option", []).append(option | numbers)
+
+    def _under(self, combination: Combination) -> "BatchResult":
+        batch = self._others[self._plan.combinations.index(dict(combination))]
+        caption = f"{self._caption} {given_in_words(self._model, combination)}"
+        return BatchResult(self._plan, [batch], caption, self._index)
+
+    def _own_records(self) -> list[_Record]:
         targets = (each.records() for each in self.values())
         found = [
             {"evidence_probability": probability, "nodes": dict(zip(self, row, strict=True))}
@@ -259,3 +145,12 @@ class BatchResult(Tabular, Mapping[str, BatchTarget]):
                 stated = {id: self[id].figures(row) for id in outcomes}
                 record["outcomes"] = _outcomes().dump_python(stated, mode="json")
         return found
+
+
+def _move_decided(record: _Record, whole: _Record, undecided: Container[str]) -> None:
+    """Move what a row has decided for itself out of its record under one option."""
+    for part in ("nodes", "outcomes"):
+        for id in [id for id in record.get(part, ()) if id not in undecided]:
+            whole.setdefault(part, {}).setdefault(id, record[part].pop(id))
+    if not record.get("outcomes"):
+        record.pop("outcomes", None)

@@ -1,12 +1,12 @@
 """What a result has under one option of the choices that it leaves open."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from beliefvine.errors import InvalidInputError
 from beliefvine.messages import Message
-from beliefvine.network.choices import Combination
+from beliefvine.network.choices import Combination, UndecidedError, undecided_refusal
 
 R = TypeVar("R")
 
@@ -32,3 +32,10 @@ class OptionResult(Generic[R]):
         except InvalidInputError as refusal:
             return refusal.message
         return None
+
+
+def not_among_items(node: str, choices: Sequence[str]) -> UndecidedError:
+    """The refusal of a result that is asked for an undecided target."""
+    return undecided_refusal(node, choices).within(
+        "{reason} Or read it under each option, from the result's `by_option`."
+    )

@@ -5,8 +5,7 @@ from typing import Literal
 
 from numpy.typing import ArrayLike
 
-from beliefvine.charts.curves import CARD_BINS, LARGE_BINS, Curves
-from beliefvine.charts.rendering import notebook_html
+from beliefvine.charts.curves import LARGE_BINS, Curves
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.infer import Copula, Inference
 from beliefvine.inference.posterior import Chance
@@ -16,17 +15,18 @@ from beliefvine.model.evidence_wording import evidence_in_words, weighed_part
 from beliefvine.model.model import Model
 from beliefvine.model.option_wording import option_label
 from beliefvine.network.actions import open_choices
-from beliefvine.network.choices import Combination, combinations, undecided_refusal
+from beliefvine.network.choices import Combination, combinations
 from beliefvine.network.evidence import Evidence, is_measurement
 from beliefvine.progress import tracked
 from beliefvine.results.arguments import as_ids, as_levels, as_number
-from beliefvine.results.by_option import OptionResult
+from beliefvine.results.by_option import OptionResult, not_among_items
 from beliefvine.results.curves import posterior_curves
 from beliefvine.results.figures import Figure
 from beliefvine.results.headlines import Headline, headlines
 from beliefvine.results.node import NodeResult
+from beliefvine.results.notebook import distributions_html
 from beliefvine.results.question import Question, split_targets
-from beliefvine.results.question import inference_of as inference_of  # noqa: PLC0414
+from beliefvine.results.question import inference_of as inference_of
 from beliefvine.results.resolution import Resolution
 from beliefvine.results.summaries import Estimate, NodeSummary, estimates, summaries
 from beliefvine.results.summary_table import summary_table
@@ -36,8 +36,6 @@ from beliefvine.values import DEFAULT_LEVELS
 
 # Which nodes are resolved: all, as they were named; as many as unnamed ones get; or just these.
 Scope = Literal["named", "unnamed"] | frozenset[str]
-
-_MOST_DRAWN = 30
 
 
 class NotATargetError(InvalidInputError, KeyError):
@@ -92,8 +90,7 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
         if node in self._targets:
             return NodeResult(self, node)
         if node in self.undecided:
-            refusal = undecided_refusal(node, list(self.only(node).open_choices))
-            raise refusal.within("{reason} The result's `by_option` has it under each.")
+            raise not_among_items(node, list(self.only(node).open_choices))
         raise NotATargetError(node)
 
     def __contains__(self, node: object) -> bool:
@@ -117,9 +114,8 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
 
     @property
     def open_choices(self) -> dict[str, tuple[str, ...]]:
-        """The choices on which the `undecided` targets depend, with their options."""
-        network = self._question.network
-        return open_choices(network, self.evidence, self.undecided) if self.undecided else {}
+        """The choices on which the targets or the evidence depend, with their options."""
+        return open_choices(self._question.network, self.evidence, self.undecided)
 
     @property
     def by_option(self) -> "list[OptionResult[ConditionResult]]":
@@ -127,8 +123,17 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
 
         Nothing is computed until an option's result is read.
         """
-        among = combinations(self.open_choices) if self.undecided else []
+        among = combinations(choices) if (choices := self.open_choices) else []
         return [OptionResult(each, option_label(self.model, each), self._under) for each in among]
+
+    @property
+    def by_choices(self) -> list["ConditionResult"]:
+        """The `undecided` targets, in groups that depend on the same choices."""
+        groups = dict[tuple[str, ...], list[str]]()
+        for node in self.undecided:
+            own = open_choices(self._question.network, self.evidence, [node])
+            groups.setdefault(tuple(own), []).append(node)
+        return [self._for([], self._scope, nodes) for nodes in groups.values()]
 
     @property
     def evidence_probability(self) -> float | None:
@@ -186,11 +191,11 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
     def only(self, *targets: str) -> "ConditionResult":
         """The result for these nodes instead, without working through the evidence again."""
         scope = "named" if self._scope == "unnamed" else self._scope
-        ids, network = as_ids(self.model, targets), self._question.network
-        if not network.choices:
-            return self._for(ids, scope)
-        decided, undecided = split_targets(network, self.evidence, ids)
-        return self._for(decided, scope, undecided)
+        return self._split(as_ids(self.model, targets), scope)
+
+    def keeping(self, targets: Sequence[str]) -> "ConditionResult":
+        """As `only`, but the nodes do not count as named."""
+        return self._split(targets, self._scope)
 
     def without(self, targets: Container[str]) -> "ConditionResult":
         kept, undecided = ([n for n in own if n not in targets] for own in (self, self.undecided))
@@ -277,27 +282,18 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
         return f"{self._basis} {given_in_words(self.model, self.evidence, self._unlimited.copula)}"
 
     def _repr_html_(self) -> str:
-        if self.undecided:
-            return super()._repr_html_()
-        shown = self._for(self.model.outcomes_first(self)[:_MOST_DRAWN], self._scope)
-        undefined = shown.before.undefined | shown.undefined
-        defined = shown.without(undefined)
-        drawn = defined.without({*self._unlimited.network.states, *self.model.yes_no})
-        return notebook_html(
-            "distributions",
-            result=self,
-            nodes=[self.model.by_id[id] for id in shown],
-            undefined=undefined,
-            before=defined.before.headlines(),
-            after=defined.headlines(),
-            summaries=[each.summaries() for each in (defined.before, defined)],
-            curves=drawn.curves(2 * CARD_BINS),
-        )
+        return distributions_html(self)
 
     def _for(
         self, targets: Sequence[str], scope: Scope, undecided: Sequence[str] = ()
     ) -> "ConditionResult":
         return ConditionResult(self.model, self._question, self._basis, scope, (targets, undecided))
+
+    def _split(self, targets: Sequence[str], scope: Scope) -> "ConditionResult":
+        if not (network := self._question.network).choices:
+            return self._for(targets, scope)
+        decided, undecided = split_targets(network, self.evidence, targets)
+        return self._for(decided, scope, undecided)
 
     def _under(self, combination: Combination) -> "ConditionResult":
         question = self._question.taking(combination, self.undecided)

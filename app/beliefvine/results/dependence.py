@@ -13,6 +13,7 @@ from beliefvine.errors import InvalidInputError
 from beliefvine.marginals import WithAtoms
 from beliefvine.messages import Message, NodeId, Series
 from beliefvine.model.model import Model
+from beliefvine.model.option_wording import left_out_remark
 from beliefvine.network.network import Network
 from beliefvine.numerics.normal import Array
 from beliefvine.results.condition import NotATargetError
@@ -33,6 +34,7 @@ class SensitivityResult(Tabular, Sensitivity, Mapping[str, Influence]):
     model: Model
     target: str
     basis: str
+    undecided: tuple[str, ...] = ()  # the nodes that are left out, as they differ by option
 
     def __getitem__(self, node: str) -> Influence:
         for influence in self.influences:
@@ -63,7 +65,8 @@ class SensitivityResult(Tabular, Sensitivity, Mapping[str, Influence]):
     @property
     def caption(self) -> str:
         reasons = [each.text(self.model.titles.__getitem__) for each in self.reasons]
-        return " ".join([self.basis, *reasons, f"What moves {self.model.titles[self.target]}:"])
+        parts = [self.basis, left_out_remark(self.model, self.undecided), *reasons]
+        return " ".join([*filter(None, parts), f"What moves {self.model.titles[self.target]}:"])
 
     def _repr_html_(self) -> str:
         return notebook_html("sensitivity", found=self, influences=self.noticeable, most=_MOST_BARS)

@@ -11,6 +11,7 @@ from beliefvine.analysis.measures import Measures, NodeImportance
 from beliefvine.analysis.shifts import Shift
 from beliefvine.charts.rendering import notebook_html
 from beliefvine.model.model import Model
+from beliefvine.model.option_wording import left_out_remark
 from beliefvine.numerals import probability_with_error
 from beliefvine.results.condition import NotATargetError
 from beliefvine.results.resolution import known
@@ -29,6 +30,7 @@ class ImportanceResult(Tabular, Importance, Mapping[str, NodeImportance | Shift]
 
     model: Model
     basis: str
+    undecided: tuple[str, ...] = ()  # the nodes that are left out, as they differ by option
 
     def __getitem__(self, node: str) -> NodeImportance | Shift:
         if found := self.nodes.get(node) or self.shifts.get(node):
@@ -85,7 +87,8 @@ class ImportanceResult(Tabular, Importance, Mapping[str, NodeImportance | Shift]
 
     @property
     def caption(self) -> str:
-        return f"{self.basis} {self.event_in_words}"
+        remark = left_out_remark(self.model, self.undecided)
+        return " ".join(filter(None, [self.basis, remark, self.event_in_words]))
 
     def _repr_html_(self) -> str:
         return notebook_html("importance", found=self, most=_MOST_ROWS)

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from typing import LiteralString
 
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.infer import SAMPLES, Copula, Inference, infer
 from beliefvine.inference.monte_carlo.samples import VALUES_KEPT
 from beliefvine.lazy import lazy
 from beliefvine.network.actions import acted, open_choices, taken_in
-from beliefvine.network.choices import Combination, combinations
+from beliefvine.network.choices import Combination, combinations, undecided_refusal
 from beliefvine.network.evidence import Evidence
 from beliefvine.network.network import Network
 
@@ -46,6 +47,20 @@ def split_targets(
             after.place(node)  # which refuses a choice
         (undecided if are_all_undecided or node in after.undecided else decided).append(node)
     return decided, undecided
+
+
+def require_decided(
+    network: Network,
+    evidence: Evidence,
+    nodes: Iterable[str],
+    advice: LiteralString = '{reason} Name it in the evidence, as in {{"{choice}": "{option}"}}.',
+) -> None:
+    """Refuse nodes that differ by option, for a result that cannot be given for each."""
+    after, observed = acted(network, evidence)
+    for node in filter(after.undecided.__contains__, (*nodes, *observed)):
+        first, *_ = choices = after.undecided[node]
+        refusal = undecided_refusal(node, choices)
+        raise refusal.within(advice, choice=first, option=after.choices[first][0])
 
 
 class Question:

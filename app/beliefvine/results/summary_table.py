@@ -8,6 +8,7 @@ import numpy as np
 from beliefvine.model.model import Model
 from beliefvine.model.outcomes import Mean
 from beliefvine.numerals import percent, ungrouped
+from beliefvine.progress import tracked
 from beliefvine.results.figures import Figure
 from beliefvine.results.summaries import NodeSummary
 from beliefvine.tabular import Column
@@ -37,12 +38,13 @@ def summary_table(result: "ConditionResult", levels: Sequence[float]) -> dict[st
         ]
 
     rows = rows_of(result)
-    for each in result.by_option:
-        if problem := each.problem:
-            own = [_named(model, id, problem=str(problem)) for id in result.undecided]
-        else:
-            own = rows_of(each.result)
-        rows += [row | {"option": each.label} for row in own]
+    for group in result.by_choices:
+        for each in tracked(group.by_option):
+            if problem := each.problem:
+                own = [_named(model, id, problem=str(problem)) for id in group.undecided]
+            else:
+                own = rows_of(each.result)
+            rows += [row | {"option": each.label} for row in own]
     ids = model.outcomes_first([*result.undecided, *result])
     places: dict[object, int] = {id: place for place, id in enumerate(ids)}
     rows.sort(key=lambda row: places[row["node"]])

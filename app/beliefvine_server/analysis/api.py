@@ -37,6 +37,7 @@ from beliefvine_server.provenance import behind
 from beliefvine_server.web.access import AsMember, OwnModel
 from beliefvine_server.web.attribution import Attribution
 from beliefvine_server.web.forms import uploaded
+from beliefvine_server.web.options import Options
 from beliefvine_server.web.responses import downloads, json_file
 from beliefvine_server.web.table_files import MEDIA_TYPES, TableFormat, table_file
 
@@ -52,10 +53,13 @@ def read_network(access: OwnModel, source: Source = Source.TEAM) -> Response:
 
 @router.get("/correlations")
 def read_correlations(
-    access: OwnModel, source: Source = Source.TEAM, copula: Copula = "normal"
+    access: OwnModel, options: Options, source: Source = Source.TEAM, copula: Copula = "normal"
 ) -> Correlations:
-    """The plain rank correlation of every pair of nodes."""
-    return service.correlations(access.source(source), copula)
+    """The plain rank correlation of every pair of nodes.
+
+    It needs an `option` of each choice on which any formula depends.
+    """
+    return service.correlations(access.source(source), copula, options)
 
 
 @router.post("/condition")
@@ -63,6 +67,9 @@ def condition(access: AsMember, request: Conditioning) -> Conditioned:
     """Distributions given observed values, intervals, states and measurements, of any nodes.
 
     Without evidence it gives the marginals. For the experts' numbers, send `"source": "pool"`.
+
+    An option's name, as in `{"plan": "raise"}`, takes that option. A node that depends on a choice
+    with none taken is not in `nodes`, but in `by_option`, under each.
     """
     return service.condition(access.source(request.source), request)
 
@@ -71,7 +78,8 @@ def condition(access: AsMember, request: Conditioning) -> Conditioned:
 def condition_batch(access: AsMember, request: BatchRequest) -> Response:
     """Conditions on many rows of evidence at once.
 
-    If one row is refused then all are, and the problem gives its `row`, counted from 1.
+    If one row is refused then all are, and the problem gives its `row`, counted from 1. A row
+    that leaves a choice open has `by_option`.
     """
     return Response(
         batch.as_json(access.source(request.source), request), media_type="application/json"
@@ -94,6 +102,9 @@ def condition_table(
     Each column is headed by a node's id or label. A cell is a number, a state, an interval such as
     `3 to 5` or `above 3`, or empty. A `target` is predicted from all columns but its own, which
     comes back as its `actual` value. Without targets, the open cells are predicted.
+
+    A choice's column takes an option in each row. Where one is left open, the nodes that depend on
+    it have columns for each option, such as `cost [plan=raise] mean`.
     """
     net, most_bytes = access.source(source), access.settings.max_upload_bytes
     rows = batch.predict_file(net, uploaded(file), most_bytes, target or (), copula).rows()
@@ -103,7 +114,10 @@ def condition_table(
 
 @router.post("/sensitivity")
 def analyse_sensitivity(access: AsMember, request: SensitivityRequest) -> SensitivityResult:
-    """How strongly the target moves with each other node, given the evidence."""
+    """How strongly the target moves with each other node, given the evidence.
+
+    The evidence must take an option of each choice on which the target depends.
+    """
     return sensitivity.analyse(access.source(request.source), request)
 
 
@@ -115,6 +129,8 @@ def rank_importance(access: AsMember, request: ImportanceRequest) -> ImportanceR
     `P(T|E) - P(T|not E)`, `fussell_vesely` is `1 - P(T|not E) / P(T)`, `achievement_worth` is
     `P(T|E) / P(T)` and `reduction_worth` is `P(T) / P(T|not E)`. `errors` has their standard
     errors. A measure that is infinite or not resolved is null, with the `reason`.
+
+    The evidence must take an option of each choice on which the event depends.
     """
     return sensitivity.rank_importance(access.source(request.source), request)
 
@@ -151,9 +167,7 @@ def compare_scenarios(
 @router.post("/curve")
 def read_curve(access: AsMember, request: CurveRequest) -> Curve:
     """One node's distribution function on a grid, before and given the evidence."""
-    net = access.source(request.source)
-    result = net.condition(request.evidence, request.target, copula=request.copula)
-    return Curve.of(net, result[request.target].curves())
+    return service.curve(access.source(request.source), request)
 
 
 @router.post("/exceedance")

@@ -8,7 +8,11 @@ from beliefvine import BeliefNet
 from beliefvine.errors import TooLargeError
 from beliefvine.inference.infer import Copula
 from beliefvine.io.tables.evidence_table import EvidenceTable, read_evidence_table
-from beliefvine.io.tables.predictions import Predictions, Predictor, predicted_nodes
+from beliefvine.io.tables.predictions import Predictions, Predictor, naming_lines, predicted_nodes
+from beliefvine.model.quantities import Node
+from beliefvine.network.evidence import Evidence
+from beliefvine.results.arguments import as_ids
+from beliefvine.results.batch_plan import BatchPlan
 from beliefvine.values import DEFAULT_LEVELS
 from beliefvine_server.analysis.schemas import BatchRequest
 from beliefvine_server.inquiries import basis_of
@@ -18,14 +22,23 @@ MOST_NUMBERS = 2 * 10**7
 _NUMBERS_IN_FIGURE = 10  # as many as take its room, with its words
 
 
-def check_size(net: BeliefNet, rows: int, targets: Sequence[str], levels: int) -> None:
-    if rows > MOST_ROWS:
+def check_size(
+    net: BeliefNet, rows: Sequence[Evidence], targets: Sequence[str], levels: int
+) -> None:
+    if len(rows) > MOST_ROWS:
         raise TooLargeError(
-            "The batch has {rows:,} rows, and the limit is {most:,}.", rows=rows, most=MOST_ROWS
+            "The batch has {rows:,} rows, and the limit is {most:,}.",
+            rows=len(rows),
+            most=MOST_ROWS,
         )
-    numbers = rows * sum(2 + levels + len(net.network.states.get(id, ())) for id in set(targets))
-    chosen = (each.statistics for id, each in net.model.outcomes.items() if id in targets)
-    numbers += rows * _NUMBERS_IN_FIGURE * sum(map(len, chosen))
+
+    def numbers_of(node: Node) -> int:
+        chosen = node.outcome.statistics if node.outcome else ()
+        return 2 + levels + len(node.states) + _NUMBERS_IN_FIGURE * len(chosen)
+
+    model, ids = net.model, as_ids(net.model, targets)
+    columns = (id for own in BatchPlan(model, net.network, rows, ids, ()).targets for id in own)
+    numbers = len(rows) * sum(numbers_of(model.by_id[id]) for id in columns)
     if numbers > MOST_NUMBERS:
         raise TooLargeError(
             "The answer would hold {numbers:,} numbers, and the limit is {most:,}. Ask for fewer "
@@ -38,7 +51,7 @@ def check_size(net: BeliefNet, rows: int, targets: Sequence[str], levels: int) -
 def as_json(net: BeliefNet, request: BatchRequest) -> bytes:
     """A `BatchResult`, written without an object for each of its many summaries."""
     targets = net.nodes if request.targets is None else request.targets
-    check_size(net, len(request.rows), targets, len(request.levels))
+    check_size(net, request.rows, targets, len(request.levels))
     found = net.condition_batch(
         request.rows, request.targets, levels=request.levels, copula=request.copula
     )
@@ -61,7 +74,8 @@ def read_cases(
     """A table of evidence whose predictions are within the limits."""
     table = read_evidence_table(net.model, *file, most_bytes, MOST_ROWS)
     rows = len(table.rows)
-    check_size(net, rows, predicted_nodes(net.model, table, targets), len(DEFAULT_LEVELS))
+    with naming_lines(table.cells):
+        check_size(net, table.rows, predicted_nodes(net.model, table, targets), len(DEFAULT_LEVELS))
     if (held_out := len(table.columns.keys() & targets)) * rows * len(table.columns) > MOST_NUMBERS:
         raise TooLargeError(
             "Each target that has a column is predicted on its own, and this table is too large "

@@ -6,17 +6,22 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BaseModel, Field
 
-from beliefvine import BeliefNet
+from beliefvine import BeliefNet, ConditionResult
 from beliefvine.messages import Message
 from beliefvine.results.exceedance import Exceedance, tails_of_interest
 from beliefvine.results.resolution import known
 from beliefvine.results.summaries import listed
 from beliefvine.values import Line, Number
+from beliefvine_server.analysis.by_option import BY_OPTION, ForOption, Numbers, of_one_target
 from beliefvine_server.analysis.explorer import Explorer
 from beliefvine_server.errors import Attempt, attempt
 from beliefvine_server.inquiries import Basis, EvidenceRequest, basis_of
 
 _MOST_VALUES = 1000
+_NO_CURVE: Numbers = {
+    **{name: [] for name in ("chances", "errors", "return_periods", "return_levels")},
+    "reason": None,
+}
 
 
 class ExceedanceRequest(EvidenceRequest):
@@ -51,9 +56,7 @@ class ExceedanceCurve(BaseModel):
     reason: Message | None = Field(description="Where chances above 1e-12 are not resolved")
 
 
-class ExceedanceResult(ExceedanceCurve, Basis):
-    """The curve given the evidence."""
-
+class _Exceedance(ExceedanceCurve):
     values: list[float] = Field(
         description="In the node's unit. At a step, the grid also has the number just below it"
     )
@@ -61,18 +64,29 @@ class ExceedanceResult(ExceedanceCurve, Basis):
         description="The model's word for its cases. Return periods count all of them in `before`, "
         "and otherwise only those that fit the evidence"
     )
-    before: ExceedanceCurve = Field(description="Without any evidence, at the same values")
+    before: ExceedanceCurve = Field(description="With no evidence but options, at the same values")
+
+
+class OptionExceedance(_Exceedance, ForOption):
+    pass
+
+
+class ExceedanceResult(_Exceedance, Basis):
+    """The curve given the evidence."""
+
+    by_option: Annotated[list[OptionExceedance] | None, BY_OPTION] = None
 
 
 def exceedance(net: BeliefNet, request: ExceedanceRequest) -> ExceedanceResult:
+    def numbers(part: ConditionResult) -> Numbers:
+        found = part[request.target].exceedance(request.values, upper=request.upper)
+        shared = {"values": found.values.tolist(), "cases": found.cases}
+        return shared | _fields(found) | {"before": _fields(found.before)}
+
     result = net.condition(request.evidence, request.target, copula=request.copula)
-    found = result[request.target].exceedance(request.values, upper=request.upper)
-    return ExceedanceResult(
-        values=found.values.tolist(),
-        cases=found.cases,
-        before=ExceedanceCurve(**_fields(found.before)),
-        **_fields(found),
-        **basis_of(net),
+    blank = {**_NO_CURVE, "values": [], "cases": net.model.details.cases, "before": _NO_CURVE}
+    return ExceedanceResult.model_validate(
+        {**of_one_target(result, numbers, blank), **basis_of(net)}
     )
 
 

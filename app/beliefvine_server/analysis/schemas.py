@@ -20,6 +20,7 @@ from beliefvine.results.figures import Figure
 from beliefvine.results.headlines import Headline
 from beliefvine.results.summaries import NodeSummary, if_any
 from beliefvine.values import DEFAULT_LEVELS, Level, Line, Name, Number, Value
+from beliefvine_server.analysis.by_option import BY_OPTION, ForOption
 from beliefvine_server.inquiries import Basis, EvidenceRequest, basis_of
 
 _Levels = Annotated[tuple[Level, ...], Field(max_length=101)]
@@ -28,6 +29,10 @@ _Outcomes = Annotated[
     dict[str, list[Figure]], if_any("The chosen statistics of the targets that are outcomes")
 ]
 _EvidenceError = Annotated[float | None, if_any("Its standard error, if it is sampled")]
+_Undecided = Annotated[
+    tuple[str, ...] | None,
+    if_any("The formulas that are left out, as they depend on a choice with no option taken"),
+]
 
 
 class Conditioning(EvidenceRequest):
@@ -89,7 +94,7 @@ class GaussianResult(Basis):
         return {node: each.variance**0.5 for node, each in self.regressions.items()}
 
 
-class Conditioned(Basis):
+class Distributions(BaseModel):
     evidence_probability: float | None = Field(
         description="Of the intervals, states and tied values, given the other values and the "
         "measurements. Null without any"
@@ -117,20 +122,36 @@ class Conditioned(Basis):
     )
 
 
-class Curve(Basis):
+class OptionDistributions(Distributions, ForOption):
+    pass
+
+
+class Conditioned(Distributions, Basis):
+    by_option: Annotated[list[OptionDistributions] | None, BY_OPTION] = None
+
+
+class _Curve(BaseModel):
     values: list[float] = Field(description="The grid, in the node's unit")
     cdf_before: list[float] = Field(description="Before the evidence")
     cdf: list[float] = Field(description="Given the evidence")
 
+    @staticmethod
+    def fields_of(curves: Curves) -> dict[str, list[float]]:
+        after = curves.before if curves.after is None else curves.after
+        arrays = {"values": curves.values, "cdf_before": curves.before, "cdf": after}
+        return {name: each.tolist() for name, each in arrays.items()}
+
+
+class OptionCurve(_Curve, ForOption):
+    pass
+
+
+class Curve(_Curve, Basis):
+    by_option: Annotated[list[OptionCurve] | None, BY_OPTION] = None
+
     @classmethod
     def of(cls, net: BeliefNet, curves: Curves) -> "Curve":
-        after = curves.before if curves.after is None else curves.after
-        return cls(
-            values=curves.values.tolist(),
-            cdf_before=curves.before.tolist(),
-            cdf=after.tolist(),
-            **basis_of(net),
-        )
+        return cls.model_validate(cls.fields_of(curves) | basis_of(net))
 
 
 class Correlations(Basis):
@@ -171,13 +192,21 @@ class BatchRequest(Value):
     levels: _Levels = DEFAULT_LEVELS
 
 
-class RowResult(BaseModel):
+class _RowNumbers(BaseModel):
     evidence_probability: float | None
     evidence_probability_error: _EvidenceError = None
     outcomes: Annotated[
         dict[str, list[Figure]], if_any("Of the targets for which statistics were chosen")
     ] = Field(default={})
     nodes: dict[str, NodeSummary]
+
+
+class OptionRow(_RowNumbers, ForOption):
+    pass
+
+
+class RowResult(_RowNumbers):
+    by_option: Annotated[list[OptionRow] | None, BY_OPTION] = None
 
 
 class BatchResult(Basis):
@@ -226,6 +255,7 @@ class SensitivityResult(Basis):
     rank_error: float = Field(description="About two standard errors of a rank correlation")
     ratio_error: float = Field(description="The same of the least precise correlation ratio")
     cases: dict[str, list[float]] = Field(description="Of the target and its strongest influences")
+    undecided: _Undecided = None
 
 
 class ImportanceRequest(EvidenceRequest):
@@ -255,3 +285,4 @@ class ImportanceResult(Basis):
         description="The other inputs, before and given the event. `shift` is that of the mean, in "
         "standard deviations"
     )
+    undecided: _Undecided = None

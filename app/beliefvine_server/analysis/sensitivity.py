@@ -43,7 +43,8 @@ def analyse(net: BeliefNet, request: SensitivityRequest) -> SensitivityResult:
     if request.cases:
         drawn = cases(net.network, evidence, [*_plotted(found), target], request.cases, copula)
         table = dict(zip(drawn.nodes, drawn.values.tolist(), strict=True))
-    return SensitivityResult(**_numbers(found, Sensitivity), cases=table, **basis_of(net))
+    numbers = _numbers(found, Sensitivity) | {"undecided": found.undecided or None}
+    return SensitivityResult(**numbers, cases=table, **basis_of(net))
 
 
 def rank_importance(net: BeliefNet, request: ImportanceRequest) -> ImportanceResult:
@@ -54,7 +55,8 @@ def rank_importance(net: BeliefNet, request: ImportanceRequest) -> ImportanceRes
         nodes=request.nodes,
         copula=request.copula,
     )
-    return ImportanceResult(**_numbers(found, Importance), **basis_of(net))
+    numbers = _numbers(found, Importance) | {"undecided": found.undecided or None}
+    return ImportanceResult(**numbers, **basis_of(net))
 
 
 @dataclass(frozen=True)

@@ -1,25 +1,35 @@
 """What Explore and the API ask of a belief net, and the team's choice of how to fill its gaps."""
 
 import hashlib
-from typing import Any
+from typing import Any, LiteralString
 
 from pydantic_core import to_json
 
-from beliefvine import BeliefNet, NodeResult
+from beliefvine import BeliefNet, ConditionResult, NodeResult
 from beliefvine.errors import InvalidInputError, TooLargeError
 from beliefvine.inference.infer import Copula
 from beliefvine.io.native.network_file import write_network
 from beliefvine.messages import Quoted
+from beliefvine.model.observations import checked_evidence
 from beliefvine.model.options import options_of
 from beliefvine.network.choices import Combination, no_distribution
 from beliefvine.network.evidence import Evidence
 from beliefvine.protocol.events import Expert
 from beliefvine.protocol.source import Source
+from beliefvine.results.question import require_decided
 from beliefvine.results.resolution import known
 from beliefvine.study.resolve import resolve_for_comparison
 from beliefvine.study.study import Fill
 from beliefvine_server.access import Access
-from beliefvine_server.analysis.schemas import Conditioned, Conditioning, Correlations, ExpertResult
+from beliefvine_server.analysis.by_option import Numbers, for_each_option, of_one_target
+from beliefvine_server.analysis.schemas import (
+    Conditioned,
+    Conditioning,
+    Correlations,
+    Curve,
+    CurveRequest,
+    ExpertResult,
+)
 from beliefvine_server.errors import attempt_each
 from beliefvine_server.inquiries import basis_of
 from beliefvine_server.sources import source_names
@@ -27,36 +37,62 @@ from beliefvine_server.sources import source_names
 ExpertResults = list[tuple[ExpertResult, NodeResult | None]]
 
 _MOST_FRANK_CORRELATIONS = 100
+_NO_DISTRIBUTIONS: Numbers = {
+    **dict.fromkeys(["evidence_probability", "approach", "effective_samples"]),
+    **{name: {} for name in ("nodes", "undefined", "chance_above")},
+}
+_NO_CURVE: Numbers = {"values": [], "cdf_before": [], "cdf": []}
 
 
 def condition(net: BeliefNet, request: Conditioning) -> Conditioned:
-    result = net.condition(request.evidence, request.targets, copula=request.copula)
-    undefined = result.undefined if request.targets is None else {}
-    defined, chances = result.without(undefined), result.chances(request.thresholds)
-    return Conditioned(
-        evidence_probability=known(result.evidence_probability),
-        evidence_probability_error=known(result.evidence_probability_error),
-        outcomes=defined.outcomes(),
-        nodes=defined.summaries(request.levels),
-        undefined=undefined,
-        chance_above={node: known(each.value) for node, each in chances.items()},
-        chance_errors={
-            node: None if each.reason else known(each.error) for node, each in chances.items()
-        },
-        chance_reasons={node: each.reason for node, each in chances.items() if each.reason},
-        approach=result.approach,
-        effective_samples=result.effective_samples,
-        **basis_of(net),
-    )
+    targets, thresholds = request.targets, request.thresholds
+    result = net.condition(request.evidence, targets, copula=request.copula)
+    others = set() if targets is None else thresholds.keys() - set(targets)
+    if others:
+        result = result.only(*targets or (), *thresholds)
+
+    def numbers(part: ConditionResult) -> Numbers:
+        chances = part.chances({id: x for id, x in thresholds.items() if id in part})
+        part = part.without(others)
+        undefined = part.undefined if targets is None else {}
+        defined = part.without(undefined)
+        return {
+            "evidence_probability": known(part.evidence_probability),
+            "evidence_probability_error": known(part.evidence_probability_error),
+            "outcomes": defined.outcomes(),
+            "nodes": defined.summaries(request.levels),
+            "undefined": undefined,
+            "chance_above": {id: known(each.value) for id, each in chances.items()},
+            "chance_errors": {
+                id: None if each.reason else known(each.error) for id, each in chances.items()
+            },
+            "chance_reasons": {id: each.reason for id, each in chances.items() if each.reason},
+            "approach": part.approach,
+            "effective_samples": part.effective_samples,
+        }
+
+    result.only(*thresholds)  # which refuses a choice, or a node that does not exist
+    by_option = for_each_option(result, numbers, _NO_DISTRIBUTIONS)
+    return Conditioned.model_validate({**numbers(result), "by_option": by_option, **basis_of(net)})
 
 
-def correlations(net: BeliefNet, copula: Copula) -> Correlations:
+def curve(net: BeliefNet, request: CurveRequest) -> Curve:
+    def numbers(part: ConditionResult) -> Numbers:
+        return Curve.fields_of(part[request.target].curves())
+
+    result = net.condition(request.evidence, request.target, copula=request.copula)
+    return Curve.model_validate({**of_one_target(result, numbers, _NO_CURVE), **basis_of(net)})
+
+
+def correlations(net: BeliefNet, copula: Copula, options: Combination) -> Correlations:
     if copula == "frank" and len(net.nodes) > _MOST_FRANK_CORRELATIONS:
         raise TooLargeError(
             "Under Frank's copula, the matrix may have {most} nodes. For more, run a sample.",
             most=_MOST_FRANK_CORRELATIONS,
         )
-    matrix = net.rank_correlations(copula=copula).matrix
+    advice: LiteralString = "{reason} Name it in the address, as in ?option={choice}={option}."
+    require_decided(net.network, checked_evidence(net.model, options), net.nodes, advice)
+    matrix = net.rank_correlations(None, options, copula=copula).matrix
     return Correlations(nodes=net.nodes, rank=matrix.tolist(), **basis_of(net))
 
 

@@ -27,6 +27,7 @@ from beliefvine_server.web.attribution import Attribution
 from beliefvine_server.web.callers import User
 from beliefvine_server.web.context import ThisServer, ThisSession
 from beliefvine_server.web.forms import uploaded
+from beliefvine_server.web.options import Options
 from beliefvine_server.web.responses import attachment, downloads
 from beliefvine_server.web.table_files import MEDIA_TYPES, attributed_table
 
@@ -119,19 +120,19 @@ def download_result(
     session: ThisSession,
     user: User,
     job: OwnJob,
+    options: Options,
     format: ResultFormat | None = None,
-    option: Annotated[
-        list[str] | None, Query(description="For tables: an option to take, as `plan=raise`")
-    ] = None,
 ) -> Response:
     """A sample as `csv` (the default), `parquet` or Netica's `cas`, with a column for each node.
+
+    A choice that the sample's evidence takes has a column too. A node that depends on an open one
+    has a column for each option, as in `cost [plan=raise]`, which `cas` cannot hold.
 
     Tables as `json` (the default), Netica's `dne`, Hugin's `net`, GeNIe's `xdsl` or `bif`.
     A choice is a decision node there, unless an `option` of it is taken, which `bif` needs.
     Predictions as `csv` (the default) or `xlsx`.
     """
     format = format or ("json" if job.kind == "tables" else "csv")
-    options = {choice: name for choice, _, name in (each.partition("=") for each in option or ())}
     if options and job.kind != "tables":
         raise InvalidInputError("Only tables take an option when they download.", field="option")
     attribution = Attribution.of_job(find_access(session, server.settings, user, job.model_id), job)

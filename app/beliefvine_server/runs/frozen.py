@@ -38,11 +38,14 @@ class FrozenNetwork(Value):
         )
 
 
-def check_rows(rows: int, network: Network, settings: Settings) -> None:
-    nodes, most = len(network.ids) + len(network.written), settings.max_sample_values
+def check_rows(rows: int, network: Network, settings: Settings, columns: int | None = None) -> None:
+    """By default a sample has a column for each node."""
+    nodes, most = columns or len(network.ids) + len(network.written), settings.max_sample_values
     if rows * nodes > most:
         raise TooLargeError(
-            "A sample may hold {most:,} values, which is {rows:,} rows of these {count:,} nodes.",
+            "A sample may hold {most:,} values, which is {rows:,} rows of these {count:,} nodes."
+            if not network.choices
+            else "A sample may hold {most:,} values, which is {rows:,} rows of {count:,} columns.",
             most=most,
             rows=most // nodes,
             count=nodes,

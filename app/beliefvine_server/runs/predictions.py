@@ -103,5 +103,6 @@ def assembled(request: Json, frozen: Json, chunks: Iterable[bytes]) -> Predictio
     for chunk, content in enumerate(chunks):
         parts = np.load(io.BytesIO(content))
         for name, whole in _arrays(batches).items():
-            whole[_rows(chunk)] = parts[name]
+            if name in parts or not name.endswith("is_answered"):  # which older jobs lack
+                whole[_rows(chunk)] = parts[name]
     return predictor.predictions(batches)

@@ -1,14 +1,16 @@
-"""The sample job. Each chunk is some rows of the sample, as little-endian doubles by node."""
+"""The sample job. Each chunk is some rows of the sample, as little-endian doubles by column."""
 
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
 from beliefvine.errors import InvalidInputError
-from beliefvine.inference.infer import sampler
+from beliefvine.inference.option_sampler import variate_sampler, variates
 from beliefvine.io.tables.samples import write_sample
 from beliefvine.io.tools.discrete.cas import write_cas
 from beliefvine.network.network import Network
+from beliefvine.results.question import require_decided
+from beliefvine.results.sample import SampleColumns
 from beliefvine_server.runs.frozen import FrozenNetwork, check_rows
 from beliefvine_server.runs.schemas import ResultFormat, SampleRequest
 from beliefvine_server.settings import Settings
@@ -23,15 +25,18 @@ class _Frozen(FrozenNetwork):
 
 def plan(network: Network, request: SampleRequest, settings: Settings) -> tuple[Json, int]:
     """What to freeze, and the number of chunks. Refuses bad evidence before it is queued."""
-    check_rows(request.size, network, settings)
-    block = sampler(network, request.evidence, request.seed, request.copula).block_rows
-    rows = block * max(1, _VALUES_IN_CHUNK // (block * len(network.all_ids)))
+    columns = len(variates(network, request.evidence))
+    if not columns:
+        raise InvalidInputError("The model has only choices, so there is nothing to draw.")
+    check_rows(request.size, network, settings, columns)
+    block = variate_sampler(network, request.evidence, request.seed, request.copula).block_rows
+    rows = block * max(1, _VALUES_IN_CHUNK // (block * columns))
     return {**_Frozen.fields_of(network), "chunk_rows": rows}, -(-request.size // rows)
 
 
 def work(stored_request: Json, stored: Json) -> Callable[[int], bytes]:
     request, frozen = SampleRequest.model_validate(stored_request), _Frozen.model_validate(stored)
-    source = sampler(frozen.thaw(), request.evidence, request.seed, request.copula)
+    source = variate_sampler(frozen.thaw(), request.evidence, request.seed, request.copula)
 
     def compute(chunk: int) -> bytes:
         start = chunk * frozen.chunk_rows
@@ -41,15 +46,34 @@ def work(stored_request: Json, stored: Json) -> Callable[[int], bytes]:
     return compute
 
 
-def write(frozen: Json, chunks: Iterable[bytes], format: ResultFormat) -> Iterator[bytes]:
-    ids = [*frozen["marginals"], *frozen["formulas"]]
-    states = {
-        node: each["states"] for node, each in frozen["marginals"].items() if "states" in each
-    }
+def write(
+    request: Json, frozen: Json, chunks: Iterable[bytes], format: ResultFormat
+) -> Iterator[bytes]:
+    ids, states, state_values = _columns(request, frozen, format)
     arrays = (np.frombuffer(chunk, "<f8").reshape(len(ids), -1) for chunk in chunks)
     match format:
         case "cas":
             return write_cas(ids, arrays, states)
         case "csv" | "parquet":
-            return write_sample(ids, arrays, format, states, frozen.get("state_values"))
+            return write_sample(ids, arrays, format, states, state_values)
     raise InvalidInputError("A sample downloads as csv, parquet or cas.", field="format")
+
+
+def _columns(request: Json, frozen: Json, format: ResultFormat) -> SampleColumns:
+    """Without choices they are just the nodes, and the network need not be built again."""
+    if not frozen.get("choices"):
+        states = {
+            id: each["states"] for id, each in frozen["marginals"].items() if "states" in each
+        }
+        ids = [*frozen["marginals"], *frozen["formulas"]]
+        return SampleColumns(ids, states, frozen.get("state_values", {}))
+    network = _Frozen.model_validate(frozen).thaw()
+    evidence = SampleRequest.model_validate(request).evidence
+    if format == "cas":
+        require_decided(
+            network,
+            evidence,
+            network.written,
+            "A case file has one column for each node. {reason} Then draw the sample again.",
+        )
+    return SampleColumns.of(network, evidence)

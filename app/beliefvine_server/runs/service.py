@@ -158,4 +158,4 @@ def result(
 ) -> Iterator[bytes]:
     if job.kind == "tables":
         return finished_tables(database, job).write(format, options)
-    return sample.write(job.frozen, _chunks(database, job), format)
+    return sample.write(job.request, job.frozen, _chunks(database, job), format)

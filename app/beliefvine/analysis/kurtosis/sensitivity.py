@@ -18,7 +18,8 @@ from beliefvine.errors import InvalidInputError
 from beliefvine.marginals.atoms import cell_chances
 from beliefvine.marginals.state_values import StateDistribution
 from beliefvine.messages import Message, NodeId
-from beliefvine.network.evidence import Evidence
+from beliefvine.network.actions import acted
+from beliefvine.network.evidence import Evidence, is_intervention
 from beliefvine.network.network import Network
 from beliefvine.numerics.normal import Array
 from beliefvine.progress import tracked
@@ -48,6 +49,14 @@ class KurtosisSensitivity:
                     beta=beta,
                     field="betas",
                 )
+        for node, seen in evidence.items():
+            if is_intervention(seen) and node not in network.choices:
+                raise InvalidInputError(
+                    "Kurtosis sensitivity takes observed values, but {node} is set. Observe it, or "
+                    "leave it out.",
+                    node=NodeId(node),
+                )
+        network, evidence = acted(network, evidence)
         self.network, self.betas = network, tuple(betas)
         self._conditional = condition_on_values(
             network, evidence, method=Message("Kurtosis sensitivity")

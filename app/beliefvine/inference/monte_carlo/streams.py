@@ -56,6 +56,11 @@ class BlockSampler(ABC):
     def __init__(self, network: Network, random_seed: int) -> None:
         self.network, self._random_seed = network, random_seed
 
+    @property
+    def width(self) -> int:
+        """The number of values in one draw."""
+        return len(self.network.all_ids)
+
     @abstractmethod
     def draw(self, rng: np.random.Generator) -> Array:
         """One block of normal scores: (the network's `score_rows`, block_rows)."""
@@ -68,7 +73,7 @@ class BlockSampler(ABC):
         Only a formula's results can be NaN or infinite. The rows count towards `task`, if they are
         part of a longer computation.
         """
-        sample = np.empty((len(self.network.all_ids), stop - start))
+        sample = np.empty((self.width, stop - start))
         size, _ = self.block_rows, self.network.splines  # fitted before the threads start
 
         def fill(block: int) -> int:
@@ -91,7 +96,7 @@ class BlockSampler(ABC):
     ) -> Array:
         """As `rows`, for some nodes. The others are held for only a few blocks at a time."""
         places, block = [self.network.place(name) for name in names], self.block_rows
-        step = block * max(1, _VALUES_AT_ONCE // (block * max(len(self.network.all_ids), 1)))
+        step = block * max(1, _VALUES_AT_ONCE // (block * max(self.width, 1)))
         sample, task = np.empty((len(places), stop - start)), task or Task(stop - start)
         for first in range(start, stop, step):
             last = min(first + step, stop)

@@ -1,62 +1,83 @@
 """Predictions for a file of cases. A target's own column is held out, as its actual value."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from beliefvine.belief_net import BeliefNet
 from beliefvine.errors import RefusalError
 from beliefvine.inference.batch import Batch
 from beliefvine.inference.infer import Copula
+from beliefvine.io.tables.cells import Cells
 from beliefvine.io.tables.evidence_table import EvidenceTable
 from beliefvine.model.model import Model
+from beliefvine.model.option_wording import column_name, option_label
 from beliefvine.model.quantities import Node
+from beliefvine.network.choices import Combination
 from beliefvine.network.evidence import Interval, Intervention, Measurement
-from beliefvine.numerics.normal import Array
 from beliefvine.progress import tracked
-from beliefvine.results.batch import BatchResult, BatchTarget, batch_of, further_numbers
+from beliefvine.results.batch import BatchResult
+from beliefvine.results.batch_plan import BatchPlan
+from beliefvine.results.batch_target import BatchTarget
 from beliefvine.results.headlines import Headline
+from beliefvine.tabular import Column
 from beliefvine.values import DEFAULT_LEVELS
+
+
+class _Option(NamedTuple):
+    choices: Combination  # none, for a target that depends on no open choice
+    label: str
+    is_allowed: NDArray[np.bool_]  # by each row
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """One target, for every row of a table."""
+    """One target for every row of a table, under one option if it depends on an open choice."""
 
     result: BatchTarget
     actual: list[float | str | None] | None  # its own column, if that was held out
     is_given: list[bool]  # the rows whose evidence holds its value, and which predict nothing
+    is_answered: NDArray[np.bool_]  # unless a row takes another option, or is impossible under this
+    option: _Option
 
     @property
     def node(self) -> Node:
         return self.result.node
 
     def headlines(self, rows: int) -> list[Headline | None]:
-        """Those of the first rows, with None where the target is given."""
-        first = enumerate(self.is_given[:rows])
-        return [None if is_given else self.result.headline(row) for row, is_given in first]
+        """Those of the first rows, with None where the target is given or has no answer."""
+        return [
+            self.result.headline(row) if self.is_answered[row] and not is_given else None
+            for row, is_given in enumerate(self.is_given[:rows])
+        ]
 
     def columns(self) -> Iterator[tuple[str, list[Any]]]:
         if self.actual is not None:
             yield f"{self.node.id} actual", self.actual
+        name = column_name(self.node.id, self.option.choices)
         for title, values in self.result.to_dict().items():
-            yield f"{self.node.id} {title}", _cells(np.where(self.is_given, np.nan, values))
+            yield f"{name} {title}", _cells(np.where(self.is_given, np.nan, values))
 
 
 @dataclass(frozen=True)
 class Predictions:
     table: EvidenceTable
     targets: list[Prediction]
-    evidence_probability: list[float | None]  # of the columns that are evidence for any target
+    evidence_columns: dict[str, list[Any]]  # about the columns that are evidence for any target
+
+    @property
+    def evidence_probability(self) -> list[float | None]:
+        return self.evidence_columns["evidence probability"]
 
     def rows(self) -> list[list[Any]]:
         """A header, and then the file's own rows with their predictions."""
         added = [column for target in self.targets for column in target.columns()]
-        titles, columns = zip(
-            *added, ("evidence probability", self.evidence_probability), strict=True
-        )
+        titles, columns = zip(*added, *self.evidence_columns.items(), strict=True)
         rows = zip(self.table.cells.rows(), *columns, strict=True)
         return [[*self.table.cells.header, *titles], *([*own, *new] for (_, own), *new in rows)]
 
@@ -64,7 +85,8 @@ class Predictions:
 def predicted_nodes(model: Model, table: EvidenceTable, targets: Sequence[str]) -> list[str]:
     """The targets or, without any, the nodes that some row leaves open. Outcomes come first."""
     model.check_ids(targets)
-    left_open = (id for id in model.by_id if any(id not in row for row in table.rows))
+    nodes = (id for id in model.by_id if id not in model.choices)
+    left_open = (id for id in nodes if any(id not in row for row in table.rows))
     return model.outcomes_first(dict.fromkeys(targets) or left_open)
 
 
@@ -91,63 +113,63 @@ class Predictor:
             }
             for row in table.rows
         ]
-        # Of each batch, its targets and the column that it leaves out. The last is for the rest.
-        self._queries: list[tuple[list[str], str | None]] = [([id], id) for id in held_out]
+        # Each plan has its targets, and a column that it leaves out. The last is for the rest.
+        queries: list[tuple[list[str], str | None]] = [([id], id) for id in held_out]
         if not len(self._names) == len(held_out) == 1:
-            self._queries.append(([id for id in self._names if id not in held_out], None))
+            queries.append(([id for id in self._names if id not in held_out], None))
+        with naming_lines(self._table.cells):
+            self._plans = [
+                BatchPlan(net.model, net.network, self._rows, own, DEFAULT_LEVELS, left_out)
+                for own, left_out in queries
+            ]
 
     def predict(self) -> Predictions:
         return self.predictions(self.condition(slice(0, None)))
 
     def condition(self, rows: slice) -> list[Batch]:
-        """Every batch for these rows. A refusal names the line of the file."""
-        cells = self._table.cells
-        try:
+        """Every batch for these rows."""
+        with naming_lines(self._table.cells):
             return [
-                batch_of(
-                    self._net.model,
-                    self._net.network,
-                    [{id: row[id] for id in row if id != left_out} for row in self._rows[rows]],
-                    targets,
-                    DEFAULT_LEVELS,
-                    self._copula,
-                    are_named=self._are_named,
-                    first_row=rows.start + 1,
-                )
-                for targets, left_out in tracked(self._queries)
+                batch
+                for plan in tracked(self._plans)
+                for batch in plan.batches(self._copula, are_named=self._are_named, rows=rows)
             ]
-        except RefusalError as refusal:
-            if "row" not in refusal.arguments:
-                raise
-            raise refusal.within(
-                "Line {line} of {file}: {cause}"
-                if cells.is_text
-                else "Row {line} of {file}: {cause}",
-                line=int(cells.lines[refusal.arguments["row"] - 1]),
-                file=cells.name,
-                cause=refusal.message.arguments["reason"],
-            ) from None
 
     def blank_batches(self) -> list[Batch]:
         """With room for all rows, to be filled from slices."""
-        network, rows, levels = self._net.network, len(self._rows), len(DEFAULT_LEVELS)
-        return [
-            Batch(network, rows, targets, levels, further_numbers(self._net.model, targets))
-            for targets, _ in self._queries
-        ]
+        return [batch for plan in self._plans for batch in plan.blank_batches()]
 
     def predictions(self, batches: Sequence[Batch]) -> Predictions:
-        results = [BatchResult(self._net.model, each, DEFAULT_LEVELS, "") for each in batches]
-        found = {id: target for result in results for id, target in result.items()}
+        left = iter(batches)
+        results = [BatchResult(plan, list(islice(left, len(plan.targets)))) for plan in self._plans]
+        found: dict[str, list[Prediction]] = {id: [] for id in self._names}
+        for plan, whole in zip(self._plans, results, strict=True):
+            for choices, result in whole.variants():
+                option = _Option(choices, option_label(plan.model, choices), plan.allowing(choices))
+                for id, target in result.items():
+                    is_held_out = id in self._held_out
+                    actual = _actual(self._table, id) if is_held_out and not found[id] else None
+                    fixing = Intervention if is_held_out else (float, str, Intervention)
+                    given = [isinstance(row.get(id), fixing) for row in self._rows]
+                    found[id].append(Prediction(target, actual, given, result.is_answered, option))
+        about = {title: _cells(each) for title, each in results[-1].evidence_columns().items()}
+        return Predictions(self._table, [each for own in found.values() for each in own], about)
 
-        def prediction(id: str) -> Prediction:
-            if id in self._held_out:
-                return Prediction(found[id], _actual(self._table, id), [False] * len(self._rows))
-            is_given = [isinstance(row.get(id), float | str) for row in self._rows]
-            return Prediction(found[id], None, is_given)
 
-        targets = list(map(prediction, self._names))
-        return Predictions(self._table, targets, _cells(batches[-1].evidence_probability))
+@contextmanager
+def naming_lines(cells: Cells) -> Iterator[None]:
+    """The refusal of a row then names its line of the file."""
+    try:
+        yield
+    except RefusalError as refusal:
+        if "row" not in refusal.arguments:
+            raise
+        raise refusal.within(
+            "Line {line} of {file}: {cause}" if cells.is_text else "Row {line} of {file}: {cause}",
+            line=int(cells.lines[refusal.arguments["row"] - 1]),
+            file=cells.name,
+            cause=refusal.message.arguments["reason"],
+        ) from None
 
 
 def _actual(table: EvidenceTable, id: str) -> list[float | str | None]:
@@ -160,7 +182,9 @@ def _actual(table: EvidenceTable, id: str) -> list[float | str | None]:
     ]
 
 
-def _cells(values: Array) -> list[float | None]:
+def _cells(values: Column) -> list[Any]:
+    if not isinstance(values, np.ndarray):
+        return list(values)
     cells = values.astype(object)
     cells[np.isnan(values)] = None
     return list(cells)

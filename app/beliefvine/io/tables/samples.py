@@ -34,7 +34,8 @@ def write_sample(
     if values:
         chunks = (_with_values(ids, chunk, values) for chunk in chunks)
     if format == "csv":
-        options = csv.WriteOptions(quoting_header="none")
+        are_plain = all(map(str.isidentifier, ids))  # unlike a name with an option in it
+        options = csv.WriteOptions(quoting_header="none" if are_plain else "needed")
         safe = {node: list(map(inert, names)) for node, names in states.items()}
         pieces = (  # as text takes several times the memory
             chunk[:, rows]

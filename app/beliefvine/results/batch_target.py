@@ -1,0 +1,158 @@
+"""One target's distribution given each of many rows of evidence."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from beliefvine.inference.batch import Batch
+from beliefvine.inference.posterior import Sampling
+from beliefvine.messages import Message, NodeId
+from beliefvine.model.model import Model
+from beliefvine.model.outcomes import Mean, Statistic
+from beliefvine.model.quantities import Node
+from beliefvine.numerals import percent
+from beliefvine.numerics.normal import Array
+from beliefvine.results.figures import Figure
+from beliefvine.results.headlines import Headline, kind_of, states_mean
+from beliefvine.results.resolution import known
+from beliefvine.results.summaries import Estimate, listed
+from beliefvine.results.summary_table import column_title
+from beliefvine.tabular import Column, Tabular
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class BatchTarget(Tabular):
+    """One target's distribution given each row of evidence. Arrays have the shape (rows,).
+
+    NaN stands for a number that does not exist or is not resolved, and for the standard error of
+    one that does not come from a sample. The mean of a formula that is true or false is its chance.
+    """
+
+    node: Node
+    levels: tuple[float, ...]
+    mean: Array
+    sd: Array
+    quantiles: Array  # (rows, levels)
+    probabilities: Array | None  # (rows, states), of an ordinal node
+    standard_error: Array
+    non_finite: NDArray[np.intp]  # results of a formula, which are left out
+    samples: NDArray[np.intp]  # 0 where it is not sampled
+    quantile_errors: Array  # as `quantiles`, where it is sampled
+    probability_errors: Array | None  # the same of `probabilities`
+    statistics: Mapping[Statistic, tuple[Array, Array]]  # an outcome's chosen ones, with errors
+    _model: Model
+    _index: Any = None
+
+    @classmethod
+    def of(
+        cls, model: Model, id: str, batch: Batch, levels: tuple[float, ...], index: Any
+    ) -> "BatchTarget":
+        column = batch.columns[id]
+        return cls(
+            model.by_id[id],
+            levels,
+            batch.mean[:, column],
+            batch.sd[:, column],
+            batch.quantiles[:, column],
+            batch.probabilities.get(id),
+            batch.standard_error[:, column],
+            batch.non_finite[:, column],
+            batch.samples[:, column],
+            batch.quantile_errors[:, column],
+            batch.probability_errors.get(id),
+            _statistics(model.by_id[id], batch),
+            model,
+            index,
+        )
+
+    def to_dict(self) -> dict[str, Column]:
+        """States that are not named by numbers have only their probabilities."""
+        node = self.node
+        columns: dict[str, Column] = {"chance": self.mean} if node.id in self._model.yes_no else {}
+        for statistic, (values, errors) in self.statistics.items():
+            if not isinstance(statistic, Mean):
+                columns[title := column_title(statistic.label(node.unit, node.states))] = values
+                if not np.isnan(errors).all():
+                    columns[f"{title} error"] = errors
+        if self.probabilities is not None:
+            titles = (f"= {state}" for state in node.states)
+            columns |= zip(titles, self.probabilities.T, strict=True)
+            if not node.state_values:
+                return columns
+        columns |= {"mean": self.mean, "sd": self.sd}
+        columns |= zip((f"{percent(each)}%" for each in self.levels), self.quantiles.T, strict=True)
+        if not np.isnan(self.standard_error).all():
+            columns["standard error"] = self.standard_error
+        if self.non_finite.any():
+            columns["not finite"] = self.non_finite
+        return columns
+
+    def records(self) -> list[dict[str, Any]]:
+        """Each row's `NodeSummary` as a plain dictionary, which is quicker to make and to write."""
+        parts = (each.tolist() for each in (self.mean, self.sd, self.quantiles))
+        found = [{"mean": m, "sd": sd, "quantiles": q} for m, sd, q in zip(*parts, strict=True)]
+        numbers = [self.mean, self.sd, self.quantiles]
+        if self.probabilities is not None:
+            numbers.append(self.probabilities)
+            for record, each in zip(found, self.probabilities.tolist(), strict=True):
+                record["probabilities"] = each
+        for row in np.flatnonzero(self.samples).tolist():
+            found[row]["sampling"] = vars(self._sampling(row))
+            if not self.node.state_values:  # whose quantiles are states, without errors
+                found[row]["quantile_errors"] = self.quantile_errors[row].tolist()
+            if self.probability_errors is not None:
+                found[row]["probability_errors"] = self.probability_errors[row].tolist()
+        reason = str(self._reason)
+        for row in np.flatnonzero(np.isnan(np.column_stack(numbers)).any(axis=1)).tolist():
+            found[row]["reason"] = reason
+        return found
+
+    def figures(self, row: int, spread: float | None = None) -> list[Figure]:
+        """The chosen statistics of an outcome in one row, counted from 0."""
+        return [
+            self._figure(statistic, values[row], errors[row], spread)
+            for statistic, (values, errors) in self.statistics.items()
+        ]
+
+    def headline(self, row: int) -> Headline:
+        """What to state first in one row, if the levels are the default ones."""
+        model, id, error = self._model, self.node.id, float(self.standard_error[row])
+        estimate = Estimate(quantiles=listed(self.quantiles[row]))
+        if self.probabilities is not None:
+            estimate.probabilities = listed(self.probabilities[row])
+        if self.samples[row]:
+            estimate.sampling = self._sampling(row)
+        figures = self.figures(row, estimate.spread)
+        if states_mean(model, id, estimate, self.mean[row]):
+            figures = [self._figure(Mean(), self.mean[row], error, estimate.spread)]
+        return Headline(kind_of(model, id), estimate, figures)
+
+    def _sampling(self, row: int) -> Sampling:
+        error = known(float(self.standard_error[row]))
+        return Sampling(int(self.samples[row]), error, int(self.non_finite[row]))
+
+    def _figure(
+        self, statistic: Statistic, value: float, error: float, spread: float | None
+    ) -> Figure:
+        found = Figure.of(self._model, self.node.id, statistic, float(value), float(error), spread)
+        return replace(found, reason=self._reason) if found.value is None else found
+
+    @property
+    def _reason(self) -> Message:
+        return Message(
+            "A number of {node} does not exist or is not resolved. Condition on this row alone to "
+            "see why.",
+            node=NodeId(self.node.id),
+        )
+
+
+def _statistics(node: Node, batch: Batch) -> dict[Statistic, tuple[Array, Array]]:
+    if not (chosen := node.outcome and node.outcome.statistics):
+        return {}
+    column = batch.columns[node.id]
+    further = zip(batch.further[node.id].T, batch.further_errors[node.id].T, strict=True)
+    mean = batch.mean[:, column], batch.standard_error[:, column]
+    return {each: mean if isinstance(each, Mean) else next(further) for each in chosen}
