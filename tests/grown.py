@@ -112,8 +112,9 @@ class GrownStudy:
         }
         for route, rule in RULES:
             method, path = route.split()
-            # The study has no discrete tables, and no event.
+            # The study has no discrete tables, no event and no choice.
             is_lacking = path.endswith(("/states", "/runs/{job_id}", "/importance.csv"))
+            is_lacking |= "/decide/" in path
             if method != "GET" or rule in ("public", "admin") or is_lacking:
                 continue
             caller = self.expert if rule == "expert" else self.owner

@@ -14,6 +14,8 @@ from beliefvine_server.analysis import downloads as analysis_downloads
 from beliefvine_server.analysis import pages as analysis_pages
 from beliefvine_server.data import api as data_api
 from beliefvine_server.data import pages as data_pages
+from beliefvine_server.decision import api as decision_api
+from beliefvine_server.decision import pages as decision_pages
 from beliefvine_server.elicitation import api as elicitation_api
 from beliefvine_server.elicitation import expert_pages, interview_pages
 from beliefvine_server.exchange import api as exchange_api
@@ -43,6 +45,7 @@ _API = [
     modelling_api.router,
     data_api.router,
     analysis_api.router,
+    decision_api.router,
     runs_api.router,
     elicitation_api.router,
     elicitation_api.interviews,
@@ -62,6 +65,7 @@ _PAGES = [
     interview_pages.router,
     analysis_pages.router,
     analysis_downloads.router,
+    decision_pages.router,
     runs_pages.router,
     review_pages.router,
 ]

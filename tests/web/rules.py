@@ -65,6 +65,7 @@ _ROUTES = {
         POST api~/condition/table
         POST api~/sensitivity
         POST api~/importance
+        POST api~/decision
         GET api~/scenarios
         GET api~/scenarios/comparison
         POST api~/curve
@@ -120,6 +121,9 @@ _ROUTES = {
         GET ~/explore/summary.csv
         GET ~/explore/correlations.csv
         GET ~/explore/importance.csv
+        GET ~/decide
+        GET ~/decide/options.csv
+        GET ~/decide/information.csv
         GET ~/runs
         POST ~/runs/size
         GET ~/runs/{job_id}
@@ -186,6 +190,10 @@ _ROUTES = {
         POST ~/draw/nodes/{node}
         POST ~/draw/nodes/{node}/marginal
         POST ~/draw/nodes/{node}/parents/{parent}
+        POST ~/decide/objective
+        POST ~/decide/limits
+        POST ~/decide/limits/change
+        POST ~/decide/groups
         POST ~/seeds
         POST ~/seeds/{seed}
         POST ~/files

@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from beliefvine.charts.isolation import isolated
 from beliefvine.numerals import (
     counted,
     one_in,
@@ -20,7 +21,7 @@ TEMPLATES = Path(__file__).parent / "templates"
 STATIC = Path(__file__).parent / "static"
 FILTERS = {
     each.__name__: each
-    for each in [counted, show, with_error, probability, probability_with_error, one_in]
+    for each in [counted, show, with_error, probability, probability_with_error, one_in, isolated]
 }
 
 

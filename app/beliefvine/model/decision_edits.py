@@ -33,9 +33,22 @@ def add_constraint(model: Model, node: Node, constraint: Constraint) -> Model:
 
 
 def remove_constraint(model: Model, node: Node, constraint: Constraint) -> Model:
+    own = _constraints_with(model, node, constraint)
+    return model.having(_with_outcome(node, constraints=[c for c in own if c != constraint]))
+
+
+def replace_constraint(model: Model, node: Node, old: Constraint, new: Constraint) -> Model:
+    """The new one takes the place of the old."""
+    constraints = [new if each == old else each for each in _constraints_with(model, node, old)]
+    edited = model.having(_with_outcome(node, constraints=constraints))
+    check_bounds(edited, node.id)
+    return edited
+
+
+def _constraints_with(model: Model, node: Node, constraint: Constraint) -> tuple[Constraint, ...]:
     if constraint not in (own := model.constraints.get(node.id, ())):
         raise NotFoundError("{node} has no such limit.", node=NodeId(node.id))
-    return model.having(_with_outcome(node, constraints=[c for c in own if c != constraint]))
+    return own
 
 
 def check_bounds(model: Model, id: str) -> None:

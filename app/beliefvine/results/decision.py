@@ -7,6 +7,7 @@ import numpy as np
 from beliefvine.analysis.decision.cases import draw_cases
 from beliefvine.analysis.decision.comparison import Comparison
 from beliefvine.analysis.decision.information import InformationValues, Stretch, Worth
+from beliefvine.charts.rendering import notebook_html
 from beliefvine.inference.infer import Copula
 from beliefvine.lazy import lazy
 from beliefvine.model.model import Model
@@ -18,6 +19,7 @@ from beliefvine.progress import tracked
 from beliefvine.results.condition import ConditionResult, given_in_words
 from beliefvine.results.constraints import Check, NoOptionLeftError, checked
 from beliefvine.results.decision_problem import Problem
+from beliefvine.results.decision_view import DecisionView
 from beliefvine.results.question import Question
 from beliefvine.tabular import Column, Tabular
 
@@ -104,6 +106,7 @@ class DecisionResult(Tabular):
         self.model, self.evidence, self.copula, self._basis = model, evidence, copula, basis
         self.objective, self.goal = problem.objective, problem.goal
         self.constraints, self.groups = problem.constraints, problem.groups
+        self.undecided = tuple(network.undecided)  # the formulas that depend on choices
         self._question = Question(network, evidence, (), copula)
         cases = draw_cases(network, evidence, self.objective, copula)
         labels = [option_label(model, each) for each in cases.combinations]
@@ -174,6 +177,9 @@ class DecisionResult(Tabular):
         given = given_in_words(self.model, self.evidence, self.copula)
         title = self.model.titles[self.objective]
         return f"{self._basis} {given} The aim is to {aim} the mean of {title}."
+
+    def _repr_html_(self) -> str:
+        return notebook_html("decision", view=DecisionView(self))
 
     def _under(self, combination: Combination) -> ConditionResult:
         nodes = [node.id for node in self.model.nodes if not node.options]

@@ -4,6 +4,7 @@ from beliefvine.model import decision_edits
 from beliefvine.model.model import Model
 from beliefvine.model.outcomes import Constraint
 from beliefvine.model.quantities import Node, quoted
+from beliefvine.numerals import in_full
 from beliefvine_server.access import Access
 from beliefvine_server.modelling.saving import Applied, current_node, saved
 from beliefvine_server.modelling.schemas import ConstraintEdit, GroupEdit, ObjectiveEdit
@@ -34,6 +35,15 @@ def remove_constraint(access: Access, reference: str, edit: ConstraintEdit) -> A
     model, node = current_node(access, reference, edit)
     summary = f"Deleted {_limit(model, node, edit.constraint)}"
     return decision_edits.remove_constraint(model, node, edit.constraint), summary
+
+
+@saved
+def replace_constraint(
+    access: Access, reference: str, edit: ConstraintEdit, new: Constraint
+) -> Applied:
+    model, node = current_node(access, reference, edit)
+    summary = f"Changed {_limit(model, node, new)}, from {in_full(edit.constraint.bound)}"
+    return decision_edits.replace_constraint(model, node, edit.constraint, new), summary
 
 
 @saved

@@ -1,19 +1,16 @@
 """The template environment and its filters."""
 
-import html
-import re
 from collections.abc import Mapping
 from datetime import datetime
 from urllib.parse import urlencode, urlsplit
 
 from jinja2 import FileSystemLoader, StrictUndefined
-from jinja2.filters import do_mark_safe
 
 from beliefvine import numerals
 from beliefvine.charts import rendering
 from beliefvine.charts.ranges import range_axis
 from beliefvine.formula import FUNCTIONS
-from beliefvine.messages import Message, Series
+from beliefvine.messages import Series
 from beliefvine.model import evidence_wording
 from beliefvine.model.option_wording import option_label
 from beliefvine.protocol.methods import ARC_METHODS, quantiles
@@ -21,17 +18,6 @@ from beliefvine.protocol.replies import answer_in_words
 from beliefvine_server.labels import labelled
 from beliefvine_server.settings import ASSETS
 from beliefvine_server.web.printing import Templates
-
-# Unicode's blocks for Hebrew, Arabic and the other scripts that run from right to left.
-_LEFTWARD = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]"
-# What may join their letters, once escaped. Hebrew spells units such as kg with a quote mark.
-_JOINER = r"(?:[ /·.-]|&quot;|&#x27; ?)"
-_NAME = re.compile(f"(?<=“)[^”]+(?=”)|{_LEFTWARD}+(?:{_JOINER}{_LEFTWARD}+)*")
-
-
-def _isolated(text: str | Message) -> str:
-    """Keeps quoted names, and words that run leftward, in their places in an English sentence."""
-    return do_mark_safe(_NAME.sub(r"<bdi>\g<0></bdi>", html.escape(str(text))))
 
 
 def _is_local(link: str) -> bool:
@@ -64,7 +50,6 @@ templates.filters.update(
     level_hint=quantiles.level_hint,
     moment=_moment,
     changed=_changed,
-    isolated=_isolated,
     printed=str,
     labelled=labelled,
 )

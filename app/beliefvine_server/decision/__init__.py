@@ -1,0 +1,1 @@
+"""Comparing the options of a model's choices: the Decide tab and its call."""
