@@ -1,7 +1,7 @@
 """Conditioning on each of many rows of evidence, with the same results as `infer`.
 
-Under the normal copula, rows that give untied values of the same nodes are vectorised. Their
-formulas, and all other rows, go to `infer` one by one.
+Under the normal copula, rows that observe and set the same nodes, to untied values, are vectorised.
+Their formulas, and all other rows, go to `infer` one by one.
 """
 
 from collections import defaultdict
@@ -16,7 +16,7 @@ from beliefvine.inference.gaussian.conditional import ConditionalNormal
 from beliefvine.inference.gaussian.vectorised import VectorisedConditional, point_scores
 from beliefvine.inference.infer import Copula, Inference, infer
 from beliefvine.marginals.state_values import StateDistribution
-from beliefvine.network.evidence import Evidence
+from beliefvine.network.evidence import Evidence, Intervention, as_observed
 from beliefvine.network.network import Network
 from beliefvine.numerics.normal import Array
 from beliefvine.progress import tracked
@@ -149,13 +149,11 @@ class _Filler:
 
     def by_vectors(self) -> set[int]:
         """Fill the columns of probabilistic nodes, for those rows that give untied values only."""
-        rows, filled = self._rows, set()
-        numeric = (
-            p for p in range(len(rows)) if all(isinstance(x, float | int) for x in rows[p].values())
-        )
-        for observed, places in tracked(list(self._patterns(numeric))):
+        filled = set()
+        for observed, cut, rows in tracked(list(self._patterns())):
             with suppress(*_BAD_EVIDENCE):
-                filled.update(self._vectorised(sorted(observed, key=self._network.index), places))
+                network = self._network.cutting(cut) if cut else self._network
+                filled.update(self._vectorised(network, sorted(observed, key=network.index), rows))
         return filled
 
     def from_inference(self, places: list[int], inference: Inference) -> None:
@@ -185,17 +183,27 @@ class _Filler:
                 batch.further[name][places, place] = value
                 batch.further_errors[name][places, place] = error
 
-    def _patterns(self, places: Iterable[int]) -> Iterator[tuple[frozenset[str], list[int]]]:
-        """Each set of probabilistic nodes that enough of these rows observe, with their places."""
-        patterns, known = defaultdict(list), set(self._network.ids)
-        for place in places:
-            patterns[frozenset(self._rows[place])].append(place)
-        for observed, own in patterns.items():
-            if observed and observed <= known and len(own) >= _FEWEST_TO_SHARE:
-                yield observed, own
+    def _patterns(self) -> Iterator[tuple[frozenset[str], frozenset[str], dict[int, Evidence]]]:
+        """Probabilistic nodes to which enough rows give numbers, those that are set, and the rows.
 
-    def _vectorised(self, observed: list[str], candidates: list[int]) -> list[int]:
-        network, rows, batch, levels = self._network, self._rows, self.batch, self._levels
+        The rows are by their places, and have plain numbers for what they set.
+        """
+        patterns = defaultdict[tuple[frozenset[str], frozenset[str]], dict[int, Evidence]](dict)
+        known = set(self._network.ids)
+        for place, row in enumerate(self._rows):
+            if _are_numbers(row):
+                patterns[frozenset(row), frozenset()][place] = row
+            elif _are_numbers(values := {id: as_observed(seen) for id, seen in row.items()}):
+                cut = frozenset(id for id, seen in row.items() if isinstance(seen, Intervention))
+                patterns[frozenset(row), cut][place] = values
+        for (observed, cut), own in patterns.items():
+            if observed and observed <= known and len(own) >= _FEWEST_TO_SHARE:
+                yield observed, cut, own
+
+    def _vectorised(
+        self, network: Network, observed: list[str], rows: Mapping[int, Evidence]
+    ) -> list[int]:
+        candidates, batch, levels = list(rows), self.batch, self._levels
         values = np.array([[rows[p][name] for p in candidates] for name in observed], dtype=float)
         pairs = zip(map(network.index, observed), values, strict=True)
         scores = np.array([point_scores(network, *pair) for pair in pairs])
@@ -244,6 +252,10 @@ class _Filler:
         else:
             return conditional.quantiles(node, [wanted])[:, 0]
         return np.where(chances < _LEAST_CHANCE, np.nan, chances)
+
+
+def _are_numbers(row: Evidence) -> bool:
+    return all(isinstance(seen, float | int) for seen in row.values())
 
 
 def _further(inference: Inference, name: str, wanted: Further) -> tuple[float, float]:

@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field
 from beliefvine.belief_net import BeliefNet
 from beliefvine.messages import Message
 from beliefvine.model.quantities import Node
-from beliefvine.network.network import Network
 from beliefvine.network.graph import reached
+from beliefvine.network.network import Network
 from beliefvine.numerals import probability
 from beliefvine.protocol.events import Answer
 from beliefvine.protocol.questions import question_id

@@ -49,8 +49,9 @@ class VectorisedConditional:
     @property
     def is_computable(self) -> NDArray[np.bool_]:
         """For each row, whether it leaves every other node's mean within `FURTHEST_SCORE`."""
-        # No mean is further out than the length of the coordinates.
-        fits = np.linalg.norm(self._fixed, axis=0) <= FURTHEST_SCORE
+        # No mean is more standard deviations out than the length of the coordinates.
+        widest = np.sqrt(self._network.vine.variances.max())
+        fits = widest * np.linalg.norm(self._fixed, axis=0) <= FURTHEST_SCORE
         free = np.delete(self._conditional.loadings, self._conditional.observed, axis=0)
         for row in np.flatnonzero(~fits):
             fits[row] = np.abs(free @ self._fixed[:, row]).max(initial=0) <= FURTHEST_SCORE
