@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from beliefvine.analysis.decision.comparison import Comparison, Estimated
+from beliefvine.analysis.decision.group_policy import group_policy
 from beliefvine.analysis.decision.policy import Gains, Policy
 from beliefvine.inference.monte_carlo.drawing import completed_scores
 from beliefvine.inference.monte_carlo.samples import VALUES_KEPT
@@ -114,7 +115,12 @@ class InformationValues:
             return Worth(0.0, 0.0)
         if self._determine(names):
             return Worth(*self._comparison.evpi)
-        return Worth(*least[:2])
+        if len(names) == 1:
+            return Worth(*least[:2])
+        cases, scores = self._cases, np.array([each.scores for each in self._features(names)])
+        learnt = group_policy(scores, self._comparison.gains, cases.weights, cases.replicates)
+        value, error = cases.mean(learnt.gains)
+        return Worth(*self._bounded(max(value, least.value), float(np.hypot(error, learnt.error))))
 
     def _worths(self, gains: Gains, names: Sequence[str]) -> Iterator[Worth]:
         features = self._features(names)
