@@ -32,8 +32,6 @@ class Strip:
         else:
             room = _MARGIN * (axis.high - axis.low)
             low, high = first - room, last + room
-        axis = axis.including(
-            low if first <= bulk.low else first, high if last >= bulk.high else last
-        )
+        axis = axis.including(low, high)
         places = map(axis.place, [-math.inf, *switches, math.inf])
         return cls(axis, [Span(start, round(end - start, 2)) for start, end in pairwise(places)])

@@ -82,7 +82,8 @@ def _frequency(best: "Option", rivals: Sequence["Option"]) -> Iterator[str]:
     clearly_worse = [each for each in rivals if not each.is_tied]
     if not (usual := max(clearly_worse, key=lambda each: each.chance_best or 0, default=None)):
         return
-    own, other = best.chance_best or 0, usual.chance_best or 0
+    own = sum(each.chance_best or 0 for each in (best, *filter(_is_equal, rivals)))  # they share
+    other = usual.chance_best or 0
     if other > own + _MORE_OFTEN:
         yield (
             f"In hindsight “{usual.label}” would be best more often, with a chance of "
@@ -112,9 +113,9 @@ def _limits(view: "DecisionView") -> Iterator[str]:
             yield f"The limits rule out {len(out)} options. With “{first.label}”, {finding}."
         if view.advantage(first) > SEPARATING_ERRORS * first.difference_error:
             gap = aim.amount(first.difference, first.difference_error)
-            yield f"Without limits it would be the best option, by {gap} over “{best.label}”."
+            yield f"Without limits it would beat “{best.label}” by {gap}."
     elif best.checks:
-        yield f"Every option meets the {'limit' if len(best.checks) == 1 else 'limits'}."
+        yield "No limit rules out any option."
     for check in filter(_is_narrow, best.checks):
         yield f"“{best.label}” meets a limit with little to spare: {_finding(aim.model, check)}."
 

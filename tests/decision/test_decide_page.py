@@ -1,0 +1,120 @@
+"""The Decide tab as the server draws it: its parts, its forms and its downloads."""
+
+import csv
+
+import pytest
+
+from tests.analysis.test_follow_ups import page
+from tests.decision.stall import stall
+from tests.networks import UNIT
+from tests.servers import ok, refused
+
+
+def recommended(analyst, address):
+    return " ".join(page(analyst, address, "recommendation").find(id="answers").text.split())
+
+
+def send(analyst, form, **typed):
+    """Submits a form of the page with what it holds, and with what was `typed`."""
+    held = {each["name"]: each["value"] for each in form.select("input[value]")}
+    for each in form.select("select"):
+        held[each["name"]] = (each.select_one("[selected]") or each.option)["value"]
+    return analyst.pages.post(form["hx-post"], data=held | typed)
+
+
+def test_the_tab_comes_with_a_choice_and_each_empty_state_says_what_to_do(analyst):
+    model = analyst.model({"nodes": [{"id": "x", "marginal": UNIT}]})
+    assert "Decide" not in page(analyst, f"{model}/draw").select_one(".tabs").text
+    assert "has no choice" in page(analyst, f"{model}/decide").main.text
+    ok(analyst.api.post(f"{model}/nodes", json={"id": "plan", "options": ["a", "b"]}))
+    assert "Decide" in page(analyst, f"{model}/draw").select_one(".tabs").text
+    assert 'if(plan == "a", 120, 80)' in page(analyst, f"{model}/decide").main.text
+    ok(analyst.api.post(f"{model}/nodes", json={"id": "u", "formula": 'x * (plan == "b")'}))
+    asking = page(analyst, f"{model}/decide")
+    assert "Choose an objective" in asking.main.text
+    assert "no objective" in refused(analyst.pages.get(f"{model}/decide/options.csv"), 409)
+    ok(send(analyst, asking.find(id="objective-form"), goal="max"))
+    assert "The best option is “b”." in recommended(analyst, f"{model}/decide")
+    ok(analyst.edit("PATCH", model, "/nodes/x", marginal=None))
+    assert "1 number is missing" in recommended(analyst, f"{model}/decide")
+
+
+def test_parts_follow_the_page_and_stay_only_while_their_numbers_do(analyst):
+    model = analyst.model(stall())
+    address = f"{model}/decide"
+
+    def state(awaited=""):
+        found = page(analyst, address, awaited)
+        waiting = [each["data-pending"] for each in found.select("[data-pending]")]
+        return waiting, found.find(id="stage")["data-numbers"]
+
+    waiting, numbers = state()
+    assert waiting == ["recommendation"]
+    assert state("curves") == state() == (["table", "information"], numbers)
+    ok(analyst.edit("PATCH", model, "/nodes/gain", outcome={"goal": "min"}))
+    waiting, later = state()
+    assert (waiting, later == numbers) == (["recommendation"], False)
+
+
+def test_a_limit_that_nothing_meets_stays_editable_and_a_version_keeps_its_own(analyst):
+    model = analyst.model(stall(at_most=0.05))
+    address, version = f"{model}/decide", analyst.version(model)
+    first = page(analyst, address).find(id="limit-1")
+    assert "between 0 and 1" in refused(send(analyst, first, bound="5"))
+    ok(send(analyst, first, bound="10%"))
+    assert "no such limit" in refused(send(analyst, first, bound="1%"), 404)
+    assert "The best option is “trade”." in recommended(analyst, address)
+
+    adding = page(analyst, address).find(id="limit-form")
+    mean = adding.find("option", string="Mean of “Gain”")["value"]
+    ok(send(analyst, adding, of=mean, side="at_least", bound="9 k€"))
+    assert "No option meets the limit on “Gain”" in recommended(analyst, address)
+    ok(send(analyst, page(analyst, address).find(id="limit-1"), delete="true"))
+    assert "The best option is “trade”." in recommended(analyst, address)
+
+    assert "The limits leave only “rent”." in recommended(analyst, f"{version}/decide")
+    for reader, path in (analyst, version), (analyst.colleague(model, "reviewer"), model):
+        question = page(reader, f"{path}/decide").find(id="question")
+        assert ("Chance of “Loss”, at most" in question.text, question.form) == (True, None)
+
+
+def test_evidence_comes_from_explore_or_a_scenario_and_never_takes_the_only_choice(analyst):
+    model = analyst.model(stall())
+    saved = {"name": "Slack", "evidence": {"sales": {"high": 2}, "plan": "trade"}}
+    number = ok(analyst.api.post(f"{model}/scenarios", json=saved))["number"]
+    for query, words in {
+        "sales.is=1": "The best option is “rent”.",
+        "sales.is=1&scenario=none": "The best option is “trade”.",
+        f"scenario={number}": "left out of the evidence",
+        f"sales.is=9&scenario={number}": "The best option is “rent”.",
+        "scenario=77": "no such scenario",
+        "sales.is=lots": "is not a number",
+        "gone.is=1": "There is no node 'gone'",
+    }.items():
+        assert words in recommended(analyst, f"{model}/decide?{query}"), query
+
+
+def test_a_groups_name_stays_text_on_the_page_and_in_the_download(analyst):
+    model, name = analyst.model(stall()), '=<b>"A" & 1'
+    form = page(analyst, f"{model}/decide").find(id="group-form")
+    ticks = {each["name"]: "on" for each in form.select("[type=checkbox]")}
+    assert "Tick the nodes" in refused(send(analyst, form, name=name))
+    ok(send(analyst, form, name=name, **ticks))
+    assert "already is a group" in refused(send(analyst, form, name=name, **ticks), 409)
+    shown = page(analyst, f"{model}/decide", "information")
+    assert name in shown.select_one(".information").text
+
+    def rows(contents):
+        reply = ok(analyst.pages.get(f"{model}/decide/{contents}.csv"))
+        return list(csv.DictReader(reply.text.lstrip("\ufeff").splitlines()))
+
+    worths = {row["label"]: float(row["value"]) for row in rows("information")}
+    whole = pytest.approx(0.3956, rel=0.01)  # the mean of max(0, 2 - sales)
+    assert worths == {"Everything": whole, "Sales": whole, f"'{name}": whole, "Luck": 0}
+    rent, trade = rows("options")
+    assert (trade["plan"], float(trade["gain: P95"])) == ("trade", pytest.approx(6.29, abs=0.02))
+    assert "Source: team. The aim is the highest mean of “Gain”. No evidence." in rent["basis"]
+
+    address = f"{model}/decide?{shown.select_one('#groups [data-go]')['data-go']}"
+    ok(send(analyst, page(analyst, address).find(id="group-1"), delete="true"))
+    assert name not in page(analyst, address).find(id="groups").text
