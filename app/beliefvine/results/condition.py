@@ -152,7 +152,7 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
     @property
     def weighed_part(self) -> str:
         """What `evidence_probability` is the probability of, in words."""
-        return weighed_part(self.model, self._unlimited.network, self._unlimited.evidence)
+        return weighed_part(self.model, self._unlimited.network, self.evidence)
 
     @property
     def surprises(self) -> list[Message]:
@@ -160,7 +160,9 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
         own = self._unlimited
         if not (read := [id for id, seen in own.evidence.items() if is_measurement(seen)]):
             return []
-        return surprises(self.model, inference_of(own.network, {}, read, own.copula), own.evidence)
+        prior = inference_of(self._question.network, self._question.actions, read, own.copula)
+        measured = {id: self.evidence[id] for id in read}
+        return surprises(self.model, prior, {**self._question.actions, **measured})
 
     @property
     def approach(self) -> str | None:

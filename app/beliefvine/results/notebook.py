@@ -29,9 +29,7 @@ class _Row(NamedTuple):
 
 def distributions_html(result: "ConditionResult") -> str:
     """A row for each target, and for each option of one that is undecided."""
-    options = {
-        id: own for each in result.by_choices for own in [each.by_option] for id in each.undecided
-    }
+    options = {id: group.by_option for group in result.by_choices for id in group.undecided}
     ids = result.model.outcomes_first([*result.undecided, *result])
     wanted = ((id, option) for id in ids for option in options.get(id) or (None,))
     shown = list(islice(wanted, _MOST_DRAWN))
@@ -48,14 +46,18 @@ def _option_row(whole: "ConditionResult", id: str, option: "OptionResult[Conditi
 
 
 def _rows(result: "ConditionResult", option: str = "") -> Iterator[_Row]:
+    """A node has no `before` if it depends on a choice until another node is set."""
     model, undefined = result.model, result.before.undefined | result.undefined
     defined = result.without(undefined)
     with_states = (node.id for node in model.nodes if node.states)
-    curves = defined.without({*with_states, *model.yes_no}).curves(2 * CARD_BINS)
-    numbers = [(each.headlines(), each.summaries()) for each in (defined.before, defined)]
+    drawn = defined.without({*with_states, *model.yes_no, *result.before.undecided})
+    curves = drawn.curves(2 * CARD_BINS)
+    before, after = _numbers(defined.before), _numbers(defined)
     for id in result:
-        if id in undefined:
-            yield _Row(model.by_id[id], option, undefined[id])
-        else:
-            before, after = ((headlines[id], summaries[id]) for headlines, summaries in numbers)
-            yield _Row(model.by_id[id], option, None, before, after, curves.get(id))
+        node = model.by_id[id]
+        yield _Row(node, option, undefined.get(id), before.get(id), after.get(id), curves.get(id))
+
+
+def _numbers(result: "ConditionResult") -> dict[str, tuple[Headline, NodeSummary]]:
+    summaries = result.summaries()
+    return {id: (headline, summaries[id]) for id, headline in result.headlines().items()}

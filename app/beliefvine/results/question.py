@@ -10,7 +10,7 @@ from beliefvine.inference.monte_carlo.samples import VALUES_KEPT
 from beliefvine.lazy import lazy
 from beliefvine.network.actions import acted, open_choices, taken_in
 from beliefvine.network.choices import Combination, combinations, undecided_refusal
-from beliefvine.network.evidence import Evidence
+from beliefvine.network.evidence import Evidence, is_intervention
 from beliefvine.network.network import Network
 
 _Taken = tuple[tuple[str, str], ...]  # a combination, as a key
@@ -86,6 +86,11 @@ class Question:
     def taken(self) -> Evidence:
         """The part of the evidence that takes options."""
         return {id: each for id, each in self.evidence.items() if id in self.network.choices}
+
+    @property
+    def actions(self) -> Evidence:
+        """The part of the evidence that takes options or sets nodes."""
+        return {**self.taken, **{id: x for id, x in self.evidence.items() if is_intervention(x)}}
 
     def taking(self, combination: Combination, targets: Sequence[str]) -> "Question":
         """The same question with these options taken too. The latest few are kept."""
