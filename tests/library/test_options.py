@@ -125,8 +125,10 @@ def test_setting_a_formula_can_cut_a_choice_off(dike):
 
 
 def test_no_option_is_worked_out_until_it_is_read(monkeypatch):
-    choices = [Node(id, options=list("0123456789"[:n])) for id, n in dict(a=5, b=5, c=8).items()]
-    net = beliefvine.build([*choices, Node("x", Normal(mean=0, sd=1)), Node("y", formula="a+b+c+x")])
+    choices = [Node(id, options=list("01234567"[: 8 if id == "c" else 5])) for id in "abc"]
+    net = beliefvine.build(
+        [*choices, Node("x", Normal(mean=0, sd=1)), Node("y", formula="a+b+c+x")]
+    )
     made, make = [], Methods.__init__
     monkeypatch.setattr(Methods, "__init__", lambda *given: made.append(make(*given)))
     result = net.condition({"x": (0, None)})
@@ -195,7 +197,7 @@ def test_what_has_no_form_for_each_option_says_how_to_take_one(dike):
         lambda: dike.importance("fails"),
         lambda: dike.rank_correlations(["load", "fails"]),
     ]:
-        with pytest.raises(InvalidInputError, match='choice \'plan\'.*{"plan": "keep"}'):
+        with pytest.raises(InvalidInputError, match=r"""choice 'plan'.*{"plan": "keep"}"""):
             ask()
     with pytest.raises(InvalidInputError, match=r"choice 'plan'.*same cases"):
         dike.sample(5, {"fails": True})

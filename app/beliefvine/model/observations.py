@@ -8,6 +8,7 @@ from collections.abc import Callable
 from beliefvine.errors import InvalidInputError
 from beliefvine.messages import NodeId, Quoted
 from beliefvine.model.model import Model
+from beliefvine.network.actions import option_named
 from beliefvine.network.evidence import (
     Evidence,
     Intervention,
@@ -23,8 +24,10 @@ _YES_OR_NO = {"yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0}
 def checked_observation(model: Model, id: str, seen: Observation) -> Observation:
     """The observation as inference takes it, in which yes is 1 and no is 0.
 
-    To set a choice is just to take the option.
+    An option goes by its name, and to set a choice is just to take the option.
     """
+    if id in model.choices:
+        return option_named(id, model.choices[id], model.by_id[id].state_values, seen)
     if isinstance(seen, Intervention):
         to = checked_observation(model, id, seen.set)
         if id in model.yes_no and to not in (0, 1):
@@ -33,7 +36,7 @@ def checked_observation(model: Model, id: str, seen: Observation) -> Observation
                 node=NodeId(id),
                 value=to,
             )
-        return to if model.by_id[id].options else Intervention.parse({"set": to})
+        return Intervention.parse({"set": to})
     if isinstance(seen, Measurement):
         is_ordinal = bool(model.by_id[id].states)
         check_measurable(id, is_ordinal=is_ordinal, is_yes_no=id in model.yes_no)

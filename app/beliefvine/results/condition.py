@@ -1,6 +1,7 @@
 """The result of conditioning: each target's distribution given the evidence."""
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Literal
 
 from numpy.typing import ArrayLike
@@ -16,7 +17,7 @@ from beliefvine.model.model import Model
 from beliefvine.model.option_wording import option_label
 from beliefvine.network.actions import open_choices
 from beliefvine.network.choices import Combination, combinations
-from beliefvine.network.evidence import Evidence, is_measurement
+from beliefvine.network.evidence import Evidence, as_observed, is_measurement
 from beliefvine.progress import tracked
 from beliefvine.results.arguments import as_ids, as_levels, as_number
 from beliefvine.results.by_option import OptionResult, not_among_items
@@ -25,8 +26,7 @@ from beliefvine.results.figures import Figure
 from beliefvine.results.headlines import Headline, headlines
 from beliefvine.results.node import NodeResult
 from beliefvine.results.notebook import distributions_html
-from beliefvine.results.question import Question, split_targets
-from beliefvine.results.question import inference_of as inference_of
+from beliefvine.results.question import Question, inference_of, split_targets
 from beliefvine.results.resolution import Resolution
 from beliefvine.results.summaries import Estimate, NodeSummary, estimates, summaries
 from beliefvine.results.summary_table import summary_table
@@ -266,7 +266,10 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
         own, scales = self._inference, {node: self.model.by_id[node].scale for node in self}
         is_shared = own.network is self._question.network and not own.network.formulas
         before = own if is_shared else self.before._inference.only(*self)
-        return dict(zip(self, posterior_curves(before, own, scales, bins), strict=True))
+        found = dict(zip(self, posterior_curves(before, own, scales, bins), strict=True))
+        for node in found.keys() & self._question.actions:  # a formula that is set is no evidence
+            found[node] = replace(found[node], observed=as_observed(self.evidence[node]))
+        return found
 
     def table(self, levels: ArrayLike = DEFAULT_LEVELS) -> Table:
         """A row for each target, with its mean, standard deviation and quantiles at `levels`.

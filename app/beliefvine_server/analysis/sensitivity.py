@@ -15,7 +15,7 @@ from beliefvine.inference.infer import Inference
 from beliefvine.model.model import Model
 from beliefvine.model.quantities import Node
 from beliefvine.network.evidence import Evidence
-from beliefvine.results.condition import inference_of
+from beliefvine.results.question import inference_of
 from beliefvine_server.analysis.schemas import (
     ImportanceRequest,
     ImportanceResult,
