@@ -36,11 +36,13 @@ from beliefvine.results.dependence import RankCorrelations, SensitivityResult
 from beliefvine.results.exceedance import Exceedance
 from beliefvine.results.importance import ImportanceResult
 from beliefvine.results.node import NodeResult
+from beliefvine.study.agreement import Agreement
 from beliefvine.study.robustness import Robustness
 from beliefvine.study.scores import Dependence, Scores
 from beliefvine.tabular import Table
 
 __all__ = [
+    "Agreement",
     "AmbiguityError",
     "BatchResult",
     "BeliefNet",

@@ -91,6 +91,7 @@ _ROUTES = {
         GET api~/rounds
         GET api~/rounds/{number}/moves
         POST api~/discussion
+        POST api~/decision/agreement
         GET api~/exports
         GET api~/export
         GET api~/members

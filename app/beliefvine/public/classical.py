@@ -9,15 +9,24 @@ from uuid import UUID
 
 from beliefvine.belief_net import BeliefNet
 from beliefvine.errors import InvalidInputError, NotFoundError
+from beliefvine.inference.infer import Copula
 from beliefvine.io.native.opening import OpenedStudy, find_source, open_study
 from beliefvine.io.tools.assessments import Imported
 from beliefvine.lazy import lazy
 from beliefvine.messages import Quoted
+from beliefvine.model.outcomes import Goal
 from beliefvine.numerals import DecimalMark, counted
 from beliefvine.protocol.source import Source
 from beliefvine.public.files import net_of
-from beliefvine.results.arguments import as_number, as_whole_number
+from beliefvine.results.arguments import (
+    EvidenceLike,
+    as_copula,
+    as_evidence,
+    as_number,
+    as_whole_number,
+)
 from beliefvine.scoring.classical import Weighting
+from beliefvine.study.agreement import Agreement
 from beliefvine.study.marginal_pool import Curve
 from beliefvine.study.participation import require_weights
 from beliefvine.study.pooling import known_keys
@@ -142,6 +151,26 @@ class ExpertStudy:
         if leave_out not in get_args(LeaveOut):
             raise InvalidInputError("Leave out 'seeds' or 'experts'.", field="leave_out")
         return robustness(self._study.pool, leave_out, as_whole_number(most, "most", 1, 2**31))
+
+    def agreement(
+        self,
+        objective: str | None = None,
+        goal: Goal | None = None,
+        evidence: EvidenceLike | None = None,
+        *,
+        constraints: Mapping[str, Any] | None = None,
+        copula: Copula = "normal",
+    ) -> Agreement:
+        """Whether the panel agrees on the best option. The arguments are as for `BeliefNet.decide`.
+
+        >>> found = study.agreement()
+        >>> found.summary, found.experts[0].loss, found.questions[0].flips
+        """
+        study, given = self._study, as_evidence(self._study.model, evidence)
+        copula, origin = as_copula(copula), self.belief_net().origin
+        return Agreement(
+            study, objective, goal, given, constraints=constraints, copula=copula, origin=origin
+        )
 
     def belief_net(self, source: str = "pool") -> BeliefNet:
         """The belief net of the `"pool"`, of the `"team"`, or of an expert by name or code.

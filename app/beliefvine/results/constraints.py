@@ -29,6 +29,14 @@ class Check:
     is_met: bool
     is_close: bool  # whether the figure's error leaves the other side possible
 
+    @classmethod
+    def of(cls, node: str, constraint: Constraint, label: str, figure: Figure) -> "Check":
+        """For a figure that has a value."""
+        assert figure.value is not None
+        room = (constraint.bound - figure.value) * (-1 if constraint.at_most is None else 1)
+        is_close = abs(room) < SEPARATING_ERRORS * (figure.error or 0)
+        return cls(node, constraint, label, figure, room >= 0, is_close)
+
 
 class NoOptionLeftError(InvalidInputError):
     """Every option breaks a constraint. `checks` has those of each option, by its label."""
@@ -66,9 +74,7 @@ def _check(result: ConditionResult, node: str, constraint: Constraint) -> Check:
     label = constraint.label(unit, states, is_yes_no=node in model.yes_no)
     (figure,) = own.figures(Outcome(statistics=(statistic,)))
     if figure.value is not None:
-        room = (constraint.bound - figure.value) * (-1 if constraint.at_most is None else 1)
-        is_close = abs(room) < SEPARATING_ERRORS * (figure.error or 0)
-        return Check(node, constraint, label, figure, room >= 0, is_close)
+        return Check.of(node, constraint, label, figure)
     most = math.nan
     if figure.is_chance:
         value, upper = (

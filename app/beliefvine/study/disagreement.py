@@ -12,7 +12,7 @@ from beliefvine.errors import InvalidInputError
 from beliefvine.inference.infer import infer
 from beliefvine.messages import Message, NodeId
 from beliefvine.model.gaps import Gap
-from beliefvine.network.actions import taken_in
+from beliefvine.network.actions import acted, taken_in
 from beliefvine.network.evidence import Evidence
 from beliefvine.network.extents import yes_no
 from beliefvine.network.network import Network
@@ -71,7 +71,8 @@ def rank_disagreements(
     pooled = pooled.taking(taken := taken_in(pooled, evidence))
     evidence = {node: seen for node, seen in evidence.items() if node not in taken}
     span = np.ptp(_result(pooled, evidence, target, with_mean=False).numbers)
-    by_mean = target in pooled.formulas and (target in yes_no(pooled) or not span)
+    after, _ = acted(pooled, evidence)
+    by_mean = target in after.formulas and (target in yes_no(after) or not span)
     if by_mean and (reason := _result(pooled, evidence, target, with_mean=True).reason):
         raise InvalidInputError(
             "The questions cannot be ranked for {node}. {reason}",
@@ -86,8 +87,8 @@ def rank_disagreements(
     results = defaultdict(list)
     for each in track([each for own in answers.values() for each in own]):
         with suppress(InvalidInputError):
-            result = _result(substitutions.applied(each), evidence, target, with_mean=by_mean)
-            results[each.question].append(result)
+            network = each.applied_to(substitutions.network)
+            results[each.question].append(_result(network, evidence, target, with_mean=by_mean))
     found = []
     for question, own in results.items():
         numbers = [each.numbers for each in own]

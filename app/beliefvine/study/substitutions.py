@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from itertools import compress
 from typing import NamedTuple
 
+from beliefvine.lazy import lazy
 from beliefvine.marginals import Distribution, Normal
 from beliefvine.model.gaps import Gap
-from beliefvine.model.quantities import Node
 from beliefvine.network.network import Network
 from beliefvine.numerics.normal import Array
 from beliefvine.protocol.interview import Interview
@@ -26,6 +26,14 @@ class Substitution(NamedTuple):
     answer: _Answer  # a marginal, or an arc's rank correlation in the model's order of parents
     codes: tuple[str, ...]  # of the experts who gave it
 
+    def applied_to(self, network: Network) -> Network:
+        node, arcs = self.question.node, network.arcs
+        marginals = dict(zip(network.ids, network.marginals, strict=True))
+        if isinstance(self.answer, Distribution):
+            return network.requantified({**marginals, node: self.answer}, arcs)
+        changed = {**arcs[node], self.question.parent or "": self.answer}
+        return network.requantified(marginals, {**arcs, node: changed})
+
 
 class Substitutions:
     """Those that can move some nodes of the pool's network, under any option.
@@ -35,45 +43,42 @@ class Substitutions:
     """
 
     def __init__(self, pooled: Network, pool: Pool, nodes: Iterable[str]) -> None:
-        self._pool, self._named = pool, _with_inputs(pooled, nodes)
-        self._arcs = pooled.ancestry(self._named & pooled.arcs.keys()).arcs
-        self._marginals = {
-            id: pooled.marginal(id) if id in self._named else _PLACEHOLDER for id in self._arcs
-        }
-        self.network = Network(
-            self._marginals,
-            self._arcs,
-            {id: formula for id, formula in pooled.written.items() if id in self._named},
-            pooled.state_values | pooled.option_values,
-            pooled.binary,
-            pooled.choices,
-        )
+        self._pool = pool
+        self._named = pooled.with_inputs(n for n in nodes if n not in pooled.choices)
+        self._involved = pooled.ancestry(self._named)
+        ancestors = [pool.model.by_id[id] for id in self._involved.ids]
+        self._with_marginals = [n for n in ancestors if n.ask.marginal and n.id in self._named]
+        self._with_arcs = [n for n in ancestors if n.ask.arcs and len(self._named) > 1]
+
+    @lazy
+    def network(self) -> Network:
+        """As little of the pool's network as those nodes need."""
+        involved, named = self._involved, self._named
+        marginals = {n: involved.marginal(n) if n in named else _PLACEHOLDER for n in involved.ids}
+        return involved.requantified(marginals, involved.arcs)
+
+    @property
+    def asked(self) -> set[tuple[str, str | None]]:
+        """The node and any parent of each question that can matter."""
+        arcs = ((node.id, parent) for node in self._with_arcs for parent in node.parent_ids)
+        return {*((node.id, None) for node in self._with_marginals), *arcs}
 
     def by_question(self) -> dict[Gap, list[Substitution]]:
         """The questions that have differing answers. Those of an arc come in rising order."""
-        nodes = [self._pool.model.by_id[id] for id in self._arcs]
-        named = [node for node in nodes if node.id in self._named]
-        found = [*self._of_marginals(named), *self._of_arcs(nodes if len(self._named) > 1 else [])]
+        found = *self._of_marginals(), *self._of_arcs()
         return {own[0].question: own for own in found if len(own) > 1}
-
-    def applied(self, substitution: Substitution) -> Network:
-        (question, answer, _), marginals, arcs = substitution, self._marginals, self._arcs
-        if isinstance(answer, Distribution):
-            return self.network.requantified({**marginals, question.node: answer}, arcs)
-        changed = {**arcs[question.node], question.parent or "": answer}
-        return self.network.requantified(marginals, {**arcs, question.node: changed})
 
     def _with_weight(self, shares: Array) -> Iterator[Interview]:
         return compress(self._pool.interviews, shares > _LEAST_WEIGHT * shares.max(initial=0))
 
-    def _of_marginals(self, nodes: list[Node]) -> Iterator[list[Substitution]]:
-        for node in (node for node in nodes if node.ask.marginal):
+    def _of_marginals(self) -> Iterator[list[Substitution]]:
+        for node in self._with_marginals:
             experts = self._with_weight(self._pool.marginals.shares(node))
             answers = {each.expert.code: each.marginals[node.id] for each in experts}
             yield _distinct(Gap(kind="marginal", node=node.id), answers.items())
 
-    def _of_arcs(self, nodes: list[Node]) -> Iterator[list[Substitution]]:
-        for node in (node for node in nodes if node.ask.arcs and node.parents):
+    def _of_arcs(self) -> Iterator[list[Substitution]]:
+        for node in (node for node in self._with_arcs if node.parents):
             id, order = node.id, node.parent_ids
             restated = {
                 each: each.opinion.reordered(id, order[: each.opinion.known_prefix(id, order)])
@@ -91,13 +96,3 @@ def _distinct(question: Gap, answers: Iterable[tuple[str, _Answer]]) -> list[Sub
     for code, answer in answers:
         codes[answer] = (*codes.get(answer, ()), code)
     return [Substitution(question, answer, own) for answer, own in codes.items()]
-
-
-def _with_inputs(network: Network, nodes: Iterable[str]) -> set[str]:
-    """As `Network.with_inputs`, but through undecided formulas too, and without the choices."""
-    found, waiting = set[str](), list(nodes)
-    while waiting:
-        if (node := waiting.pop()) not in found:
-            found.add(node)
-            waiting += network.written[node].names if node in network.written else ()
-    return found - network.choices.keys()

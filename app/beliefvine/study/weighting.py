@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from beliefvine.model.phrases import listing
 from beliefvine.numerals import counted, show
 from beliefvine.study.participation import LeftOut, awaited, contributors, omissions
-from beliefvine.study.pooling import Pool
+from beliefvine.study.pooling import Pool, PoolSettings
 
 WEIGHT_NAMES = {
     "equal": "equal weights",
@@ -30,17 +30,42 @@ def weighting_in_words(pool: Pool) -> str:
     return words
 
 
-def _sentences(pool: Pool) -> Iterator[str]:
-    settings, counts = pool.settings, contributors(pool)
-    total = int((counts["marginals"] | counts["arcs"]).sum())
-    words = f"Pool of {counted(total, 'expert')}, with {WEIGHT_NAMES[settings.weights]}"
+def weights_in_words(settings: PoolSettings) -> str:
+    words = WEIGHT_NAMES[settings.weights]
     if settings.dependence != settings.weights:
         words += f" for marginals and {WEIGHT_NAMES[settings.dependence]} for arcs"
     if settings.rests_on_seeds and settings.optimise:
         words += ", and the optimised cut-off"
     elif settings.rests_on_seeds and settings.cut_off:
         words += f", and a cut-off of {show(settings.cut_off)}"
-    yield words + "."
+    return words
+
+
+def other_weightings(pool: Pool) -> list[PoolSettings]:
+    """The usual weightings that a study has the means for, besides the one in force.
+
+    Arcs follow the marginals where they can. Only weights by d-calibration are for arcs alone.
+    """
+    now, has_seeds = pool.settings, len(pool.marginals.scoring.seeds)
+    changes: list[dict[str, object]] = [{"weights": "equal", "dependence": "equal"}]
+    if any(now.manual.values()):
+        for_arcs = "manual" if any(now.manual_dependence.values()) else now.dependence
+        changes.append({"weights": "manual", "dependence": for_arcs})
+    changes += (
+        {"weights": weights, "dependence": "global", "optimise": optimise, "cut_off": 0}
+        for weights in (("global", "item") if has_seeds else ())
+        for optimise in (False, True)
+    )
+    if pool.known_nodes:
+        changes.append({"dependence": "d_calibration"})
+    found = (pool.reweighted(**each).settings for each in changes)
+    return [each for each in found if weights_in_words(each) != weights_in_words(now)]
+
+
+def _sentences(pool: Pool) -> Iterator[str]:
+    settings, counts = pool.settings, contributors(pool)
+    total = int((counts["marginals"] | counts["arcs"]).sum())
+    yield f"Pool of {counted(total, 'expert')}, with {weights_in_words(settings)}."
     for part, mask in counts.items():
         if 0 < (count := int(mask.sum())) < total:
             yield f"Only {count:,} of them {'counts' if count == 1 else 'count'} for {part}."

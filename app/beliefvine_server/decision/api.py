@@ -1,8 +1,11 @@
 from fastapi import APIRouter
 
+from beliefvine.protocol.source import Source
 from beliefvine.results.decision_view import DecisionView
+from beliefvine_server.decision.agreement import AgreementRequest, PanelAgreement
 from beliefvine_server.decision.schemas import Decision, DecisionRequest
 from beliefvine_server.inquiries import basis_of
+from beliefvine_server.panel.agreement import agreement_of
 from beliefvine_server.web.access import AsMember
 
 router = APIRouter(prefix="/models/{model_id}", tags=["Analysis"])
@@ -26,3 +29,22 @@ def decide(access: AsMember, request: DecisionRequest) -> Decision:
         copula=request.copula,
     )
     return Decision.of(DecisionView(found), **basis_of(net))
+
+
+@router.post("/decision/agreement")
+def read_agreement(access: AsMember, request: AgreementRequest) -> PanelAgreement:
+    """Whether the panel agrees on the best option, and on which questions that turns.
+
+    The best option of each expert and of each weighting is held against the pool's. Then one
+    question takes each expert's answer in turn, while the others keep the pool's.
+    """
+    source = Source.POOL if request.round is None else Source.of_round(request.round)
+    found = agreement_of(
+        access.study_for(source),
+        request.evidence,
+        objective=request.objective,
+        goal=request.goal,
+        constraints=request.constraints,
+        copula=request.copula,
+    )
+    return PanelAgreement.of(found, request.questions, **basis_of(access.source(source)))

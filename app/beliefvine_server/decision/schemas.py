@@ -9,19 +9,22 @@ from beliefvine.results.decision import Advice, Information, Option
 from beliefvine.results.decision_view import MOST_STATED, DecisionView
 from beliefvine.results.figures import Figure
 from beliefvine.results.recommendation import Recommendation
-from beliefvine.values import Line, Name
+from beliefvine.values import Line, Name, Value
 from beliefvine_server.inquiries import Basis, EvidenceRequest
 
 _Choices = Annotated[dict[str, str], Field(description="The option of each choice, by its id")]
 _Constraints = Annotated[tuple[Constraint, ...], Field(max_length=MOST_STATISTICS)]
 
 
-class DecisionRequest(EvidenceRequest):
+class ProblemRequest(Value):
     objective: Line | None = Field(default=None, description="By default the model's own")
     goal: Goal | None = Field(default=None, description="By default that of the objective")
     constraints: dict[Line, _Constraints] | None = Field(
         default=None, description="By node id. They replace the model's own, so `{}` lifts those"
     )
+
+
+class DecisionRequest(ProblemRequest, EvidenceRequest):
     groups: dict[Name, tuple[Line, ...]] | None = Field(
         default=None,
         description="By name, the ids of nodes that could be found out together. They replace the "

@@ -10,9 +10,14 @@ from beliefvine.protocol.source import Source
 from beliefvine.results.curves import changed
 from beliefvine.study.difference import difference
 from beliefvine.study.outcome_changes import OutcomeChange, outcome_change, outcome_keys
+from beliefvine.study.recommendation_change import (
+    RecommendationChange,
+    Recommended,
+    recommendation_change,
+)
 from beliefvine.study.sides import Side, option_pairs
 from beliefvine_server.access import Access
-from beliefvine_server.errors import attempt_each
+from beliefvine_server.errors import attempt, attempt_each
 from beliefvine_server.review.schemas import Compared, Comparison, Effect, OptionEffect
 
 
@@ -34,6 +39,9 @@ def compare(access: Access, comparison: Comparison, *, quickly: bool = False) ->
             found = found.replace(by_option=effects)
         else:
             found = found.replace(before=effects[0].before, after=effects[0].after)
+    if any(side.model.choices and side.model.objective for side in (before, after)):
+        change = None if quickly else _recommendation(before, after)
+        found = found.replace(recommendation=change, awaits_recommendation=quickly)
     return found.replace(outcomes=_outcomes(before, after, quickly=quickly))
 
 
@@ -74,6 +82,12 @@ def _outcomes(before: Side, after: Side, *, quickly: bool) -> list[OutcomeChange
         found[place].problem = second["problem"]
     moved = {each.key for each in found if each.has_moved}
     return sorted(found, key=lambda each: each.key not in moved)
+
+
+def _recommendation(before: Side, after: Side) -> RecommendationChange:
+    found = attempt(lambda: recommendation_change(before, after))
+    unknown = Recommended(problem=found["problem"])
+    return found["result"] or RecommendationChange(before=unknown, after=unknown, has_changed=None)
 
 
 def _effects(key: str, before: Side, after: Side) -> list[OptionEffect]:

@@ -12,6 +12,7 @@ from beliefvine.results.summaries import if_any
 from beliefvine.study.difference import Difference
 from beliefvine.study.field_changes import FieldChange
 from beliefvine.study.outcome_changes import OfOption, OutcomeChange
+from beliefvine.study.recommendation_change import RecommendationChange
 from beliefvine.values import Email, Line, Name, Text, Value, not_blank
 from beliefvine_server.access import Role
 
@@ -127,10 +128,16 @@ class Compared(Difference):
     by_option: Annotated[
         list[OptionEffect] | None, if_any("In place of those two, if the node depends on choices")
     ] = None
+    recommendation: Annotated[
+        RecommendationChange | None, if_any("If either side has a choice and an objective")
+    ] = None
+    awaits_recommendation: bool = Field(default=False, exclude=True)
 
     @property
     def is_pending(self) -> bool:
         """Whether any number waits for the methods for rare events."""
+        if self.awaits_recommendation:
+            return True
         effects = [each for each in (self.before, self.after) if each]
         effects += [side for each in self.by_option or () for side in (each.before, each.after)]
         figures = [figure for each in effects for figure in each.figures]

@@ -1,0 +1,167 @@
+"""The same cases under other marginals and arcs, by their likelihood ratios.
+
+Each case keeps its values, so its results stand, and a rare loss needs no new search. But the other
+numbers may favour cases that the sample does not reach. By Hölder's inequality, a region of chance
+`w` then has at most `(E rᵖ)^(1/p) w^(1 - 1/p)`, for the likelihood ratio `r`. Each error allows for
+one such region that is as likely, and as costly, as any case of the sample.
+
+All this holds under the normal copula, if the cases' own marginals allow all that the others do.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logsumexp, ndtr
+
+from beliefvine.analysis.decision.cases import Cases
+from beliefvine.inference.infer import RANDOM_SEED
+from beliefvine.inference.monte_carlo.points import LONGEST, normal_points
+from beliefvine.inference.monte_carlo.streams import stream
+from beliefvine.marginals import Distribution, Ordinal
+from beliefvine.marginals.atoms import thresholds
+from beliefvine.network.network import Network
+from beliefvine.numerics.normal import Array, score_from_log_tails
+
+_KEPT = 2**16  # cases, at most
+_POWERS = np.array([[1.5], [2], [3], [5], [9], [17]])  # the values of p to try
+_FEWEST_EFFECTIVE = 50  # points, for a moment of the ratio to count as known
+_GRID = np.linspace(-12, 12, 1201)  # of normal scores
+_IMPOSSIBLE = 40.0  # the score that stands in for an infinite one
+_CAUTION = 1.5  # times the usual error, as uneven weights make that itself uncertain
+
+
+@dataclass(frozen=True)
+class Reweighted(Cases):
+    unseen: Array  # for each case, the most that a region of its former weight can weigh now
+
+    def mean(self, values: Array) -> tuple[float, float]:
+        mean, error = super().mean(values)
+        return mean, _CAUTION * error + float((self.unseen * np.abs(values - mean)).max())
+
+
+class _Knots(NamedTuple):
+    """Rising normal scores that an `old` and a `new` marginal give to the same values."""
+
+    old: Array
+    new: Array
+
+    def moved(self, scores: Array) -> tuple[Array, Array]:
+        """The new scores for old ones, by straight lines, and the logs of those lines' slopes."""
+        slopes = np.diff(self.new) / np.diff(self.old)
+        lines = np.searchsorted(self.old[1:-1], scores)
+        with np.errstate(divide="ignore"):
+            logs = np.log(slopes)
+        return self.new[lines] + slopes[lines] * (scores - self.old[lines]), logs[lines]
+
+
+class Reweighting:
+    def __init__(self, cases: Cases) -> None:
+        self._cases, self._network = _thinned(cases), cases.space.network
+        self._powered = self._cases.weights ** (1 - 1 / _POWERS)
+        self._cholesky = _cholesky(self._network, self._network)
+        self._scores = self._cases.scores[: len(self._network.ids)]
+        self._log_densities = _log_densities(self._cholesky, self._scores)
+        marginals = self._network.marginals
+        self._on_grid = cache(lambda row: marginals[row].value(_GRID))
+
+    def under(self, network: Network) -> Cases | None:
+        """For a network after the same actions. None if it differs too much to tell anything."""
+        own, cholesky = self._network, _cholesky(network, self._network)
+        knots = {
+            row: _knots(old, self._on_grid(row), new)
+            for row, (node, old) in enumerate(zip(own.ids, own.marginals, strict=True))
+            if (new := network.marginal(node)) != old
+        }
+        if not knots and np.allclose(cholesky, self._cholesky, rtol=0, atol=1e-12):
+            return self._cases
+        with np.errstate(all="ignore"):
+            log_ratios = _moved_log_densities(cholesky, knots, self._scores) - self._log_densities
+            weights = self._cases.weights * np.exp(log_ratios)
+            norms = self._norms(cholesky, knots)
+        if not (1e-9 < (total := weights.sum()) < np.inf and (is_known := norms < np.inf).any()):
+            return None
+        unseen = (norms[is_known, None] * self._powered[is_known]).min(axis=0) / min(total, 1)
+        return Reweighted(**vars(self._cases) | {"weights": weights / total}, unseen=unseen)
+
+    def _norms(self, cholesky: Array, knots: dict[int, _Knots]) -> Array:
+        """`(E rᵖ)^(1/p)` for each power, from points of the other network, or else infinity."""
+        scores = cholesky @ normal_points(RANDOM_SEED, 0, len(cholesky), range(LONGEST))
+        for row, (old, new) in knots.items():
+            scores[row] = np.interp(scores[row], new, old)
+        own = _log_densities(self._cholesky, scores)
+        terms = (_POWERS - 1) * (_moved_log_densities(cholesky, knots, scores) - own)
+        totals = logsumexp(terms, axis=1)
+        is_known = 2 * totals - logsumexp(2 * terms, axis=1) > np.log(_FEWEST_EFFECTIVE)
+        return np.where(is_known, np.exp((totals - np.log(LONGEST)) / _POWERS.ravel()), np.inf)
+
+
+def _thinned(cases: Cases) -> Cases:
+    """By Russian roulette, which spares the cases that count in a mean or in its `unseen` part."""
+    if len(weights := cases.weights) <= _KEPT:
+        return cases
+    rows = [*cases.results, *np.diff(cases.results, axis=0)]
+    shares = weights * len(rows)
+    for row in rows:
+        sizes = np.abs(row - weights @ row)
+        for terms in weights * sizes, np.sqrt(weights) * sizes:
+            shares += terms / (terms.sum() or 1)
+    chances = np.minimum(_KEPT * shares / shares.sum(), 1)
+    steps = np.floor(np.cumsum(chances) + stream(RANDOM_SEED, 0, 0, 11).random())
+    kept = np.flatnonzero(np.diff(steps, prepend=0))
+    weights, starts = weights[kept] / chances[kept], np.searchsorted(kept, cases.starts)
+    has_cases = np.diff(starts, append=len(kept)) > 0
+    return replace(
+        cases,
+        scores=cases.scores[:, kept],
+        results=cases.results[:, kept],
+        weights=weights / weights.sum(),
+        replicates=cases.replicates[kept],
+        starts=starts[has_cases],
+        chance_errors=cases.chance_errors[has_cases],
+    )
+
+
+def _cholesky(network: Network, part: Network) -> Array:
+    """The factor of the covariance that a network gives to the normal scores of a part of it."""
+    rows = network.vine.factor[network.indices(part.ids)]
+    return np.linalg.cholesky(rows @ rows.T).astype(float)
+
+
+def _log_densities(cholesky: Array, scores: Array) -> Array:
+    """Of jointly normal scores, but for a constant."""
+    white = np.linalg.inv(cholesky) @ scores
+    found: Array = -np.einsum("ij,ij->j", white, white) / 2 - np.linalg.slogdet(cholesky)[1]
+    return found
+
+
+def _moved_log_densities(cholesky: Array, knots: dict[int, _Knots], scores: Array) -> Array:
+    """Of the old scores, if the new ones are jointly normal."""
+    scores, log_slopes = scores.copy(), np.zeros(scores.shape[1])
+    for row, own in knots.items():
+        scores[row], logs = own.moved(scores[row])
+        log_slopes += logs
+    return _log_densities(cholesky, scores) + log_slopes
+
+
+def _knots(own: Distribution, values: Array, other: Distribution) -> _Knots:
+    """They lie close together on both scales. `values` are the first marginal's on the grid."""
+    if isinstance(own, Ordinal) and isinstance(other, Ordinal):
+        old = np.r_[thresholds(own.probabilities), _GRID, _within_states(other, own)]
+        new = np.r_[thresholds(other.probabilities), _within_states(own, other), _GRID]
+    else:
+        old, new = np.r_[_GRID, own.score(other.value(_GRID))], np.r_[other.score(values), _GRID]
+    is_kept = np.abs(old) <= _GRID[-1]
+    old, places = np.unique(old[is_kept], return_index=True)
+    return _Knots(old, np.maximum.accumulate(new[is_kept][places].clip(-_IMPOSSIBLE, _IMPOSSIBLE)))
+
+
+def _within_states(own: Ordinal, other: Ordinal) -> Array:
+    """The other's scores that lie as far through the same state as those of the grid do."""
+    tails = []
+    for step in 1, -1:
+        before, after = [np.cumsum([0, *each.probabilities[::step]]) for each in (own, other)]
+        with np.errstate(divide="ignore"):
+            tails.append(np.log(np.interp(ndtr(step * _GRID), before, after)))
+    return score_from_log_tails(*tails)
