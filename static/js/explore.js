@@ -4,7 +4,7 @@ import { go, onRedraw, parameters, settle } from "./address.js";
 import { startGraph } from "./graph.js";
 import { onFilled, startFollowing } from "./pending.js";
 
-const PARTS = ["is", "sd", "from", "to"];
+const PARTS = ["is", "sd", "from", "to", "set"];
 
 // Where the address names no source the server picks one, which must then stay.
 if (!parameters().has("source")) history.replaceState(null, "", `?${new URLSearchParams([["source", document.querySelector("#source [selected]").value], ...parameters()])}`);
@@ -12,8 +12,17 @@ if (!parameters().has("source")) history.replaceState(null, "", `?${new URLSearc
 // A phone cannot show a whole graph legibly.
 if (!parameters().has("view") && matchMedia("(max-width: 600px)").matches) go({ view: "cards" });
 
-function observe(node, given = {}, more = {}) {
+function give(node, given = {}, more = {}) {
   go({ ...Object.fromEntries(PARTS.map((part) => [`${node}.${part}`, given[part] ?? ""])), ...more });
+}
+
+/** The one value or state that a node has, be it observed or set. */
+const valueOf = (node) => parameters().get(`${node}.is`) ?? parameters().get(`${node}.set`);
+const isSet = (node) => parameters().has(`${node}.set`);
+
+/** A node that is set stays so when it gets another value. */
+function observe(node, given = {}, more = {}) {
+  give(node, isSet(node) && given.is && !given.sd ? { set: given.is } : given, more);
 }
 
 /** How far along a chart a pointer is. Past its ends, this is below 0 or above 1. */
@@ -56,7 +65,7 @@ const drag = d3.drag().on("start", function (start) {
     // Dragging off an end leaves the interval open on that side.
     const interval = { from: low > 0 ? from : "", to: high < 1 ? to : "" };
     // No sample meets one exact value of a formula, so a click on it means "above".
-    const point = { [this.closest(".computed") ? "from" : "is"]: valueAt(this, first) };
+    const point = { [this.closest(".computed") && !isSet(node) ? "from" : "is"]: valueAt(this, first) };
     observe(node, high - low < 0.025 || from === to ? point : interval, { node });
   });
 });
@@ -74,7 +83,17 @@ document.addEventListener("click", ({ target }) => {
   const { observe: state, number } = target.closest("[data-observe]")?.dataset ?? {};
   if (state) {
     const { node } = target.closest("[data-node]").dataset;
-    return observe(node, [state, number].includes(parameters().get(`${node}.is`)) ? {} : { is: state }, { node });
+    return observe(node, [state, number].includes(valueOf(node)) ? {} : { is: state }, { node });
+  }
+  const picked = target.closest("[data-take] :is(button, [data-option])");
+  if (picked) {
+    const [choice, option] = [picked.closest("[data-take]").dataset.take, picked.dataset.option ?? picked.value];
+    return give(choice, option === valueOf(choice) ? {} : { is: option });
+  }
+  if (target.dataset.as) {
+    // From the address, which already has what was typed a moment ago.
+    const { node } = target.closest("[data-node]").dataset;
+    return valueOf(node) && give(node, { [target.dataset.as]: valueOf(node) });
   }
   const node = target.dataset.forget;
   if (node) observe(node);
@@ -84,12 +103,16 @@ document.addEventListener("click", ({ target }) => {
 document.addEventListener("submit", (event) => event.target.id === "observe" && event.preventDefault());
 document.addEventListener("change", ({ target }) => {
   const { form } = target;
+  if (target.dataset.take) {
+    settle(target, target.value);
+    give(target.dataset.take, { is: target.value });
+  }
   if (form?.id !== "observe") return;
   const { node } = form.dataset;
   const fields = PARTS.map((part) => form.elements[part]).filter(Boolean);
-  // A value, with any error, replaces an interval, and the other way round.
-  const isValue = ({ name }) => ["is", "sd"].includes(name);
-  const given = Object.fromEntries(fields.filter((field) => isValue(field) === isValue(target)).map(({ name, value }) => [name, value.trim()]));
+  // A value with any error, an interval and a formula's setting each replace the others.
+  const kind = [["is", "sd"], ["from", "to"], ["set"]].find((names) => names.includes(target.name));
+  const given = Object.fromEntries(fields.filter(({ name }) => kind.includes(name)).map(({ name, value }) => [name, value.trim()]));
   // Half a measurement waits for its other half, and one that loses a half that it needs is dropped.
   const isHalf = given.is ? !given.sd && form.elements.sd?.required : given.sd;
   if (isHalf && given[target.name]) return;

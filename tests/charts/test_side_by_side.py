@@ -18,7 +18,8 @@ def under_each(*formulas):
 
 def test_curves_share_an_axis_that_holds_them_all():
     curves = curves_together(under_each("x", "10 + 2 * x", "20 + 0 * x"), "linear")
-    assert curves.axis.low < -2.7 and curves.axis.high > 20
+    assert curves.axis.low < -2.7
+    assert curves.axis.high > 20
     expected = [norm.cdf(curves.values), norm.cdf(curves.values, 10, 2), curves.values >= 20]
     assert np.array([*curves.options.values()]) == pytest.approx(np.array(expected), abs=2e-3)
     assert [line.role for line in curves.lines("density")] == ["option-0", "option-1", "option-2"]

@@ -13,6 +13,7 @@ from beliefvine.charts.curves import CARD_BINS, Curves
 from beliefvine.inference.infer import Inference
 from beliefvine.marginals import Distribution, Empirical, Ordinal, Scale, WithAtoms
 from beliefvine.marginals.state_values import StateDistribution
+from beliefvine.network.extents import extents
 from beliefvine.numerics.normal import Array
 
 
@@ -49,7 +50,7 @@ def posterior_curves(
 ) -> list[Curves]:
     """For the targets of `after`. An axis stays put, unless the evidence moves the node off it."""
     priors = [_prior(before, node, scales[node], bins) for node in after.targets]
-    if not after.evidence or not priors:
+    if not priors or (after.network is before.network and not after.evidence):
         return priors
     extents = after.quantiles([0.015, 0.04, 0.96, 0.985]).tolist()
     for place, node in enumerate(after.targets):
@@ -98,11 +99,21 @@ def _prior(
         return Curves(axis, values, states.cdf(values), coarse=CARD_BINS)
     if node in network.formulas:
         alone = before.only(node)
-        axis = axis or axis_for_bulk(alone.quantiles(ndtr(BULK))[0].tolist(), scale)
+        axis = axis or _formula_axis(alone, node, scale)
         values = axis.grid(bins + 1)
         return Curves(axis, values, alone.cdf(values[None])[0], coarse=CARD_BINS)
     marginal = network.marginal(node)
     return _marginal_on(marginal, axis or _axis_of(marginal, scale), bins)
+
+
+def _formula_axis(alone: Inference, node: str, scale: Scale) -> Axis:
+    """One that is nearly always at an end of its range, like a rare loss, has it near that end."""
+    bulk = alone.quantiles(ndtr(BULK))[0].tolist()
+    if bulk[0] == bulk[-1] and not (extent := extents(alone.network)[node]).is_constant:
+        room = axis_for_bulk(bulk, scale)
+        if bulk[0] in (extent.low, extent.high) and not room.is_log:
+            return Axis.around([bulk[0], room.high if bulk[0] == extent.low else room.low])
+    return axis_for_bulk(bulk, scale)
 
 
 def overlaid(

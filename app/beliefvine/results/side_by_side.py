@@ -23,7 +23,7 @@ def curves_together(options: Mapping[int, Comparable], scale: Scale) -> Curves:
         axis = Axis.around(ends, "log" if is_log else "linear")
     values = axis.grid(LARGE_BINS + 1)
     cdfs = {f"option-{place}": each.cdf(values) for place, each in options.items()}
-    return Curves(axis, values, next(iter(cdfs.values())), options=cdfs, coarse=CARD_BINS)
+    return Curves(axis, values, next(iter(cdfs.values())), options=cdfs, coarse=2 * CARD_BINS)
 
 
 def exceedance_together(

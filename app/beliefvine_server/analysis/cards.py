@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from beliefvine import ConditionResult
 from beliefvine.charts.axis import Axis
 from beliefvine.charts.curves import Curves
 from beliefvine.charts.ranges import range_axis
+from beliefvine.model.outcomes import Mean, Outcome
 from beliefvine.model.quantities import Node
+from beliefvine.network.network import Network
 from beliefvine.results.figures import Figure
 from beliefvine.results.headlines import Headline
 
@@ -30,8 +33,35 @@ class Card:
     @property
     def rarest_state(self) -> int:
         """Before the evidence. Of two states, this is taken to be the event."""
-        shares = self.shares_before
-        return min(reversed(range(len(shares))), key=shares.__getitem__)
+        return _rarest(self.shares_before)
+
+
+def _rarest(shares: Sequence[float]) -> int:
+    return min(reversed(range(len(shares))), key=shares.__getitem__)
+
+
+@dataclass(frozen=True)
+class Lead:
+    """The one figure that stands for a node under an option. It is the same statistic under all."""
+
+    figure: Figure
+    is_pending: bool  # even if it has a rough value meanwhile
+    is_finite: bool  # in all cases
+
+
+def leads(network: Network, result: ConditionResult) -> dict[str, Lead]:
+    """Each target's first chosen statistic, the chance of its rarest state, or else its mean."""
+
+    def lead(id: str) -> Lead:
+        own, chosen = result[id], result.model.outcomes.get(id, Outcome()).statistics[:1]
+        if id in network.states and not chosen:
+            figure = own.figures(Outcome())[_rarest(network.ordinal(id).probabilities)]
+        else:
+            (figure,) = own.figures(Outcome(statistics=chosen or (Mean(),)))
+        is_finite = not (own.sampling and own.sampling.non_finite)
+        return Lead(figure, figure.is_pending or id in result.pending, is_finite)
+
+    return {id: lead(id) for id in result}
 
 
 def headline_axis(node: Node, headlines: Iterable[Headline]) -> Axis | None:

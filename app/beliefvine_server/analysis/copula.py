@@ -11,6 +11,7 @@ from beliefvine.analysis.rank_correlations import copula_differences
 from beliefvine.charts.curves import Curves
 from beliefvine.model.outcomes import Mean, Outcome
 from beliefvine.model.quantities import Node
+from beliefvine.network.evidence import Intervention
 from beliefvine.numerics.normal import Array
 from beliefvine.results.figures import Figure
 from beliefvine.values import DEFAULT_LEVELS
@@ -128,9 +129,11 @@ class CopulaComparison:
         moving = [
             id
             for id in ids
-            if (evidence or id in model.formulas) and not isinstance(evidence.get(id), float | str)
+            if explorer.is_informed or id in model.formulas
+            if not isinstance(evidence.get(id), float | str | Intervention)
         ]
-        leading = [*dict.fromkeys([selected.id, *model.outcomes])][:_MOST_RESOLVED]
+        first = dict.fromkeys([selected.id, *model.outcomes])
+        leading = [id for id in first if id not in model.choices][:_MOST_RESOLVED]
         with (
             explorer.pace.resolving(net, evidence, ids) as usual,
             explorer.pace.resolving(net, evidence, ids, "frank") as frank,
@@ -150,6 +153,7 @@ class CopulaComparison:
         self.curves: Curves | None = None
         if explorer.has_density:
             self.curves = explorer.curves({"Frank's copula": frank.only(selected.id)[selected.id]})
-        difference = copula_differences(net.network, [node.id for node in self.nodes])
+        before = net.network.taking(explorer.taken)
+        difference = copula_differences(before, [node.id for node in self.nodes])
         self.difference: list[list[float]] = difference.tolist()
         self.largest_difference = float(np.nanmax(np.abs(difference), initial=0))

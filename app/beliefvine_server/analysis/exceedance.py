@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from beliefvine import BeliefNet, ConditionResult
 from beliefvine.messages import Message
+from beliefvine.network.choices import Combination
 from beliefvine.results.exceedance import Exceedance, tails_of_interest
 from beliefvine.results.resolution import known
 from beliefvine.results.summaries import listed
@@ -113,8 +114,11 @@ class SelectedTail:
         return [] if self.threshold is None else [self.threshold]
 
     def curve(self) -> Exceedance:
+        return self.under({})
+
+    def under(self, option: Combination) -> Exceedance:
         id = self.explorer.selected.id
-        return self.explorer.focus.resolving([id])[id].exceedance(upper=self.upper)
+        return self.explorer.under(option).focus.resolving([id])[id].exceedance(upper=self.upper)
 
     def attempt(self) -> Attempt[Exceedance] | None:
         """None if it is left to a follow-up."""

@@ -18,6 +18,7 @@ from beliefvine.network.evidence import Evidence, Measurement
 
 # A result holds up to 2 MB of samples a node. This keeps 16 small results, or 4 large ones.
 _KEPT_NODES, _LIGHTEST, _HEAVIEST = 320, 20, 80
+_KEPT_BY_A_REQUEST = 64  # results, which is enough for all scenarios
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Pace:
 
     def __init__(self, awaited: Collection[str] | None = None) -> None:
         self.awaited = None if awaited is None else frozenset(awaited)
-        self._used: dict[Hashable, _Work] = {}
+        self._used: LRUCache[Hashable, _Work] = LRUCache(_KEPT_BY_A_REQUEST)
 
     def awaits(self, node: str) -> bool:
         return self.awaited is None or node in self.awaited

@@ -1,7 +1,7 @@
 """Evidence that is saved under a name, and scenarios side by side."""
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from beliefvine import BeliefNet, ConditionResult
 from beliefvine.errors import ConflictError, InvalidInputError, NotFoundError, TooLargeError
@@ -10,12 +10,16 @@ from beliefvine.model.evidence_wording import evidence_in_words
 from beliefvine.model.model import Model
 from beliefvine.network.evidence import Evidence
 from beliefvine.protocol.source import Source
+from beliefvine.results.headlines import Headline
 from beliefvine.results.resolution import known
 from beliefvine.study.scenarios import SavedScenario
 from beliefvine_server.access import Access
+from beliefvine_server.analysis.options import ByOption, by_option, conditioned
 from beliefvine_server.analysis.pace import Pace
 from beliefvine_server.analysis.schemas import NewScenario, ScenarioResult, ScenarioView
 from beliefvine_server.errors import attempt_each
+
+Result = TypeVar("Result")
 
 MOST_SCENARIOS = 50
 _NEWER_NODE = Message("It observes a node that this round did not have.")
@@ -68,35 +72,58 @@ def delete_scenario(access: Access, number: int) -> None:
         change.log(f"Deleted the scenario “{view.name}”: {view.given or view.problem}")
 
 
-def compare(
-    access: Access,
-    net: BeliefNet,
-    targets: Sequence[str] | None,
-    unsaved: Evidence | None = None,
-    pace: Pace | None = None,
-) -> list[ScenarioResult]:
-    """The targets under each scenario. A page gives its `pace`."""
-    model = net.model
-    model.check_ids(targets or ())
-    views = [_view(model, "No evidence", {}), *list_scenarios(access, model)]
-    if unsaved and all(each.evidence != unsaved for each in views):
-        views.append(_view(model, "Not saved", unsaved))
-    results = [ScenarioResult(**dict(view)) for view in views]
+def _views(access: Access, model: Model) -> list[ScenarioView]:
+    return [_view(model, "No evidence", {}), *list_scenarios(access, model)]
 
-    def conditioned(evidence: Evidence) -> AbstractContextManager[ConditionResult]:
-        if pace is None:
-            return nullcontext(net.condition(evidence, targets or None))
-        return pace.resolving(net, evidence, targets or ())
 
-    def answer(result: ScenarioResult) -> None:
-        with conditioned(result.evidence) as found:
-            numbers = found.summaries(), found.headlines(), found.outcomes()
-        result.nodes, result.headlines, result.outcomes = numbers
-        result.evidence_probability = known(found.evidence_probability)
-        result.evidence_probability_error = known(found.evidence_probability_error)
-        result.weighed_part = found.weighed_part
+def _answered(
+    views: list[ScenarioView], answer: Callable[[Evidence], Result]
+) -> list[Result | None]:
+    """Each scenario's answer. One that is refused has none, and gets the reason as its problem."""
+    usable = [each for each in views if not each.problem]
+    answers = {}
+    for view, tried in zip(usable, attempt_each(lambda v: answer(v.evidence), usable), strict=True):
+        answers[id(view)], view.problem = tried["result"], tried["problem"]
+    return [answers.get(id(view)) for view in views]
 
-    usable = [each for each in results if not each.problem]
-    for result, attempt in zip(usable, attempt_each(answer, usable), strict=True):
-        result.problem = attempt["problem"]
-    return results
+
+def compare(access: Access, net: BeliefNet, targets: Sequence[str] | None) -> list[ScenarioResult]:
+    """The targets under each scenario."""
+    net.model.check_ids(targets or ())
+
+    def answer(evidence: Evidence) -> dict[str, Any]:
+        found = net.condition(evidence, targets or None)
+        return {
+            "nodes": found.summaries(),
+            "outcomes": found.outcomes(),
+            "evidence_probability": known(found.evidence_probability),
+            "evidence_probability_error": known(found.evidence_probability_error),
+        }
+
+    views = _views(access, net.model)
+    answered = zip(_answered(views, answer), views, strict=True)
+    return [ScenarioResult(**dict(view), **(numbers or {})) for numbers, view in answered]
+
+
+class Column(NamedTuple):
+    """A scenario as Explore shows it. One with a problem has nothing else."""
+
+    scenario: ScenarioView
+    wholes: ByOption[ConditionResult] | None = None
+    headlines: Mapping[str, ByOption[Headline]] = {}
+
+
+def columns(
+    access: Access, net: BeliefNet, targets: Sequence[str], unsaved: Evidence, pace: Pace
+) -> list[Column]:
+    def answer(
+        evidence: Evidence,
+    ) -> tuple[ByOption[ConditionResult], dict[str, ByOption[Headline]]]:
+        found = by_option(pace, net, evidence, targets, ConditionResult.headlines)
+        return conditioned(pace, net, evidence), found
+
+    views = _views(access, net.model)
+    if all(each.evidence != unsaved for each in views):
+        views.append(_view(net.model, "Not saved", unsaved))
+    answered = zip(_answered(views, answer), views, strict=True)
+    return [Column(view, *found) if found else Column(view) for found, view in answered]

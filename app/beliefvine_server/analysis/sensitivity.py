@@ -15,6 +15,7 @@ from beliefvine.inference.infer import Inference
 from beliefvine.model.model import Model
 from beliefvine.model.quantities import Node
 from beliefvine.network.evidence import Evidence
+from beliefvine.network.network import Network
 from beliefvine.results.question import inference_of
 from beliefvine_server.analysis.schemas import (
     ImportanceRequest,
@@ -109,11 +110,11 @@ class Drivers:
         first: str,
     ) -> "Drivers":
         """The node `first` has its importance resolved, however many others there are."""
-        network = net.network
-        inference = inference_of(network, evidence, [target], "normal")
+        inference = inference_of(net.network, evidence, [target], "normal")
+        network = inference.network
 
         def ranked() -> Importance:
-            event = chosen_event(net, target, state)
+            event = chosen_event(network, target, state)
             return importance(inference, event, formulas=formulas, first=first)
 
         return cls(
@@ -122,6 +123,6 @@ class Drivers:
         )
 
 
-def chosen_event(net: BeliefNet, node: str, state: str) -> Event:
+def chosen_event(network: Network, node: str, state: str) -> Event:
     """A state in the address that the node no longer has counts as none."""
-    return event_of(net.network, node, state if state in net.network.states.get(node, ()) else None)
+    return event_of(network, node, state if state in network.states.get(node, ()) else None)

@@ -14,7 +14,9 @@ from beliefvine.network.evidence import Evidence
 from beliefvine.results.figures import Figure
 from beliefvine.results.headlines import Headline
 from beliefvine.results.summaries import NodeSummary
+from beliefvine_server.analysis.cards import Lead
 from beliefvine_server.analysis.explorer import LEVELS, Explorer
+from beliefvine_server.analysis.options import ByOption
 from beliefvine_server.analysis.schemas import ExpertResult
 from beliefvine_server.analysis.service import ExpertResults
 
@@ -101,8 +103,9 @@ class Sidebar:
                 waits |= any(each.is_pending for each in sides)
             return Column(summary, headline, sides, waits)
 
+        before = column(explorer.taken)
         return cls(
-            [column({}), column(explorer.evidence)] if explorer.evidence else [column({})],
+            [before, column(explorer.evidence)] if explorer.is_informed else [before],
             explorer.curves_beside(experts) if explorer.has_curve else None,
             [expert for expert, _ in experts],
         )
@@ -119,10 +122,13 @@ class Sidebar:
         return [reason for reason in dict.fromkeys(found) if reason]
 
 
-def leading_outcomes(explorer: Explorer) -> dict[str, Headline]:
+def leading_outcomes(explorer: Explorer) -> dict[str, Headline | ByOption[Lead]]:
     """The first few outcomes, unless the selected node is the only one."""
     ids = [id for id in explorer.model.outcomes if id not in explorer.undefined][:_MOST_OUTCOMES]
     if ids in ([], [explorer.selected.id]):
         return {}
-    with explorer.pace.resolving(explorer.net, explorer.evidence, ids) as result:
-        return result.headlines()
+    found: dict[str, Headline | ByOption[Lead]] = {**explorer.leads(ids)}
+    if decided := [id for id in ids if id not in found]:
+        with explorer.pace.resolving(explorer.net, explorer.evidence, decided) as result:
+            found |= result.headlines()
+    return {id: found[id] for id in ids}

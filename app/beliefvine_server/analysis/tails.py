@@ -113,7 +113,7 @@ class TailComparison:
     def __init__(self, explorer: Explorer, heavier: float | None, lighter: float | None) -> None:
         net, evidence, target = explorer.net, explorer.evidence, explorer.selected.id
         betas = (0.5 if heavier is None else heavier, 1.0, 2.0 if lighter is None else lighter)
-        is_formula = target in net.network.formulas
+        is_formula = target in net.model.formulas
         request = KurtosisRequest(
             evidence=dict(evidence), betas=betas, target=None if is_formula else target
         )

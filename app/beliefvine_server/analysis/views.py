@@ -5,6 +5,7 @@ from typing import Any, Literal
 from beliefvine.analysis.events import is_two_valued
 from beliefvine.analysis.gaussian_network import is_gaussian
 from beliefvine.errors import InvalidInputError, TooLargeError
+from beliefvine.model.quantities import Node
 from beliefvine.network.relevance import is_input
 from beliefvine.protocol.source import Source
 from beliefvine_server.access import Access
@@ -12,13 +13,14 @@ from beliefvine_server.analysis import scenarios, service, tails
 from beliefvine_server.analysis.copula import CopulaComparison
 from beliefvine_server.analysis.exceedance import SelectedTail
 from beliefvine_server.analysis.explorer import Explorer
+from beliefvine_server.analysis.option_sidebar import OptionSidebar, OptionTails
 from beliefvine_server.analysis.pace import Pace, may_wait
 from beliefvine_server.analysis.sensitivity import Drivers
 from beliefvine_server.analysis.sidebar import Sidebar, leading_outcomes
 from beliefvine_server.errors import Attempt, attempt
 from beliefvine_server.jobs.deadline import within_seconds
 from beliefvine_server.provenance import behind
-from beliefvine_server.web.canvas import MOST_CARDS, Canvas, arcs_into
+from beliefvine_server.web.canvas import MOST_CARDS, Arc, Canvas, arcs_into
 from beliefvine_server.web.evidence import evidence_fields, read_evidence
 from beliefvine_server.web.follow_up import FollowUp
 from beliefvine_server.web.forms import Fields
@@ -52,44 +54,50 @@ def selected_tail(explorer: Explorer, form: Fields) -> SelectedTail:
     return SelectedTail.of(explorer, side, _threshold(explorer, form)["result"])
 
 
-def _exceedance(explorer: Explorer, sidebar: Sidebar, form: Fields) -> dict[str, Any]:
-    """It also takes the place of the density of a node that has none."""
-    asked = form["chart"]
-    replaces = asked != "cdf" and not explorer.has_density
-    if not (sidebar.curves and (asked == "exceedance" or replaces)):
-        return {"tail": None}
-    tail = selected_tail(explorer, form)
-    return {"tail": tail, "exceedance": tail.attempt()}
+def _tail(explorer: Explorer, form: Fields, has_density: bool) -> SelectedTail | None:
+    """If the exceedance curve is shown. It takes the place of a density that a node lacks."""
+    is_shown = form["chart"] == "exceedance" or (form["chart"] != "cdf" and not has_density)
+    return selected_tail(explorer, form) if is_shown else None
+
+
+def _by_option(explorer: Explorer, form: Fields, threshold: float | None) -> dict[str, Any]:
+    sidebar = OptionSidebar.of(explorer, threshold)
+    tail = _tail(explorer, form, sidebar.has_density) if sidebar.curves else None
+    curves = OptionTails.of(tail) if tail and not explorer.defers(explorer.selected.id) else None
+    return {"sidebar": sidebar, "tail": tail, "exceedance": curves}
 
 
 def _sidebar(access: Access, explorer: Explorer, form: Fields) -> dict[str, Any]:
-    node, outcomes = explorer.selected, leading_outcomes(explorer)
-    if node.id in explorer.undefined:
-        return {"outcomes": outcomes, "sidebar": None}
-    threshold = _threshold(explorer, form)
+    node, threshold = explorer.selected, _threshold(explorer, form)
+    common = {"outcomes": leading_outcomes(explorer), "threshold": threshold}
+    if node.options or node.id in explorer.undefined:
+        return common | {"sidebar": None}
+    if explorer.choices_of(node.id):
+        return common | _by_option(explorer, form, threshold["result"])
     waits = bool(form["experts"]) and not explorer.net.source.round and explorer.defers(node.id)
     experts = [] if waits else compared_experts(access, explorer, form)
     sidebar = Sidebar.of(explorer, threshold["result"], experts)
-    return {
-        "outcomes": outcomes,
-        "sidebar": sidebar,
-        "threshold": threshold,
-        "awaits_experts": waits,
-        **_exceedance(explorer, sidebar, form),
-    }
+    tail = _tail(explorer, form, explorer.has_density) if sidebar.curves else None
+    curve = tail and tail.attempt()
+    return common | {"sidebar": sidebar, "awaits_experts": waits, "tail": tail, "exceedance": curve}
 
 
 def _cards(explorer: Explorer, view: View, in_view: str) -> dict[str, Any]:
-    """Outcomes come first, and always have a card."""
-    model, arcs = explorer.model, explorer.net.network.arcs
+    """Outcomes and then choices come first, and always have a card."""
+    model, drawn = explorer.model, arcs_into(explorer.model, explorer.net.network.arcs)
+
+    def arcs(node: Node) -> list[Arc]:
+        is_set = node.id in explorer.interventions
+        return [(arc[0], None, "cut") if is_set else arc for arc in drawn(node)]
+
     if awaited := explorer.pace.awaited:
         return {"cards": explorer.cards(model.by_id[id] for id in awaited)}
     if view == "cards" and len(model.nodes) > MOST_CARDS:
         in_view = ",".join(node.key for node in explorer.related(MOST_CARDS))
-    marked = [explorer.selected.id, *explorer.evidence, *model.outcomes]
+    marked = [explorer.selected.id, *explorer.evidence, *model.outcomes, *model.choices]
     keys = [model.by_id[id].key for id in marked]
-    canvas = Canvas.of([model], arcs_into(model, arcs), in_view, keys)
-    carded = sorted(canvas.carded, key=lambda node: not node.outcome)
+    canvas = Canvas.of([model], arcs, in_view, keys)
+    carded = sorted(canvas.carded, key=lambda node: (not node.outcome, not node.options))
     return {"canvas": canvas, "carded": carded, "cards": explorer.cards(carded)}
 
 
@@ -106,14 +114,14 @@ def _scenarios(access: Access, explorer: Explorer) -> dict[str, Any]:
             node is not explorer.selected,
         ),
     )
-    columns = scenarios.compare(access, explorer.net, [n.id for n in nodes], evidence, pace)
+    columns = scenarios.columns(access, explorer.net, [n.id for n in nodes], evidence, pace)
     return {"compared": nodes, "columns": columns}
 
 
 def _drivers(explorer: Explorer, form: Fields) -> dict[str, Any]:
     """Importance and rare values take a while, so they follow the page."""
-    net, target, drivers = explorer.net, explorer.selected.id, None
-    is_slow = is_two_valued(net.network, target) or bool(explorer.focus.pending)
+    net, network, target, drivers = explorer.net, explorer.network, explorer.selected.id, None
+    is_slow = is_two_valued(network, target) or bool(explorer.focus.pending)
     if not (is_slow and explorer.defers(target)):
         drivers = Drivers.of(
             net,
@@ -123,8 +131,17 @@ def _drivers(explorer: Explorer, form: Fields) -> dict[str, Any]:
             state=form[f"{target}.state"],
             first=form["resolved"],
         )
-    others = net.network.formulas.keys() - {target}
-    return {"drivers": drivers, "has_formulas": not all(is_input(net.network, id) for id in others)}
+    others = network.formulas.keys() - {target}
+    return {"drivers": drivers, "has_formulas": not all(is_input(network, id) for id in others)}
+
+
+def _hindrance(explorer: Explorer, view: View) -> Literal["choice", "open"] | None:
+    """Whether a view cannot be of a choice that is selected, or waits for an option to be taken."""
+    if explorer.selected.options and view in ("sensitivity", "tails", "origins"):
+        return "choice"
+    formulas, selected = explorer.model.formulas, [explorer.selected.id]
+    needed = {"matrix": formulas, "copula": formulas, "sensitivity": selected, "tails": ()}
+    return "open" if view in needed and explorer.choices_of(*needed[view]) else None
 
 
 def _sheet(
@@ -132,6 +149,8 @@ def _sheet(
 ) -> dict[str, Any]:
     """What a view shows beside the sidebar."""
     net, target, evidence = explorer.net, explorer.selected.id, explorer.evidence
+    if hindrance := _hindrance(explorer, view):
+        return {"hindrance": hindrance}
     match view:
         case "graph" | "cards":
             return _cards(explorer, view, in_view)
@@ -192,4 +211,4 @@ def followed_up(
 def _frame(explorer: Explorer) -> dict[str, Any]:
     """`numbers` lets a page tell whether a follow-up is of the same numbers as itself."""
     numbers = service.digest(explorer.net) if may_wait(explorer.net, explorer.evidence) else ""
-    return {"explorer": explorer, "numbers": numbers, "refusal": None}
+    return {"explorer": explorer, "numbers": numbers, "refusal": None, "hindrance": None}

@@ -1,4 +1,7 @@
-"""Evidence as an address holds it: `sleep.is=5&duty.to=9`, and `sleep.sd=0.5` for an error."""
+"""Evidence as an address holds it, such as `sleep.is=5&duty.to=9`.
+
+`sleep.sd=0.5` adds an error, `sleep.set=5` is an intervention, and `plan.is=raise` takes an option.
+"""
 
 from functools import partial
 
@@ -6,9 +9,11 @@ from beliefvine.errors import InvalidInputError
 from beliefvine.messages import NodeId, Quoted, Series
 from beliefvine.model.model import Model
 from beliefvine.model.observations import checked_observation, read_measurement
+from beliefvine.network.actions import option_named
 from beliefvine.network.evidence import (
     Evidence,
     Interval,
+    Intervention,
     Measurement,
     Observation,
     by_position,
@@ -17,7 +22,7 @@ from beliefvine.network.evidence import (
 from beliefvine.numerals import exact, read_number
 from beliefvine_server.web.forms import Fields
 
-_PARTS = "is", "sd", "from", "to"
+_PARTS = "is", "sd", "from", "to", "set"
 
 
 def evidence_fields(form: Fields) -> dict[str, str]:
@@ -28,8 +33,16 @@ def evidence_fields(form: Fields) -> dict[str, str]:
 def read_evidence(model: Model, form: Fields) -> Evidence:
     evidence: dict[str, Observation] = {}
     for name in dict.fromkeys(field.rpartition(".")[0] for field in evidence_fields(form)):
+        *observed, set_to = [form[f"{name}.{part}"].strip() for part in _PARTS]
+        if options := model.choices.get(name):
+            named = "" if any(observed[1:]) else observed[0] or set_to
+            evidence[name] = option_named(name, options, None, named)
+            continue
         try:
-            seen = _observation(model, name, *(form[f"{name}.{part}"].strip() for part in _PARTS))
+            if set_to and any(observed):
+                raise InvalidInputError("A node is either set or observed, not both.")
+            seen = _observation(model, name, set_to or observed[0], *observed[1:])
+            seen = Intervention.parse({"set": seen}) if set_to else seen
         except InvalidInputError as refusal:
             raise InvalidInputError(
                 "Evidence on {node}: {reason}", node=NodeId(name), reason=refusal.message
@@ -81,6 +94,8 @@ def evidence_query(model: Model, evidence: Evidence) -> dict[str, str]:
         parts: dict[str, float | str | None]
         if isinstance(seen, Measurement):
             parts = {"is": seen.value, "sd": seen.sd}
+        elif isinstance(seen, Intervention):
+            parts = {"set": seen.set}
         elif isinstance(seen, Interval):
             parts = {"from": seen.low, "to": seen.high}
         else:
