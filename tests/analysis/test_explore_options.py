@@ -115,7 +115,15 @@ def test_evidence_that_depends_on_the_choice_puts_every_node_under_each_option(a
 
 
 @pytest.mark.parametrize(
-    "query", ["", "node=plan", "plan.is=keep&wear.is=1", "fails.is=no&node=gate", "fails.set=yes&node=loss", "plan.is=keep&wear.set=1&node=gate"]
+    "query",
+    [
+        "",
+        "node=plan",
+        "plan.is=keep&wear.is=1",
+        "fails.is=no&node=gate",
+        "fails.set=yes&node=loss",
+        "plan.is=keep&wear.set=1&node=gate",
+    ],
 )
 def test_every_view_has_results_or_offers_the_options(analyst, model, query):
     for view in VIEWS.split():

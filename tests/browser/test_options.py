@@ -3,16 +3,15 @@
 from playwright.sync_api import expect
 
 from tests.analysis.test_explore_options import NODES, ODD, PLANS
-from tests.browser.gestures import button, card, enter, resolved, settled
+from tests.browser.gestures import button, card, enter, settled
 
 
-def test_an_option_is_taken_by_a_click_or_a_key_and_left_open_again(open_page, look, analyst):
+def test_an_option_is_taken_by_a_click_or_a_key_and_left_open_again(open_page, analyst):
     page = open_page(analyst)
     page.goto(f"{analyst.site.url}{analyst.model({'nodes': NODES})}/explore")
     cost, sidebar = card(page, "Cost"), page.locator("#sidebar")
     expect(cost.locator(".stated b")).to_have_text(["10", "20", "30"])
     expect(card(page, "Fails").locator(".stated b").nth(1)).to_contain_text("× 10⁻⁷")
-    look(page, "explore-by-option")
 
     card(page, "Plan").get_by_text(ODD).click()
     expect(page.locator(".chip")).to_contain_text(f"Plan = {ODD}")
@@ -30,7 +29,7 @@ def test_an_option_is_taken_by_a_click_or_a_key_and_left_open_again(open_page, l
     expect(page.locator("#sensitivity .drivers")).to_contain_text("Load")
 
 
-def test_a_node_is_set_instead_of_observed(open_page, look, analyst):
+def test_a_node_is_set_instead_of_observed(open_page, analyst):
     page = open_page(analyst)
     page.goto(f"{analyst.site.url}{analyst.model({'nodes': NODES})}/explore?node=wear")
     chips, load = page.locator(".chip"), card(page, "Load").locator(".card-foot b")
@@ -46,8 +45,6 @@ def test_a_node_is_set_instead_of_observed(open_page, look, analyst):
     expect(page.locator(".arc.cut")).to_have_text(["cut"])
     enter(page, "Set to a value", "-2")
     expect(chips).to_contain_text("Wear set to −2")
-    resolved(page)
-    look(page, "explore-set")
     button(page, "Observed").click()
     expect(load).to_have_text("7.9")
     expect(page.locator(".arc.cut")).to_have_count(0)

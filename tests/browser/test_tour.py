@@ -66,6 +66,23 @@ def rare_study(analyst):
     return {name: f"{model}/explore?{query}" for name, query in queries.items()}
 
 
+def study_with_choices(analyst):
+    """Two choices with strained options, which make 42 combinations."""
+    choices = [
+        {"id": "a", "label": ODD[5], "options": [text[:60] for text in ODD[:3]]},
+        {"id": "b", "label": ODD[1], "options": [*map(str, range(14))]},
+    ]
+    cost = {"id": "cost", "formula": f'x + b * (a == "{ODD[2]}")', "outcome": {}}
+    event = {"id": "fails", "label": ODD[6], "formula": "cost > 2", "outcome": {}}
+    model = analyst.model({"nodes": [*choices, {"id": "x", "marginal": UNIT}, cost, event]})
+    queries = {
+        "open": "view=graph&cost.threshold=1&x.set=0.5",
+        "choice": "view=scenarios&node=a&fails.is=no",
+        "taking": "view=matrix&b.is=13&chart=exceedance",
+    }
+    return {name: f"{model}/explore?{query}" for name, query in queries.items()}
+
+
 def odd_study(analyst):
     """Wherever people can type, there is text that is long or in another script."""
     file = json.loads(
@@ -135,6 +152,8 @@ def test_the_tour_has_every_page(analyst):
         (large_study, 1024),
         (rare_study, 1024),
         (rare_study, 375),
+        (study_with_choices, 1024),
+        (study_with_choices, 375),
     ],
 )
 def test_every_page_fits_and_is_accessible(open_page, look, analyst, study, width):
