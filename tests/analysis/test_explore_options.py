@@ -172,6 +172,13 @@ def test_scenarios_take_an_option_or_leave_the_choice_open(analyst, model):
     assert texts(cost, "th small") == 2 * PLANS
     assert numbers(cost, ".headline:first-child b") == near(10, 20, 30, 12, 24, 36, 20)
 
+    _, left_open, taken = ok(analyst.api.get(f"{model}/scenarios/comparison"))["scenarios"]
+    assert left_open["nodes"].keys() == {"load", "wear", "gate"}
+    assert [each["choices"]["plan"] for each in left_open["by_option"]] == PLANS
+    assert [each["nodes"]["cost"]["mean"] for each in left_open["by_option"]] == near(12, 24, 36)
+    assert [taken["nodes"]["cost"]["mean"]] == near(20)
+    assert "by_option" not in taken
+
 
 def test_a_node_that_is_set_moves_its_effects_and_leaves_its_causes(analyst, model):
     rho = 2 * math.sin(math.pi / 12)

@@ -21,7 +21,7 @@ from beliefvine_server.access import Access
 from beliefvine_server.analysis import exceedance
 from beliefvine_server.analysis.explorer import Explorer
 from beliefvine_server.analysis.option_sidebar import OptionSidebar, OptionTails
-from beliefvine_server.analysis.options import ByOption, each_option, taking
+from beliefvine_server.analysis.options import ByOption, each_option
 from beliefvine_server.analysis.schemas import Curve
 from beliefvine_server.analysis.sensitivity import chosen_event
 from beliefvine_server.analysis.summary_rows import summary_rows
@@ -165,7 +165,7 @@ def importance_table(access: OwnModel, form: Form, source: Source = Source.TEAM)
 def correlation_table(access: OwnModel, form: Form, source: Source = Source.TEAM) -> Response:
     net = access.source(source)
     taken = taken_in(net.network, read_evidence(net.model, form))
-    header, found = ["id", *net.nodes], taking(net, taken).rank_correlations()
+    header, found = ["id", *net.nodes], net.rank_correlations(options=taken)
     matrix = found.matrix.tolist()
     rows = [[node, *map(known, row)] for node, row in zip(net.nodes, matrix, strict=True)]
     remark = f"{given_in_words(net.model, taken)} {found.remark}" if taken else found.remark

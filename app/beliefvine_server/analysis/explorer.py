@@ -19,7 +19,7 @@ from beliefvine.results.arguments import as_evidence
 from beliefvine.results.curves import Comparable, overlaid
 from beliefvine.results.figures import Figure
 from beliefvine_server.analysis.cards import Card, Lead, leads
-from beliefvine_server.analysis.options import ByOption, by_option, choices_of, conditioned, taking
+from beliefvine_server.analysis.options import ByOption, by_option, choices_of, conditioned
 from beliefvine_server.analysis.pace import Pace
 from beliefvine_server.analysis.service import ExpertResults
 
@@ -178,5 +178,5 @@ class Explorer:
     def heat_map(self) -> HeatMap:
         if not (nodes := self.related(_LARGEST_HEAT_MAP)):
             return HeatMap([], [], "")
-        found = taking(self.net, self.taken).rank_correlations(node.id for node in nodes)
+        found = self.net.rank_correlations([node.id for node in nodes], self.taken)
         return HeatMap(nodes, found.matrix.tolist(), found.remark)

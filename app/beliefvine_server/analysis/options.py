@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
 from beliefvine import BeliefNet, ConditionResult
@@ -59,10 +59,6 @@ def choices_of(net: BeliefNet, evidence: Evidence, nodes: Iterable[str] = ()) ->
     """
     kept = {id: seen for id, seen in evidence.items() if not isinstance(seen, Intervention)}
     return open_choices(net.network, kept, nodes)
-
-
-def taking(net: BeliefNet, combination: Combination) -> BeliefNet:
-    return replace(net, network=net.network.taking(combination))
 
 
 def each_option(

@@ -1,7 +1,7 @@
 """Evidence that is saved under a name, and scenarios side by side."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from beliefvine import BeliefNet, ConditionResult
 from beliefvine.errors import ConflictError, InvalidInputError, NotFoundError, TooLargeError
@@ -14,6 +14,7 @@ from beliefvine.results.headlines import Headline
 from beliefvine.results.resolution import known
 from beliefvine.study.scenarios import SavedScenario
 from beliefvine_server.access import Access
+from beliefvine_server.analysis.by_option import Numbers, for_each_option
 from beliefvine_server.analysis.options import ByOption, by_option, conditioned
 from beliefvine_server.analysis.pace import Pace
 from beliefvine_server.analysis.schemas import NewScenario, ScenarioResult, ScenarioView
@@ -22,6 +23,7 @@ from beliefvine_server.errors import attempt_each
 Result = TypeVar("Result")
 
 MOST_SCENARIOS = 50
+_NO_NUMBERS: Numbers = {"evidence_probability": None, "nodes": {}}
 _NEWER_NODE = Message("It observes a node that this round did not have.")
 
 
@@ -91,8 +93,7 @@ def compare(access: Access, net: BeliefNet, targets: Sequence[str] | None) -> li
     """The targets under each scenario."""
     net.model.check_ids(targets or ())
 
-    def answer(evidence: Evidence) -> dict[str, Any]:
-        found = net.condition(evidence, targets or None)
+    def numbers(found: ConditionResult) -> Numbers:
         return {
             "nodes": found.summaries(),
             "outcomes": found.outcomes(),
@@ -100,9 +101,13 @@ def compare(access: Access, net: BeliefNet, targets: Sequence[str] | None) -> li
             "evidence_probability_error": known(found.evidence_probability_error),
         }
 
+    def answer(evidence: Evidence) -> Numbers:
+        found = net.condition(evidence, targets or None)
+        return {**numbers(found), "by_option": for_each_option(found, numbers, _NO_NUMBERS)}
+
     views = _views(access, net.model)
     answered = zip(_answered(views, answer), views, strict=True)
-    return [ScenarioResult(**dict(view), **(numbers or {})) for numbers, view in answered]
+    return [ScenarioResult(**dict(view), **(own or {})) for own, view in answered]
 
 
 class Column(NamedTuple):

@@ -231,8 +231,7 @@ class ScenarioResult(ScenarioView):
     evidence_probability_error: _EvidenceError = None
     outcomes: _Outcomes = Field(default={})
     nodes: dict[str, NodeSummary] = {}
-    headlines: dict[str, Headline] = Field(default={}, exclude=True)
-    weighed_part: str = Field(default="", exclude=True)  # what that probability is of
+    by_option: Annotated[list[OptionRow] | None, BY_OPTION] = None
 
 
 class ScenarioComparison(Basis):
