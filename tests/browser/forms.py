@@ -10,6 +10,7 @@ from jinja2 import FunctionLoader
 
 from beliefvine_server.cli import main
 from beliefvine_server.web.templating import templates
+from tests.decision.stall import stall
 from tests.servers import Analyst, ok
 
 FILES = templates.loader
@@ -86,6 +87,10 @@ def find_forms(site):
         "/",
         *(f"{model}/{path}" for path in ["comments", "draw", f"draw?node={key}", *views]),
     ]
+
+    deciding = stall(at_most=0.5)
+    deciding["nodes"][0]["group"] = "Survey"
+    starts.append(f"{owner.model(deciding)}/decide?group=Survey")
 
     parents = [{"id": "a"}, {"id": "b"}]
     asked = owner.model(
