@@ -94,6 +94,28 @@ def test_evidence_comes_from_explore_or_a_scenario_and_never_takes_the_only_choi
         assert words in recommended(analyst, f"{model}/decide?{query}"), query
 
 
+def test_the_panel_is_heard_whatever_the_source_and_a_closed_round_never_changes(analyst):
+    file = stall()
+    file["nodes"][0] |= {"ask": {"marginal": True, "arcs": False}, "unbounded": True}
+    model = analyst.model(file)
+    assert not page(analyst, f"{model}/decide", "recommendation").find(id="agreement")
+    hopeful, gloomy = analyst.invite(model, "Ann"), analyst.invite(model, "Bo")
+    hopeful.quantiles("sales", 5, 7, 9)
+    gloomy.quantiles("sales", 0, 1, 2)
+    ok(analyst.api.post(f"{model}/rounds", json={}))
+
+    def best_of_each(source):
+        found = page(analyst, f"{model}/decide?source={source}", "questions")
+        assert not found.select("#agreement[data-pending], #agreement [data-pending]")
+        assert bool(found.find(id="objective-form")) == (source == "model")
+        return [row.td.text.strip() for row in found.select("#preferences tbody tr")[:2]]
+
+    assert best_of_each("model") == ["trade", "rent"]
+    gloomy.quantiles("sales", 3, 4, 5)
+    assert best_of_each("model") == ["trade", "trade"]
+    assert best_of_each("round:1") == ["trade", "rent"]
+
+
 def test_a_groups_name_stays_text_on_the_page_and_in_the_download(analyst):
     model, name = analyst.model(stall()), '=<b>"A" & 1'
     form = page(analyst, f"{model}/decide").find(id="group-form")

@@ -73,7 +73,9 @@ def test_bad_input_gets_a_plain_message(analyst):
         "nothing left to decide": aim | {"evidence": {"plan": "rent"}},
         "cannot be found out before": aim | {"groups": {"all": ["sales", "gain"]}},
     }.items():
-        assert words in refused(decide(analyst, model, **body))
+        reply = decide(analyst, model, **body)
+        assert words in refused(reply)
+        assert "choices" not in reply.json()  # which a form would offer as buttons
 
     wild = stall()
     wild["nodes"][3]["formula"] = 'if(plan == "rent", 2, 1 / (sales - 3))'

@@ -3,64 +3,89 @@
 A process keeps its recent work, which then comes with the page. Nothing depends on that.
 """
 
-from collections.abc import Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from threading import Lock
+from typing import Any, Generic, TypeVar
 
 from cachetools import LRUCache
 
-from beliefvine.errors import InvalidInputError
+from beliefvine.errors import ConflictError, InvalidInputError
 from beliefvine.lazy import lazy
+from beliefvine.protocol.source import Source
 from beliefvine.results.decision_view import DecisionView
+from beliefvine.study.agreement import Agreement
+from beliefvine.study.sources import has_answers
+from beliefvine.study.study import Study
 from beliefvine_server.access import Access
 from beliefvine_server.decision.setting import Setting
 from beliefvine_server.errors import Attempt
+from beliefvine_server.panel.agreement import agreement_of
 
+Result = TypeVar("Result")
+Parts = dict[str, Attempt[Any] | None]  # None stands for one that is pending
+
+# Each part is named after the attribute that does its work. It needs the first of its kind.
 _OF_THE_VIEW = "recommendation", "table", "curves", "information"
-_KEPT = 4
+_OF_THE_PANEL = "summary", "questions"
+_KEPT = 6
 
 
 @dataclass(frozen=True)
-class _Work:
-    """A decision, and those of its parts that are done."""
+class _Work(Generic[Result]):
+    """A result that is computed on demand, and those of its parts that are done."""
 
-    setting: Setting
-    done: dict[str, Attempt[object]] = field(default_factory=dict)
+    start: Callable[[], Result]
+    done: dict[str, Attempt[Result]] = field(default_factory=dict)
 
     @lazy
-    def view(self) -> DecisionView:
-        return DecisionView(self.setting.net.decide(evidence=self.setting.evidence))
+    def result(self) -> Result:
+        return self.start()
 
-    def do(self, part: str) -> None:
-        """Work that proves too slow is refused, and so can be tried again."""
+    def parts(self, names: Sequence[str], awaited: Collection[str]) -> Parts:
+        for name in names:
+            if awaited and name in (names[0], *awaited) and name not in self.done:
+                self.done[name] = self._attempt(name)
+        return {name: self.done.get(name) for name in names}
+
+    def _attempt(self, name: str) -> Attempt[Result]:
+        """Work that proves too slow is refused instead, so that it can be tried again."""
         try:
-            getattr(self.view, part)
-            self.done[part] = {"result": self.view, "problem": None}
-        except InvalidInputError as refusal:
-            self.done[part] = {"result": None, "problem": refusal.message}
+            getattr(self.result, name)
+        except (ConflictError, InvalidInputError) as refusal:
+            return {"result": None, "problem": refusal.message}
+        return {"result": self.result, "problem": None}
 
 
-_recent: LRUCache[Hashable, _Work] = LRUCache(_KEPT)
+_recent: LRUCache[Hashable, _Work[Any]] = LRUCache(_KEPT)
 _lock = Lock()
 
 
-def _work_on(setting: Setting) -> _Work:
-    """Each state of a study has networks of its own."""
-    key = setting.net.network, tuple(setting.evidence.items())
+def _kept(subject: object, setting: Setting, start: Callable[[], Result]) -> _Work[Result]:
+    """The `subject` is immutable, and `start` holds it, so that no other gets its identity."""
     with _lock:
-        return _recent.setdefault(key, _Work(setting))
+        return _recent.setdefault((id(subject), *setting.evidence.items()), _Work(start))
+
+
+def _decision(setting: Setting) -> _Work[DecisionView]:
+    net, evidence = setting.net, setting.evidence
+    return _kept(net.network, setting, lambda: DecisionView(net.decide(evidence=evidence)))
+
+
+def _agreement(study: Study, setting: Setting) -> _Work[Agreement]:
+    return _kept(study, setting, partial(agreement_of, study, setting.evidence))
 
 
 def view_of(setting: Setting) -> DecisionView:
-    return _work_on(setting).view
+    return _decision(setting).result
 
 
-def parts_of(
-    access: Access, setting: Setting, awaited: Collection[str]
-) -> dict[str, Attempt[object] | None]:
-    """By name, with None for those that are neither done nor `awaited`. All need the first."""
-    work = _work_on(setting)
-    for part in _OF_THE_VIEW:
-        if awaited and part in (_OF_THE_VIEW[0], *awaited) and part not in work.done:
-            work.do(part)
-    return {part: work.done.get(part) for part in _OF_THE_VIEW}
+def parts_of(access: Access, setting: Setting, awaited: Collection[str]) -> Parts:
+    """Those that are done or `awaited`, by name. The panel's are there once it has answered."""
+    parts, source = _decision(setting).parts(_OF_THE_VIEW, awaited), setting.net.source
+    study = access.study_for(source if source.round else Source.POOL)
+    if has_answers(study):
+        own = [name for name in awaited if name in _OF_THE_PANEL]
+        parts |= _agreement(study, setting).parts(_OF_THE_PANEL, own)
+    return parts

@@ -4,6 +4,7 @@ from typing import Any
 
 _NORMAL = {"family": "normal", "mean": 12, "sd": 3}
 _EVIDENCE = {"load": 15, "age": {"low": 5}}
+_P99 = {"kind": "percentile", "level": 0.99}
 _ANSWERS = {
     "Quantiles": {"method": "quantiles", "values": [1, 2, 4], "rationale": "As on older pumps."},
     "An arc": {"method": "exceedance", "value": 0.7},
@@ -61,6 +62,8 @@ EXAMPLES: dict[str, dict[str, Any]] = {
         "With states": {"id": "upkeep", "states": ["poor", "fair", "good"]},
         "A formula": {"id": "cost", "formula": "200 + 35 * wear"},
         "An event": {"id": "worn", "formula": "wear > 3"},
+        "A choice": {"id": "seal", "options": ["keep", "renew"]},
+        "A formula of it": {"id": "bill", "formula": 'if(seal == "renew", 290, cost)'},
     },
     "add_seed": {"A seed": {"id": "failures", "label": "Failures last year", "realisation": 3}},
     "edit_seed": {"Its true value": {"revision": 12, "realisation": 2.5}},
@@ -84,6 +87,15 @@ EXAMPLES: dict[str, dict[str, Any]] = {
     "read_curve": {"Of wear": {"evidence": _EVIDENCE, "target": "wear"}},
     "analyse_sensitivity": {"Of cost": {"target": "cost"}},
     "rank_importance": {"For a worn pump": {"event": "worn", "evidence": {"age": {"low": 5}}}},
+    "decide": {
+        "The cheapest": {"objective": "bill", "goal": "min", "groups": {"log": ["load", "age"]}},
+        "With a limit": {
+            "objective": "bill",
+            "goal": "min",
+            "constraints": {"bill": [{"statistic": _P99, "at_most": 300}]},
+        },
+    },
+    "read_agreement": {"On the cheapest": {"objective": "bill", "goal": "min"}},
     "compare_experts": {"On wear": {"target": "wear", "evidence": _EVIDENCE}},
     "what_to_discuss": {"For wear": {"target": "wear", "evidence": _EVIDENCE}},
     "save_scenario": {"A scenario": {"name": "Old and busy", "evidence": _EVIDENCE}},
@@ -91,10 +103,10 @@ EXAMPLES: dict[str, dict[str, Any]] = {
     "reveal_round": {"With rationales": {"reveals": "rationales"}},
     "size_tables": {"Five states each": {"states": 5}},
     "start_job": {
-        "A sample": {"kind": "sample", "size": 10_000, "seed": 1},
+        "A sample": {"kind": "sample", "size": 10_000, "seed": 1, "evidence": {"seal": "keep"}},
         "Tables": {"kind": "tables", "states": {"load": [8, 16], "wear": 3}},
     },
-    "update_beliefs": {"The highest load": {"evidence": {"load": [2]}}},
+    "update_beliefs": {"The highest load": {"evidence": {"load": [2], "seal": [0]}}},
     "take_marginals": {"One column": {"revision": 30, "columns": ["load"], "marginal": "fitted"}},
     "fit_arcs": {"Into wear": {"revision": 31, "nodes": ["wear"]}},
     "accept_arcs": {"One": {"revision": 32, "arcs": [{"parent": "age", "child": "load"}]}},
