@@ -17,10 +17,16 @@ def origins(access: Access, source: Source) -> list[Origin]:
     return _credited(access, study.model, provenance.origins(study, access.source(source)))
 
 
-def behind(access: Access, source: Source, target: str, observed: Collection[str]) -> list[Origin]:
-    """The origins of the numbers that the target's distribution rests on, given `observed`."""
+def behind(
+    access: Access,
+    source: Source,
+    target: str,
+    observed: Collection[str],
+    intervened: Collection[str] = (),
+) -> list[Origin]:
+    """The origins of the numbers that the target's distribution rests on, given evidence."""
     study = access.study_for(source)
-    found = provenance.origins_behind(study, access.source(source), target, observed)
+    found = provenance.origins_behind(study, access.source(source), target, observed, intervened)
     return _credited(access, study.model, found)
 
 

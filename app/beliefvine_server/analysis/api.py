@@ -203,10 +203,11 @@ def read_provenance(
     access: OwnModel,
     target: str,
     observed: Annotated[list[str] | None, Query()] = None,
+    intervened: Annotated[list[str] | None, Query(alias="set")] = None,
     source: Source = Source.TEAM,
 ) -> list[Origin]:
     """The numbers that a node's distribution rests on, and who gave each and why."""
-    return behind(access, source, target, observed or ())
+    return behind(access, source, target, observed or (), intervened or ())
 
 
 @router.get("/fill")

@@ -58,6 +58,7 @@ PARAMETERS = TERMS | {
     "until": "The revision of the latest change to list",
     "deleted": "List the deleted models that you own instead",
     "observed": "The ids of the nodes that have evidence",
+    "set": "The ids of the nodes that an intervention sets",
     "first": "A node's id",
     "second": "Another node's id",
     "names": "Show experts' names, and not only their codes",
