@@ -31,7 +31,7 @@ class Formula:
     rule out. `trial_numbers` says which of the text's `written_trials` are left.
     """
 
-    twin_of = ""  # the node whose trials it shares, if it is a copy of that node's formula
+    part_of = ""  # the node whose trials it shares, if it is a part of that node's formula
 
     def __init__(self, text: str, taken: Mapping[str, Taken] = MappingProxyType({})) -> None:
         if len(text) > LONGEST_FORMULA:

@@ -105,11 +105,11 @@ class Network:
         order = topological_order(self.parents) if self.formulas else []
         self.formula_order = [node for node in order if node in self.formulas]
         # A trial keeps its row whichever option is taken, so that all options meet the same cases.
-        counts = {each.twin_of or n: each.written_trials for n, each in self.formulas.items()}
+        counts = {each.part_of or n: each.written_trials for n, each in self.formulas.items()}
         *rows, self.score_rows = accumulate(counts.values(), initial=len(self.ids))
         starts = dict(zip(counts, rows, strict=True))
         self.trial_rows = {
-            node: [starts[each.twin_of or node] + number for number in each.trial_numbers]
+            node: [starts[each.part_of or node] + number for number in each.trial_numbers]
             for node, each in self.formulas.items()
             if each.trials
         }

@@ -23,8 +23,6 @@ from beliefvine.results.decision_view import DecisionView
 from beliefvine.results.question import Question
 from beliefvine.tabular import Column, Tabular
 
-_CLEAR_ERRORS = 3  # by which information must be worth more than nothing
-
 
 @dataclass(frozen=True, kw_only=True)
 class Option:
@@ -208,7 +206,7 @@ class DecisionResult(Tabular):
         )
 
     def _information(self, name: str, nodes: tuple[str, ...], worth: Worth) -> Information:
-        is_group, is_clear = name in self.groups, worth.value > _CLEAR_ERRORS * worth.error
+        is_group, is_clear = name in self.groups, worth.is_clear
         switches = is_clear and len({each.option for each in worth.stretches}) > 1
         policy = tuple(self._advice(name, each) for each in worth.stretches) if switches else ()
         label = name if is_group else self.model.by_id[name].title

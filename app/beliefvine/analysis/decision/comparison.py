@@ -47,9 +47,9 @@ class Comparison:
 
     def is_tied(self, option: int, other: int) -> bool:
         """Whether their difference is within its error, or within what no search looked for."""
-        own, (value, error) = self.cases.ordinary, self.difference(option, other)
-        sizes = np.abs(self.cases.results[option, own] - self.cases.results[other, own] - value)
-        unseen = HIDDEN_MEAN * float(self.cases.weights[own] @ sizes)
+        value, error = self.difference(option, other)
+        sizes = np.abs(self.cases.results[option] - self.cases.results[other] - value)
+        unseen = HIDDEN_MEAN * float(np.einsum("i,i", self.cases.weights, sizes))
         return bool(abs(value) <= max(SEPARATING_ERRORS * error, unseen))
 
     @lazy
@@ -69,7 +69,7 @@ class Comparison:
         """The expected shortfall from the option that turns out best."""
         return Estimated(*self.cases.mean(self._most - self._gain(option)))
 
-    @property
+    @lazy
     def evpi(self) -> Estimated:
         """The expected value of perfect information, which is the best option's regret."""
         return self.regret(self.best)

@@ -1,13 +1,14 @@
 """The expected value of partial perfect information: of learning some nodes before choosing."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
+from beliefvine.analysis.decision.cases import Far, redrawn
 from beliefvine.analysis.decision.comparison import Comparison, Estimated
 from beliefvine.analysis.decision.group_policy import group_policy
 from beliefvine.analysis.decision.policy import Gains, Policy
@@ -22,6 +23,9 @@ from beliefvine.numerics.normal import Array
 from beliefvine.progress import Task
 
 _MOST_CATEGORIES = 24  # values of a node without states, each of which gets an option of its own
+_FEWEST_ORDINARY, _MOST_REDRAWN = 24, 4  # cases beyond a switch, and nodes
+_UNSEEN = 0.001  # of the EVPI, that a switch beyond all cases may be worth
+_CLEAR_ERRORS = 3
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,12 @@ class Worth(NamedTuple):
     value: float
     error: float
     stretches: Sequence[Stretch] = ()
+    far: Sequence[tuple[float, bool]] = ()  # the node's values that need more cases, as for `Far`
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether the error separates it from nothing."""
+        return self.value > _CLEAR_ERRORS * self.error
 
 
 class _Scored(NamedTuple):
@@ -90,10 +100,21 @@ class InformationValues:
     @lazy
     def of_nodes(self) -> dict[str, Worth]:
         """A node that the graph shows to be independent of the objective is worth exactly 0."""
-        cases, found = self._cases, dict.fromkeys(self._network.all_ids, Worth(0.0, 0.0))
+        found = dict.fromkeys(self._network.all_ids, Worth(0.0, 0.0))
         if len(self._comparison.admissible) == 1:
             return found
-        names = [name for name in self._network.all_ids if name in self._relevant]
+        found |= self._estimated([name for name in found if name in self._relevant])
+        # Where a node is so rare that its only cases are those of a loss, the loss seems certain.
+        doubtful = sorted((n for n in found if found[n].far), key=lambda n: -found[n].value)
+        if leading := doubtful[:_MOST_REDRAWN]:
+            far = [Far(name, *each) for name in leading for each in found[name].far]
+            again = replace(self._comparison, cases=redrawn(self._cases, far))
+            for name, worth in InformationValues(again)._estimated(leading).items():
+                found[name] = worth._replace(value=min(worth.value, self._comparison.evpi.value))
+        return found | {name: Worth(*found[name][:2]) for name in doubtful[_MOST_REDRAWN:]}
+
+    def _estimated(self, names: Sequence[str]) -> dict[str, Worth]:
+        cases, found = self._cases, {}
         gains = Gains(
             self._comparison.gains,
             self._comparison.admissible.index(self._comparison.best),
@@ -137,13 +158,34 @@ class InformationValues:
                 for option, own, chance in zip(policy.options, ends, policy.chances, strict=True)
                 if chance
             ]
-            return Worth(*self._bounded(policy.value, policy.error), stretches)
+            found = Worth(*self._bounded(policy.value, policy.error), stretches)
+            return found._replace(far=self._far(feature, policy)) if found.is_clear else found
 
         return side_by_side(worth, range(len(names)))
 
+    def _far(self, feature: _Feature, policy: Policy) -> list[tuple[float, bool]]:
+        """The values that a policy rests on, at or beyond which there are few ordinary cases."""
+        own = self._cases.ordinary
+        if isinstance(feature, _Ranked) and feature.is_few:
+            counts = np.bincount(feature.places[own], minlength=len(feature.values))
+            is_far = (counts < _FEWEST_ORDINARY) & (np.array(policy.chances) > 0)
+            return [(x, True) for x in feature.values[is_far].tolist() if np.isfinite(x)]
+        found, scores, stakes = (
+            [],
+            feature.scores,
+            self._cases.weights * self._comparison.gains.max(0),
+        )
+        for sign, switches in (-1, policy.switches[:1]), (1, policy.switches[-1:]):
+            for switch in switches:
+                if (is_beyond := sign * scores > sign * switch.score)[own].sum() < _FEWEST_ORDINARY:
+                    centre = np.average(scores[is_beyond], weights=stakes[is_beyond] + 1e-300)
+                    found.append((float(feature.value(centre)), False))
+        return found
+
     def _bounded(self, value: float, error: float) -> Estimated:
-        """No more than all information is worth, and no surer than one case can make it."""
-        return Estimated(min(value, self._comparison.evpi.value), max(error, self._one_case))
+        """No more than all information is worth, and no surer than the far tails allow."""
+        evpi = self._comparison.evpi.value
+        return Estimated(min(value, evpi), float(np.hypot(error, _UNSEEN * evpi + self._one_case)))
 
     @lazy
     def _one_case(self) -> float:

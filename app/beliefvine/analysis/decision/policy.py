@@ -11,12 +11,13 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from beliefvine.inference.monte_carlo.points import REPLICATES, standard_error
-from beliefvine.numerics.grouping import runs
+from beliefvine.lazy import lazy
 from beliefvine.numerics.normal import Array, Indices
 
 _FINEST, _REACH = 1 / 64, 9  # in the scores' standard deviations
 _WIDTHS = 128, 64, 32, 16, 8, 4, 2, 1  # of bins, in the finest ones
-_CLEAR = 2.5  # standard errors by which a stretch must gain on its neighbours' options
+_LEVELS_TRIED = 4  # widths, to place a switch
+_CLEAR = 3.0  # standard errors by which a stretch must gain on its neighbours' options
 _SLIGHT = 1e-3  # the share of the policy's value that is not worth a stretch
 
 
@@ -55,8 +56,8 @@ class Gains:
         return Policy(*fit.value, options.tolist(), sums[:, 0].sum(axis=0).tolist(), [])
 
     def by_score(self, scores: Array) -> Policy:
-        mean = self._weights @ scores
-        if not (sd := np.sqrt(self._weights @ np.square(centred := scores - mean))):
+        centred = scores - (mean := np.einsum("i,i", self._weights, scores))
+        if not (sd := np.sqrt(np.einsum("i,i,i", self._weights, centred, centred))):
             return Policy(0.0, 0.0, [self._best], [1.0], [])
         count = int(2 * _REACH / _FINEST)
         places = (centred / (sd * _FINEST) + count / 2).clip(0, count - 1).astype(np.intp)
@@ -65,19 +66,21 @@ class Gains:
         sums, centres = sums[..., filled], mean + (filled + 0.5 - count / 2) * sd * _FINEST
         fits = [_Fit(sums[:, 1:], _means(sums, filled, width), self._best) for width in _WIDTHS]
         # The widest bins that do about as well as any on other cases.
-        top = max(fits, key=lambda fit: fit.held_out.sum()).held_out
+        top = max(fits, key=lambda fit: 2 * fit.held_out.sum() - fit.value[0]).held_out
         place = next(
             place
             for place, fit in enumerate(fits)
             if (top - fit.held_out).sum() <= standard_error(top - fit.held_out)
         )
+        if (value := fits[place].value)[0] <= value[1]:
+            return Policy(*value, [self._best], [1.0], [])
         options, starts = fits[place].stretches()
         switches = [
-            _switch(fits[place : place + 2], centres, start, first, second, sd * _FINEST / 2)
+            _switch(fits[place:], centres, start, first, second, sd * _FINEST)
             for start, first, second in zip(starts[1:], options, options[1:], strict=False)
         ]
         chances = np.add.reduceat(sums[:, 0].sum(axis=0), starts).tolist()
-        return Policy(*fits[place].value, options, chances, switches)
+        return Policy(*value, options, chances, switches)
 
     def _sums(self, places: Indices, count: int) -> Array:
         """The weight and the weighted gains: (replicates, 1 + options, bins)."""
@@ -96,7 +99,7 @@ class _Fit:
         self.options: Indices = chosen[0]
         self.held_out = np.take_along_axis(totals, chosen[1:, None], axis=1).sum(axis=(1, 2))
 
-    @property
+    @lazy
     def value(self) -> tuple[float, float]:
         fitted, held_out = self._gains(self.options).sum(axis=1), self.held_out
         spread = max(standard_error(fitted), standard_error(held_out))
@@ -153,16 +156,24 @@ def _means(sums: Array, places: Indices, width: int) -> Array:
 def _switch(
     fits: list[_Fit], centres: Array, start: int, first: int, second: int, least: float
 ) -> Switch:
-    """Its error is from a jackknife, and from how far the next narrower bins would move it."""
+    """From the widest bins with which all narrower ones agree (Lepski), by a jackknife's errors.
+
+    Its error is that of the next narrower bins, which allows for as much bias as could be missed.
+    """
 
     def crossing(lead: Array) -> float:
-        ends = np.array([stop for _, stop in runs(lead <= 0) if stop < len(lead)])
+        ends = np.flatnonzero((lead[:-1] <= 0) & (lead[1:] > 0)) + 1
         if not len(ends):
             return float(centres[start])
         end = ends[np.abs(ends - start).argmin()]
         return float(np.interp(0, lead[end - 1 : end + 1], centres[end - 1 : end + 1]))
 
-    own, narrower = (fit.curves[:, second] - fit.curves[:, first] for fit in (fits[0], fits[-1]))
-    score, *folds = map(crossing, own)
-    errors = np.sqrt((REPLICATES - 1) * np.var(folds)), crossing(narrower[0]) - score, least
-    return Switch(score, float(np.linalg.norm(errors)))
+    leads = (fit.curves[:, second] - fit.curves[:, first] for fit in fits[:_LEVELS_TRIED])
+    found = np.array([[crossing(fold) for fold in lead] for lead in leads])
+    scores, errors = (
+        found[:, 0],
+        np.hypot(np.sqrt(REPLICATES - 1) * found[:, 1:].std(axis=1), least),
+    )
+    place = next(n for n, x in enumerate(scores) if (np.abs(scores - x) <= 2 * errors)[n:].all())
+    shift = np.ptp(scores[place : place + 2])
+    return Switch(float(scores[place]), float(np.hypot(errors[place : place + 2].max(), shift)))

@@ -54,6 +54,7 @@ class Doubts(NamedTuple):
     is_absent: tuple[bool, bool] = False, False  # the mean, and the standard deviation
     error: float = 0.0  # to add to that of the mean
     is_only_long: bool = False  # whether nothing is hidden beyond what the sample's tails suggest
+    concern_the_mean: bool = False  # or else only the standard deviation
 
 
 def scout(given: Given, space: Space, scores: Array, names: Sequence[str]) -> dict[str, Scouting]:
@@ -106,14 +107,15 @@ def doubts(given: Given, distribution: SampleDistribution, scouting: Scouting) -
     if not sd:
         is_open = (True, extent.high > mean), (False, extent.low < mean)
         sides = tuple(side for side, has_room in is_open if has_room)
-        return Doubts(sides, (bool(sides), bool(sides)))
+        return Doubts(sides, (bool(sides), bool(sides)), concern_the_mean=bool(sides))
 
     levels = ndtr([-3.5, -2.5, 0, 2.5, 3.5])
     median = (quantiles := distribution.quantiles(levels))[2]
     deviations, weights = distribution.values / sd - median / sd, distribution.weights
     totals = np.array([np.einsum("i,i", weights, np.abs(deviations)), 1.0])
     sides, is_absent, hidden_mean = (), np.zeros(2, dtype=bool), 0.0
-    is_only_long, count = True, max(int(_OUTERMOST * len(weights)), _FEWEST_OUTERMOST)
+    is_only_long, of_mean = True, False
+    count = max(int(_OUTERMOST * len(weights)), _FEWEST_OUTERMOST)
     for upper, extremes in zip((True, False), scouting.extremes, strict=True):
         sign, outermost = (1, slice(-count, None)) if upper else (-1, slice(count))
         sizes = np.abs(deviations[outermost])
@@ -128,11 +130,13 @@ def doubts(given: Given, distribution: SampleDistribution, scouting: Scouting) -
         chances = np.minimum(_CHANCES, 2 * weights.max())
         hidden = np.array([(chances * beyond).max(), (chances * beyond**2).max()])
 
-        hides = bool((hidden > np.maximum(_HIDDEN, [error / sd, 0])).any())
-        if hides or (long > _LONG_TAIL[int(given.has_likelihood)]).any():
-            is_only_long &= not hides
+        hides = hidden > np.maximum(_HIDDEN, [error / sd, 0])
+        if (in_doubt := hides | (long > _LONG_TAIL[int(given.has_likelihood)])).any():
+            is_only_long &= not hides.any()
+            of_mean |= bool(in_doubt[0])
             sides += (upper,)
             hidden_mean += hidden[0] * sd
             scales = np.array([max(totals[0], abs(mean) / sd), 1.0])
             is_absent |= (long > _TOO_LONG_TAIL) | (hidden > _TOO_MUCH_HIDDEN * scales)
-    return Doubts(sides, (bool(is_absent[0]), bool(is_absent.any())), hidden_mean, is_only_long)
+    absent = bool(is_absent[0]), bool(is_absent.any())
+    return Doubts(sides, absent, hidden_mean, is_only_long, of_mean)
