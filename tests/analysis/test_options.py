@@ -9,6 +9,7 @@ from pyarrow import parquet
 from scipy import stats
 
 import beliefvine
+from tests.names.conftest import NAME, traces
 from tests.runs.test_predictions import cells, finished, post
 from tests.servers import ok, refused
 
@@ -134,3 +135,25 @@ def test_a_table_has_columns_for_each_option_where_a_row_takes_none(dike, target
     assert [bool(row[f"problem [plan={RAISE}]"]) for row in rows] == [False, False, True]
     bad = post(analyst, f"{model}/condition/table", "load,plan\n1,keep\n2,flee\n", target=targets)
     assert "ine 3" in refused(bad)
+
+
+def test_an_erasure_reaches_the_options_in_a_jobs_columns(analyst):
+    options = ["as Quigley says", "as Siobhan says"]
+    choice = {"id": "quigley_plan", "options": options}
+    formula = {"id": "margin", "formula": "load + (quigley_plan == 'as Siobhan says')"}
+    model = analyst.model({"nodes": [NODES[0], choice, formula]})
+    expert = analyst.invite(model, NAME)
+    jobs = [finished(analyst, model, f"load,quigley_plan\n1,{options[1]}\n2,\n")]
+    for evidence in ({}, {"quigley_plan": options[1]}):
+        started = ask((analyst, model), "jobs", kind="sample", size=3, evidence=evidence)
+        jobs.append(analyst.finish(ok(started, 202)["id"]))
+
+    def results():
+        return [cell for job in jobs for cell in cells(analyst.api.get(f"/jobs/{job['id']}/result"))]
+
+    before = results()
+    ok(analyst.api.post(f"{model}/experts/{expert.id}/erasure", json={}))
+    after = results()
+    assert (bool(traces(before)), traces(after)) == (True, [])
+    numbers = ([each for each in side if isinstance(each, float)] for side in (before, after))
+    assert next(numbers) == next(numbers) != []
