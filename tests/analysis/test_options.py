@@ -149,7 +149,9 @@ def test_an_erasure_reaches_the_options_in_a_jobs_columns(analyst):
         jobs.append(analyst.finish(ok(started, 202)["id"]))
 
     def results():
-        return [cell for job in jobs for cell in cells(analyst.api.get(f"/jobs/{job['id']}/result"))]
+        return [
+            cell for job in jobs for cell in cells(analyst.api.get(f"/jobs/{job['id']}/result"))
+        ]
 
     before = results()
     ok(analyst.api.post(f"{model}/experts/{expert.id}/erasure", json={}))

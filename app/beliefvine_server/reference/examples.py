@@ -82,6 +82,8 @@ EXAMPLES: dict[str, dict[str, Any]] = {
     "condition": {
         "The team's numbers": {"evidence": _EVIDENCE, "targets": ["wear", "cost"]},
         "The pool": {"source": "pool", "evidence": {"upkeep": "poor"}, "thresholds": {"wear": 3}},
+        "Each option": {"targets": ["bill"]},
+        "One option": {"evidence": {"seal": "renew"}, "targets": ["bill"]},
     },
     "condition_batch": {"Two rows": {"rows": [{"load": 8}, {"load": 16}], "targets": ["wear"]}},
     "read_curve": {"Of wear": {"evidence": _EVIDENCE, "target": "wear"}},
