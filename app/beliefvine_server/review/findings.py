@@ -1,6 +1,6 @@
 """What a report states of the nodes under one set of evidence, for each option that matters."""
 
-from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from beliefvine_server.errors import Attempt, attempt_each
 from beliefvine_server.jobs.deadline import TooSlowError
 
 Option = OptionResult[ConditionResult]
+Ranking = Sequence[Combination]  # from the best on, or empty if none is recommended
 
 _MOST_OPTIONS = 24
 
@@ -37,8 +38,7 @@ class Findings:
     before: "Findings | None"  # with the same options taken, if it has evidence besides those
 
     @classmethod
-    def of(cls, result: ConditionResult, best: Combination) -> "Findings":
-        """Of more options than a report lists, the `best` is among those that it has."""
+    def of(cls, result: ConditionResult, ranking: Ranking) -> "Findings":
         defined = result.without(undefined := result.undefined)
         try:
             headlines, is_cut_short = defined.headlines(), False
@@ -53,8 +53,8 @@ class Findings:
             result.weighed_part,
             result.surprises,
             is_cut_short,
-            _by_option(result, best),
-            cls.of(result.without(result.undecided).before, best) if has_own_before else None,
+            _by_option(result, ranking),
+            cls.of(result.without(result.undecided).before, ranking) if has_own_before else None,
         )
 
     def under(self, node: str) -> ByOption:
@@ -72,24 +72,20 @@ class Findings:
         return any(each.is_pending for part in self.parts for each in part.headlines.values())
 
 
-def _by_option(result: ConditionResult, best: Combination) -> dict[str, ByOption]:
-    alike, found = defaultdict(set), {}
-    for node in result.undecided:
-        alike[tuple(result.only(node).open_choices)].add(node)
-    for nodes in alike.values():
-        options = result.without(set(result.undecided) - nodes).by_option
-        some = leading_options(options, best, _MOST_OPTIONS)
-        attempts = attempt_each(lambda option: Findings.of(option.result, best), some)
+def _by_option(result: ConditionResult, ranking: Ranking) -> dict[str, ByOption]:
+    found: dict[str, ByOption] = {}
+    for alike in result.by_choices:
+        options = ranked_options(alike, ranking)
+        some = options[:_MOST_OPTIONS]
+        attempts = attempt_each(lambda option: Findings.of(option.result, ranking), some)
         shown = [(option.label, each) for option, each in zip(some, attempts, strict=True)]
-        found |= dict.fromkeys(nodes, ByOption(shown, len(options)))
+        found |= dict.fromkeys(alike.undecided, ByOption(shown, len(options)))
     return found
 
 
-def is_part_of(option: Option, combination: Combination) -> bool:
-    return option.choices.items() <= combination.items()
-
-
-def leading_options(options: list[Option], best: Combination, most: int) -> list[Option]:
-    """The first few, of which the last gives way to the `best` if that comes later."""
-    late = [each for each in options[most:] if is_part_of(each, best)]
-    return [*options[: most - len(late)], *late]
+def ranked_options(result: ConditionResult, ranking: Ranking) -> list[Option]:
+    """Its `by_option`, in the order in which the ranking first has each."""
+    choices = list(result.open_choices)
+    keys = (tuple(map(each.get, choices)) for each in ranking)
+    places = {key: place for place, key in enumerate(dict.fromkeys(keys))}
+    return sorted(result.by_option, key=lambda each: places.get(tuple(each.choices.values()), 0))

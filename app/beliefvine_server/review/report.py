@@ -24,7 +24,7 @@ from beliefvine_server.analysis.scenarios import list_scenarios
 from beliefvine_server.analysis.schemas import ScenarioView
 from beliefvine_server.errors import Attempt, attempt_each
 from beliefvine_server.provenance import origins
-from beliefvine_server.review.findings import Findings, is_part_of, leading_options
+from beliefvine_server.review.findings import Findings, Ranking, ranked_options
 
 _MOST_TARGETS, _MOST_INFLUENCES = 3, 10
 _MOST_TAILS, _MOST_CURVES = 6, 5
@@ -63,8 +63,8 @@ class Results:
     exceedances: list[Attempt[Tail]]  # of the first few tails
 
 
-def results(access: Access, source: Source, best: Combination) -> Results:
-    """Nodes are explained under the `best` options or, if there are none, under each."""
+def results(access: Access, source: Source, ranking: Ranking) -> Results:
+    """Nodes are explained under the best option or, without a ranking, under each."""
     net = access.source(source)
     model, before = net.model, net.condition()
     causes = {cause for node in model.nodes for cause in node.causes} | model.choices.keys()
@@ -73,8 +73,7 @@ def results(access: Access, source: Source, best: Combination) -> Results:
     leading = outcomes or [node for node in others if node.causes][-_MOST_TARGETS:]
 
     def subjects_of(node: Node) -> list[Subject]:
-        options = before.only(node.id).by_option
-        own = [each for each in options if is_part_of(each, best)] or options
+        own = ranked_options(before.only(node.id), ranking)[: 1 if ranking else None]
         return [Subject(node, each.choices, each.label) for each in own] or [Subject(node, {}, "")]
 
     def prior(subject: Subject) -> Inference:
@@ -82,7 +81,7 @@ def results(access: Access, source: Source, best: Combination) -> Results:
         return inference_of(net.network, subject.taken, nodes, "normal")
 
     def given(evidence: Evidence) -> Findings:
-        return Findings.of(net.condition(evidence).without(causes - model.outcomes.keys()), best)
+        return Findings.of(net.condition(evidence).without(causes - model.outcomes.keys()), ranking)
 
     def influences(target: Subject) -> list[Influence]:
         return strongest_influences(prior(target), target.node.id)[:_MOST_INFLUENCES]
@@ -93,12 +92,12 @@ def results(access: Access, source: Source, best: Combination) -> Results:
 
     def exceedance(tail: tuple[Node, bool]) -> Tail:
         node, upper = tail
-        if not (options := before.only(node.id).by_option):
+        if not (options := ranked_options(before.only(node.id), ranking)):
             curve = before[node.id].exceedance(upper=upper)
             return Tail([("", curve)], curve.chart(), 0)
         curves = [
             (each.label, each.result[node.id].exceedance(upper=upper))
-            for each in tracked(leading_options(options, best, _MOST_CURVES))
+            for each in tracked(options[:_MOST_CURVES])
         ]
         chart = exceedance_together({place: curve for place, (_, curve) in enumerate(curves)})
         return Tail(curves, chart, len(options))
@@ -114,7 +113,7 @@ def results(access: Access, source: Source, best: Combination) -> Results:
     curved = before.without({*before.undefined, *net.network.states, *model.yes_no})
     return Results(
         net,
-        Findings.of(before, best),
+        Findings.of(before, ranking),
         curved.quick.curves(CARD_BINS),
         origins(access, source),
         leading,

@@ -20,6 +20,7 @@ from beliefvine_server.access import Access
 from beliefvine_server.errors import attempt
 from beliefvine_server.review import comments, versions
 from beliefvine_server.review.report import results
+from beliefvine_server.review.report_decision import decision
 from beliefvine_server.settings import ASSETS
 from beliefvine_server.sources import opening_source, source_names
 from beliefvine_server.web.coding import coded
@@ -38,7 +39,10 @@ def report(access: Access, *, source: Source | None, names: bool) -> Response:
         )
     if source.expert:
         study.interview(source)
-    number, found = access.version.number, attempt(lambda: results(access, source, {}))
+    net = attempt(lambda: access.source(source))["result"]
+    decided = decision(access, net) if net and study.model.choices else None
+    ranking = decided.ranking if decided else []
+    number, found = access.version.number, attempt(lambda: results(access, source, ranking))
     arcs = found["result"].net.network.arcs if found["result"] else {}
     codes = {each.expert.source: f"Expert {each.expert.code}" for each in study.interviews}
     style = style_sheet() + (ASSETS / "static/css/report.css").read_text(encoding="utf-8")
@@ -61,6 +65,7 @@ def report(access: Access, *, source: Source | None, names: bool) -> Response:
             query={"names": names},
             picture=Picture.of(study.model, arcs, code),
             results=found,
+            decision=decided,
             all_answers=answers_by_question(study.pool).values() if study.interviews else [],
             weighting=weighting_in_words(study.pool),
             scores=attempt(lambda: scores(study.pool)),

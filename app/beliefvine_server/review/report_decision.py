@@ -1,0 +1,83 @@
+"""The report's section for a decision maker. Each part may be refused without the others."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+from beliefvine import BeliefNet
+from beliefvine.errors import InvalidInputError
+from beliefvine.model.model import Model
+from beliefvine.results.decision_view import DecisionView
+from beliefvine.results.decision_wording import Aim, bound_of, statistic_of
+from beliefvine.study.agreement import Agreement
+from beliefvine.study.sources import has_answers
+from beliefvine_server.access import Access
+from beliefvine_server.analysis.scenarios import list_scenarios
+from beliefvine_server.analysis.schemas import ScenarioView
+from beliefvine_server.errors import Attempt, attempt, attempt_each
+from beliefvine_server.panel.agreement import agreement_of
+from beliefvine_server.review.findings import Ranking
+
+Lazy = TypeVar("Lazy")
+
+
+@dataclass(frozen=True)
+class Decision:
+    aim: Aim | None
+    limits: list[str]
+    inputs: set[str]  # the nodes on which the objective and the limits are computed
+    parts: dict[str, Attempt[DecisionView]]  # each with that part worked out
+    panel: dict[str, Attempt[Agreement]]  # likewise
+    scenarios: list[tuple[ScenarioView, Attempt[DecisionView]]]
+
+    @property
+    def ranking(self) -> Ranking:
+        """As the section has them, so that an option keeps its place and colour in the report."""
+        view = self.parts["recommendation"]["result"]
+        return [each.choices for each in (*view.leading, *view.ranked)] if view else []
+
+
+def decision(access: Access, net: BeliefNet) -> Decision:
+    model, id = net.model, net.model.objective
+    aim = Aim(model, id, goal) if id and (goal := model.outcomes[id].goal) else None
+
+    def recommended(scenario: ScenarioView | None = None) -> DecisionView:
+        if not aim:
+            raise InvalidInputError("This version has no objective, so it recommends no option.")
+        if scenario and scenario.problem:
+            raise InvalidInputError(scenario.problem)
+        view = DecisionView(net.decide(evidence=scenario.evidence if scenario else None))
+        return _with(view, "recommendation")
+
+    parts, panel = {"recommendation": attempt(recommended)}, {}
+    if view := parts["recommendation"]["result"]:
+        for part in "table", "curves", "information":
+            parts[part] = attempt(partial(_with, view, part))
+    if aim and has_answers(access.study):
+        panel["preferences"] = attempt(lambda: _with(agreement_of(access.study, {}), "summary"))
+        if found := panel["preferences"]["result"]:
+            panel["questions"] = attempt(partial(_with, found, "questions"))
+    scenarios = list_scenarios(access, model) if aim else []
+    return Decision(
+        aim,
+        _limits(model),
+        set(model.with_inputs([*([id] if id else []), *model.constraints])),
+        parts,
+        panel,
+        list(zip(scenarios, attempt_each(recommended, scenarios), strict=True)),
+    )
+
+
+def _with(lazy: Lazy, *parts: str) -> Lazy:
+    """Works these parts out now, as a refusal would break off the template that asks for them."""
+    for part in parts:
+        getattr(lazy, part)
+    return lazy
+
+
+def _limits(model: Model) -> list[str]:
+    return [
+        f"The {statistic_of(model, node, each.statistic)} must be {bound_of(model, node, each)}."
+        for node, own in model.constraints.items()
+        for each in own
+    ]

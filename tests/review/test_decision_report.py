@@ -1,0 +1,100 @@
+"""The report of a model with choices, whose means can be worked out by hand."""
+
+import re
+
+import pytest
+
+from tests.review.test_report import HOSTILE, headings, read, words
+from tests.servers import ok
+
+UNIFORM = {"family": "uniform", "low": 0, "high": 10}
+
+
+def pipeline(options=("wait", "patch"), goal="min", limits=(), **wear):
+    """Waiting costs 10 times the wear, which is 50 on average. Anything else costs 40."""
+    cost = {
+        "id": "cost",
+        "label": "Cost",
+        "formula": "if(position(plan) == 0, 10 * wear, 40)",
+        "outcome": {"goal": goal, "constraints": limits, "statistics": [{"kind": "mean"}]},
+    }
+    nodes = [
+        {"id": "plan", "label": "Plan", "options": options},
+        {"id": "wear", "label": "Wear", "marginal": UNIFORM, "group": "Survey", **wear},
+        cost,
+    ]
+    return {"name": "Pipeline", "nodes": nodes}
+
+
+def text(element):
+    return " ".join(element.get_text().split())
+
+
+def means(table):
+    """By the first cell of each row that has numbers."""
+    cells = (list(map(text, row.select("td"))) for row in table.select("tbody tr"))
+    return {
+        first: [round(float(re.search(r"[\d.]+", each)[0])) for each in rest]
+        for first, *rest in cells
+        if rest
+    }
+
+
+def test_each_option_has_its_results_and_each_scenario_its_best_option(analyst):
+    model = analyst.model(pipeline(outcome={"statistics": [{"kind": "mean"}]}))
+    scenarios = {"Sound": {"wear": 1}, "Cleaned": {"plan": "wait", "wear": {"set": 2}}}
+    for name, evidence in scenarios.items():
+        ok(analyst.api.post(f"{model}/scenarios", json={"name": name, "evidence": evidence}))
+    version = analyst.version(model)
+    ok(analyst.edit("PATCH", model, "/nodes/cost", outcome={"goal": "max"}))
+
+    page = read(analyst, version)
+    assert headings(page)[:2] == ["The decision", "Main results"]
+    assert text(page.select_one(".conclusion")) == "The best option is “patch”."
+    assert "The aim is the lowest mean" in text(page.select_one(".decision"))
+    assert means(page.select_one("#main-results")) == {"Wear": [5], "wait": [50], "patch": [40]}
+    sound, cleaned = map(means, page.select(".findings"))
+    assert sound == {"Wear": [5, 1], "wait": [50, 10], "patch": [40, 40]}
+    assert cleaned == {"Wear Set, and not observed": [5, 2], "Cost": [50, 20]}
+    sound, cleaned = map(text, page.select("#best-by-scenario td"))
+    assert sound.startswith("The best option is “wait”.")
+    assert "nothing left to decide" in cleaned
+    assert "In the group Survey" in words(page)
+    assert "What moves Cost, under the option patch" in words(page)
+    assert "“wait”" in text(read(analyst, analyst.version(model)).select_one(".conclusion"))
+
+
+@pytest.mark.parametrize(
+    ("terms", "refusal"),
+    [({"goal": None}, "has no objective"), ({"limits": [{"at_most": 30}]}, "No option meets")],
+)
+def test_a_refusal_to_recommend_spoils_nothing_else(analyst, terms, refusal):
+    page = read(analyst, analyst.version(analyst.model(pipeline(**terms))))
+    assert refusal in text(page.select_one(".decision"))
+    assert not page.select(".conclusion")
+    assert means(page.select_one("#main-results")) == {"wait": [50], "patch": [40]}
+    assert "What moves Cost, under the option wait" in words(page)
+
+
+def test_of_many_options_the_best_is_always_stated_and_their_names_stay_text(analyst):
+    model = pipeline([*(f"Plan {number}" for number in range(29)), HOSTILE])
+    model["nodes"][-1]["formula"] = "wear + 100 - position(plan)"
+    page = read(analyst, analyst.version(analyst.model(model)))
+    assert not page.select("script, img")
+    assert HOSTILE in text(page.select_one(".conclusion"))
+    assert HOSTILE in text(page.select_one("#main-results"))
+    assert "These are 24 of 30 options" in words(page)
+    assert len(page.select(".ranking tbody tr")) == 30
+
+
+def test_the_panels_disagreement_is_reported_by_code(analyst):
+    asked = {"ask": {"marginal": True, "arcs": False}, "low": 0, "high": 10}
+    model = analyst.model(pipeline(("wait", "patch as Zebedee says"), **asked))
+    analyst.invite(model, "Zebedee Quist").quantiles("wear", 6, 8, 9)
+    analyst.invite(model, "Quirijn Zwol").quantiles("wear", 1, 2, 4)
+    version = analyst.version(model)
+    page = read(analyst, version)
+    panel = text(page.select_one(".decision")).partition("Does the panel agree?")[2]
+    assert re.search(r"E2[^.]*“wait”", panel)
+    assert "Experts' judgement of Wear. Pool of 2 experts" in panel
+    assert not re.search("Quist|Quirijn|Zwol|Zebedee", str(page))
