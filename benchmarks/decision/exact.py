@@ -111,7 +111,9 @@ class Decision:
 
     def curves(self, seen: Any) -> Curves:
         points, weights = normal_rule(0.002)
-        belief = self.prior.after((self.covariance @ seen / self.prior.sd(seen))[:, None], points[None])
+        belief = self.prior.after(
+            (self.covariance @ seen / self.prior.sd(seen))[:, None], points[None]
+        )
         return Curves(belief.mean(seen), self._weighted(belief, weights))
 
     def worth(self, sums: Sequence[Any]) -> Exact:
@@ -126,7 +128,9 @@ class Decision:
 
         return self._mean(np.eye(len(self.centre)), shares, is_chance=True)
 
-    def _mean(self, sums: Sequence[Any], term: Callable[[Any], Any], *, is_chance: bool = False) -> Exact:
+    def _mean(
+        self, sums: Sequence[Any], term: Callable[[Any], Any], *, is_chance: bool = False
+    ) -> Exact:
         """Sobol points, about the centre and about the likeliest point of each rare event."""
         loadings, totals = self.prior.learning(sums), []
         if not loadings.size:
@@ -144,7 +148,9 @@ class Decision:
             ratios = np.exp(shifts @ points - np.square(shifts).sum(axis=1)[:, None] / 2)
             weights, belief = 1 / (_POINTS * ratios.sum(axis=0)), self.prior.after(loadings, points)
             terms = term(self._weighted(belief, weights))
-            totals.append(terms @ (weights * self._likelihood(belief)) if is_chance else terms.sum())
+            totals.append(
+                terms @ (weights * self._likelihood(belief)) if is_chance else terms.sum()
+            )
         return Exact(np.mean(totals, axis=0), stats.sem(totals, axis=0))
 
     def _likelihood(self, belief: Belief) -> Any:

@@ -95,7 +95,9 @@ def _normals(rng: Rng, least: int, most: int, latent: int = 0) -> Problem:
 
 
 def _lognormals(rng: Rng, least: int, most: int, latent: int = 0) -> Problem:
-    return Problem.of(Gaussian.random(rng, size_between(rng, least, most), "lognormal", 0.3), latent)
+    return Problem.of(
+        Gaussian.random(rng, size_between(rng, least, most), "lognormal", 0.3), latent
+    )
 
 
 def _rarity(rng: Rng) -> float:
@@ -131,7 +133,10 @@ def curved(rng: Rng) -> Problem:
     a, b = (problem.sum(name, rng, rng.integers(1, 4)) for name in "ab")
     p, q = (problem.normals.value_at(each, 0) for each in (a, b))
     terms: list[tuple[str, Callable[[Belief], Any]]] = [
-        (f"(a - {p}) * (b - {q})", lambda x: x.product(a, b) - q * x.mean(a) - p * x.mean(b) + p * q),
+        (
+            f"(a - {p}) * (b - {q})",
+            lambda x: x.product(a, b) - q * x.mean(a) - p * x.mean(b) + p * q,
+        ),
         (f"(a - {p}) ^ 2", lambda x: x.product(a, a) - 2 * p * x.mean(a) + p * p),
         ("2 * sin(2 * b)", lambda x: 2 * x.sin(2 * b)),
         (f"max(a - {p}, b - {q})", lambda x: x.mean(b) - q + x.excess(a - b, p - q)),
@@ -154,7 +159,9 @@ def states(rng: Rng) -> Problem:
     problem.seen["soil"] = Seen(soil, cuts)
     a, table = problem.sum("a", rng, 3), decimals(rng, -2, 2, (3, size))
     texts = [
-        " + ".join([f"{n / 2} * a", *(f'{x} * (soil == "{s}")' for x, s in zip(row, names, strict=True))])
+        " + ".join(
+            [f"{n / 2} * a", *(f'{x} * (soil == "{s}")' for x, s in zip(row, names, strict=True))]
+        )
         for n, row in enumerate(table)
     ]
 

@@ -105,7 +105,9 @@ def _five_rows(analyst: Analyst, *, are_dependent: bool, has_loss: bool) -> Iter
     for label, is_tuned in ("Nested", False), ("Tuned", True):
         theirs, outer = peer.runs(exact, _PEER_CASES, is_tuned=is_tuned)
         name = f"{label}, scaled from {outer:,} × {_PEER_CASES // outer:,}: {theirs}"
-        yield Row("·" if is_tuned else work, seconds, name, theirs.seconds_for(ours.error), "1 s, 100×")
+        yield Row(
+            "·" if is_tuned else work, seconds, name, theirs.seconds_for(ours.error), "1 s, 100×"
+        )
     yield Row("· over HTTP", over_http(analyst, problem), target="1 s")
 
 
