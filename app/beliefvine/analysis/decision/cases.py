@@ -1,7 +1,7 @@
 """One weighted sample of cases, in which the objective is evaluated under every option.
 
 An ordinary sample is joined by those of the strata that any option's mean needs. Where they
-overlap, they share a case in proportion to how densely each is sampled: the balance heuristic.
+overlap, they share a case by the square of how densely each is sampled: the power heuristic.
 """
 
 from collections.abc import Iterator, Sequence
@@ -100,13 +100,14 @@ def _drawn(whole: Given, objective: str, far: Sequence[Far] = ()) -> Cases:
     for node, value, is_atom in tracked(far):
         strata += reaching(given, node, value, is_atom=is_atom)
     most = min(_MOST_TAIL_CASES, _MOST_TAIL_VALUES // max(len(every), space.dimension))
-    strata = [_thinned(each, most // len(strata), place) for place, each in enumerate(strata)]
+    per_share = most / (sum(each.share for each in strata) or 1)
+    strata = [_thinned(each, int(per_share * each.share), n) for n, each in enumerate(strata)]
     samples = [ordinary, *(each.sample for each in strata)]
     scores, weights, replicates = WeightedSample.joined(samples) if strata else ordinary
     starts = np.cumsum([0, *(len(each.weights) for each in samples[:-1])])
     if strata:
         results = np.hstack([results, _results(space, core, objective, scores[:, starts[1] :])])
-        weights = _balanced(ordinary, strata, scores, starts)
+        weights = _shared(ordinary, strata, scores, starts)
         is_lost = ~np.isfinite(results).all(axis=0)  # being so far out that it overflows
         results[:, is_lost], weights[is_lost] = results[:, :1], 0
     return Cases(
@@ -146,7 +147,7 @@ def _explored(
 ) -> tuple[WeightedSample, Array, list[Stratum]]:
     """The ordinary sample of normal scores, each option's results in it, and the strata."""
     drawn = drawn_scores(given, space)
-    stratifier, results = Stratifier(given, drawn, objective), []
+    stratifier, results = Stratifier(given, drawn, objective, len(combinations(core.choices))), []
     scores, weights, _ = drawn.sample
     for network, values in _under_each(space, core, scores):
         if share := float(weights[~np.isfinite(values[objective])].sum()):
@@ -196,17 +197,17 @@ def _thinned(stratum: Stratum, count: int, place: int) -> Stratum:
     return stratum._replace(sample=sample.take(kept)._replace(weights=copies / count))
 
 
-def _balanced(
+def _shared(
     ordinary: WeightedSample, strata: Sequence[Stratum], scores: Array, starts: Indices
 ) -> Array:
-    """Each case's weight in its own sample, times that sample's share of the density there."""
-    densities = np.full(scores.shape[1], size := 1 / np.square(ordinary.weights).sum())
-    parts = [size * ordinary.weights]
+    """Each case's weight in its own sample, times that sample's share of the case."""
+    powers = np.full(scores.shape[1], power := float(len(ordinary.weights)) ** 2)
+    parts = [power * ordinary.weights]
     for (space, node), of_node in groupby(tracked(strata), lambda each: (each.space, each.node)):
         values = space.values(scores, frozenset([node]))[node]
         for each in of_node:
             weights, start = each.sample.weights, starts[len(parts)]
-            holds = (each.sign * values > each.low) & (each.sign * values <= each.high)
-            densities += holds * ((size := 1 / np.square(weights).sum()) / each.chance)
-            parts.append(size * weights * holds[start : start + len(weights)])
-    return np.concatenate(parts) / densities
+            holds, power = each.holds(values), (len(weights) / each.chance) ** 2
+            powers += holds * power
+            parts.append(power * each.chance * weights * holds[start : start + len(weights)])
+    return np.concatenate(parts) / powers

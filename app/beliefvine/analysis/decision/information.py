@@ -179,7 +179,7 @@ class InformationValues:
             for switch in switches:
                 if (is_beyond := sign * scores > sign * switch.score)[own].sum() < _FEWEST_ORDINARY:
                     centre = np.average(scores[is_beyond], weights=stakes[is_beyond] + 1e-300)
-                    found.append((float(feature.value(centre)), False))
+                    found.append((feature.value(np.array([centre])).item(), False))
         return found
 
     def _bounded(self, value: float, error: float) -> Estimated:

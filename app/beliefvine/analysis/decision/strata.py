@@ -13,6 +13,7 @@ from beliefvine.inference.monte_carlo.ladder import DEPTH, Rung
 from beliefvine.inference.monte_carlo.posterior import Sampled, SamplePosterior
 from beliefvine.inference.monte_carlo.rare_values import RareValues
 from beliefvine.inference.monte_carlo.samples import Moments, WeightedSample
+from beliefvine.inference.monte_carlo.screening import widened
 from beliefvine.inference.monte_carlo.stratification import stratified_moments
 from beliefvine.inference.posterior import Chance
 from beliefvine.inference.rare_events.integration import Effort
@@ -25,6 +26,8 @@ from beliefvine.progress import tracked
 
 _PRECISE = 0.002  # an error, beside the objective's size, that a long tail may leave
 _FEWEST_HITS = 256  # of a switch's rarer outcome
+_BORROWED = 0.005, 0.03  # the error that others' strata may leave: for one option, and at most
+_LEAST_SHARE = 0.05
 _ENOUGH = Effort(0.025, points=2**13)
 
 
@@ -39,6 +42,19 @@ class Stratum(NamedTuple):
     chance: float  # of exceeding `low`
     error: float  # relative
     sample: WeightedSample  # of normal scores, given that
+    share: float = 1.0  # of the cases that it deserves, if not all can be kept
+
+    def holds(self, values: Array) -> np.ndarray:
+        return (self.sign * values > self.low) & (self.sign * values <= self.high)
+
+
+class _Searched(NamedTuple):
+    """The strata of one addend."""
+
+    strata: Sequence[Stratum]
+    covers: np.ndarray  # whether each scout lies in any of them
+    scores: Array  # of the cases in that which matters most
+    weights: Array  # which sum to its chance
 
 
 class NoMeanError(Exception):
@@ -48,10 +64,15 @@ class NoMeanError(Exception):
 class Stratifier:
     """Finds the strata of one option after another. What they have in common is searched once."""
 
-    def __init__(self, given: Given, ordinary: Drawn, objective: str) -> None:
+    def __init__(self, given: Given, ordinary: Drawn, objective: str, options: int) -> None:
         self._given, self._ordinary, self._objective = given, ordinary, objective
         self._naming, self._searched = Naming(), set[str]()
-        self.strata: list[Stratum] = []
+        self._scouts, self._found = np.hstack(widened(ordinary.scouts)), list[_Searched]()
+        self._borrowed = float(np.clip(_BORROWED[0] * np.sqrt(options), 0, _BORROWED[1]))
+
+    @property
+    def strata(self) -> list[Stratum]:
+        return [stratum for each in self._found for stratum in each.strata]
 
     def add(self, network: Network, values: Mapping[str, Array]) -> None:
         """For an option's network, with the `values` of its nodes in the ordinary sample."""
@@ -91,13 +112,45 @@ class Stratifier:
         quick.adopt(self._ordinary._replace(sample=sample), names)
         for name, row in zip(tracked(names), sample.values, strict=True):
             if _needs_strata(quick.sampled(name), tolerance):
-                self.strata += list(_strata(quick, name, sample._replace(values=row[None])))
+                self._cover(quick, name, sample._replace(values=row[None]))
             else:
                 keys = (key for key in terms_of(network).switches(name) if isinstance(key, tuple))
                 switches += (span_ending_at(network, *key) for key in keys)
             self._searched.add(name)
         if switches:
             self._search(network, found, switches, np.inf)
+
+    def _cover(self, quick: SamplePosterior, name: str, ordinary: WeightedSample) -> None:
+        space = quick.given.space(quick.names)
+        scouted = _values(space, name, self._scouts)
+        may_borrow = self._found and not quick.sampled(name).unseen
+        if may_borrow and self._can_borrow(space, name, scouted, ordinary.values):
+            return
+        if strata := list(_strata(quick, name, ordinary)):
+            main = max(strata, key=lambda each: each.share)
+            sample = main.sample.take(main.holds(_values(space, name, main.sample.values)))
+            covers = np.any([each.holds(scouted) for each in strata], axis=0)
+            self._found.append(
+                _Searched(strata, covers, sample.values, main.chance * sample.weights)
+            )
+
+    def _can_borrow(self, space: Space, name: str, scouted: Array, ordinary: Array) -> bool:
+        """Whether earlier strata serve, as the floods of a low dike do for a slightly higher one.
+
+        They must hold all scouts whose values matter, and give the addend's mean precisely.
+        """
+        usual, unseen = np.median(ordinary), 2 * self._ordinary.sample.weights.max()
+        sizes = np.nan_to_num(np.abs(scouted - usual), nan=np.inf)
+        outside = [unseen * sizes[~each.covers].max(initial=0) for each in self._found]
+        nearest = np.lexsort([[each.strata[0].chance for each in self._found], outside])[0]
+        _, _, scores, weights = self._found[nearest]
+        terms = weights * np.abs(_values(space, name, scores) - usual)
+        error = np.sqrt(np.einsum("i,i", terms, terms))
+        return bool(error + outside[nearest] < self._borrowed * terms.sum())
+
+
+def _values(space: Space, node: str, scores: Array) -> Array:
+    return space.values(scores, frozenset([node]))[node]
 
 
 def _needs_strata(own: Sampled, tolerance: float) -> bool:
@@ -113,8 +166,11 @@ def _strata(quick: SamplePosterior, name: str, ordinary: WeightedSample) -> Iter
     given, tails = quick.given, RareValues(quick, name, keeps_scores=True).strata
     if tails and np.isnan(stratified_moments(ordinary, tails).mean):
         raise NoMeanError
+    usual = np.median(ordinary.values)
     for sign, rungs, _ in tails:
-        yield from _of_rungs(given, name, sign, rungs)
+        sizes = [x.chance.value * abs(x.distribution.moments.mean - sign * usual) for x in rungs]
+        for stratum, size in zip(_of_rungs(given, name, sign, rungs), sizes, strict=True):
+            yield stratum._replace(share=max(size / (sum(sizes) or 1), _LEAST_SHARE))
 
 
 def reaching(given: Given, node: str, value: float, *, is_atom: bool) -> Iterator[Stratum]:

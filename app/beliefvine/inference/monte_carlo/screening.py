@@ -57,6 +57,12 @@ class Doubts(NamedTuple):
     concern_the_mean: bool = False  # or else only the standard deviation
 
 
+def widened(scores: Array) -> list[Array]:
+    """The scouts that some ordinary cases make, for each factor."""
+    centre = scores.mean(axis=1, keepdims=True)
+    return [centre + factor * (scores - centre) for factor in _FACTORS]
+
+
 def scout(given: Given, space: Space, scores: Array, names: Sequence[str]) -> dict[str, Scouting]:
     def is_free(key: Key) -> bool:
         name, place = key if isinstance(key, tuple) else (key, -1)
@@ -68,9 +74,8 @@ def scout(given: Given, space: Space, scores: Array, names: Sequence[str]) -> di
     keys = frozenset([*names, *watched, *(each.key for each in given.conditions)])
     extremes = np.empty((len(names), 2, len(_FACTORS), len(_RANKS)))
     seen: dict[Key, set[bool]] = {key: set() for key in watched}
-    centre = scores.mean(axis=1, keepdims=True)
-    for place, factor in enumerate(_FACTORS):
-        values = space.values(centre + factor * (scores - centre), keys)
+    for place, scouts in enumerate(widened(scores)):
+        values = space.values(scouts, keys)
         fits = np.ones(SCOUTS, dtype=bool)
         for condition in given.conditions:
             fits &= condition.holds(values[condition.key])
