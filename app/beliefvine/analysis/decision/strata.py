@@ -80,8 +80,10 @@ class Stratifier:
         mean, sd, _ = Moments.of(values[objective], weights, replicates)
         tolerance = _PRECISE * max(abs(mean), sd)
         try:
-            self._search(network, values, addends_of(network, objective), tolerance)
-        except NoMeanError:  # the addends of (exp(x) - 1) / x have none either
+            self._search(network, values, addends := addends_of(network, objective), tolerance)
+        except NoMeanError:  # a sum can have one all the same, as (exp(x) - 1) / x has
+            if len(addends) == 1:
+                raise
             whole = Span(objective, 0, network.formulas[objective].size)
             self._search(network, values, [whole], tolerance)
 
