@@ -24,6 +24,7 @@ def test_a_sample_is_of_each_option_or_of_the_one_that_is_taken(open_page, look,
         assert column in rows[0]
         assert min(float(row["load"]) for row in rows) >= 9
     expect(page.get_by_label("Plan", exact=True)).to_have_value(RAISE)
+    expect(page.get_by_role("link", name=".cas")).to_have_count(1)
     page.set_viewport_size({"width": 700, "height": 860})
     look(page, "runs-options")
 

@@ -176,6 +176,12 @@ def test_a_batch_says_which_option_a_row_rules_out(dike):
             dike.condition_batch([{"trips": True}, bad], "load")
 
 
+def test_a_batch_names_the_option_under_which_a_formula_has_no_result():
+    net = beliefvine.build([Node("n", options=["1", "0"]), Node("share", formula="1 / n")])
+    with pytest.raises(InvalidInputError, match=r"Row 2: Under the option '0': .*no finite"):
+        net.condition_batch([{"n": 1}, {}])
+
+
 @pytest.mark.parametrize("copula", ["normal", "frank"])
 @pytest.mark.parametrize("evidence", [{}, {"high": True}, {"load": {"set": 13}}])
 def test_a_sample_has_the_same_cases_under_each_option(dike, evidence, copula):

@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.batch import Batch, Further, condition_batch
 from beliefvine.inference.infer import Copula
+from beliefvine.messages import Message, Quoted
 from beliefvine.model.model import Model
+from beliefvine.model.option_wording import option_label
 from beliefvine.model.outcomes import Mean, Percentile
 from beliefvine.network.actions import open_choices, taken_in
 from beliefvine.network.choices import Choices, Combination, combinations
@@ -92,11 +94,20 @@ class BatchPlan:
         for each in tracked(self.combinations):
             pairs = zip(given, choices, strict=True)
             own = [{**each, **row} if made.allows(each) else None for row, made in pairs]
-            found.append(batch(own, self.undecided, first, doubtful))
+            try:
+                found.append(batch(own, self.undecided, first, doubtful))
+            except InvalidInputError as refusal:
+                reason = Message(
+                    "Under the option {option}: {reason}",
+                    option=Quoted(option_label(self.model, each)),
+                    reason=refusal.message.arguments["reason"],
+                )
+                row = refusal.arguments["row"]
+                raise InvalidInputError("Row {row:,}: {reason}", row=row, reason=reason) from None
         for place in sorted(doubtful):
             if not any(each.is_answered[place] for each in found):  # and so this raises
-                row = {**combinations(choices[place].open)[0], **given[place]}
-                batch([row], self.undecided, first + place, set())
+                alone = {**combinations(choices[place].open)[0], **given[place]}
+                batch([alone], self.undecided, first + place, set())
         return found
 
     def blank_batches(self) -> list[Batch]:
