@@ -20,6 +20,7 @@ SUITES = [
     "review",
     "rare",
     "reliability",
+    "decision",
 ]
 
 parser = ArgumentParser(prog="python -m benchmarks")

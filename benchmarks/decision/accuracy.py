@@ -144,7 +144,7 @@ def _row(kind: str, own: Sequence[Figure]) -> str:
 
 
 def summary(found: Sequence[Figure]) -> Iterator[str]:
-    yield "| Figure | Count | Within two errors | Miss as a share of | Median | Worst | Off target |"
+    yield "| Figure | Count | Within two errors | As a share of | Median | Worst | Off target |"
     yield f"|{'---|' * 7}"
     for kind in TARGETS:
         if own := [each for each in found if each.kind == kind]:

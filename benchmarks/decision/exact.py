@@ -6,7 +6,6 @@ so each option's conditional mean has a closed form, and only the outer mean nee
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -100,12 +99,12 @@ class Decision:
     rare: Sequence[tuple[Any, float]] = field(default=())  # sums and limits that are seldom passed
     interval: tuple[Any, float, float] | None = None  # evidence that a sum lies between two ends
 
-    @cached_property
+    @property
     def prior(self) -> Belief:
         size = len(self.centre)
         return Belief(self.centre, self.covariance, np.zeros((size, 0)), np.zeros((0, 1)))
 
-    @cached_property
+    @property
     def means(self) -> Any:
         return self._weighted(self.prior, np.ones(1)).sum(axis=1)
 
@@ -162,7 +161,7 @@ class Decision:
         return after / before
 
     def _weighted(self, belief: Belief, weights: Any) -> Any:
-        """The options' mean costs at the belief's points, times their chances given the evidence."""
+        """The options' mean costs at a belief's points, times their posterior chances."""
 
         def costs(each: Belief) -> Any:
             return np.array(np.broadcast_arrays(weights, *self.costs(each))[1:])

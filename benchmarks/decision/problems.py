@@ -82,7 +82,7 @@ class Problem:
         return Decision(self.normals.mean, self.normals.covariance, costs, (), self.interval).means
 
     def options(self, texts: Sequence[str], costs: Callable[[Belief], Any], fees: Any) -> Self:
-        """One choice. Constants are added, so that the options' mean costs are about 20 + `fees`."""
+        """One choice. Constants are added, which make the options' mean costs 20 + `fees`."""
         added = np.round(20 + fees - self.means(costs), 6)
         self.costs = lambda belief: [x + y for x, y in zip(costs(belief), added, strict=True)]
         texts = [f"{text} + {fee}" for text, fee in zip(texts, added, strict=True)]
@@ -239,11 +239,12 @@ def several_choices(rng: Rng) -> Problem:
     factors = size_of_loss(problem, damage, load, limits[0]) * np.array([1, 0.4])
     prices = [problem.sum(f"s{n}", rng, 2, 0.5) for n in range(rng.integers(2, 4))]
     fees = np.round(rng.uniform(3, 6) * np.arange(heights) ** 0.7, 2), [0, decimals(rng, 0.5, 3)]
+    problem.normals.nodes.formula("fails", f"load > {problem.choice('height', np.exp(limits))}")
     problem.normals.nodes.formula(
         "cost",
         f"{problem.choice('height', fees[0])} + {problem.choice('shelter', fees[1])} + "
         f"{problem.choice('supplier', [f's{n}' for n in range(len(prices))])} + damage * "
-        f"{problem.choice('shelter', factors)} * (load > {problem.choice('height', np.exp(limits))})",
+        f"{problem.choice('shelter', factors)} * fails",
     )
     problem.costs = lambda x: [
         fees[0][h] + fees[1][s] + x.exp(price) + factors[s] * x.exp_above(damage, load, limits[h])

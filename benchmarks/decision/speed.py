@@ -11,12 +11,12 @@ from benchmarks.decision.accuracy import node_curves
 from benchmarks.decision.nested import Nested, miss
 from benchmarks.decision.problems import Problem, Rng, protection, size_of_loss
 from benchmarks.harness import Row, net_of
-from benchmarks.rare.efficiency import Runs
 from benchmarks.rare.problems.linear import Gaussian
 from benchmarks.rare.problems.problem import Nodes, decimals
 from tests.servers import Analyst, ok
 
-_NODES, _OPTIONS, _RARITY = 50, 5, 1e-6
+_NODES, _OPTIONS = 50, 5
+_RARITY, _PEER_RARITY = 1e-6, 1e-3
 _PEER_CASES = 2**17  # for each node
 _REPEATS = 3
 
@@ -29,13 +29,13 @@ def _lognormals(rng: Rng, *, are_dependent: bool) -> Problem:
     return Problem.of(Gaussian(nodes, names, mus, np.diag(sigmas**2)))
 
 
-def five_options(*, are_dependent: bool, has_loss: bool) -> tuple[Problem, Nested]:
+def five_options(*, are_dependent: bool, rarity: float | None) -> tuple[Problem, Nested]:
     """Each option costs a weighted sum of all nodes. With a loss, the dearer ones make it rarer."""
     problem = _lognormals(rng := np.random.default_rng(1), are_dependent=are_dependent)
     normals, weights = problem.normals, decimals(rng, 0, 1, (_OPTIONS, _NODES))
     texts = [" + ".join(f"{w} * x{n}" for n, w in enumerate(row)) for row in weights]
-    if has_loss:
-        load, damage, limits = protection(problem, rng, _RARITY, _OPTIONS)
+    if rarity:
+        load, damage, limits = protection(problem, rng, rarity, _OPTIONS)
         factor = size_of_loss(problem, damage, load, limits[0])
         texts = [
             f"{text} + {factor} * damage * (load > {np.exp(limit)})"
@@ -44,13 +44,13 @@ def five_options(*, are_dependent: bool, has_loss: bool) -> tuple[Problem, Neste
 
     def means(belief: Any) -> Any:
         found = weights @ [belief.exp(each) for each in np.eye(_NODES)]
-        if has_loss:
+        if rarity:
             found += factor * np.array([belief.exp_above(damage, load, x) for x in limits])
         return found
 
     def costs(logs: Any) -> Any:
         found = weights @ np.exp(logs) + fees[:, None]
-        if has_loss:
+        if rarity:
             found += factor * np.exp(damage @ logs) * (load @ logs > limits[:, None])
         return found
 
@@ -93,21 +93,27 @@ def over_http(analyst: Analyst, problem: Problem) -> float:
     return statistics.median(times)
 
 
+def _exact(problem: Problem) -> Any:
+    curves = node_curves(problem)
+    return np.array([curves[name].worth for name in problem.normals.names])
+
+
 def _five_rows(analyst: Analyst, *, are_dependent: bool, has_loss: bool) -> Iterator[Row]:
-    problem, peer = five_options(are_dependent=are_dependent, has_loss=has_loss)
-    curves, names = node_curves(problem), problem.normals.names
-    exact, (seconds, values) = np.array([curves[x].worth for x in names]), in_library(problem)
-    ours = Runs(seconds, miss(np.array([values[x] for x in names]), exact))
+    """The peer would meet no loss at all, so it gets a likelier one, and is scaled by the ratio."""
+    problem = five_options(are_dependent=are_dependent, rarity=_RARITY if has_loss else None)[0]
+    seconds, values = in_library(problem)
+    error = miss(np.array([values[name] for name in problem.normals.names]), _exact(problem))
     work = (
         f"{_OPTIONS} options, {_NODES} {'' if are_dependent else 'in'}dependent nodes"
-        f"{', a loss of 10⁻⁶' if has_loss else ''}, to {ours.error:.2%}"
+        f"{', a loss of 10⁻⁶' if has_loss else ''}, to {error:.2%}"
     )
+    own, peer = five_options(are_dependent=are_dependent, rarity=_PEER_RARITY if has_loss else None)
+    exact, ratio = _exact(own), _PEER_RARITY / _RARITY if has_loss else 1
     for label, is_tuned in ("Nested", False), ("Tuned", True):
         theirs, outer = peer.runs(exact, _PEER_CASES, is_tuned=is_tuned)
         name = f"{label}, scaled from {outer:,} × {_PEER_CASES // outer:,}: {theirs}"
-        yield Row(
-            "·" if is_tuned else work, seconds, name, theirs.seconds_for(ours.error), "1 s, 100×"
-        )
+        needed = ratio * theirs.seconds_for(error)
+        yield Row("· the same" if is_tuned else work, seconds, name, needed, "1 s, 100×")
     yield Row("· over HTTP", over_http(analyst, problem), target="1 s")
 
 
@@ -115,7 +121,7 @@ def rows(analyst: Analyst) -> Iterator[Row]:
     for has_loss in False, True:
         for are_dependent in False, True:
             yield from _five_rows(analyst, are_dependent=are_dependent, has_loss=has_loss)
-    problem = five_options(are_dependent=True, has_loss=False)[0]
+    problem = five_options(are_dependent=True, rarity=None)[0]
     for size in 3, 25:
         seconds = in_library(problem, {"group": problem.normals.names[:size]})[0]
         yield Row(f"{_OPTIONS} options, {_NODES} dependent nodes and a group of {size}", seconds)
