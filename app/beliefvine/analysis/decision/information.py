@@ -23,7 +23,8 @@ from beliefvine.numerics.normal import Array
 from beliefvine.progress import Task
 
 _MOST_CATEGORIES = 24  # values of a node without states, each of which gets an option of its own
-_FEWEST_ORDINARY, _MOST_REDRAWN = 24, 4  # cases beyond a switch, and nodes
+_FEWEST_ORDINARY = 24  # cases beyond a switch
+_MOST_REDRAWN, _MOST_INPUTS = 4, 32  # nodes, and their inputs in all
 _UNSEEN = 0.001  # of the EVPI, that a switch beyond all cases may be worth
 _CLEAR_ERRORS = 3
 
@@ -106,12 +107,21 @@ class InformationValues:
         found |= self._estimated([name for name in found if name in self._relevant])
         # Where a node is so rare that its only cases are those of a loss, the loss seems certain.
         doubtful = sorted((n for n in found if found[n].far), key=lambda n: -found[n].value)
-        if leading := doubtful[:_MOST_REDRAWN]:
+        if leading := self._affordable(doubtful):
             far = [Far(name, *each) for name in leading for each in found[name].far]
             again = replace(self._comparison, cases=redrawn(self._cases, far))
             for name, worth in InformationValues(again)._estimated(leading).items():
                 found[name] = worth._replace(value=min(worth.value, self._comparison.evpi.value))
-        return found | {name: Worth(*found[name][:2]) for name in doubtful[_MOST_REDRAWN:]}
+        return found | {name: Worth(*found[name][:2]) for name in doubtful if name not in leading}
+
+    def _affordable(self, names: Sequence[str]) -> list[str]:
+        """The first few whose tails are quick to climb, as they have few inputs."""
+        kept, left = [], _MOST_INPUTS
+        for name in names:
+            if (inputs := len(self._network.with_inputs([name]))) <= left:
+                kept.append(name)
+                left -= inputs
+        return kept[:_MOST_REDRAWN]
 
     def _estimated(self, names: Sequence[str]) -> dict[str, Worth]:
         cases, found = self._cases, {}
