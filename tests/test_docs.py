@@ -112,7 +112,7 @@ def test_the_calls_that_are_named_exist(site):
         assert method.lower() in paths[f"/api/v1{path}"]
 
 
-@pytest.mark.parametrize("name", ["api", "elicitation", "exploring", "review"])
+@pytest.mark.parametrize("name", ["api", "deciding", "elicitation", "exploring", "review"])
 def test_what_is_named_in_bold_is_on_a_page(name):
     shown = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("templates/**/*.html"))
     assert [each for each in re.findall(r"\*\*(.+?)\*\*", page(name)) if each not in shown] == []

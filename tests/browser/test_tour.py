@@ -2,6 +2,7 @@
 
 import json
 import re
+from urllib.parse import quote
 
 import numpy as np
 import pytest
@@ -26,7 +27,7 @@ ODD = [
 VIEWS = "graph cards scenarios sensitivity matrix copula tails batch origins"
 OF_ANY_MODEL = (
     "draw data data/matrix experts seeds answers weights rounds discuss files questionnaire runs "
-    "review comments history team explore"
+    "review comments history team explore decide"
 )
 # Parts of pages, downloads, and the pages that other tests look at.
 ELSEWHERE = r"^/api|interview|\.|pulse|copulas|robustness|healthz|docs|join"
@@ -74,13 +75,18 @@ def study_with_choices(analyst):
     ]
     cost = {"id": "cost", "formula": f'x + b * (a == "{ODD[2]}")', "outcome": {}}
     event = {"id": "fails", "label": ODD[6], "formula": "cost > 2", "outcome": {}}
-    model = analyst.model({"nodes": [*choices, {"id": "x", "marginal": UNIT}, cost, event]})
+    gain = {"id": "gain", "label": ODD[0], "unit": ODD[4], "outcome": {"goal": "max"}}
+    gain["formula"] = "min(9 * x, b) - cost - b / 3"
+    event["outcome"] = {"constraints": [{"at_most": 0.5}]}
+    known = {"id": "x", "label": ODD[1], "marginal": UNIT, "group": ODD[3]}
+    model = analyst.model({"nodes": [*choices, known, cost, event, gain]})
     queries = {
         "open": "view=graph&cost.threshold=1&x.set=0.5",
         "choice": "view=scenarios&node=a&fails.is=no",
         "taking": "view=matrix&b.is=13&chart=exceedance",
     }
-    return {name: f"{model}/explore?{query}" for name, query in queries.items()}
+    paths = {name: f"{model}/explore?{query}" for name, query in queries.items()}
+    return paths | {"decide": f"{model}/decide?group={quote(ODD[3])}"}
 
 
 def odd_study(analyst):
