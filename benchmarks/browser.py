@@ -7,7 +7,7 @@ import numpy as np
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.harness import Row, random_file, timed
-from benchmarks.service import served
+from benchmarks.serving import served
 from tests.browser.chromium import launch, sign_in
 from tests.servers import Analyst
 

@@ -16,7 +16,7 @@ from beliefvine.fitting.validation import validate
 from beliefvine.inference.gaussian.sampling import GaussianSampler
 from beliefvine.io.tables.data_table import DataTable, read_data
 from benchmarks.harness import Row, network_of, random_file, timed
-from benchmarks.service import served
+from benchmarks.serving import served
 from tests.servers import ok
 from tests.tables import side_by_side
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from benchmarks.harness import Row, timed
-from benchmarks.service import served
+from benchmarks.serving import served
 from tests.grown import GrownStudy
 
 USUAL = {"nodes": 20, "experts": 8, "history": 10, "rows": 1000}

@@ -9,7 +9,7 @@ import numpy as np
 
 import beliefvine
 from benchmarks.harness import Row, random_file, timed
-from benchmarks.service import served
+from benchmarks.serving import served
 from tests.grown import answer_sheet
 from tests.servers import ok
 

@@ -14,7 +14,7 @@ from beliefvine.io.tools.excalibur import read_excalibur
 from beliefvine.scoring import robustness
 from beliefvine.scoring.classical import Scoring, WeightingRule
 from benchmarks.harness import Row, timed
-from benchmarks.service import served
+from benchmarks.serving import served
 from tests.servers import ok
 
 

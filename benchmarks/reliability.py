@@ -13,7 +13,7 @@ from benchmarks.rare.efficiency import Runs, repeated, reseeded
 from benchmarks.rare.problems import linear, means, sums, trees
 from benchmarks.rare.problems.problem import Beyond, Mean, Nodes, Problem
 from benchmarks.rare.trial import Trial, attempt
-from benchmarks.service import served
+from benchmarks.serving import served
 from tests.servers import Analyst, ok
 
 _PLAIN_DRAWS = 65_536

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.harness import Row, random_file, timed
-from benchmarks.service import served
+from benchmarks.serving import served
 from tests.grown import answer_sheet
 from tests.servers import ok
 

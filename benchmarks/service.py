@@ -1,21 +1,12 @@
 """The features through the REST API and the pages, on a real server with SQLite."""
 
-import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from itertools import count
-from pathlib import Path
 
 from benchmarks.engine import banshee_inference, numpy_sampling, two_values
 from benchmarks.harness import Row, network_of, random_file, timed
-from tests.servers import Analyst, Site, ok
-
-
-@contextmanager
-def served() -> Iterator[Analyst]:
-    with tempfile.TemporaryDirectory() as folder, closing(Site(Path(folder))) as site:
-        site.serve()
-        yield site.analyst()
+from benchmarks.serving import served
+from tests.servers import Analyst, ok
 
 
 def model_rows(analyst: Analyst, size: int) -> Iterator[Row]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from benchmarks.decision import accuracy, speed
 from benchmarks.decision.problems import FAMILIES, problems
-from benchmarks.service import served
+from benchmarks.serving import served
 
 _SEED, _EACH = 2, 6
 
