@@ -100,6 +100,15 @@ def test_rare_values_of_each_option_follow(analyst, model):
     assert [float(row["chance"]) for row in rows] == near(*CHANCES)
     tails = page(analyst, f"{model}/explore?node=loss&chart=exceedance", "loss", "sidebar")
     assert tails.select("#option-tails .cdf.option-1")
+    billionth = texts(tails, "#option-levels tbody tr:nth-child(9) td")
+    assert [float(each.split()[0]) for each in billionth] == near(*2 * [norm.isf(1e-9, 10, 2)], 0)
+
+
+def test_the_axis_of_a_rare_loss_has_no_negative_values(analyst, model):
+    found = page(analyst, f"{model}/explore?{urlencode({'plan.is': ODD})}&node=loss&chart=cdf")
+    assert texts(found, "#chart g text")[0] == "0"
+    found = page(analyst, f"{model}/explore?node=loss&chart=cdf&load.to=12")
+    assert texts(found, "#chart g text")[0] == "0"
 
 
 def test_evidence_that_depends_on_the_choice_puts_every_node_under_each_option(analyst, model):
@@ -192,6 +201,8 @@ def test_a_node_that_is_set_moves_its_effects_and_leaves_its_causes(analyst, mod
     assert numbers(found, "#numbers tbody tr:first-child td") == near(0.927, 10)
     assert found.select("#chart .before")
     assert found.select("#chart path.after")
+    found = page(analyst, f"{model}/explore?wear.set=2&node=gate&view=origins")
+    assert "Load" not in found.select_one("#origins").text
     found = page(analyst, f"{model}/explore?wear.set=2&wear.from=1")
     assert "either set or observed" in found.select_one("#refusal").text
 

@@ -59,6 +59,11 @@ def test_a_node_is_set_instead_of_observed(open_page, analyst):
     page.get_by_text("Or set it by an action").click()
     enter(page, "Set to", "5")
     expect(chips.last).to_contain_text("Cost set to 5 M€")
+    card(page, "Gate").get_by_title("poor").click()
+    button(page, "Set by an action").click()
+    expect(page.get_by_label("Set to a state")).to_have_value("poor")
+    page.locator("#sidebar .state").first.click()
+    expect(chips.last).to_contain_text("Gate set to good")
     button(page, "Clear all").click()
     settled(page)
     assert ".set" not in page.url

@@ -107,13 +107,17 @@ def _prior(
 
 
 def _formula_axis(alone: Inference, node: str, scale: Scale) -> Axis:
-    """One that is nearly always at an end of its range, like a rare loss, has it near that end."""
     bulk = alone.quantiles(ndtr(BULK))[0].tolist()
-    if bulk[0] == bulk[-1] and not (extent := extents(alone.network)[node]).is_constant:
-        room = axis_for_bulk(bulk, scale)
-        if bulk[0] in (extent.low, extent.high) and not room.is_log:
-            return Axis.around([bulk[0], room.high if bulk[0] == extent.low else room.low])
-    return axis_for_bulk(bulk, scale)
+    if any(bulk):
+        return axis_for_bulk(bulk, scale)
+    extent = extents(alone.network)[node]
+    return axis_from_zero(upwards=extent.high > 0 or extent.is_constant)
+
+
+def axis_from_zero(*, upwards: bool = True) -> Axis:
+    """For what is nearly always 0, like a rare loss, whose other side would seem possible."""
+    both = Axis.around([0])
+    return Axis.around([0, both.high if upwards else both.low])
 
 
 def overlaid(

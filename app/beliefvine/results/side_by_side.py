@@ -8,7 +8,7 @@ from beliefvine.charts.axis import BULK, Axis, axis_for_bulk
 from beliefvine.charts.curves import CARD_BINS, LARGE_BINS, Curves
 from beliefvine.charts.exceedance import ExceedanceChart, MirroredAxis
 from beliefvine.marginals import Scale
-from beliefvine.results.curves import Comparable
+from beliefvine.results.curves import Comparable, axis_from_zero
 from beliefvine.results.exceedance import Exceedance, limits_of
 
 
@@ -20,7 +20,7 @@ def curves_together(options: Mapping[int, Comparable], scale: Scale) -> Curves:
     is_log = min(ends) > 0 and any(axis.is_log for axis in axes)
     axis = Axis(min(ends), max(ends), is_log)
     if steps:  # which need room beside them
-        axis = Axis.around(ends, "log" if is_log else "linear")
+        axis = Axis.around(ends, "log" if is_log else "linear") if any(ends) else axis_from_zero()
     values = axis.grid(LARGE_BINS + 1)
     cdfs = {f"option-{place}": each.cdf(values) for place, each in options.items()}
     return Curves(axis, values, next(iter(cdfs.values())), options=cdfs, coarse=2 * CARD_BINS)

@@ -58,10 +58,8 @@ class Explorer:
         result = self.pace.condition(net, evidence)
         self.is_informed = result.is_informed
         self.undefined = result.before.undefined | result.undefined if self.model.formulas else {}
-        self.result, self.wholes = (
-            result.without(self.undefined),
-            conditioned(self.pace, net, evidence),
-        )
+        self.result = result.without(self.undefined)  # the nodes that depend on no open choice
+        self.wholes = conditioned(self.pace, net, evidence)  # by option, if the evidence is
         self.surprises: dict[Message, list[Combination]] = {}  # with the options where each holds
         for option, whole, _ in self.wholes.shown:
             for surprise in () if whole is None else whole.surprises:

@@ -165,7 +165,7 @@ def _sheet(
         case "batch":
             return {"digest": service.digest(net)}
         case "origins":
-            return {"origins": behind(access, net.source, target, evidence)}
+            return {"origins": behind(access, net.source, target, evidence, explorer.interventions)}
         case "tails":
             betas = map(form.optional_number, ("heavier", "lighter"))
             return {
