@@ -25,6 +25,20 @@ def test_a_pooled_number_leads_to_answers_rationales_and_weights(study):
     assert "Reason 1 for wear" in page
 
 
+def test_a_cause_neither_rests_on_its_set_effect_nor_has_it_to_discuss(study):
+    def questions(seen):
+        found = ok(study.post("/discussion", target="load", evidence={"wear": seen}))
+        return {(each["node"], each["parent"]) for each in found}
+
+    assert questions(4) == {("load", None), ("wear", None), ("wear", "load")}
+    assert questions({"set": 4}) == {("load", None)}
+    found = study.get("/provenance", target="load", set="wear")
+    assert [(each["kind"], each["node"]) for each in found] == [("marginal", "load")]
+    query = {"view": "origins", "node": "load", "source": "pool"}
+    assert "Reason 1 for wear" in study.page("/explore", **query, **{"wear.is": 4})
+    assert "Reason 1 for wear" not in study.page("/explore", **query, **{"wear.set": 4})
+
+
 def test_the_teams_number_leads_to_the_edit_that_set_it(study):
     editor, version = study.owner.colleague(study.model, "editor"), study.version()
     arc = {"method": "conditional", "value": 0.9}
