@@ -36,7 +36,7 @@ async function redraw() {
   await null; // changes that one gesture makes share a request
   while (isWanted) {
     isWanted = false;
-    await htmx.ajax("GET", location.href, { isRedraw: true, headers, target: "main", select: "main > *", selectOOB: "#model-name", swap: "innerMorph" });
+    await htmx.ajax("GET", location.href, { isRedraw: true, headers, target: "main", select: "main > *", selectOOB: "#model-name,#model-tabs:innerMorph", swap: "innerMorph" });
   }
   main().ariaBusy = drawing = null;
   for (const follower of followers) follower();

@@ -9,6 +9,7 @@ from tests.tables import as_csv, draw
 
 ASKED = {"marginal": True, "arcs": True}
 STATES = ["poor", "fair", "good"]
+OPTIONS = ["wait", "mend"]
 NETWORK = {
     "format": 1,
     "name": "Pump",
@@ -37,8 +38,18 @@ NETWORK = {
             ],
             "ask": ASKED,
         },
-        {"id": "d", "marginal": {"family": "empirical", "values": [0, 0, 1, 2.5, 3]}},
+        {
+            "id": "d",
+            "group": "Survey",
+            "marginal": {"family": "empirical", "values": [0, 0, 1, 2.5, 3]},
+        },
         {"id": "f", "formula": "a * b + (c == 'good') / 2"},
+        {"id": "p", "options": OPTIONS},
+        {
+            "id": "g",
+            "formula": "if(p == 'mend', 2, d)",
+            "outcome": {"goal": "min", "constraints": [{"at_most": 5}]},
+        },
     ],
     "seeds": [{"id": "s", "realisation": 2}, {"id": "t", "realisation": 3, "scale": "log"}],
 }
@@ -78,6 +89,7 @@ def exports(site):
     ok(owner.edit("PATCH", model, "/pool", weights="global"))
     ok(owner.api.post(f"{model}/data", files={"file": ("cases.csv", DATA)}))
     post("scenarios", name="Worn", evidence={"b": {"low": 2}})
+    post("scenarios", name="Mended", evidence={"p": "mend", "b": {"set": 2}})
     post("comments", text="Why?", node="a")
     post("versions", name="First")
     post("versions/1/review")

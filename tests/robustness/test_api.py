@@ -16,7 +16,7 @@ from schemathesis.core.failures import FailureGroup
 from schemathesis.specs.openapi import checks
 
 from tests.robustness.junk import DEPTH, TYPED, UNSTORABLE, slots, spoil_bytes, spoil_json
-from tests.robustness.study import DATA, EVIDENCE, MATRIX, NODES, STATES, Study, exports
+from tests.robustness.study import DATA, EVIDENCE, MATRIX, NODES, OPTIONS, STATES, Study, exports
 from tests.servers import ok
 
 pytestmark = pytest.mark.slow
@@ -29,7 +29,7 @@ CHECKS = [
     checks.response_schema_conformance,
 ]
 NAMING_NODES = {"target", "targets", "node", "nodes", "parent", "child", "first", "second"}
-NAMING_NODES |= {"column", "columns", "order", "observed", "assigned"}
+NAMING_NODES |= {"column", "columns", "order", "observed", "assigned", "objective"}
 BY_NODE = {"evidence", "rows", "thresholds", "positions", "states"}
 
 
@@ -67,7 +67,7 @@ def grounded(value, study, rng, name=None):
         "revision": name == "revision" and [study.revision()],
         "source": study.sources,
         "since": [1],
-        "seen": [0.5, 1, 2, *STATES[:1]],
+        "seen": [0.5, 1, 2, STATES[0], OPTIONS[0], {"set": 1}],
         "text": [MATRIX],
         "email": ["someone@example.org"],
         "name": ["A name"],

@@ -16,7 +16,7 @@ from beliefvine.io.native.network_file import read_network
 from beliefvine_server.store.backup import back_up
 from tests.panel import cooke
 from tests.sequences.walk import NODES
-from tests.servers import ok
+from tests.servers import ok, refused
 from tests.sheets import Sheet
 
 LEVELS = [0.05, 0.5, 0.95]
@@ -97,6 +97,52 @@ def the_pool_is_the_decision_maker(walk):
             assert found == pytest.approx(study.scores(weighting, cut_off))
 
 
+def _losses(walk, at, source):
+    """The mean loss under each option, from the chance of a breach. None while there are gaps."""
+    if not (nodes := results(walk, at, source)):
+        return None
+    assert nodes.keys().isdisjoint(["plan", "loss"])
+    breach = nodes["breach"]["probabilities"][walk.node("breach", at)["states"].index("yes")]
+    return dict(zip(walk.node("plan", at)["options"], [10 * breach, 4, 6, 6], strict=False))
+
+
+def _best(walk, at, losses):
+    """The options that may be recommended, of which there are none without an objective.
+
+    None if a mean lies within the sampling error of a limit.
+    """
+    outcome = walk.node("loss", at)["outcome"]
+    low, high = -np.inf, np.inf
+    for each in outcome.get("constraints", ()):
+        low, high = each.get("at_least") or low, each.get("at_most") or high
+    if any(abs(mean - high) < 0.02 for mean in losses.values()):
+        return None
+    sign = {"min": 1, "max": -1}.get(outcome.get("goal"))
+    left = {name: sign * mean for name, mean in losses.items() if sign and low <= mean <= high}
+    return [name for name, cost in left.items() if cost < min(left.values()) + 0.02]
+
+
+def no_result_averages_over_options(walk):
+    at = walk.random.choice(["", *(f"@{number + 1}" for number in range(len(walk.versions)))])
+    if not (losses := _losses(walk, at, "pool")):
+        return
+    expected = pytest.approx(list(losses.values()), abs=0.02)
+    taken = [results(walk, at, evidence={"plan": option}) for option in losses]
+    assert [nodes["loss"]["mean"] for nodes in taken] == expected
+    open = ok(walk.post(f"{at}/condition", source="pool"))["by_option"]
+    assert [each["nodes"]["loss"]["mean"] for each in open] == expected
+    forced = results(walk, at, evidence={"plan": next(iter(losses)), "breach": {"set": "yes"}})
+    assert forced["loss"]["mean"] == 10
+    assert forced["surge"]["quantiles"] == pytest.approx(taken[0]["surge"]["quantiles"])
+
+    response, best = walk.post(f"{at}/decision", source="pool"), _best(walk, at, losses)
+    if best:
+        assert [each["mean"] for each in ok(response)["options"]] == expected
+        assert ok(response)["best"]["plan"] in best
+    elif best is not None:
+        refused(response)
+
+
 class Past:
     """What each version and closed round gave when it was first seen."""
 
@@ -151,7 +197,7 @@ def every_view_agrees(walk):
 def _the_report_agrees(walk, version):
     at, standing = f"@{version['number']}", STANDINGS[version["state"]]
     report, section = (
-        page(walk, f"{at}/report"),
+        page(walk, f"{at}/report", names=walk.is_deciding),
         page(walk, "/review").select_one(f"#version-{at[1:]}"),
     )
     assert report.select_one(".standing").get_text(strip=True) == standing
@@ -161,6 +207,10 @@ def _the_report_agrees(walk, version):
         row = report.find("code", string=id).find_parent("tr").select("td")[-1]
         shares = found.get("probabilities")
         assert_shows(row, [100 * each for each in shares] if shares else found["quantiles"])
+    losses = walk.is_deciding and _losses(walk, at, version["source"])
+    if losses and (best := _best(walk, at, losses)):
+        conclusion = report.select_one(".conclusion").get_text()
+        assert any(f"“{each}”" in conclusion for each in best), conclusion
     unused = sum(
         each["state"] != "after_gap"
         for spread in walk.get(f"{at}/answers")

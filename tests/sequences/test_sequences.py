@@ -8,23 +8,35 @@ from tests.sequences import invariants
 from tests.sequences.walk import Walk
 
 DEPTH = int(os.environ.get("BELIEFVINE_FUZZ_DEPTH", 1))
+SLOW = pytest.mark.slow
 
 
 @pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 1 + 2 * DEPTH))]
+    ("seed", "steps", "is_deciding"),
+    [
+        (0, 15, False),
+        *(pytest.param(seed, 40, False, marks=SLOW) for seed in range(1, 1 + 2 * DEPTH)),
+        *(pytest.param(seed, 6 * DEPTH, True, marks=SLOW) for seed in range(DEPTH)),
+    ],
 )
-def test_nothing_misleads_leaks_or_gets_lost(fresh_site, seed):
+def test_nothing_misleads_leaks_or_gets_lost(fresh_site, seed, steps, is_deciding):
     fresh_site.serve()
-    walk, past = Walk(fresh_site.analyst(), seed), invariants.Past()
-    for _ in range(40 if seed else 15):
+    walk, past = Walk(fresh_site.analyst(), seed, is_deciding=is_deciding), invariants.Past()
+    for _ in range(steps):
         print(walk.step())  # which a failure shows
         invariants.answers_mean_what_their_experts_saw(walk)
         invariants.the_pool_is_the_decision_maker(walk)
+        if is_deciding:
+            invariants.no_result_averages_over_options(walk)
         past.stays(walk)
         invariants.every_view_agrees(walk)
         invariants.nothing_coded_has_a_name(walk)
         invariants.an_erased_name_is_nowhere(walk)
 
+    if is_deciding:
+        walk.act()
+        walk.save_version()
+        invariants.every_view_agrees(walk)
     archive = walk.owner.archive(walk.model)
     walk.model = walk.owner.upload({"study.zip": archive})
     past.stays(walk)

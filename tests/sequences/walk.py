@@ -29,6 +29,16 @@ DIKE = {
     "seeds": [{"id": f"seed{place}", "realisation": 4 + 5 * place} for place in range(3)],
 }
 NODES = [node["id"] for node in DIKE["nodes"]]
+# The first option loses 10 in a breach, the second costs 4, and any other 6.
+DECISION = [
+    {"id": "plan", "label": "Plan", "options": ["keep", "raise", "rebuild"]},
+    {
+        "id": "loss",
+        "label": "Loss",
+        "formula": 'if(plan == "keep", 10 * (breach == "yes"), if(plan == "raise", 4, 6))',
+        "outcome": {"goal": "min"},
+    },
+]
 # Each with the ways in which people type it. The last word is one that nothing else contains.
 NAMES = {
     "Siobhán O'Driscoll": ["Siobhán O’Driscoll", "O'DRISCOLL", "Dr O’Driscoll's", "driscoll"],
@@ -52,15 +62,15 @@ class Panellist:
 
 
 class Walk:
-    def __init__(self, owner, seed):
+    def __init__(self, owner, seed, *, is_deciding=False):
         self.owner, self.api, self.random = owner, owner.api, random.Random(seed)
         asking = [node | {"ask": ASKED} for node in DIKE["nodes"]]
-        self.model = owner.model(DIKE | {"nodes": asking})
+        self.model = owner.model(DIKE | {"nodes": asking + DECISION * is_deciding})
         self.reviewer = owner.colleague(self.model, "reviewer")
         self.panel = [Panellist(name, owner.invite(self.model, name)) for name in NAMES]
         fill = {"marginals": "model", "arcs": "independence"}
         ok(self.api.put(f"{self.model}/fill", params={"source": "pool"}, json=fill))
-        self.serial, self.round = count(1), 1
+        self.serial, self.round, self.is_deciding = count(1), 1, is_deciding
         self.meanings = dict.fromkeys([*NODES, *(seed["id"] for seed in DIKE["seeds"])], 0)
         self.versions = []  # for each, what the nodes meant
         self.approved = set()
@@ -88,6 +98,8 @@ class Walk:
             self.mention: 3,
             self.erase: 1,
         }
+        if self.is_deciding:
+            steps |= {self.change_options: 8, self.aim: 8, self.act: 6, self.save_version: 6}
         (step,) = self.random.choices(list(steps), list(steps.values()))
         step()
         return step.__name__
@@ -103,6 +115,9 @@ class Walk:
 
     def questions(self, panellist):
         return self.get(f"/experts/{panellist.client.id}/answers")["questions"]
+
+    def node(self, id, at=""):
+        return next(each for each in self.get(at)["nodes"] if each["id"] == id)
 
     def anyone(self):
         return self.random.choice(self.panel)
@@ -209,7 +224,7 @@ class Walk:
         ok(self.edit("PATCH", f"/nodes/{id}", wording_only=True, **{field: self.prose()}))
 
     def reverse_states(self):
-        states = next(node["states"] for node in self.get()["nodes"] if node["id"] == "breach")
+        states = self.node("breach")["states"]
         ok(self.edit("PATCH", "/nodes/breach", states=states[::-1]))
         self.meanings["states"] = states[::-1] != STATES["states"]
 
@@ -217,11 +232,34 @@ class Walk:
         parent, node = self.random.choice(
             [("surge", "rain"), ("rain", "breach"), ("surge", "cost")]
         )
-        parents = next(each["parents"] for each in self.get()["nodes"] if each["id"] == node)
+        parents = self.node(node)["parents"]
         if parent in [arc["id"] for arc in parents]:
             ok(self.edit("DELETE", f"/nodes/{node}/parents/{parent}"))
         else:
             ok(self.edit("POST", f"/nodes/{node}/parents", parent=parent))
+
+    def change_options(self):
+        """Renames one, or else adds or removes a fourth."""
+        options = self.node("plan")["options"]
+        if self.random.random() < 0.5:
+            options[self.random.randrange(len(options))] = self.prose()
+        else:
+            options = options[:3] if options[3:] else [*options, self.prose()]
+        ok(self.edit("PATCH", "/nodes/plan", options=options, formulas="rewrite"))
+
+    def aim(self):
+        limits = self.random.choice([[], [{"at_most": 5}], [{"at_least": 11}]])
+        goal = self.random.choice(["min", "max", "max", None])
+        ok(self.edit("PATCH", "/nodes/loss", outcome={"goal": goal, "constraints": limits}))
+        ok(self.edit("PATCH", f"/nodes/{self.random.choice(NODES)}", group=self.prose()))
+
+    def act(self):
+        actions = [
+            ("plan", self.random.choice(self.node("plan")["options"])),
+            ("breach", {"set": "yes"}),
+        ]
+        evidence = dict(self.random.sample(actions, self.random.randint(1, 2)))
+        ok(self.post("/scenarios", name=self.prose(), evidence=evidence))
 
     def weigh(self):
         draw = self.random
