@@ -17,6 +17,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from beliefvine.errors import (
+    AmbiguityError,
     ConflictError,
     InvalidInputError,
     NotFoundError,
@@ -141,7 +142,7 @@ def _refuse(request: Request, error: RefusalError) -> Response:
     members = {name: error.arguments.get(name) for name in _Members.model_fields}
     if "reason" in error.message.arguments:  # a part of the sentence, which cannot stand alone
         del members["reason"]
-    if "choices" in error.message.arguments:  # a model's choices, and no readings to pick from
+    if not isinstance(error, AmbiguityError):  # any are a model's, and no readings to pick from
         del members["choices"]
     status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
     return _answer(request, status, error.message, **members)
