@@ -30,6 +30,7 @@ ACCEPTED = {
     "value1": "2",
     "value2": "4",
     "cut_off": "0.01",
+    "bound": "0.4",
     "size": "100",
     "states": "3",
     "files": ("model.json", '{"nodes": []}'),
@@ -123,6 +124,8 @@ class Visit:
                 field.set_input_files(file)
             elif is_by_field and field.get_attribute("type") == "checkbox":
                 field.click()
+            elif name.startswith("member-"):
+                field.check()
             elif value or name in WORDS or field.get_attribute("type") == "password":
                 field.fill(value or f"Typed in {self.origin[-12:]}")
             else:

@@ -69,6 +69,16 @@ def test_the_best_on_average_may_seldom_be_best_and_a_rare_loss_gets_a_logarithm
     assert view("1 + x", "2 * y").curves.bulk
 
 
+def test_an_objective_that_is_yes_or_no_is_stated_as_a_chance_and_has_no_curves():
+    found = view("x > 3.5", "x > 3.6", goal="min")
+    assert re.fullmatch(
+        r"With “b”, the chance of “u” is 1.(59|6\d?) × 10⁻⁴. With the next best, “a”, it is "
+        r"7.[34]\d? × 10⁻⁵ higher.",
+        re.sub(r" ± [\d.]+%", "", found.recommendation.reasons[0]),
+    )
+    assert found.curves is None
+
+
 def test_limits_say_what_they_rule_out_and_what_they_nearly_do():
     def limited(bound, *results):
         limit = {"u": {"statistic": {"below": 0}, "at_most": bound}}

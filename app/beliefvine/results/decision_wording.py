@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from beliefvine.messages import Series
 from beliefvine.model.model import Model
 from beliefvine.model.outcomes import ChanceBeyond, Constraint, Goal, Mean, Statistic
-from beliefvine.numerals import in_full, probability, with_error, with_unit
+from beliefvine.numerals import in_full, probability, probability_with_error, with_error, with_unit
 from beliefvine.results.figures import Figure
 
 _MOST_NAMED = 3
@@ -82,5 +82,5 @@ class Aim:
         if self.objective not in self.model.yes_no:
             return with_unit(with_error(size, error), unit)
         if size < _LEAST_POINTS:
-            return with_error(size, error)
+            return (probability_with_error if error < size else with_error)(size, error)
         return f"{with_error(100 * size, 100 * error)}\u00a0pp"
