@@ -175,6 +175,9 @@ def test_the_server_respects_gaps_weights_exclusion_rounds_and_versions(analyst,
         ("water", [["E1"]]),
         ("price", [["E2"]]),
     ]
+    parts = {"Beliefvine-Resolve": "summary,questions"}
+    page = ok(analyst.pages.get(f"{model}/decide", headers=parts)).text
+    assert all(text in page for text in ("with 1 gap filled", "are theirs", "answer of E2"))
     limited = agreement(analyst, model, constraints={"cost": [{"at_most": 1.5}]})
     assert limited["pool"]["stance"] == "no_option"
     assert [each["stance"] for each in limited["experts"][:3]] == ["other", "no_option", "other"]

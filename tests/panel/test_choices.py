@@ -29,7 +29,10 @@ def test_questions_are_ranked_and_experts_compared_for_each_option(analyst, leve
     taking = {"target": "flood", "evidence": {"plan": "raise"}}
     (taken,) = ok(analyst.api.post(f"{model}/discussion", json=taking))
     assert taken | {"choices": {"plan": "raise"}} == found[1] != taken
-    assert texts(analyst, f"{model}/discuss?node=flood", "main h3") == ["With keep", "With raise"]
+    assert texts(analyst, f"{model}/discuss?node=flood", "main h3") == [
+        "With “keep”",
+        "With “raise”",
+    ]
     assert texts(analyst, f"{model}/discuss?node=plan&plan.is=raise", "main [selected]") == [
         "flood",
         "raise",
@@ -90,7 +93,7 @@ def test_outcomes_are_compared_option_by_option_through_edits_of_the_options(ana
         ("move", None, pytest.approx(1e4 * chance(WATERS[0], "raise"), rel=0.03)),
     ]
     headings = texts(analyst, f"{model}/difference?since=1&source=pool", "#effect h3")
-    assert headings == ["With raise", "With leave", "With move"]
+    assert headings == ["With “raise”", "With “leave”", "With “move”"]
     effect = ok(analyst.api.get(f"{model}/difference?since=1&source=pool&node=plan"))["after"]
     assert "is a choice" in effect["problem"]
 

@@ -49,6 +49,18 @@ def test_other_marginals_states_and_arcs_give_the_mean_of_a_plain_sample(evidenc
     assert abs(mean - sample.mean()) < error + 3 * sample.std() / np.sqrt(len(sample))
 
 
+def test_no_case_stands_for_values_that_its_own_marginal_rules_out():
+    def apart(*means):
+        return Mixture.of([Normal(mean=x, sd=1) for x in means], [1 / len(means)] * len(means))
+
+    shares = 0.3, 0.4, 0.3
+    assert reweighted_mean(net(UNIT, (0.5, 0, 0.5), 0), net(UNIT, shares, 0)) is None
+    for own, other in (UNIT, apart(0, 50)), (apart(0, 100), apart(0, 50, 100)):
+        assert reweighted_mean(net(own, shares, 0), net(other, shares, 0)) is None
+    mean, _ = reweighted_mean(net(apart(0, 50), shares, 0), net(UNIT, shares, 0))
+    assert mean == pytest.approx(1, abs=0.01)
+
+
 @pytest.mark.parametrize("r", [0.1, 0.4, 0.7, 0.9])
 def test_the_error_covers_a_way_to_fail_that_the_cases_never_meet(r):
     """Two coincide once in 10¹¹ times for the pool, beside a chance of 10⁻⁶ that a third fails."""

@@ -42,11 +42,12 @@ def _sentence(
     else:
         among = f"{count or 'none'} of {total}"
     if pool.label is None:
-        parts = [f"That no option meets the limits, as for the pool, holds for {among}"]
+        parts = [f"For the pool no option meets the limits, and that is so for {among}"]
     else:
-        parts = [f"The pool's option, “{pool.label}”, is the best for {among}"]
+        subject = f"The pool's option, “{pool.label}”," if are_named else f"“{pool.label}”"
+        parts = [f"{subject} is the best for {among}"]
     parts += (
-        f"for {listing(names) if are_named else len(names)}, {finding}"
+        f"for {listing(names) if are_named else f'{len(names)} of them'}, {finding}"
         for finding, names in by_finding.items()
     )
     return f"{'; '.join(parts)}."

@@ -1,6 +1,6 @@
 """The two sides of a comparison of studies, and which of their options correspond."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from beliefvine.belief_net import BeliefNet
@@ -19,7 +19,6 @@ class Side:
     model: Model
     net: BeliefNet | Message
     is_quick: bool = False  # whether rare numbers are left pending
-    _results: dict[object, ConditionResult] = field(default_factory=dict)
 
     @property
     def quick(self) -> "Side":
@@ -40,9 +39,8 @@ class Side:
             return no_distribution(node.id).message
         if isinstance(self.net, Message):
             return self.net
-        if (place := (key, *option.items())) not in self._results:
-            self._results[place] = self.net.condition(option, node.id)
-        return self._results[place].quick if self.is_quick else self._results[place]
+        result = self.net.condition(option, node.id)
+        return result.quick if self.is_quick else result
 
 
 class OptionPair(NamedTuple):

@@ -15,7 +15,7 @@ from beliefvine.study.recommendation_change import (
     Recommended,
     recommendation_change,
 )
-from beliefvine.study.sides import Side, option_pairs
+from beliefvine.study.sides import OptionPair, Side, option_pairs
 from beliefvine_server.access import Access
 from beliefvine_server.errors import attempt, attempt_each
 from beliefvine_server.review.schemas import Compared, Comparison, Effect, OptionEffect
@@ -91,15 +91,16 @@ def _recommendation(before: Side, after: Side) -> RecommendationChange:
 
 
 def _effects(key: str, before: Side, after: Side) -> list[OptionEffect]:
-    return [
-        OptionEffect(
-            choices=option.choices,
-            option=option.label,
-            before=_effect(before, key, option.before),
-            after=_effect(after, key, option.after),
+    def both(option: OptionPair) -> tuple[Effect, Effect]:
+        return _effect(before, key, option.before), _effect(after, key, option.after)
+
+    options, found = option_pairs(key, before, after), []
+    for option, each in zip(options, attempt_each(both, options), strict=True):
+        old, new = each["result"] or (Effect(problem=each["problem"]),) * 2
+        found.append(
+            OptionEffect(choices=option.choices, option=option.label, before=old, after=new)
         )
-        for option in option_pairs(key, before, after)
-    ]
+    return found
 
 
 def _effect(side: Side, key: str, option: Combination | None) -> Effect:

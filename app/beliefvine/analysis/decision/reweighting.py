@@ -5,9 +5,10 @@ numbers may favour cases that the sample does not reach. By Hölder's inequality
 `w` then has at most `(E rᵖ)^(1/p) w^(1 - 1/p)`, for the likelihood ratio `r`. Each error allows for
 one such region that is as likely, and as costly, as any case of the sample.
 
-All this holds under the normal copula, if the cases' own marginals allow all that the others do.
+All this holds under the normal copula.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
@@ -22,12 +23,13 @@ from beliefvine.inference.monte_carlo.streams import stream
 from beliefvine.marginals import Distribution, Ordinal
 from beliefvine.marginals.atoms import thresholds
 from beliefvine.network.network import Network
-from beliefvine.numerics.normal import Array, score_from_log_tails
+from beliefvine.numerics.normal import Array, Indices, score_from_log_tails
 
 _KEPT = 2**16  # cases, at most
 _POWERS = np.array([[1.5], [2], [3], [5], [9], [17]])  # the values of p to try
 _FEWEST_EFFECTIVE = 50  # points, for a moment of the ratio to count as known
 _GRID = np.linspace(-12, 12, 1201)  # of normal scores
+_NEGLIGIBLE = 6.5  # the score beyond which values may be out of reach
 _IMPOSSIBLE = 40.0  # the score that stands in for an infinite one
 _CAUTION = 1.5  # times the usual error, as uneven weights make that itself uncertain
 
@@ -47,54 +49,100 @@ class _Knots(NamedTuple):
     old: Array
     new: Array
 
-    def moved(self, scores: Array) -> tuple[Array, Array]:
-        """The new scores for old ones, by straight lines, and the logs of those lines' slopes."""
+    @property
+    def has_gap(self) -> bool:
+        """Whether the new marginal has values that the old one rules out, and so no case has."""
+        steps = np.diff(self.new.clip(-_NEGLIGIBLE, _NEGLIGIBLE), prepend=-_NEGLIGIBLE)
+        return bool(self.new[-1] < _NEGLIGIBLE or steps.max() > 1.5 * (_GRID[1] - _GRID[0]))
+
+    def shifts(self, scores: Array) -> tuple[Array, Array]:
+        """The new scores less these old ones, by straight lines, and the logs of their slopes."""
         slopes = np.diff(self.new) / np.diff(self.old)
         lines = np.searchsorted(self.old[1:-1], scores)
         with np.errstate(divide="ignore"):
             logs = np.log(slopes)
-        return self.new[lines] + slopes[lines] * (scores - self.old[lines]), logs[lines]
+        return self.new[lines] + slopes[lines] * (scores - self.old[lines]) - scores, logs[lines]
+
+
+class _Normal(NamedTuple):
+    """The joint distribution of some normal scores."""
+
+    cholesky: Array
+    precision: Array
+
+    @classmethod
+    def of(cls, network: Network, nodes: Sequence[str]) -> "_Normal":
+        rows = network.vine.factor[network.indices(nodes)]
+        inverse = np.linalg.inv(cholesky := np.linalg.cholesky(rows @ rows.T))
+        return cls(cholesky.astype(float), inverse.T @ inverse)
+
+
+class _Change(NamedTuple):
+    """From one joint distribution to another. `knots` are by the row of each changed marginal."""
+
+    old: _Normal
+    new: _Normal
+    knots: dict[int, _Knots]
+
+    @property
+    def recorrelated(self) -> Indices:
+        """The rows in which the precisions differ."""
+        is_same = np.isclose(self.new.precision, self.old.precision, rtol=1e-10, atol=1e-10)
+        return np.flatnonzero(~is_same.all(axis=1))
+
+    def log_ratios(self, scores: Array) -> Array:
+        """At some old scores. Only the rows that change need work."""
+        (old, new, knots), rows = self, self.recorrelated
+        change = (new.precision - old.precision)[np.ix_(rows, rows)]
+        logs = np.log(old.cholesky.diagonal() / new.cholesky.diagonal()).sum()
+        logs -= np.einsum("ij,ij->j", scores[rows], change @ scores[rows]) / 2
+        shifts = np.empty((len(moved := list(knots)), scores.shape[1]))
+        for shift, (row, own) in zip(shifts, knots.items(), strict=True):
+            shift[:], log_slopes = own.shifts(scores[row])
+            logs += log_slopes
+        pulls = new.precision[moved] @ scores + new.precision[np.ix_(moved, moved)] @ shifts / 2
+        found: Array = logs - np.einsum("ij,ij->j", shifts, pulls)
+        return found
+
+    def norms(self, points: Array) -> Array:
+        """`(E rᵖ)^(1/p)` for each power, by standard normal points, or infinity if too few tell."""
+        scores = self.new.cholesky @ points
+        for row, (old, new) in self.knots.items():
+            scores[row] = np.interp(scores[row], new, old)
+        terms = (_POWERS - 1) * self.log_ratios(scores)
+        totals = logsumexp(terms, axis=1)
+        is_known = 2 * totals - logsumexp(2 * terms, axis=1) > np.log(_FEWEST_EFFECTIVE)
+        return np.where(is_known, np.exp((totals - np.log(LONGEST)) / _POWERS.ravel()), np.inf)
 
 
 class Reweighting:
     def __init__(self, cases: Cases) -> None:
-        self._cases, self._network = _thinned(cases), cases.space.network
+        self._cases, self._network = _thinned(cases), (network := cases.space.network)
         self._powered = self._cases.weights ** (1 - 1 / _POWERS)
-        self._cholesky = _cholesky(self._network, self._network)
-        self._scores = self._cases.scores[: len(self._network.ids)]
-        self._log_densities = _log_densities(self._cholesky, self._scores)
-        marginals = self._network.marginals
-        self._on_grid = cache(lambda row: marginals[row].value(_GRID))
+        self._normal = _Normal.of(network, network.ids)
+        self._points = normal_points(RANDOM_SEED, 0, len(network.ids), range(LONGEST))
+        self._on_grid = cache(lambda row: network.marginals[row].value(_GRID))
 
     def under(self, network: Network) -> Cases | None:
         """For a network after the same actions. None if it differs too much to tell anything."""
-        own, cholesky = self._network, _cholesky(network, self._network)
+        cases, own = self._cases, self._network
         knots = {
             row: _knots(old, self._on_grid(row), new)
             for row, (node, old) in enumerate(zip(own.ids, own.marginals, strict=True))
-            if (new := network.marginal(node)) != old
+            if (new := network.marginal(node)) is not old and new != old
         }
-        if not knots and np.allclose(cholesky, self._cholesky, rtol=0, atol=1e-12):
-            return self._cases
+        change = _Change(self._normal, _Normal.of(network, own.ids), knots)
+        if not (knots or len(change.recorrelated)):
+            return cases
+        if any(each.has_gap for each in knots.values()):
+            return None
         with np.errstate(all="ignore"):
-            log_ratios = _moved_log_densities(cholesky, knots, self._scores) - self._log_densities
-            weights = self._cases.weights * np.exp(log_ratios)
-            norms = self._norms(cholesky, knots)
+            weights = cases.weights * np.exp(change.log_ratios(cases.scores[: len(own.ids)]))
+            norms = change.norms(self._points)
         if not (1e-9 < (total := weights.sum()) < np.inf and (is_known := norms < np.inf).any()):
             return None
         unseen = (norms[is_known, None] * self._powered[is_known]).min(axis=0) / min(total, 1)
-        return Reweighted(**vars(self._cases) | {"weights": weights / total}, unseen=unseen)
-
-    def _norms(self, cholesky: Array, knots: dict[int, _Knots]) -> Array:
-        """`(E rᵖ)^(1/p)` for each power, from points of the other network, or else infinity."""
-        scores = cholesky @ normal_points(RANDOM_SEED, 0, len(cholesky), range(LONGEST))
-        for row, (old, new) in knots.items():
-            scores[row] = np.interp(scores[row], new, old)
-        own = _log_densities(self._cholesky, scores)
-        terms = (_POWERS - 1) * (_moved_log_densities(cholesky, knots, scores) - own)
-        totals = logsumexp(terms, axis=1)
-        is_known = 2 * totals - logsumexp(2 * terms, axis=1) > np.log(_FEWEST_EFFECTIVE)
-        return np.where(is_known, np.exp((totals - np.log(LONGEST)) / _POWERS.ravel()), np.inf)
+        return Reweighted(**vars(cases) | {"weights": weights / total}, unseen=unseen)
 
 
 def _thinned(cases: Cases) -> Cases:
@@ -121,28 +169,6 @@ def _thinned(cases: Cases) -> Cases:
         starts=starts[has_cases],
         chance_errors=cases.chance_errors[has_cases],
     )
-
-
-def _cholesky(network: Network, part: Network) -> Array:
-    """The factor of the covariance that a network gives to the normal scores of a part of it."""
-    rows = network.vine.factor[network.indices(part.ids)]
-    return np.linalg.cholesky(rows @ rows.T).astype(float)
-
-
-def _log_densities(cholesky: Array, scores: Array) -> Array:
-    """Of jointly normal scores, but for a constant."""
-    white = np.linalg.inv(cholesky) @ scores
-    found: Array = -np.einsum("ij,ij->j", white, white) / 2 - np.linalg.slogdet(cholesky)[1]
-    return found
-
-
-def _moved_log_densities(cholesky: Array, knots: dict[int, _Knots], scores: Array) -> Array:
-    """Of the old scores, if the new ones are jointly normal."""
-    scores, log_slopes = scores.copy(), np.zeros(scores.shape[1])
-    for row, own in knots.items():
-        scores[row], logs = own.moved(scores[row])
-        log_slopes += logs
-    return _log_densities(cholesky, scores) + log_slopes
 
 
 def _knots(own: Distribution, values: Array, other: Distribution) -> _Knots:
