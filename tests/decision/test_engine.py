@@ -120,6 +120,13 @@ def test_a_policy_can_switch_back_and_a_formula_can_be_learnt():
     assert result.evppi["high"] == pytest.approx(norm.pdf(1) - 0.21 * norm.sf(1), rel=0.01)
 
 
+def test_undefined_results_are_not_given_as_high_values():
+    net = net_of('if(plan == "a", x, 0.1)', Node("root", formula="sqrt(x + 1)"))
+    found = of(net.decide("cost", "max"), "root")
+    assert found.value == pytest.approx(hinge(0.1), rel=0.01)
+    assert not found.policy
+
+
 def test_a_switch_beyond_all_ordinary_cases_is_placed_rightly():
     load = Node("load", formula="exp(x)")
     result = net_of('if(plan == "a", 1e9 * (load > exp(5.2)), 200)', load).decide("cost", "min")

@@ -62,12 +62,12 @@ class Comparison:
 
     def chance_best(self, option: int) -> Estimated:
         """The chance that no other turns out better. Equals share a case."""
-        chance, error = self.cases.mean((self._gain(option) == self._most) / self._equals)
+        chance, error = self.cases.mean((self._gain(option) == self.regrets) / self._equals)
         return Estimated(min(chance, 1.0), max(error, float(self.cases.weights.max())))
 
     def regret(self, option: int) -> Estimated:
         """The expected shortfall from the option that turns out best."""
-        return Estimated(*self.cases.mean(self._most - self._gain(option)))
+        return Estimated(*self.cases.mean(self.regrets - self._gain(option)))
 
     @lazy
     def evpi(self) -> Estimated:
@@ -79,9 +79,10 @@ class Comparison:
         return gain
 
     @lazy
-    def _most(self) -> Array:
+    def regrets(self) -> Array:
+        """By how much the best option falls short in each case."""
         return np.max(self.gains, axis=0)
 
     @lazy
     def _equals(self) -> Array:
-        return np.sum(self.gains == self._most, axis=0, dtype=float)
+        return np.sum(self.gains == self.regrets, axis=0, dtype=float)

@@ -25,7 +25,7 @@ from beliefvine.progress import Task
 _MOST_CATEGORIES = 24  # values of a node without states, each of which gets an option of its own
 _FEWEST_ORDINARY = 24  # cases beyond a switch
 _MOST_REDRAWN, _MOST_INPUTS = 4, 32  # nodes, and their inputs in all
-_UNSEEN = 0.001  # of the EVPI, that a switch beyond all cases may be worth
+_UNSEEN = 0.002  # of the EVPI, that a switch beyond all cases may be worth
 _CLEAR_ERRORS = 3
 
 
@@ -163,6 +163,9 @@ class InformationValues:
                 ends = [(x, x, 0.0) for x in feature.values.tolist()]
             else:
                 ends = _ends(policy := gains.by_score(feature.scores), feature)
+                if isinstance(feature, _Ranked) and np.isnan(feature.values[-1]):
+                    # Its undefined results rank above all others, but lie in no stretch of values.
+                    return Worth(*self._bounded(policy.value, policy.error))
             stretches = [
                 Stretch(self._comparison.admissible[option], *own, chance)
                 for option, own, chance in zip(policy.options, ends, policy.chances, strict=True)
@@ -180,11 +183,8 @@ class InformationValues:
             counts = np.bincount(feature.places[own], minlength=len(feature.values))
             is_far = (counts < _FEWEST_ORDINARY) & (np.array(policy.chances) > 0)
             return [(x, True) for x in feature.values[is_far].tolist() if np.isfinite(x)]
-        found, scores, stakes = (
-            [],
-            feature.scores,
-            self._cases.weights * self._comparison.gains.max(0),
-        )
+        found, scores = [], feature.scores
+        stakes = self._cases.weights * self._comparison.regrets
         for sign, switches in (-1, policy.switches[:1]), (1, policy.switches[-1:]):
             for switch in switches:
                 if (is_beyond := sign * scores > sign * switch.score)[own].sum() < _FEWEST_ORDINARY:
@@ -223,9 +223,8 @@ class InformationValues:
 
     @lazy
     def _inputs(self) -> frozenset[str]:
-        return self._network.with_inputs([self._cases.objective]).difference(
-            self._network.undecided
-        )
+        network = self._network
+        return network.with_inputs([self._cases.objective]).difference(network.undecided)
 
     @lazy
     def _relevant(self) -> set[str]:

@@ -5,6 +5,7 @@ by joining the means of bins with straight lines. Noise makes a policy seem bett
 it was fitted to, and equally much worse on others. So its value is the average of the two.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +17,8 @@ from beliefvine.numerics.normal import Array, Indices
 
 _FINEST, _REACH = 1 / 64, 9  # in the scores' standard deviations
 _WIDTHS = 128, 64, 32, 16, 8, 4, 2, 1  # of bins, in the finest ones
-_LEVELS_TRIED = 4  # widths, to place a switch
-_CLEAR = 3.0  # standard errors by which a stretch must gain on its neighbours' options
+_POSSIBLE = 2.0  # standard errors by which a switch may seem worse than another
+_CLEAR = 4.0  # standard errors by which a stretch must gain on its neighbours' options
 _SLIGHT = 1e-3  # the share of the policy's value that is not worth a stretch
 
 
@@ -75,11 +76,14 @@ class Gains:
         if (value := fits[place].value)[0] <= value[1]:
             return Policy(*value, [self._best], [1.0], [])
         options, starts = fits[place].stretches()
-        switches = [
-            _switch(fits[place:], centres, start, first, second, sd * _FINEST)
-            for start, first, second in zip(starts[1:], options, options[1:], strict=False)
-        ]
-        chances = np.add.reduceat(sums[:, 0].sum(axis=0), starts).tolist()
+        ends, fitted, switches = [*starts, len(filled)], fits[place].curves[0], []
+        for n, (first, second) in enumerate(pairwise(options)):
+            own = slice(ends[n], ends[n + 2])
+            leads = sums[:, 1 + second, own] - sums[:, 1 + first, own]
+            switches.append(_switch(leads, (fitted[second] - fitted[first])[own], centres[own]))
+        switches.sort()
+        stretches = np.searchsorted([each.score for each in switches], centres)
+        chances = np.bincount(stretches, sums[:, 0].sum(axis=0), len(options)).tolist()
         return Policy(*value, options, chances, switches)
 
     def _sums(self, places: Indices, count: int) -> Array:
@@ -153,27 +157,18 @@ def _means(sums: Array, places: Indices, width: int) -> Array:
     return left + fractions * (right - left)
 
 
-def _switch(
-    fits: list[_Fit], centres: Array, start: int, first: int, second: int, least: float
-) -> Switch:
-    """From the widest bins with which all narrower ones agree (Lepski), by a jackknife's errors.
+def _switch(leads: Array, fitted: Array, centres: Array) -> Switch:
+    """From the later option's `leads` in each replicate and bin, and its `fitted` lead.
 
-    Its error is that of the next narrower bins, which allows for as much bias as could be missed.
+    It may lie wherever switching is not clearly worse than at the best place. That range gives its
+    error. It is put where the fit crosses zero or, if that is outside, as at a jump, in the middle.
     """
-
-    def crossing(lead: Array) -> float:
-        ends = np.flatnonzero((lead[:-1] <= 0) & (lead[1:] > 0)) + 1
-        if not len(ends):
-            return float(centres[start])
-        end = ends[np.abs(ends - start).argmin()]
-        return float(np.interp(0, lead[end - 1 : end + 1], centres[end - 1 : end + 1]))
-
-    leads = (fit.curves[:, second] - fit.curves[:, first] for fit in fits[:_LEVELS_TRIED])
-    found = np.array([[crossing(fold) for fold in lead] for lead in leads])
-    scores, errors = (
-        found[:, 0],
-        np.hypot(np.sqrt(REPLICATES - 1) * found[:, 1:].std(axis=1), least),
-    )
-    place = next(n for n, x in enumerate(scores) if (np.abs(scores - x) <= 2 * errors)[n:].all())
-    shift = np.ptp(scores[place : place + 2])
-    return Switch(float(scores[place]), float(np.hypot(errors[place : place + 2].max(), shift)))
+    beyond = np.cumsum(leads[:, :0:-1], axis=1)[:, ::-1]  # for a switch after each bin
+    losses = (beyond[:, [beyond.sum(axis=0).argmax()]] - beyond).T
+    possible = np.flatnonzero(losses.sum(axis=1) <= _POSSIBLE * standard_error(losses))
+    margin = np.diff(centres).min()  # as a jump may lie anywhere in a bin
+    low, high = centres[possible[0]] - margin, centres[possible[-1] + 1] + margin
+    own = slice(possible[0], possible[-1] + 2)
+    is_crossed = fitted[own][0] < 0 and (np.diff(fitted[own]) > 0).all() and fitted[own][-1] > 0
+    score = float(np.interp(0, fitted[own], centres[own]) if is_crossed else (low + high) / 2)
+    return Switch(score, float(max(score - low, high - score) / _POSSIBLE))
