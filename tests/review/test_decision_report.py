@@ -1,11 +1,12 @@
 """The report of a model with choices, whose means can be worked out by hand."""
 
 import re
+from contextlib import closing
 
 import pytest
 
 from tests.review.test_report import HOSTILE, headings, read, words
-from tests.servers import ok
+from tests.servers import Site, ok
 
 UNIFORM = {"family": "uniform", "low": 0, "high": 10}
 
@@ -98,3 +99,24 @@ def test_the_panels_disagreement_is_reported_by_code(analyst):
     assert re.search(r"E2[^.]*“wait”", panel)
     assert "Experts' judgement of Wear. Pool of 2 experts" in panel
     assert not re.search("Quist|Quirijn|Zwol|Zebedee", str(page))
+
+
+@pytest.mark.slow
+def test_a_decision_that_takes_too_long_leaves_a_report(tmp_path):
+    with closing(Site(tmp_path, max_wait_seconds=1e-6)) as site:
+        site.serve()
+        analyst = site.analyst()
+        page = read(analyst, analyst.version(analyst.model("dike")))
+    assert "would take more than" in text(page.select_one(".decision"))
+    assert {"Approvals", "Nodes", "Questions and answers"} <= set(headings(page))
+
+
+@pytest.mark.slow
+def test_the_example_teaches_what_the_manual_says(analyst):
+    section = read(analyst, analyst.version(analyst.model("dike"))).select_one(".decision")
+    assert "“raise”" in text(section.select_one(".conclusion"))
+    assert "rules out “keep”" in text(section)
+    assert re.search(
+        r"Peat thickness is known.*above 3\.7\d* m: rebuild", text(section.select_one(".switches"))
+    )
+    assert re.search("Peat thickness.*E4, “rebuild”", text(section.select_one("#pivots tbody tr")))
