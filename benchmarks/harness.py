@@ -47,6 +47,8 @@ class Row:
 
 
 def _time(seconds: float) -> str:
+    if seconds >= 36_000:
+        return f"{seconds / 3600:,.0f} hours"
     return f"{seconds:.2f} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
 
 

@@ -130,7 +130,8 @@ def _of_policy(
 
 
 def _row(kind: str, own: Sequence[Figure]) -> str:
-    (target, scale), misses = TARGETS[kind], [each.miss for each in own]
+    (target, scale), misses = TARGETS[kind], [each.miss for each in own if each.miss < np.inf]
+    beyond, false = sum(not each.is_on_target for each in own), len(own) - len(misses)
     cells = (
         kind,
         f"{len(own):,}",
@@ -138,7 +139,7 @@ def _row(kind: str, own: Sequence[Figure]) -> str:
         scale,
         f"{np.median(misses):.2%}",
         f"{max(misses):.2%}",
-        f"{sum(not x.is_on_target for x in own)} beyond {target:.0%}" if target < 1 else "",
+        f"{beyond} beyond {target:.0%}" if target < 1 else f"{false} where there is none",
     )
     return f"| {' | '.join(cells)} |"
 

@@ -10,6 +10,7 @@ from scipy import special
 
 from benchmarks.rare.efficiency import Runs
 
+_CASES = 2**17, 2**19, 2**21  # for each node
 _AT_ONCE = 2**12  # cases, which then stay in the processor's cache
 
 
@@ -45,15 +46,24 @@ class Nested(NamedTuple):
         means = sums / inner
         return means.mean(axis=2).min(axis=1) - means.min(axis=1).mean(axis=1)
 
-    def runs(self, exact: Any, cases: int, *, is_tuned: bool) -> tuple[Runs, int]:
-        """With so many cases for each node, at the best of several numbers of outer values."""
-        found = {}
-        for outer in (16, 64, 256) if is_tuned else (256, 1024, 4096):
-            start = time.perf_counter()
-            values = self.values(outer, cases // outer, outer, is_tuned=is_tuned)
-            found[outer] = Runs(time.perf_counter() - start, miss(values, exact))
-        best = min(found, key=lambda outer: found[outer].error)
-        return found[best], best
+    def matching(self, exact: Any, error: float, *, is_tuned: bool) -> tuple[Runs, int, int]:
+        """The first run that is as accurate, or else the largest, with its outer and inner sizes.
+
+        Each number of cases is split in several ways, of which the best counts.
+        """
+        outers = (16, 64, 256) if is_tuned else (256, 1024, 4096)
+        for cases in _CASES if is_tuned else _CASES[:1]:
+            found = []
+            for outer in outers:
+                start = time.perf_counter()
+                values = self.values(outer, cases // outer, outer, is_tuned=is_tuned)
+                runs = Runs(time.perf_counter() - start, miss(values, exact))
+                found.append((runs, outer, cases // outer))
+            best = min(found, key=lambda each: each[0].error)
+            if best[0].error <= error:
+                break
+            outers = best[1], 2 * best[1]
+        return best
 
 
 def miss(values: Any, exact: Any) -> float:

@@ -17,7 +17,6 @@ from tests.servers import Analyst, ok
 
 _NODES, _OPTIONS = 50, 5
 _RARITY, _PEER_RARITY = 1e-6, 1e-3
-_PEER_CASES = 2**17  # for each node
 _REPEATS = 3
 
 
@@ -110,8 +109,8 @@ def _five_rows(analyst: Analyst, *, are_dependent: bool, has_loss: bool) -> Iter
     own, peer = five_options(are_dependent=are_dependent, rarity=_PEER_RARITY if has_loss else None)
     exact, ratio = _exact(own), _PEER_RARITY / _RARITY if has_loss else 1
     for label, is_tuned in ("Nested", False), ("Tuned", True):
-        theirs, outer = peer.runs(exact, _PEER_CASES, is_tuned=is_tuned)
-        name = f"{label}, scaled from {outer:,} × {_PEER_CASES // outer:,}: {theirs}"
+        theirs, outer, inner = peer.matching(exact, error, is_tuned=is_tuned)
+        name = f"{label}, scaled from {outer:,} × {inner:,}: {theirs}"
         needed = ratio * theirs.seconds_for(error)
         yield Row("· the same" if is_tuned else work, seconds, name, needed, "1 s, 100×")
     yield Row("· over HTTP", over_http(analyst, problem), target="1 s")
