@@ -11,14 +11,17 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_MEASURING_SECONDS = 1.0
+_MEASURING_SECONDS, _MEASURING_SECONDS_IF_UNEVEN = 1.0, 10.0
 
 
 class Task:
-    """One loop of a computation. Its units, such as rows or draws, each take about as long."""
+    """One loop of a computation. Its units, such as rows or draws, each take about as long.
 
-    def __init__(self, total: float) -> None:
-        self.total, self.done = total, 0.0
+    If it `is_uneven`, some take far longer than most, so its rate is measured for longer.
+    """
+
+    def __init__(self, total: float, *, is_uneven: bool = False) -> None:
+        self.total, self.done, self._is_uneven = total, 0.0, is_uneven
         self._started = monotonic()
         self._first_step: tuple[float, float] | None = None  # when it ended, and `done` then
 
@@ -38,7 +41,8 @@ class Task:
         """
         now = monotonic()
         since, done_then = self._first_step or (now, self.done)
-        if now - since < _MEASURING_SECONDS or self.done <= done_then:
+        measuring = _MEASURING_SECONDS_IF_UNEVEN if self._is_uneven else _MEASURING_SECONDS
+        if now - since < measuring or self.done <= done_then:
             return now - self._started
         seconds_per_unit = (now - since) / (self.done - done_then)
         return now - self._started + seconds_per_unit * max(self.total - self.done, 0)
@@ -47,9 +51,9 @@ class Task:
 _observer: ContextVar[Callable[[Task], None] | None] = ContextVar("observer", default=None)
 
 
-def tracked(items: Collection[T]) -> Iterator[T]:
+def tracked(items: Collection[T], *, is_uneven: bool = False) -> Iterator[T]:
     """The items, as the units of a task."""
-    task = Task(len(items))
+    task = Task(len(items), is_uneven=is_uneven)
     for item in items:
         yield item
         task.advance()

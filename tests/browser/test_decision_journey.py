@@ -52,7 +52,7 @@ def decide(page):
     button(page, "Set the objective").click()
     expect(page.locator(".conclusion")).to_contain_text("The best option is “wait”")
     page.get_by_text("Add a limit").click()
-    page.get_by_label("Limit on").select_option(label="Chance of “Leak”")
+    page.get_by_label("Limit on").select_option(label="Leak")
     page.get_by_label("Value", exact=True).fill("5%")
     button(page, "Add the limit").click()
     expect(page.locator(".conclusion")).to_contain_text("within the limits is “patch”")

@@ -66,8 +66,8 @@ def test_a_limit_that_nothing_meets_stays_editable_and_a_version_keeps_its_own(a
     assert "The best option is “trade”." in recommended(analyst, address)
 
     adding = page(analyst, address).find(id="limit-form")
-    mean = adding.find("option", string="Mean of “Gain”")["value"]
-    ok(send(analyst, adding, of=mean, side="at_least", bound="9 k€"))
+    gain = adding.find("option", string="Gain")["value"]
+    ok(send(analyst, adding, of=gain, side="at_least", bound="9 k€"))
     assert "No option meets the limit on “Gain”" in recommended(analyst, address)
     ok(send(analyst, page(analyst, address).find(id="limit-1"), delete="true"))
     assert "The best option is “trade”." in recommended(analyst, address)
@@ -76,6 +76,27 @@ def test_a_limit_that_nothing_meets_stays_editable_and_a_version_keeps_its_own(a
     for reader, path in (analyst, version), (analyst.colleague(model, "reviewer"), model):
         question = page(reader, f"{path}/decide").find(id="question")
         assert ("Chance of “Loss”, at most" in question.text, question.form) == (True, None)
+
+
+def test_a_limit_can_be_on_a_statistic_that_no_outcome_states(analyst):
+    model = analyst.model(stall())
+    address = f"{model}/decide"
+
+    def add(node, statistic, bound):
+        form = page(analyst, address).find(id="limit-form")
+        of = form.find("option", string=node)["value"]
+        return send(analyst, form, of=of, statistic=statistic, side="at_least", bound=bound)
+
+    assert "is yes or no" in refused(add("Loss", "P95", "0"))
+    for text in "95", "median", "P5 P95":
+        assert "such as P95" in refused(add("Gain", text, "0"))
+    assert "between 0 and 100" in refused(add("Gain", "P100", "0"))
+    assert "not a number" in refused(add("Gain", "above all", "0"))
+    assert "between 0 and 1" in refused(add("Gain", "above 1", "5"))
+    ok(add("Gain", "Above 1 k€", "80%"))  # a trader has 84%
+    assert "No limit rules out any option." in recommended(analyst, address)
+    ok(add("Gain", "p2.5", "0 k€"))  # and -0.92
+    assert "rules out “trade”: the P2.5 of “Gain” is −0.92" in recommended(analyst, address)
 
 
 def test_evidence_comes_from_explore_or_a_scenario_and_never_takes_the_only_choice(analyst):
@@ -108,12 +129,12 @@ def test_the_panel_is_heard_whatever_the_source_and_a_closed_round_never_changes
         found = page(analyst, f"{model}/decide?source={source}", "questions")
         assert not found.select("#agreement[data-pending], #agreement [data-pending]")
         assert bool(found.find(id="objective-form")) == (source == "model")
-        return [row.td.text.strip() for row in found.select("#preferences tbody tr")[:2]]
+        return {row.th.text: row.td.text.strip() for row in found.select("#preferences tr")[1:-1]}
 
-    assert best_of_each("model") == ["trade", "rent"]
+    assert best_of_each("model") == {"E1": "trade", "E2": "rent"}
     gloomy.quantiles("sales", 3, 4, 5)
-    assert best_of_each("model") == ["trade", "trade"]
-    assert best_of_each("round:1") == ["trade", "rent"]
+    assert best_of_each("model") == {"E1, E2": "trade"}
+    assert best_of_each("round:1") == {"E1": "trade", "E2": "rent"}
 
 
 def test_a_groups_name_stays_text_on_the_page_and_in_the_download(analyst):

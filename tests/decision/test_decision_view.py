@@ -49,7 +49,7 @@ def test_a_tie_within_the_error_is_told_from_an_exact_one():
     close = view("x", "y", "x - 5").recommendation
     assert re.fullmatch("It is too close to call between “[ab]” and “[ab]”.", close.headline)
     assert "too little for the calculation" in close.reasons[0]
-    assert "the next best, “c”" in close.reasons[0]
+    assert "the best of the rest, “c”" in close.reasons[0]
     same = view("0.3 + x", "0.3 + x", "0").recommendation  # each is best in only 31% of cases
     assert same.headline == "The best options are “a” and “b”, which are equally good."
     assert len(same.reasons) == 1
@@ -67,6 +67,12 @@ def test_the_best_on_average_may_seldom_be_best_and_a_rare_loss_gets_a_logarithm
     )
     assert (insured.values[-1], insured.chances[-1]) == (exposed.values[-1], 0)
     assert view("1 + x", "2 * y").curves.bulk
+
+
+def test_options_that_turn_out_the_same_count_once_in_hindsight():
+    risky = "10 * (x > 0.5)"  # which costs nothing in 69% of cases
+    found = view("1", risky, risky, risky, goal="min").recommendation
+    assert "“b” would be best more often, with a chance of 69% against 31%" in str(found)
 
 
 def test_an_objective_that_is_yes_or_no_is_stated_as_a_chance_and_has_no_curves():

@@ -11,6 +11,7 @@ import beliefvine
 from beliefvine.io.native.network_file import read_network
 from beliefvine.io.tools.assessments import Imported, Respondent
 from beliefvine.model.limits import Limits
+from beliefvine.progress import observing
 from beliefvine.protocol.entries import Entry
 from beliefvine.protocol.questions import Reply
 from beliefvine.results import reappraisal
@@ -143,6 +144,18 @@ def test_the_nearest_answer_is_measured_against_the_lead_and_a_tie_is_no_flip():
     assert found.in_words(found.experts[0]) == ["It loses 2.5 against “b”."]
 
 
+def test_an_observer_sees_all_experts_and_all_answers_as_one_task_each():
+    """So the server's limit on waiting holds for them together."""
+    nodes = [{"id": "plan", "options": ["a", "b"]}, {"id": "x"}, {"id": "y"}]
+    nodes.append({"id": "gain", "formula": 'if(plan == "a", x + y, 0)'})
+    panel = {f"E{n}": {"x": (n, 1), "y": (2 * n, 1)} for n in (1, 2, 3)}
+    found, steps = Agreement(study_of({"nodes": nodes}, panel), "gain", "max"), set()
+    with observing(lambda task: steps.add((task.done, task.total))):
+        assert found.alike(found.experts) == [found.experts]
+        assert len(found.questions) == 2
+    assert {(1, 3), (5, 6)} <= steps
+
+
 def agreement(analyst, model, **request):
     return ok(analyst.api.post(f"{model}/decision/agreement", json={"questions": False, **request}))
 
@@ -199,3 +212,27 @@ def test_the_server_respects_gaps_weights_exclusion_rounds_and_versions(analyst,
     assert (own.summary, list(own.to_pandas()["best"][:2])) == (first["summary"], ["keep", "raise"])
     taken = {"evidence": {"plan": "keep"}}
     assert "nothing left" in refused(analyst.api.post(f"{model}/decision/agreement", json=taken))
+
+
+def test_an_erased_name_leaves_options_groups_and_labels_and_the_answers_still_count(analyst):
+    nodes = [
+        {"id": "plan", "options": ["keep", "as Bob says"]},
+        {"id": "water", "label": "Water at Bob's", "group": "Ask Bob"},
+        {"id": "price"},
+        LEVEE["nodes"][4] | {"formula": 'if(plan == "as Bob says", price, 2.4 * water)'},
+    ]
+    model, experts = with_panel(analyst, {"nodes": nodes})
+    version, parts = analyst.version(model), {"Beliefvine-Resolve": "information,questions"}
+
+    def shown(path):
+        page = ok(analyst.pages.get(f"{path}/decide?source=pool", headers=parts)).text
+        return page + ok(analyst.pages.get(f"{path}/decide/information.csv?source=pool")).text
+
+    before = agreement(analyst, model)
+    assert "as Bob says" in shown(model)
+    ok(analyst.api.post(f"{model}/experts/{experts['Bob'].id}/erasure", json={}))
+    for path in model, version:
+        after = agreement(analyst, path)
+        assert "Bob" not in shown(path) + str(after)
+        for field in "code", "stance", "loss":
+            assert [x[field] for x in after["experts"]] == [x[field] for x in before["experts"]]

@@ -83,10 +83,10 @@ class DecisionView:
         return -option.difference if self.aim.goal == "min" else option.difference
 
     def mean(self, option: "Option") -> Figure:
-        """The objective's, with the digits that tell it from the best."""
-        gap = abs(option.difference or self.ranked[1].difference) or None
+        """The objective's, with two digits of its difference from the best."""
+        spread = 10 * abs(option.difference or self.ranked[1].difference) or None
         return Figure.of(
-            self.aim.model, self.aim.objective, Mean(), option.mean, option.mean_error, gap
+            self.aim.model, self.aim.objective, Mean(), option.mean, option.mean_error, spread
         )
 
     def figures(self, option: "Option") -> dict[str, list[Figure]]:

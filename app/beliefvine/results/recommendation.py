@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from beliefvine.analysis.decision.comparison import SEPARATING_ERRORS
@@ -47,6 +49,12 @@ def _is_equal(option: "Option") -> bool:
     return option.difference == option.difference_error == 0
 
 
+def _chance_of_best(option: "Option", among: Sequence["Option"]) -> float:
+    """With the shares of the options that turn out the same as it in every case."""
+    numbers = attrgetter("difference", "difference_error")
+    return sum(each.chance_best or 0 for each in among if numbers(each) == numbers(option))
+
+
 def _headline(view: "DecisionView", rivals: Sequence["Option"]) -> str:
     best, tied = view.decision.best_option, [each for each in rivals if each.is_tied]
     leaders = named(each.label for each in (best, *tied))
@@ -74,16 +82,17 @@ def _margin(view: "DecisionView", rivals: Sequence["Option"]) -> Iterator[str]:
             "calculation to be sure of their order."
         )
     if behind := next((each for each in rivals if not each.is_tied), None):
-        yield f"With the next best, “{behind.label}”, it is {gap(behind)}."
+        place = "next best" if behind is rivals[0] else "best of the rest"
+        yield f"With the {place}, “{behind.label}”, it is {gap(behind)}."
 
 
 def _frequency(best: "Option", rivals: Sequence["Option"]) -> Iterator[str]:
     """It says so if the best on average is not the best most often."""
     clearly_worse = [each for each in rivals if not each.is_tied]
-    if not (usual := max(clearly_worse, key=lambda each: each.chance_best or 0, default=None)):
+    chance = partial(_chance_of_best, among=[best, *rivals])
+    if not (usual := max(clearly_worse, key=chance, default=None)):
         return
-    own = sum(each.chance_best or 0 for each in (best, *filter(_is_equal, rivals)))  # they share
-    other = usual.chance_best or 0
+    own, other = chance(best), chance(usual)
     if other > own + _MORE_OFTEN:
         yield (
             f"In hindsight “{usual.label}” would be best more often, with a chance of "

@@ -1,8 +1,8 @@
 """Whether the panel agrees on a choice: the best option under each expert and each weighting."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import Field
 
@@ -29,6 +29,8 @@ from beliefvine.study.study import Study
 from beliefvine.study.substitutions import Substitutions
 from beliefvine.study.weighting import other_weightings, weights_in_words
 from beliefvine.tabular import Column, Tabular
+
+Row = TypeVar("Row", bound=Preference)
 
 
 class ExpertPreference(Preference):
@@ -62,12 +64,10 @@ class Agreement(Tabular):
         constraints: Mapping[str, Any] | None = None,
         copula: Copula = "normal",
         origin: str = "",
-        track: Callable[[list[Any]], Iterable[Any]] = tracked,
     ) -> None:
-        """`track` iterates over sources and substitutions, and by default reports them as tasks."""
         require_experts(study.pool)
         self.model, self.evidence, self.copula = study.model, evidence or {}, copula
-        self._study, self._track = study, track
+        self._study = study
         self._net = replace(resolve(study, Source.POOL), origin=origin)
         network = self._net.network
         problem = as_problem(self.model, network, self.evidence, objective, goal, constraints, {})
@@ -82,13 +82,13 @@ class Agreement(Tabular):
     @lazy
     def experts(self) -> list[ExpertPreference]:
         """Those who are not excluded, whatever their weight."""
-        return [self._of_expert(each.expert) for each in self._track(self._study.panel)]
+        return [self._of_expert(each.expert) for each in tracked(self._study.panel)]
 
     @lazy
     def weightings(self) -> list[WeightingPreference]:
         """The one in force, and then the other usual ones that the study has the means for."""
         pool = self._study.pool
-        return list(map(self._of_weighting, self._track([pool.settings, *other_weightings(pool)])))
+        return list(map(self._of_weighting, tracked([pool.settings, *other_weightings(pool)])))
 
     @lazy
     def questions(self) -> list[Pivot]:
@@ -96,7 +96,7 @@ class Agreement(Tabular):
 
         Questions that flip the best option come first, and then those that come nearest.
         """
-        return rank_pivots(self._reappraisal, self._substitutions, self._track)
+        return rank_pivots(self._reappraisal, self._substitutions)
 
     @property
     def rests_on_answers(self) -> bool:
@@ -116,6 +116,14 @@ class Agreement(Tabular):
         return list(
             effects(self._aim, row) if isinstance(row, Pivot) else consequences(self._aim, row)
         )
+
+    def alike(self, rows: Iterable[Row]) -> list[list[Row]]:
+        """The experts or the weightings, with those together of whom the same is to be said."""
+        groups = dict[tuple[object, ...], list[Row]]()
+        for each in rows:
+            said = each.label, tuple(each.tied), str(each.problem), *self.in_words(each)
+            groups.setdefault(said, []).append(each)
+        return list(groups.values())
 
     def to_dict(self) -> dict[str, Column]:
         rows: Sequence[Preference] = [*self.experts, *self.weightings]

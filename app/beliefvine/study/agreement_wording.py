@@ -90,21 +90,24 @@ def effects(aim: Aim, pivot: Pivot) -> Iterator[str]:
     alike = defaultdict(list)
     for each in pivot.flips:
         alike[each.label, each.is_by_limit, tuple(x.node for x in each.broken)].append(each)
+    if alike:
+        yield "Yes."
     yield from (_flipping(aim, flips) for flips in alike.values())
     if not pivot.flips and (nearest := pivot.nearest):
         who = _answers(nearest.codes)
         goal = f"making “{nearest.toward}” the best" if nearest.toward else "a limit"
         if nearest.share < 1:
-            yield f"No. With {who}, it goes {share(nearest.share)} of the way to {goal}."
+            no = "No. " * (not pivot.unknown)
+            yield f"{no}With {who}, it goes {share(nearest.share)} of the way to {goal}."
         else:
             yield f"With {who}, it is within the sampling error of {goal}."
-    elif not pivot.flips and not pivot.unknown:
+    elif pivot.is_idle:
         yield "No, and no answer clearly brings that nearer."
 
 
 def _flipping(aim: Aim, flips: Sequence[Flip]) -> str:
     most = max(flips, key=lambda each: abs(each.loss or 0))
-    words = f"Yes. With {_answers([code for each in flips for code in each.codes])}, "
+    words = f"With {_answers([code for each in flips for code in each.codes])}, "
     if most.label is None:
         return f"{words}no option meets the limits."
     if most.broken:

@@ -1,7 +1,7 @@
 """Which questions a choice turns on: those where one expert's answer changes the best option."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -10,13 +10,12 @@ from beliefvine.analysis.decision.comparison import SEPARATING_ERRORS, Estimated
 from beliefvine.errors import InvalidInputError
 from beliefvine.model.gaps import Gap
 from beliefvine.model.model import Model
+from beliefvine.progress import tracked
 from beliefvine.protocol.questions import question_id
 from beliefvine.results.constraints import Check
 from beliefvine.results.preference import Appraisal, Preference
 from beliefvine.results.reappraisal import Reappraisal
-from beliefvine.study.substitutions import Substitution, Substitutions
-
-Track = Callable[[list[Substitution]], Iterable[Substitution]]
+from beliefvine.study.substitutions import Substitutions
 
 _LEAST_SHARE = 0.02
 
@@ -53,6 +52,11 @@ class Pivot(BaseModel):
     unknown: list[Flip] = Field(description="The answers for which it could not be worked out")
 
     @property
+    def is_idle(self) -> bool:
+        """Whether every answer was worked out, and none clearly brings a change nearer."""
+        return not (self.flips or self.nearest or self.unknown)
+
+    @property
     def rank(self) -> tuple[float, ...]:
         """Broken limits outweigh any stake. Then come the stake, and how near the others come."""
         return (
@@ -64,13 +68,11 @@ class Pivot(BaseModel):
         )
 
 
-def rank_pivots(
-    reappraisal: Reappraisal, substitutions: Substitutions, track: Track
-) -> list[Pivot]:
+def rank_pivots(reappraisal: Reappraisal, substitutions: Substitutions) -> list[Pivot]:
     """The questions on which experts differ, with those that flip the pool's best option first."""
     answers, reference = substitutions.by_question(), reappraisal.own.best
     pivots = {question: _blank(reappraisal.model, question) for question in answers}
-    for each in track([each for own in answers.values() for each in own]):
+    for each in tracked([each for own in answers.values() for each in own], is_uneven=True):
         pivot = pivots[each.question]
         try:
             appraisal = reappraisal.under(each.applied_to(reappraisal.network))

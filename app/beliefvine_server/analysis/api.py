@@ -20,17 +20,21 @@ from beliefvine_server.analysis.schemas import (
     Curve,
     CurveRequest,
     ExpertResult,
-    GaussianRequest,
-    GaussianResult,
-    ImportanceRequest,
-    ImportanceResult,
-    KurtosisRequest,
-    KurtosisResult,
     NewScenario,
     ScenarioComparison,
     ScenarioView,
+)
+from beliefvine_server.analysis.sensitivity import (
+    ImportanceRequest,
+    ImportanceResult,
     SensitivityRequest,
     SensitivityResult,
+)
+from beliefvine_server.analysis.tails import (
+    GaussianRequest,
+    GaussianResult,
+    KurtosisRequest,
+    KurtosisResult,
 )
 from beliefvine_server.inquiries import Inquiry, basis_of
 from beliefvine_server.provenance import behind

@@ -5,11 +5,6 @@ from uuid import UUID
 from pydantic import BaseModel, Field
 
 from beliefvine import BeliefNet
-from beliefvine.analysis.cases import MOST_CASES
-from beliefvine.analysis.gaussian_network import Regression
-from beliefvine.analysis.measures import NodeImportance
-from beliefvine.analysis.sensitivity import Influence
-from beliefvine.analysis.shifts import Shift
 from beliefvine.charts.curves import Curves
 from beliefvine.inference.infer import Copula
 from beliefvine.messages import Message
@@ -23,16 +18,12 @@ from beliefvine.values import DEFAULT_LEVELS, Level, Line, Name, Number, Value
 from beliefvine_server.analysis.by_option import BY_OPTION, ForOption
 from beliefvine_server.inquiries import Basis, EvidenceRequest, basis_of
 
-_Levels = Annotated[tuple[Level, ...], Field(max_length=101)]
+Levels = Annotated[tuple[Level, ...], Field(max_length=101)]
 _Targets = Annotated[tuple[Line, ...] | None, Field(description="By default all nodes")]
 _Outcomes = Annotated[
     dict[str, list[Figure]], if_any("The chosen statistics of the targets that are outcomes")
 ]
 _EvidenceError = Annotated[float | None, if_any("Its standard error, if it is sampled")]
-_Undecided = Annotated[
-    tuple[str, ...] | None,
-    if_any("The formulas that are left out, as they depend on a choice with no option taken"),
-]
 
 
 class Conditioning(EvidenceRequest):
@@ -41,7 +32,7 @@ class Conditioning(EvidenceRequest):
         description="By default all nodes, of which the outcomes and twelve more have their rare "
         "values resolved. Every node that is named here or in `thresholds` has",
     )
-    levels: _Levels = DEFAULT_LEVELS
+    levels: Levels = DEFAULT_LEVELS
     thresholds: dict[Line, Number] = Field(
         default={},
         max_length=20,
@@ -51,47 +42,6 @@ class Conditioning(EvidenceRequest):
 
 class CurveRequest(EvidenceRequest):
     target: Line
-
-
-class GaussianRequest(Value):
-    evidence: dict[Line, Observation] = Field(default={}, description="Exact values only")
-    source: Source = Source.TEAM
-
-
-class KurtosisRequest(GaussianRequest):
-    betas: tuple[Number, ...] = Field(description="From 0.2 to 10. Below 1 is heavier than normal")
-    target: Line | None = None
-    levels: _Levels = DEFAULT_LEVELS
-
-
-class KurtosisRow(BaseModel):
-    beta: float
-    kl: float = Field(
-        description="The Kullback-Leibler divergence of the conditional distributions, at equal "
-        "scale matrices"
-    )
-    kl_equal_variance: float = Field(description="The same at equal covariances")
-    quantiles: list[float] | None = Field(description="Of the target")
-    probabilities: list[float] | None = Field(description="Of an ordinal target's states")
-
-
-class KurtosisResult(Basis):
-    results: list[KurtosisRow]
-
-
-class GaussianResult(Basis):
-    regressions: dict[str, Regression] = Field(description="Of each node on its parents")
-    nodes: tuple[str, ...] = Field(description="The unobserved ones")
-    mean: list[float]
-    covariance: list[list[float]]
-
-    @property
-    def sds(self) -> list[float]:
-        return [row[place] ** 0.5 for place, row in enumerate(self.covariance)]
-
-    @property
-    def residual_sds(self) -> dict[str, float]:
-        return {node: each.variance**0.5 for node, each in self.regressions.items()}
 
 
 class Distributions(BaseModel):
@@ -189,7 +139,7 @@ class BatchRequest(Value):
     source: Source = Source.TEAM
     copula: Copula = "normal"
     targets: _Targets = None
-    levels: _Levels = DEFAULT_LEVELS
+    levels: Levels = DEFAULT_LEVELS
 
 
 class _RowNumbers(BaseModel):
@@ -236,52 +186,3 @@ class ScenarioResult(ScenarioView):
 
 class ScenarioComparison(Basis):
     scenarios: list[ScenarioResult] = Field(description="The first has no evidence")
-
-
-class SensitivityRequest(EvidenceRequest):
-    target: Line
-    cases: int = Field(default=0, ge=0, le=MOST_CASES, description="To return, for plots")
-    formulas: bool = Field(default=True, description="False lists the inputs only, as Explore does")
-
-
-class SensitivityResult(Basis):
-    influences: list[Influence] = Field(
-        description="By falling correlation ratio, each with its `standard_error`. A ratio that is "
-        "not resolved, or does not exist, is null with the `reason`"
-    )
-    samples: int
-    non_finite: int = Field(description="Results of the target that were left out")
-    rank_error: float = Field(description="About two standard errors of a rank correlation")
-    ratio_error: float = Field(description="The same of the least precise correlation ratio")
-    cases: dict[str, list[float]] = Field(description="Of the target and its strongest influences")
-    undecided: _Undecided = None
-
-
-class ImportanceRequest(EvidenceRequest):
-    event: Line = Field(description="A yes/no formula, or a node with two states")
-    state: Line | None = Field(
-        default=None,
-        description="Which of two states is the event. By default one such as `yes` or `fails`, "
-        "and otherwise the rarer",
-    )
-    nodes: tuple[Line, ...] | None = Field(
-        default=None,
-        description="By default all, but a large network then leaves out some measures of those "
-        "that matter little. Named nodes are always resolved",
-    )
-
-
-class ImportanceResult(Basis):
-    event: str
-    state: str | None = Field(description="Of an event that is a node with two states")
-    chance: float = Field(description="Of the event, given the evidence")
-    chance_error: float = Field(description="Its standard error")
-    nodes: dict[str, NodeImportance] = Field(
-        description="The yes/no nodes, by falling Fussell-Vesely. Of two states, `state` is the "
-        "one that counts as happening. The reduction worth is infinite where `is_necessary`"
-    )
-    shifts: dict[str, Shift] = Field(
-        description="The other inputs, before and given the event. `shift` is that of the mean, in "
-        "standard deviations"
-    )
-    undecided: _Undecided = None

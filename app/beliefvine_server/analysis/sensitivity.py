@@ -1,15 +1,18 @@
 """What drives a node: a tornado chart, cases for plots and, for an event, importance."""
 
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
 from beliefvine import BeliefNet
-from beliefvine.analysis.cases import Cases, cases, telling_cases
+from beliefvine.analysis.cases import MOST_CASES, Cases, cases, telling_cases
 from beliefvine.analysis.events import Event, event_of, is_two_valued
 from beliefvine.analysis.importance import Importance, importance
-from beliefvine.analysis.sensitivity import Sensitivity, sensitivity
+from beliefvine.analysis.measures import NodeImportance
+from beliefvine.analysis.sensitivity import Influence, Sensitivity, sensitivity
+from beliefvine.analysis.shifts import Shift
 from beliefvine.charts.ranges import range_axis
 from beliefvine.inference.infer import Inference
 from beliefvine.model.model import Model
@@ -17,16 +20,66 @@ from beliefvine.model.quantities import Node
 from beliefvine.network.evidence import Evidence
 from beliefvine.network.network import Network
 from beliefvine.results.question import inference_of
-from beliefvine_server.analysis.schemas import (
-    ImportanceRequest,
-    ImportanceResult,
-    SensitivityRequest,
-    SensitivityResult,
-)
+from beliefvine.results.summaries import if_any
+from beliefvine.values import Line
 from beliefvine_server.errors import Attempt, attempt
-from beliefvine_server.inquiries import basis_of
+from beliefvine_server.inquiries import Basis, EvidenceRequest, basis_of
 
 _PLOTTED_NODES, _PLOTTED_CASES, _MOST_BANDS = 7, 400, 12
+
+_Undecided = Annotated[
+    tuple[str, ...] | None,
+    if_any("The formulas that are left out, as they depend on a choice with no option taken"),
+]
+
+
+class SensitivityRequest(EvidenceRequest):
+    target: Line
+    cases: int = Field(default=0, ge=0, le=MOST_CASES, description="To return, for plots")
+    formulas: bool = Field(default=True, description="False lists the inputs only, as Explore does")
+
+
+class SensitivityResult(Basis):
+    influences: list[Influence] = Field(
+        description="By falling correlation ratio, each with its `standard_error`. A ratio that is "
+        "not resolved, or does not exist, is null with the `reason`"
+    )
+    samples: int
+    non_finite: int = Field(description="Results of the target that were left out")
+    rank_error: float = Field(description="About two standard errors of a rank correlation")
+    ratio_error: float = Field(description="The same of the least precise correlation ratio")
+    cases: dict[str, list[float]] = Field(description="Of the target and its strongest influences")
+    undecided: _Undecided = None
+
+
+class ImportanceRequest(EvidenceRequest):
+    event: Line = Field(description="A yes/no formula, or a node with two states")
+    state: Line | None = Field(
+        default=None,
+        description="Which of two states is the event. By default one such as `yes` or `fails`, "
+        "and otherwise the rarer",
+    )
+    nodes: tuple[Line, ...] | None = Field(
+        default=None,
+        description="By default all, but a large network then leaves out some measures of those "
+        "that matter little. Named nodes are always resolved",
+    )
+
+
+class ImportanceResult(Basis):
+    event: str
+    state: str | None = Field(description="Of an event that is a node with two states")
+    chance: float = Field(description="Of the event, given the evidence")
+    chance_error: float = Field(description="Its standard error")
+    nodes: dict[str, NodeImportance] = Field(
+        description="The yes/no nodes, by falling Fussell-Vesely. Of two states, `state` is the "
+        "one that counts as happening. The reduction worth is infinite where `is_necessary`"
+    )
+    shifts: dict[str, Shift] = Field(
+        description="The other inputs, before and given the event. `shift` is that of the mean, in "
+        "standard deviations"
+    )
+    undecided: _Undecided = None
 
 
 def _plotted(found: Sensitivity) -> list[str]:

@@ -4,29 +4,67 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from pydantic import BaseModel, Field
 
 from beliefvine import BeliefNet
-from beliefvine.analysis.gaussian_network import GaussianNetwork
+from beliefvine.analysis.gaussian_network import GaussianNetwork, Regression
 from beliefvine.analysis.kurtosis import LARGEST_BETA, SMALLEST_BETA, KurtosisSensitivity
 from beliefvine.charts.axis import Axis
 from beliefvine.charts.curves import Curves
 from beliefvine.charts.lines import LineChart
-from beliefvine.network.evidence import Evidence
+from beliefvine.network.evidence import Evidence, Observation
 from beliefvine.numerics.normal import Array
-from beliefvine.values import DEFAULT_LEVELS
+from beliefvine.protocol.source import Source
+from beliefvine.values import DEFAULT_LEVELS, Line, Number, Value
 from beliefvine_server.analysis.explorer import Explorer
-from beliefvine_server.analysis.schemas import (
-    GaussianResult,
-    KurtosisRequest,
-    KurtosisResult,
-    KurtosisRow,
-)
-from beliefvine_server.inquiries import basis_of
+from beliefvine_server.analysis.schemas import Levels
+from beliefvine_server.inquiries import Basis, basis_of
 
 _CHART_BETAS = sorted(
     {*np.geomspace(SMALLEST_BETA, LARGEST_BETA, 36).round(3).tolist(), 0.95, 1.0, 1.05}
 )
 _SMALLEST_DIVERGENCE, _LARGEST_DIVERGENCE = 1e-4, 1e6
+
+
+class GaussianRequest(Value):
+    evidence: dict[Line, Observation] = Field(default={}, description="Exact values only")
+    source: Source = Source.TEAM
+
+
+class KurtosisRequest(GaussianRequest):
+    betas: tuple[Number, ...] = Field(description="From 0.2 to 10. Below 1 is heavier than normal")
+    target: Line | None = None
+    levels: Levels = DEFAULT_LEVELS
+
+
+class KurtosisRow(BaseModel):
+    beta: float
+    kl: float = Field(
+        description="The Kullback-Leibler divergence of the conditional distributions, at equal "
+        "scale matrices"
+    )
+    kl_equal_variance: float = Field(description="The same at equal covariances")
+    quantiles: list[float] | None = Field(description="Of the target")
+    probabilities: list[float] | None = Field(description="Of an ordinal target's states")
+
+
+class KurtosisResult(Basis):
+    results: list[KurtosisRow]
+
+
+class GaussianResult(Basis):
+    regressions: dict[str, Regression] = Field(description="Of each node on its parents")
+    nodes: tuple[str, ...] = Field(description="The unobserved ones")
+    mean: list[float]
+    covariance: list[list[float]]
+
+    @property
+    def sds(self) -> list[float]:
+        return [row[place] ** 0.5 for place, row in enumerate(self.covariance)]
+
+    @property
+    def residual_sds(self) -> dict[str, float]:
+        return {node: each.variance**0.5 for node, each in self.regressions.items()}
 
 
 def kurtosis(net: BeliefNet, request: KurtosisRequest) -> KurtosisResult:

@@ -1,11 +1,12 @@
 from fastapi import APIRouter
 
+from beliefvine.model.observations import checked_evidence
 from beliefvine.protocol.source import Source
 from beliefvine.results.decision_view import DecisionView
+from beliefvine.study.agreement import Agreement
 from beliefvine_server.decision.agreement import AgreementRequest, PanelAgreement
 from beliefvine_server.decision.schemas import Decision, DecisionRequest
 from beliefvine_server.inquiries import basis_of
-from beliefvine_server.panel.agreement import agreement_of
 from beliefvine_server.web.access import AsMember
 
 router = APIRouter(prefix="/models/{model_id}", tags=["Analysis"])
@@ -39,11 +40,12 @@ def read_agreement(access: AsMember, request: AgreementRequest) -> PanelAgreemen
     question takes each expert's answer in turn, while the others keep the pool's.
     """
     source = Source.POOL if request.round is None else Source.of_round(request.round)
-    found = agreement_of(
-        access.study_for(source),
-        request.evidence,
-        objective=request.objective,
-        goal=request.goal,
+    study = access.study_for(source)
+    found = Agreement(
+        study,
+        request.objective,
+        request.goal,
+        checked_evidence(study.model, request.evidence),
         constraints=request.constraints,
         copula=request.copula,
     )

@@ -1,15 +1,18 @@
 """The forms in which editors state the objective, the constraints and the groups."""
 
-from collections.abc import Iterator
+import re
 from typing import NamedTuple
 
 from beliefvine.errors import InvalidInputError, NotFoundError
 from beliefvine.formula import parse_formula
+from beliefvine.messages import NodeId
 from beliefvine.model.model import Model
-from beliefvine.model.outcomes import Constraint, Mean, Statistic, not_a_chance
+from beliefvine.model.outcomes import ChanceBeyond, Constraint, Mean, Statistic, not_a_chance
 from beliefvine.model.quantities import Node
 from beliefvine.network.choices import undecided_formulas
+from beliefvine.numerals import read_number
 from beliefvine.results.decision_wording import is_chance, statistic_of
+from beliefvine_server.modelling.outcome_form import read_percentiles
 from beliefvine_server.web.forms import Fields
 
 
@@ -19,11 +22,6 @@ class Bounded(NamedTuple):
     model: Model
     node: Node
     statistic: Statistic
-
-    @property
-    def name(self) -> str:
-        """What stands for it in a form."""
-        return f"{self.node.key} {self.statistic.model_dump_json(exclude_none=True)}"
 
     @property
     def label(self) -> str:
@@ -43,13 +41,6 @@ def undecided(model: Model) -> list[Node]:
     return list(map(model.node, model.outcomes_first(ids)))
 
 
-def boundable(model: Model) -> Iterator[Bounded]:
-    """The mean and the chosen statistics of each formula that a choice affects, events first."""
-    for node in sorted(undecided(model), key=lambda node: node.id not in model.yes_no):
-        chosen = node.outcome.statistics if node.outcome else ()
-        yield from (Bounded(model, node, each) for each in dict.fromkeys([Mean(), *chosen]))
-
-
 def stored_constraints(model: Model) -> list[tuple[Bounded, Constraint]]:
     return [
         (Bounded(model, model.by_id[id], each.statistic), each)
@@ -59,15 +50,38 @@ def stored_constraints(model: Model) -> list[tuple[Bounded, Constraint]]:
 
 
 def read_new_constraint(model: Model, form: Fields) -> tuple[Node, Constraint]:
-    for each in boundable(model):
-        if each.name == form["of"]:
-            return each.node, read_constraint(each, form)
-    raise InvalidInputError("Choose what to put a limit on.", field="of")
+    if (node := model.by_key.get(form["of"])) is None or node not in undecided(model):
+        raise InvalidInputError("Choose what to put a limit on.", field="of")
+    statistic = _read_statistic(model, node, form["statistic"].strip())
+    return node, read_constraint(Bounded(model, node, statistic), form)
+
+
+def _read_statistic(model: Model, node: Node, text: str) -> Statistic:
+    """From nothing or `mean`, from `P95`, or from `above 500`."""
+    field = "statistic"
+    if text.lower() in ("", "chance" if node.id in model.yes_no else "mean"):
+        return Mean()
+    if node.id in model.yes_no:
+        raise InvalidInputError(
+            "{node} is yes or no, so a limit is on its chance. Leave this empty.",
+            node=NodeId(node.id),
+            field=field,
+        )
+    if beyond := re.fullmatch(r"(?i)(?:chance )?(above|below)(.+)", text):
+        limit = read_number(beyond[2], unit=node.unit, field=field)
+        return ChanceBeyond.parse({beyond[1].lower(): limit})
+    if re.fullmatch(r"[Pp] ?\d[\d.,]*", text) and len(found := read_percentiles(text, field)) == 1:
+        return found[0]
+    raise InvalidInputError(
+        "Type a percentile such as P95, or a value such as “above 500”. For the mean, leave this "
+        "empty.",
+        field=field,
+    )
 
 
 def read_stored_constraint(model: Model, form: Fields) -> tuple[Bounded, Constraint]:
     for bounded, each in stored_constraints(model):
-        if (bounded.name, each.model_dump_json()) == (form["of"], form["stored"]):
+        if (bounded.node.key, each.model_dump_json()) == (form["of"], form["stored"]):
             return bounded, each
     raise NotFoundError("There is no such limit. It may have been changed or deleted.")
 

@@ -93,7 +93,7 @@ def decide(
         shown=urlencode(form | {"source": source}),
         can_edit=access.can_edit and not source.round,
         constraints=forms.stored_constraints(model),
-        boundable={each.name: each.label for each in forms.boundable(model)},
+        first_event=next((key for key in objectives if model.by_key[key].id in model.yes_no), None),
         objectives=objectives,
         is_posed=is_posed,
         **(_results(access, source, form, follow_up) if is_posed else {"setting": None}),

@@ -21,7 +21,6 @@ from beliefvine.study.study import Study
 from beliefvine_server.access import Access
 from beliefvine_server.decision.setting import Setting
 from beliefvine_server.errors import Attempt
-from beliefvine_server.panel.agreement import agreement_of
 
 Result = TypeVar("Result")
 Parts = dict[str, Attempt[Any] | None]  # None stands for one that is pending
@@ -74,7 +73,7 @@ def _decision(setting: Setting) -> _Work[DecisionView]:
 
 
 def _agreement(study: Study, setting: Setting) -> _Work[Agreement]:
-    return _kept(study, setting, partial(agreement_of, study, setting.evidence))
+    return _kept(study, setting, partial(Agreement, study, evidence=setting.evidence))
 
 
 def view_of(setting: Setting) -> DecisionView:

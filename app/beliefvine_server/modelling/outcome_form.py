@@ -79,7 +79,7 @@ class OutcomeForm:
         if field == "mean":
             typed = [Mean()] if text == "true" else []
         elif field == "percentiles":
-            typed = _percentiles(text)
+            typed = read_percentiles(text, field)
         elif self.node.named_states:
             typed = [ChanceBeyond.parse({field: text})] if text else []
         else:  # a space may group digits, or come before the unit
@@ -117,9 +117,8 @@ def _replaced(
     return [successors.get(each, each) for each in kept] + list(new[len(gone) :])
 
 
-def _percentiles(text: str) -> list[Percentile]:
+def read_percentiles(text: str, field: str) -> list[Percentile]:
     """From `P80`, `80%` or `80`. A bare `0.8` could be either P80 or P0.8, and is asked about."""
-    field = "percentiles"
     numbers = Fields({field: re.sub(r"(?i)\bp ?| (?=%)", "", text)}).numbers(field, "%")
     if numbers and not re.search("[Pp%]", text) and all(0 < each < 1 for each in numbers):
         readings = ([f"P{percent(each / whole)}" for each in numbers] for whole in (1, 100))

@@ -15,7 +15,6 @@ from beliefvine_server.access import Access
 from beliefvine_server.analysis.scenarios import list_scenarios
 from beliefvine_server.analysis.schemas import ScenarioView
 from beliefvine_server.errors import Attempt, attempt, attempt_each
-from beliefvine_server.panel.agreement import agreement_of
 from beliefvine_server.review.findings import Ranking
 
 Lazy = TypeVar("Lazy")
@@ -54,7 +53,7 @@ def decision(access: Access, net: BeliefNet) -> Decision:
         for part in "table", "curves", "information":
             parts[part] = attempt(partial(_with, view, part))
     if aim and has_answers(access.study):
-        panel["preferences"] = attempt(lambda: _with(agreement_of(access.study, {}), "summary"))
+        panel["preferences"] = attempt(lambda: _with(Agreement(access.study), "summary"))
         if found := panel["preferences"]["result"]:
             panel["questions"] = attempt(partial(_with, found, "questions"))
     scenarios = list_scenarios(access, model) if aim else []
