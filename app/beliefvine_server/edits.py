@@ -52,13 +52,14 @@ class Edit(Value):
             authors += [change.author] if fields else []
         titles = titles_in(access.session, access.record)
         yours = self.model_dump(mode="json", include=set(self.changes()))
-        contested = {
-            each.field: each.excerpts for each in field_changes(theirs, yours, titles=titles)
-        }
+        is_yes_no = access.model.is_yes_no(key)
+        differences = field_changes(theirs, yours, titles=titles, are_yes_no=[is_yes_no] * 2)
+        contested = {each.field: each.excerpts for each in differences}
 
         def described(name: str, value: Any, side: int) -> str:
             pair = contested.get(field_name(name)) if name in theirs and name in yours else None
-            return f"{field_name(name)} “{pair[side] if pair else in_words(value, titles):.400}”"
+            words = pair[side] if pair else in_words(value, titles, is_yes_no=is_yes_no)
+            return f"{field_name(name)} “{words:.400}”"
 
         def side(place: int, fields: Mapping[str, Any]) -> str:
             return "; ".join(described(name, value, place) for name, value in fields.items())

@@ -121,6 +121,16 @@ def test_a_sample_job_has_the_librarys_columns(dike, tmp_path):
     assert "choice 'plan'" in refused(analyst.api.get(f"{address}?format=cas"))
 
 
+def test_a_case_file_is_offered_by_the_model_that_was_sampled(analyst):
+    model, jobs = analyst.model({"nodes": NODES[:3]}), []
+    for formula in ("load", "load + plan"):
+        job = ok(ask((analyst, model), "jobs", kind="sample", size=3), 202)
+        jobs.append(analyst.finish(job["id"])["id"])
+        ok(analyst.edit("PATCH", model, "/nodes/margin", formula=formula))
+    page = analyst.pages.get(f"{model}/runs").text
+    assert [f"{id}/result?format=cas" in page for id in jobs] == [False, True]
+
+
 @pytest.mark.parametrize("targets", [[], ["margin"]])
 def test_a_table_has_columns_for_each_option_where_a_row_takes_none(dike, targets):
     analyst, model = dike

@@ -124,6 +124,18 @@ def test_setting_a_formula_can_cut_a_choice_off(dike):
     assert "Differs by option" in result._repr_html_()
 
 
+def test_curves_keep_the_intervention_that_cuts_a_choice_off():
+    nodes = [Node("plan", options=["a", "b"]), Node("cost", formula='plan == "a"')]
+    nodes += [Node("x", Normal(mean=0, sd=1)), Node("total", formula="cost + 2 * x")]
+    net, evidence = beliefvine.build(nodes), {"cost": {"set": 1}, "x": (0, None)}
+    total = net.condition(evidence)["total"]
+    found, curves = total.exceedance([3]), total.curves()
+    assert [found.before.chances, found.chances] == pytest.approx([0.1587, 0.3173], abs=0.002)
+    assert_allclose(curves.before, stats.norm.cdf(curves.values, 1, 2), atol=0.005)
+    taken = net.condition({**evidence, "plan": "b"})["total"].exceedance([3])
+    assert taken.before.chances == pytest.approx(stats.norm.sf(1.5), abs=0.002)
+
+
 def test_no_option_is_worked_out_until_it_is_read(monkeypatch):
     choices = [Node(id, options=list("01234567"[: 8 if id == "c" else 5])) for id in "abc"]
     net = beliefvine.build(

@@ -83,6 +83,20 @@ def test_an_option_that_is_tested_by_its_number_counts_as_named(analyst):
     assert [model.mean("low", height=each) for each in (4.6, 5)] == [1, 0]
 
 
+def test_no_formula_gets_an_option_that_it_was_written_without_unannounced(analyst):
+    tests = {"low": "height == 4.5", "steps": "10 * plan"}
+    model = Choosing(analyst, *({"id": id, "formula": text} for id, text in tests.items()))
+    added = ok(model.edit("height", options=["4.5", "5", "6"]))
+    assert added["notice"].startswith("The formula of “low” was written without “6”.")
+    key = model.delete("cost")
+    assert "“steps” was written" in ok(model.edit("plan", options=[*PLANS, "flee"]))["notice"]
+    ok(model.reinstate(key), raw=True)
+    assert "“cost” was written without “flee”" in model.last_change()[0]
+    removed = ok(model.edit("height", options=["4.5", "5"]))
+    ok(model.edit("low", formula="height != 5"))
+    assert "“low” was written without “6”" in ok(model.undo(removed))["notice"]
+
+
 def test_a_scenario_outlasts_other_options_and_never_takes_a_namesake(model):
     model.save_scenario(plan="keep", height=5)
     ok(model.edit("plan", options=["stay", "raise", "rebuild"], wording_only=True))

@@ -86,6 +86,28 @@ def test_a_constraint_must_suit_its_node(model, serve):
     assert model.node("flood")["outcome"] == {"statistics": [], "goal": None}
 
 
+def test_a_limit_does_not_pass_between_a_mean_and_a_chance_unannounced(model):
+    ok(model.edit("flood", outcome={"constraints": [{"at_most": 0.2}]}))
+    assert model.last_change()[1][0][2] == "yes (limit: Chance at most 0.2)"
+    file = ok(model.api.get(f"{model.path}/export"))
+    file["nodes"][4]["outcome"]["constraints"][0]["at_most"] = 20
+    assert "0 and 1" in refused(model.api.post("/models", json=file))
+
+    ok(model.add(id="again", formula="flood", outcome={"constraints": [{"at_least": 0.5}]}))
+    margin = ok(model.edit("flood", formula="1.9 - peat"))
+    assert "was “Chance at most 0.2” and is now “Mean at most 0.2”" in margin["notice"]
+    assert "“again”, which was “Chance at least 0.5”" in margin["notice"]
+    raised = ok(model.edit("again", outcome={"constraints": [{"at_most": 20}]}))
+    assert "0 and 1" in refused(model.edit("flood", formula="peat > 1"))
+    assert "0 and 1" in refused(model.undo(margin))
+    ok(model.undo(raised))
+    assert "is now “Chance at least 0.5”" in ok(model.undo(margin))["notice"]
+    assert (
+        "A limit on “again” is gone"
+        in ok(model.analyst.edit("DELETE", model.path, "/nodes/again"))["notice"]
+    )
+
+
 def test_goal_and_constraints_are_never_lost_silently(model):
     limits = [{"statistic": P95, "at_most": 80}, {"statistic": above(70), "at_most": 0.1}]
     ok(model.edit("cost", outcome={"constraints": limits}))

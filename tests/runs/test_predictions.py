@@ -8,6 +8,10 @@ import numpy as np
 import pytest
 from python_calamine import load_workbook
 
+import beliefvine
+from beliefvine.io.tables.evidence_table import read_evidence_table
+from beliefvine.marginals import Normal
+from beliefvine_server.runs import predictions
 from tests.analysis.test_predictions import NODES
 from tests.names.conftest import STATES, NamedStudy, traces
 from tests.servers import Site, ok, refused
@@ -68,6 +72,18 @@ def test_states_intervals_and_formulas_survive_being_stored(analyst, copula, tar
     result = analyst.api.get(f"/jobs/{finished(analyst, model, text, **asked)['id']}/result")
     assert cells(result) == pytest.approx(cells(direct), abs=1e-8)
     assert ("Frank" in result.text, "Frank" in direct.text) == (copula == "frank",) * 2
+
+
+def test_a_job_that_was_stored_before_choices_existed_still_reads():
+    net = beliefvine.build([beliefvine.Node(id, Normal(mean=3, sd=1)) for id in "ab"])
+    frozen, _ = predictions.plan(net, read_evidence_table(net.model, "a.csv", b"case,a\nx,1\n"))
+    request = {"file": "a.csv", "size": 1, "targets": ["b"], "source": "model", "copula": "normal"}
+    del frozen["choices"]
+    arrays = np.load(io.BytesIO(predictions.work(request, frozen)(0)))
+    np.savez(chunk := io.BytesIO(), **{n: x for n, x in arrays.items() if "answered" not in n})
+    found = predictions.assembled(request, frozen, [chunk.getvalue()])
+    assert dict(zip(*found.rows(), strict=True))["b mean"] == pytest.approx(3)
+    assert found.targets[0].headlines(1) != [None]
 
 
 def test_a_table_without_cases_gives_its_header(analyst):

@@ -6,7 +6,7 @@ Both belong to outcomes, so a node that gets either is marked as one, and stays 
 from typing import Any
 
 from beliefvine.errors import InvalidInputError, NotFoundError
-from beliefvine.messages import NodeId
+from beliefvine.messages import Message, NodeId
 from beliefvine.model.model import Model
 from beliefvine.model.outcomes import Constraint, Goal, Mean, Outcome, not_a_chance
 from beliefvine.model.quantities import Node
@@ -28,7 +28,7 @@ def without_objective(model: Model) -> Model:
 def add_constraint(model: Model, node: Node, constraint: Constraint) -> Model:
     constraints = (*model.constraints.get(node.id, ()), constraint)
     edited = model.having(_with_outcome(node, constraints=constraints))
-    check_bounds(edited, node.id)
+    check_constraints(edited)
     return edited
 
 
@@ -41,7 +41,7 @@ def replace_constraint(model: Model, node: Node, old: Constraint, new: Constrain
     """The new one takes the place of the old."""
     constraints = [new if each == old else each for each in _constraints_with(model, node, old)]
     edited = model.having(_with_outcome(node, constraints=constraints))
-    check_bounds(edited, node.id)
+    check_constraints(edited)
     return edited
 
 
@@ -51,16 +51,44 @@ def _constraints_with(model: Model, node: Node, constraint: Constraint) -> tuple
     return own
 
 
-def check_bounds(model: Model, id: str) -> None:
-    """Refuse a bound on a yes/no formula's chance that is none, as it would rule nothing out."""
-    for each in model.constraints.get(id, ()):
-        if isinstance(each.statistic, Mean) and id in model.yes_no and not 0 <= each.bound <= 1:
+def check_constraints(model: Model) -> None:
+    """Refuse a bound on a yes/no formula's chance that is none, as it would rule nothing out.
+
+    An edit of one node can make another yes/no, so this is for the whole model.
+    """
+    for id, each in _on_means(model):
+        if not 0 <= each.bound <= 1 and id in model.yes_no:
             raise InvalidInputError(
-                "{node} is yes or no, and {reason}.",
+                "{node} would be yes or no, and {reason}.",
                 node=NodeId(id),
                 reason=not_a_chance(each.bound),
                 field="at_least" if each.at_most is None else "at_most",
             )
+
+
+def notes_on_constraints(old: Model, new: Model) -> list[Message]:
+    """Says so where a constraint on a chance has become one on a mean, or the other way round."""
+    notes = []
+    for id, each in _on_means(new):
+        node, is_yes_no = new.by_id[id], id in new.yes_no
+        was = old.by_key.get(node.key)
+        if was and each in old.constraints.get(was.id, ()) and is_yes_no != (was.id in old.yes_no):
+            notes.append(
+                Message(
+                    "Check the limit on “{title}”, which was “{before}” and is now “{after}”.",
+                    title=node.title,
+                    before=each.label(was.unit, is_yes_no=not is_yes_no),
+                    after=each.label(node.unit, is_yes_no=is_yes_no),
+                )
+            )
+    return notes
+
+
+def _on_means(model: Model) -> list[tuple[str, Constraint]]:
+    own = model.constraints.items()
+    return [
+        (id, c) for id, constraints in own for c in constraints if isinstance(c.statistic, Mean)
+    ]
 
 
 def _with_outcome(node: Node, **fields: Any) -> Node:

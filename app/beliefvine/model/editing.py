@@ -9,7 +9,7 @@ from beliefvine.formula.restating import uses_as_number
 from beliefvine.messages import Message, NodeId, Quoted, Series
 from beliefvine.model import formulas, rewriting
 from beliefvine.model.admission import within_range
-from beliefvine.model.decision_edits import check_bounds, without_objective
+from beliefvine.model.decision_edits import check_constraints, without_objective
 from beliefvine.model.kinds import change_of_kind
 from beliefvine.model.meanings import (
     are_renamed,
@@ -29,7 +29,7 @@ def add(model: Model, node: Node) -> Model:
     """The model with a new node, which takes over as the objective if it has a goal."""
     edited = _making_way(model, node).having(node)
     formulas.check_written(edited, node)
-    check_bounds(edited, node.id)
+    check_constraints(edited)
     return edited
 
 
@@ -87,8 +87,7 @@ def update(
     edited = model.having(new, *children)
     if "formula" in changes and isinstance(new, Node):
         formulas.check_written(edited, new)
-    if "outcome" in changes:
-        check_bounds(edited, new.id)
+    check_constraints(edited)
     return edited
 
 

@@ -154,6 +154,10 @@ class Model:
         states = {node.id: node.states_or_options for node in self.nodes if node.formula is None}
         return yes_no_formulas(formulas, states, self.state_values)
 
+    def is_yes_no(self, key: str) -> bool:
+        """Whether it has a node with this key, and that is among `yes_no`."""
+        return key in self.by_key and self.by_key[key].id in self.yes_no
+
     @lazy
     def formulas_left_to_rounding(self) -> set[str]:
         """The ids of formulas in binary arithmetic whose result can turn on a rounding error."""

@@ -138,7 +138,7 @@ class Constraint(Value):
     def label(self, unit: str = "", states: Sequence[str] = (), *, is_yes_no: bool = False) -> str:
         """Such as `P95 at most 30 m`."""
         name, bound = self.statistic.label(unit, states), in_full(self.bound)
-        if is_yes_no and isinstance(self.statistic, Mean):
+        if is_yes_no and isinstance(self.statistic, Mean) and 0 <= self.bound <= 1:
             name = "Chance"
         elif not isinstance(self.statistic, ChanceBeyond):
             bound = with_unit(bound, unit)

@@ -7,6 +7,7 @@ from beliefvine.errors import ConflictError, InvalidInputError
 from beliefvine.formula import parse_formula
 from beliefvine.messages import Message
 from beliefvine.model import editing, rewriting
+from beliefvine.model.decision_edits import check_constraints
 from beliefvine.model.model import Model
 from beliefvine.model.quantities import Arc, Node, Seed, id_for
 
@@ -35,7 +36,13 @@ def reinstate(model: Model, deletion: Deletion) -> tuple[Model, list[Message]]:
         return model.having(node), losses
     node = _yielding(node, model, losses)
     if node.formula is not None:
-        return model.having(_with_formula_followed(model, node, deletion)), losses
+        edited = model.having(node := _with_formula_followed(model, node, deletion))
+        check_constraints(edited)
+        inputs = [
+            (old, model.by_key[key]) for key, old in deletion.former.items() if key in model.by_key
+        ]
+        notes = (rewriting.note_on_options([node], old, new) for old, new in inputs)
+        return edited, [*losses, *filter(None, notes)]
     node = node.replace(parents=_own_arcs(model, deletion, losses))
     return _with_children(model.having(node), node, deletion, losses), losses
 

@@ -1,6 +1,6 @@
 """Keeping the results of formulas when a node's states change, or a choice's options."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 from beliefvine.errors import AmbiguityError, InvalidInputError
@@ -67,22 +67,28 @@ def refuse_lost_options(texts: Mapping[str, str], node: Node, kept: Sequence[str
                 )
 
 
-def note_on_options(model: Model, old: Node, new: Node) -> Message | None:
-    """Says so if formulas do not name a new option, which then falls into their `otherwise`."""
+def note_on_options(nodes: Iterable[Node], old: Node, new: Node) -> Message | None:
+    """Says which of these nodes' formulas were written without a new option of a choice.
+
+    It falls into their `otherwise`. One that only calculates with options that are numbers is safe.
+    """
     known = old.lasting_options.values()
     added = [option for option, own in new.lasting_options.items() if known and own not in known]
 
-    def overlooks(text: str) -> bool:
+    def overlooks(node: Node) -> bool:
+        if node.formula is None or new.id not in node.inputs:
+            return False
+        text = with_options_quoted(parse_formula(node.formula), new.id, new.numbering)
         named = {each.name for each in parse_formula(text).states if each.node == new.id}
-        return bool(named) and not named.issuperset(added)
+        return bool(named or not new.state_values) and not named.issuperset(added)
 
-    if not (users := added and [id for id, text in model.formulas.items() if overlooks(text)]):
+    if not (users := added and [node.title for node in nodes if overlooks(node)]):
         return None
     return Message.plural(
         "The formula of {users} was written without {options}. Check what it gives there.",
         "The formulas of {users} were written without {options}. Check what they give there.",
         count=len(users),
-        users=some_titles([model.by_id[id].title for id in users]),
+        users=some_titles(users),
         options=some_titles(added),
     )
 

@@ -265,7 +265,7 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
         """Every target's distribution function on a grid, before and given the evidence."""
         own, scales = self._inference, {node: self.model.by_id[node].scale for node in self}
         is_shared = own.network is self._question.network and not own.network.formulas
-        before = own if is_shared else self.before._inference.only(*self)
+        before = own if is_shared else self._baseline._inference.only(*self)
         found = dict(zip(self, posterior_curves(before, own, scales, bins), strict=True))
         for node in found.keys() & self._question.actions:  # a formula that is set is no evidence
             found[node] = replace(found[node], observed=as_observed(self.evidence[node]))
@@ -303,6 +303,18 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
     def _under(self, combination: Combination) -> "ConditionResult":
         question = self._question.taking(combination, self.undecided)
         return ConditionResult(self.model, question, self._basis, self._scope, (self.undecided, ()))
+
+    @lazy
+    def _baseline(self) -> "ConditionResult":
+        """What curves are drawn against: `before`, if each target has one distribution there.
+
+        Otherwise the interventions that cut targets off from an open choice stand in for an option.
+        """
+        if self._targets.keys().isdisjoint(self.before.undecided):
+            return self.before
+        own = self._question
+        prior = Question(own.network, own.deciding, list(self), own.copula)
+        return ConditionResult(self.model, prior, self._basis, self._scope)
 
     @lazy
     def _resolution(self) -> Resolution:

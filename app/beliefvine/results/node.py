@@ -152,7 +152,7 @@ class NodeResult(Tabular):
         """
         own = self._alone
         asked = None if values is None else as_values(values).ravel()
-        results = [own.before, own] if own.is_informed else [own]
+        results = [own._baseline, own] if own.is_informed else [own]
         sources = [(each._inference, each.caption) for each in results]
         return trace_exceedance(own.model, self.node, sources, asked, upper=upper)
 

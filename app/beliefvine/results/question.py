@@ -77,8 +77,8 @@ class Question:
         self.network, self.evidence, self.copula = network, evidence, copula
         if network.choices:
             targets, self.undecided = split_targets(network, evidence, targets)
-            if deciding := open_choices(network, evidence, ()):
-                self._check_possible(combinations(deciding))
+            if observed := open_choices(network, evidence, ()):
+                self._check_possible(combinations(observed))
                 evidence = self.taken
         self.inference = inference_of(network, evidence, targets, copula)
 
@@ -91,6 +91,12 @@ class Question:
     def actions(self) -> Evidence:
         """The part of the evidence that takes options or sets nodes."""
         return {**self.taken, **{id: x for id, x in self.evidence.items() if is_intervention(x)}}
+
+    @property
+    def deciding(self) -> Evidence:
+        """The options that it takes, and its interventions on formulas that are still undecided."""
+        undecided = acted(self.network, taken := self.taken)[0].undecided
+        return {**taken, **{id: x for id, x in self.actions.items() if id in undecided}}
 
     def taking(self, combination: Combination, targets: Sequence[str]) -> "Question":
         """The same question with these options taken too. The latest few are kept."""

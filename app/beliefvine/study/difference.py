@@ -92,7 +92,7 @@ def scenario_changes(
             named = (name for n in nodes for name, own in n.lasting_options.items() if own == seen)
             seen = next(named, seen)
         title = nodes[0].title if nodes else "a deleted node"
-        is_yes_no = {model.by_key[key].id in model.yes_no for model in having} == {True}
+        is_yes_no = {model.is_yes_no(key) for model in having} == {True}
         words = observation_in_words(seen, unit, states, is_yes_no=is_yes_no)
         return f"{title}{':' if is_yes_no else ''} {words}"
 
@@ -205,12 +205,12 @@ def difference(old: Study, new: Study) -> Difference:
     seeds: list[NodeChange] = []
     for key, either in quantities.items():
         before, after = (study.model.quantities.get(key) for study in (old, new))
-        if before and after:
-            fields = field_changes(
-                before.model_dump(exclude={"parents"}), after.model_dump(exclude={"parents"})
-            )
-        else:
-            fields = field_changes(_fields_of(before), _fields_of(after))
+        was, now = (
+            (before.model_dump(exclude={"parents"}), after.model_dump(exclude={"parents"}))
+            if before and after
+            else (_fields_of(before), _fields_of(after))
+        )
+        fields = field_changes(was, now, are_yes_no=[s.model.is_yes_no(key) for s in (old, new)])
         if fields or not (before and after):
             change = NodeChange(
                 key=key, title=either.title, status=_status(before, after), fields=fields

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import Any
 
@@ -68,16 +68,21 @@ def field_name(name: str) -> str:
     return _NAMES.get(name, name)
 
 
-def in_words(value: Any, titles: Mapping[str, str] | None = None, digits: int = 9) -> str:
-    """A field's JSON value as text. `titles` names nodes by key and experts by id."""
+def in_words(
+    value: Any, titles: Mapping[str, str] | None = None, digits: int = 9, *, is_yes_no: bool = False
+) -> str:
+    """A field's JSON value as text. `titles` names nodes by key and experts by id.
+
+    A constraint on the mean of a node that `is_yes_no` is one on its chance.
+    """
     titles = titles or {}
     if isinstance(value, dict) and "id" in value:
         correlation = in_words(value.get("rank_correlation"), digits=digits)
         return f"{titles.get(value['id'], value['id'])} ({correlation})"
     if isinstance(value, dict) and "statistics" in value:
-        return _outcome_in_words(Outcome.model_validate(value))
+        return _outcome_in_words(Outcome.model_validate(value), is_yes_no)
     if isinstance(value, dict) and "statistic" in value:
-        return Constraint.model_validate(value).label()
+        return Constraint.model_validate(value).label(is_yes_no=is_yes_no)
     if isinstance(value, dict) and value:
         parts = (
             f"{titles.get(k, k)} {in_words(v, titles, digits)}"
@@ -96,11 +101,11 @@ def in_words(value: Any, titles: Mapping[str, str] | None = None, digits: int = 
     return show(value, digits) if isinstance(value, int | float) else str(value or "none")
 
 
-def _outcome_in_words(outcome: Outcome) -> str:
+def _outcome_in_words(outcome: Outcome, is_yes_no: bool) -> str:
     parts = [
         ", ".join(each.label() for each in outcome.statistics),
         {"min": "to minimise", "max": "to maximise", None: ""}[outcome.goal],
-        *(f"limit: {each.label()}" for each in outcome.constraints),
+        *(f"limit: {each.label(is_yes_no=is_yes_no)}" for each in outcome.constraints),
     ]
     return f"yes ({'; '.join(filter(None, parts))})" if any(parts) else "yes"
 
@@ -128,7 +133,11 @@ def _narrowed(own: Any, other: Any, titles: Mapping[str, str] | None) -> Any:
 
 
 def field_changes(
-    before: Mapping[str, Any], after: Mapping[str, Any], *, titles: Mapping[str, str] | None = None
+    before: Mapping[str, Any],
+    after: Mapping[str, Any],
+    *,
+    titles: Mapping[str, str] | None = None,
+    are_yes_no: Sequence[bool] = (False, False),
 ) -> tuple[FieldChange, ...]:
     """The fields that differ, in words that show it however deep in a list or a number it is."""
 
@@ -137,9 +146,11 @@ def field_changes(
         if name == "outcome":
             old, new = old or False, new or False
         sides = _narrowed(old, new, titles), _narrowed(new, old, titles)
-        was, now = (in_words(side, titles) for side in sides)
-        if was == now:
-            was, now = (in_words(side, titles, 17) for side in sides)
+        for digits in (9, 17):
+            pairs = zip(sides, are_yes_no, strict=True)
+            was, now = (in_words(side, titles, digits, is_yes_no=yes) for side, yes in pairs)
+            if was != now:
+                break
         return FieldChange(field=field_name(name), before=was, after=now)
 
     return tuple(

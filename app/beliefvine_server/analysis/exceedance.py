@@ -65,7 +65,10 @@ class _Exceedance(ExceedanceCurve):
         description="The model's word for its cases. Return periods count all of them in `before`, "
         "and otherwise only those that fit the evidence"
     )
-    before: ExceedanceCurve = Field(description="With no evidence but options, at the same values")
+    before: ExceedanceCurve = Field(
+        description="At the same values, with no evidence but options and any intervention "
+        "that cuts the target off from an open choice"
+    )
 
 
 class OptionExceedance(_Exceedance, ForOption):

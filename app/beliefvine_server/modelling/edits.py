@@ -6,6 +6,7 @@ from functools import partial
 from beliefvine.errors import NotFoundError
 from beliefvine.messages import Message
 from beliefvine.model import editing
+from beliefvine.model.decision_edits import check_constraints, notes_on_constraints
 from beliefvine.model.limits import check_size
 from beliefvine.model.model import Model
 from beliefvine.model.outcome_edits import note_on_outcome, overlaid
@@ -17,12 +18,11 @@ from beliefvine.model.untangling import untangled
 from beliefvine.protocol import team_arcs
 from beliefvine.study.field_changes import field_name
 from beliefvine_server.access import Access
-from beliefvine_server.data.cost import cost_of_edit
 from beliefvine_server.data.ordering import undo_order
 from beliefvine_server.data.saving import named
 from beliefvine_server.edits import Edit
 from beliefvine_server.modelling.resting import check_undo, count_scenarios_losing
-from beliefvine_server.modelling.saving import Applied, current_node, save, saved
+from beliefvine_server.modelling.saving import Applied, announced, current_node, save, saved
 from beliefvine_server.modelling.schemas import (
     ArcEdit,
     DetailsEdit,
@@ -85,10 +85,10 @@ def edit_node(access: Access, reference: str, edit: NodeEdit) -> Applied:
     intended = node.replace(outcome=overlaid(node.outcome, edit.outcome))
     notes = (
         note_on_outcome(intended, new),
-        note_on_options(model, node, new),
+        note_on_options(model.nodes, node, new),
         _stranded(access, node, new),
     )
-    notices = [*filter(None, notes), *_on_objective(old, model)]
+    notices = [*filter(None, notes), *notes_on_constraints(old, model), *_on_objective(old, model)]
     if changes.keys() == {"outcome"} and bool(node.outcome) != bool(new.outcome):
         verb = "Marked" if new.outcome else "Unmarked"
         return model, f"{verb} {quoted(new)} as an outcome", *notices
@@ -101,7 +101,8 @@ def edit_node(access: Access, reference: str, edit: NodeEdit) -> Applied:
 @saved
 def remove_node(access: Access, reference: str, edit: Edit) -> Applied:
     model, node = current_node(access, reference, edit)
-    return editing.remove(model, node), f"Deleted {quoted(node)}"
+    loss = note_on_outcome(node, node.replace(outcome=None))
+    return editing.remove(model, node), f"Deleted {quoted(node)}", *filter(None, [loss])
 
 
 @saved
@@ -173,11 +174,23 @@ def undo(access: Access, revision: int) -> Edited:
         then = partial(former_quantities, access.session, access.record, revision=revision - 1)
         check_numbers_kept(old, model, revision, then)
         check_undo(access, old, model, revision)
+        check_constraints(model)
         was_undo = summary.startswith("Undid: ")
         summary = summary.removeprefix("Undid: ") if was_undo else f"Undid: {summary}"
         undo_order(access, change, revision)
         edited = save(access, change, model, summary)
-    return edited.model_copy(update={"notice": cost_of_edit(access, old)})
+    notes = [*notes_on_constraints(old, model), *_on_returned_options(old, model, revision)]
+    return announced(edited, notes, access, old)
+
+
+def _on_returned_options(old: Model, undone: Model, revision: int) -> list[Message]:
+    """Says so if formulas were written while an option was gone, which the undo brings back."""
+    later = [
+        n for n in undone.nodes if n.key in old.by_key and old.by_key[n.key].revision > revision
+    ]
+    choices = (undone.by_id[id] for id in undone.choices)
+    notes = (note_on_options(later, old.by_key.get(each.key, each), each) for each in choices)
+    return list(filter(None, notes))
 
 
 def _is_wording(edit: NodeEdit | SeedEdit) -> bool:

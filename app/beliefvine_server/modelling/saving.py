@@ -1,6 +1,6 @@
 """What every edit of a stored model goes through: the lock, the limits and the change log."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Concatenate, ParamSpec
 
@@ -30,10 +30,15 @@ def saved(
             old = change.model
             model, summary, *notices = apply(access, *args, **kwargs)
             edited = save(access, change, model, noted(summary, notices))
-        notice = " ".join(filter(None, [*map(str, notices), cost_of_edit(access, old)]))
-        return edited.model_copy(update={"notice": notice or None})
+        return announced(edited, notices, access, old)
 
     return edit
+
+
+def announced(edited: Edited, notices: Iterable[Message], access: Access, old: Model) -> Edited:
+    """A saved edit of the model `old`, with its notices and what it costs of experts' answers."""
+    notice = " ".join(filter(None, [*map(str, notices), cost_of_edit(access, old)]))
+    return edited.model_copy(update={"notice": notice or None})
 
 
 def save(access: Access, change: Change, model: Model, summary: str) -> Edited:

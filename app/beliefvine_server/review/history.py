@@ -34,7 +34,7 @@ def history(access: Access, until: int | None) -> list[HistoryEntry]:
             _choice_fields(access, delta, titles),
             _expert_fields(delta, titles),
             _answer_fields(delta, titles, logs),
-            _node_fields(change, titles),
+            _node_fields(access, change, titles),
         )
         return HistoryEntry(
             revision=change.revision,
@@ -104,14 +104,17 @@ def _answer_fields(
             yield _of_expert(id, each, titles)
 
 
-def _node_fields(change: ChangeRecord, titles: Mapping[str, str]) -> Iterator[FieldChange]:
+def _node_fields(
+    access: Access, change: ChangeRecord, titles: Mapping[str, str]
+) -> Iterator[FieldChange]:
     # The summary of an edit or of the first entry says what came or went, unlike a restore's.
     is_summarised = change.delta.can_undo or change.revision == 1
     for key, (before, after) in change.delta.nodes.items():
         title = titles.get(key, "a node")
         if before and after:
             reworded = [] if "meaning" in after else [field_name(name) for name in _WORDING]
-            for each in field_changes(before, after, titles=titles):
+            are_yes_no = ["outcome" in {*before, *after} and access.model.is_yes_no(key)] * 2
+            for each in field_changes(before, after, titles=titles, are_yes_no=are_yes_no):
                 caveat = ", as wording only" if each.field in reworded else ""
                 yield each.replace(field=f"{each.field} of {title}{caveat}")
         elif not is_summarised:

@@ -21,17 +21,19 @@ _VALUES_IN_CHUNK = 2**20
 
 class _Frozen(FrozenNetwork):
     chunk_rows: int
+    is_by_option: bool = False  # whether a node has a column for each option
 
 
 def plan(network: Network, request: SampleRequest, settings: Settings) -> tuple[Json, int]:
     """What to freeze, and the number of chunks. Refuses bad evidence before it is queued."""
-    columns = len(variates(network, request.evidence))
-    if not columns:
+    drawn = variates(network, request.evidence)
+    if not (columns := len(drawn)):
         raise InvalidInputError("The model has only choices, so there is nothing to draw.")
     check_rows(request.size, network, settings, columns)
     block = variate_sampler(network, request.evidence, request.seed, request.copula).block_rows
     rows = block * max(1, _VALUES_IN_CHUNK // (block * columns))
-    return {**_Frozen.fields_of(network), "chunk_rows": rows}, -(-request.size // rows)
+    own = {"chunk_rows": rows, "is_by_option": any(each.choices for each in drawn)}
+    return _Frozen.fields_of(network) | own, -(-request.size // rows)
 
 
 def work(stored_request: Json, stored: Json) -> Callable[[int], bytes]:

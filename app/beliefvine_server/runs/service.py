@@ -124,6 +124,12 @@ def list_jobs(access: Access) -> Sequence[JobRecord]:
     ).all()
 
 
+def samples_by_option(access: Access) -> set[UUID]:
+    """The ids of the samples in which a node has a column for each option."""
+    samples = select(JobRecord.id).filter_by(model_id=access.record.id, kind="sample")
+    return set(access.session.scalars(samples.where(JobRecord.frozen["is_by_option"].as_boolean())))
+
+
 def find_job(session: Session, *, user: UserRecord, job_id: UUID) -> JobRecord:
     own = JobRecord.model_id.in_(memberships(user).with_only_columns(ModelRecord.id))
     if job := session.scalar(select(JobRecord).where(JobRecord.id == job_id, own)):

@@ -10,7 +10,7 @@ from beliefvine.marginals import Empirical
 from beliefvine.marginals.empirical import could_be_condensed
 from beliefvine.model import formulas
 from beliefvine.model.admission import misfit
-from beliefvine.model.decision_edits import check_bounds
+from beliefvine.model.decision_edits import check_constraints
 from beliefvine.model.framing import obeys
 from beliefvine.model.limits import MOST_SEEDS, Limits, check_size
 from beliefvine.model.model import Details, DetailsFields, Model
@@ -60,8 +60,7 @@ def read_network(document: Any, limits: Limits) -> Model:
     if _is_an_export(file) and file.state_numbers is None:
         model = model.having(*_as_first_exported(model, file))
     formulas.check_file(model)
-    for id in () if _is_an_export(file) else model.constraints:
-        check_bounds(model, id)
+    check_constraints(model)
     return model
 
 
