@@ -31,14 +31,11 @@ from beliefvine.numerals import counted
 from beliefvine.protocol.source import Source
 from beliefvine.results.arguments import (
     EvidenceLike,
-    RowsLike,
     as_copula,
     as_evidence,
     as_ids,
     as_levels,
-    as_rows,
     as_whole_number,
-    pandas_index,
 )
 from beliefvine.results.batch import BatchResult
 from beliefvine.results.batch_plan import BatchPlan
@@ -48,6 +45,7 @@ from beliefvine.results.decision_problem import GroupsLike, as_problem
 from beliefvine.results.dependence import RankCorrelations, SensitivityResult
 from beliefvine.results.importance import ImportanceResult
 from beliefvine.results.question import Question, require_decided
+from beliefvine.results.row_arguments import RowsLike, as_rows, pandas_index
 from beliefvine.results.sample import SampleColumns
 from beliefvine.tabular import Table
 from beliefvine.values import DEFAULT_LEVELS

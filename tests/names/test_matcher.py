@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from beliefvine.model.quantities import id_for
+from beliefvine.model.names import id_for
 from beliefvine_server.names import Name, NameMatcher
 
 

@@ -23,8 +23,9 @@ from beliefvine.messages import Message, NodeId, Quoted, Series
 from beliefvine.model import editing
 from beliefvine.model.framing import range_in_words
 from beliefvine.model.model import Model
+from beliefvine.model.names import id_for
 from beliefvine.model.outcome_edits import note_on_outcome
-from beliefvine.model.quantities import Node, NodeFields, id_for, states_of
+from beliefvine.model.quantities import Node, NodeFields, states_of
 from beliefvine.model.rewriting import FormulaChoice
 from beliefvine.numerals import exact
 from beliefvine.progress import tracked

@@ -11,7 +11,7 @@ from bs4 import UnicodeDammit
 
 from beliefvine.errors import InvalidInputError, TooLargeError
 from beliefvine.messages import Quoted
-from beliefvine.model.quantities import most_repeated
+from beliefvine.model.names import most_repeated
 
 # Parsing and validating take many times the memory of the text, above all for what is small.
 _MOST_CONTAINERS, MOST_ENTRIES = 2_000_000, 250_000

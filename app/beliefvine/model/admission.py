@@ -8,9 +8,9 @@ from contextlib import suppress
 from beliefvine.errors import InvalidInputError
 from beliefvine.messages import Message
 from beliefvine.model.framing import Frame, framed, range_in_words
-from beliefvine.model.meanings import about_cases
 from beliefvine.model.model import Model
 from beliefvine.model.quantities import Node
+from beliefvine.model.redefining import about_cases
 
 
 def admitted(new: Model, old: Model, *, restores: bool = False) -> Model:

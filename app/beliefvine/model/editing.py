@@ -11,7 +11,11 @@ from beliefvine.model import formulas, rewriting
 from beliefvine.model.admission import within_range
 from beliefvine.model.decision_edits import check_constraints, without_objective
 from beliefvine.model.kinds import change_of_kind
-from beliefvine.model.meanings import (
+from beliefvine.model.model import Details, Model
+from beliefvine.model.opinion import Opinion
+from beliefvine.model.outcome_edits import overlaid, restated_outcome
+from beliefvine.model.quantities import Arc, Node, Seed
+from beliefvine.model.redefining import (
     are_renamed,
     differs,
     options_meant,
@@ -19,10 +23,6 @@ from beliefvine.model.meanings import (
     reworded,
     with_cases_redefined,
 )
-from beliefvine.model.model import Details, Model
-from beliefvine.model.opinion import Opinion
-from beliefvine.model.outcome_edits import overlaid, restated_outcome
-from beliefvine.model.quantities import Arc, Node, Seed
 
 
 def add(model: Model, node: Node) -> Model:

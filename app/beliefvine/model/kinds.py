@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from beliefvine.marginals import Distribution, Ordinal
-from beliefvine.model.meanings import are_renamed
 from beliefvine.model.quantities import Ask, Node, states_of
+from beliefvine.model.redefining import are_renamed
 
 
 def change_of_kind(node: Node, changes: Mapping[str, Any]) -> dict[str, Any]:

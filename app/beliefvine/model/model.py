@@ -12,8 +12,9 @@ from beliefvine.formula.yes_no import yes_no_formulas
 from beliefvine.lazy import lazy
 from beliefvine.marginals.state_values import StateValues
 from beliefvine.messages import NodeId, Quoted
+from beliefvine.model.names import most_repeated
 from beliefvine.model.outcomes import Constraint, Outcome
-from beliefvine.model.quantities import Node, Seed, most_repeated
+from beliefvine.model.quantities import Node, Seed
 from beliefvine.network.choices import check_choices
 from beliefvine.network.graph import topological_order
 from beliefvine.values import DEFAULT_LEVELS, Levels, Name, Text, Value

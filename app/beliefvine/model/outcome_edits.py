@@ -8,9 +8,9 @@ none, as the node is still the same quantity.
 from collections.abc import Iterator, Mapping
 
 from beliefvine.messages import Message, Series
-from beliefvine.model.meanings import are_renamed
 from beliefvine.model.outcomes import ChanceBeyond, Constraint, Outcome, Statistic, unsuited
 from beliefvine.model.quantities import Node, Seed
+from beliefvine.model.redefining import are_renamed
 
 
 def restated_outcome(

@@ -1,31 +1,18 @@
 """The uncertain quantities of a model: its nodes, and its seeds (calibration questions)."""
 
-import re
 import secrets
-import unicodedata
-from collections import Counter
-from collections.abc import Container, Iterable
-from itertools import chain, count
-from textwrap import wrap
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from beliefvine.formula import parse_formula
-from beliefvine.marginals import MOST_STATES, Empirical, Marginal, Ordinal, Scale, bounds_on_scale
+from beliefvine.marginals import Empirical, Marginal, Ordinal, Scale, bounds_on_scale
 from beliefvine.marginals.state_values import are_state_values, values_named_by
-from beliefvine.messages import Message, Quoted
+from beliefvine.messages import Message
+from beliefvine.model.meaning import Meaning
+from beliefvine.model.names import Id, Options, States
 from beliefvine.model.outcomes import Outcome, unsuited
 from beliefvine.values import Line, Name, Number, Printable, Text, Value
-
-
-def _valid_id(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,63}", text):
-        raise ValueError(
-            "an id is a letter from A to Z followed by up to 63 letters, digits or underscores. "
-            "The label can be any text"
-        )
-    return text
 
 
 def _valid_rank_correlation(value: float) -> float:
@@ -47,30 +34,7 @@ def _valid_rank_correlation(value: float) -> float:
     return value
 
 
-def _valid_states(states: tuple[str, ...]) -> tuple[str, ...]:
-    if len(states) == 1:
-        raise ValueError("an ordinal node needs at least two states")
-    if len(set(states)) < len(states):
-        raise ValueError(
-            Message("the state {state} is given twice", state=Quoted(most_repeated(states)))
-        )
-    return states
-
-
-def _valid_options(options: tuple[str, ...]) -> tuple[str, ...]:
-    if len(options) < 2:
-        raise ValueError("a choice needs at least two options")
-    if len(set(options)) < len(options):
-        raise ValueError(
-            Message("the option {option} is given twice", option=Quoted(most_repeated(options)))
-        )
-    return options
-
-
-Id = Annotated[str, AfterValidator(_valid_id)]
 RankCorrelation = Annotated[Number, AfterValidator(_valid_rank_correlation)]
-States = Annotated[tuple[Name, ...], Field(max_length=MOST_STATES), AfterValidator(_valid_states)]
-Options = Annotated[tuple[Name, ...], AfterValidator(_valid_options)]
 Coordinate = Annotated[Number, Field(ge=-1e7, le=1e7)]
 
 
@@ -93,44 +57,6 @@ class Ask(Value):
 
     marginal: bool
     arcs: bool
-
-
-def _is_absent(value: object) -> bool:
-    return value is None
-
-
-class Meaning(Value):
-    """A quantity's label, unit, definition and states as of the last edit that changed its meaning.
-
-    An answer stores a copy, and is stale while that differs. A mere rewording leaves it as it is.
-    """
-
-    unit: str
-    description: str
-    states: tuple[str, ...] = ()
-    label: str | None = Field(default=None, exclude_if=_is_absent)
-    cases: str | None = Field(default=None, exclude_if=_is_absent)
-    options: tuple[str, ...] | None = Field(
-        default=None,
-        description="The lasting name of each of a choice's options, by which scenarios take it",
-        exclude_if=_is_absent,
-    )
-    editions: dict[str, int] | None = Field(
-        default=None,
-        description="By field, how often it got a new meaning after it had been reworded. That "
-        "tells a wording that returns from what it meant before",
-        exclude_if=_is_absent,
-    )
-
-    def edition(self, field: str) -> int:
-        return (self.editions or {}).get(field, 0)
-
-    @property
-    def terms(self) -> str:
-        """The states or the unit in which its values are given, with their edition."""
-        terms = "; ".join(self.states) or self.unit
-        edition = self.edition("states" if self.states else "unit")
-        return f"{terms} (edition {edition + 1})" if edition else terms
 
 
 class Quantity(Value):
@@ -368,20 +294,6 @@ class Node(_Stored, NodeFields):
         return cls.model_construct(
             **{**_as_stored(fields), "ask": fields.ask or lacking}
         ).as_written()
-
-
-def most_repeated(names: Iterable[str]) -> str:
-    return Counter(names).most_common(1)[0][0]
-
-
-def id_for(label: str, taken: Container[str], stem: str = "node") -> str:
-    """An unused id made of the label's Latin letters, as ids head the columns of samples."""
-    letters = unicodedata.normalize("NFKD", label).encode("ascii", "ignore").decode()
-    words = wrap(re.sub(r"[^A-Za-z0-9]+", " ", letters).strip(), 40)
-    own = words[0].replace(" ", "_") if words else ""
-    own = f"{stem}_{own}" if own[:1].isdigit() else own
-    numbered = (f"{own or stem}_{number}" for number in count(2 if own else 1))
-    return next(id for id in chain([own] if own else [], numbered) if id not in taken)
 
 
 def quoted(quantity: Quantity) -> str:

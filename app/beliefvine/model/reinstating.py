@@ -9,7 +9,8 @@ from beliefvine.messages import Message
 from beliefvine.model import editing, rewriting
 from beliefvine.model.decision_edits import check_constraints
 from beliefvine.model.model import Model
-from beliefvine.model.quantities import Arc, Node, Seed, id_for
+from beliefvine.model.names import id_for
+from beliefvine.model.quantities import Arc, Node, Seed
 
 Arcs = Mapping[str, float | None]  # numbers by the parents' keys, in conditioning order
 

@@ -8,10 +8,10 @@ from beliefvine.formula import parse_formula
 from beliefvine.formula.options import with_options_quoted
 from beliefvine.formula.restating import restated, uses_as_number
 from beliefvine.messages import Message, NodeId, Quoted, Series
-from beliefvine.model.meanings import are_renamed
 from beliefvine.model.model import Model
 from beliefvine.model.phrases import some_titles
 from beliefvine.model.quantities import Node
+from beliefvine.model.redefining import are_renamed
 from beliefvine.numerals import exact
 
 # Under other states, formulas are rewritten to keep their results, or their text stays as it is.

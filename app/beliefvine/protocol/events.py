@@ -11,7 +11,8 @@ from uuid import UUID
 
 from pydantic import Discriminator, Field, NonNegativeInt, Tag, TypeAdapter
 
-from beliefvine.model.quantities import Meaning, Node, Seed
+from beliefvine.model.meaning import Meaning
+from beliefvine.model.quantities import Node, Seed
 from beliefvine.model.ranges import End
 from beliefvine.protocol.source import Source
 from beliefvine.values import Number, Value

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from beliefvine.messages import Message
-from beliefvine.model.meanings import with_field
 from beliefvine.model.quantities import Node, Seed
+from beliefvine.model.redefining import with_field
 from beliefvine.numerals import show
 from beliefvine.protocol.events import Shown
 

@@ -13,7 +13,8 @@ from beliefvine.model.limits import Limits
 from beliefvine.model.outcomes import Constraint, Goal, Outcome
 from beliefvine.model.quantities import states_of
 from beliefvine.protocol.source import Source
-from beliefvine.results.arguments import OutcomeLike, as_constraints, as_number, as_outcome
+from beliefvine.results.arguments import as_number
+from beliefvine.results.outcome_arguments import OutcomeLike, as_constraints, as_outcome
 from beliefvine.study.resolve import resolve
 from beliefvine.study.study import Study
 

@@ -12,8 +12,9 @@ from beliefvine.model.outcomes import Goal
 from beliefvine.network.actions import acted
 from beliefvine.network.evidence import Evidence
 from beliefvine.network.network import Network
-from beliefvine.results.arguments import as_constraints, as_ids
+from beliefvine.results.arguments import as_ids
 from beliefvine.results.constraints import Constraints
+from beliefvine.results.outcome_arguments import as_constraints
 
 GroupsLike = Mapping[str, str | Iterable[str]]
 

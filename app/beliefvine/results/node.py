@@ -14,11 +14,12 @@ from beliefvine.lazy import lazy
 from beliefvine.messages import Message, NodeId
 from beliefvine.model.outcomes import Outcome, unsuited
 from beliefvine.numerics.normal import Array
-from beliefvine.results.arguments import OutcomeLike, as_levels, as_number, as_outcome, as_values
+from beliefvine.results.arguments import as_levels, as_number, as_values
 from beliefvine.results.exceedance import Exceedance
 from beliefvine.results.exceedance_tracing import trace_exceedance
 from beliefvine.results.figures import Figure, chance_of, figures
 from beliefvine.results.headlines import Headline
+from beliefvine.results.outcome_arguments import OutcomeLike, as_outcome
 from beliefvine.tabular import Column, Tabular
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from beliefvine.errors import AmbiguityError
 from beliefvine.marginals import Ordinal
 from beliefvine.messages import Message, Series
 from beliefvine.model.editing import formulas_in_unit, is_new_unit, numbers_in_unit
-from beliefvine.model.meanings import are_renamed, differs, reworded
 from beliefvine.model.outcome_edits import is_in_unit
 from beliefvine.model.quantities import Node, Seed, quoted
 from beliefvine.model.ranges import proposed_bounds
+from beliefvine.model.redefining import are_renamed, differs, reworded
 from beliefvine.study.field_changes import field_name
 from beliefvine_server.access import Access
 from beliefvine_server.modelling.resting import (

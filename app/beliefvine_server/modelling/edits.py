@@ -9,9 +9,10 @@ from beliefvine.model import editing
 from beliefvine.model.decision_edits import check_constraints, notes_on_constraints
 from beliefvine.model.limits import check_size
 from beliefvine.model.model import Model
+from beliefvine.model.names import id_for
 from beliefvine.model.outcome_edits import note_on_outcome, overlaid
 from beliefvine.model.phrases import listing
-from beliefvine.model.quantities import Node, Seed, id_for, quoted
+from beliefvine.model.quantities import Node, Seed, quoted
 from beliefvine.model.rewriting import note_on_options
 from beliefvine.model.undoing import check_numbers_kept, check_outcomes_kept, with_formulas_kept
 from beliefvine.model.untangling import untangled

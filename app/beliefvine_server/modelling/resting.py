@@ -4,9 +4,9 @@ from collections.abc import Container, Iterable
 
 from beliefvine.errors import ConflictError
 from beliefvine.model.editing import numbers_in_unit
-from beliefvine.model.meanings import reworded
 from beliefvine.model.model import Model
 from beliefvine.model.quantities import Node, Seed
+from beliefvine.model.redefining import reworded
 from beliefvine.protocol.events import Answer
 from beliefvine.protocol.source import Source
 from beliefvine_server.access import Access

@@ -5,18 +5,9 @@ from pydantic import BaseModel, Field
 
 from beliefvine.marginals import Marginal, Scale
 from beliefvine.model.model import DetailsFields
+from beliefvine.model.names import Id, Options, States
 from beliefvine.model.outcomes import Constraint, Goal, Outcome
-from beliefvine.model.quantities import (
-    Ask,
-    Id,
-    Node,
-    NodeFields,
-    Options,
-    Position,
-    Seed,
-    SeedFields,
-    States,
-)
+from beliefvine.model.quantities import Ask, Node, NodeFields, Position, Seed, SeedFields
 from beliefvine.model.rewriting import FormulaChoice
 from beliefvine.protocol.events import ArcMethodName
 from beliefvine.values import DEFAULT_LEVELS, Levels, Line, Name, Number, Printable, Text, Value

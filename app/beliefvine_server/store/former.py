@@ -2,8 +2,9 @@
 
 from sqlalchemy.orm import Session
 
+from beliefvine.model.meaning import Meaning
 from beliefvine.model.model import Model
-from beliefvine.model.quantities import Meaning, Node, Seed
+from beliefvine.model.quantities import Node, Seed
 from beliefvine_server.store.history import changes_of
 from beliefvine_server.store.records import Json, ModelRecord
 

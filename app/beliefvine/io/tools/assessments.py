@@ -10,7 +10,8 @@ from beliefvine.io.contents import Content
 from beliefvine.messages import Message, Quoted
 from beliefvine.model.limits import MOST_SEEDS, Limits, check_experts
 from beliefvine.model.model import Details, Model
-from beliefvine.model.quantities import Node, NodeFields, Seed, SeedFields, id_for
+from beliefvine.model.names import id_for
+from beliefvine.model.quantities import Node, NodeFields, Seed, SeedFields
 from beliefvine.protocol.entries import Entry, accept_entries, blaming
 from beliefvine.protocol.events import Expert
 from beliefvine.protocol.interview import Interview

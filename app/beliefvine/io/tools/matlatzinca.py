@@ -12,8 +12,9 @@ from beliefvine.model.gaps import IncompleteError, gaps_of
 from beliefvine.model.layout import COLUMN, ROW, with_positions
 from beliefvine.model.limits import Limits
 from beliefvine.model.model import Details, Model
+from beliefvine.model.names import id_for, most_repeated
 from beliefvine.model.opinion import Opinion
-from beliefvine.model.quantities import Node, NodeFields, RankCorrelation, id_for, most_repeated
+from beliefvine.model.quantities import Node, NodeFields, RankCorrelation
 from beliefvine.values import Number, Value
 
 CARRIED = frozenset({Content.ARCS, Content.LAYOUT, Content.UNASKED})

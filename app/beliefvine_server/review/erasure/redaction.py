@@ -18,8 +18,8 @@ from beliefvine.formula.tokens import Token, tokenise
 from beliefvine.io.tables.data_table import DataTable
 from beliefvine.io.tables.dialect import folded
 from beliefvine.io.tables.names import Names
+from beliefvine.model.meaning import Meaning
 from beliefvine.model.model import Model
-from beliefvine.model.quantities import Meaning
 from beliefvine_server.names import Mention, NameMatcher
 from beliefvine_server.review.erasure.fields import Role, field_of, is_mapping, role_of, walk
 

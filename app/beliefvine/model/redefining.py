@@ -4,8 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import chain, count
 from typing import Any
 
+from beliefvine.model.meaning import Meaning
 from beliefvine.model.model import CasesMeaning, Details
-from beliefvine.model.quantities import Meaning, Node, Seed, id_for
+from beliefvine.model.names import id_for
+from beliefvine.model.quantities import Node, Seed
 
 Words = str | tuple[str, ...]
 
