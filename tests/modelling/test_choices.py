@@ -94,7 +94,10 @@ def test_no_formula_gets_an_option_that_it_was_written_without_unannounced(analy
     assert "“cost” was written without “flee”" in model.last_change()[0]
     removed = ok(model.edit("height", options=["4.5", "5"]))
     ok(model.edit("low", formula="height != 5"))
-    assert "“low” was written without “6”" in ok(model.undo(removed))["notice"]
+    returned = ok(model.undo(removed))
+    assert "“low” was written without “6”" in returned["notice"]
+    model.save_scenario(height=6)
+    assert "1 scenario takes an option that is gone" in ok(model.undo(returned))["notice"]
 
 
 def test_a_scenario_outlasts_other_options_and_never_takes_a_namesake(model):

@@ -1,6 +1,7 @@
 """Edits of a stored model: each checks for a conflict, applies itself and is logged."""
 
 import re
+from collections.abc import Iterator
 from functools import partial
 
 from beliefvine.errors import NotFoundError
@@ -180,18 +181,19 @@ def undo(access: Access, revision: int) -> Edited:
         summary = summary.removeprefix("Undid: ") if was_undo else f"Undid: {summary}"
         undo_order(access, change, revision)
         edited = save(access, change, model, summary)
-    notes = [*notes_on_constraints(old, model), *_on_returned_options(old, model, revision)]
+    notes = [*notes_on_constraints(old, model), *_on_options(access, old, model, revision)]
     return announced(edited, notes, access, old)
 
 
-def _on_returned_options(old: Model, undone: Model, revision: int) -> list[Message]:
-    """Says so if formulas were written while an option was gone, which the undo brings back."""
-    later = [
-        n for n in undone.nodes if n.key in old.by_key and old.by_key[n.key].revision > revision
-    ]
-    choices = (undone.by_id[id] for id in undone.choices)
-    notes = (note_on_options(later, old.by_key.get(each.key, each), each) for each in choices)
-    return list(filter(None, notes))
+def _on_options(access: Access, old: Model, undone: Model, revision: int) -> Iterator[Message]:
+    """Of an undo: the scenarios that lose their option, and later formulas that lack one."""
+    kept = [(old.by_key[node.key], node) for node in undone.nodes if node.key in old.by_key]
+    later = [node for was, node in kept if was.revision > revision]
+    for was, node in kept:
+        if was.options:
+            yield from filter(
+                None, [note_on_options(later, was, node), _stranded(access, was, node)]
+            )
 
 
 def _is_wording(edit: NodeEdit | SeedEdit) -> bool:
