@@ -59,7 +59,8 @@ def test_each_option_has_its_results_and_each_scenario_its_best_option(analyst):
     assert cleaned == {"Wear Set, and not observed": [5, 2], "Cost": [50, 20]}
     sound, cleaned = map(text, page.select("#best-by-scenario td"))
     assert sound.startswith("The best option is “wait”.")
-    assert "nothing left to decide" in cleaned
+    assert cleaned.startswith("The best option is “wait”.")
+    assert "left out of the evidence: Plan = wait." in cleaned
     assert "In the group Survey" in words(page)
     assert "What moves Cost, under the option patch" in words(page)
     assert "“wait”" in text(read(analyst, analyst.version(model)).select_one(".conclusion"))

@@ -11,14 +11,13 @@ from beliefvine.results.figures import Figure
 from beliefvine.results.option_curves import OptionCurves
 from beliefvine.results.option_table import OptionTable, Row, comparison_rows
 from beliefvine.results.recommendation import Recommendation
+from beliefvine.results.side_by_side import MOST_TOGETHER
 from beliefvine.results.worth_knowing import WorthKnowing
 
 if TYPE_CHECKING:
     from beliefvine.results.decision import DecisionResult, Option
 
 MOST_STATED = 20  # options whose outcomes a file or a reply states
-
-_SIDE_BY_SIDE = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +45,7 @@ class DecisionView:
     @lazy
     def leading(self) -> list["Option"]:
         """The few that stand side by side, with any that would be best but for the limits."""
-        shown = self.ranked[:_SIDE_BY_SIDE]
+        shown = self.ranked[:MOST_TOGETHER]
         if (out := self.ruled_out) and out[0] not in shown and self.advantage(out[0]) > 0:
             shown[-1] = out[0]
         return shown

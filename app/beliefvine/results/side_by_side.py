@@ -11,6 +11,8 @@ from beliefvine.marginals import Scale
 from beliefvine.results.curves import Comparable, axis_from_zero
 from beliefvine.results.exceedance import Exceedance, limits_of
 
+MOST_TOGETHER = 5  # options, as many as charts have colours for
+
 
 def curves_together(options: Mapping[int, Comparable], scale: Scale) -> Curves:
     bulks = [each.quantile(ndtr(BULK)).tolist() for each in options.values()]

@@ -1,4 +1,7 @@
-"""What depends on an open choice, worked out under each of its options."""
+"""What depends on an open choice, worked out under each of its options.
+
+Unlike a result's own `by_option`, this goes through a `Pace`, so that pages share their work.
+"""
 
 import math
 from collections import defaultdict
@@ -11,12 +14,11 @@ from beliefvine.messages import Message
 from beliefvine.network.actions import open_choices
 from beliefvine.network.choices import Choices, Combination, combinations
 from beliefvine.network.evidence import Evidence, Intervention
+from beliefvine.results.side_by_side import MOST_TOGETHER
 from beliefvine_server.analysis.pace import Pace
 from beliefvine_server.errors import attempt_each
 
 Result = TypeVar("Result")
-
-MOST_SHOWN = 5  # as many as charts have colours for
 
 
 class Under(NamedTuple, Generic[Result]):
@@ -62,7 +64,7 @@ def choices_of(net: BeliefNet, evidence: Evidence, nodes: Iterable[str] = ()) ->
 
 
 def each_option(
-    choices: Choices, work: Callable[[Combination], Result], most: int | None = MOST_SHOWN
+    choices: Choices, work: Callable[[Combination], Result], most: int | None = MOST_TOGETHER
 ) -> ByOption[Result]:
     """One option's refusal, as of evidence that it makes impossible, leaves the others alone."""
     if not choices:
@@ -83,7 +85,7 @@ def by_option(
     evidence: Evidence,
     nodes: Iterable[str],
     work: Callable[[ConditionResult], Mapping[str, Result]],
-    most: int | None = MOST_SHOWN,
+    most: int | None = MOST_TOGETHER,
 ) -> dict[str, ByOption[Result]]:
     """Each node under the options of the choices on which it depends, and of no others."""
     groups = defaultdict[tuple[str, ...], list[str]](list)

@@ -11,11 +11,11 @@ from beliefvine.model.model import Model
 from beliefvine.protocol.source import Source
 from beliefvine.results.condition import given_in_words
 from beliefvine_server.access import Access
+from beliefvine_server.analysis.decision_setting import Setting, scenario_evidence
 from beliefvine_server.analysis.scenarios import list_scenarios
 from beliefvine_server.analysis.service import digest
 from beliefvine_server.decision import forms
 from beliefvine_server.decision.parts import parts_of, view_of
-from beliefvine_server.decision.setting import Setting, scenario_evidence
 from beliefvine_server.jobs.deadline import within_seconds
 from beliefvine_server.modelling import decision_edits
 from beliefvine_server.modelling.pages import Revision, pulse

@@ -19,7 +19,7 @@ from beliefvine.study.agreement import Agreement
 from beliefvine.study.sources import has_answers
 from beliefvine.study.study import Study
 from beliefvine_server.access import Access
-from beliefvine_server.decision.setting import Setting
+from beliefvine_server.analysis.decision_setting import Setting
 from beliefvine_server.errors import Attempt
 
 Result = TypeVar("Result")

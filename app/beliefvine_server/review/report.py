@@ -17,7 +17,7 @@ from beliefvine.progress import tracked
 from beliefvine.protocol.source import Source
 from beliefvine.results.exceedance import Exceedance, tails_of_interest
 from beliefvine.results.question import inference_of
-from beliefvine.results.side_by_side import exceedance_together
+from beliefvine.results.side_by_side import MOST_TOGETHER, exceedance_together
 from beliefvine.study.provenance import Origin
 from beliefvine_server.access import Access
 from beliefvine_server.analysis.scenarios import list_scenarios
@@ -27,7 +27,7 @@ from beliefvine_server.provenance import origins
 from beliefvine_server.review.findings import Findings, Ranking, ranked_options
 
 _MOST_TARGETS, _MOST_INFLUENCES = 3, 10
-_MOST_TAILS, _MOST_CURVES = 6, 5
+_MOST_TAILS = 6
 
 
 class Subject(NamedTuple):
@@ -97,7 +97,7 @@ def results(access: Access, source: Source, ranking: Ranking) -> Results:
             return Tail([("", curve)], curve.chart(), 0)
         curves = [
             (each.label, each.result[node.id].exceedance(upper=upper))
-            for each in tracked(options[:_MOST_CURVES])
+            for each in tracked(options[:MOST_TOGETHER])
         ]
         chart = exceedance_together({place: curve for place, (_, curve) in enumerate(curves)})
         return Tail(curves, chart, len(options))

@@ -7,11 +7,13 @@ from typing import TypeVar
 from beliefvine import BeliefNet
 from beliefvine.errors import InvalidInputError
 from beliefvine.model.model import Model
+from beliefvine.network.evidence import Evidence
 from beliefvine.results.decision_view import DecisionView
 from beliefvine.results.decision_wording import Aim, bound_of, statistic_of
 from beliefvine.study.agreement import Agreement
 from beliefvine.study.sources import has_answers
 from beliefvine_server.access import Access
+from beliefvine_server.analysis.decision_setting import Setting
 from beliefvine_server.analysis.scenarios import list_scenarios
 from beliefvine_server.analysis.schemas import ScenarioView
 from beliefvine_server.errors import Attempt, attempt, attempt_each
@@ -27,7 +29,7 @@ class Decision:
     inputs: set[str]  # the nodes on which the objective and the limits are computed
     parts: dict[str, Attempt[DecisionView]]  # each with that part worked out
     panel: dict[str, Attempt[Agreement]]  # likewise
-    scenarios: list[tuple[ScenarioView, Attempt[DecisionView]]]
+    scenarios: list[tuple[ScenarioView, Attempt[tuple[Setting, DecisionView]]]]
 
     @property
     def ranking(self) -> Ranking:
@@ -40,13 +42,16 @@ def decision(access: Access, net: BeliefNet) -> Decision:
     model, id = net.model, net.model.objective
     aim = Aim(model, id, goal) if id and (goal := model.outcomes[id].goal) else None
 
-    def recommended(scenario: ScenarioView | None = None) -> DecisionView:
+    def recommended(evidence: Evidence | None = None) -> DecisionView:
         if not aim:
             raise InvalidInputError("This version has no objective, so it recommends no option.")
-        if scenario and scenario.problem:
+        return _with(DecisionView(net.decide(evidence=evidence)), "recommendation")
+
+    def given(scenario: ScenarioView) -> tuple[Setting, DecisionView]:
+        if scenario.problem:
             raise InvalidInputError(scenario.problem)
-        view = DecisionView(net.decide(evidence=scenario.evidence if scenario else None))
-        return _with(view, "recommendation")
+        setting = Setting.of(net, scenario.evidence)
+        return setting, recommended(setting.evidence)
 
     parts, panel = {"recommendation": attempt(recommended)}, {}
     if view := parts["recommendation"]["result"]:
@@ -63,7 +68,7 @@ def decision(access: Access, net: BeliefNet) -> Decision:
         set(model.with_inputs([*([id] if id else []), *model.constraints])),
         parts,
         panel,
-        list(zip(scenarios, attempt_each(recommended, scenarios), strict=True)),
+        list(zip(scenarios, attempt_each(given, scenarios), strict=True)),
     )
 
 

@@ -1,9 +1,10 @@
-"""The numbers and the evidence under which the Decide tab compares the options."""
+"""The numbers and the evidence under which the Decide tab and the report compare the options."""
 
 from dataclasses import dataclass
 
 from beliefvine import BeliefNet
 from beliefvine.errors import InvalidInputError
+from beliefvine.model.evidence_wording import evidence_in_words
 from beliefvine.model.model import Model
 from beliefvine.network.actions import open_choices
 from beliefvine.network.evidence import Evidence
@@ -16,6 +17,12 @@ class Setting:
     net: BeliefNet
     evidence: Evidence
     set_aside: Evidence  # the options that it took, if they would have left nothing to compare
+
+    @property
+    def remark(self) -> str:
+        """The sentence on what is set aside, if anything is."""
+        words = self.set_aside and evidence_in_words(self.net.model, self.set_aside)
+        return f"To compare the options, this is left out of the evidence: {words}." * bool(words)
 
     @classmethod
     def of(cls, net: BeliefNet, evidence: Evidence) -> "Setting":
