@@ -8,6 +8,9 @@ from scipy.stats import lognorm, norm
 
 from beliefvine import InvalidInputError, Node, build
 from beliefvine.analysis.decision.addends import Naming, addends_of
+from beliefvine.analysis.decision.strata import reaching
+from beliefvine.inference.infer import COPULAS
+from beliefvine.inference.monte_carlo.given import Given
 from beliefvine.marginals import Ordinal
 from beliefvine.network.choices import UndecidedError
 from beliefvine.results.constraints import NoOptionLeftError
@@ -185,3 +188,86 @@ def test_a_consequence_of_the_choice_cannot_be_known_first():
         net.decide("cost", "min", {"fails": True})
     with pytest.raises(InvalidInputError, match="cannot be found out before choosing"):
         net.decide("cost", "min", groups={"survey": ["x", "fails"]})
+
+
+def test_a_node_outside_the_objective_keeps_its_own_noise_given_evidence_on_a_formula():
+    weak = Node("weak", norm(), parents={"x": 6 / np.pi * np.arcsin(0.1)})
+    nodes = [weak, Node("x", norm()), Node("y", norm()), Node("high", formula="y > 1")]
+    nodes += Node("plan", options=["a", "b"]), Node("cost", formula='if(plan == "a", x, 0)')
+    own = of(build(nodes).decide("cost", "min", {"high": 1}), "weak")
+    assert own.value == pytest.approx(0.2 * norm.pdf(0), abs=0.008)
+
+
+@pytest.mark.parametrize(
+    ("factor", "mean"),
+    [
+        ("1e5 * (y > 4)", 1e5 * norm.sf(4)),
+        ("1e6 * max(0, y - 4.3)", 1e6 * hinge(4.3)),
+        ("1e6 * occurs(2e-6)", 2),
+    ],
+)
+def test_borrowed_cases_hide_no_rarer_loss_among_them(factor, mean):
+    cost = f'if(plan == "a", 1e6 * (x > 3.5), 1e6 * if(x > 3.6, 1 + {factor}, 0))'
+    result = net_of(cost).decide("cost", "min")
+    assert result.options[1].mean == pytest.approx(1e6 * norm.sf(3.6) * (1 + mean), rel=0.01)
+    assert result.best == {"plan": "a"}
+
+
+def test_a_long_tail_counts_in_full_beside_what_the_options_share():
+    result = net_of('base + if(plan == "a", z, 85)', Node("z", lognorm(3))).decide("cost", "min")
+    assert result.options[0].difference + 85 == pytest.approx(np.exp(4.5), rel=0.01)
+
+
+def test_a_loss_is_not_dropped_where_another_option_is_undefined():
+    with pytest.raises(InvalidInputError, match="no mean under 'b', as it is undefined in 1"):
+        net_of('if(plan == "a", 1e7 * (x > 4.7), 5 + sqrt(4.65 - x))').decide("cost", "min")
+
+
+def test_the_scale_changes_neither_the_best_option_nor_its_errors():
+    assert net_of('1e15 + if(plan == "a", x + 0.5, 0)').decide("cost", "min").best == {"plan": "b"}
+    usual, tiny = (
+        net_of(f'{scale} * if(plan == "a", x, y)').decide("cost", "min").options[0].mean_error
+        for scale in (1, 1e-200)
+    )
+    assert tiny * 1e200 == pytest.approx(usual, rel=0.01)
+    with pytest.raises(InvalidInputError, match="too large to compute with"):
+        net_of('1e160 * if(plan == "a", x, y)').decide("cost", "min")
+
+
+def test_a_limit_on_the_objectives_mean_goes_by_the_mean_that_is_stated():
+    net = net_of('if(plan == "a", x + 1e6 * (y > 4.5), 3)')
+    for each in net.decide("cost", "max", constraints={"cost": {"at_most": 3.37}}).options:
+        (check,) = each.checks
+        assert (check.figure.value, check.figure.error) == (each.mean, each.mean_error)
+        assert each.is_ruled_out == (each.label == "a")
+
+
+def test_options_share_the_check_of_a_node_that_they_leave_alike():
+    leak = Node("leak", formula="x + y > 4 + position(seal)")
+    net = net_of("x + position(plan)", Node("seal", options=["old", "new"]), leak)
+    result = net.decide("cost", "min", constraints={"leak": {"at_most": 1e-3}})
+    a_old, a_new, b_old, b_new = (each.checks[0] for each in result.options)
+    assert (a_old is b_old, a_new is b_new) == (True, True)
+    chances = [a_old.figure.value, a_new.figure.value]
+    assert chances == pytest.approx(norm.sf(np.array([4, 5]) / 2**0.5), rel=0.03)
+    assert result.best == {"plan": "a", "seal": "new"}
+
+
+def test_strata_keep_only_the_scores_that_they_need():
+    wide = [Node(f"n{k}", norm()) for k in range(100)]
+    total = Node("total", formula=" + ".join(each.id for each in wide))
+    network = net_of('total + if(plan == "a", 1e7 * (x > 4.75), 5)', *wide, total).network
+    given = Given(network.taking({"plan": "a"}), {}, COPULAS["normal"].sampler, 0, 2**13)
+    stratum, *_ = reaching(given, "x", 4.75, is_atom=False)
+    assert len(stratum.sample.values) == 1
+    cases = stratum.cases(1000, np.random.default_rng(0))
+    assert cases.values.shape[0] == 103
+    assert cases.values[network.index("x")].min() > stratum.low
+
+
+def test_a_switch_at_a_jump_is_placed_at_the_jump():
+    hours = Node("hours", lognorm(1, scale=8))
+    cost = 'if(plan == "a", 10 * (hours > 14) + y, 4 + 20 * (hours > 36))'
+    first, second, _ = of(net_of(cost, hours).decide("cost", "min"), "hours").policy
+    for own, exact in (first, 14), (second, 36):
+        assert abs(own.high - exact) < 2 * own.high_error < 0.004 * exact

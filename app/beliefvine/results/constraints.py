@@ -1,15 +1,18 @@
 """Whether an option keeps to the constraints."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from beliefvine.analysis.decision.cases import Cases
 from beliefvine.analysis.decision.comparison import SEPARATING_ERRORS
 from beliefvine.errors import InvalidInputError
 from beliefvine.messages import Message, NodeId, Quoted, Series
 from beliefvine.model.model import Model
-from beliefvine.model.outcomes import RAREST_LEVEL, ChanceBeyond, Constraint, Outcome
+from beliefvine.model.outcomes import RAREST_LEVEL, ChanceBeyond, Constraint, Mean, Outcome
+from beliefvine.network.choices import Combination
 from beliefvine.numerals import with_unit
+from beliefvine.progress import tracked
 from beliefvine.results.condition import ConditionResult
 from beliefvine.results.figures import Figure
 
@@ -63,15 +66,50 @@ class NoOptionLeftError(InvalidInputError):
         )
 
 
-def checked(result: ConditionResult, constraints: Constraints) -> tuple[Check, ...]:
-    """The checks of one option, from a result in which it is taken."""
-    return tuple(_check(result, node, each) for node, own in constraints.items() for each in own)
+class Checker:
+    """Checks the options of some `cases`, given the result of conditioning `under` a combination.
+
+    Options share the check of a node unless they differ in a choice that affects it. So the
+    sampling error never rules out only one of two equals.
+    """
+
+    def __init__(
+        self, model: Model, cases: Cases, under: Callable[[Combination], ConditionResult]
+    ) -> None:
+        self._model, self._cases, self._under = model, cases, under
+        self._found = dict[tuple[str, Constraint, tuple[str, ...]], Check]()
+
+    def of_all(self, constraints: Constraints) -> list[tuple[Check, ...]]:
+        """The checks of each option. The objective's mean is the one that they are compared by."""
+        limits = [(node, each) for node, own in constraints.items() for each in own]
+        return [
+            tuple(self._of_mean(option, *each) or self.of(option, *each) for each in limits)
+            for option in tracked(range(len(self._cases.combinations)))
+        ]
+
+    def of(self, option: int, node: str, constraint: Constraint) -> Check:
+        """By conditioning."""
+        choices = self._cases.given.network.undecided.get(node, ())
+        taken = {choice: self._cases.combinations[option][choice] for choice in choices}
+        if (key := (node, constraint, tuple(taken.values()))) not in self._found:
+            self._found[key] = _check(self._under(taken), node, constraint)
+        return self._found[key]
+
+    def _of_mean(self, option: int, node: str, constraint: Constraint) -> Check | None:
+        if node != (cases := self._cases).objective or constraint.statistic != Mean():
+            return None
+        figure = Figure.of(self._model, node, Mean(), *cases.mean(cases.results[option]))
+        return Check.of(node, constraint, _label(self._model, node, constraint), figure)
+
+
+def _label(model: Model, node: str, constraint: Constraint) -> str:
+    own = model.by_id[node]
+    return constraint.label(own.unit, own.states, is_yes_no=node in model.yes_no)
 
 
 def _check(result: ConditionResult, node: str, constraint: Constraint) -> Check:
     model, own, statistic = result.model, result.only(node)[node], constraint.statistic
-    states, unit = model.by_id[node].states, model.by_id[node].unit
-    label = constraint.label(unit, states, is_yes_no=node in model.yes_no)
+    states, label = model.by_id[node].states, _label(model, node, constraint)
     (figure,) = own.figures(Outcome(statistics=(statistic,)))
     if figure.value is not None:
         return Check.of(node, constraint, label, figure)

@@ -6,7 +6,8 @@ import numpy as np
 
 from beliefvine.analysis.decision.cases import draw_cases
 from beliefvine.analysis.decision.comparison import Comparison
-from beliefvine.analysis.decision.information import InformationValues, Stretch, Worth
+from beliefvine.analysis.decision.information import InformationValues, Worth
+from beliefvine.analysis.decision.stretches import Stretch
 from beliefvine.charts.rendering import notebook_html
 from beliefvine.inference.infer import Copula
 from beliefvine.lazy import lazy
@@ -17,7 +18,7 @@ from beliefvine.network.evidence import Evidence
 from beliefvine.network.network import Network
 from beliefvine.progress import tracked
 from beliefvine.results.condition import ConditionResult, given_in_words
-from beliefvine.results.constraints import Check, NoOptionLeftError, checked
+from beliefvine.results.constraints import Check, Checker, NoOptionLeftError
 from beliefvine.results.decision_problem import Problem
 from beliefvine.results.decision_view import DecisionView
 from beliefvine.results.question import Question
@@ -108,10 +109,7 @@ class DecisionResult(Tabular):
         self._question = Question(network, evidence, (), copula)
         cases = draw_cases(network, evidence, self.objective, copula)
         labels = [option_label(model, each) for each in cases.combinations]
-        checks = [
-            checked(self._under(each), self.constraints) if self.constraints else ()
-            for each in tracked(cases.combinations)
-        ]
+        checks = Checker(model, cases, self._under).of_all(self.constraints)
         admissible = [n for n, own in enumerate(checks) if all(each.is_met for each in own)]
         if not admissible:
             raise NoOptionLeftError(model, dict(zip(labels, checks, strict=True)))

@@ -14,11 +14,11 @@ from beliefvine.messages import Message
 from beliefvine.model.model import Model
 from beliefvine.model.option_wording import option_label
 from beliefvine.model.outcomes import Goal
+from beliefvine.network.choices import Combination
 from beliefvine.network.evidence import Evidence
 from beliefvine.network.network import Network
-from beliefvine.progress import tracked
 from beliefvine.results.condition import ConditionResult
-from beliefvine.results.constraints import Check, Constraints, checked
+from beliefvine.results.constraints import Check, Checker
 from beliefvine.results.decision_problem import Problem
 from beliefvine.results.question import Question
 
@@ -65,12 +65,9 @@ class Appraisal:
     ) -> "Appraisal":
         """With the same numbers as a `DecisionResult`."""
         cases = draw_cases(network, evidence, problem.objective, copula)
-        checks = [
-            checks_of(model, network, problem.constraints, {**each, **evidence}, copula)
-            for each in tracked(cases.combinations)
-        ]
+        checker = checker_for(model, network, problem, evidence, copula, cases)
         labels = [option_label(model, each) for each in cases.combinations]
-        return cls(cases, problem.goal, labels, checks)
+        return cls(cases, problem.goal, labels, checker.of_all(problem.constraints))
 
     @lazy
     def comparison(self) -> Comparison:
@@ -125,11 +122,18 @@ class Appraisal:
         return "other" if any(self.beats(each, reference) for each in sure) else "close"
 
 
-def checks_of(
-    model: Model, network: Network, constraints: Constraints, evidence: Evidence, copula: Copula
-) -> Sequence[Check]:
-    """Those of the option that the evidence takes."""
-    if not constraints:
-        return ()
-    question = Question(network, evidence, list(constraints), copula)
-    return checked(ConditionResult(model, question, ""), constraints)
+def checker_for(
+    model: Model,
+    network: Network,
+    problem: Problem,
+    evidence: Evidence,
+    copula: Copula,
+    cases: Cases,
+) -> Checker:
+    """One that conditions only the nodes with constraints."""
+
+    def under(taken: Combination) -> ConditionResult:
+        question = Question(network, {**taken, **evidence}, list(problem.constraints), copula)
+        return ConditionResult(model, question, "")
+
+    return Checker(model, cases, under)

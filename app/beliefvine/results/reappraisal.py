@@ -17,13 +17,13 @@ from beliefvine.formula import parse_formula
 from beliefvine.inference.infer import Copula
 from beliefvine.lazy import lazy
 from beliefvine.model.model import Model
-from beliefvine.model.outcomes import ChanceBeyond, Constraint, Percentile
+from beliefvine.model.outcomes import ChanceBeyond, Constraint, Mean, Percentile
 from beliefvine.network.actions import acted
 from beliefvine.network.evidence import Evidence
 from beliefvine.network.network import Network
-from beliefvine.results.constraints import Check
+from beliefvine.results.constraints import Check, Checker
 from beliefvine.results.decision_problem import Problem
-from beliefvine.results.preference import Appraisal, checks_of
+from beliefvine.results.preference import Appraisal, checker_for
 
 _EVENT = "the event"  # which no node can have as its id
 _ROUGHEST_LOSS = 0.05  # its relative error
@@ -48,8 +48,9 @@ class Reappraisal:
     @lazy
     def unchanged(self) -> Appraisal:
         """As `own`, but with its checks in the terms of `under`."""
+        checker = self._checker(self.network)
         checks = [
-            [x if _on_a_mean(x) == x.constraint else self._checked(self.network, x, n) for x in own]
+            [x if _on_a_mean(x) == x.constraint else _checked(checker, x, n) for x in own]
             for n, own in enumerate(self.own.checks)
         ]
         return replace(self.own, checks=checks)
@@ -59,8 +60,9 @@ class Reappraisal:
             return self.unchanged
         after, _ = acted(network, self._evidence)
         cases, *limited = (_reweighted(each, after) for each in self._reweightings)
+        checker = self._checker(network)
         checks = [
-            [self._recheck(network, *each, n) for each in zip(limited, own, strict=True)]
+            [self._recheck(checker, *each, n) for each in zip(limited, own, strict=True)]
             for n, own in enumerate(self.unchanged.checks)
         ]
         if cases and self._is_settled(found := replace(self.own, cases=cases, checks=checks)):
@@ -68,20 +70,18 @@ class Reappraisal:
         cases = draw_cases(network, self._evidence, self._problem.objective, self._copula)
         return replace(self.own, cases=cases, checks=checks)
 
-    def _recheck(self, network: Network, cases: Cases | None, own: Check, option: int) -> Check:
+    def _recheck(self, checker: Checker, cases: Cases | None, own: Check, option: int) -> Check:
         if cases:
             place = cases.combinations.index(self.own.cases.combinations[option])
             value, error = cases.mean(cases.results[place])
             figure = replace(own.figure, value=value, error=error, reason=None)
             if not (found := Check.of(own.node, own.constraint, own.label, figure)).is_close:
                 return found
-        return self._checked(network, own, option)
+        return _checked(checker, own, option)
 
-    def _checked(self, network: Network, own: Check, option: int) -> Check:
-        evidence = {**self.own.cases.combinations[option], **self._evidence}
-        limit = {own.node: [_on_a_mean(own)]}
-        (found,) = checks_of(self.model, network, limit, evidence, self._copula)
-        return replace(found, label=own.label)
+    def _checker(self, network: Network) -> Checker:
+        question = self._problem, self._evidence, self._copula
+        return checker_for(self.model, network, *question, self.own.cases)
 
     def _is_settled(self, found: Appraisal) -> bool:
         """Whether the errors leave no doubt of the best option, and little of the loss."""
@@ -107,6 +107,8 @@ class Reappraisal:
 
     def _cases_of(self, check: Check) -> Cases:
         network, name, statistic = self.network, check.node, check.constraint.statistic
+        if name == self._problem.objective and statistic == Mean():
+            return self.own.cases
         if isinstance(statistic, ChanceBeyond) and name in network.undecided:
             sign = ">" if statistic.side == "above" else "<"
             event = parse_formula(f"{name} {sign} {statistic.limit!r}")
@@ -118,6 +120,10 @@ def _reweighted(reweighting: Reweighting | None, network: Network) -> Cases | No
     with suppress(LinAlgError):
         return reweighting.under(network) if reweighting else None
     return None
+
+
+def _checked(checker: Checker, own: Check, option: int) -> Check:
+    return replace(checker.of(option, own.node, _on_a_mean(own)), label=own.label)
 
 
 def _on_a_mean(check: Check) -> Constraint:

@@ -5,16 +5,21 @@ may not even show there, and yet decide between options that share all else.
 """
 
 import ast
+import math
 from collections.abc import Hashable, Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
+
+import numpy as np
 
 from beliefvine.formula import FUNCTIONS, Formula
 from beliefvine.formula.operations import OPERATORS
 from beliefvine.formula.program import Apply, Instruction, Position, State
-from beliefvine.marginals import Mixture, WithAtoms
+from beliefvine.marginals import Distribution, Mixture, WithAtoms
 from beliefvine.network.network import Network
 
 _MOST_ADDENDS = 256
+_LONGEST_PLAIN = 1.4  # the `tail` up to which an ordinary sample holds 98% of a mean
 _TIMES, _OVER = OPERATORS[ast.Mult], OPERATORS[ast.Div]
 _LINEAR = *(OPERATORS[each] for each in (ast.Add, ast.Sub, ast.UAdd, ast.USub)), FUNCTIONS["sum"]
 
@@ -39,7 +44,7 @@ Addend = Span | _Product
 class _Sum(NamedTuple):
     whole: Span
     addends: Sequence[Addend]  # without their signs
-    is_plain: bool  # whether it is mere arithmetic, of nodes that have no jumps or gaps
+    tail: float  # the log's sd of a lognormal as long, or infinity unless it is mere arithmetic
 
 
 class _Part(Formula):
@@ -67,20 +72,31 @@ def addends_of(network: Network, node: str) -> Sequence[Addend]:
             elif isinstance(step, str) and step in sums:
                 stack.append(sums[step]._replace(whole=Span(name, place, place + 1)))
             else:
-                marginal = network.marginal(step) if isinstance(step, str) else None
-                is_rough = isinstance(marginal, Mixture | WithAtoms)
+                tail = _tail(network.marginal(step)) if isinstance(step, str) else 0.0
                 whole = Span(name, place, place + 1)
-                stack.append(_Sum(whole, [] if isinstance(step, float) else [whole], not is_rough))
+                stack.append(_Sum(whole, [] if isinstance(step, float) else [whole], tail))
         (sums[name],) = stack
     return sums[node].addends
+
+
+@lru_cache(maxsize=4096)
+def _tail(marginal: Distribution) -> float:
+    """Anything may lie beyond a jump or a gap."""
+    if isinstance(marginal, Mixture | WithAtoms):
+        return math.inf
+    values = marginal.value(np.array([0.0, -2, 2, -4, 4]))
+    near, far = np.abs(values[1:] - values[0]).reshape(2, 2).max(axis=1).tolist()
+    return math.log(max(far / near - 1, 1)) / 2 if near else math.inf
 
 
 def _applied(step: Apply, operands: Sequence[_Sum], whole: Span) -> _Sum:
     function, addends = step.function, list[Addend]([whole])
     if not any(each.addends for each in operands) and function is not FUNCTIONS["occurs"]:
-        return _Sum(whole, [], True)
-    if function in (*_LINEAR, _TIMES, _OVER) and all(each.is_plain for each in operands):
-        return _Sum(whole, addends, True)
+        return _Sum(whole, [], 0.0)
+    tails = [each.tail for each in operands]
+    tail = max(tails) if function in _LINEAR else sum(tails)
+    if function in (*_LINEAR, _TIMES, _OVER) and tail <= _LONGEST_PLAIN:
+        return _Sum(whole, addends, tail)
     if function in _LINEAR:
         addends = [addend for each in operands for addend in each.addends]
     elif function in (_TIMES, _OVER):
@@ -89,7 +105,7 @@ def _applied(step: Apply, operands: Sequence[_Sum], whole: Span) -> _Sum:
             addends = [_Product(step, each, right.whole) for each in left.addends]
         elif len(right.addends) > 1 >= len(left.addends) and function is _TIMES:
             addends = [_Product(step, left.whole, each) for each in right.addends]
-    return _Sum(whole, addends if len(addends) <= _MOST_ADDENDS else [whole], False)
+    return _Sum(whole, addends if len(addends) <= _MOST_ADDENDS else [whole], math.inf)
 
 
 def span_ending_at(network: Network, node: str, place: int) -> Span:

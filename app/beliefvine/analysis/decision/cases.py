@@ -19,8 +19,8 @@ from beliefvine.inference.monte_carlo.given import Given, sample_size
 from beliefvine.inference.monte_carlo.points import REPLICATES, standard_error
 from beliefvine.inference.monte_carlo.samples import WeightedSample
 from beliefvine.inference.monte_carlo.streams import stream
-from beliefvine.inference.rare_events.moves import resampled
 from beliefvine.inference.rare_events.space import Space
+from beliefvine.marginals.base import LARGEST_VALUE
 from beliefvine.messages import Message, NodeId, Quoted, Series
 from beliefvine.network.actions import acted
 from beliefvine.network.choices import combinations
@@ -30,7 +30,8 @@ from beliefvine.numerals import probability
 from beliefvine.numerics.normal import Array, Indices
 from beliefvine.progress import tracked
 
-_MOST_TAIL_CASES, _MOST_TAIL_VALUES, _FEWEST_OF_A_STRATUM = 2**19, 2**24, 2**8
+_MOST_TAIL_CASES, _MOST_TAIL_VALUES = 2**19, 2**24
+_MOST_LOST = 0.003  # of an option's mean absolute deviation, in cases that another leaves undefined
 
 
 class Far(NamedTuple):
@@ -66,10 +67,13 @@ class Cases:
             return float(values[0]), 0.0
         terms = values - (mean := np.einsum("i,i", self.weights, values))
         terms *= self.weights
+        mean += terms.sum()  # what rounding has lost beside a large constant
+        largest = max(terms.max(), -terms.min())
+        terms /= largest or 1  # or their squares could vanish
         spread = standard_error(np.bincount(self.replicates, terms, REPLICATES))
         # Replicates can agree by chance: on a stratum's weight, or on a jump in a few cases.
         of_chances = np.linalg.norm(self.chance_errors * np.add.reduceat(terms, self.starts))
-        return float(mean), float(np.max([spread, of_chances, terms.max(), -terms.min()]))
+        return float(mean), float(largest * np.max([spread, of_chances, 1]))
 
 
 def draw_cases(
@@ -101,15 +105,15 @@ def _drawn(whole: Given, objective: str, far: Sequence[Far] = ()) -> Cases:
         strata += reaching(given, node, value, is_atom=is_atom)
     most = min(_MOST_TAIL_CASES, _MOST_TAIL_VALUES // max(len(every), space.dimension))
     per_share = most / (sum(each.share for each in strata) or 1)
-    strata = [_thinned(each, int(per_share * each.share), n) for n, each in enumerate(strata)]
-    samples = [ordinary, *(each.sample for each in strata)]
+    samples = [ordinary]
+    for place, each in enumerate(strata):
+        samples.append(each.cases(int(per_share * each.share), stream(RANDOM_SEED, place, 0, 13)))
     scores, weights, replicates = WeightedSample.joined(samples) if strata else ordinary
     starts = np.cumsum([0, *(len(each.weights) for each in samples[:-1])])
     if strata:
         results = np.hstack([results, _results(space, core, objective, scores[:, starts[1] :])])
-        weights = _shared(ordinary, strata, scores, starts)
-        is_lost = ~np.isfinite(results).all(axis=0)  # being so far out that it overflows
-        results[:, is_lost], weights[is_lost] = results[:, :1], 0
+        weights = _shared(samples, strata, scores, starts)
+        _drop_undefined(results, weights, core, objective)
     return Cases(
         objective,
         every,
@@ -151,8 +155,9 @@ def _explored(
     scores, weights, _ = drawn.sample
     for network, values in _under_each(space, core, scores):
         if share := float(weights[~np.isfinite(values[objective])].sum()):
-            reason = Message("it is undefined in {share} of the cases", share=probability(share))
-            raise _no_mean(objective, network, core, reason)
+            raise _no_mean(objective, network, core, _undefined_in(share))
+        if np.abs(values[objective]).max() > LARGEST_VALUE:
+            raise _no_mean(objective, network, core, Message("it is too large to compute with"))
         try:
             stratifier.add(network, values)
         except NoMeanError:
@@ -178,6 +183,24 @@ def _results(space: Space, core: Network, objective: str, scores: Array) -> Arra
     return np.array([values[objective] for _, values in _under_each(space, core, scores)])
 
 
+def _drop_undefined(results: Array, weights: Array, core: Network, objective: str) -> None:
+    """Far cases may overflow. But an option is not spared a loss because another has no result."""
+    is_undefined = ~np.isfinite(results)
+    if not (is_lost := is_undefined.any(axis=0)).any():
+        return
+    for row, own in zip(results, is_undefined, strict=True):
+        sizes = np.where(own, 0, weights * np.abs(np.where(own, 0, row) - np.median(row[~own])))
+        if sizes[is_lost].sum() > _MOST_LOST * sizes.sum():
+            worst = (is_undefined[:, is_lost] @ sizes[is_lost]).argmax()
+            option, share = combinations(core.choices)[worst], weights[is_undefined[worst]].sum()
+            raise _no_mean(objective, core.taking(option), core, _undefined_in(float(share)))
+    results[:, is_lost], weights[is_lost] = results[:, :1], 0
+
+
+def _undefined_in(share: float) -> Message:
+    return Message("it is undefined in {share} of the cases", share=probability(share))
+
+
 def _no_mean(objective: str, option: Network, core: Network, reason: Message) -> InvalidInputError:
     return InvalidInputError(
         "{node} has no mean under {option}, as {reason}. Options are compared by their means, so "
@@ -189,24 +212,16 @@ def _no_mean(objective: str, option: Network, core: Network, reason: Message) ->
     )
 
 
-def _thinned(stratum: Stratum, count: int, place: int) -> Stratum:
-    if len((sample := stratum.sample).weights) <= (count := max(count, _FEWEST_OF_A_STRATUM)):
-        return stratum
-    chosen = resampled(sample.weights, count, stream(RANDOM_SEED, place, 0, 10))
-    kept, copies = np.unique(chosen, return_counts=True)
-    return stratum._replace(sample=sample.take(kept)._replace(weights=copies / count))
-
-
 def _shared(
-    ordinary: WeightedSample, strata: Sequence[Stratum], scores: Array, starts: Indices
+    samples: Sequence[WeightedSample], strata: Sequence[Stratum], scores: Array, starts: Indices
 ) -> Array:
     """Each case's weight in its own sample, times that sample's share of the case."""
-    powers = np.full(scores.shape[1], power := float(len(ordinary.weights)) ** 2)
-    parts = [power * ordinary.weights]
+    powers = np.full(scores.shape[1], power := float(len(samples[0].weights)) ** 2)
+    parts = [power * samples[0].weights]
     for (space, node), of_node in groupby(tracked(strata), lambda each: (each.space, each.node)):
         values = space.values(scores, frozenset([node]))[node]
         for each in of_node:
-            weights, start = each.sample.weights, starts[len(parts)]
+            weights, start = samples[len(parts)].weights, starts[len(parts)]
             holds, power = each.holds(values), (len(weights) / each.chance) ** 2
             powers += holds * power
             parts.append(power * each.chance * weights * holds[start : start + len(weights)])

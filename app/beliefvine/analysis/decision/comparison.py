@@ -38,8 +38,13 @@ class Comparison:
 
     @lazy
     def best(self) -> int:
-        """Of equals, the first."""
-        return max(self.admissible, key=lambda option: self.sign * self.means[option].value)
+        """Of equals, the first. Differences decide, as means beside a large constant may round."""
+        results, weights = self.cases.results, self.cases.weights
+        leader = results[max(self.admissible, key=lambda each: self.sign * self.means[each].value)]
+        return max(
+            self.admissible,
+            key=lambda each: self.sign * np.einsum("i,i", weights, results[each] - leader),
+        )
 
     def difference(self, option: int, other: int) -> Estimated:
         """The mean of one option less that of another. What both share cancels in its error."""

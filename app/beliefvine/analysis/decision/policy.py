@@ -17,6 +17,7 @@ from beliefvine.numerics.normal import Array, Indices
 
 _FINEST, _REACH = 1 / 64, 9  # in the scores' standard deviations
 _WIDTHS = 128, 64, 32, 16, 8, 4, 2, 1  # of bins, in the finest ones
+_NARROW, _WITHIN = 4, 256  # the bins each way in which a switch is sought again, and their parts
 _POSSIBLE = 2.0  # standard errors by which a switch may seem worse than another
 _CLEAR = 4.0  # standard errors by which a stretch must gain on its neighbours' options
 _SLIGHT = 1e-3  # the share of the policy's value that is not worth a stretch
@@ -80,11 +81,30 @@ class Gains:
         for n, (first, second) in enumerate(pairwise(options)):
             own = slice(ends[n], ends[n + 2])
             leads = sums[:, 1 + second, own] - sums[:, 1 + first, own]
-            switches.append(_switch(leads, (fitted[second] - fitted[first])[own], centres[own]))
+            found = _switch(leads, (fitted[second] - fitted[first])[own], centres[own])
+            if _POSSIBLE * found.error < _NARROW * sd * _FINEST:
+                found = self._sharpened(found, scores, first, second)
+            switches.append(found)
         switches.sort()
         stretches = np.searchsorted([each.score for each in switches], centres)
         chances = np.bincount(stretches, sums[:, 0].sum(axis=0), len(options)).tolist()
         return Policy(*value, options, chances, switches)
+
+    def _sharpened(self, switch: Switch, scores: Array, first: int, second: int) -> Switch:
+        """From finer bins within its range, if those narrow it much, as they do at a jump."""
+        reach = _POSSIBLE * switch.error
+        own = np.flatnonzero(np.abs(scores - switch.score) < reach)
+        bins = np.rint((scores[own] - switch.score) / reach * _WITHIN)
+        filled, places = np.unique(bins, return_inverse=True)
+        if len(filled) < 2:
+            return switch
+        leads = np.zeros((REPLICATES, len(filled)))
+        terms = self._weights[own] * (self._terms[own, 1 + second] - self._terms[own, 1 + first])
+        np.add.at(leads, (self._replicates[own], places), terms)
+        centres = switch.score + filled * reach / _WITHIN
+        found = _switch(leads, np.zeros(len(filled)), centres)
+        is_inside = abs(found.score - switch.score) + 2 * _POSSIBLE * found.error < reach
+        return found if is_inside and found.error < switch.error / 3 else switch
 
     def _sums(self, places: Indices, count: int) -> Array:
         """The weight and the weighted gains: (replicates, 1 + options, bins)."""

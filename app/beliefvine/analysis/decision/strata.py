@@ -7,16 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from beliefvine.analysis.decision.addends import Addend, Naming, Span, addends_of, span_ending_at
-from beliefvine.inference.monte_carlo.drawing import Drawn, completed_scores
+from beliefvine.inference.monte_carlo.drawing import SCOUTS, Drawn, completion
 from beliefvine.inference.monte_carlo.given import Given
 from beliefvine.inference.monte_carlo.ladder import DEPTH, Rung
 from beliefvine.inference.monte_carlo.posterior import Sampled, SamplePosterior
 from beliefvine.inference.monte_carlo.rare_values import RareValues
 from beliefvine.inference.monte_carlo.samples import Moments, WeightedSample
-from beliefvine.inference.monte_carlo.screening import widened
+from beliefvine.inference.monte_carlo.screening import Doubts, widened
 from beliefvine.inference.monte_carlo.stratification import stratified_moments
+from beliefvine.inference.monte_carlo.streams import Completion, stream
 from beliefvine.inference.posterior import Chance
 from beliefvine.inference.rare_events.integration import Effort
+from beliefvine.inference.rare_events.moves import resampled
 from beliefvine.inference.rare_events.space import Space
 from beliefvine.inference.rare_events.target import Condition
 from beliefvine.inference.rare_events.terms import terms_of
@@ -27,7 +29,8 @@ from beliefvine.progress import tracked
 _PRECISE = 0.002  # an error, beside the objective's size, that a long tail may leave
 _FEWEST_HITS = 256  # of a switch's rarer outcome
 _BORROWED = 0.005, 0.03  # the error that others' strata may leave: for one option, and at most
-_LEAST_SHARE = 0.05
+_MOST_TRIED = 2**23  # normal scores, in which borrowing is tried
+_LEAST_SHARE, _FEWEST_CASES = 0.05, 2**8
 _ENOUGH = Effort(0.025, points=2**13)
 
 
@@ -41,11 +44,19 @@ class Stratum(NamedTuple):
     high: float
     chance: float  # of exceeding `low`
     error: float  # relative
-    sample: WeightedSample  # of normal scores, given that
+    sample: WeightedSample  # given that, of the normal scores that the node needs
+    complete: Completion  # which adds the others, as these may be too many to keep
     share: float = 1.0  # of the cases that it deserves, if not all can be kept
 
     def holds(self, values: Array) -> np.ndarray:
         return (self.sign * values > self.low) & (self.sign * values <= self.high)
+
+    def cases(self, most: int, rng: np.random.Generator) -> WeightedSample:
+        """Its sample, thinned if need be, with all the normal scores of the space."""
+        if len((sample := self.sample).weights) > (most := max(most, _FEWEST_CASES)):
+            kept, copies = np.unique(resampled(sample.weights, most, rng), return_counts=True)
+            sample = sample.take(kept)._replace(weights=copies / most)
+        return sample._replace(values=self.complete(sample.values, rng))
 
 
 class _Searched(NamedTuple):
@@ -53,8 +64,6 @@ class _Searched(NamedTuple):
 
     strata: Sequence[Stratum]
     covers: np.ndarray  # whether each scout lies in any of them
-    scores: Array  # of the cases in that which matters most
-    weights: Array  # which sum to its chance
 
 
 class NoMeanError(Exception):
@@ -123,32 +132,42 @@ class Stratifier:
             self._search(network, found, switches, np.inf)
 
     def _cover(self, quick: SamplePosterior, name: str, ordinary: WeightedSample) -> None:
-        space = quick.given.space(quick.names)
-        scouted = _values(space, name, self._scouts)
+        scouted = _values(quick.given.space(quick.names), name, self._scouts)
         may_borrow = self._found and not quick.sampled(name).unseen
-        if may_borrow and self._can_borrow(space, name, scouted, ordinary.values):
+        if may_borrow and self._can_borrow(quick, name, scouted, ordinary.values):
             return
         if strata := list(_strata(quick, name, ordinary)):
-            main = max(strata, key=lambda each: each.share)
-            sample = main.sample.take(main.holds(_values(space, name, main.sample.values)))
             covers = np.any([each.holds(scouted) for each in strata], axis=0)
-            self._found.append(
-                _Searched(strata, covers, sample.values, main.chance * sample.weights)
-            )
+            self._found.append(_Searched(strata, covers))
 
-    def _can_borrow(self, space: Space, name: str, scouted: Array, ordinary: Array) -> bool:
+    def _can_borrow(
+        self, quick: SamplePosterior, name: str, scouted: Array, ordinary: Array
+    ) -> bool:
         """Whether earlier strata serve, as the floods of a low dike do for a slightly higher one.
 
-        They must hold all scouts whose values matter, and give the addend's mean precisely.
+        They must hold all scouts whose values matter, and give the addend's mean precisely. Nor
+        may a still rarer loss hide among their own cases, such as a second failure in the flood.
         """
         usual, unseen = np.median(ordinary), 2 * self._ordinary.sample.weights.max()
         sizes = np.nan_to_num(np.abs(scouted - usual), nan=np.inf)
         outside = [unseen * sizes[~each.covers].max(initial=0) for each in self._found]
         nearest = np.lexsort([[each.strata[0].chance for each in self._found], outside])[0]
-        _, _, scores, weights = self._found[nearest]
-        terms = weights * np.abs(_values(space, name, scores) - usual)
+        main = max(self._found[nearest].strata, key=lambda each: each.share)
+        space, rng = quick.given.space(quick.names), stream(quick.given.random_seed, 0, 0, 12)
+        cases = main.cases(_MOST_TRIED // space.dimension, rng)
+        cases = cases.take(main.holds(_values(main.space, main.node, cases.values)))
+        values = _values(space, name, cases.values)
+        terms = main.chance * cases.weights * np.abs(values - usual)
         error = np.sqrt(np.einsum("i,i", terms, terms))
-        return bool(error + outside[nearest] < self._borrowed * terms.sum())
+        if not error + outside[nearest] < self._borrowed * terms.sum():
+            return False
+        weights, within = (
+            cases.weights / cases.weights.sum(),
+            SamplePosterior(quick.given, quick.names, [name]),
+        )
+        scouts = cases.values[:, resampled(weights, SCOUTS, rng)]
+        within.adopt(Drawn(WeightedSample(values[None], weights, cases.replicates), scouts), [name])
+        return not _may_hide(within.sampled(name).doubts)
 
 
 def _values(space: Space, node: str, scores: Array) -> Array:
@@ -159,9 +178,12 @@ def _needs_strata(own: Sampled, tolerance: float) -> bool:
     is_rough = own.distribution.moments.error > tolerance
     if own.states:
         return is_rough or own.states.chances.min() * own.distribution.effective_size < _FEWEST_HITS
-    doubts = own.doubts
-    is_slight = doubts.is_only_long and not (doubts.is_absent[0] or is_rough)
-    return bool(own.unseen) or (doubts.concern_the_mean and not is_slight)
+    return bool(own.unseen) or _may_hide(own.doubts) or (own.doubts.concern_the_mean and is_rough)
+
+
+def _may_hide(doubts: Doubts) -> bool:
+    """Whether more of a mean may lie beyond a sample than a somewhat long tail holds."""
+    return doubts.concern_the_mean and (doubts.is_absent[0] or not doubts.is_only_long)
 
 
 def _strata(quick: SamplePosterior, name: str, ordinary: WeightedSample) -> Iterator[Stratum]:
@@ -213,7 +235,5 @@ def _stratum(
 ) -> Stratum:
     """From a sample of the normal scores that the node needs."""
     whole, sample = given.space(given.network.all_ids), sample.take(sample.weights > 0)
-    sample = sample._replace(
-        values=completed_scores(given, given.space([node]), sample.values, whole)
-    )
-    return Stratum(whole, node, sign, *ends, chance.value, chance.error / chance.value, sample)
+    complete, error = completion(given, given.space([node]), whole), chance.error / chance.value
+    return Stratum(whole, node, sign, *ends, chance.value, error, sample, complete)

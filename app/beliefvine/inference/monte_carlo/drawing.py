@@ -35,7 +35,7 @@ def completed(
     given: Given, part: Space, scores: Array, whole: Space, names: Sequence[str]
 ) -> Array:
     """The values of some nodes of a space, given the normal scores of a part of it."""
-    complete, values = _completion(given, part, whole), np.empty((len(names), scores.shape[1]))
+    complete, values = completion(given, part, whole), np.empty((len(names), scores.shape[1]))
     runs = chunks(scores.shape[1], 1, max(_VALUES_AT_ONCE // int(whole.cost), SCOUTS // 2))
     for place, run in enumerate(tracked(runs)):
         own = complete(scores[:, run], stream(given.random_seed, place, 0, 7))
@@ -47,7 +47,8 @@ def drawn_scores(given: Given, space: Space) -> Drawn:
     """As `drawn`, with all the normal scores of the cases in place of some nodes' values."""
     if given.has_likelihood:
         found = given.integral
-        scores = completed_scores(given, given.space(()), found.scores, space)
+        rng = stream(given.random_seed, 0, 0, 7)
+        scores = completion(given, given.space(()), space)(found.scores, rng)
         chosen = resampled(found.weights, SCOUTS, stream(given.random_seed, 0, 0, 6))
         return Drawn(WeightedSample(scores, found.weights, found.replicates), scores[:, chosen])
     each = given.size // REPLICATES
@@ -63,16 +64,20 @@ def drawn_scores(given: Given, space: Space) -> Drawn:
     return Drawn(WeightedSample(scores, normalised(log_weights), replicates), scores[:, :SCOUTS])
 
 
-def completed_scores(given: Given, part: Space, scores: Array, whole: Space) -> Array:
-    """All normal scores of a space, given those of a part of it."""
-    return _completion(given, part, whole)(scores, stream(given.random_seed, 0, 0, 7))
+def completion(given: Given, part: Space, whole: Space) -> Completion:
+    """Draws all normal scores of a space, given those of a part of it.
+
+    Cases that are completed twice need another random stream each time, or the new nodes of the
+    second would repeat those of the first.
+    """
+    return given.kind(whole.network, {}, given.random_seed).completion(part.network)
 
 
 def _from_likelihood(given: Given, space: Space, names: Sequence[str]) -> Drawn:
     found, part, rng = given.integral, given.space(()), stream(given.random_seed, 0, 0, 6)
     values = completed(given, part, found.scores, space, names)
     chosen = found.scores[:, resampled(found.weights, SCOUTS, rng)]
-    scouts = _completion(given, part, space)(chosen, rng)
+    scouts = completion(given, part, space)(chosen, rng)
     return Drawn(WeightedSample(values, found.weights, found.replicates), scouts)
 
 
@@ -94,10 +99,6 @@ def _quasi_random(given: Given, space: Space, names: Sequence[str]) -> Drawn:
         task.advance()
     replicates = np.arange(REPLICATES).repeat(each)
     return Drawn(WeightedSample(values, normalised(log_weights), replicates), scouts)
-
-
-def _completion(given: Given, part: Space, whole: Space) -> Completion:
-    return given.kind(whole.network, {}, given.random_seed).completion(part.network)
 
 
 def _write(space: Space, scores: Array, names: Sequence[str], out: Array) -> None:
