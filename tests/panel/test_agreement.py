@@ -144,6 +144,24 @@ def test_the_nearest_answer_is_measured_against_the_lead_and_a_tie_is_no_flip():
     assert found.in_words(found.experts[0]) == ["It loses 2.5 against “b”."]
 
 
+def test_of_options_that_reach_a_limit_at_once_the_best_would_take_over():
+    nodes = [{"id": id, "options": ["no", "yes"]} for id in ("wall", "grant")]
+    nodes += {"id": "x"}, {"id": "cost", "formula": "5 * wall - grant"}
+    nodes.append({"id": "load", "formula": "x - 10 * wall"})
+    study = study_of({"nodes": nodes}, {"E1": {"x": (1.0, 1)}, "E2": {"x": (3.0, 1)}})
+    (x,) = Agreement(study, "cost", "min", constraints={"load": {"at_most": 0}}).questions
+    assert x.nearest.toward == "wall: no; grant: yes"
+    assert x.nearest.share == pytest.approx(0.5, abs=0.02)
+
+
+def test_no_answer_nears_an_option_that_is_better_in_no_case():
+    nodes = [{"id": "plan", "options": ["a", "b"]}, {"id": "x"}]
+    nodes.append({"id": "cost", "formula": 'if(plan == "a", 0, max(0, x))'})
+    study = study_of({"nodes": nodes}, {"E1": {"x": (-3.0, 1)}, "E2": {"x": (3.0, 1)}})
+    (x,) = Agreement(study, "cost", "min").questions
+    assert (x.flips, x.nearest) == ([], None)
+
+
 def test_an_observer_sees_all_experts_and_all_answers_as_one_task_each():
     """So the server's limit on waiting holds for them together."""
     nodes = [{"id": "plan", "options": ["a", "b"]}, {"id": "x"}, {"id": "y"}]

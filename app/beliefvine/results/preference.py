@@ -78,6 +78,17 @@ class Appraisal:
     def best(self) -> int | None:
         return self.comparison.best if self.comparison.admissible else None
 
+    @property
+    def ranked(self) -> list[int]:
+        """All options from the best mean on, whatever the limits."""
+        means, sign = self.comparison.means, self.comparison.sign
+        return sorted(range(len(means)), key=lambda option: -sign * means[option].value)
+
+    def can_beat(self, option: int, other: int) -> bool:
+        """Whether the one is better in any case. If not, no other probabilities make it so."""
+        results = self.cases.results
+        return bool((self.comparison.sign * (results[option] - results[other]) > 0).any())
+
     def gain(self, option: int, other: int) -> Estimated:
         """By how much the one is better than the other."""
         if (option, other) not in self._gains:

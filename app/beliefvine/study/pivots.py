@@ -102,18 +102,21 @@ def _approaches(
 ) -> Iterator[tuple[float, str | None]]:
     """The share of the way to each tipping point, with the option that would take over there.
 
-    Another option must both meet the limits and be better, so its furthest condition counts.
+    Another option must both meet the limits and be better, so its furthest condition counts. Better
+    options come first, as of several that reach a limit at once the best takes over.
     """
-    for option, label in enumerate(own.labels):
+    for option in own.ranked:
         checks = list(zip(pooled.checks[option], own.checks[option], strict=True))
         if option == reference:
             yield from ((_to_bound(*each) if each[1].is_met else 1.0, None) for each in checks)
+            continue
+        if reference is not None and not own.can_beat(option, reference):
             continue
         shares = [1.0 if now.is_met else _to_bound(was, now) for was, now in checks]
         if reference is not None and min(shares, default=1):
             was, now = pooled.gain(option, reference), own.gain(option, reference)
             shares.append(1.0 if now.value > 0 else _share(was.value, now, 0))
-        yield min(shares, default=0), label
+        yield min(shares, default=0), own.labels[option]
 
 
 def _to_bound(was: Check, now: Check) -> float:
