@@ -102,6 +102,14 @@ def test_the_panels_disagreement_is_reported_by_code(analyst):
     assert not re.search("Quist|Quirijn|Zwol|Zebedee", str(page))
 
 
+def test_the_decision_rests_on_a_node_that_no_formula_uses_if_that_is_worth_knowing(analyst):
+    file = pipeline(parents=[{"id": "age", "rank_correlation": 0.8}])
+    file["nodes"] += [{"id": id, "marginal": UNIFORM} for id in ("age", "colour")]
+    section = read(analyst, analyst.version(analyst.model(file))).select_one(".decision")
+    assert "The team's own numbers for age, Wear." in text(section)
+    assert "experts" not in text(section)
+
+
 @pytest.mark.slow
 def test_a_decision_that_takes_too_long_leaves_a_report(tmp_path):
     with closing(Site(tmp_path, max_wait_seconds=1e-6)) as site:

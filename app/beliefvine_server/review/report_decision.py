@@ -26,7 +26,7 @@ Lazy = TypeVar("Lazy")
 class Decision:
     aim: Aim | None
     limits: list[str]
-    inputs: set[str]  # the nodes on which the objective and the limits are computed
+    inputs: set[str]  # of the objective, the limits and whatever is worth knowing
     parts: dict[str, Attempt[DecisionView]]  # each with that part worked out
     panel: dict[str, Attempt[Agreement]]  # likewise
     scenarios: list[tuple[ScenarioView, Attempt[tuple[Setting, DecisionView]]]]
@@ -62,10 +62,13 @@ def decision(access: Access, net: BeliefNet) -> Decision:
         if found := panel["preferences"]["result"]:
             panel["questions"] = attempt(partial(_with, found, "questions"))
     scenarios = list_scenarios(access, model) if aim else []
+    involved = [*([id] if id else []), *model.constraints]
+    if view and parts["information"]["result"]:
+        involved += (node for each in view.information.clear for node in each.nodes)
     return Decision(
         aim,
         _limits(model),
-        set(model.with_inputs([*([id] if id else []), *model.constraints])),
+        set(model.with_inputs(involved)),
         parts,
         panel,
         list(zip(scenarios, attempt_each(given, scenarios), strict=True)),
