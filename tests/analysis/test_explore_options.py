@@ -167,7 +167,7 @@ def test_of_many_combinations_the_first_are_shown_and_the_rest_counted(analyst):
     model = analyst.model(many_options())
     found = page(analyst, f"{model}/explore")
     assert numbers(found, ".card[data-node=total] .stated b") == [121, 122, 123]
-    assert "197 more" in found.select_one(".card[data-node=total]").text
+    assert "first 3 of 200" in found.select_one(".card[data-node=total]").text
     assert "195 more combinations" in found.select_one("#more-options").text
     found = page(analyst, f"{model}/explore?a.is=8&c.is=2")
     assert numbers(found, "#by-option td:first-child b") == [822, 832, 842, 852, 862]

@@ -119,7 +119,10 @@ def _ask_about_unit(unconverted: Sequence[Node], old: Node, new: Node) -> None:
     if unconverted:
         raise AmbiguityError(
             Message.plural(
-                "The formula of {users} is written for {node} in {old}, and not converted to "
+                "The formula of {node} gives its result in {old}, and is not converted to {new}. "
+                "Until you convert by hand, the results are wrong."
+                if old.formula is not None
+                else "The formula of {users} is written for {node} in {old}, and not converted to "
                 "{new}. Until you convert by hand, the results are wrong.",
                 "The formulas of {users} are written for {node} in {old}, and not converted to "
                 "{new}. Until you convert by hand, the results are wrong.",
