@@ -69,6 +69,12 @@ def test_a_limit_that_nothing_meets_stays_editable_and_a_version_keeps_its_own(a
     gain = adding.find("option", string="Gain")["value"]
     ok(send(analyst, adding, of=gain, side="at_least", bound="9 k€"))
     assert "No option meets the limit on “Gain”" in recommended(analyst, address)
+    rent, trade = page(analyst, address).select("#breaches tbody tr")
+    assert [" ".join(each.text.split()) for each in trade.select("td")] == [
+        "3 k€ breaks the limit",
+        "6.68%",
+    ]
+    assert rent.th.text == "rent"
     ok(send(analyst, page(analyst, address).find(id="limit-1"), delete="true"))
     assert "The best option is “trade”." in recommended(analyst, address)
 

@@ -68,7 +68,7 @@ def test_bad_input_gets_a_plain_message(analyst):
         "must be 'min' or 'max'": {"objective": "gain"},
         "There is no node 'gian'": aim | {"objective": "gian"},
         "No choice affects": aim | {"objective": "sales"},
-        "No option meets the limit": aim | {"constraints": {"gain": [{"at_least": 9}]}},
+        "No option meets the limit": aim | {"constraints": {"gain": {"at_least": 9}}},
         "between 0 and 1": aim | {"constraints": {"loses": [{"at_most": 5}]}},
         "nothing left to decide": aim | {"evidence": {"plan": "rent"}},
         "cannot be found out before": aim | {"groups": {"all": ["sales", "gain"]}},

@@ -101,6 +101,7 @@ def test_limits_say_what_they_rule_out_and_what_they_nearly_do():
     row = found.table.sections["u"][-1]
     assert [cell.breach for cell in row.cells] == ["", "", "breaks the limit"]
     assert "unless it changes which options meet the limits" in found.information.sentences[-1]
+    assert "Limits are judged on what is known now" in found.information.sentences[0]
 
     alone = limited(0.1, "1", "x")
     assert alone.recommendation.headline == "The limits leave only “a”."
@@ -124,12 +125,22 @@ def test_information_is_ranked_against_everything_with_the_value_at_which_the_be
     assert re.search(
         r"If “x” turns out to be below −0.2[45]\d*, the best option is “b”. The chance of that "
         "is 40%.",
-        found.sentences[0],
+        plain(found.sentences[0]),
     )
     strip = found.switches[0].strip
     assert strip.spans[1].start == pytest.approx(strip.axis.place(-0.25), abs=0.3)
     assert re.search("are “[xy]” and “[xy]”, at about", view("x + y", "0").information.sentences[0])
     assert view("x * y", "0").information.sentences[0].startswith("No single node")
+
+
+@pytest.mark.parametrize(
+    ("rare", "label", "far"), [("x > 2.5", "P99.9", 1900), ("-(x > 4)", "P0.001", -1900)]
+)
+def test_a_far_percentile_shows_what_the_usual_ones_hide(rare, label, far):
+    nodes = [Node("v", formula=f'if(plan == "a", 0, 1900 * ({rare}))', outcome=True)]
+    rows = view("1", "0", nodes=nodes).table.sections["v"]
+    assert [row.label for row in rows] == ["Mean", "P50", label]
+    assert [float(cell.text.replace("−", "-")) for cell in rows[-1].cells] == [0, far]
 
 
 def test_states_with_the_same_best_option_share_a_rule():

@@ -211,6 +211,7 @@ def test_the_server_respects_gaps_weights_exclusion_rounds_and_versions(analyst,
     assert all(text in page for text in ("with 1 gap filled", "are theirs", "answer of E2"))
     limited = agreement(analyst, model, constraints={"cost": [{"at_most": 1.5}]})
     assert limited["pool"]["stance"] == "no_option"
+    assert limited["summary"].startswith("For the pool and E2, no option meets the limits; for E1")
     assert [each["stance"] for each in limited["experts"][:3]] == ["other", "no_option", "other"]
 
     analyst.version(model)

@@ -126,6 +126,7 @@ def test_the_example_teaches_what_the_manual_says(analyst):
     assert "“raise”" in text(section.select_one(".conclusion"))
     assert "rules out “keep”" in text(section)
     assert re.search(
-        r"Peat thickness is known.*above 3\.7\d* m: rebuild", text(section.select_one(".switches"))
+        r"Peat thickness is known.*above 3\.7[\d. ±]* m: rebuild",
+        text(section.select_one(".switches")),
     )
     assert re.search("Peat thickness.*E4, “rebuild”", text(section.select_one("#pivots tbody tr")))

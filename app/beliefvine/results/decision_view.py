@@ -82,8 +82,9 @@ class DecisionView:
         return -option.difference if self.aim.goal == "min" else option.difference
 
     def mean(self, option: "Option") -> Figure:
-        """The objective's, with two digits of its difference from the best."""
-        spread = 10 * abs(option.difference or self.ranked[1].difference) or None
+        """The objective's, with two digits of its difference from the best, or the nearest."""
+        gaps = [abs(each.difference) for each in self.leading if each.difference]
+        spread = 10 * (abs(option.difference) or min(gaps, default=0)) or None
         return Figure.of(
             self.aim.model, self.aim.objective, Mean(), option.mean, option.mean_error, spread
         )

@@ -48,6 +48,11 @@ def figure_with_unit(model: Model, node: str, figure: Figure) -> str:
     return with_unit(figure.text, model.by_id[node].unit if is_in_unit else "")
 
 
+def unit_of(model: Model, node: str) -> str:
+    """That of its numbers, which are chances if it is yes or no."""
+    return "" if node in model.yes_no else model.by_id[node].unit
+
+
 def share(value: float) -> str:
     """In whole percents. A sample cannot show that anything happens never or always."""
     return "under 1%" if value < 0.01 else "over 99%" if value > 0.99 else f"{value:.0%}"
@@ -69,6 +74,10 @@ class Aim:
         return statistic_of(self.model, self.objective, Mean())
 
     @property
+    def unit(self) -> str:
+        return unit_of(self.model, self.objective)
+
+    @property
     def superlative(self) -> str:
         return "lowest" if self.goal == "min" else "highest"
 
@@ -78,9 +87,13 @@ class Aim:
 
     def amount(self, value: float, error: float) -> str:
         """The size of a difference, with its error and its unit."""
-        size, unit = abs(value), self.model.by_id[self.objective].unit
+        return with_unit(self.size(value, error), self.unit)
+
+    def size(self, value: float, error: float) -> str:
+        """As `amount`, without the objective's unit."""
+        size = abs(value)
         if self.objective not in self.model.yes_no:
-            return with_unit(with_error(size, error), unit)
+            return with_error(size, error)
         if size < _LEAST_POINTS:
             return (probability_with_error if error < size else with_error)(size, error)
         return f"{with_error(100 * size, 100 * error)}\u00a0pp"

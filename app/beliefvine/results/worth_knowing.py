@@ -22,6 +22,10 @@ if TYPE_CHECKING:
     from beliefvine.results.decision_view import DecisionView
 
 _MOST_BARS, _MOST_POLICIES, _MOST_VALUES = 12, 3, 6
+_LIMITS_STAY = (
+    "Limits are judged on what is known now: given such a finding, other options may meet them, or "
+    "none."
+)
 
 
 class Bar(NamedTuple):
@@ -107,6 +111,11 @@ class WorthKnowing:
         return [bar("Everything", False, whole, error), *own]
 
     @property
+    def proviso(self) -> str:
+        """What to keep in mind of any option that a finding is said to make the best."""
+        return _LIMITS_STAY * bool(self.view.decision.constraints)
+
+    @property
     def left_out(self) -> str:
         """What has no bar, in a sentence or two."""
         lesser = len(self.clear[_MOST_BARS:])
@@ -156,6 +165,7 @@ class WorthKnowing:
                 f"If “{first.label}” turns out to be {others[0].values}, the best option is "
                 f"“{others[0].option.label}”. The chance of that is {others[0].chance}."
             )
+            yield from filter(None, [self.proviso])
 
     def _leading_group(self) -> Iterator[str]:
         if group := next((each for each in self.clear if each.is_group), None):
@@ -180,7 +190,7 @@ def _is_continuous(policy: Sequence["Advice"]) -> bool:
 def _rules(node: Node, policy: Sequence["Advice"]) -> list[Rule]:
     """Neighbouring values that have the same option share a rule."""
     if _is_continuous(policy):
-        ends = ["", *(_switch(each) for each in policy[:-1]), ""]
+        ends = ["", *(with_error(each.high, each.high_error) for each in policy[:-1]), ""]
         return [
             Rule(with_unit(_between(low, high), node.unit), each.option, _chance(each.chance))
             for each, low, high in zip(policy, ends, ends[1:], strict=False)
@@ -191,11 +201,6 @@ def _rules(node: Node, policy: Sequence["Advice"]) -> list[Rule]:
         values = Series((_value(node, each) for each in own), last=" or ", most=_MOST_VALUES)
         rules.append(Rule(str(values), own[0].option, _chance(sum(each.chance for each in own))))
     return rules
-
-
-def _switch(advice: "Advice") -> str:
-    """To the digits that its error supports."""
-    return with_error(advice.high, advice.high_error).partition(" ± ")[0]
 
 
 def _between(low: str, high: str) -> str:

@@ -31,26 +31,29 @@ def of_weightings(pool: Preference, others: Mapping[str, Preference]) -> str:
 def _sentence(
     pool: Preference, sources: Mapping[str, Preference], noun: str, *, are_named: bool
 ) -> str:
-    by_finding = defaultdict(list)
+    by_finding: dict[str, list[str]] = defaultdict(list)
     for name, each in sources.items():
         by_finding[_finding(each)].append(name)
-    count, total = len(by_finding.pop(_finding(pool), ())), counted(len(sources), noun)
-    if len(sources) == 1 and count:
-        among = f"the one {noun}"
-    elif count == len(sources):
-        among = f"both {noun}s" if count == 2 else f"all {total}"
-    else:
-        among = f"{count or 'none'} of {total}"
+    agreeing, total = by_finding.pop(_finding(pool), []), counted(len(sources), noun)
+
+    def among(count: int) -> str:
+        if count < len(sources):
+            return f"{count or 'none'} of {total}"
+        return {1: f"the one {noun}", 2: f"both {noun}s"}.get(count, f"all {total}")
+
     if pool.label is None:
-        parts = [f"For the pool no option meets the limits, and that is so for {among}"]
+        by_finding = {_finding(pool): ["the pool"] * are_named + agreeing} | by_finding
+        parts = []
     else:
-        subject = f"The pool's option, “{pool.label}”," if are_named else f"“{pool.label}”"
-        parts = [f"{subject} is the best for {among}"]
+        subject = f"the pool's option, “{pool.label}”," if are_named else f"“{pool.label}”"
+        parts = [f"{subject} is the best for {among(len(agreeing))}"]
     parts += (
-        f"for {listing(names) if are_named else f'{len(names)} of them'}, {finding}"
+        f"for {listing(names) if are_named else among(len(names))}, {finding}"
         for finding, names in by_finding.items()
+        if names
     )
-    return f"{'; '.join(parts)}."
+    words = "; ".join(parts)
+    return f"{words[0].upper()}{words[1:]}."
 
 
 def _finding(own: Preference) -> str:

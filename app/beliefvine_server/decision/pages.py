@@ -10,6 +10,7 @@ from beliefvine.model.gaps import IncompleteError
 from beliefvine.model.model import Model
 from beliefvine.protocol.source import Source
 from beliefvine.results.condition import given_in_words
+from beliefvine.results.option_table import limit_rows
 from beliefvine_server.access import Access
 from beliefvine_server.analysis.decision_setting import Setting, scenario_evidence
 from beliefvine_server.analysis.scenarios import list_scenarios
@@ -59,9 +60,11 @@ def _results(
         return {"setting": None, "gaps": [], "obstacle": refusal.message}
     with within_seconds(access.settings.max_wait_seconds, follow_up and follow_up.hung_up):
         parts = parts_of(access, setting, follow_up.nodes if follow_up else ())
+    first = parts["recommendation"]
     return {
         "setting": setting,
         "parts": parts,
+        "limit_rows": limit_rows(setting.net.model, first.get("checks", {})) if first else [],
         "numbers": digest(setting.net) + ("" if access.version else pulse(access)),
         "query": urlencode(
             {"source": source, **evidence_query(setting.net.model, setting.evidence)}

@@ -3,17 +3,18 @@
 A process keeps its recent work, which then comes with the page. Nothing depends on that.
 """
 
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from threading import Lock
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NotRequired, TypeVar
 
 from cachetools import LRUCache
 
 from beliefvine.errors import ConflictError, InvalidInputError
 from beliefvine.lazy import lazy
 from beliefvine.protocol.source import Source
+from beliefvine.results.constraints import Check, NoOptionLeftError
 from beliefvine.results.decision_view import DecisionView
 from beliefvine.study.agreement import Agreement
 from beliefvine.study.sources import has_answers
@@ -23,7 +24,13 @@ from beliefvine_server.analysis.decision_setting import Setting
 from beliefvine_server.errors import Attempt
 
 Result = TypeVar("Result")
-Parts = dict[str, Attempt[Any] | None]  # None stands for one that is pending
+
+
+class Part(Attempt[Result]):
+    checks: NotRequired[Mapping[str, Sequence[Check]]]  # of each option, if the limits leave none
+
+
+Parts = dict[str, Part[Any] | None]  # None stands for one that is pending
 
 # Each part is named after the attribute that does its work. It needs the first of its kind.
 _OF_THE_VIEW = "recommendation", "table", "curves", "information"
@@ -36,7 +43,7 @@ class _Work(Generic[Result]):
     """A result that is computed on demand, and those of its parts that are done."""
 
     start: Callable[[], Result]
-    done: dict[str, Attempt[Result]] = field(default_factory=dict)
+    done: dict[str, Part[Result]] = field(default_factory=dict)
 
     @lazy
     def result(self) -> Result:
@@ -48,10 +55,12 @@ class _Work(Generic[Result]):
                 self.done[name] = self._attempt(name)
         return {name: self.done.get(name) for name in names}
 
-    def _attempt(self, name: str) -> Attempt[Result]:
+    def _attempt(self, name: str) -> Part[Result]:
         """Work that proves too slow is refused instead, so that it can be tried again."""
         try:
             getattr(self.result, name)
+        except NoOptionLeftError as refusal:
+            return {"result": None, "problem": refusal.message, "checks": refusal.checks}
         except (ConflictError, InvalidInputError) as refusal:
             return {"result": None, "problem": refusal.message}
         return {"result": self.result, "problem": None}

@@ -1,7 +1,7 @@
 import math
 from typing import Annotated
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from beliefvine.model.outcomes import MOST_STATISTICS, Constraint, Goal
 from beliefvine.results.constraints import Check
@@ -13,14 +13,22 @@ from beliefvine.values import Line, Name, Value
 from beliefvine_server.inquiries import Basis, EvidenceRequest
 
 _Choices = Annotated[dict[str, str], Field(description="The option of each choice, by its id")]
-_Constraints = Annotated[tuple[Constraint, ...], Field(max_length=MOST_STATISTICS)]
+_Constraints = Annotated[
+    tuple[Constraint, ...],
+    Field(max_length=MOST_STATISTICS),
+    BeforeValidator(
+        lambda given: [given] if isinstance(given, dict) else given,
+        json_schema_input_type=Constraint | list[Constraint],
+    ),
+]
 
 
 class ProblemRequest(Value):
     objective: Line | None = Field(default=None, description="By default the model's own")
     goal: Goal | None = Field(default=None, description="By default that of the objective")
     constraints: dict[Line, _Constraints] | None = Field(
-        default=None, description="By node id. They replace the model's own, so `{}` lifts those"
+        default=None,
+        description="By node id, one or a list. They replace the model's own, so `{}` lifts those",
     )
 
 
