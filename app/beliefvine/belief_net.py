@@ -39,7 +39,8 @@ from beliefvine.results.arguments import (
 )
 from beliefvine.results.batch import BatchResult
 from beliefvine.results.batch_plan import BatchPlan
-from beliefvine.results.condition import ConditionResult, Scope, given_in_words
+from beliefvine.results.captions import given_in_words
+from beliefvine.results.condition import ConditionResult, Scope
 from beliefvine.results.decision import DecisionResult
 from beliefvine.results.decision_problem import GroupsLike, as_problem
 from beliefvine.results.dependence import RankCorrelations, SensitivityResult

@@ -13,7 +13,8 @@ from beliefvine.network.choices import Combination
 from beliefvine.results.batch_plan import BatchPlan
 from beliefvine.results.batch_target import BatchTarget
 from beliefvine.results.by_option import OptionResult, not_among_items
-from beliefvine.results.condition import NotATargetError, given_in_words
+from beliefvine.results.captions import given_in_words
+from beliefvine.results.condition import NotATargetError
 from beliefvine.results.figures import Figure
 from beliefvine.tabular import Column, Tabular
 

@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 
 from beliefvine.charts.curves import LARGE_BINS, Curves
 from beliefvine.errors import InvalidInputError
-from beliefvine.inference.infer import Copula, Inference
+from beliefvine.inference.infer import Inference
 from beliefvine.inference.posterior import Chance
 from beliefvine.lazy import lazy
 from beliefvine.messages import Message, NodeId
-from beliefvine.model.evidence_wording import evidence_in_words, weighed_part
+from beliefvine.model.evidence_wording import weighed_part
 from beliefvine.model.model import Model
 from beliefvine.model.option_wording import option_label
 from beliefvine.network.actions import open_choices
@@ -21,6 +21,7 @@ from beliefvine.network.evidence import Evidence, as_observed, is_measurement
 from beliefvine.progress import tracked
 from beliefvine.results.arguments import as_ids, as_levels, as_number
 from beliefvine.results.by_option import OptionResult, not_among_items
+from beliefvine.results.captions import given_in_words
 from beliefvine.results.curves import posterior_curves
 from beliefvine.results.figures import Figure
 from beliefvine.results.headlines import Headline, headlines
@@ -45,16 +46,6 @@ class NotATargetError(InvalidInputError, KeyError):
 
     def __init__(self, node: object) -> None:
         super().__init__("{node} is not among the targets.", node=NodeId(node))
-
-
-def given_in_words(model: Model, evidence: Evidence, copula: Copula = "normal") -> str:
-    given = f"Given {evidence_in_words(model, evidence)}." if evidence else "No evidence."
-    return f"{given} {copula_in_words(copula)}".rstrip()
-
-
-def copula_in_words(copula: Copula) -> str:
-    """The sentence that goes with results under any copula but the normal one."""
-    return "" if copula == "normal" else f"Under {copula.title()}'s copula."
 
 
 class ConditionResult(Tabular, Mapping[str, NodeResult]):

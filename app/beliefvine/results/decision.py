@@ -17,7 +17,8 @@ from beliefvine.network.choices import Combination
 from beliefvine.network.evidence import Evidence
 from beliefvine.network.network import Network
 from beliefvine.progress import tracked
-from beliefvine.results.condition import ConditionResult, given_in_words
+from beliefvine.results.captions import given_in_words
+from beliefvine.results.condition import ConditionResult
 from beliefvine.results.constraints import Check, Checker, NoOptionLeftError
 from beliefvine.results.decision_problem import Problem
 from beliefvine.results.decision_view import DecisionView

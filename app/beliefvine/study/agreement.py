@@ -15,7 +15,7 @@ from beliefvine.network.evidence import Evidence
 from beliefvine.progress import tracked
 from beliefvine.protocol.events import Expert
 from beliefvine.protocol.source import Source
-from beliefvine.results.condition import given_in_words
+from beliefvine.results.captions import given_in_words
 from beliefvine.results.decision_problem import as_problem
 from beliefvine.results.decision_wording import Aim
 from beliefvine.results.preference import Preference

@@ -6,7 +6,7 @@ from beliefvine.inference.infer import Copula
 from beliefvine.io.native.network_file import NetworkFile
 from beliefvine.protocol.source import Source
 from beliefvine.public.files import network_file
-from beliefvine.results.condition import copula_in_words
+from beliefvine.results.captions import copula_in_words
 from beliefvine.study.provenance import Origin
 from beliefvine.study.study import Fill
 from beliefvine_server.analysis import batch, exceedance, scenarios, sensitivity, service, tails

@@ -14,7 +14,7 @@ from beliefvine.model.outcomes import Outcome
 from beliefvine.network.actions import acted, taken_in
 from beliefvine.network.choices import Combination, no_distribution
 from beliefvine.protocol.source import Source
-from beliefvine.results.condition import given_in_words
+from beliefvine.results.captions import given_in_words
 from beliefvine.results.figures import Figure
 from beliefvine.results.resolution import known
 from beliefvine_server.access import Access

@@ -9,7 +9,7 @@ from beliefvine.errors import ConflictError, InvalidInputError
 from beliefvine.model.gaps import IncompleteError
 from beliefvine.model.model import Model
 from beliefvine.protocol.source import Source
-from beliefvine.results.condition import given_in_words
+from beliefvine.results.captions import given_in_words
 from beliefvine.results.option_table import limit_rows
 from beliefvine_server.access import Access
 from beliefvine_server.analysis.decision_setting import Setting, scenario_evidence

@@ -7,7 +7,7 @@ from fastapi.responses import StreamingResponse
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.infer import Copula
 from beliefvine.protocol.source import Source
-from beliefvine.results.condition import copula_in_words
+from beliefvine.results.captions import copula_in_words
 from beliefvine_server.access import find_access
 from beliefvine_server.runs import service
 from beliefvine_server.runs.schemas import (

@@ -56,6 +56,7 @@ class Cases:
     replicates: Indices
     starts: Indices  # of the ordinary sample, and of each stratum's after it
     chance_errors: Array  # the relative error of the total weight of each of those
+    strata: Sequence[Stratum]
 
     @property
     def ordinary(self) -> slice:
@@ -90,17 +91,25 @@ def draw_cases(
 
 def redrawn(cases: Cases, far: Sequence[Far]) -> Cases:
     """New cases, which also reach these values whether or not the objective is unusual there."""
-    return _drawn(cases.given, cases.objective, far)
+    are_inputs = {each.node for each in far}.issubset(cases.space.network.all_ids)
+    return _drawn(cases.given, cases.objective, far, cases if are_inputs else None)
 
 
-def _drawn(whole: Given, objective: str, far: Sequence[Far] = ()) -> Cases:
-    kind, evidence = whole.kind, whole.evidence
-    core = kind.subnetwork(whole.network, [objective, *evidence, *(each.node for each in far)])
+def _drawn(
+    whole: Given, objective: str, far: Sequence[Far] = (), earlier: Cases | None = None
+) -> Cases:
+    """`earlier` cases of the same space spare the search for the objective's own strata."""
+    kind, evidence, more = whole.kind, whole.evidence, [] if earlier else [x.node for x in far]
+    core = kind.subnetwork(whole.network, [objective, *evidence, *more])
     every = combinations(core.choices)
     size = min(whole.size, sample_size(max(len(core.all_ids), len(every))))
     given = Given(core.taking(every[0]), evidence, kind, RANDOM_SEED, size)
     space = given.space(given.network.all_ids)
-    ordinary, results, strata = _explored(given, space, core, objective)
+    if earlier:
+        ordinary, strata = drawn_scores(given, space).sample, list(earlier.strata)
+        results = earlier.results[:, earlier.ordinary]
+    else:
+        ordinary, results, strata = _explored(given, space, core, objective)
     for node, value, is_atom in tracked(far):
         strata += reaching(given, node, value, is_atom=is_atom)
     most = min(_MOST_TAIL_CASES, _MOST_TAIL_VALUES // max(len(every), space.dimension))
@@ -125,6 +134,7 @@ def _drawn(whole: Given, objective: str, far: Sequence[Far] = ()) -> Cases:
         replicates,
         starts,
         np.array([0, *(each.error for each in strata)]),
+        strata,
     )
 
 

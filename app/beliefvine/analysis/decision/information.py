@@ -93,10 +93,8 @@ class InformationValues:
             return Worth(*self._comparison.evpi)
         if len(names) == 1:
             return Worth(*least[:2])
-        cases, scores = (
-            self._cases,
-            np.array([each.scores for each in features_of(self._cases, names)]),
-        )
+        cases = self._cases
+        scores = np.array([each.scores for each in features_of(cases, names)])
         learnt = group_policy(scores, self._comparison.gains, cases.weights, cases.replicates)
         value, error = cases.mean(learnt.gains)
         return Worth(*self._bounded(max(value, least.value), float(np.hypot(error, learnt.error))))
