@@ -1,6 +1,7 @@
 """Options and values of information, against closed forms."""
 
 import pickle
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -271,3 +272,20 @@ def test_a_switch_at_a_jump_is_placed_at_the_jump():
     first, second, _ = of(net_of(cost, hours).decide("cost", "min"), "hours").policy
     for own, exact in (first, 14), (second, 36):
         assert abs(own.high - exact) < 2 * own.high_error < 0.004 * exact
+
+
+@pytest.mark.parametrize("evidence", [{}, {"n0": 1.5}])
+def test_the_noise_of_many_dependent_nodes_is_taken_out_of_each_ones_value(evidence):
+    ids = [f"n{n}" for n in range(30)]
+    chain = [Node(b, norm(), parents={a: 0.5}) for a, b in pairwise(ids)]
+    cost = Node("cost", formula=f'if(plan == "a", sum({", ".join(ids)}), 2)')
+    net = build([Node("n0", norm()), *chain, Node("plan", options=["a", "b"]), cost])
+    places = np.arange(30)
+    covariance, means = (2 * np.sin(np.pi / 12)) ** np.abs(places - places[:, None]), np.zeros(30)
+    if evidence:
+        means, covariance = 1.5 * covariance[0], covariance - np.outer(covariance[0], covariance[0])
+    sds = covariance.sum(axis=0)[1:] / np.sqrt(covariance.diagonal()[1:])
+    found = net.decide("cost", "min", evidence).evppi
+    exact = sds * hinge(abs(means.sum() - 2) / sds)
+    misses = [found[id] for id in ids[1:]] - exact
+    assert np.sqrt(np.mean(misses**2)) < 0.002 * exact.max()

@@ -10,8 +10,7 @@ from beliefvine.analysis.decision.cases import Far, redrawn
 from beliefvine.analysis.decision.comparison import Comparison, Estimated
 from beliefvine.analysis.decision.features import features_of
 from beliefvine.analysis.decision.group_policy import group_policy
-from beliefvine.analysis.decision.policy import Gains
-from beliefvine.analysis.decision.stretches import Stretch, far_values, policy_for, stretches_of
+from beliefvine.analysis.decision.stretches import Learner, Stretch, far_values, stretches_of
 from beliefvine.inference.monte_carlo.samples import VALUES_KEPT
 from beliefvine.inference.monte_carlo.streams import side_by_side
 from beliefvine.lazy import lazy
@@ -69,16 +68,9 @@ class InformationValues:
         return kept[:_MOST_REDRAWN]
 
     def _estimated(self, names: Sequence[str]) -> dict[str, Worth]:
-        cases, found = self._cases, {}
-        gains = Gains(
-            self._comparison.gains,
-            self._comparison.admissible.index(self._comparison.best),
-            cases.weights,
-            cases.replicates,
-        )
-        task = Task(len(names))
-        for block in chunks(len(names), len(cases.weights), VALUES_KEPT):
-            for name, worth in zip(names[block], self._worths(gains, names[block]), strict=True):
+        found, task, learner = {}, Task(len(names)), Learner(self._comparison)
+        for block in chunks(len(names), len(self._cases.weights), VALUES_KEPT):
+            for name, worth in zip(names[block], self._worths(learner, names[block]), strict=True):
                 found[name] = worth
                 task.advance()
         return found
@@ -99,11 +91,11 @@ class InformationValues:
         value, error = cases.mean(learnt.gains)
         return Worth(*self._bounded(max(value, least.value), float(np.hypot(error, learnt.error))))
 
-    def _worths(self, gains: Gains, names: Sequence[str]) -> Iterator[Worth]:
+    def _worths(self, learner: Learner, names: Sequence[str]) -> Iterator[Worth]:
         features = features_of(self._cases, names)
 
         def worth(place: int) -> Worth:
-            policy = policy_for(gains, feature := features[place])
+            policy = learner.policy(names[place], feature := features[place])
             stretches = stretches_of(self._comparison, feature, policy)
             found = Worth(*self._bounded(policy.value, policy.error), stretches)
             if not (found.is_clear and stretches):

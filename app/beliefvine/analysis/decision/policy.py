@@ -5,6 +5,7 @@ by joining the means of bins with straight lines. Noise makes a policy seem bett
 it was fitted to, and equally much worse on others. So its value is the average of the two.
 """
 
+from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from scipy.sparse import csc_array
 from beliefvine.inference.monte_carlo.points import REPLICATES, standard_error
 from beliefvine.lazy import lazy
 from beliefvine.numerics.normal import Array, Indices
+
+Trend = Callable[[Array], Array]  # a known part of the gains at some scores: (options, scores)
 
 _FINEST, _REACH = 1 / 64, 9  # in the scores' standard deviations
 _WIDTHS = 128, 64, 32, 16, 8, 4, 2, 1  # of bins, in the finest ones
@@ -57,7 +60,8 @@ class Gains:
         options = np.where(is_clear > 0, fit.options, self._best)
         return Policy(*fit.value, options.tolist(), sums[:, 0].sum(axis=0).tolist(), [])
 
-    def by_score(self, scores: Array) -> Policy:
+    def by_score(self, scores: Array, trend: Trend | None = None) -> Policy:
+        """For any other node. Its `trend` is added to the gains, if they are only residuals."""
         centred = scores - (mean := np.einsum("i,i", self._weights, scores))
         if not (sd := np.sqrt(np.einsum("i,i,i", self._weights, centred, centred))):
             return Policy(0.0, 0.0, [self._best], [1.0], [])
@@ -66,6 +70,8 @@ class Gains:
         sums = self._sums(places, count)
         filled = np.flatnonzero(sums[:, 0].sum(axis=0))
         sums, centres = sums[..., filled], mean + (filled + 0.5 - count / 2) * sd * _FINEST
+        if trend:
+            sums[:, 1:] += sums[:, :1] * trend(centres)
         fits = [_Fit(sums[:, 1:], _means(sums, filled, width), self._best) for width in _WIDTHS]
         # The widest bins that do about as well as any on other cases.
         top = max(fits, key=lambda fit: 2 * fit.held_out.sum() - fit.value[0]).held_out
@@ -83,14 +89,16 @@ class Gains:
             leads = sums[:, 1 + second, own] - sums[:, 1 + first, own]
             found = _switch(leads, (fitted[second] - fitted[first])[own], centres[own])
             if _POSSIBLE * found.error < _NARROW * sd * _FINEST:
-                found = self._sharpened(found, scores, first, second)
+                found = self._sharpened(found, scores, [first, second], trend)
             switches.append(found)
         switches.sort()
         stretches = np.searchsorted([each.score for each in switches], centres)
         chances = np.bincount(stretches, sums[:, 0].sum(axis=0), len(options)).tolist()
         return Policy(*value, options, chances, switches)
 
-    def _sharpened(self, switch: Switch, scores: Array, first: int, second: int) -> Switch:
+    def _sharpened(
+        self, switch: Switch, scores: Array, pair: list[int], trend: Trend | None
+    ) -> Switch:
         """From finer bins within its range, if those narrow it much, as they do at a jump."""
         reach = _POSSIBLE * switch.error
         own = np.flatnonzero(np.abs(scores - switch.score) < reach)
@@ -99,8 +107,8 @@ class Gains:
         if len(filled) < 2:
             return switch
         leads = np.zeros((REPLICATES, len(filled)))
-        terms = self._weights[own] * (self._terms[own, 1 + second] - self._terms[own, 1 + first])
-        np.add.at(leads, (self._replicates[own], places), terms)
+        first, second = self._terms[own, 1:].T[pair] + (trend(scores[own])[pair] if trend else 0)
+        np.add.at(leads, (self._replicates[own], places), self._weights[own] * (second - first))
         centres = switch.score + filled * reach / _WITHIN
         found = _switch(leads, np.zeros(len(filled)), centres)
         is_inside = abs(found.score - switch.score) + 2 * _POSSIBLE * found.error < reach

@@ -6,7 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from beliefvine.analysis.decision.comparison import Comparison
-from beliefvine.analysis.decision.features import Feature, Ranked
+from beliefvine.analysis.decision.controls import Controls, can_control
+from beliefvine.analysis.decision.features import Feature, Ranked, Scored
 from beliefvine.analysis.decision.policy import Gains, Policy
 
 _FEWEST_ORDINARY = 24  # cases beyond a switch
@@ -27,10 +28,22 @@ class Stretch:
     chance: float
 
 
-def policy_for(gains: Gains, feature: Feature) -> Policy:
-    if isinstance(feature, Ranked) and feature.is_few:
-        return gains.by_category(feature.places, len(feature.values))
-    return gains.by_score(feature.scores)
+class Learner:
+    """Learns the policy of any node, with control variates where they hold."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        cases, gains = comparison.cases, comparison.gains
+        rest = comparison.admissible.index(comparison.best), cases.weights, cases.replicates
+        self._controls = Controls(cases, gains) if can_control(cases, gains) else None
+        self._gains = Gains(gains, *rest)
+        self._residuals = Gains(self._controls.residuals, *rest) if self._controls else self._gains
+
+    def policy(self, node: str, feature: Feature) -> Policy:
+        if isinstance(feature, Ranked) and feature.is_few:
+            return self._gains.by_category(feature.places, len(feature.values))
+        if self._controls and isinstance(feature, Scored) and (trend := self._controls.trend(node)):
+            return self._residuals.by_score(feature.scores, trend)
+        return self._gains.by_score(feature.scores)
 
 
 def stretches_of(comparison: Comparison, feature: Feature, policy: Policy) -> list[Stretch]:
