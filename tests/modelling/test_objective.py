@@ -108,6 +108,28 @@ def test_a_limit_does_not_pass_between_a_mean_and_a_chance_unannounced(model):
     )
 
 
+def test_history_words_a_limit_as_it_was_meant_then(model):
+    ok(model.add(id="again", formula="flood", outcome={}))
+    first = ok(model.edit("again", outcome={"constraints": [{"at_most": 0.2}]}))["revision"]
+    ok(model.edit("flood", formula="1.9 - peat"))
+    ok(model.edit("again", outcome={"constraints": [{"at_most": 20}]}))
+    ok(model.edit("again", formula="peat > 1", outcome={"constraints": [{"at_most": 0.3}]}))
+    model.delete("flood")
+    model.delete("again")
+
+    def limits(**query):
+        entries = ok(model.api.get(f"{model.path}/changes", params=query))
+        fields = (each for entry in entries for each in entry["fields"])
+        return [(e["before"], e["after"]) for e in fields if e["field"] == "outcome of again"]
+
+    assert limits() == [
+        ("yes (limit: Mean at most 20)", "yes (limit: Chance at most 0.3)"),
+        ("yes (limit: Mean at most 0.2)", "yes (limit: Mean at most 20)"),
+        ("yes", "yes (limit: Chance at most 0.2)"),
+    ]
+    assert limits(until=first) == limits()[-1:]
+
+
 def test_goal_and_constraints_are_never_lost_silently(model):
     limits = [{"statistic": P95, "at_most": 80}, {"statistic": above(70), "at_most": 0.1}]
     ok(model.edit("cost", outcome={"constraints": limits}))

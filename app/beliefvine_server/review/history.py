@@ -13,6 +13,7 @@ from beliefvine.protocol.replies import Said, answer_in_words
 from beliefvine.study.difference import fill_changes, reply_changes, scenario_changes
 from beliefvine.study.field_changes import FieldChange, field_changes, field_name
 from beliefvine_server.access import Access
+from beliefvine_server.review.past_forms import yes_no_at
 from beliefvine_server.review.schemas import Deleted, HistoryEntry
 from beliefvine_server.store.experts import load_events
 from beliefvine_server.store.history import changes_of, titles_in
@@ -27,6 +28,8 @@ def history(access: Access, until: int | None) -> list[HistoryEntry]:
     changes = list(islice(changes_of(access.session, access.record, until=until), PAGE))
     titles = titles_in(access.session, access.record)
     logs = load_events(access.session, list({id for c in changes for id in c.delta.answers}))
+    limiting = [each.revision for each in changes if _shows_constraints(each.delta)]
+    yes_no = yes_no_at(access, {revision - back for revision in limiting for back in (0, 1)})
 
     def entry(change: ChangeRecord) -> HistoryEntry:
         delta = change.delta
@@ -34,7 +37,7 @@ def history(access: Access, until: int | None) -> list[HistoryEntry]:
             _choice_fields(access, delta, titles),
             _expert_fields(delta, titles),
             _answer_fields(delta, titles, logs),
-            _node_fields(access, change, titles),
+            _node_fields(change, titles, yes_no),
         )
         return HistoryEntry(
             revision=change.revision,
@@ -104,8 +107,14 @@ def _answer_fields(
             yield _of_expert(id, each, titles)
 
 
+def _shows_constraints(delta: Delta) -> bool:
+    edited = (side for sides in delta.nodes.values() if all(sides) for side in sides if side)
+    outcomes = (side.get("outcome") for side in edited)
+    return any(isinstance(each, dict) and each.get("constraints") for each in outcomes)
+
+
 def _node_fields(
-    access: Access, change: ChangeRecord, titles: Mapping[str, str]
+    change: ChangeRecord, titles: Mapping[str, str], yes_no: Mapping[int, set[str]]
 ) -> Iterator[FieldChange]:
     # The summary of an edit or of the first entry says what came or went, unlike a restore's.
     is_summarised = change.delta.can_undo or change.revision == 1
@@ -113,7 +122,7 @@ def _node_fields(
         title = titles.get(key, "a node")
         if before and after:
             reworded = [] if "meaning" in after else [field_name(name) for name in _WORDING]
-            are_yes_no = ["outcome" in {*before, *after} and access.model.is_yes_no(key)] * 2
+            are_yes_no = [key in yes_no.get(change.revision - back, ()) for back in (1, 0)]
             for each in field_changes(before, after, titles=titles, are_yes_no=are_yes_no):
                 caveat = ", as wording only" if each.field in reworded else ""
                 yield each.replace(field=f"{each.field} of {title}{caveat}")
