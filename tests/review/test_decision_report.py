@@ -74,6 +74,11 @@ def test_a_refusal_to_recommend_spoils_nothing_else(analyst, terms, refusal):
     page = read(analyst, analyst.version(analyst.model(pipeline(**terms))))
     assert refusal in text(page.select_one(".decision"))
     assert not page.select(".conclusion")
+    rows = (
+        re.match(r"(\D+?) ?(\d+).*breaks", text(row)) for row in page.select(".ranking tbody tr")
+    )
+    breaches = [("wait", "50"), ("patch", "40")] if "limits" in terms else []
+    assert [row.groups() for row in rows] == breaches
     assert means(page.select_one("#main-results")) == {"wait": [50], "patch": [40]}
     assert "What moves Cost, under the option wait" in words(page)
 

@@ -1,5 +1,6 @@
 """The report's section for a decision maker. Each part may be refused without the others."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
@@ -8,8 +9,10 @@ from beliefvine import BeliefNet
 from beliefvine.errors import InvalidInputError
 from beliefvine.model.model import Model
 from beliefvine.network.evidence import Evidence
+from beliefvine.results.constraints import Check, NoOptionLeftError
 from beliefvine.results.decision_view import DecisionView
 from beliefvine.results.decision_wording import Aim, bound_of, statistic_of
+from beliefvine.results.option_table import Row, limit_rows
 from beliefvine.study.agreement import Agreement
 from beliefvine.study.sources import has_answers
 from beliefvine_server.access import Access
@@ -26,6 +29,8 @@ Lazy = TypeVar("Lazy")
 class Decision:
     aim: Aim | None
     limits: list[str]
+    checks: Mapping[str, Sequence[Check]]  # of each option, if the limits leave none
+    limit_rows: list[Row]  # of those
     inputs: set[str]  # of the objective, the limits and whatever is worth knowing
     parts: dict[str, Attempt[DecisionView]]  # each with that part worked out
     panel: dict[str, Attempt[Agreement]]  # likewise
@@ -53,7 +58,16 @@ def decision(access: Access, net: BeliefNet) -> Decision:
         setting = Setting.of(net, scenario.evidence)
         return setting, recommended(setting.evidence)
 
-    parts, panel = {"recommendation": attempt(recommended)}, {}
+    checks: dict[str, Sequence[Check]] = {}
+
+    def without_evidence() -> DecisionView:
+        try:
+            return recommended()
+        except NoOptionLeftError as refusal:
+            checks.update(refusal.checks)
+            raise
+
+    parts, panel = {"recommendation": attempt(without_evidence)}, {}
     if view := parts["recommendation"]["result"]:
         for part in "table", "curves", "information":
             parts[part] = attempt(partial(_with, view, part))
@@ -68,6 +82,8 @@ def decision(access: Access, net: BeliefNet) -> Decision:
     return Decision(
         aim,
         _limits(model),
+        checks,
+        limit_rows(model, checks),
         set(model.with_inputs(involved)),
         parts,
         panel,
