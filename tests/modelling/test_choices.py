@@ -228,4 +228,6 @@ def test_a_choice_is_neither_asked_nor_fitted(analyst):
     fitted = ok(analyst.edit("POST", model.path, f"{data}/marginals"))
     assert set(fitted["marginals"]) == {"peat", "Survey_2"}
     ok(model.api.get(f"{model.path}{data}/suggestions"))
+    pair = model.api.get(f"{model.path}{data}/copulas?first=height&second=peat")
+    assert "'height' is a choice" in refused(pair)
     assert model.node("height")["options"] == ["4.5", "5"]

@@ -98,6 +98,8 @@ class Matching:
         """Why the node has no data for arcs, if it has none."""
         if id in self.columns:
             return None
+        if id in self.model.choices:
+            return Message("{node} is a choice, so it is not fitted to data.", node=NodeId(id))
         return self._obstacles.get(id) or Message("{node} has no column.", node=NodeId(id))
 
     def values(self, ids: Sequence[str]) -> Array:
