@@ -17,6 +17,7 @@ from beliefvine.model.rewriting import counting, first_few
 from beliefvine.numerals import exact, in_percent
 
 _LEADING_NUMBER = re.compile(r"[<>≤≥=~€$£ ]*([-−]?\d+(?:[.,]\d+)?)")
+_TRUTH_VALUES = {"no": 0.0, "false": 0.0, "off": 0.0, "yes": 1.0, "true": 1.0, "on": 1.0}
 _AS_IT_IS = "1 * {}"  # a node in percent whose number is meant as a chance
 
 
@@ -40,7 +41,7 @@ def check_written(model: Model, node: Node) -> None:
             field="formula",
         )
     for used in (model.by_id[id] for id in formula.names):
-        if _has_misleading_states(used) and uses_as_number(formula, used.id):
+        if _has_misleading_states(used, formula, model.by_id) and uses_as_number(formula, used.id):
             raise _which_numbers(node.formula, used)
     check_constant_chances(formula)
     for token in nodes_as_chances(formula):
@@ -78,9 +79,8 @@ def for_named_values(formula: str, nodes: Mapping[str, Node]) -> str:
     ):
         anew = used.replace(state_values=values_named_by(used.states_or_options, used.unit))
         old, new = used.numbering, anew.numbering
-        plain = restated(
-            parse_formula(text), used.id, old, new, explicit=_has_misleading_states(anew)
-        )
+        explicit = _has_misleading_states(anew, parse_formula(formula), nodes)
+        plain = restated(parse_formula(text), used.id, old, new, explicit=explicit)
         if plain is None:
             raise InvalidInputError(
                 "A formula is too long to spell out how it counts the states of {node}. "
@@ -91,16 +91,25 @@ def for_named_values(formula: str, nodes: Mapping[str, Node]) -> str:
     return text
 
 
-def _leading_numbers(node: Node) -> dict[str, float]:
+def _suggested_numbers(node: Node) -> dict[str, float]:
+    """The number that a name starts with, or that an option such as `yes` stands for."""
+    truths = {x: _TRUTH_VALUES[x.lower()] for x in node.options or () if x.lower() in _TRUTH_VALUES}
     found = ((state, _LEADING_NUMBER.match(state)) for state in node.states_or_options)
-    return {s: float(x[1].replace(",", ".").replace("−", "-")) for s, x in found if x}
+    return truths | {s: float(x[1].replace(",", ".").replace("−", "-")) for s, x in found if x}
 
 
-def _has_misleading_states(node: Node) -> bool:
-    """Whether it counts as its position, while names such as `3 or more` suggest other numbers."""
-    counted = node.numbering
-    suggested = {} if node.state_values else _leading_numbers(node)
-    return any(counted[state] != number for state, number in suggested.items())
+def _has_misleading_states(node: Node, formula: Formula, nodes: Mapping[str, Node]) -> bool:
+    """Whether it counts as its position, while names such as `3 or more` suggest other numbers.
+
+    For an option, so does the same name in another node that the formula uses as a number.
+    """
+    if node.state_values:
+        return False
+    counted, suggestions = node.numbering, [_suggested_numbers(node)]
+    if node.options:
+        others = (nodes[id] for id in formula.names if id in nodes and nodes[id].states_or_options)
+        suggestions += (each.numbering for each in others if uses_as_number(formula, each.id))
+    return any(counted.get(name, x) != x for each in suggestions for name, x in each.items())
 
 
 def _which_chance(formula: Formula, id: str) -> AmbiguityError:
@@ -126,7 +135,7 @@ def _which_numbers(formula: str, used: Node) -> AmbiguityError:
         )
     }
     is_plain = not any(re.search(r"\d[ ,.']\d{3}", state) for state in used.states_or_options)
-    if is_plain and len(named := _leading_numbers(used)) == len(used.states_or_options):
+    if is_plain and len(named := _suggested_numbers(used)) == len(used.states_or_options):
         label = Message("As {numbers}", numbers=first_few([exact(each) for each in named.values()]))
         readings[label] = restated(parse_formula(formula), id, named, counted, explicit=True)
     return AmbiguityError(
