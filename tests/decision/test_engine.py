@@ -289,3 +289,34 @@ def test_the_noise_of_many_dependent_nodes_is_taken_out_of_each_ones_value(evide
     exact = sds * hinge(abs(means.sum() - 2) / sds)
     misses = [found[id] for id in ids[1:]] - exact
     assert np.sqrt(np.mean(misses**2)) < 0.002 * exact.max()
+
+
+@pytest.mark.parametrize(
+    ("cost", "options", "mean"),
+    [
+        ("if(plan, 10, x)", ("no", "yes"), 10),
+        ("plan * (x + 2)", ("Off", "On"), 2),
+        ("sky == plan", ("dry", "wet"), 0.7),
+    ],
+)
+def test_options_do_not_count_as_positions_that_their_names_belie(cost, options, mean):
+    sky = Node("sky", Ordinal(states=["dry", "wet"], probabilities=[0.3, 0.7]))
+    last = net_of(cost, sky, options=options).decide("cost", "min").options[1]
+    assert last.mean == pytest.approx(mean, abs=1e-3)
+    with pytest.raises(InvalidInputError, match="What number does 'plan' stand for"):
+        net_of(cost, sky, options=options[::-1])
+
+
+def test_a_ruinous_option_is_not_advised_where_its_loss_was_merely_not_met():
+    cost = "1e8 * occurs(min(exp(x - 7), 1) ^ plan) + 100 * plan"
+    result = net_of(cost, options=("1", "2", "3")).decide("cost", "min")
+    assert [each.option.label for each in of(result, "x").policy] == ["2", "3"]
+    assert of(result, "x").policy[0].high == pytest.approx(0.093, abs=0.05)
+
+
+def test_a_node_that_settles_the_objective_is_worth_all_information_beside_a_ruinous_option():
+    found = of(net_of('if(plan == "a", 1e9 * (x > 2), 5)').decide("cost", "min"), "x")
+    assert found.is_clear
+    assert found.value == pytest.approx(5 * norm.cdf(2), rel=1e-3)
+    assert [each.option.label for each in found.policy] == ["a", "b"]
+    assert found.policy[0].high == pytest.approx(2, abs=0.02)

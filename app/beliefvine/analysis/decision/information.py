@@ -95,9 +95,11 @@ class InformationValues:
         features = features_of(self._cases, names)
 
         def worth(place: int) -> Worth:
-            policy = learner.policy(names[place], feature := features[place])
+            feature, determines = features[place], self._determine([names[place]])
+            policy = learner.policy(names[place], feature, determines=determines)
             stretches = stretches_of(self._comparison, feature, policy)
-            found = Worth(*self._bounded(policy.value, policy.error), stretches)
+            value = self._comparison.evpi if determines else self._bounded(*policy[:2])
+            found = Worth(*value, stretches)
             if not (found.is_clear and stretches):
                 return found
             return found._replace(far=far_values(self._comparison, feature, policy))

@@ -52,15 +52,18 @@ class Gains:
         self._terms[:, 0], self._terms[:, 1:] = 1, gains.T
         self._columns = np.arange(len(weights) + 1)
 
-    def by_category(self, places: Indices, count: int) -> Policy:
-        """For a node with a few values, of which each case has the one at its place."""
+    def by_category(self, places: Indices, count: int, unseen: Array) -> Policy:
+        """For a node with a few values, of which each case has the one at its place.
+
+        An option must gain more than what it may lose `unseen` by the cases.
+        """
         sums = self._sums(places, count)
-        fit = _Fit(sums[:, 1:], _folds(sums[:, 1:]), self._best)
+        fit = _Fit(sums[:, 1:], _folds(sums[:, 1:]), self._best, unseen)
         is_clear = fit.advantage(fit.options, np.full(count, self._best), np.arange(count))
         options = np.where(is_clear > 0, fit.options, self._best)
         return Policy(*fit.value, options.tolist(), sums[:, 0].sum(axis=0).tolist(), [])
 
-    def by_score(self, scores: Array, trend: Trend | None = None) -> Policy:
+    def by_score(self, scores: Array, unseen: Array, trend: Trend | None = None) -> Policy:
         """For any other node. Its `trend` is added to the gains, if they are only residuals."""
         centred = scores - (mean := np.einsum("i,i", self._weights, scores))
         if not (sd := np.sqrt(np.einsum("i,i,i", self._weights, centred, centred))):
@@ -72,7 +75,8 @@ class Gains:
         sums, centres = sums[..., filled], mean + (filled + 0.5 - count / 2) * sd * _FINEST
         if trend:
             sums[:, 1:] += sums[:, :1] * trend(centres)
-        fits = [_Fit(sums[:, 1:], _means(sums, filled, width), self._best) for width in _WIDTHS]
+        curves = (_means(sums, filled, width) for width in _WIDTHS)
+        fits = [_Fit(sums[:, 1:], each, self._best, unseen) for each in curves]
         # The widest bins that do about as well as any on other cases.
         top = max(fits, key=lambda fit: 2 * fit.held_out.sum() - fit.value[0]).held_out
         place = next(
@@ -125,8 +129,8 @@ class Gains:
 class _Fit:
     """A policy over bins, from `curves` that rank the options in each: (folds, options, bins)."""
 
-    def __init__(self, totals: Array, curves: Array, best: int) -> None:
-        self._totals, self.curves, self._best = totals, curves, best
+    def __init__(self, totals: Array, curves: Array, best: int, unseen: Array) -> None:
+        self._totals, self.curves, self._best, self._unseen = totals, curves, best, unseen
         chosen = np.where(curves.max(axis=1) > 0, curves.argmax(axis=1), best)
         self.options: Indices = chosen[0]
         self.held_out = np.take_along_axis(totals, chosen[1:, None], axis=1).sum(axis=(1, 2))
@@ -141,9 +145,8 @@ class _Fit:
     def advantage(self, options: Indices, others: Indices, starts: Indices) -> Array:
         """By how much the options beat the others in each stretch, beyond the noisy or slight."""
         gains = np.add.reduceat(self._gains(options) - self._gains(others), starts, axis=1).T
-        return gains.sum(axis=1) - np.maximum(
-            _CLEAR * standard_error(gains), _SLIGHT * self.value[0]
-        )
+        noise = np.maximum(_CLEAR * standard_error(gains), self._unseen[options[starts]])
+        return gains.sum(axis=1) - np.maximum(noise, _SLIGHT * self.value[0])
 
     def stretches(self) -> tuple[list[int], Indices]:
         """Each option with its first bin, after the weakest have given way to a neighbour."""

@@ -9,8 +9,10 @@ from beliefvine.analysis.decision.comparison import Comparison
 from beliefvine.analysis.decision.controls import Controls, can_control
 from beliefvine.analysis.decision.features import Feature, Ranked, Scored
 from beliefvine.analysis.decision.policy import Gains, Policy
+from beliefvine.numerics.normal import Array
 
 _FEWEST_ORDINARY = 24  # cases beyond a switch
+_MISSED = 2  # cases of a loss that a stretch may lack by chance
 
 
 @dataclass(frozen=True)
@@ -37,13 +39,22 @@ class Learner:
         self._controls = Controls(cases, gains) if can_control(cases, gains) else None
         self._gains = Gains(gains, *rest)
         self._residuals = Gains(self._controls.residuals, *rest) if self._controls else self._gains
+        self._unseen = _MISSED * np.array([_case_of_loss(cases.weights * row) for row in gains])
 
-    def policy(self, node: str, feature: Feature) -> Policy:
+    def policy(self, node: str, feature: Feature, *, determines: bool) -> Policy:
+        """If the node `determines` the objective, no loss hides among like values of it."""
+        unseen = self._unseen * (not determines)
         if isinstance(feature, Ranked) and feature.is_few:
-            return self._gains.by_category(feature.places, len(feature.values))
+            return self._gains.by_category(feature.places, len(feature.values), unseen)
         if self._controls and isinstance(feature, Scored) and (trend := self._controls.trend(node)):
-            return self._residuals.by_score(feature.scores, trend)
-        return self._gains.by_score(feature.scores)
+            return self._residuals.by_score(feature.scores, unseen, trend)
+        return self._gains.by_score(feature.scores, unseen)
+
+
+def _case_of_loss(terms: Array) -> float:
+    """What one case takes from an option's mean gain, among those that take the most of it."""
+    losses = -terms[terms < 0]
+    return float(np.einsum("i,i", losses, losses / losses.sum()))
 
 
 def stretches_of(comparison: Comparison, feature: Feature, policy: Policy) -> list[Stretch]:
