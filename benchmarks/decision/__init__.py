@@ -6,7 +6,7 @@ from benchmarks.decision import accuracy, speed
 from benchmarks.decision.problems import FAMILIES, problems
 from benchmarks.serving import served
 
-_SEED, _EACH = 2, 6
+_SEED, _EACH = 5, 6
 
 
 def run() -> Iterator[object]:
