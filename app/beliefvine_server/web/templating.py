@@ -10,7 +10,7 @@ from beliefvine import numerals
 from beliefvine.charts import rendering
 from beliefvine.charts.ranges import range_axis
 from beliefvine.formula import FUNCTIONS
-from beliefvine.messages import Series
+from beliefvine.messages import Message, Series
 from beliefvine.model import evidence_wording
 from beliefvine.model.option_wording import option_label
 from beliefvine.protocol.methods import ARC_METHODS, quantiles
@@ -55,6 +55,8 @@ templates.filters.update(
 )
 templates.tests.update(local=_is_local)
 templates.globals.update(
+    _=Message,
+    ngettext=Message.plural,
     ARC_METHODS=ARC_METHODS,
     METHOD_TITLES={name: method.title for name, method in ARC_METHODS.items()},
     answer_in_words=answer_in_words,

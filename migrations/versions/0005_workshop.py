@@ -1,0 +1,8 @@
+"""What a workshop stores."""
+
+revision = "0005"
+down_revision = "0004"
+
+
+def upgrade() -> None:
+    pass
