@@ -21,6 +21,7 @@ SUITES = [
     "rare",
     "reliability",
     "decision",
+    "workshop",
 ]
 
 parser = ArgumentParser(prog="python -m benchmarks")
