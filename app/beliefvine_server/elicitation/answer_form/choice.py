@@ -1,0 +1,37 @@
+"""Which form a question is answered in."""
+
+from collections.abc import Mapping
+from typing import Any, cast
+
+from beliefvine.protocol.events import MethodName
+from beliefvine.protocol.interview import Interview
+from beliefvine.protocol.questions import (
+    ArcQuestion,
+    QuantileQuestion,
+    Question,
+    StateQuestion,
+)
+from beliefvine_server.elicitation.answer_form.arc import ArcForm
+from beliefvine_server.elicitation.answer_form.base import AnswerForm
+from beliefvine_server.elicitation.answer_form.continuous import QuantilesForm
+from beliefvine_server.elicitation.answer_form.states import StatesForm
+
+_FORMS: Mapping[type[Question], type[AnswerForm[Any]]] = {
+    QuantileQuestion: QuantilesForm,
+    StateQuestion: StatesForm,
+    ArcQuestion: ArcForm,
+}
+
+
+def form_for(interview: Interview, question: Question, method: str) -> AnswerForm[Any]:
+    """The method is as a browser sent it. It is checked where numbers are read by it."""
+    name = cast(MethodName, method or question.default_method)
+    return _FORMS[type(question)](interview, question, name)
+
+
+def opening_method(question: Question, round: int, *, is_from_paper: bool) -> MethodName:
+    """The earlier answer's method, or the printed one for whoever types for an expert."""
+    answer = question.answer
+    wanted = [answer.method] if answer and (answer.round == round or not is_from_paper) else []
+    wanted += [question.printed_method] if is_from_paper else []
+    return next((each for each in wanted if each in question.methods), question.default_method)
