@@ -12,6 +12,7 @@ from beliefvine_server.accounts import pages as accounts_pages
 from beliefvine_server.analysis import api as analysis_api
 from beliefvine_server.analysis import downloads as analysis_downloads
 from beliefvine_server.analysis import pages as analysis_pages
+from beliefvine_server.briefing import pages as briefing_pages
 from beliefvine_server.data import api as data_api
 from beliefvine_server.data import pages as data_pages
 from beliefvine_server.decision import api as decision_api
@@ -58,6 +59,7 @@ _PAGES = [
     accounts_pages.router,
     modelling_pages.router,
     seed_pages.router,
+    briefing_pages.router,
     data_pages.router,
     exchange_pages.router,
     expert_pages.router,

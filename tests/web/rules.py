@@ -106,6 +106,7 @@ _ROUTES = {
         GET ~/pulse
         GET ~/draw
         GET ~/seeds
+        GET ~/briefing
         GET ~/files
         GET ~/experts
         GET ~/experts/{expert_id}

@@ -12,6 +12,7 @@ from beliefvine.formula.yes_no import yes_no_formulas
 from beliefvine.lazy import lazy
 from beliefvine.marginals.state_values import StateValues
 from beliefvine.messages import NodeId, Quoted
+from beliefvine.model.dossiers import Dossier
 from beliefvine.model.names import most_repeated
 from beliefvine.model.outcomes import Constraint, Outcome
 from beliefvine.model.quantities import Node, Seed
@@ -27,6 +28,7 @@ class DetailsFields(Value):
     description: Text = ""
     cases: Name = Field(default="cases", description='As in "Think of 100 flights"')
     levels: Levels = Field(default=DEFAULT_LEVELS, description="Of the quantiles asked of experts")
+    dossier: Dossier = None
 
 
 class CasesMeaning(Value):

@@ -9,6 +9,7 @@ from beliefvine.formula import parse_formula
 from beliefvine.marginals import Empirical, Marginal, Ordinal, Scale, bounds_on_scale
 from beliefvine.marginals.state_values import are_state_values, values_named_by
 from beliefvine.messages import Message
+from beliefvine.model.dossiers import Dossier
 from beliefvine.model.meaning import Meaning
 from beliefvine.model.names import Id, Options, States
 from beliefvine.model.outcomes import Outcome, unsuited
@@ -78,6 +79,7 @@ class Quantity(Value):
         default=None,
         description="True if the team has said that, where no bound is set, it may pass 0 and 100%",
     )
+    dossier: Dossier = None
 
     @model_validator(mode="after")
     def _has_a_range(self) -> Self:

@@ -23,7 +23,7 @@ _rewrite: ContextVar[Callable[[str], str]] = ContextVar("rewrite", default=str)
 
 # The filters that cut a text or turn it into markup, after which it would be too late.
 # A template that cuts a text by other means first passes it through `printed`.
-_EARLY_FILTERS = ("printed", "isolated", "truncate", "wordwrap", "e", "escape")
+_EARLY_FILTERS = ("printed", "isolated", "markdown", "truncate", "wordwrap", "e", "escape")
 _IN_A_TAG = re.compile(r"<[a-zA-Z][^<>]*$")
 _READ_ATTRIBUTES = ("title", "alt", "placeholder", "aria-label", "hx-confirm")
 _IN_A_READ_ATTRIBUTE = re.compile(rf'\s(?:{"|".join(_READ_ATTRIBUTES)})="[^"]*$')

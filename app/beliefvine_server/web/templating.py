@@ -5,6 +5,7 @@ from datetime import datetime
 from urllib.parse import urlencode, urlsplit
 
 from jinja2 import FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
 from beliefvine import numerals
 from beliefvine.charts import rendering
@@ -12,6 +13,7 @@ from beliefvine.charts.ranges import range_axis
 from beliefvine.formula import FUNCTIONS
 from beliefvine.messages import Message, Series
 from beliefvine.model import evidence_wording
+from beliefvine.model.markdown import Locator, to_html
 from beliefvine.model.option_wording import option_label
 from beliefvine.protocol.methods import ARC_METHODS, quantiles
 from beliefvine.protocol.replies import answer_in_words
@@ -33,6 +35,11 @@ def _changed(query: Mapping[str, str], **changes: object) -> str:
     return "?" + urlencode({name: value for name, value in {**query, **changes}.items() if value})
 
 
+def _markdown(text: str, locate: Locator = lambda _: None, top: int = 2) -> Markup:
+    html = Markup(to_html(text, locate, top=top))
+    return Markup('<div class="markdown" dir="auto">{}</div>').format(html)
+
+
 templates = Templates(
     loader=FileSystemLoader([ASSETS / "templates", rendering.TEMPLATES]),
     autoescape=True,  # whatever the file's ending
@@ -51,6 +58,7 @@ templates.filters.update(
     moment=_moment,
     changed=_changed,
     printed=str,
+    markdown=_markdown,
     labelled=labelled,
 )
 templates.tests.update(local=_is_local)

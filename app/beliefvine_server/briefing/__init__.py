@@ -1,0 +1,1 @@
+"""What experts are told: dossiers, and the files that these show."""
