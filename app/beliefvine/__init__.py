@@ -21,6 +21,7 @@ from beliefvine.errors import (
     RefusalError,
     TooLargeError,
 )
+from beliefvine.fitting.quantile_fits import QuantileFit, fit_quantiles
 from beliefvine.io.native.errors import DamagedArchiveError, FingerprintError
 from beliefvine.model.gaps import IncompleteError
 from beliefvine.model.outcomes import Constraint
@@ -37,6 +38,7 @@ from beliefvine.results.exceedance import Exceedance
 from beliefvine.results.importance import ImportanceResult
 from beliefvine.results.node import NodeResult
 from beliefvine.study.agreement import Agreement
+from beliefvine.study.cross_validation import CrossValidation
 from beliefvine.study.robustness import Robustness
 from beliefvine.study.scores import Dependence, Scores
 from beliefvine.tabular import Table
@@ -50,6 +52,7 @@ __all__ = [
     "ConflictError",
     "Constraint",
     "CopulaComparison",
+    "CrossValidation",
     "DamagedArchiveError",
     "DecisionResult",
     "Dependence",
@@ -67,6 +70,7 @@ __all__ = [
     "NodeResult",
     "NotApprovedWarning",
     "NotFoundError",
+    "QuantileFit",
     "RankCorrelations",
     "RefusalError",
     "Robustness",
@@ -77,6 +81,7 @@ __all__ = [
     "Validated",
     "build",
     "fit",
+    "fit_quantiles",
     "load",
     "load_study",
     "marginals",

@@ -51,6 +51,7 @@ _API = [
     elicitation_api.router,
     elicitation_api.interviews,
     panel_api.router,
+    panel_api.fitting,
     exchange_api.router,
     review_api.router,
     accounts_api.router,

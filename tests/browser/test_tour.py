@@ -30,7 +30,7 @@ OF_ANY_MODEL = (
     "review comments history team explore decide"
 )
 # Parts of pages, downloads, and the pages that other tests look at.
-ELSEWHERE = r"^/api|interview|\.|pulse|copulas|robustness|healthz|docs|join"
+ELSEWHERE = r"^/api|interview|\.|pulse|copulas|robustness|cross-validation|healthz|docs|join"
 
 
 def empty_study(analyst):

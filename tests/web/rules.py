@@ -29,6 +29,7 @@ _ROUTES = {
     "account": """
         GET,POST api/models
         POST api/imports
+        POST api/fits
         GET api/examples
         POST api/examples/{example}
         GET api/account
@@ -85,6 +86,7 @@ _ROUTES = {
         GET api~/experts/{expert_id}/answers
         GET api~/scores
         GET api~/robustness
+        GET api~/cross-validation
         GET api~/pool
         GET api~/dependence
         GET api~/answers
@@ -114,6 +116,7 @@ _ROUTES = {
         GET ~/answers
         GET ~/weights
         GET ~/robustness
+        GET ~/cross-validation
         GET ~/rounds
         GET ~/discuss
         GET ~/explore

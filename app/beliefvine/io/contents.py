@@ -54,6 +54,7 @@ class Content(StrEnum):
     WEIGHTING = "the choice of weights and pooling"
     MANUAL_WEIGHTS = "manual weights"
     OVERSHOOT = "the overshoot"
+    POWER = "the calibration power"
     FILLS = "how gaps are filled"
     ROUNDS = "closed rounds"
 
@@ -87,7 +88,11 @@ _FIELDS: dict[str, Content | None] = {
     "levels": Content.LEVELS,
 }
 _DETAILS = _FIELDS | {"description": Content.DESCRIPTION}
-_SETTINGS = {"manual": Content.MANUAL_WEIGHTS, "overshoot": Content.OVERSHOOT}
+_SETTINGS = {
+    "manual": Content.MANUAL_WEIGHTS,
+    "overshoot": Content.OVERSHOOT,
+    "power": Content.POWER,
+}
 
 
 def model_contents(study: Study) -> set[str]:

@@ -180,6 +180,7 @@ def _scored(omits: list[str]) -> list[str]:
     words: dict[str, str] = {
         Content.BOUNDS: "bounds, without which the scores can change",
         Content.OVERSHOOT: "the overshoot, without which the scores change",
+        Content.POWER: "the calibration power, without which the scores change",
     }
     return [words.get(each, each) for each in omits]
 

@@ -27,6 +27,7 @@ from beliefvine.results.arguments import (
 )
 from beliefvine.scoring.classical import Weighting
 from beliefvine.study.agreement import Agreement
+from beliefvine.study.cross_validation import CrossValidation, cross_validation
 from beliefvine.study.marginal_pool import Curve
 from beliefvine.study.participation import require_weights
 from beliefvine.study.pooling import known_keys
@@ -73,6 +74,7 @@ class ExpertStudy:
         *,
         cut_off: float | Literal["optimal"] | None = None,
         overshoot: float | None = None,
+        power: float | None = None,
         curve: Curve | None = None,
         dependence: Literal["equal", "manual", "global", "d_calibration"] | _ByExpert | None = None,
         known: Iterable[str] | None = None,
@@ -92,6 +94,9 @@ class ExpertStudy:
         overshoot
             The share by which an item's intrinsic range passes all quantiles and the realisation
             at each end. EXCALIBUR's default is 0.1.
+        power
+            The calibration power, from 0.01 to 1. It multiplies the number of seeds in every
+            calibration score, so a lower one makes the experts' scores more alike.
         curve
             What a pooled marginal is: the `"decision_maker"`, or the `"mixture"` of the experts'
             smooth distributions.
@@ -108,8 +113,8 @@ class ExpertStudy:
         if cut_off is not None:
             given["optimise"] = is_optimal = isinstance(cut_off, str)
             given["cut_off"] = 0.0 if is_optimal else as_number(cut_off)
-        if overshoot is not None:
-            given["overshoot"] = as_number(overshoot)
+        numbers = {"overshoot": overshoot, "power": power}
+        given |= {name: as_number(each) for name, each in numbers.items() if each is not None}
         if known is not None:
             names = [known] if isinstance(known, str) else list(known)
             given["known"] = known_keys(study.model, names)
@@ -151,6 +156,14 @@ class ExpertStudy:
         if leave_out not in get_args(LeaveOut):
             raise InvalidInputError("Leave out 'seeds' or 'experts'.", field="leave_out")
         return robustness(self._study.pool, leave_out, as_whole_number(most, "most", 1, 2**31))
+
+    @lazy
+    def cross_validation(self) -> CrossValidation:
+        """Performance weights against equal ones, on seeds that did not set the weights.
+
+        They are this study's own weights if those are by performance, and otherwise global ones.
+        """
+        return cross_validation(self._study.pool)
 
     def agreement(
         self,

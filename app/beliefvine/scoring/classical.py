@@ -9,6 +9,7 @@ Many subsets of the seeds and many cut-offs are evaluated at once, along leading
 """
 
 from dataclasses import dataclass
+from math import prod
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -75,11 +76,12 @@ class Scoring:
 
     `calibration` and `information` are the experts' scores, and NaN for one who answered no seed.
     So that calibration scores are comparable, all use the same number of seeds, `fewest_seeds`:
-    the fewest that any expert answered.
+    the fewest that any expert answered. The calibration `power` multiplies that number, so one
+    below 1 makes the scores more alike.
     """
 
-    def __init__(self, assessments: Assessments) -> None:
-        self.assessments, self.seeds = assessments, assessments.seeds
+    def __init__(self, assessments: Assessments, power: float = 1.0) -> None:
+        self.assessments, self.seeds, self.power = assessments, assessments.seeds, power
         levels, quantiles, seeds = assessments.levels, assessments.quantiles, assessments.seeds
         ranges = assessments.intrinsic_ranges[:, None]
         self._item_information = np.nan_to_num(information_score(quantiles, levels, ranges))
@@ -144,26 +146,46 @@ class Scoring:
         else:
             cut_offs = np.full((len(subsets), 1), rule.cut_off if rule.by_performance else 0.0)
         weights = self._weights(rule, scores, cut_offs, self.seeds)
-        pools = weights.reshape(cut_offs.size, *weights.shape[2:])
-        quantiles = self.assessments.pooled_quantiles(pools, self.seeds)
-        quantiles = quantiles.reshape(*cut_offs.shape, *quantiles.shape[1:])
-        counted = subsets[:, None, :] & ~np.isnan(quantiles[..., 0])  # (subsets, cut-offs, seeds)
-
-        cdf = np.einsum("bcse,se->bcs", weights, self.assessments.cdfs_at_realisations)
-        calibration = self._calibration_of(cdf, counted, scores.fewest_seeds[:, None])
-        each = np.where(counted, self._information_of(quantiles, self.seeds), 0)
-        information = divide_or_nan(each.sum(axis=2), counted.sum(axis=2))
-
+        calibration, information = self.scores_of_pools(
+            weights, subsets[:, None], scores.fewest_seeds[:, None]
+        )
         combined = np.nan_to_num(calibration * information, nan=-1)
         best = (combined >= combined.max(axis=1, keepdims=True) * (1 - _SAME_SCORE)).argmax(axis=1)
         rows = np.arange(len(subsets))
         return cut_offs[rows, best], calibration[rows, best], information[rows, best]
 
+    def trained_weights(self, rule: WeightingRule, subsets: Mask) -> Array:
+        """The weights on all seeds (subsets, seeds, experts) that each subset alone would give."""
+        cut_offs = np.full(len(subsets), rule.cut_off)
+        if rule.optimise:
+            cut_offs = self.performance(rule, subsets)[0]
+        return self._weights(rule, self._scores_on(subsets), cut_offs[:, None], self.seeds)[:, 0]
+
+    def scores_of_pools(
+        self, weights: Array, counted: Mask, seed_count: Array | None = None
+    ) -> tuple[Array, Array]:
+        """The calibration and information (...) of pools with weights (..., seeds, experts).
+
+        They rest on the seeds that are `counted` (..., seeds) and have a weight. By default,
+        calibration takes the number of those for `seed_count`.
+        """
+        pools = weights.reshape(prod(weights.shape[:-2]), *weights.shape[-2:])
+        quantiles = self.assessments.pooled_quantiles(pools, self.seeds)
+        quantiles = quantiles.reshape(*weights.shape[:-1], quantiles.shape[-1])
+        counted = counted & ~np.isnan(quantiles[..., 0])
+        count = counted.sum(axis=-1)
+        cdf = np.einsum("...se,se->...s", weights, self.assessments.cdfs_at_realisations)
+        calibration = self._calibration_of(
+            cdf, counted, count if seed_count is None else seed_count
+        )
+        each = np.where(counted, self._information_of(quantiles, self.seeds), 0)
+        return calibration, divide_or_nan(each.sum(axis=-1), count)
+
     def _scores_on(self, subsets: Mask) -> _ExpertScores:
         hits = np.tensordot(subsets.astype(float), self._hits, 1)
         counts, total = hits.sum(axis=2), len(self.seeds)
         fewest = np.where(counts > 0, counts, total).min(axis=1, initial=total)
-        calibration = calibration_score(hits, self.assessments.levels, fewest[:, None])
+        calibration = calibration_score(hits, self.assessments.levels, self.power * fewest[:, None])
         information = divide_or_nan(subsets @ self._item_information[self.seeds], counts)
         return _ExpertScores(calibration, information, fewest)
 
@@ -172,7 +194,7 @@ class Scoring:
         levels = self.assessments.levels
         bins = (cdf[..., None] > levels + SAME_LEVEL).sum(axis=-1)
         hits = bin_indicators(bins, counted, levels).sum(axis=-2)
-        return calibration_score(hits, levels, seed_count)
+        return calibration_score(hits, levels, self.power * seed_count)
 
     def _information_of(self, quantiles: Array, items: Indices) -> Array:
         ranges = self.assessments.intrinsic_ranges[items]

@@ -3,6 +3,7 @@
 Each case is the whole classical model again, including the optimisation of the cut-off.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 from math import comb
@@ -12,6 +13,7 @@ import numpy as np
 
 from beliefvine.progress import Task, tracked
 from beliefvine.scoring.classical import Scoring, WeightingRule
+from beliefvine.scoring.scores import Mask
 
 _VALUES_AT_ONCE = 2**19
 
@@ -32,23 +34,27 @@ def _subsets(size: int, most: int) -> list[tuple[int, ...]]:
     return [subset for count in counts for subset in combinations(range(size), count)]
 
 
+def in_batches(scoring: Scoring, rule: WeightingRule, subsets: Mask) -> Iterator[Mask]:
+    """Subsets of the seeds (subsets, seeds), as many at a time as can be scored in the cache."""
+    _, experts, levels = scoring.assessments.quantiles.shape
+    values_a_case = len(scoring.seeds) * experts * levels * (experts if rule.optimise else 1)
+    step, task = max(1, _VALUES_AT_ONCE // max(1, values_a_case)), Task(len(subsets))
+    for start in range(0, len(subsets), step):
+        yield (batch := subsets[start : start + step])
+        task.advance(len(batch))
+
+
 def without_seeds(scoring: Scoring, rule: WeightingRule, most: int) -> list[Case]:
     """A case for each set of up to `most` seeds, starting with the empty set."""
-    seeds, (_, experts, levels) = scoring.seeds, scoring.assessments.quantiles.shape
-    values_a_case = len(seeds) * experts * levels * (experts if rule.optimise else 1)
-    step = max(1, _VALUES_AT_ONCE // max(1, values_a_case))
-    subsets, cases = _subsets(len(seeds), most), list[Case]()
-    task = Task(len(subsets))
-    for start in range(0, len(subsets), step):
-        batch = [list(subset) for subset in subsets[start : start + step]]
-        kept = np.ones((len(batch), len(seeds)), dtype=bool)
-        for row, subset in zip(kept, batch, strict=True):
-            row[subset] = False
-        _, calibration, information = scoring.performance(rule, kept)
-        left_out = (tuple(seeds[subset].tolist()) for subset in batch)
-        cases += map(Case, left_out, calibration.tolist(), information.tolist())
-        task.advance(len(batch))
-    return cases
+    seeds = scoring.seeds.tolist()
+    subsets = _subsets(len(seeds), most)
+    kept = np.ones((len(subsets), len(seeds)), dtype=bool)
+    for row, subset in zip(kept, subsets, strict=True):
+        row[list(subset)] = False
+    scores = [scoring.performance(rule, batch) for batch in in_batches(scoring, rule, kept)]
+    _, calibration, information = np.hstack(scores).tolist()
+    left_out = (tuple(seeds[place] for place in subset) for subset in subsets)
+    return list(map(Case, left_out, calibration, information))
 
 
 def without_experts(scoring: Scoring, rule: WeightingRule, most: int) -> list[Case]:
@@ -57,7 +63,7 @@ def without_experts(scoring: Scoring, rule: WeightingRule, most: int) -> list[Ca
     for subset in tracked(_subsets(assessments.quantiles.shape[1], most)):
         quantiles = assessments.quantiles.copy()
         quantiles[:, list(subset)] = np.nan
-        rest = Scoring(replace(assessments, quantiles=quantiles))
+        rest = Scoring(replace(assessments, quantiles=quantiles), scoring.power)
         _, calibration, information = rest.performance(rule)
         cases.append(Case(subset, float(calibration[0]), float(information[0])))
     return cases

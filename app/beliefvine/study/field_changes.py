@@ -15,6 +15,7 @@ _NAMES = {
     "manual_dependence": "manual weights for arcs",
     "dependence": "weights for arcs",
     "cut_off": "cut-off",
+    "power": "calibration power",
     "description": "definition",
     "low": "lower bound",
     "high": "upper bound",

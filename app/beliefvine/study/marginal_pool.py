@@ -32,9 +32,10 @@ class MarginalPool:
         rule: WeightingRule,
         overshoot: float,
         curve: Curve,
+        power: float,
     ) -> None:
         self._interviews, self._levels = interviews, model.details.levels
-        self.rule, self._overshoot, self._curve = rule, overshoot, curve
+        self.rule, self._overshoot, self._curve, self._power = rule, overshoot, curve, power
         asked = [node for node in model.nodes if node.ask.marginal and not node.states]
         self.items: list[Node | Seed] = [*model.seeds, *asked]
         self._places = {item.key: place for place, item in enumerate(self.items)}
@@ -65,7 +66,8 @@ class MarginalPool:
         bounds = np.reshape([bounds_on_scale(i.low, i.high, i.scale) for i in self.items], (-1, 2))
         quantiles, realisations, bounds = map(self._on_scale, (quantiles, realisations, bounds))
         levels = np.array(self._levels)
-        return Scoring(Assessments(levels, quantiles, realisations, bounds, self._overshoot))
+        assessments = Assessments(levels, quantiles, realisations, bounds, self._overshoot)
+        return Scoring(assessments, self._power)
 
     def _on_scale(self, values: Array) -> Array:
         """Values by item, with logarithms for the items on a log scale."""

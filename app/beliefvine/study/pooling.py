@@ -35,6 +35,9 @@ class PoolSettings(Value):
     optimise: bool = Field(default=False, description="Choose the cut-off that scores best")
     cut_off: Annotated[Number, Field(ge=0, le=1)] = 0.0
     overshoot: Annotated[Number, Field(ge=1e-6, le=10)] = 0.1
+    power: Annotated[Number, Field(ge=0.01, le=1)] = Field(
+        default=1.0, description="The calibration power, which multiplies the number of seeds"
+    )
     manual: Manual = Field(default={}, description="By expert id. Whoever is absent has zero")
     dependence: Literal["equal", "manual", "global", "d_calibration"] = Field(
         default="equal", description="The weights for arcs"
@@ -73,7 +76,9 @@ class Pool:
     def marginals(self) -> MarginalPool:
         settings, manual = self.settings, self._by_expert(self.settings.manual)
         rule = WeightingRule(settings.weights, settings.optimise, settings.cut_off, manual)
-        return MarginalPool(self.model, self.interviews, rule, settings.overshoot, settings.curve)
+        return MarginalPool(
+            self.model, self.interviews, rule, settings.overshoot, settings.curve, settings.power
+        )
 
     @lazy
     def arcs(self) -> ArcPool:

@@ -84,6 +84,7 @@ class Scores(Tabular, BaseModel):
     fewest_seeds: int = Field(
         description="That any expert answered. It sets how sharp calibration is"
     )
+    power: float = Field(description="The calibration power, which multiplies that number")
     weighting: Weighting = Field(exclude=True)
 
     __str__ = Tabular.__repr__
@@ -112,6 +113,8 @@ class Scores(Tabular, BaseModel):
             words += f" and the cut-off α = {show(cut_off, 4)}"
         if self.fewest_seeds < self.seeds:
             words += f". Calibration counts {self.fewest_seeds}, the fewest that anyone answered"
+        if self.power != 1:
+            words += f". The calibration power is {show(self.power)}"
         return f"{words}."
 
 
@@ -169,6 +172,7 @@ def scores(pool: Pool) -> Scores:
         decision_maker=DecisionMaker(**_fields(marginals, maker), cut_off=maker.cut_off),
         seeds=len(scoring.seeds),
         fewest_seeds=scoring.fewest_seeds,
+        power=scoring.power,
         weighting=weighting,
     )
 

@@ -34,11 +34,25 @@ def weights_in_words(settings: PoolSettings) -> str:
     words = WEIGHT_NAMES[settings.weights]
     if settings.dependence != settings.weights:
         words += f" for marginals and {WEIGHT_NAMES[settings.dependence]} for arcs"
-    if settings.rests_on_seeds and settings.optimise:
-        words += ", and the optimised cut-off"
-    elif settings.rests_on_seeds and settings.cut_off:
-        words += f", and a cut-off of {show(settings.cut_off)}"
-    return words
+    terms = _scoring_terms(settings) if settings.rests_on_seeds else []
+    return ", ".join([words, *terms[:-1], *(f"and {last}" for last in terms[-1:])])
+
+
+def marginal_weights_in_words(settings: PoolSettings) -> str:
+    """Weights by performance, without those for arcs."""
+    words, terms = WEIGHT_NAMES[settings.weights], _scoring_terms(settings)
+    return f"{words}, with {listing(terms)}" if terms else words
+
+
+def _scoring_terms(settings: PoolSettings) -> list[str]:
+    terms = []
+    if settings.optimise:
+        terms.append("the optimised cut-off")
+    elif settings.cut_off:
+        terms.append(f"a cut-off of {show(settings.cut_off)}")
+    if settings.power != 1:
+        terms.append(f"a calibration power of {show(settings.power)}")
+    return terms
 
 
 def other_weightings(pool: Pool) -> list[PoolSettings]:

@@ -2,6 +2,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
+from beliefvine.fitting.quantile_fits import JudgedQuantiles, fit_quantiles
+from beliefvine.study.cross_validation import CrossValidation, cross_validation
 from beliefvine.study.panel_answers import answers_by_question
 from beliefvine.study.robustness import RobustnessCase
 from beliefvine.study.scores import Dependence, Scores, dependence, scores
@@ -11,6 +13,7 @@ from beliefvine_server.panel.schemas import (
     ClosedRound,
     Closing,
     Discussion,
+    Fits,
     LeavingOut,
     Moves,
     PoolEdit,
@@ -18,12 +21,15 @@ from beliefvine_server.panel.schemas import (
     QuestionSpread,
     Revealing,
     Round,
+    Weighing,
     WhatIf,
 )
 from beliefvine_server.store.studies import round_records
 from beliefvine_server.web.access import AsMember, OwnModel
+from beliefvine_server.web.callers import User
 
 router = APIRouter(prefix="/models/{model_id}", tags=["Panel"])
+fitting = APIRouter(tags=["Panel"])
 
 
 @router.get("/scores")
@@ -44,6 +50,26 @@ def read_robustness(
     They are the pool's too, unless its `curve` is the mixture.
     """
     return request.robustness_of(access.study.pool).cases
+
+
+@router.get("/cross-validation")
+def cross_validate_weights(
+    access: OwnModel, weighing: Annotated[Weighing, Query()]
+) -> CrossValidation:
+    """Whether performance weights beat equal ones on seeds that did not set the weights.
+
+    Where the weights are equal or manual, global ones are tried.
+    """
+    return cross_validation(weighing.applied_to(access.study.pool))
+
+
+@fitting.post("/fits")
+def fit_families(_: User, judged: JudgedQuantiles) -> Fits:
+    """Families fitted to quantiles, by least squares on the cumulative probabilities.
+
+    Nothing is stored. Each `marginal` can be sent as a node's, or as a consensus.
+    """
+    return Fits(fits=fit_quantiles(**dict(judged)))
 
 
 @router.get("/pool")

@@ -9,6 +9,7 @@ from beliefvine.charts.ranges import range_axis
 from beliefvine.network.actions import open_choices
 from beliefvine.network.choices import combinations
 from beliefvine.protocol.source import Source
+from beliefvine.study.cross_validation import can_cross_validate, cross_validation
 from beliefvine.study.panel_answers import PanelAnswers, answers_by_question, in_earlier_round
 from beliefvine.study.pooling import Pool, knowable
 from beliefvine.study.scores import dependence, scores
@@ -103,6 +104,7 @@ def weights_page(request: Request, access: OwnModel) -> Response:
         curve_names=CURVE_NAMES,
         weight_names=WEIGHT_NAMES,
         knowable=knowable(study.model),
+        can_cross_validate=can_cross_validate(study.pool),
         scores=attempt(lambda: scores(study.pool)),
         dependence=attempt(lambda: dependence(study.pool)),
     )
@@ -139,6 +141,12 @@ def robustness(
 ) -> Response:
     found = leaving.robustness_of(access.study.pool)
     return _page(request, access, "robustness", robustness=found, model=access.model)
+
+
+@router.get("/cross-validation")
+def cross_validation_part(request: Request, access: OwnModel) -> Response:
+    validation = attempt(lambda: cross_validation(access.study.pool))
+    return _page(request, access, "cross_validation", validation=validation)
 
 
 @router.get("/rounds")

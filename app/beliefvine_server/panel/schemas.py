@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from beliefvine.fitting.quantile_fits import QuantileFit
 from beliefvine.io.native.document import Reveals
 from beliefvine.protocol.events import Answer
 from beliefvine.protocol.questions import Kind
@@ -19,7 +20,7 @@ from beliefvine_server.edits import Edit
 _MOST_CASES = 5000  # of robustness, in one response
 
 
-class _Weighing(Value):
+class Weighing(Value):
     """Whatever is absent is as the pool has it."""
 
     weights: Weighting | None = Field(
@@ -28,17 +29,18 @@ class _Weighing(Value):
     optimise: bool | None = Field(default=None, description="Choose the cut-off that scores best")
     cut_off: float | None = None
     overshoot: float | None = None
+    power: float | None = Field(default=None, description="The calibration power")
 
     def applied_to(self, pool: Pool) -> Pool:
         changes = self.model_dump(include=set(PoolSettings.model_fields), exclude_none=True)
         return pool.reweighted(**changes)
 
 
-class WhatIf(_Weighing):
+class WhatIf(Weighing):
     curve: Curve | None = Field(default=None, description="By default as the pool has it")
 
 
-class LeavingOut(_Weighing):
+class LeavingOut(Weighing):
     leave_out: LeaveOut = Field(default="seeds", description="What to leave out")
     most: Annotated[int, Field(ge=1, le=10)] = Field(
         default=1, description="How many to leave out at a time, at most"
@@ -55,6 +57,10 @@ class PoolEdit(PoolSettings, Edit):
 class PoolState(PoolSettings):
     revision: int = Field(description="The model's. Send it with an edit")
     weighting: str = Field(description="In words")
+
+
+class Fits(BaseModel):
+    fits: list[QuantileFit] = Field(description="The best first")
 
 
 class ExpertStance(OfExpert):

@@ -19,7 +19,11 @@ def read_weighting(study: Study, form: Fields) -> dict[str, Any]:
     if "weights" in form:
         return {
             **{name: form[name] for name in ("weights", "curve") if name in form},
-            **{name: form.number(name) for name in ("cut_off", "overshoot")},
+            **{
+                name: form.number(name)
+                for name in ("cut_off", "overshoot", "power")
+                if name in form
+            },
             "optimise": "optimise" in form,
             "manual": _manual(study, form, study.settings.manual),
         }

@@ -55,6 +55,7 @@ EXAMPLES: dict[str, dict[str, Any]] = {
         "70 in 100": {"revision": 7, "method": "exceedance", "value": 0.7},
     },
     "choose_fill": {"Fill the gaps": {"marginals": "pool", "arcs": "independence"}},
+    "fit_families": {"Quartiles": {"levels": [0.25, 0.5, 0.75], "values": [2, 3, 5], "low": 0}},
     "gaussian_network": {"Given a load": {"evidence": {"load": 15}}},
     "kurtosis": {"Heavier": {"evidence": {"load": 15}, "betas": [0.5, 1], "target": "wear"}},
     "add_node": {

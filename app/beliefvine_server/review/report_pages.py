@@ -13,6 +13,7 @@ from beliefvine.errors import ConflictError, InvalidInputError
 from beliefvine.inference.infer import RANDOM_SEED
 from beliefvine.numerics.truncated_normal import SOBOL_RANDOM_SEED
 from beliefvine.protocol.source import Source
+from beliefvine.study.cross_validation import can_cross_validate, cross_validation
 from beliefvine.study.panel_answers import answers_by_question
 from beliefvine.study.scores import dependence, scores
 from beliefvine.study.weighting import weighting_in_words
@@ -69,6 +70,8 @@ def report(access: Access, *, source: Source | None, names: bool) -> Response:
             all_answers=answers_by_question(study.pool).values() if study.interviews else [],
             weighting=weighting_in_words(study.pool),
             scores=attempt(lambda: scores(study.pool)),
+            validation=can_cross_validate(study.pool)
+            and attempt(lambda: cross_validation(study.pool)),
             dependence=attempt(lambda: dependence(study.pool)),
             last_round=max((a.round for i in study.panel for a in i.expert.standing), default=1),
             threads=threads,
