@@ -195,7 +195,7 @@ class _Search:
         """It is not validated, as the search may pass through parameters that are not allowed."""
         parameters = self.family.parameters(centre, spread)
         fields: dict[str, Any] = {name: float(value) for name, value in parameters.items()}
-        base = SIMPLE_FAMILIES[self.family.name].model_construct(**fields)
+        base: Any = SIMPLE_FAMILIES[self.family.name].model_construct(**fields)
         (low, high), (least, most) = self.judged.bounds, base.support
         if low <= least and most <= high:
             return base

@@ -103,7 +103,7 @@ class CrossValidation(Tabular, BaseModel):
 
 def can_cross_validate(pool: Pool) -> bool:
     scoring = pool.marginals.scoring
-    scored = np.count_nonzero(~np.isnan(scoring.calibration))
+    scored = int(np.count_nonzero(~np.isnan(scoring.calibration)))
     return len(scoring.seeds) >= FEWEST_SEEDS and scored > 1
 
 
