@@ -1,5 +1,6 @@
 """The tables. `migrations/` must match them, and a test checks that it does."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, ClassVar
 from uuid import UUID, uuid4
@@ -9,6 +10,8 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from beliefvine.io.native.log import Delta
 from beliefvine.io.native.snapshot import Snapshot
+from beliefvine.protocol.consent import Consent
+from beliefvine.protocol.practice import PracticeQuestion, Trial
 from beliefvine.protocol.source import Source
 from beliefvine.values import Value
 
@@ -55,6 +58,23 @@ class Typed(TypeDecorator[Value]):
 
     def process_result_value(self, value: Json | None, dialect: Dialect) -> Value | None:
         return None if value is None else self.kind.model_validate(value)
+
+
+class Several(TypeDecorator[Sequence[Value]]):
+    """Values of the library of one kind, stored as a JSON list. An empty one is NULL."""
+
+    impl = JSON
+    cache_ok = True
+
+    def __init__(self, kind: type[Value]) -> None:
+        super().__init__(none_as_null=True)
+        self.kind = kind
+
+    def process_bind_param(self, value: Sequence[Any] | None, dialect: Dialect) -> Any:
+        return [self.kind.model_validate(each).plain() for each in value or ()] or None
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> Sequence[Value] | None:
+        return tuple(map(self.kind.model_validate, value or ())) or None
 
 
 class Record(DeclarativeBase):
@@ -130,6 +150,9 @@ class ModelRecord(Record):
     fills: Mapped[Json] = mapped_column(default=dict)
     pool: Mapped[Json] = mapped_column(default=dict)
     scenarios: Mapped[list[Json]] = mapped_column(JSON, default=list)
+    # These two are no part of a version, so that a restore leaves them as they are.
+    consent_text: Mapped[str | None]
+    practice: Mapped[tuple[PracticeQuestion, ...] | None] = mapped_column(Several(PracticeQuestion))
     imported_at: Mapped[datetime | None]  # from an archive, whose history this server did not see
     pool_revision: Mapped[int] = mapped_column(default=0)
     round: Mapped[int] = mapped_column(default=1)
@@ -183,6 +206,8 @@ class ExpertRecord(Record):
     stamp: Mapped[UUID] = mapped_column(default=uuid4)  # new with each answer or other change
     assigned: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
     is_excluded: Mapped[bool] = mapped_column(default=False)
+    consents: Mapped[tuple[Consent, ...] | None] = mapped_column(Several(Consent))
+    trials: Mapped[tuple[Trial, ...] | None] = mapped_column(Several(Trial))
     created_at: Mapped[datetime] = mapped_column(default=now)
     active_at: Mapped[datetime | None]
     submitted_at: Mapped[datetime | None]

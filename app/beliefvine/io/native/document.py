@@ -13,13 +13,15 @@ from beliefvine.io.native.review import Verdict
 from beliefvine.io.native.snapshot import FORMAT, SavedExpert, Snapshot
 from beliefvine.model.model import Details
 from beliefvine.model.quantities import Arc, Node, Seed
+from beliefvine.protocol.consent import Consent
 from beliefvine.protocol.events import Answer, Event
+from beliefvine.protocol.practice import PracticeQuestion, Trial
 from beliefvine.protocol.source import Source
 from beliefvine.protocol.staleness import MAX_DRIFT
 from beliefvine.study.pooling import PoolSettings
 from beliefvine.study.scenarios import SavedScenario
 from beliefvine.study.study import Fill, Study
-from beliefvine.values import Name, Value
+from beliefvine.values import Name, Text, Value
 
 _Item = TypeVar("_Item")
 _Many = Annotated[tuple[_Item, ...], FailFast()]  # or a million faults would fill the memory
@@ -35,6 +37,8 @@ class Head(Value):
     pool: PoolSettings
     pool_revision: Count
     scenarios: _Many[SavedScenario]
+    consent_text: Text | None = None
+    practice: tuple[PracticeQuestion, ...] | None = Field(default=None, fail_fast=True)
     round: Count
     revision: Count
     created_at: Moment
@@ -68,6 +72,8 @@ class StoredExpert(Value):
     former_names: tuple[Name, ...] | None = None
     assigned: tuple[str, ...] | None = None
     is_excluded: bool
+    consents: tuple[Consent, ...] | None = Field(default=None, fail_fast=True)
+    trials: tuple[Trial, ...] | None = Field(default=None, fail_fast=True)
     created_at: Moment
     active_at: Moment | None = None
     submitted_at: Moment | None = None

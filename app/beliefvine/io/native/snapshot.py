@@ -11,6 +11,7 @@ from pydantic import NonNegativeInt, PositiveFloat
 
 from beliefvine.model.model import Details, Model
 from beliefvine.model.quantities import Node, Seed
+from beliefvine.protocol.consent import has_declined
 from beliefvine.protocol.events import Event, Expert
 from beliefvine.protocol.interview import Interview
 from beliefvine.protocol.source import Source
@@ -38,7 +39,7 @@ class SavedExpert(Value):
             code=code,
             answers=answers,
             assigned=expert.assigned,
-            is_excluded=expert.is_excluded,
+            is_excluded=expert.is_excluded or has_declined(expert.consents),
             has_submitted=expert.submitted_at is not None,
         )
 

@@ -19,6 +19,7 @@ from beliefvine_server.store.records import (
     ExpertRecord,
     JobRecord,
     Record,
+    Several,
     Typed,
     VersionRecord,
     now,
@@ -37,7 +38,9 @@ class Texts(NamedTuple):
 TABLES: dict[type[Record], Texts] = {
     records.QuantityRecord: Texts("A {kind}", "data", "key kind"),
     records.ModelRecord: Texts(
-        "The model's details or scenarios", "details scenarios", "fills pool"
+        "The model's details, scenarios or briefing",
+        "details scenarios consent_text practice",
+        "fills pool",
     ),
     AnswerRecord: Texts("An answer of {code}", "data"),
     records.CommentRecord: Texts("A comment by {author}", "text author resolved_by", "node parent"),
@@ -50,7 +53,11 @@ TABLES: dict[type[Record], Texts] = {
         "A run", "request filled open_ranges given weighting frozen error", "kind state"
     ),
     records.ChunkRecord: Texts(exempt="content"),  # only numbers: labels come from the job
-    ExpertRecord: Texts(exempt="name former_names token_digest assigned"),  # each one's own
+    ExpertRecord: Texts(
+        "An expert's consent or practice",
+        "consents trials",
+        "name former_names token_digest assigned",  # each one's own
+    ),
     records.MemberRecord: Texts(exempt="role"),
     records.UserRecord: Texts(exempt="email password_hash"),
     records.CredentialRecord: Texts(exempt="kind digest name role"),
@@ -74,7 +81,7 @@ class Cell(NamedTuple):
 
 
 def _is_json(table: type[Record], column: str) -> bool:
-    return isinstance(inspect(table).columns[column].type, JSON | Typed)
+    return isinstance(inspect(table).columns[column].type, JSON | Typed | Several)
 
 
 class Cells:

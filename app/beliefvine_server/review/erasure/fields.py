@@ -31,7 +31,7 @@ Role = Literal[
 ]
 
 _FIELDS: dict[Role, str] = {
-    "prose": "error given note rationale summary text weighting wording",
+    "prose": "consent_text error explanation given note rationale summary text weighting wording",
     "definition": "description",
     "id": "id",
     "author": "author resolved_by",

@@ -1,0 +1,48 @@
+"""An expert's consent: what they agreed to, and whether they may be named.
+
+It is kept beside their log and outside every snapshot, so that no restore can undo it.
+"""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import AwareDatetime, Field
+
+from beliefvine.values import Line, Text, Value
+
+ConsentState = Literal["unasked", "awaited", "outdated", "given", "declined"]
+
+
+class Consent(Value):
+    """One decision of an expert. A later one is appended, and replaces none."""
+
+    agrees: bool
+    may_be_named: bool
+    text: Text = Field(description="The team's text as it was shown, in Markdown")
+    wording: Text = Field(description="The option that was chosen, as it was shown")
+    language: Line
+    at: AwareDatetime
+    entered_by: Line | None = Field(default=None, description="Absent if the expert did")
+
+
+# An expert's decisions, oldest first.
+Consents = Sequence[Consent] | None
+
+
+def has_declined(consents: Consents) -> bool:
+    """Whether their last word is no, which holds whatever becomes of the team's text."""
+    return not consents[-1].agrees if consents else False
+
+
+def consent_state(consents: Consents, text: str | None) -> ConsentState:
+    """Where an expert stands with the text that the team asks them to agree to, if any."""
+    if not consents:
+        return "awaited" if text else "unasked"
+    if has_declined(consents):
+        return "declined"
+    return "outdated" if text and text != consents[-1].text else "given"
+
+
+def may_be_named(consents: Consents, text: str | None) -> bool:
+    """An expert who is asked and has not replied may not."""
+    return consents[-1].may_be_named if consents else not text
