@@ -12,3 +12,17 @@ def upgrade() -> None:
     op.add_column("models", sa.Column("practice", sa.JSON()))
     op.add_column("experts", sa.Column("consents", sa.JSON()))
     op.add_column("experts", sa.Column("trials", sa.JSON()))
+    op.add_column("experts", sa.Column("card_digest", sa.Text()))
+    op.create_index("ix_experts_card_digest", "experts", ["card_digest"])
+    op.create_table(
+        "rooms",
+        sa.Column(
+            "model_id", sa.Uuid(), sa.ForeignKey("models.id", ondelete="CASCADE"), primary_key=True
+        ),
+        sa.Column("stamp", sa.Uuid(), nullable=False),
+        sa.Column("is_open", sa.Boolean(), nullable=False),
+        sa.Column("question", sa.Text()),
+        sa.Column("revealed_in", sa.Integer()),
+        sa.Column("log_lengths", sa.JSON(), nullable=False),
+        sa.Column("ever_revealed", sa.JSON(), nullable=False),
+    )

@@ -96,9 +96,9 @@ def test_every_stored_column_is_archived_or_left_out_on_purpose(analyst):
     }
     assert {name: columns for name, columns in left_out.items() if columns} == {
         **dict.fromkeys(["users", "credentials", "password_attempts", "members"], "all"),
-        **dict.fromkeys(["jobs", "job_chunks", "receipts"], "all"),
+        **dict.fromkeys(["jobs", "job_chunks", "receipts", "rooms"], "all"),
         "models": {"id", "stamp", "imported_at", "deleted_at"},
-        "experts": {"stamp", "token_digest", "erased_at"},
+        "experts": {"stamp", "token_digest", "card_digest", "erased_at"},
         "answers": {"id"},
         "verdicts": {"id"},
     }

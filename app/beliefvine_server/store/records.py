@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from uuid import UUID, uuid4
 
 from sqlalchemy import JSON, DateTime, Dialect, ForeignKey, MetaData, Text, TypeDecorator
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, validates
 
 from beliefvine.io.native.log import Delta
 from beliefvine.io.native.snapshot import Snapshot
@@ -203,6 +203,7 @@ class ExpertRecord(Record):
     # So that coding and erasure still find them.
     former_names: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
     token_digest: Mapped[str | None] = mapped_column(unique=True)
+    card_digest: Mapped[str | None] = mapped_column(index=True)  # a second token, on paper
     stamp: Mapped[UUID] = mapped_column(default=uuid4)  # new with each answer or other change
     assigned: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
     is_excluded: Mapped[bool] = mapped_column(default=False)
@@ -213,6 +214,11 @@ class ExpertRecord(Record):
     submitted_at: Mapped[datetime | None]
     erased_at: Mapped[datetime | None]  # when their name was last taken out of what people typed
     deleted_at: Mapped[datetime | None]
+
+    @validates("token_digest")
+    def _end_card_with_link(self, _: str, digest: str | None) -> str | None:
+        self.card_digest = None
+        return digest
 
     @property
     def code(self) -> str:
@@ -241,6 +247,20 @@ class RoundRecord(Record):
     snapshot: Mapped[Snapshot] = mapped_column(deferred=True)
     reveals: Mapped[str] = mapped_column(default="nothing")
     at: Mapped[datetime] = mapped_column(default=now)
+
+
+class RoomRecord(Record):
+    """What a model's room shows."""
+
+    __tablename__ = "rooms"
+    model_id: Mapped[UUID] = mapped_column(_belongs_to("models.id"), primary_key=True)
+    stamp: Mapped[UUID]  # new with each change
+    is_open: Mapped[bool] = mapped_column(default=False)
+    question: Mapped[str | None]
+    # Of its reveal: the round, and the length of each expert's log at that moment.
+    revealed_in: Mapped[int | None]
+    log_lengths: Mapped[dict[str, int]] = mapped_column(JSON, default=dict)
+    ever_revealed: Mapped[list[str]] = mapped_column(JSON, default=list)  # questions' ids
 
 
 class VersionRecord(Record):

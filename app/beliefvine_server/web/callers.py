@@ -5,7 +5,7 @@ from uuid import UUID
 
 from fastapi import Depends, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, or_, select
 from sqlalchemy.orm import Session
 
 from beliefvine_server.errors import ForbiddenError, UnauthenticatedError
@@ -85,7 +85,10 @@ _BY_DIGEST = (
     select(ExpertRecord, ModelRecord)
     .join(ModelRecord)
     .where(
-        ExpertRecord.token_digest == bindparam("digest"),
+        or_(
+            ExpertRecord.token_digest == bindparam("digest"),
+            ExpertRecord.card_digest == bindparam("digest"),
+        ),
         ExpertRecord.deleted_at.is_(None),
         ModelRecord.deleted_at.is_(None),
     )

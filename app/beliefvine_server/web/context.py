@@ -18,6 +18,7 @@ from beliefvine_server.settings import Settings
 from beliefvine_server.store.credentials import digest
 from beliefvine_server.store.database import Database
 from beliefvine_server.store.receipts import at_most_once
+from beliefvine_server.store.watching import RoomWatch
 from beliefvine_server.store.writing import writes_of
 from beliefvine_server.web.visit import visit_of
 
@@ -32,6 +33,7 @@ class Server:
     settings: Settings
     database: Database
     queue: Queue
+    rooms: RoomWatch
     precedence: Precedence = field(default_factory=Precedence)
     turns: Semaphore = field(default_factory=lambda: Semaphore(_SESSIONS_AT_ONCE))
     own_turns: WeakValueDictionary[str, Semaphore] = field(default_factory=WeakValueDictionary)
@@ -82,6 +84,13 @@ async def _address(request: Request, server: ThisServer) -> str:
     return server.settings.address(host, port, request.scope["scheme"])
 
 
+async def _interview_address(request: Request, server: ThisServer) -> str:
+    return server.settings.room_address(request.scope["server"][1]) or await _address(
+        request, server
+    )
+
+
 # With this scope the session ends before the response is sent, so a slow reader holds no turn.
 ThisSession = Annotated[Session, Depends(_session, scope="function")]
 PublicAddress = Annotated[str, Depends(_address)]
+InterviewAddress = Annotated[str, Depends(_interview_address)]  # for experts' links and cards

@@ -56,8 +56,9 @@ TABLES: dict[type[Record], Texts] = {
     ExpertRecord: Texts(
         "An expert's consent or practice",
         "consents trials",
-        "name former_names token_digest assigned",  # each one's own
+        "name former_names token_digest card_digest assigned",  # each one's own
     ),
+    records.RoomRecord: Texts(exempt="question log_lengths ever_revealed"),
     records.MemberRecord: Texts(exempt="role"),
     records.UserRecord: Texts(exempt="email password_hash"),
     records.CredentialRecord: Texts(exempt="kind digest name role"),

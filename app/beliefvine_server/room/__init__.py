@@ -1,0 +1,1 @@
+"""The room: one question at a time for all experts, and its answers revealed together."""
