@@ -6,9 +6,11 @@ import io
 import logging
 import mimetypes
 import signal
+import socket
 import sys
 import time
 from contextlib import nullcontext, suppress
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -23,9 +25,11 @@ from beliefvine_server.accounts import succession
 from beliefvine_server.accounts.schemas import NewInvitation
 from beliefvine_server.logs import start_logging
 from beliefvine_server.main import create_app, open_server, working
+from beliefvine_server.serving import EXPOSURE, HttpServer, room_host
 from beliefvine_server.settings import Settings
 from beliefvine_server.store import backup
 from beliefvine_server.store.records import now
+from beliefvine_server.web.protection import InterviewsOnly
 
 _HOST, _PORT = "127.0.0.1", 8000
 # Python takes these from the registry on Windows, where they are often wrong. Browsers then refuse.
@@ -45,9 +49,12 @@ def _serve(settings: Settings, options: argparse.Namespace) -> None:
     _tune_for_many_tasks()
     for ending, media_type in _MEDIA_TYPES.items():
         mimetypes.add_type(media_type, ending)
-    server = open_server(settings)
+    room = None if options.room is None else room_host(options.room, options.host, settings)
+    sockets = [socket.create_server((h, options.port)) for h in (_HOST, room)] if room else None
+    server = replace(open_server(settings), room_host=room)
+    app = create_app(server)
     config = uvicorn.Config(
-        create_app(server),
+        InterviewsOnly(app, room) if room else app,
         options.host,
         options.port,
         log_config=None,
@@ -62,10 +69,12 @@ def _serve(settings: Settings, options: argparse.Namespace) -> None:
     _log.info("Beliefvine %s is starting at %s", version("beliefvine"), address)
     if link:
         print(f"Create the first account at {link}", flush=True)
+    if room:
+        print(EXPOSURE.format(room=settings.address(room, options.port), own=address), flush=True)
     # SQLite is on this machine, where no other live server has this address.
     executor = f"{options.host}:{options.port}" if server.database.is_sqlite else None
     with nullcontext() if options.no_worker else working(server, executor):
-        uvicorn.Server(config).run()
+        HttpServer(config, server.rooms).run(sockets)
 
 
 def _work(settings: Settings, options: argparse.Namespace) -> None:
@@ -120,6 +129,13 @@ def _parser() -> argparse.ArgumentParser:
     serve = commands.add_parser("serve", help="serve the pages and the API, and run jobs")
     serve.add_argument("--host", default=_HOST)
     serve.add_argument("--port", type=int, default=_PORT)
+    serve.add_argument(
+        "--room",
+        nargs="?",
+        const="",
+        metavar="ADDRESS",
+        help="also serve the interviews to phones on this computer's network",
+    )
     serve.add_argument("--no-worker", action="store_true", help="leave jobs to `beliefvine worker`")
     serve.set_defaults(run=_serve)
 

@@ -26,20 +26,22 @@ from beliefvine_server.elicitation.schemas import (
     Submission,
 )
 from beliefvine_server.web.access import OwnModel
-from beliefvine_server.web.context import PublicAddress
+from beliefvine_server.web.context import InterviewAddress
 
 router = APIRouter(prefix="/models/{model_id}/experts", tags=["Experts"])
 _interview = APIRouter(prefix="/elicitation")
 
 
 @router.post("", status_code=201)
-def invite_expert(access: OwnModel, address: PublicAddress, new: NewExpert) -> Invitation:
+def invite_expert(access: OwnModel, address: InterviewAddress, new: NewExpert) -> Invitation:
     """Pass the `link` on to the expert, or use the `token` for the interview's calls."""
     return experts.invite(access, names=[new.name], address=address)[0]
 
 
 @router.post("/batch", status_code=201)
-def invite_experts(access: OwnModel, address: PublicAddress, new: NewExperts) -> list[Invitation]:
+def invite_experts(
+    access: OwnModel, address: InterviewAddress, new: NewExperts
+) -> list[Invitation]:
     """Several at once. The invitations come in the order of the names."""
     return experts.invite(access, names=new.names, address=address)
 
@@ -65,7 +67,7 @@ def read_answers(access: OwnModel, expert_id: UUID) -> ExpertAnswers:
 
 
 @router.post("/{expert_id}/link", status_code=201)
-def reissue_link(access: OwnModel, address: PublicAddress, expert_id: UUID) -> Invitation:
+def reissue_link(access: OwnModel, address: InterviewAddress, expert_id: UUID) -> Invitation:
     """The old link stops working. The answers are kept."""
     return experts.reissue_link(access, expert_id=expert_id, address=address)
 

@@ -15,7 +15,7 @@ from beliefvine_server.elicitation import experts, reveal
 from beliefvine_server.elicitation.schemas import ExpertEdit, Invitation, NewExperts
 from beliefvine_server.elicitation.sitting import Sitting
 from beliefvine_server.web.access import OwnModel
-from beliefvine_server.web.context import PublicAddress
+from beliefvine_server.web.context import InterviewAddress
 from beliefvine_server.web.forms import Form, page_router
 from beliefvine_server.web.responses import redirect, render
 
@@ -42,14 +42,14 @@ def board(request: Request, access: OwnModel) -> Response:
 
 
 @router.post("/experts")
-def invite(request: Request, access: OwnModel, address: PublicAddress, form: Form) -> Response:
+def invite(request: Request, access: OwnModel, address: InterviewAddress, form: Form) -> Response:
     names = NewExperts.parse({"names": experts.names_in(access, form["names"]) or [""]}).names
     return _board(request, access, experts.invite(access, names=names, address=address))
 
 
 @router.post("/experts/{expert_id}/link")
 def reissue(
-    request: Request, access: OwnModel, address: PublicAddress, expert_id: UUID
+    request: Request, access: OwnModel, address: InterviewAddress, expert_id: UUID
 ) -> Response:
     return _board(
         request, access, [experts.reissue_link(access, expert_id=expert_id, address=address)]

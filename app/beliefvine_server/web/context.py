@@ -11,6 +11,7 @@ from fastapi import Depends, Request
 from sqlalchemy.orm import Session
 
 from beliefvine.errors import RefusalError
+from beliefvine.lazy import lazy
 from beliefvine_server.jobs.deadline import within_seconds
 from beliefvine_server.jobs.precedence import Precedence
 from beliefvine_server.jobs.queue import Queue
@@ -33,10 +34,14 @@ class Server:
     settings: Settings
     database: Database
     queue: Queue
-    rooms: RoomWatch
+    room_host: str | None = None  # a second address, at which it serves only interviews
     precedence: Precedence = field(default_factory=Precedence)
     turns: Semaphore = field(default_factory=lambda: Semaphore(_SESSIONS_AT_ONCE))
     own_turns: WeakValueDictionary[str, Semaphore] = field(default_factory=WeakValueDictionary)
+
+    @lazy
+    def rooms(self) -> RoomWatch:
+        return RoomWatch(self.database)
 
 
 async def _server(request: Request) -> Server:
@@ -85,9 +90,8 @@ async def _address(request: Request, server: ThisServer) -> str:
 
 
 async def _interview_address(request: Request, server: ThisServer) -> str:
-    return server.settings.room_address(request.scope["server"][1]) or await _address(
-        request, server
-    )
+    host, port = request.scope["server"]
+    return server.settings.address(server.room_host or host, port, request.scope["scheme"])
 
 
 # With this scope the session ends before the response is sent, so a slow reader holds no turn.

@@ -9,6 +9,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from beliefvine import messages
 from beliefvine.errors import InvalidInputError
 from beliefvine.io.text import MOST_ENTRIES, read_json
 from beliefvine_server.errors import ForbiddenError
@@ -57,6 +58,23 @@ class Protection:
         if "json" in Headers(scope=scope).get("content-type", "").lower():
             receive = _checking_json(receive, self._max_body_size)
         return await app(scope, receive, send_with_headers)
+
+
+class InterviewsOnly:
+    """At one of the server's addresses, it serves what experts need and nothing else."""
+
+    _PATHS = ("/interview/", "/api/v1/elicitation/", "/static/")
+    _REFUSAL = messages.Message("This address opens only with an expert's card or link.")
+
+    def __init__(self, app: ASGIApp, host: str) -> None:
+        self._app, self._host = app, host
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = self._app
+        is_there = scope["type"] == "http" and scope["server"][0] == self._host
+        if is_there and not scope["path"].startswith(self._PATHS):
+            app = problem(403, self._REFUSAL)
+        await app(scope, receive, send)
 
 
 def _checking_json(receive: Receive, max_body_size: int) -> Receive:
