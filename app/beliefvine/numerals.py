@@ -1,14 +1,18 @@
-"""Numbers as people type and read them."""
+"""Numbers as people type and read them, in the language that is being spoken.
+
+Thousands are set apart by narrow spaces in every language, as nobody can misread those.
+"""
 
 import math
 import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
-from typing import Literal
+from typing import Any, Literal
 
 from beliefvine.errors import InvalidInputError
-from beliefvine.messages import Quoted
+from beliefvine.languages import spoken
+from beliefvine.messages import Message, Numeral, Phrase, Quoted
 
 DecimalMark = Literal[".", ","] | None
 
@@ -16,12 +20,15 @@ _SPELLINGS = str.maketrans("−–’٫٬٪", "--'.'%")
 _TIMES_TEN = re.compile(r" ?[×x*·] ?10 ?(?:\^|\*\*) ?")
 _NUMBER = re.compile(r"([+-]?) ?([\d.,][\d.,' _]*?)(e[+-]?\d{1,4})? ?(%?)")
 _WITH_UNIT = re.compile(r"(.*?\d)\s*(?:[^\W\d_²³¹]|[€$£°])[^\d\s]*[23]?")
-_AMBIGUOUS = re.compile(r"[1-9]\d{0,2}(,\d{3}|\.\d\d0)")
+# By the reader's decimal mark: what may be thousands. Nobody ends decimals in a needless zero.
+_AMBIGUOUS = {
+    ".": re.compile(r"[1-9]\d{0,2}(,\d{3}|\.\d\d0)"),
+    ",": re.compile(r"[1-9]\d{0,2}(\.\d{3}|,\d\d0)"),
+}
 _THOUSAND = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _SUPERSCRIPT = re.compile("[⁻⁰¹²³⁴-⁹]+$")
 _LONG_WHOLE = re.compile(r"(?<![.\d])\d{5,}")
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-_LARGE_NUMBERS = (1e12, " trillion"), (1e9, " billion"), (1e6, " million"), (1, "")
 _LEAST_PERCENTAGE = 0.9995e-3  # which rounds to 0.1%
 
 
@@ -61,12 +68,12 @@ def read_number(
     sign, written, exponent, sign_of_percent = found.groups(default="")
     if decimal and _THOUSAND.fullmatch(written.strip()) and not exponent:
         digits = digits if decimal in written else digits.replace(".", "")
-    elif _AMBIGUOUS.fullmatch(written.strip()) and not exponent:
+    elif _AMBIGUOUS[spoken().decimal_mark].fullmatch(written.strip()) and not exponent:
         raise InvalidInputError(
             "Is {text} {whole} or {small}? Type the one you mean.",
             text=typed,
             whole=digits.replace(".", ""),
-            small=digits.rstrip("0").rstrip("."),
+            small=Numeral(digits.rstrip("0").rstrip(".")),
             field=field,
         )
     if sign_of_percent and unit and not in_percent(unit):
@@ -134,12 +141,21 @@ def _ungroup(written: str) -> str | None:
 
 
 def exact(number: float) -> str:
-    """The shortest text that `read_number` reads back as exactly this number."""
+    """The shortest text that a program reads back as exactly this number, in any language."""
     return repr(float(number) + 0.0).removesuffix(".0").replace("e-0", "e-").replace("e+", "e")
+
+
+def as_typed(number: float) -> str:
+    """For a field: the shortest text that `read_number` reads back as exactly this number."""
+    return Numeral(exact(number))
 
 
 def show(number: float | None, digits: int = 3, *, spread: float | None = None) -> str:
     """A number to so many significant `digits`, or more where `spread` is small beside it."""
+    return Numeral(_show(number, digits, spread=spread))
+
+
+def _show(number: float | None, digits: int = 3, *, spread: float | None = None) -> str:
     if number is None or not math.isfinite(number):
         return {math.inf: "∞", -math.inf: "−∞"}.get(number or 0, "not available")
     if spread and number and math.isfinite(ratio := abs(number / spread)) and ratio > 0:
@@ -148,7 +164,7 @@ def show(number: float | None, digits: int = 3, *, spread: float | None = None) 
             return "0"
         digits = min(digits + max(extra, 0), 12)
     if number and not 1e-4 <= abs(number) < 1e9:
-        return scientific(number, digits)
+        return _scientific(number, digits)
     if abs(number) >= 10**digits:
         text = _grouped(f"{number:.0f}")
     else:
@@ -158,7 +174,7 @@ def show(number: float | None, digits: int = 3, *, spread: float | None = None) 
 
 def in_full(number: float) -> str:
     """A number that somebody gave, such as a limit, with all its digits: `10 000 000`."""
-    return _grouped(show(number, 12))
+    return Numeral(_grouped(_show(number, 12)))
 
 
 def ungrouped(text: str) -> str:
@@ -173,22 +189,31 @@ def _grouped(numeral: str) -> str:
 
 def scientific(number: float, digits: int) -> str:
     """As `2.5e8`, without trailing zeros."""
+    return Numeral(_scientific(number, digits))
+
+
+def _scientific(number: float, digits: int) -> str:
     mantissa, exponent = f"{number:.{digits - 1}e}".split("e")
     return f"{mantissa.rstrip('0').rstrip('.')}e{int(exponent)}".replace("-", "−")
 
 
 def rounded(number: float, digits: int = 3, *, spread: float | None = None) -> float:
     """The number that `show` shows."""
-    return read_number(show(number, digits, spread=spread))
+    return read_number(_show(number, digits, spread=spread), decimal=".")
 
 
 def percent(level: float) -> str:
     """A level as an exact percentage, without the percent sign."""
-    return exact(round(100 * level, 10))
+    return as_typed(round(100 * level, 10))
 
 
 def with_unit(text: str, unit: str) -> str:
-    return f"{text}{'' if unit in ('', '%') else ' '}{unit}"
+    ending = unit if unit in ("", "%") else f" {unit}"
+    if not isinstance(text, Numeral):
+        return f"{text}{ending}"
+    if unit == "%" and not text.unit:  # before which some languages put a space
+        return Numeral(text.english + unit)
+    return Numeral(text.english, text.unit + ending)
 
 
 def counted(count: int, noun: str) -> str:
@@ -199,9 +224,11 @@ def chance(probability: float) -> str:
     """`a 1 in 20 chance` where that is exact, and otherwise `a 37% chance`."""
     odds = 1 / probability
     if abs(odds - round(odds)) < 1e-6 and odds > 1.5:
-        return f"a 1 in {round(odds)} chance"
+        return Phrase(Message("a 1 in {number} chance", number=round(odds)))
     share = show(100 * probability, 6)
-    return f"{'an' if re.match(r'8|1[18](?![0-9])', share) else 'a'} {share}% chance"
+    if re.match(r"8|1[18](?![0-9])", share):
+        return Phrase(Message("an {percent}% chance", percent=share))
+    return Phrase(Message("a {percent}% chance", percent=share))
 
 
 def probability(value: float | None, error: float | None = None) -> str:
@@ -212,18 +239,18 @@ def probability(value: float | None, error: float | None = None) -> str:
     if value is None or math.isnan(value):
         return "not resolved"
     if value > 0.9999 and (value < 1 or error):
-        return "over 99.99%"
+        return Phrase(Message("over {percent}", percent=Numeral("99.99%")))
     if not (error and 0 < value <= 0.99 and _matters(error, value, 3)):
         error = None
     if 0 < value < _LEAST_PERCENTAGE:
         decimals = 1 if error and _matters(error, value, 2) else 2
         mantissa, exponent = f"{value:.{decimals}e}".split("e")
         mantissa = mantissa if error else mantissa.rstrip("0").rstrip(".")
-        return f"{mantissa} × 10{str(int(exponent)).translate(_RAISED)}"
+        return Numeral(f"{mantissa} × 10{str(int(exponent)).translate(_RAISED)}")
     if error:
         place = min(_order(float(f"{100 * error:.1g}")), _order(100 * value) - 1)
-        return f"{_to_place(100 * value, place)}%"
-    return f"{show(100 * value, 4 if value > 0.99 else 3)}%"
+        return Numeral(f"{_to_place(100 * value, place)}%")
+    return Numeral(f"{_show(100 * value, 4 if value > 0.99 else 3)}%")
 
 
 def probability_with_error(value: float | None, error: float | None = None) -> str:
@@ -245,14 +272,22 @@ def one_in(value: float | None) -> str:
     if value is None or not 0 < value < 0.01:
         return ""
     if (odds := float(f"{1 / value:.2g}")) >= 1e15:
-        return "under 1 in 1000 trillion"
-    return f"about 1 in {in_words(odds)}"
+        return Phrase(Message("under 1 in 1000 trillion"))
+    return Phrase(Message("about 1 in {number}", number=in_words(odds)))
 
 
 def in_words(count: float) -> str:
     """A number of at least 1 to two digits, as `350` or `3.5 million`."""
-    size, name = next(each for each in _LARGE_NUMBERS if count >= each[0])
-    return f"{show(count / size, 2)}{name}"
+    if count < 1e6:
+        return show(count, 2)
+    size = 1e12 if count >= 1e12 else 1e9 if count >= 1e9 else 1e6
+    number = show(count / size, 2)
+    terms: dict[str, Any] = {"count": rounded(count / size, 2), "number": number}
+    if size == 1e12:
+        return Phrase(Message.plural("{number} trillion", "{number} trillion", **terms))
+    if size == 1e9:
+        return Phrase(Message.plural("{number} billion", "{number} billion", **terms))
+    return Phrase(Message.plural("{number} million", "{number} million", **terms))
 
 
 def with_error(value: float | None, error: float | None, *, spread: float | None = None) -> str:
@@ -265,8 +300,8 @@ def with_error(value: float | None, error: float | None, *, spread: float | None
     error = float(f"{error:.1g}")
     text, order = _to_place(value, _order(error)), _order(error)
     if "e" in text:
-        return _times_ten(f"{text} ± {scientific(error, 1)}")
-    return f"{text} ± {f'{error:.{-order}f}' if order < 0 else show(error)}"
+        return Numeral(_times_ten(f"{text} ± {_scientific(error, 1)}"))
+    return Numeral(f"{text} ± {f'{error:.{-order}f}' if order < 0 else _show(error)}")
 
 
 def _times_ten(text: str) -> str:
@@ -282,7 +317,7 @@ def _order(number: float) -> int:
 def _to_place(number: float, order: int) -> str:
     """Rounded to a power of ten, with any zeros that lead up to it."""
     number = round(number, -order)
-    text = in_full(number)
+    text = _grouped(_show(number, 12))
     if order >= 0 or "e" in text or text == "0":
         return text
     whole, _, decimals = text.partition(".")

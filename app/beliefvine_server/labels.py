@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Protocol
 from unicodedata import bidirectional
 
-from beliefvine.messages import Message, NodeNamer, Quoted
+from beliefvine.messages import Message, NodeNamer, Quoted, in_quotes
 from beliefvine.model.model import Model
 
 
@@ -34,6 +34,6 @@ def _by_label(quantities: Mapping[str, Titled]) -> NodeNamer:
         is_shared = title != id and sum(each.title == title for each in quantities.values()) > 1
         # Without the mark, a label that runs leftward swaps places with a label or number after it.
         is_leftward = any(bidirectional(letter) in ("R", "AL") for letter in title)
-        return f"“{title}”" + "\N{LEFT-TO-RIGHT MARK}" * is_leftward + f" ({id})" * is_shared
+        return in_quotes(title) + "\N{LEFT-TO-RIGHT MARK}" * is_leftward + f" ({id})" * is_shared
 
     return name

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from beliefvine.languages import Language, spoken
 from beliefvine.marginals import Scale
 from beliefvine.numerals import in_full, scientific
 from beliefvine.numerics.normal import Array
@@ -56,7 +57,7 @@ class Axis:
 
     def ticks(self, characters: int) -> list[Tick]:
         """As many round ticks as fit on a line of so many characters."""
-        return _ticks(self, characters)
+        return _ticks(self, characters, spoken())
 
     def _round_values(self, most: int) -> list[float]:
         if self.is_log and self.high > 8 * self.low:
@@ -76,7 +77,7 @@ class Axis:
 
 
 @lru_cache(maxsize=8192)
-def _ticks(axis: Axis, characters: int) -> list[Tick]:
+def _ticks(axis: Axis, characters: int, _language: Language) -> list[Tick]:
     for most in range(min(characters // 5, 9), 1, -1):
         values = axis._round_values(most)
         ticks = list(map(Tick, map(axis.place, values), _labels(values, axis.is_terse)))

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from beliefvine.charts.isolation import isolated
+from beliefvine.messages import Message
 from beliefvine.numerals import (
     counted,
     one_in,
@@ -47,5 +48,5 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
     )
     environment.filters.update(FILTERS)
-    environment.globals.update(style_sheet=style_sheet)
+    environment.globals.update(style_sheet=style_sheet, _=Message, ngettext=Message.plural)
     return environment
