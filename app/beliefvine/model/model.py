@@ -2,13 +2,15 @@
 
 from collections import deque
 from collections.abc import Iterable
+from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from beliefvine.errors import InvalidInputError, NotFoundError
 from beliefvine.formula import parse_formula, parse_formulas, sensitive_to_rounding
 from beliefvine.formula.options import check_option_numbers
 from beliefvine.formula.yes_no import yes_no_formulas
+from beliefvine.languages import CODE_PATTERN, ENGLISH
 from beliefvine.lazy import lazy
 from beliefvine.marginals.state_values import StateValues
 from beliefvine.messages import NodeId, Quoted
@@ -20,6 +22,12 @@ from beliefvine.network.choices import check_choices
 from beliefvine.network.graph import topological_order
 from beliefvine.values import DEFAULT_LEVELS, Levels, Name, Text, Value
 
+LanguageCode = Annotated[
+    Annotated[str, Field(pattern=CODE_PATTERN)] | None,
+    AfterValidator(lambda code: None if code == ENGLISH.code else code),
+    Field(description="In which experts are addressed, such as `nl`. It is English if absent"),
+]
+
 
 class DetailsFields(Value):
     """What a network file says of the model as a whole."""
@@ -29,6 +37,7 @@ class DetailsFields(Value):
     cases: Name = Field(default="cases", description='As in "Think of 100 flights"')
     levels: Levels = Field(default=DEFAULT_LEVELS, description="Of the quantiles asked of experts")
     dossier: Dossier = None
+    language: LanguageCode = None
 
 
 class CasesMeaning(Value):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from beliefvine.errors import InvalidInputError, NotFoundError
+from beliefvine.languages import speaking
 from beliefvine.lazy import lazy
 from beliefvine.marginals import Distribution
 from beliefvine.messages import Message
@@ -187,7 +188,8 @@ class Interview:
 
     def accept(self, question: Question, reply: Reply) -> Answer:
         """The answer to store. One to an arc also fixes the order that it was given in."""
-        answer = question.accept(reply)
+        with speaking(self.model.details.language):  # in which its wording was seen
+            answer = question.accept(reply)
         if not isinstance(question, ArcQuestion):
             return answer
         order = [parent.key for parent in self.parent_order(question.node)]
@@ -199,7 +201,8 @@ class Interview:
         """The event to store for a new order of a node's parents, given by their ids."""
         check_order(node, order)
         keys = tuple(self.model.by_id[parent].key for parent in order)
-        return Reordering(node=node.key, order=keys, wording=str(order_wording(node)))
+        with speaking(self.model.details.language):
+            return Reordering(node=node.key, order=keys, wording=str(order_wording(node)))
 
 
 def order_wording(node: Node) -> Wording:

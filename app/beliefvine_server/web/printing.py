@@ -39,7 +39,7 @@ def printing_through(rewrite: Callable[[str], str]) -> Iterator[None]:
         _rewrite.reset(token)
 
 
-def _printed(value: object) -> object:
+def printed(value: object) -> object:
     """Markup comes from a macro or an early filter, and so has been rewritten already."""
     if isinstance(value, int | float) or hasattr(value, "__html__"):
         return value
@@ -52,7 +52,7 @@ def _printed_first(later: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(later)
     def apply(*arguments: Any, **named: Any) -> Any:
         return later(
-            *arguments[:place], _printed(arguments[place]), *arguments[place + 1 :], **named
+            *arguments[:place], printed(arguments[place]), *arguments[place + 1 :], **named
         )
 
     return apply
@@ -60,7 +60,7 @@ def _printed_first(later: Callable[..., Any]) -> Callable[..., Any]:
 
 @pass_eval_context
 def _printed_attributes(context: EvalContext, attributes: Mapping[str, object]) -> str:
-    read = {n: _printed(v) for n, v in attributes.items() if v and n in _READ_ATTRIBUTES}
+    read = {n: printed(v) for n, v in attributes.items() if v and n in _READ_ATTRIBUTES}
     return do_xmlattr(context, {**attributes, **read})
 
 
@@ -99,7 +99,7 @@ class Templates(Environment):
         early = {name: _printed_first(self.filters[name]) for name in _EARLY_FILTERS}
         overlay.filters, overlay.globals = (
             self.filters | early | {"xmlattr": _printed_attributes},
-            self.globals | {"_printed": _printed},
+            self.globals | {"_printed": printed},
         )
         return overlay
 

@@ -1,7 +1,6 @@
 """The template environment and its filters."""
 
 from collections.abc import Mapping
-from datetime import datetime
 from urllib.parse import urlencode, urlsplit
 
 from jinja2 import FileSystemLoader, StrictUndefined
@@ -11,7 +10,8 @@ from beliefvine import numerals
 from beliefvine.charts import rendering
 from beliefvine.charts.ranges import range_axis
 from beliefvine.formula import FUNCTIONS
-from beliefvine.messages import Message, Series
+from beliefvine.languages import spoken
+from beliefvine.messages import Series, in_quotes
 from beliefvine.model import evidence_wording
 from beliefvine.model.markdown import Locator, to_html
 from beliefvine.model.option_wording import option_label
@@ -19,15 +19,12 @@ from beliefvine.protocol.methods import ARC_METHODS, quantiles
 from beliefvine.protocol.replies import answer_in_words
 from beliefvine_server.labels import labelled
 from beliefvine_server.settings import ASSETS
+from beliefvine_server.web import translating
 from beliefvine_server.web.printing import Templates
 
 
 def _is_local(link: str) -> bool:
     return urlsplit(link).hostname in ("localhost", "127.0.0.1", "::1")
-
-
-def _moment(at: datetime) -> str:
-    return f"{at.day} {at:%b %Y, %H:%M} UTC"
 
 
 def _changed(query: Mapping[str, str], **changes: object) -> str:
@@ -50,12 +47,14 @@ templates = Templates(
 templates.filters.update(
     rendering.FILTERS,
     exact=lambda number: "" if number is None else numerals.exact(number),
+    as_typed=lambda number: "" if number is None else numerals.as_typed(number),
     with_unit=numerals.with_unit,
     percent=numerals.percent,
     listing=lambda items: str(Series(items, last=" and ")),
     level_name=quantiles.level_name,
     level_hint=quantiles.level_hint,
-    moment=_moment,
+    moment=lambda at: spoken().moment(at),
+    in_quotes=in_quotes,
     changed=_changed,
     printed=str,
     markdown=_markdown,
@@ -63,8 +62,7 @@ templates.filters.update(
 )
 templates.tests.update(local=_is_local)
 templates.globals.update(
-    _=Message,
-    ngettext=Message.plural,
+    translating.GLOBALS,
     ARC_METHODS=ARC_METHODS,
     METHOD_TITLES={name: method.title for name, method in ARC_METHODS.items()},
     answer_in_words=answer_in_words,

@@ -24,6 +24,7 @@ class Visit:
     # A person is told of nodes by label, and a script, which comes with a token, by id.
     is_script: bool = False
     load_model: Callable[[], Model] | None = None
+    language: str | None = None  # the study's, if the request is for an expert
     labels: Model | None = None  # that model, once the request has been refused
 
 
