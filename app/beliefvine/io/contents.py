@@ -27,6 +27,8 @@ class Content(StrEnum):
     CONSTRAINTS = "the limits on options"
     GROUPS = "groups of nodes"
     UNASKED = "nodes that experts are not asked about"
+    NATURES = "which nodes are true values"
+    WORDINGS = "how the team worded its questions"
     UNITS = "units"
     DEFINITIONS = "definitions"
     BOUNDS = "bounds"
@@ -76,6 +78,8 @@ _FIELDS: dict[str, Content | None] = {
     "formula": Content.FORMULAS,
     "arithmetic": Content.FORMULAS,
     "outcome": Content.OUTCOMES,
+    "nature": Content.NATURES,
+    **dict.fromkeys(["event", "wording", "arc_wordings"], Content.WORDINGS),
     "unit": Content.UNITS,
     "description": Content.DEFINITIONS,
     "low": Content.BOUNDS,

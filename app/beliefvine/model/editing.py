@@ -43,7 +43,8 @@ def update(
 ) -> Model:
     """The model with some fields of a node or seed changed.
 
-    A new label, unit, definition or state makes answers stale, unless it is `wording_only`.
+    A new label, unit, definition, state or wording makes answers stale, unless it is
+    `wording_only`. To become a true value, or to cease to be one, always does.
     A new unit also takes away the numbers in the old one, other than those among the `changes`.
     An outcome keeps the statistics, constraints and goal that can keep their meaning.
     """
@@ -58,6 +59,8 @@ def update(
     new = new.replace(meaning=redefined(node, new, fields))
     texts: dict[str, str] = {}
     if isinstance(node, Node) and isinstance(new, Node):
+        if changes.keys() & {"nature", "event", "wording"}:
+            new.check_asking()
         options = options_meant(node, new, wording_only=wording_only)
         new = new.as_written(node).replace(meaning=new.meaning.replace(options=options))
         if node.outcome and (new.outcome or "outcome" not in changes):

@@ -12,6 +12,7 @@ def change_of_kind(node: Node, changes: Mapping[str, Any]) -> dict[str, Any]:
     """What has to go, or to follow, when a node gets a formula, options, a marginal or states."""
     if changes.get("formula") is not None or changes.get("options"):
         gone = ["marginal", "formula", "options", "state_values", "outcome"]
+        gone += ["nature", "event", "wording"]
         if changes.get("options"):
             gone += ["group", "low", "high", "unbounded"]
         unasked = Ask(marginal=False, arcs=False)
@@ -21,9 +22,19 @@ def change_of_kind(node: Node, changes: Mapping[str, Any]) -> dict[str, Any]:
         implied["states"] = states_of(marginal)
     elif (states := changes.get("states", node.states)) != node.states:
         implied["marginal"] = _restated(node.marginal, states)
+    if node.event:
+        implied |= _with_event(node, implied.get("states", changes.get("states", node.states)))
     if not node.is_variable and (implied or ("options" if node.options else "formula") in changes):
         implied |= {"formula": None, "options": None, "ask": Ask(marginal=not marginal, arcs=False)}
     return implied | {"state_values": None, "outcome": None}  # until the new states are known
+
+
+def _with_event(node: Node, states: Sequence[str]) -> dict[str, str | None]:
+    """The event follows its state into a new order, and stays put under a new name."""
+    if len(states) == 2 and node.event in states:
+        return {}
+    names = dict(zip(node.states, states, strict=True)) if are_renamed(node.states, states) else {}
+    return {"event": names.get(node.event or "")}
 
 
 def _restated(marginal: Distribution | None, states: Sequence[str]) -> Ordinal | None:

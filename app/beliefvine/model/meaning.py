@@ -25,6 +25,12 @@ class Meaning(Value):
         description="The lasting name of each of a choice's options, by which scenarios take it",
         exclude_if=_is_absent,
     )
+    is_true_value: bool | None = Field(
+        default=None, description="True of a node that has one true value", exclude_if=_is_absent
+    )
+    wording: str | None = Field(
+        default=None, description="The team's own question", exclude_if=_is_absent
+    )
     editions: dict[str, int] | None = Field(
         default=None,
         description="By field, how often it got a new meaning after it had been reworded. That "

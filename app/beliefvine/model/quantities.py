@@ -5,10 +5,20 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from beliefvine.errors import InvalidInputError
 from beliefvine.formula import parse_formula
 from beliefvine.marginals import Empirical, Marginal, Ordinal, Scale, bounds_on_scale
 from beliefvine.marginals.state_values import are_state_values, values_named_by
-from beliefvine.messages import Message
+from beliefvine.messages import Message, NodeId, Quoted
+from beliefvine.model.asking import (
+    EVENT,
+    NATURE,
+    WORDING,
+    ArcWording,
+    Nature,
+    OwnWording,
+    yes_among,
+)
 from beliefvine.model.dossiers import Dossier
 from beliefvine.model.meaning import Meaning
 from beliefvine.model.names import Id, Options, States
@@ -37,6 +47,7 @@ def _valid_rank_correlation(value: float) -> float:
 
 RankCorrelation = Annotated[Number, AfterValidator(_valid_rank_correlation)]
 Coordinate = Annotated[Number, Field(ge=-1e7, le=1e7)]
+_STANDARD = ArcWording()
 
 
 class Position(Value):
@@ -80,6 +91,7 @@ class Quantity(Value):
         description="True if the team has said that, where no bound is set, it may pass 0 and 100%",
     )
     dossier: Dossier = None
+    wording: OwnWording = Field(default=None, description=WORDING)
 
     @model_validator(mode="after")
     def _has_a_range(self) -> Self:
@@ -116,6 +128,8 @@ class NodeFields(Quantity):
     outcome: Outcome | None = Field(
         default=None, description="Marks a node that results lead with. `{}` is enough"
     )
+    nature: Nature | None = Field(default=None, description=NATURE)
+    event: Name | None = Field(default=None, description=EVENT)
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
@@ -159,6 +173,34 @@ class NodeFields(Quantity):
         return self.formula is None and not self.options
 
     @property
+    def is_true_value(self) -> bool:
+        return self.nature == "true_value"
+
+    @property
+    def event_state(self) -> str | None:
+        """Of two states, the one whose chance experts are asked, if they are asked for just one."""
+        is_named = len(self.states) == 2 and self.event in self.states
+        return self.event if is_named else yes_among(self.states)
+
+    def check_asking(self) -> None:
+        """Refuses a nature, event or wording that does not suit a node of this kind."""
+        for field in ("nature", "event", "wording"):
+            if getattr(self, field) and not self.is_variable:
+                raise InvalidInputError(
+                    "Experts are not asked about {node}, a formula or a choice, so it takes no "
+                    "{field}.",
+                    node=NodeId(self.id),
+                    field=field,
+                )
+        if self.event and self.event != self.event_state:
+            raise InvalidInputError(
+                "The event {event} must be one of exactly two states of {node}.",
+                event=Quoted(self.event),
+                node=NodeId(self.id),
+                field="event",
+            )
+
+    @property
     def states_or_options(self) -> tuple[str, ...]:
         """The names that formulas and evidence can give it."""
         return self.options or self.states
@@ -192,6 +234,10 @@ class SeedFields(Quantity):
     @property
     def states(self) -> tuple[str, ...]:
         return ()
+
+    @property
+    def is_true_value(self) -> bool:
+        return True
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:
@@ -230,6 +276,8 @@ def _as_stored(fields: NodeFields | SeedFields) -> dict[str, Any]:
         states=fields.states,
         label=fields.title,
         options=fields.options if isinstance(fields, NodeFields) else None,
+        is_true_value=(isinstance(fields, NodeFields) and fields.is_true_value) or None,
+        wording=fields.wording,
     )
     return {**dict(fields), "key": "0" + secrets.token_hex(6), "meaning": meaning}
 
@@ -248,6 +296,9 @@ class Node(_Stored, NodeFields):
     )
     arithmetic: Literal["decimal"] | None = Field(
         default=None, description="Of its formula. With `decimal`, 0.1 + 0.2 is exactly 0.3"
+    )
+    arc_wordings: dict[str, ArcWording] | None = Field(
+        default=None, description="The team's own questions about its arcs, by the parents' keys"
     )
 
     @model_validator(mode="after")
@@ -270,6 +321,9 @@ class Node(_Stored, NodeFields):
         """Each option's name in the meaning, which a rewording or a new order leaves as it is."""
         return dict(zip(self.options or (), self.meaning.options or (), strict=False))
 
+    def arc_wording(self, parent: "Node") -> ArcWording:
+        return (self.arc_wordings or {}).get(parent.key) or _STANDARD
+
     def as_written(self, old: "Node | None" = None) -> "Node":
         """The node with the fields that follow from whatever was written since `old`.
 
@@ -289,6 +343,7 @@ class Node(_Stored, NodeFields):
     def new(cls, fields: NodeFields) -> "Node":
         if states := states_of(fields.marginal):
             fields = fields.replace(states=states)
+        fields.check_asking()
         lacking = Ask(
             marginal=fields.marginal is None and fields.is_variable,
             arcs=any(arc.rank_correlation is None for arc in fields.parents),

@@ -27,6 +27,8 @@ def redefined(old: Node | Seed, new: Node | Seed, fields: Collection[str]) -> Me
         meant = getattr(meaning, field)
         was_reworded = meant is not None and differs(meant, before[field])
         meaning = with_field(meaning, field, after[field], meaning.edition(field) + was_reworded)
+    if isinstance(new, Node):  # which no rewording can bridge
+        meaning = meaning.replace(is_true_value=new.is_true_value or None)
     if new.states and "unit" in fields:  # 10 and 20 are other states in km than in m
         meaning = with_field(meaning, "states", new.states, meaning.edition("states") + 1)
     return meaning
@@ -54,8 +56,8 @@ def with_cases_redefined(old: Details, new: Details) -> Details:
 
 
 def about_cases(meaning: Meaning, details: Details) -> Meaning:
-    """A node's meaning, with the model's current meaning of its cases."""
-    meant = details.meaning
+    """A node's meaning, with the model's current meaning of its cases. A true value has none."""
+    meant = None if meaning.is_true_value else details.meaning
     return with_field(meaning, "cases", meant and meant.cases, meant.edition if meant else 0)
 
 
@@ -78,6 +80,7 @@ def _wording(quantity: Node | Seed) -> Mapping[str, Words]:
         "unit": quantity.unit,
         "description": quantity.description,
         "states": quantity.states,
+        "wording": quantity.wording or "",
     }
 
 

@@ -9,6 +9,7 @@ from beliefvine.errors import InvalidInputError
 from beliefvine.io.native.network_file import read_network
 from beliefvine.marginals import Distribution, as_marginal
 from beliefvine.messages import NodeId
+from beliefvine.model.asking import Nature
 from beliefvine.model.limits import Limits
 from beliefvine.model.outcomes import Constraint, Goal, Outcome
 from beliefvine.model.quantities import states_of
@@ -37,6 +38,10 @@ class Node:
     - `constraints`: limits that rule options out, such as `[{"at_most": 1e-5}]` on its mean or
       chance, or `[{"statistic": "P95", "at_least": 0}]` with any statistic of an outcome.
     - `group`: a name that it shares with the nodes that would be found out together with it.
+    - `nature`: `"true_value"` if it has one value, which is unknown, or `"varying"` if it differs
+      from case to case. That decides how experts are asked, and changes no number.
+    - `event` and `wording`: of two states, the one whose chance experts are asked, and a question
+      in place of the standard one.
     """
 
     id: str
@@ -52,6 +57,9 @@ class Node:
     goal: Goal | None = None
     constraints: Sequence[Constraint | Mapping[str, Any]] = ()
     group: str | None = None
+    nature: Nature | None = None
+    event: str | None = None
+    wording: str | None = None
 
 
 def build(nodes: Iterable[Node], *, name: str = "Untitled model") -> BeliefNet:

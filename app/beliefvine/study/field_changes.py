@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import Any
 
+from beliefvine.model.asking import NATURE_NAMES
 from beliefvine.model.outcomes import Constraint, Outcome
 from beliefvine.numerals import show
 from beliefvine.values import Value
@@ -27,6 +28,8 @@ _NAMES = {
     "levels": "quantiles asked",
     "unbounded": "may pass 0 and 100%",
     "state_values": "state values",
+    "wording": "question",
+    "arc_wordings": "questions about arcs",
     "constraint": "limit",
     "is_excluded": "excluded",
     "is_removed": "removed",
@@ -80,6 +83,8 @@ def in_words(
     if isinstance(value, dict) and "id" in value:
         correlation = in_words(value.get("rank_correlation"), digits=digits)
         return f"{titles.get(value['id'], value['id'])} ({correlation})"
+    if isinstance(value, dict) and value.keys() == {"wording", "meaning"}:
+        return f"“{value['wording']}”" if value["wording"] else "the standard question"
     if isinstance(value, dict) and "statistics" in value:
         return _outcome_in_words(Outcome.model_validate(value), is_yes_no)
     if isinstance(value, dict) and "statistic" in value:
@@ -146,6 +151,8 @@ def field_changes(
         old, new = before.get(name), after.get(name)
         if name == "outcome":
             old, new = old or False, new or False
+        if name == "nature":
+            old, new = NATURE_NAMES[old], NATURE_NAMES[new]
         sides = _narrowed(old, new, titles), _narrowed(new, old, titles)
         for digits in (9, 17):
             pairs = zip(sides, are_yes_no, strict=True)

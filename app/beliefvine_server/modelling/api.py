@@ -12,6 +12,7 @@ from beliefvine_server.modelling import edits, service, statements
 from beliefvine_server.modelling.schemas import (
     ArcEdit,
     ArcStatement,
+    ArcWordingEdit,
     DetailsEdit,
     Edited,
     Layout,
@@ -142,6 +143,12 @@ def reorder_parents(access: OwnModel, node: str, edit: ParentOrder) -> Edited:
 def set_arc(access: OwnModel, node: str, parent: str, edit: ArcEdit) -> Edited:
     """State the team's number by any method of the protocol."""
     return edits.set_arc(access, node, parent, edit)
+
+
+@router.put("/models/{model_id}/nodes/{node}/parents/{parent}/wording")
+def reword_arc(access: OwnModel, node: str, parent: str, edit: ArcWordingEdit) -> Edited:
+    """Ask experts about an arc in the team's own words."""
+    return edits.reword_arc(access, node, parent, edit)
 
 
 @router.delete("/models/{model_id}/nodes/{node}/parents/{parent}")

@@ -11,6 +11,7 @@ from beliefvine.model.outcome_edits import is_in_unit
 from beliefvine.model.quantities import Node, Seed, quoted
 from beliefvine.model.ranges import proposed_bounds
 from beliefvine.model.redefining import are_renamed, differs, reworded
+from beliefvine.protocol.questions import question_id
 from beliefvine.study.field_changes import field_name
 from beliefvine_server.access import Access
 from beliefvine_server.modelling.resting import (
@@ -18,7 +19,7 @@ from beliefvine_server.modelling.resting import (
     count_scenarios_losing,
     count_scenarios_on,
 )
-from beliefvine_server.modelling.schemas import DetailsEdit, NodeEdit, SeedEdit
+from beliefvine_server.modelling.schemas import ArcWordingEdit, DetailsEdit, NodeEdit, SeedEdit
 
 _NUMBERS = {"low": "the lower bound", "high": "the upper bound"}
 _LOSSES = _NUMBERS | {"outcome": "the outcome's limits"}
@@ -66,11 +67,35 @@ def ask_about_wording(access: Access, old: Node | Seed, edit: NodeEdit | SeedEdi
         raise _wording_question(what, effects, fields[0] if fields[0] in changes else "id")
 
 
+def ask_about_arc_wording(access: Access, node: Node, parent: Node, edit: ArcWordingEdit) -> None:
+    edit.require_current(access, quoted(node), node.key, node.revision)
+    if "wording_only" in edit.model_fields_set or edit.wording == node.arc_wording(parent).wording:
+        return
+    asked = (each.find(question_id(node, parent)) for each in access.study.interviews)
+    count = sum(bool(q and q.answer and q.answer.has_numbers and not q.change) for q in asked)
+    if effects := _on_answers(count):
+        raise _wording_question([field_name("wording")], effects, "wording")
+
+
+def ask_about_nature(access: Access, node: Node, edit: NodeEdit) -> None:
+    """Asks before a node that has answers becomes a true value, or ceases to be one."""
+    is_new = node.replace(**edit.changes()).is_true_value != node.is_true_value
+    is_open = is_new and "wording_only" not in edit.model_fields_set
+    if is_open and (effects := _on_answers(len(answers_on(access, [node])))):
+        raise AmbiguityError(
+            "This changes what the questions about it mean, so {effect}.",
+            {Message("Change it"): {"wording_only": False}},
+            effect=effects[0],
+            field="nature",
+        )
+
+
 def ask_about_cases(access: Access, edit: DetailsEdit) -> None:
     model = access.model
     is_new = differs(model.details.cases, edit.changes().get("cases", model.details.cases))
     is_open = is_new and "wording_only" not in edit.model_fields_set
-    if is_open and (effects := _on_answers(len(answers_on(access, model.nodes)))):
+    varying = [node for node in model.nodes if not node.is_true_value]
+    if is_open and (effects := _on_answers(len(answers_on(access, varying)))):
         raise _wording_question(["word for cases"], effects, "cases")
 
 

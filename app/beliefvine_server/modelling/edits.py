@@ -1,19 +1,22 @@
 """Edits of a stored model: each checks for a conflict, applies itself and is logged."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import partial
 
-from beliefvine.errors import NotFoundError
+from beliefvine.errors import ConflictError, NotFoundError
 from beliefvine.messages import Message
-from beliefvine.model import editing
+from beliefvine.model import arc_wording, editing
+from beliefvine.model.asking import NATURE_NAMES, Nature
 from beliefvine.model.decision_edits import check_constraints, notes_on_constraints
 from beliefvine.model.limits import check_size
 from beliefvine.model.model import Model
 from beliefvine.model.names import id_for
+from beliefvine.model.natures import unsaid
 from beliefvine.model.outcome_edits import note_on_outcome, overlaid
-from beliefvine.model.phrases import listing
+from beliefvine.model.phrases import listing, some_titles
 from beliefvine.model.quantities import Node, Seed, quoted
+from beliefvine.model.redefining import redefined
 from beliefvine.model.rewriting import note_on_options
 from beliefvine.model.undoing import check_numbers_kept, check_outcomes_kept, with_formulas_kept
 from beliefvine.model.untangling import untangled
@@ -27,6 +30,7 @@ from beliefvine_server.modelling.resting import check_undo, count_scenarios_losi
 from beliefvine_server.modelling.saving import Applied, announced, current_node, save, saved
 from beliefvine_server.modelling.schemas import (
     ArcEdit,
+    ArcWordingEdit,
     DetailsEdit,
     Edited,
     Layout,
@@ -142,6 +146,32 @@ def set_arc(access: Access, reference: str, parent_reference: str, edit: ArcEdit
 
 
 @saved
+def reword_arc(
+    access: Access, reference: str, parent_reference: str, edit: ArcWordingEdit
+) -> Applied:
+    model, node = current_node(access, reference, edit)
+    parent = model.node(parent_reference)
+    model = arc_wording.reword_arc(
+        model, node, parent, edit.wording, wording_only=edit.wording_only
+    )
+    return model, f"Reworded the question about {_arc(parent, node)}"
+
+
+@saved
+def say_nature(access: Access, nature: Nature, keys: Container[str]) -> Applied:
+    """Gives a nature to those of the nodes with these keys that are asked about and lack one."""
+    model = access.model
+    if not (nodes := [node for node in unsaid(model) if node.key in keys]):
+        raise ConflictError("That has been said meanwhile. Please reload the page.")
+    said = [node.replace(nature=nature) for node in nodes]
+    model = model.having(
+        *(n.replace(meaning=redefined(o, n, ())) for o, n in zip(nodes, said, strict=True))
+    )
+    titles = some_titles([node.title for node in nodes])
+    return model, f"Set the nature of {titles}: {NATURE_NAMES[nature]}"
+
+
+@saved
 def remove_arc(access: Access, reference: str, parent_reference: str, edit: Edit) -> Applied:
     model, node = current_node(access, reference, edit)
     parent = model.node(parent_reference)
@@ -200,9 +230,8 @@ def _is_wording(edit: NodeEdit | SeedEdit) -> bool:
     """Whether an edit keeps the meaning: as it says, or else if only the id is new."""
     if "wording_only" in edit.model_fields_set:
         return edit.wording_only
-    return set(edit.changes()) & {"id", "label", "unit", "description", "states", "options"} == {
-        "id"
-    }
+    words = {"id", "label", "unit", "description", "states", "options", "wording"}
+    return words & set(edit.changes()) == {"id"}
 
 
 def _stranded(access: Access, old: Node, new: Node) -> Message | None:

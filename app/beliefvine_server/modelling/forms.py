@@ -17,7 +17,11 @@ from beliefvine.model.ranges import proposed_bounds
 from beliefvine.numerals import percent
 from beliefvine.protocol.methods.quantiles import level_name
 from beliefvine_server.access import Access
-from beliefvine_server.modelling.clarifying import ask_about_wording, probabilities_for
+from beliefvine_server.modelling.clarifying import (
+    ask_about_nature,
+    ask_about_wording,
+    probabilities_for,
+)
 from beliefvine_server.modelling.outcome_form import OUTCOME_FIELDS, OutcomeForm
 from beliefvine_server.modelling.ranges import chosen_range, range_choice
 from beliefvine_server.modelling.resting import answers_on
@@ -146,8 +150,8 @@ def read_edit(access: Access, node: Node, revision: int, form: Fields) -> NodeEd
         fields |= chosen_range(node, fields.pop("range"))
     for listed in {"states", "options"} & set(form):
         fields[listed] = _typed_names(form[listed])
-    if "group" in form:
-        fields["group"] = form["group"].strip() or None
+    for optional in {"group", "nature", "event"} & set(form):
+        fields[optional] = form[optional].strip() or None
     if "formula" in form:
         fields["formula"] = form["formula"].strip().removeprefix("=").strip() or None
     for part in ("marginal", "arcs"):
@@ -156,6 +160,7 @@ def read_edit(access: Access, node: Node, revision: int, form: Fields) -> NodeEd
     fields.pop("probabilities", None)
     edit = NodeEdit.parse(fields)
     ask_about_wording(access, node, edit)
+    ask_about_nature(access, node, edit)
     if "states" in form:
         edit = edit.replace(**probabilities_for(node, edit.states, form["probabilities"]))
     if edit.states or edit.formula:

@@ -23,11 +23,17 @@ from beliefvine.values import DEFAULT_LEVELS
 from beliefvine_server.access import Access
 from beliefvine_server.exchange.examples import list_examples
 from beliefvine_server.modelling import edits, service, statements
-from beliefvine_server.modelling.clarifying import ask_about_cases
+from beliefvine_server.modelling.clarifying import ask_about_arc_wording, ask_about_cases
 from beliefvine_server.modelling.forms import FAMILY_NAMES, MarginalForm, read_edit, typed_levels
 from beliefvine_server.modelling.outcome_form import OutcomeForm
 from beliefvine_server.modelling.ranges import RANGE_NAMES, open_question, range_choice
-from beliefvine_server.modelling.schemas import ArcEdit, DetailsEdit, Edited, NodeEdit
+from beliefvine_server.modelling.schemas import (
+    ArcEdit,
+    ArcWordingEdit,
+    DetailsEdit,
+    Edited,
+    NodeEdit,
+)
 from beliefvine_server.modelling.steps import Steps
 from beliefvine_server.review import comments
 from beliefvine_server.store.experts import expert_records
@@ -200,6 +206,13 @@ def set_arc(
     return edits.set_arc(
         access, node, parent, ArcEdit(revision=revision, method=method, value=value)
     )
+
+
+@router.post("/models/{model_id}/draw/nodes/{node}/parents/{parent}/wording")
+def reword_arc(access: OwnModel, node: str, parent: str, revision: Revision, form: Form) -> Edited:
+    edit = ArcWordingEdit.parse({**form, "revision": revision})
+    ask_about_arc_wording(access, access.model.node(node), access.model.node(parent), edit)
+    return edits.reword_arc(access, node, parent, edit)
 
 
 def _label_in(formula: str, model: Model) -> Node | None:

@@ -4,6 +4,7 @@ from uuid import UUID
 from pydantic import BaseModel, Field
 
 from beliefvine.marginals import Marginal, Scale
+from beliefvine.model.asking import EVENT, NATURE, WORDING, Nature, OwnWording
 from beliefvine.model.model import DetailsFields
 from beliefvine.model.names import Id, Options, States
 from beliefvine.model.outcomes import Constraint, Goal, Outcome
@@ -44,10 +45,11 @@ class _QuantityEdit(Edit):
     unbounded: bool | None = Field(
         default=None, description="True says that, where no bound is set, it may pass 0 and 100%"
     )
+    wording: OwnWording = Field(default=None, description=f"{WORDING}. Null takes it away")
     wording_only: bool = Field(
         default=False,
-        description="A new label, unit, description or name of a state or option then leaves "
-        "experts' answers, scenarios and the team's numbers as they are",
+        description="A new label, unit, description, wording or name of a state or option then "
+        "leaves experts' answers, scenarios and the team's numbers as they are",
     )
 
 
@@ -65,6 +67,11 @@ class NodeEdit(_QuantityEdit):
         description="They make it a choice, and replace marginal, parents, formula and outcome. "
         "Null makes a choice continuous",
     )
+    nature: Nature | None = Field(
+        default=None,
+        description=f"{NATURE}. A change to or from `true_value` makes its answers stale",
+    )
+    event: Name | None = Field(default=None, description=EVENT)
     group: Name | None = Field(default=None, description="Null takes it out of its group")
     outcome: Outcome | None = Field(
         default=None,
@@ -108,6 +115,14 @@ class ArcEdit(Edit):
     value: Number | None = Field(
         description="By that method, with 70 in 100 as 0.7. Null takes the number away"
     )
+
+
+class ArcWordingEdit(Edit):
+    wording: OwnWording = Field(
+        description="It comes before the standard question, which says what number to give. Null "
+        "takes it away"
+    )
+    wording_only: bool = Field(default=False, description="Answers about the arc then stay valid")
 
 
 class ParentOrder(Edit):

@@ -50,7 +50,8 @@ def edit(
     request: Request, access: OwnModel, seed: str, form: Form, realisations: bool = False
 ) -> Response:
     old = edits.find_seed(access.model, seed)
-    shown = {**dict(old), "label": old.title}  # of which only what was retyped is in a new unit
+    # Of what the form showed, only what was retyped is in a new unit.
+    shown = {**dict(old), "label": old.title, "wording": old.wording or ""}
     typed = _fields(form).items()
     edit = SeedEdit.parse(
         {name: value for name, value in typed if (name, value) not in shown.items()}

@@ -8,18 +8,29 @@ from pydantic import Field, StrictInt, field_validator
 from beliefvine.errors import InvalidInputError
 from beliefvine.marginals import Empirical
 from beliefvine.marginals.empirical import could_be_condensed
+from beliefvine.messages import NodeId
 from beliefvine.model import formulas
 from beliefvine.model.admission import misfit
+from beliefvine.model.asking import ArcWording, OwnWording
 from beliefvine.model.decision_edits import check_constraints
 from beliefvine.model.framing import obeys
 from beliefvine.model.limits import MOST_SEEDS, Limits, check_size
 from beliefvine.model.model import Details, DetailsFields, Model
+from beliefvine.model.names import Id
 from beliefvine.model.phrases import some_titles
 from beliefvine.model.quantities import Arc, Node, NodeFields, Seed, SeedFields
 from beliefvine.network.network import Network
-from beliefvine.values import UntilManyFaults
+from beliefvine.values import UntilManyFaults, Value
 
 FORMAT = 1
+
+
+class ArcWordingFields(Value):
+    """The team's own question about the arc from `parent` to `node`."""
+
+    parent: Id
+    node: Id
+    wording: OwnWording
 
 
 class NetworkFile(DetailsFields):
@@ -35,6 +46,7 @@ class NetworkFile(DetailsFields):
     seeds: tuple[Annotated[SeedFields, UntilManyFaults], ...] = Field(
         default=(), max_length=MOST_SEEDS
     )
+    arc_wordings: tuple[Annotated[ArcWordingFields, UntilManyFaults], ...] = ()
 
     @field_validator("format", mode="before")
     @classmethod
@@ -57,11 +69,25 @@ def read_network(document: Any, limits: Limits) -> Model:
     file = NetworkFile.parse(document)
     details = Details(**{field: getattr(file, field) for field in DetailsFields.model_fields})
     model = Model(details, [*map(Node.new, file.nodes), *map(Seed.new, file.seeds)])
+    if file.arc_wordings:
+        model = model.having(*_with_arc_wordings(model, file))
     if _is_an_export(file) and file.state_numbers is None:
         model = model.having(*_as_first_exported(model, file))
     formulas.check_file(model)
     check_constraints(model)
     return model
+
+
+def _with_arc_wordings(model: Model, file: NetworkFile) -> list[Node]:
+    found: dict[str, dict[str, ArcWording]] = {}
+    for each in file.arc_wordings:
+        arc = {"parent": NodeId(each.parent), "node": NodeId(each.node), "field": "arc_wordings"}
+        if each.node not in model.by_id or each.parent not in model.by_id[each.node].parent_ids:
+            raise InvalidInputError("There is no arc from {parent} to {node} to word.", **arc)
+        if (key := model.by_id[each.parent].key) in found.setdefault(each.node, {}):
+            raise InvalidInputError("The arc from {parent} to {node} is worded twice.", **arc)
+        found[each.node][key] = ArcWording(wording=each.wording)
+    return [model.by_id[id].replace(arc_wordings=own) for id, own in found.items()]
 
 
 def notes_on_reading(document: Any, model: Model) -> list[str]:
@@ -140,7 +166,14 @@ def write_network(model: Model, network: Network | None = None) -> dict[str, Any
     texts = (each["formula"] for each in nodes if "formula" in each)
     if any(formulas.portable(text, positional) != text for text in texts):
         details["state_numbers"] = "names"
-    return {"format": FORMAT, **details, "nodes": nodes, **({} if network else seeds)}
+    wordings = [
+        {"parent": parent, "node": node.id, "wording": wording}
+        for node in model.nodes
+        for parent in node.parent_ids
+        if (wording := node.arc_wording(model.by_id[parent]).wording)
+    ]
+    worded = {"arc_wordings": wordings} if wordings else {}
+    return {"format": FORMAT, **details, "nodes": nodes, **worded, **({} if network else seeds)}
 
 
 def _without_broken_bounds(node: Node) -> Node:
