@@ -20,10 +20,14 @@ def source_names(access: Access) -> dict[Source, str]:
         rounds = access.record.round
     return {
         Source.TEAM: "The team's numbers",
-        **({Source.POOL: "The pool of experts"} if experts else {}),
+        **({Source.POOL: "The pool of experts"} if experts or _has_consensus(access) else {}),
         **{Source.of_round(n): f"The pool of round {n}" for n in range(1, rounds)},
         **{Source.of_expert(id): name for id, name in experts},
     }
+
+
+def _has_consensus(access: Access) -> bool:
+    return bool(access.study_for(Source.TEAM).consensus)
 
 
 def _source_in_review(access: Access) -> Source | None:

@@ -8,6 +8,7 @@ down_revision = "0004"
 
 
 def upgrade() -> None:
+    op.add_column("models", sa.Column("consensus", sa.JSON, nullable=False, server_default="[]"))
     op.add_column("models", sa.Column("consent_text", sa.Text()))
     op.add_column("models", sa.Column("practice", sa.JSON()))
     op.add_column("experts", sa.Column("consents", sa.JSON()))

@@ -57,6 +57,7 @@ class Content(StrEnum):
     MANUAL_WEIGHTS = "manual weights"
     OVERSHOOT = "the overshoot"
     POWER = "the calibration power"
+    CONSENSUS = "the consensus"
     FILLS = "how gaps are filled"
     ROUNDS = "closed rounds"
 
@@ -123,6 +124,7 @@ def contents(study: Study) -> set[str]:
     facts = {
         Content.SCENARIOS: study.scenarios,
         Content.FILLS: any(fill.marginals or fill.arcs for fill in study.fills.values()),
+        Content.CONSENSUS: study.consensus,
         Content.ROUNDS: study.round > 1,
     }
     return held | {kind for kind, is_held in facts.items() if is_held}

@@ -23,10 +23,10 @@ class Gap(Value):
     @property
     def message(self) -> Message:
         node = NodeId(self.node)
-        if not self.parent:
-            return Message("the marginal of {node}", node=node)
-        arc = Message("the arc from {parent} to {node}", parent=NodeId(self.parent), node=node)
-        return Message("{arc} ({note})", arc=arc, note=self.note) if self.note else arc
+        what = Message("the marginal of {node}", node=node)
+        if self.parent:
+            what = Message("the arc from {parent} to {node}", parent=NodeId(self.parent), node=node)
+        return Message("{what} ({note})", what=what, note=self.note) if self.note else what
 
     def __str__(self) -> str:
         return str(self.message)

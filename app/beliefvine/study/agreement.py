@@ -96,7 +96,11 @@ class Agreement(Tabular):
 
         Questions that flip the best option come first, and then those that come nearest.
         """
-        return rank_pivots(self._reappraisal, self._substitutions)
+        pivots, agreed = (
+            rank_pivots(self._reappraisal, self._substitutions),
+            self._study.group.agreed,
+        )
+        return [each.model_copy(update={"is_agreed": each.question in agreed}) for each in pivots]
 
     @property
     def rests_on_answers(self) -> bool:

@@ -12,6 +12,7 @@ from beliefvine.network.evidence import Observation
 from beliefvine.protocol.interview import Interview
 from beliefvine.protocol.replies import Said, replies
 from beliefvine.protocol.source import Source
+from beliefvine.study.consensus_wording import as_said
 from beliefvine.study.field_changes import FieldChange, field_changes
 from beliefvine.study.scenarios import SavedScenario
 from beliefvine.study.study import Fill, Study
@@ -129,6 +130,20 @@ def reply_changes(
             yield title, FieldChange(field=f"rationale for {title}", before=was, after=now)
 
 
+def consensus_changes(
+    before: Mapping[str, Said], after: Mapping[str, Said], titles: Mapping[str, str]
+) -> Iterator[FieldChange]:
+    """Each consensus and rationale that differs. Both sides go by the questions' ids."""
+    for id in {**before, **after}:
+        old, new = (side.get(id, Said("none", "none")) for side in (before, after))
+        field = f"consensus on {question_title(id, titles)}"
+        if old.answer != new.answer:
+            yield FieldChange(field=field, before=old.answer, after=new.answer)
+        if old.rationale != new.rationale:
+            field = f"rationale of the {field}"
+            yield FieldChange(field=field, before=old.rationale, after=new.rationale)
+
+
 def _arcs(model: Model) -> dict[tuple[str, str], tuple[float | None, frozenset[str]]]:
     """Each arc's number and what it is conditional on, by the keys of its node and parent."""
     keys = {node.id: node.key for node in model.nodes}
@@ -196,9 +211,13 @@ def difference(old: Study, new: Study) -> Difference:
             **study.settings.model_dump(mode="json", exclude={"weights", "dependence"}),
         }
 
+    def agreed(study: Study) -> dict[str, Said]:
+        return {id: as_said(each.consensus, each) for id, each in study.group.standings.items()}
+
     details = (
         *field_changes(choices(old), choices(new), titles=titles),
         *fill_changes(old.fills, new.fills, titles),
+        *consensus_changes(agreed(old), agreed(new), titles),
         *scenario_changes(old.scenarios, new.scenarios, [new.model, old.model]),
     )
     nodes: list[NodeChange] = []

@@ -1,6 +1,6 @@
 """Who takes part in a pool: who counts, whose answers are left out, and who has work left."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from itertools import compress
 from typing import Literal, Self
 from uuid import UUID
@@ -14,7 +14,7 @@ from beliefvine.model.quantities import quoted
 from beliefvine.numerics.normal import Array
 from beliefvine.protocol.events import Expert
 from beliefvine.protocol.interview import Interview
-from beliefvine.protocol.questions import ArcQuestion, Question
+from beliefvine.protocol.questions import ArcQuestion, Question, question_id
 from beliefvine.scoring.scores import Mask
 from beliefvine.study.pooling import Pool, with_asked_arcs
 from beliefvine.study.study import Study
@@ -73,16 +73,21 @@ def omissions(pool: Pool) -> list[LeftOut]:
     return [out for each in pool.interviews for q in each.questions if (out := omission(each, q))]
 
 
-def contributors(pool: Pool) -> dict[Part, Mask]:
-    """Who has a share in any pooled marginal, and who in any pooled arc.
+def contributors(pool: Pool, agreed: Container[str] = ()) -> dict[Part, Mask]:
+    """Who has a share in any pooled marginal, and who in any pooled arc, but for the `agreed` ones.
 
     Seeds stand in for the marginals only while nobody has answered anything else.
     """
-    nodes = pool.model.nodes
-    marginals = _with_share(pool, (pool.marginals.shares(n) for n in nodes if n.ask.marginal))
-    arcs = _with_share(
-        pool, (row for n in with_asked_arcs(pool.model) for row in pool.arcs.shares(n))
+    model = pool.model
+    nodes = (n for n in model.nodes if n.ask.marginal and question_id(n) not in agreed)
+    marginals = _with_share(pool, (pool.marginals.shares(node) for node in nodes))
+    rows = (
+        row
+        for node in with_asked_arcs(model)
+        for parent, row in zip(node.parent_ids, pool.arcs.shares(node), strict=True)
+        if question_id(node, model.by_id[parent]) not in agreed
     )
+    arcs = _with_share(pool, rows)
     questions = (question for each in pool.interviews for question in each.questions)
     if not any(each.kind != "seed" and each.state == "answered" for each in questions):
         marginals = _with_share(pool, map(pool.marginals.shares, pool.model.seeds))
@@ -145,8 +150,11 @@ def left_unweighted(study: Study, changed: Expert) -> list[Part]:
     return [part for part in lost if part not in before]
 
 
-def awaited(pool: Pool) -> list[Expert]:
-    """The experts who have not submitted, and have work left that can move the pool."""
+def awaited(pool: Pool, agreed: Container[str] = ()) -> list[Expert]:
+    """The experts who have not submitted, and have work left that can move the pool.
+
+    An answer to one of the `agreed` questions cannot.
+    """
     is_under_way = any(
         each.expert.has_submitted or _has_answered_in_person(each.expert, pool.round)
         for each in pool.interviews
@@ -155,7 +163,10 @@ def awaited(pool: Pool) -> list[Expert]:
         each.expert
         for each, kinds in zip(pool.interviews, _weighted_kinds(pool), strict=True)
         if not each.expert.has_submitted
-        and any(question.kind in kinds for question in _work_left(each, pool.round, is_under_way))
+        and any(
+            question.kind in kinds and question.id not in agreed
+            for question in _work_left(each, pool.round, is_under_way)
+        )
     ]
 
 

@@ -47,6 +47,7 @@ class Pivot(BaseModel):
     kind: Literal["marginal", "arc"]
     node: str
     parent: str | None
+    is_agreed: bool = Field(default=False, description="The pool has the group's consensus on it")
     flips: list[Flip] = Field(description="The answers that change it beyond the sampling error")
     nearest: Approach | None = Field(description="Of the other answers. Null if none comes nearer")
     unknown: list[Flip] = Field(description="The answers for which it could not be worked out")

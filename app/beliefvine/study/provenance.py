@@ -15,12 +15,14 @@ from beliefvine.numerals import probability
 from beliefvine.protocol.events import Answer
 from beliefvine.protocol.questions import question_id
 from beliefvine.protocol.source import Source
+from beliefvine.study.consensus_wording import consensus_in_words, quantiles_in_words
 from beliefvine.study.field_changes import in_words
+from beliefvine.study.group import ConsensusState, Standing
 from beliefvine.study.participation import omission
 from beliefvine.study.study import Study
 
 _Kind = Literal["marginal", "arc", "formula", "options"]
-_Giver = Literal["team", "expert", "pool", "independence"]
+_Giver = Literal["team", "expert", "pool", "consensus", "independence"]
 _FILLERS: dict[str, _Giver] = {"model": "team", "pool": "pool", "independence": "independence"}
 
 
@@ -35,6 +37,33 @@ class Voice(BaseModel):
     left_out: Message | None = Field(default=None, description="Why the pool cannot use the answer")
 
 
+class Agreed(BaseModel):
+    """The group's consensus on a number."""
+
+    state: ConsensusState = Field(description="Only one that is `agreed` counts")
+    cause: Message | None = Field(description="Why it does not count")
+    said: str = Field(description="What was agreed, in words")
+    quantiles: str = Field(description="Those that the group stated, in words. It may be empty")
+    wording: str = Field(description="The question as it was put")
+    rationale: str
+    author: str | None = Field(description="Who recorded it")
+    at: datetime | None
+
+    @classmethod
+    def of(cls, standing: Standing) -> "Agreed":
+        consensus, node = standing.consensus, standing.node
+        return cls(
+            state=standing.state,
+            cause=standing.cause,
+            said=consensus_in_words(consensus, node),
+            quantiles=quantiles_in_words(consensus, node.unit if standing.counts else None),
+            wording=consensus.shown.wording,
+            rationale=consensus.rationale,
+            author=consensus.author,
+            at=consensus.at,
+        )
+
+
 class Origin(BaseModel):
     """Where one marginal, arc or formula comes from, or the options of a choice."""
 
@@ -45,6 +74,9 @@ class Origin(BaseModel):
     origin: _Giver
     is_filled: bool = Field(description="It stands in for a gap of the source")
     voices: list[Voice] = Field(default=[], description="The answers behind it")
+    consensus: Agreed | None = Field(
+        default=None, description="The one that gave it, or else one that no longer counts"
+    )
     author: str | None = Field(default=None, description="Of the edit that set the team's number")
     at: datetime | None = None
     edit: str | None = Field(default=None, description="Its summary, which names any data set")
@@ -99,6 +131,11 @@ def _origins(
         is_asked = node.ask.arcs if parent else node.ask.marginal
         giver = filled.get((node.id, parent), own if is_asked else "team")
         kind, value = _stated(net.network, node, parent)
+        id = question_id(node, study.model.by_id[parent] if parent else None)
+        standing = study.group.standings.get(id) if "pool" in (own, giver) else None
+        if standing and standing.counts:
+            giver = "consensus"
+            value = value if parent else consensus_in_words(standing.consensus, node)
         return Origin(
             kind=kind,
             node=node.id,
@@ -107,6 +144,7 @@ def _origins(
             origin=giver,
             is_filled=(node.id, parent) in filled,
             voices=_voices(study, source, giver, node, parent),
+            consensus=Agreed.of(standing) if standing else None,
         )
 
     return [
@@ -151,6 +189,8 @@ def _voices(
             else pool.marginals.shares(node)
         )
         weighted = list(zip(pool.interviews, shares.tolist(), strict=True))
+    elif giver == "consensus":  # what they said before it, which has no weight in it
+        weighted = [(each, 0.0) for each in study.panel]
     else:
         weighted = [(study.interview(source), 1.0)] if giver == "expert" else []
     id = question_id(node, study.model.by_id[parent] if parent else None)

@@ -1,5 +1,6 @@
 """A study seen through one source: a complete belief net, or a refusal that lists its gaps."""
 
+from dataclasses import replace
 from functools import cache
 from itertools import compress
 
@@ -11,8 +12,9 @@ from beliefvine.model.ranges import Statement, open_ends, unsaid_limits
 from beliefvine.network.network import Network
 from beliefvine.protocol.questions import question_id, statement
 from beliefvine.protocol.source import Source
+from beliefvine.study.consensus_wording import basis_in_words
 from beliefvine.study.study import Fill, Study
-from beliefvine.study.weighting import weighting_in_words
+from beliefvine.values import DEFAULT_LEVELS
 
 
 def resolve(study: Study, source: Source, fill: Fill | None = None) -> BeliefNet:
@@ -34,11 +36,13 @@ def resolve_for_comparison(study: Study, expert: Source) -> BeliefNet:
 
 def _resolve(study: Study, source: Source, fill: Fill) -> BeliefNet:
     model = study.model
+    if study.consensus and source == Source.POOL and fill != study.fills.get(source, Fill()):
+        study = replace(study, fills={source: fill})  # which an agreed arc can rest on
 
     @cache
     def opinion_of(name: str) -> Opinion:
         if name == Source.POOL:
-            return study.pool_without(source).opinion
+            return study.group_without(source).opinion
         if name == "independence":
             return Opinion({}, {n.id: dict.fromkeys(n.parent_ids, 0.0) for n in model.variables})
         return study.opinion(Source(name))
@@ -79,7 +83,7 @@ def _resolve(study: Study, source: Source, fill: Fill) -> BeliefNet:
         model.choices,
     )
     is_pooled = Source.POOL in (source, *(gap.filled_from for gap in filled))
-    weighting = weighting_in_words(study.pool_without(source)) if is_pooled else None
+    weighting = basis_in_words(study.group_without(source)) if is_pooled else None
     givers = {gap.node: Source(gap.filled_from) for gap in filled if gap.kind == "marginal"}
     open_ranges = [
         each
@@ -96,6 +100,10 @@ def _statements(study: Study, source: Source, giver: Source, node: Node) -> list
     """What the experts behind a marginal said of it, or None if the marginal is the team's."""
     if giver == Source.TEAM or not node.ask.marginal:
         return None
+    if giver == Source.POOL and (agreed := study.group.agreed_on(node)) and agreed.marginal:
+        stated = agreed.consensus.quantiles
+        values = stated.values if stated else agreed.marginal.quantile(DEFAULT_LEVELS).tolist()
+        return [Statement(values)]
     if giver == Source.POOL:
         pool = study.pool_without(source)
         speakers = list(compress(pool.interviews, pool.marginals.shares(node)))
@@ -106,7 +114,11 @@ def _statements(study: Study, source: Source, giver: Source, node: Node) -> list
 
 
 def _explained(gap: Gap, study: Study, source: Source) -> Gap:
-    """The pool's arc can be missing although experts answered it, and that needs saying."""
+    """The pool's number can be missing although it was answered or agreed, which needs saying."""
+    parent = study.model.by_id[gap.parent] if gap.parent else None
+    id = question_id(study.model.by_id[gap.node], parent)
+    if source == Source.POOL and (standing := study.group.standings.get(id)):
+        return gap.replace(note=f"its consensus is {standing.state}")
     answered = (each.opinion.arcs[gap.node][gap.parent] for each in study.panel if gap.parent)
     if source != Source.POOL or all(each is None for each in answered):
         return gap

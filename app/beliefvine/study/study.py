@@ -1,4 +1,4 @@
-"""A study: a model with its experts' answers, and the team's choices of weights and fills."""
+"""A study: a model with its experts' answers and consensus, and the team's weights and fills."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,6 +11,9 @@ from beliefvine.model.model import Model
 from beliefvine.model.opinion import Opinion
 from beliefvine.protocol.interview import Interview
 from beliefvine.protocol.source import Source
+from beliefvine.protocol.staleness import MAX_DRIFT
+from beliefvine.study.consensus import Consensus
+from beliefvine.study.group import Group
 from beliefvine.study.pooling import Pool, PoolSettings
 from beliefvine.study.scenarios import SavedScenario
 from beliefvine.values import Value
@@ -33,6 +36,8 @@ class Study:
     settings: PoolSettings = field(default_factory=PoolSettings)
     scenarios: tuple[SavedScenario, ...] = ()
     round: int = 1
+    consensus: tuple[Consensus, ...] = ()
+    max_drift: float = MAX_DRIFT  # by which a consensus on an arc is judged
     resolved: dict[object, Any] = field(default_factory=dict, init=False, compare=False)  # a cache
 
     @lazy
@@ -44,6 +49,17 @@ class Study:
     def pool(self) -> Pool:
         return Pool(self.model, self.panel, self.settings, self.round)
 
+    @lazy
+    def group(self) -> Group:
+        """The pool with the consensus in its place, which is what the source `pool` gives."""
+        is_filled = self.fills.get(Source.POOL, Fill()).arcs == "model"
+        filler = Opinion.of_team(self.model) if is_filled else None
+        return Group(self.pool, self.consensus, filler, self.max_drift)
+
+    def group_without(self, source: Source) -> Group:
+        """The consensus, and for the rest the pool of the other experts."""
+        return self.group.over(self.pool_without(source))
+
     def pool_without(self, source: Source) -> Pool:
         """The pool of the other experts, which is the whole pool unless `source` is an expert."""
         others = [each for each in self.panel if each.expert.source != source]
@@ -54,7 +70,7 @@ class Study:
     def opinion(self, source: Source) -> Opinion:
         if source == Source.TEAM:
             return Opinion.of_team(self.model)
-        return self.pool.opinion if source == Source.POOL else self.interview(source).opinion
+        return self.group.opinion if source == Source.POOL else self.interview(source).opinion
 
     def interview(self, source: Source) -> Interview:
         for interview in self.interviews:

@@ -1,7 +1,7 @@
 """The weighting in force, in words that go with every result of the pool."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from beliefvine.model.phrases import listing
 from beliefvine.numerals import counted, show
@@ -22,10 +22,13 @@ CURVE_NAMES = {
 _ARCS_NAMED = 3
 
 
-def weighting_in_words(pool: Pool) -> str:
-    """Who is in the pool and with which weights, and then who is still awaited."""
-    words = " ".join(_sentences(pool))
-    if codes := [expert.code for expert in awaited(pool)]:
+def weighting_in_words(pool: Pool, agreed: Container[str] = ()) -> str:
+    """Who is in the pool and with which weights, and then who is still awaited.
+
+    The questions that are `agreed` play no part.
+    """
+    words = " ".join(_sentences(pool, agreed))
+    if codes := [expert.code for expert in awaited(pool, agreed)]:
         words += f" Not yet submitted: {listing(codes)}."
     return words
 
@@ -76,8 +79,8 @@ def other_weightings(pool: Pool) -> list[PoolSettings]:
     return [each for each in found if weights_in_words(each) != weights_in_words(now)]
 
 
-def _sentences(pool: Pool) -> Iterator[str]:
-    settings, counts = pool.settings, contributors(pool)
+def _sentences(pool: Pool, agreed: Container[str]) -> Iterator[str]:
+    settings, counts = pool.settings, contributors(pool, agreed)
     total = int((counts["marginals"] | counts["arcs"]).sum())
     yield f"Pool of {counted(total, 'expert')}, with {weights_in_words(settings)}."
     for part, mask in counts.items():
@@ -89,7 +92,7 @@ def _sentences(pool: Pool) -> Iterator[str]:
         fewest, seeds = pool.marginals.scoring.fewest_seeds, len(pool.marginals.scoring.seeds)
         if fewest < seeds:
             yield f"Calibration counts {fewest} of {seeds} seeds, the fewest that anyone answered."
-    left_out = omissions(pool)
+    left_out = [each for each in omissions(pool) if each.question not in agreed]
     if stale := Counter(each.code for each in left_out if each.state != "after_gap"):
         counts_by_code = [f"{count:,} of {code}" for code, count in stale.items()]
         yield f"Answers left out until they are given again: {listing(counts_by_code)}."

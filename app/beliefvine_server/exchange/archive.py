@@ -42,7 +42,7 @@ def load_document(session: Session, model_id: UUID) -> StudyDocument:
         return list(reader.scalars(query.order_by(order)))
 
     with at_one_moment(session) as reader:  # so that no edit falls between two parts
-        model = reader.get_one(ModelRecord, model_id)
+        model = reader.get_one(ModelRecord, model_id, options=[undefer("*")])
         quantities, experts = rows(QuantityRecord, "place"), rows(ExpertRecord, "place")
         logs = load_events(reader, [each.id for each in experts])
         parts = {part: rows(*source) for part, source in _TABLES.items()}

@@ -10,7 +10,13 @@ from sqlalchemy import select
 from beliefvine.io.native.log import Delta
 from beliefvine.protocol.events import Answer, Event, Expert, Reordering
 from beliefvine.protocol.replies import Said, answer_in_words
-from beliefvine.study.difference import fill_changes, reply_changes, scenario_changes
+from beliefvine.study.consensus_wording import as_said
+from beliefvine.study.difference import (
+    consensus_changes,
+    fill_changes,
+    reply_changes,
+    scenario_changes,
+)
 from beliefvine.study.field_changes import FieldChange, field_changes, field_name
 from beliefvine_server.access import Access
 from beliefvine_server.review.past_forms import yes_no_at
@@ -65,6 +71,9 @@ def _choice_fields(
         yield from fill_changes(*delta.fills, titles)
     if delta.scenarios:
         yield from scenario_changes(*delta.scenarios, [access.model])
+    if delta.consensus:
+        before, after = ({each.question: as_said(each) for each in s} for s in delta.consensus)
+        yield from consensus_changes(before, after, titles)
     if order := delta.order:
         states = f"states of the column {order.column}"
         yield from field_changes({states: order.before}, {states: order.after})

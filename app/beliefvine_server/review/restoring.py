@@ -35,6 +35,7 @@ def restore_version(access: Access, number: int) -> None:
             record, choices = access.record, snapshot.replace(nodes=(), seeds=()).plain()
             record.fills, record.scenarios = choices["fills"], choices["scenarios"]
             record.pool, record.pool_revision = choices["pool"], change.revision
+            change.put_consensus(snapshot.consensus)
             change.note_return_to(version.revision)
             change.save(snapshot.model, noted(summary, moved), can_undo=False, restores=True)
 

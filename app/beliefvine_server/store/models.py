@@ -16,6 +16,7 @@ from beliefvine.io.native.log import Delta, StateOrdering
 from beliefvine.model.admission import admitted
 from beliefvine.model.model import Details, Model
 from beliefvine.model.quantities import Node, Seed
+from beliefvine.study.consensus import Consensus
 from beliefvine.study.pooling import PoolSettings
 from beliefvine_server.store.records import (
     AnswerRecord,
@@ -140,6 +141,19 @@ class Change:
     def note_return_to(self, revision: int) -> None:
         """Marks the numbers that this change sets as those of an earlier revision."""
         self._noted["returns_to"] = revision
+
+    def put_consensus(self, consensus: Iterable[Consensus]) -> None:
+        """Replaces the study's. Those that it did not have yet take this change's revision."""
+        old = {each.question: each for each in map(Consensus.model_validate, self.record.consensus)}
+        new = [
+            each if old.get(each.question) == each else each.replace(revision=self.revision)
+            for each in consensus
+        ]
+        went = [each for each in old.values() if each not in new]
+        came = [each for each in new if old.get(each.question) != each]
+        if went or came:
+            self._noted["consensus"] = went, came
+            self.record.consensus, self.record.stamp = [each.plain() for each in new], uuid4()
 
     def renew_stamps(self, experts: Iterable[ExpertRecord]) -> None:
         """Outdates all that was derived from rows that were rewritten behind the log's back."""

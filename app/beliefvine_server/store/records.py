@@ -150,6 +150,7 @@ class ModelRecord(Record):
     fills: Mapped[Json] = mapped_column(default=dict)
     pool: Mapped[Json] = mapped_column(default=dict)
     scenarios: Mapped[list[Json]] = mapped_column(JSON, default=list)
+    consensus: Mapped[list[Json]] = mapped_column(JSON, server_default="[]", deferred=True)
     # These two are no part of a version, so that a restore leaves them as they are.
     consent_text: Mapped[str | None]
     practice: Mapped[tuple[PracticeQuestion, ...] | None] = mapped_column(Several(PracticeQuestion))

@@ -15,6 +15,7 @@ from beliefvine.io.native.fingerprint import Log
 from beliefvine.io.native.snapshot import FORMAT, SavedExpert, Snapshot
 from beliefvine.protocol.source import Source
 from beliefvine.protocol.staleness import MAX_DRIFT
+from beliefvine.study.consensus import Consensus
 from beliefvine.study.pooling import PoolSettings
 from beliefvine.study.scenarios import SavedScenario
 from beliefvine.study.study import Fill, Study
@@ -57,6 +58,7 @@ def _study(session: Session, record: ModelRecord, experts: Sequence[ExpertRecord
         PoolSettings.model_validate(record.pool),
         tuple(map(SavedScenario.model_validate, record.scenarios)),
         record.round,
+        tuple(map(Consensus.model_validate, record.consensus)),
     )
 
 
@@ -112,6 +114,7 @@ def take_snapshot(session: Session, record: ModelRecord) -> Snapshot:
         scenarios=study.scenarios,
         round=study.round,
         max_drift=MAX_DRIFT,
+        consensus=study.consensus,
     )
 
 

@@ -71,6 +71,7 @@ def _check_numbering(document: StudyDocument) -> None:
         *(each.number for each in comments),
         *(each.number for each in document.datasets),
         *(each.number for each in head.scenarios),
+        *(each.revision for each in head.consensus),
     ]
     _require(max(revisions) <= head.revision, "its history runs past its revision")
     _require(_counts_up([*(r.number for r in document.rounds), head.round]), "a round is missing")
@@ -127,6 +128,7 @@ def _check_snapshot(document: StudyDocument, snapshot: Snapshot) -> None:
     codes, lengths = document.codes, {each.id: len(each.log) for each in document.experts}
     _require(all(codes.get(e.id) == e.code for e in snapshot.experts), "an expert is missing")
     _require(all(e.answers <= lengths[e.id] for e in snapshot.experts), "answers are missing")
+    _require(_are_distinct(e.question for e in snapshot.consensus), "a consensus is there twice")
     document.study(snapshot)  # which refuses cycles, unknown parents and bad formulas
 
 

@@ -18,6 +18,7 @@ from beliefvine.protocol.events import Answer, Event
 from beliefvine.protocol.practice import PracticeQuestion, Trial
 from beliefvine.protocol.source import Source
 from beliefvine.protocol.staleness import MAX_DRIFT
+from beliefvine.study.consensus import Consensus
 from beliefvine.study.pooling import PoolSettings
 from beliefvine.study.scenarios import SavedScenario
 from beliefvine.study.study import Fill, Study
@@ -37,6 +38,7 @@ class Head(Value):
     pool: PoolSettings
     pool_revision: Count
     scenarios: _Many[SavedScenario]
+    consensus: _Many[Consensus] = ()
     consent_text: Text | None = None
     practice: tuple[PracticeQuestion, ...] | None = Field(default=None, fail_fast=True)
     round: Count
@@ -168,6 +170,7 @@ class StudyDocument(Value):
             scenarios=head.scenarios,
             round=head.round,
             max_drift=MAX_DRIFT,
+            consensus=head.consensus,
         )
 
     def study(self, snapshot: Snapshot) -> Study:
@@ -194,7 +197,7 @@ def _with_ids(value: Any, ids: Mapping[UUID, UUID]) -> Any:
             return ids.get(value, value)
         case Source() if value.expert:
             return Source.of_expert(_with_ids(value.expert, ids))
-        case Node() | Seed() | Answer():  # most of a document, and they refer to no expert
+        case Node() | Seed() | Answer() | Consensus():  # most of it, and they refer to no expert
             return value
         case Value():
             return value.replace(**{name: _with_ids(each, ids) for name, each in value})

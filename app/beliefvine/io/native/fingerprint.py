@@ -101,7 +101,7 @@ def as_first_printed(snapshot_digest: str, experts: Iterable[Expert]) -> str:
 
 
 def digest_without_answers(snapshot: Snapshot) -> str:
-    """A digest of the model, the choices of weights and fills, and who has answered."""
+    """A digest of the model, the weights, the fills and the consensus, and of who has answered."""
     return digest([snapshot.details, snapshot.scenarios, _coded(snapshot, snapshot.respondents)])
 
 
@@ -139,10 +139,11 @@ def _coded(
     experts: Sequence[SavedExpert],
     stated: Callable[..., dict[str, Any]] = _stated,
 ) -> dict[str, Any]:
-    """The parts of a snapshot that hold a layout or experts' ids, without either."""
+    """The parts of a snapshot that hold a layout, experts' ids or signatures, without these."""
     codes, sources, pool = {e.id: e.code for e in experts}, _source_codes(experts), snapshot.pool
     manual = {"manual": pool.manual, "manual_dependence": pool.manual_dependence}
-    return {
+    agreed = {each.question: each.unsigned for each in snapshot.consensus}
+    return ({"consensus": agreed} if agreed else {}) | {
         "nodes": [stated(each, without=_UNJUDGED) for each in snapshot.nodes],
         "seeds": [stated(each, without=_UNJUDGED) for each in snapshot.seeds],
         "experts": [stated(each, without=_UNJUDGED) | {"id": None} for each in experts],

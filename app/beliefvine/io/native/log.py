@@ -9,6 +9,7 @@ from pydantic import Field, NonNegativeInt
 
 from beliefvine.io.native.fields import Count, Moment, Words
 from beliefvine.protocol.source import Source
+from beliefvine.study.consensus import Consensus
 from beliefvine.study.pooling import PoolSettings
 from beliefvine.study.scenarios import SavedScenario
 from beliefvine.study.study import Fill
@@ -41,6 +42,7 @@ class Delta(Value):
     pool: BeforeAndAfter[PoolSettings] | None = None
     fills: BeforeAndAfter[dict[Source, Fill]] | None = None
     scenarios: BeforeAndAfter[tuple[SavedScenario, ...]] | None = None  # those that went and came
+    consensus: BeforeAndAfter[tuple[Consensus, ...]] | None = None  # likewise
     experts: dict[UUID, BeforeAndAfter[Patch]] = _unless_empty()
     expert: Patch | None = None  # in entries of 0.1.0, which hold only the new values
     answers: dict[UUID, BeforeAndAfter[NonNegativeInt]] = _unless_empty()  # counts of events
@@ -56,6 +58,7 @@ class Delta(Value):
         choices = self.details, self.pool, self.fills, self.scenarios, self.experts, self.answers
         return (
             any(choices)
+            or self.consensus is not None
             or self.expert is not None
             or any(
                 not (before and after) or set(after) != {"position"}

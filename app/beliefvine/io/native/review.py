@@ -69,8 +69,9 @@ class Outline:
             node.ask.marginal and not node.states for node in snapshot.nodes
         )
         scenarios = sorted(snapshot.scenarios, key=lambda each: each.name)
+        agreed = {key for each in snapshot.consensus for key in each.shown.meanings}
         bare = snapshot.replace(
-            nodes=[each.replace(meaning=None) for each in snapshot.nodes],
+            nodes=[n if n.key in agreed else n.replace(meaning=None) for n in snapshot.nodes],
             seeds=[each.replace(meaning=None) for each in snapshot.seeds],
             experts=[
                 each.replace(answers=1, assigned=each.assigned and sorted(each.assigned))

@@ -4,10 +4,11 @@ An expert's log only grows, so a snapshot holds its length and not its events. I
 """
 
 from collections.abc import Mapping, Sequence
+from operator import not_
 from typing import Any, Final, Literal, Self
 from uuid import UUID
 
-from pydantic import NonNegativeInt, PositiveFloat
+from pydantic import Field, NonNegativeInt, PositiveFloat
 
 from beliefvine.model.model import Details, Model
 from beliefvine.model.quantities import Node, Seed
@@ -15,6 +16,7 @@ from beliefvine.protocol.consent import has_declined
 from beliefvine.protocol.events import Event, Expert
 from beliefvine.protocol.interview import Interview
 from beliefvine.protocol.source import Source
+from beliefvine.study.consensus import Consensus
 from beliefvine.study.pooling import PoolSettings
 from beliefvine.study.scenarios import SavedScenario
 from beliefvine.study.study import Fill, Study
@@ -67,6 +69,7 @@ class Snapshot(Value):
     scenarios: tuple[SavedScenario, ...]
     round: int
     max_drift: PositiveFloat  # by which its answers were judged, and always will be
+    consensus: tuple[Consensus, ...] = Field(default=(), exclude_if=not_)
 
     @property
     def model(self) -> Model:
@@ -81,4 +84,5 @@ class Snapshot(Value):
         model = self.model
         experts = (each.with_log(logs[each.id], names[each.id]) for each in self.experts)
         interviews = tuple(Interview(model, each, max_drift=self.max_drift) for each in experts)
-        return Study(model, interviews, self.fills, self.pool, self.scenarios, self.round)
+        choices = self.fills, self.pool, self.scenarios
+        return Study(model, interviews, *choices, self.round, self.consensus, self.max_drift)

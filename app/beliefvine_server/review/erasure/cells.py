@@ -38,8 +38,8 @@ class Texts(NamedTuple):
 TABLES: dict[type[Record], Texts] = {
     records.QuantityRecord: Texts("A {kind}", "data", "key kind"),
     records.ModelRecord: Texts(
-        "The model's details, scenarios or briefing",
-        "details scenarios consent_text practice",
+        "The model's details, scenarios, briefing or consensus",
+        "details scenarios consensus consent_text practice",
         "fills pool",
     ),
     AnswerRecord: Texts("An answer of {code}", "data"),

@@ -1,0 +1,161 @@
+"""Making a consensus of what the group settled on, and confirming one that has gone stale."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from beliefvine.errors import ConflictError, InvalidInputError
+from beliefvine.marginals import Distribution, Marginal
+from beliefvine.model.editing import arc_place
+from beliefvine.model.framing import framed, range_in_words
+from beliefvine.model.quantities import Node, states_of
+from beliefvine.protocol.events import ArcMethodName
+from beliefvine.protocol.questions import ArcQuestion, Question, Reply, question_id
+from beliefvine.study.consensus import Consensus, GroupQuantiles
+from beliefvine.study.group import Group, Standing
+from beliefvine.values import Number, Text, Value, not_blank
+
+
+class Proposal(Value):
+    """What the group settled on, and why."""
+
+    rationale: Annotated[Text, AfterValidator(not_blank)] = Field(description="The group's reasons")
+    is_pool: bool = Field(
+        default=False, description="Take the pool as it stands, in place of giving numbers"
+    )
+
+
+class MarginalProposal(Proposal):
+    marginal: Marginal | None = Field(
+        default=None, description="As the team's own, it is cut to the node's range"
+    )
+    quantiles: GroupQuantiles | None = Field(
+        default=None, description="What the group stated. They are kept beside the marginal"
+    )
+
+
+class ArcProposal(Proposal):
+    method: ArcMethodName = Field(default="conditional", description="As in an expert's answer")
+    value: Number | None = Field(default=None, description="A count of 70 in 100 is 0.7")
+
+
+def group_question(group: Group, node: Node, parent: Node | None = None) -> Question:
+    """A question as it is put to the group. Refuses one that experts are not asked."""
+    if parent:
+        arc_place(node, parent)
+    if question := group.interview.find(question_id(node, parent)):
+        return question
+    if not node.is_variable:
+        raise InvalidInputError(
+            "“{title}” is a formula or a choice, so it has no consensus.", title=node.title
+        )
+    raise ConflictError(
+        "Experts are not asked for this number of “{title}”, so the pool has the team's own. Ask "
+        "them first.",
+        title=node.title,
+    )
+
+
+def agree_on_marginal(group: Group, node: Node, proposal: MarginalProposal) -> Consensus:
+    question = group_question(group, node)
+    if proposal.is_pool == bool(proposal.marginal):
+        raise InvalidInputError("Give a marginal, or take the pool.", field="marginal")
+    if not (marginal := proposal.marginal or group.pool.marginals.marginal(node)):
+        raise _no_pool()
+    if states_of(marginal) != node.states:
+        if node.states:
+            raise InvalidInputError(
+                "The marginal must be ordinal, with the node's own states.", field="marginal"
+            )
+        raise InvalidInputError("“{title}” has no states.", title=node.title, field="marginal")
+    if proposal.quantiles:
+        check_quantiles(proposal.quantiles, node)
+    return Consensus(
+        question=question.id,
+        marginal=_within_range(marginal, node),
+        quantiles=proposal.quantiles,
+        is_pool=proposal.is_pool,
+        rationale=proposal.rationale,
+        shown=question.shown("probabilities" if node.states else "quantiles"),
+    )
+
+
+def check_quantiles(quantiles: GroupQuantiles, node: Node) -> None:
+    """Refuses quantiles that the node cannot have."""
+    if node.states:
+        raise InvalidInputError("An ordinal node has no quantiles.", field="quantiles")
+    first, last, (low, high, scale) = quantiles.values[0], quantiles.values[-1], node.frame
+    is_below = (low is not None and first < low) or (scale == "log" and first <= 0)
+    if is_below or (high is not None and last > high):
+        raise InvalidInputError(
+            "{value:.12g} is outside the range of “{title}”.",
+            value=first if is_below else last,
+            title=node.title,
+            field="quantiles",
+        )
+
+
+def _within_range(marginal: Distribution, node: Node) -> Distribution:
+    try:
+        return framed(marginal, node.frame)
+    except InvalidInputError as refusal:
+        raise InvalidInputError(
+            "The marginal does not fit the range of “{title}”, {allowed}. {reason}",
+            title=node.title,
+            allowed=range_in_words(node.frame),
+            reason=refusal.message,
+            field="marginal",
+        ) from None
+
+
+def agree_on_arc(group: Group, node: Node, parent: Node, proposal: ArcProposal) -> Consensus:
+    """The number is conditional on the node's earlier parents, in the model's order."""
+    question, method, value = group_question(group, node, parent), proposal.method, proposal.value
+    if proposal.is_pool == (value is not None):
+        raise InvalidInputError("Give a value, or take the pool.", field="value")
+    if proposal.is_pool:
+        method, value = "conditional", group.pool.arcs.rank_correlations(node)[parent.id]
+        if value is None:
+            raise _no_pool()
+    answer = question.accept(Reply(method=method, value=value))
+    return Consensus(
+        question=question.id,
+        method=method,
+        value=value,
+        rank_correlation=answer.rank_correlation,
+        is_pool=proposal.is_pool,
+        rationale=proposal.rationale,
+        shown=answer.shown,
+    )
+
+
+def _no_pool() -> ConflictError:
+    return ConflictError("There is no pool to take, as nobody with a weight has answered this.")
+
+
+def confirmed(group: Group, standing: Standing) -> Consensus:
+    """The same consensus, for the question as it is now. A marginal is cut to a narrower range.
+
+    Refuses one whose numbers would say something else: in another unit or other states, or in
+    answer to another question about an arc.
+    """
+    old, node, parent = standing.consensus, standing.node, standing.parent
+    question, then = group_question(group, node, parent), old.shown.meanings.get(node.key)
+    is_other = question.change if isinstance(question, ArcQuestion) else None
+    if is_other or not then or then.terms != node.meaning.terms:
+        raise ConflictError(
+            "This consensus answered another question, so it cannot be confirmed. {reason}",
+            reason=standing.cause or "",
+        )
+    if parent and old.method:
+        answer = ArcProposal.model_construct(
+            method=old.method, value=old.value, rationale=old.rationale
+        )
+        return agree_on_arc(group, node, parent, answer).replace(is_pool=old.is_pool)
+    marginal = old.marginal
+    if marginal and len(states_of(marginal)) == len(node.states) > 0:
+        marginal = marginal.replace(states=node.states)
+    same = MarginalProposal.model_construct(
+        marginal=marginal, quantiles=old.quantiles, rationale=old.rationale
+    )
+    return agree_on_marginal(group, node, same).replace(is_pool=old.is_pool)

@@ -1,0 +1,91 @@
+"""A consensus in words: for captions, provenance, History and comparisons."""
+
+from collections.abc import Iterator
+
+from beliefvine.marginals import Distribution, Ordinal
+from beliefvine.model.phrases import listing
+from beliefvine.model.quantities import Node
+from beliefvine.numerals import counted, percent, probability, show, with_unit
+from beliefvine.protocol.replies import Said, answer_in_words
+from beliefvine.study.consensus import Consensus
+from beliefvine.study.field_changes import in_words
+from beliefvine.study.group import Group, Standing
+from beliefvine.study.weighting import weighting_in_words
+
+_NAMED = 5
+
+
+def basis_in_words(group: Group) -> str:
+    """What the source `pool` rests on: the experts' weights, and the consensus beside them."""
+    if group.is_all_agreed:
+        sentences = ["The experts' consensus on every question."]
+    else:
+        sentences = [weighting_in_words(group.pool, group.agreed)]
+        if group.agreed:
+            sentences.append(f"Their consensus replaces the pool for {_named(group, True)}.")
+    if len(group.standings) > len(group.agreed):
+        sentences.append(f"Left out until it is renewed: the consensus on {_named(group, False)}.")
+    return " ".join(sentences)
+
+
+def _named(group: Group, counts: bool) -> str:
+    titles = [f"“{each.title}”" for each in group.standings.values() if each.counts == counts]
+    if len(titles) > _NAMED:
+        titles[_NAMED - 1 :] = [counted(len(titles) - _NAMED + 1, "more question")]
+    return listing(titles)
+
+
+def cost_in_words(before: Group, after: Group) -> str | None:
+    """Which consensus a change has taken out of the pool, if any."""
+    lost = (each for id, each in after.standings.items() if id in before.agreed)
+    titles = [f"“{each.title}”" for each in lost if not each.counts]
+    return f"The consensus on {listing(titles)} no longer counts." if titles else None
+
+
+def consensus_in_words(consensus: Consensus, node: Node | None = None) -> str:
+    """What was agreed: in the unit and the states of `node`, if only reworded since."""
+    is_same = node and consensus.shown.meanings.get(node.key) == node.meaning
+    terms = node if node and is_same else consensus.shown
+    if not (marginal := consensus.marginal):
+        words = answer_in_words(consensus.answer)
+        if consensus.is_pool:
+            words = f"a conditional rank correlation of {show(round(consensus.value or 0, 4))}"
+    elif isinstance(marginal, Ordinal):
+        shares = zip(terms.states or marginal.states, marginal.probabilities, strict=False)
+        words = ", ".join(f"{state} {probability(share)}" for state, share in shares)
+    else:
+        words = _curve_in_words(marginal, terms.unit)
+    return f"the pool as it stood, with {words}" if consensus.is_pool else words
+
+
+def _curve_in_words(marginal: Distribution, unit: str) -> str:
+    if marginal.family not in ("mixture", "spliced", "empirical", "quantiles"):
+        return in_words(marginal.plain(), digits=6)
+    levels = getattr(marginal, "levels", ()) if marginal.family == "quantiles" else ()
+    levels = levels or (0.05, 0.5, 0.95)
+    return f"a curve through {_points(levels, marginal.quantile(levels).tolist(), unit, 6)}"
+
+
+def quantiles_in_words(consensus: Consensus, unit: str | None = None) -> str:
+    """The quantiles that the group stated, if any."""
+    if not (stated := consensus.quantiles):
+        return ""
+    return _points(stated.levels, stated.values, consensus.shown.unit if unit is None else unit, 12)
+
+
+def _points(levels: tuple[float, ...], values: tuple[float, ...], unit: str, digits: int) -> str:
+    pairs = zip(levels, values, strict=True)
+    return listing([f"{with_unit(show(x, digits), unit)} at {percent(p)}%" for p, x in pairs])
+
+
+def as_said(consensus: Consensus, standing: Standing | None = None) -> Said:
+    """Words that differ where two records of a consensus do."""
+    return Said("; ".join(_parts(consensus, standing)), consensus.rationale)
+
+
+def _parts(consensus: Consensus, standing: Standing | None) -> Iterator[str]:
+    yield consensus_in_words(consensus)
+    if stated := quantiles_in_words(consensus):
+        yield f"the group stated {stated}"
+    if standing and not standing.counts:
+        yield standing.state
