@@ -12,9 +12,9 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from beliefvine.messages import Message
+from beliefvine.model.attachments import ATTACHMENT_ID, is_picture
 
 SCHEME = "attachment:"
-ATTACHMENT_ID = r"[0-9a-f]{32}\.(?:png|jpg|gif|webp|pdf)"
 REFERENCE = re.compile(f"{SCHEME}({ATTACHMENT_ID})")
 _ELSEWHERE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 
@@ -43,12 +43,15 @@ def attachments_in(text: str | None) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, map(_attachment_of, inline))))
 
 
-def to_html(text: str, locate: Locator = lambda _: None, *, top: int = 2) -> str:
-    """The text as HTML, in which its highest heading has the level `top`."""
+def to_html(text: str, locate: Locator, *, top: int = 2, embed: Locator | None = None) -> str:
+    """The text as HTML, in which its highest heading has the level `top`.
+
+    `embed` gives the source of a picture, if that is not its address. Without one it is a link.
+    """
     blocks = list(_blocks(_parser.parse(text), top))
     for block in blocks:
         if block.children:
-            block.children = list(_inline(block.children, locate))
+            block.children = list(_inline(block.children, locate, embed or locate))
     return str(_parser.renderer.render(blocks, _parser.options, {}))
 
 
@@ -73,7 +76,7 @@ def _blocks(tokens: Sequence[Token], top: int) -> Iterator[Token]:
             yield _own("</div>")
 
 
-def _inline(tokens: Sequence[Token], locate: Locator) -> Iterator[Token]:
+def _inline(tokens: Sequence[Token], locate: Locator, embed: Locator) -> Iterator[Token]:
     """With addresses for attachments, and links that leave the page open behind them."""
     closing: list[Token] = []  # of the link that is open, if one is
     for token in tokens:
@@ -87,8 +90,8 @@ def _inline(tokens: Sequence[Token], locate: Locator) -> Iterator[Token]:
             address, id = _address(token, locate), _attachment_of(token)
             opening, after = ([], []) if closing and address else _link(address)
             yield from opening
-            if address and id and not id.endswith(".pdf"):
-                token.attrs["src"] = address
+            if id and is_picture(id) and (source := embed(id)):
+                token.attrs["src"] = source
                 yield token
             else:
                 words = "".join(each.content for each in token.children or ())
@@ -110,5 +113,7 @@ def _link(address: str | None) -> tuple[list[Token], list[Token]]:
         return [_own('<span class="absent">')], [note, _own("</span>")]
     if not address:
         return [], []
-    attributes = {"href": address, "target": "_blank", "rel": "noopener noreferrer"}
-    return [Token("link_open", "a", 1, attrs={**attributes})], [Token("link_close", "a", -1)]
+    opening = Token("link_open", "a", 1, attrs={"href": address})
+    if not address.startswith("#"):
+        opening.attrs.update(target="_blank", rel="noopener noreferrer")
+    return [opening], [Token("link_close", "a", -1)]
