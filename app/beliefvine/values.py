@@ -49,7 +49,7 @@ class Value(BaseModel):
         return self.model_dump(mode="json", exclude_none=True)
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     if found := _CONTROL_CHARACTER.search(text):
         raise ValueError(
             Message("the text holds the control character U+{code:04X}", code=ord(found[0]))
@@ -100,11 +100,11 @@ Positive = Annotated[Number, Field(gt=0)]
 Level = Annotated[Number, Field(gt=0, lt=1)]
 Rising = AfterValidator(_rising)
 Levels = Annotated[tuple[Level, ...], Field(min_length=2, max_length=101), Rising]
-Line = Annotated[str, Field(max_length=300), AfterValidator(_printable)]
+Line = Annotated[str, Field(max_length=300), AfterValidator(printable)]
 Name = Annotated[Line, AfterValidator(not_blank)]
 Email = Annotated[Line, AfterValidator(_email)]
-Text = Annotated[str, Field(max_length=10_000), AfterValidator(_printable)]
-Printable = Annotated[str, AfterValidator(_printable)]
+Text = Annotated[str, Field(max_length=10_000), AfterValidator(printable)]
+Printable = Annotated[str, AfterValidator(printable)]
 
 DEFAULT_LEVELS = (0.05, 0.5, 0.95)
 

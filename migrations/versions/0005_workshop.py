@@ -27,3 +27,14 @@ def upgrade() -> None:
         sa.Column("log_lengths", sa.JSON(), nullable=False),
         sa.Column("ever_revealed", sa.JSON(), nullable=False),
     )
+    op.create_table(
+        "attachments",
+        sa.Column(
+            "model_id", sa.Uuid(), sa.ForeignKey("models.id", ondelete="CASCADE"), primary_key=True
+        ),
+        sa.Column("id", sa.Text(), primary_key=True),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("size", sa.Integer(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+    )

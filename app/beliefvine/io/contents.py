@@ -31,6 +31,7 @@ class Content(StrEnum):
     WORDINGS = "how the team worded its questions"
     UNITS = "units"
     DEFINITIONS = "definitions"
+    DOSSIERS = "dossiers"
     BOUNDS = "bounds"
     UNBOUNDED = "which quantities can take any value"
     SCALES = "log scales"
@@ -83,6 +84,7 @@ _FIELDS: dict[str, Content | None] = {
     **dict.fromkeys(["event", "wording", "arc_wordings"], Content.WORDINGS),
     "unit": Content.UNITS,
     "description": Content.DEFINITIONS,
+    "dossier": Content.DOSSIERS,
     "low": Content.BOUNDS,
     "high": Content.BOUNDS,
     "unbounded": Content.UNBOUNDED,

@@ -11,6 +11,8 @@ from beliefvine.model.gaps import unasked_gaps
 from beliefvine.protocol.events import Answer, Expert, Rewind
 from beliefvine.protocol.interview import Interview
 from beliefvine_server.access import Access
+from beliefvine_server.briefing.dossiers import dossiers_for
+from beliefvine_server.briefing.past import PastDossiers
 from beliefvine_server.elicitation import experts, reveal
 from beliefvine_server.elicitation.schemas import ExpertEdit, Invitation, NewExperts
 from beliefvine_server.elicitation.sitting import Sitting
@@ -70,6 +72,7 @@ def answers(request: Request, access: OwnModel, expert_id: UUID) -> Response:
         access=access,
         interview=interview,
         history=history,
+        past_dossiers=PastDossiers(access),
         standing=interview.expert.standing if was_rewound else None,
         dropped=[answers for id, answers in history.items() if not interview.find(id)],
     )
@@ -121,5 +124,6 @@ def questionnaire(request: Request, access: OwnModel, expert: UUID | None = None
         interview=interview,
         questions=questions,
         earlier=earlier,
+        dossiers=dossiers_for(access.model, questions),
         revealed_by_question=revealed,
     )

@@ -122,6 +122,7 @@ class QuestionView(BaseModel):
     default_method: str
     wording: dict[str, str] = Field(description="The question by each method that it takes")
     description: str
+    dossier: str | None = Field(description="That of the node or the seed, in Markdown")
     unit: str
     levels: tuple[float, ...] = Field(
         default=(), description="Send a quantile for each, in this order"
@@ -145,6 +146,7 @@ class QuestionView(BaseModel):
         view = cls(
             **question.node.model_dump(include={"description", "unit", "low", "high", "scale"}),
             id=question.id,
+            dossier=question.node.dossier,
             kind=question.kind,
             node=question.node.id,
             label=question.title,
@@ -170,6 +172,7 @@ class QuestionView(BaseModel):
 
 
 class Questions(BaseModel):
+    dossier: str | None = Field(description="The study's, in Markdown")
     questions: list[QuestionView] = Field(description="In the order to ask")
 
 

@@ -31,6 +31,7 @@ _TABLES: dict[str, tuple[type[Record], str]] = {
     "verdicts": (records.VerdictRecord, "id"),
     "comments": (records.CommentRecord, "number"),
     "datasets": (records.DatasetRecord, "number"),
+    "attachments": (records.AttachmentRecord, "at"),
     "changes": (records.ChangeRecord, "revision"),
 }
 _BESIDE_DATA = {"key", "kind", "revision", "deleted_at"}  # the columns of a node or seed

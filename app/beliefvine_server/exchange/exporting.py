@@ -16,6 +16,7 @@ _BESIDE_THE_STUDY = {
     "verdicts": records.VerdictRecord.model_id,
     "comments": records.CommentRecord.model_id,
     "data sets": records.DatasetRecord.model_id,
+    "attachments": records.AttachmentRecord.model_id,
     "the history": records.ChangeRecord.model_id,
     MEMBERS: records.MemberRecord.model_id,
     RUNS: records.JobRecord.model_id,

@@ -18,6 +18,7 @@ from beliefvine.study.panel_answers import answers_by_question
 from beliefvine.study.scores import dependence, scores
 from beliefvine.study.weighting import weighting_in_words
 from beliefvine_server.access import Access
+from beliefvine_server.briefing.appendix import Appendix
 from beliefvine_server.errors import attempt
 from beliefvine_server.review import comments, versions
 from beliefvine_server.review.report import results
@@ -48,7 +49,7 @@ def report(access: Access, *, source: Source | None, names: bool) -> Response:
     codes = {each.expert.source: f"Expert {each.expert.code}" for each in study.interviews}
     style = style_sheet() + (ASSETS / "static/css/report.css").read_text(encoding="utf-8")
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    policy = f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'"
+    policy = f"default-src 'none'; style-src 'sha256-{digest}'; img-src data:; base-uri 'none'"
     version = next(each for each in versions.review(access).versions if each.number == number)
     threads = [each for each in comments.threads(access) if not each.resolved_by]
     names_of = source_names(access) | ({} if names else codes)
@@ -75,6 +76,7 @@ def report(access: Access, *, source: Source | None, names: bool) -> Response:
             dependence=attempt(lambda: dependence(study.pool)),
             last_round=max((a.round for i in study.panel for a in i.expert.standing), default=1),
             threads=threads,
+            appendix=Appendix(access),
             earlier_threads=comments.left_open_before(access, threads),
             software={name: version_of(name) for name in ("beliefvine", "numpy", "scipy")}
             | {"python": platform.python_version()},

@@ -324,6 +324,18 @@ class DatasetRecord(Record):
     at: Mapped[datetime] = mapped_column(default=now)
 
 
+class AttachmentRecord(Record):
+    """A picture or a PDF, under a digest of its content."""
+
+    __tablename__ = "attachments"
+    model_id: Mapped[UUID] = mapped_column(_belongs_to("models.id"), primary_key=True)
+    id: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    size: Mapped[int]
+    at: Mapped[datetime] = mapped_column(default=now)
+    content: Mapped[bytes] = mapped_column(deferred=True)
+
+
 class JobRecord(Record):
     __tablename__ = "jobs"
     id: Mapped[UUID] = mapped_column(primary_key=True, default=uuid4)

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from urllib.parse import urlencode, urlsplit
 
 from jinja2 import FileSystemLoader, StrictUndefined
-from markupsafe import Markup
 
 from beliefvine import numerals
 from beliefvine.charts import rendering
@@ -13,13 +12,13 @@ from beliefvine.formula import FUNCTIONS
 from beliefvine.languages import spoken
 from beliefvine.messages import Series, in_quotes
 from beliefvine.model import evidence_wording
-from beliefvine.model.markdown import Locator, to_html
 from beliefvine.model.option_wording import option_label
 from beliefvine.protocol.methods import ARC_METHODS, quantiles
 from beliefvine.protocol.replies import answer_in_words
 from beliefvine_server.labels import labelled
 from beliefvine_server.settings import ASSETS
 from beliefvine_server.web import translating
+from beliefvine_server.web.markdown import locator, markdown
 from beliefvine_server.web.printing import Templates
 
 
@@ -30,11 +29,6 @@ def _is_local(link: str) -> bool:
 def _changed(query: Mapping[str, str], **changes: object) -> str:
     """A link to this page with some parameters set or, if false, removed."""
     return "?" + urlencode({name: value for name, value in {**query, **changes}.items() if value})
-
-
-def _markdown(text: str, locate: Locator = lambda _: None, top: int = 2) -> Markup:
-    html = Markup(to_html(text, locate, top=top))
-    return Markup('<div class="markdown" dir="auto">{}</div>').format(html)
 
 
 templates = Templates(
@@ -57,7 +51,7 @@ templates.filters.update(
     in_quotes=in_quotes,
     changed=_changed,
     printed=str,
-    markdown=_markdown,
+    markdown=markdown,
     labelled=labelled,
 )
 templates.tests.update(local=_is_local)
@@ -70,5 +64,6 @@ templates.globals.update(
     evidence_in_words=evidence_wording.evidence_in_words,
     option_label=option_label,
     FUNCTIONS=FUNCTIONS,
+    locator=locator,
     axis_for=range_axis,
 )

@@ -1,4 +1,4 @@
-"""The archive: a zip file with a study document as JSON, and its data sets as Parquet."""
+"""The archive: a zip file with a study document as JSON, its data sets and its attachments."""
 
 import io
 import zipfile
@@ -15,6 +15,7 @@ from beliefvine.io.native.errors import DamagedArchiveError
 from beliefvine.io.native.snapshot import FORMAT
 from beliefvine.io.native.upgrade import format_1
 from beliefvine.io.text import read_json
+from beliefvine.model.attachments import check_attachments
 from beliefvine.model.limits import Limits, check_experts, check_model_size, check_size
 
 MANIFEST = "archive.json"
@@ -27,6 +28,7 @@ def write_archive(document: StudyDocument) -> bytes:
     members = {
         MANIFEST: document.with_expert_ids(numbered).model_dump_json(exclude_none=True).encode(),
         **{_data_file(each.number): each.content for each in document.datasets},
+        **{_attachment_file(each.id): each.content for each in document.attachments},
     }
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w") as archive:
@@ -71,6 +73,10 @@ def read_archive(members: Mapping[str, bytes], limits: Limits) -> StudyDocument:
             stored = format_1.upgrade_archive(stored)
         for dataset in stored["datasets"]:
             dataset["content"] = members[_data_file(dataset["number"])]
+        attachments = stored.get("attachments", ())
+        for attachment in attachments:
+            attachment["content"] = members[_attachment_file(attachment["id"])]
+        check_attachments([len(each["content"]) for each in attachments])
         document = StudyDocument.model_validate(stored)
         check_consistency(document)
     except (TooLargeError, DamagedArchiveError):
@@ -83,6 +89,10 @@ def read_archive(members: Mapping[str, bytes], limits: Limits) -> StudyDocument:
 
 def _data_file(number: int) -> str:
     return f"data/{number}.parquet"
+
+
+def _attachment_file(id: str) -> str:
+    return f"attachments/{id}"
 
 
 def _check_extent(stored: Any, limits: Limits) -> None:

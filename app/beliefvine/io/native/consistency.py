@@ -11,6 +11,7 @@ from beliefvine.io.native.errors import AlteredVersionError, DamagedArchiveError
 from beliefvine.io.native.fingerprint import Log, take_fingerprint
 from beliefvine.io.native.snapshot import Snapshot
 from beliefvine.marginals import Quantiles
+from beliefvine.model.attachments import attachment_id
 from beliefvine.model.model import Details
 from beliefvine.protocol.events import Answer, Event, Rewind
 from beliefvine.protocol.methods import CONTINUOUS_METHODS
@@ -39,6 +40,9 @@ def check_consistency(document: StudyDocument) -> None:
     if document.versions:
         _check_versions(document)
     _check_datasets(document)
+    for each in document.attachments:
+        is_whole = (attachment_id(each.content), len(each.content)) == (each.id, each.size)
+        _require(is_whole, "an attachment was altered")
 
 
 def _require(holds: bool, otherwise: str) -> None:
@@ -62,6 +66,7 @@ def _check_numbering(document: StudyDocument) -> None:
         (each.revision for each in document.changes),
         (each.number for each in comments),
         (each.number for each in document.datasets),
+        (each.id for each in document.attachments),
     )
     _require(all(map(_are_distinct, identities)), "its parts do not fit together")
     revisions = [

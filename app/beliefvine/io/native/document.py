@@ -11,6 +11,7 @@ from beliefvine.io.native.fingerprint import FINGERPRINT_PATTERN
 from beliefvine.io.native.log import LogEntry
 from beliefvine.io.native.review import Verdict
 from beliefvine.io.native.snapshot import FORMAT, SavedExpert, Snapshot
+from beliefvine.model.attachments import ATTACHMENT_ID
 from beliefvine.model.model import Details
 from beliefvine.model.quantities import Arc, Node, Seed
 from beliefvine.protocol.consent import Consent
@@ -127,6 +128,16 @@ class Dataset(Value):
     content: bytes = Field(exclude=True, repr=False)  # Parquet, which an archive holds as a file
 
 
+class Attachment(Value):
+    """A picture or a PDF, to which dossiers refer by its id."""
+
+    id: str = Field(pattern=f"^{ATTACHMENT_ID}$")
+    name: Words
+    size: Count
+    at: Moment
+    content: bytes = Field(exclude=True, repr=False)  # which an archive holds as a file
+
+
 class StudyDocument(Value):
     """Every list is oldest first. Deleted nodes, seeds and experts keep their places."""
 
@@ -139,6 +150,7 @@ class StudyDocument(Value):
     verdicts: _Many[Verdict]
     comments: _Many[Comment]
     datasets: _Many[Dataset]
+    attachments: _Many[Attachment] = Field(default=(), exclude_if=lambda files: not files)
     changes: _Many[LogEntry]
 
     @property

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from sqlalchemy import JSON, Text, cast, inspect, select, update
+from sqlalchemy import JSON, LargeBinary, Text, cast, inspect, select, update
 from sqlalchemy.orm import Session
 
 from beliefvine.io.tables.data_table import DataTable
@@ -46,6 +46,7 @@ TABLES: dict[type[Record], Texts] = {
     records.CommentRecord: Texts("A comment by {author}", "text author resolved_by", "node parent"),
     records.VerdictRecord: Texts("A note on version {version}", "note author", "verdict"),
     records.DatasetRecord: Texts("A data set", "name content"),
+    records.AttachmentRecord: Texts("The name of an attachment", "name", "id content"),
     VersionRecord: Texts("Version {number}", "name author snapshot", "fingerprint source"),
     records.RoundRecord: Texts("Round {number}", "snapshot", "reveals"),
     records.ChangeRecord: Texts("History", "summary author delta"),
@@ -111,14 +112,16 @@ class Cells:
 
     def _read(self, table: type[Record], owner: Mapping[str, UUID], **more: str) -> Iterator[Cell]:
         columns, keys, texts = inspect(table).columns, inspect(table).primary_key, TABLES[table]
+        covered = texts.covered.split()
+        read = (c for c in columns if c.name in covered or not isinstance(c.type, LargeBinary))
         query = select(
-            *(cast(c, Text).label(c.name) if _is_json(table, c.name) else c for c in columns)
+            *(cast(c, Text).label(c.name) if _is_json(table, c.name) else c for c in read)
         ).where(*(columns[name] == id for name, id in owner.items()))
         order = [columns["place"]] if "place" in columns else keys
         for row in self._session.execute(query.order_by(*order)).mappings():
             key = tuple((each.name, row[each.name]) for each in keys)
             where = texts.where.format_map({**row, **more})
-            for name in filter(row.get, texts.covered.split()):
+            for name in filter(row.get, covered):
                 yield Cell(table, key, name, row[name], where)
 
 

@@ -22,6 +22,7 @@ Role = Literal[
     "prose",  # only ever read
     "term",  # compared with others, such as a label, a unit or a state
     "definition",  # a term that may be long
+    "dossier",  # a term that may be longer still
     "id",  # a term that has to stay a valid id
     "author",
     "formula",
@@ -33,6 +34,7 @@ Role = Literal[
 _FIELDS: dict[Role, str] = {
     "prose": "consent_text error explanation given note rationale summary text weighting wording",
     "definition": "description",
+    "dossier": "dossier",
     "id": "id",
     "author": "author resolved_by",
     "formula": "formula formulas[]",

@@ -15,6 +15,7 @@ from beliefvine_server.names import Name, NameMatcher, terms_of
 from beliefvine_server.review.erasure.cells import Cell, Cells, with_dependants, write
 from beliefvine_server.review.erasure.redaction import Redaction
 from beliefvine_server.review.schemas import Erased, Erasure, Mention
+from beliefvine_server.store.attachments import attachment_records
 from beliefvine_server.store.experts import update_expert
 from beliefvine_server.store.names import names_of
 from beliefvine_server.store.records import (
@@ -127,7 +128,13 @@ def erase(access: Access, expert_id: UUID, erasure: Erasure) -> Erased:
             if any(cell.table in (AnswerRecord, VersionRecord) for cell in plan.changes):
                 _renew_fingerprints(access, everyone)
             scrub_after_commit(access.session)
-    return Erased(replacement=replacement, mentions=plan.mentions(), kept=plan.kept())
+    kept = plan.kept()
+    if attachment_records(access.session, access.record):
+        kept.append(
+            "Attached pictures and PDFs are neither searched nor rewritten. If one names this "
+            "expert, purge it under Experts, Briefing."
+        )
+    return Erased(replacement=replacement, mentions=plan.mentions(), kept=kept)
 
 
 def _renew_fingerprints(access: Access, experts: Sequence[ExpertRecord]) -> None:

@@ -18,6 +18,7 @@ from beliefvine.formula.tokens import Token, tokenise
 from beliefvine.io.tables.data_table import DataTable
 from beliefvine.io.tables.dialect import folded
 from beliefvine.io.tables.names import Names
+from beliefvine.model.dossiers import LONGEST_DOSSIER
 from beliefvine.model.meaning import Meaning
 from beliefvine.model.model import Model
 from beliefvine_server.names import Mention, NameMatcher
@@ -133,6 +134,8 @@ class Redaction:
             return self._distinct("term", old, brief, _LONGEST_ID, "_{}")
         is_long = len(old) > _LONGEST_TERM or roles <= {"definition", "prose"}
         most, coded = _LONGEST_DEFINITION if is_long else _LONGEST_TERM, self._coded(old)
+        if "dossier" in roles and (len(old) > most or roles <= {"dossier", "prose"}):
+            most = LONGEST_DOSSIER
         return self._distinct("term", old, coded if len(coded) <= most else brief, most)
 
     def _distinct(self, role: Role, old: str, new: str, most: int, number: str = " ({})") -> str:
