@@ -38,6 +38,7 @@ class Node:
     - `constraints`: limits that rule options out, such as `[{"at_most": 1e-5}]` on its mean or
       chance, or `[{"statistic": "P95", "at_least": 0}]` with any statistic of an outcome.
     - `group`: a name that it shares with the nodes that would be found out together with it.
+    - `dossier`: background for experts, in Markdown.
     - `nature`: `"true_value"` if it has one value, which is unknown, or `"varying"` if it differs
       from case to case. That decides how experts are asked, and changes no number.
     - `event` and `wording`: of two states, the one whose chance experts are asked, and a question
@@ -57,6 +58,7 @@ class Node:
     goal: Goal | None = None
     constraints: Sequence[Constraint | Mapping[str, Any]] = ()
     group: str | None = None
+    dossier: str | None = None
     nature: Nature | None = None
     event: str | None = None
     wording: str | None = None

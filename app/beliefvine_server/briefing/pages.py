@@ -28,7 +28,9 @@ def briefing(request: Request, access: OwnModel) -> Response:
 
 @router.get("/briefing/dossier")
 def editor(request: Request, access: OwnModel, of: str = STUDY) -> Response:
-    return render(request, "briefing/editor.html", access=access, subject=Subject.of(access.model, of))
+    return render(
+        request, "briefing/editor.html", access=access, subject=Subject.of(access.model, of)
+    )
 
 
 @router.post("/briefing/dossier")

@@ -7,11 +7,12 @@ from uuid import UUID
 
 from fastapi import Request, Response
 
+from beliefvine.model.attachments import is_picture
 from beliefvine.model.gaps import unasked_gaps
 from beliefvine.protocol.events import Answer, Expert, Rewind
 from beliefvine.protocol.interview import Interview
 from beliefvine_server.access import Access
-from beliefvine_server.briefing.dossiers import dossiers_for
+from beliefvine_server.briefing.dossiers import attachments_of, dossiers_for
 from beliefvine_server.briefing.past import PastDossiers
 from beliefvine_server.elicitation import experts, reveal
 from beliefvine_server.elicitation.schemas import ExpertEdit, Invitation, NewExperts
@@ -124,6 +125,6 @@ def questionnaire(request: Request, access: OwnModel, expert: UUID | None = None
         interview=interview,
         questions=questions,
         earlier=earlier,
-        dossiers=dossiers_for(access.model, questions),
+        has_pdfs=not all(map(is_picture, attachments_of(dossiers_for(access.model, questions)))),
         revealed_by_question=revealed,
     )
