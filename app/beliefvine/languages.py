@@ -5,12 +5,13 @@ A language is one gettext catalogue in `locales/`. Babel knows its numbers, list
 
 import gettext
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import datetime
 from functools import cache
 from pathlib import Path
+from types import MappingProxyType
 
 LOCALES = Path(__file__).parent / "locales"
 CODE_PATTERN = r"^[a-z]{2,3}(_[A-Za-z0-9]{2,8}){0,2}$"  # as in `nl` and `pt_BR`
@@ -25,6 +26,7 @@ class Language:
     code, name = "en", "English"
     decimal_mark = "."
     is_machine_translated = False
+    for_scripts: Mapping[str, str] = MappingProxyType({})  # the templates that a browser fills in
 
     @property
     def tag(self) -> str:
@@ -62,6 +64,11 @@ class Translation(Language):
         self._plural_form = gettext.c2py(catalogue.plural_expr)
         self._templates = {
             each.id: each.string for each in catalogue if each.id and not each.fuzzy and each.string
+        }
+        self.for_scripts = {
+            str(each.id): self.translate(str(each.id))
+            for each in catalogue
+            if any(path.endswith(".js") for path, _ in each.locations)
         }
 
     def translate(self, template: str) -> str:

@@ -3,6 +3,7 @@
 
 import { addButtons, announce, unfold } from "./messages.js";
 import { recall, remember } from "./storage.js";
+import { say } from "./words.js";
 
 const FIELDS = ":is(input, select, textarea)[name]:not([type=hidden], [type=file], [type=password], [readonly])";
 export const SELF_SAVING = "[data-save-field], [data-save-form]";
@@ -91,7 +92,7 @@ function forgetErased() {
     draft.erased = erased;
     if (!/\p{L}/u.test(draft.value + draft.base) || key === keys.get(document.activeElement)) continue;
     drafts.delete(key);
-    if (draft.lasts) announce("An expert's name was erased, and with it the words that you had typed in this model and not saved.");
+    if (draft.lasts) announce(say("An expert's name was erased, and with it the words that you had typed in this model and not saved."));
   }
 }
 
@@ -150,15 +151,15 @@ function annotate() {
   for (const form of new Set(unsavedFields().filter((field) => restored.has(field)).map(({ form }) => form))) {
     const save = () => form.reportValidity() && unsavedFields(form).slice(0, form.dataset.saveForm && 1).forEach((field) => field.dispatchEvent(new Event("change", { bubbles: true })));
     const revert = () => unsavedFields(form).forEach((field) => put(field, fromServer(field)));
-    form.append(note("What you typed here is not saved yet.", [...(form.matches(SELF_SAVING) ? [["Save it", save]] : []), ["Discard it", revert]]));
+    form.append(note(say("What you typed here is not saved yet."), [...(form.matches(SELF_SAVING) ? [["Save it", save]] : []), [say("Discard it"), revert]]));
   }
   for (const field of fieldsIn(document)) {
     const key = overtaken.get(field);
     if (!drafts.has(key)) continue;
     const { value } = drafts.get(key);
     const typed = [...(field.options ?? [])].find((option) => option.value === value)?.text ?? value;
-    const actions = [["Use mine", () => put(field, value)], ["Discard mine", () => discard([{ key }])]];
-    (field.closest(".columns > .field")?.parentNode ?? field.closest(".entry") ?? field).after(note(`This was changed after you typed “${typed}” here.`, actions));
+    const actions = [[say("Use mine"), () => put(field, value)], [say("Discard mine"), () => discard([{ key }])]];
+    (field.closest(".columns > .field")?.parentNode ?? field.closest(".entry") ?? field).after(note(say("This was changed after you typed “{typed}” here.", { typed }), actions));
   }
 }
 

@@ -6,6 +6,7 @@ import { settle, unsavedFields, valueOf } from "./drafts.js";
 import { NO_REPLY, announce, clearProblems, readProblem, showProblem, wentThrough } from "./messages.js";
 import { once, watched } from "./sending.js";
 import { recall, remember, signOut } from "./storage.js";
+import { say } from "./words.js";
 
 // Someone who may only read sees a form's values, and cannot type in it.
 for (const field of document.querySelectorAll(".reading form[data-edits] :is(input, select, textarea)")) field.disabled = true;
@@ -47,8 +48,8 @@ function report(ctx, problem) {
   }
   const stillChosen = () => (valuesIn(form) === ctx.values ? ctx.chosen : undefined); // further typing withdraws a choice
   const choices = offered(problem, form, stillChosen(), (chosen) => repeat(ctx, chosen));
-  const reload = (problem.changed || problem.revision) && [["Show it", () => location.reload()]];
-  const retry = source.matches("form, button") && (problem.status === 0 || problem.status >= 500) && [["Try again", () => repeat(ctx, stillChosen())]];
+  const reload = (problem.changed || problem.revision) && [[say("Show it"), () => location.reload()]];
+  const retry = source.matches("form, button") && (problem.status === 0 || problem.status >= 500) && [[say("Try again"), () => repeat(ctx, stillChosen())]];
   showProblem(problem, form, choices || reload || retry || [])?.scrollIntoView({ block: "nearest" });
 }
 

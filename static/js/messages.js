@@ -1,12 +1,14 @@
 // Shows a problem beside the field that caused it, or else at the foot of the window.
 
-export const NO_REPLY = { detail: "The server did not reply, so this is probably not saved. Trying again is safe.", status: 0 };
+import { isTranslated, say } from "./words.js";
+
+export const NO_REPLY = { detail: say("The server did not reply, so this is probably not saved. Trying again is safe."), status: 0 };
 
 export function readProblem(status, text) {
   try {
     return JSON.parse(text);
   } catch {
-    return { detail: `The server answered with error ${status}.`, status };
+    return { detail: say("The server answered with error {status}.", { status }), status };
   }
 }
 
@@ -28,6 +30,22 @@ document.addEventListener("input", ({ target }) => target.form?.querySelector("[
 document.addEventListener("htmx:after:settle", ({ target }) => {
   if (target.matches?.("main")) for (const [form, show] of [...standing]) form.isConnected ? show() : standing.delete(form);
 });
+
+// A browser's own complaint about a field would be in the browser's language.
+document.addEventListener(
+  "invalid",
+  (event) => {
+    const { target: field } = event;
+    if (!isTranslated || !field.form) return;
+    event.preventDefault();
+    if (field !== field.form.querySelector(":is(input, select, textarea):invalid")) return;
+    const isEmpty = field.validity.valueMissing;
+    const missing = field.matches("[type=checkbox], [type=radio], select") ? say("Please choose an answer.") : say("Please fill in this field.");
+    showProblem({ field: field.name, detail: isEmpty ? missing : say("Please check this field.") }, field.form);
+    field.focus();
+  },
+  true,
+);
 
 /** Each of `actions` is a [label, function]. */
 export function addButtons(parent, actions, className = "link") {

@@ -2,6 +2,7 @@
 
 import { readProblem, wentThrough } from "./messages.js";
 import { recall, remember } from "./storage.js";
+import { say } from "./words.js";
 
 // The second click of a double click may land on whatever has replaced the first one's button.
 addEventListener(
@@ -15,7 +16,7 @@ addEventListener(
 );
 
 let slow = 0;
-const showWork = (more) => (document.getElementById("working").textContent = (slow += more) ? "Working…" : "");
+const showWork = (more) => (document.getElementById("working").textContent = (slow += more) ? say("Working…") : "");
 
 /** As `fetch`, with a sign of work if it takes long. It resolves once the whole reply is in. */
 export async function watched(url, options) {

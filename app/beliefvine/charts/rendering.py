@@ -13,6 +13,7 @@ from beliefvine.numerals import (
     probability_with_error,
     show,
     with_error,
+    with_unit,
 )
 
 if TYPE_CHECKING:
@@ -22,7 +23,8 @@ TEMPLATES = Path(__file__).parent / "templates"
 STATIC = Path(__file__).parent / "static"
 FILTERS = {
     each.__name__: each
-    for each in [counted, show, with_error, probability, probability_with_error, one_in, isolated]
+    for each in [counted, show, with_error, with_unit, probability, probability_with_error, one_in]
+} | {"isolated": isolated
 }
 
 

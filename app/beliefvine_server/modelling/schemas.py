@@ -5,7 +5,11 @@ from pydantic import BaseModel, Field
 
 from beliefvine.marginals import Marginal, Scale
 from beliefvine.model.asking import EVENT, NATURE, WORDING, Nature, OwnWording
-from beliefvine.model.model import DetailsFields
+from beliefvine.model.model import DetailsFields, LanguageCode
+from beliefvine.languages import language_codes
+from beliefvine.messages import Message, Series
+from pydantic import AfterValidator
+from typing import Annotated
 from beliefvine.model.names import Id, Options, States
 from beliefvine.model.outcomes import Constraint, Goal, Outcome
 from beliefvine.model.quantities import Ask, Node, NodeFields, Position, Seed, SeedFields
@@ -16,11 +20,19 @@ from beliefvine_server.access import Role
 from beliefvine_server.edits import Edit
 
 
+def _offered(code: str | None) -> str | None:
+    if code and code not in language_codes():
+        codes = Series(language_codes(), last=" and ")
+        raise ValueError(Message("this server has the languages {codes}", codes=codes))
+    return code
+
+
 class DetailsEdit(Edit):
     name: Name = "-"
     description: Text = ""
     cases: Name = "-"
     levels: Levels = DEFAULT_LEVELS
+    language: Annotated[LanguageCode, AfterValidator(_offered)] = None
     wording_only: bool = Field(
         default=False, description="A new word for cases then leaves experts' answers valid"
     )

@@ -21,6 +21,7 @@ from beliefvine_server.store.database import Database
 from beliefvine_server.store.receipts import at_most_once
 from beliefvine_server.store.watching import RoomWatch
 from beliefvine_server.store.writing import writes_of
+from beliefvine_server.web.speech import language_of_interview
 from beliefvine_server.web.visit import visit_of
 
 # Fewer than the threads and the connections. Otherwise requests that wait for a lock could take
@@ -69,6 +70,7 @@ def _session(
         try:
             yield session
         except RefusalError:
+            visit.language = visit.language or language_of_interview(request, session)
             if visit.load_model and not visit.is_script:
                 visit.labels = visit.load_model()
             raise

@@ -42,7 +42,6 @@ templates.filters.update(
     rendering.FILTERS,
     exact=lambda number: "" if number is None else numerals.exact(number),
     as_typed=lambda number: "" if number is None else numerals.as_typed(number),
-    with_unit=numerals.with_unit,
     percent=numerals.percent,
     listing=lambda items: str(Series(items, last=" and ")),
     level_name=quantiles.level_name,
