@@ -25,7 +25,6 @@ class Language:
 
     code, name = "en", "English"
     decimal_mark = "."
-    is_machine_translated = False
     for_scripts: Mapping[str, str] = MappingProxyType({})  # the templates that a browser fills in
 
     @property
@@ -58,7 +57,6 @@ class Translation(Language):
             catalogue = read_po(content)
         self.code, self._locale = file.stem, Locale.parse(file.stem)
         self.name = self._locale.english_name or self.code
-        self.is_machine_translated = "language model" in catalogue.last_translator
         self.decimal_mark = "," if self._locale.number_symbols["latn"]["decimal"] == "," else "."
         self._percent = self._locale.percent_formats[None].suffix[0] or "%"
         self._plural_form = gettext.c2py(catalogue.plural_expr)

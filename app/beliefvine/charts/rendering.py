@@ -24,8 +24,7 @@ STATIC = Path(__file__).parent / "static"
 FILTERS = {
     each.__name__: each
     for each in [counted, show, with_error, with_unit, probability, probability_with_error, one_in]
-} | {"isolated": isolated
-}
+} | {"isolated": isolated}
 
 
 @cache

@@ -1,15 +1,14 @@
 from datetime import datetime
+from typing import Annotated
 from uuid import UUID
 
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 
+from beliefvine.languages import language_codes
 from beliefvine.marginals import Marginal, Scale
+from beliefvine.messages import Message, Series
 from beliefvine.model.asking import EVENT, NATURE, WORDING, Nature, OwnWording
 from beliefvine.model.model import DetailsFields, LanguageCode
-from beliefvine.languages import language_codes
-from beliefvine.messages import Message, Series
-from pydantic import AfterValidator
-from typing import Annotated
 from beliefvine.model.names import Id, Options, States
 from beliefvine.model.outcomes import Constraint, Goal, Outcome
 from beliefvine.model.quantities import Ask, Node, NodeFields, Position, Seed, SeedFields

@@ -41,5 +41,6 @@ GLOBALS = {
     "speaking": _speaking,
     "spoken": spoken,
     "language": language,
+    "language_names": lambda: {code: language(code).name for code in language_codes()},
     "language_codes": language_codes,
 }

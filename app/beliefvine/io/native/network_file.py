@@ -161,7 +161,7 @@ def write_network(model: Model, network: Network | None = None) -> dict[str, Any
             node = node.replace(marginal=node.marginal.stating(condensed=True))
         nodes.append(_written(_without_broken_bounds(node), NodeFields))
     seeds = {"seeds": [_written(seed, SeedFields) for seed in model.seeds]} if model.seeds else {}
-    details = model.details.model_dump(mode="json", include=set(DetailsFields.model_fields))
+    details = {n: x for n, x in model.details.plain().items() if n in DetailsFields.model_fields}
     positional = _by_position(model)
     texts = (each["formula"] for each in nodes if "formula" in each)
     if any(formulas.portable(text, positional) != text for text in texts):
