@@ -1,0 +1,1 @@
+"""Consent: the team's text, and each expert's decisions on it."""

@@ -1,0 +1,110 @@
+"""Asking for consent, and recording it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from beliefvine.errors import ConflictError, InvalidInputError
+from beliefvine.io.native.fingerprint import digest
+from beliefvine.messages import Message
+from beliefvine.protocol.consent import Consent, has_declined
+from beliefvine_server.access import Access
+from beliefvine_server.consent.schemas import ConsentRequest, ConsentText, Decision
+from beliefvine_server.elicitation.sitting import Sitting
+from beliefvine_server.store.experts import all_expert_records, update_expert
+from beliefvine_server.store.records import now
+
+_MOST_DECISIONS = 100  # after which one can still withdraw
+
+# By whether the expert may be named.
+AGREEMENTS = {
+    True: Message("I agree, and reports may show my name with my answers."),
+    False: Message("I agree, but reports must show a code in place of my name."),
+}
+_REFUSAL = Message("I do not agree")
+
+
+def set_text(access: Access, new: ConsentText) -> None:
+    """Whoever agreed to another text is asked again."""
+    text = (new.text or "").strip() or None
+    with access.changing() as change:
+        record = change.record
+        if text != record.consent_text:
+            change.note("consent text", record.consent_text or "none", text or "none")
+            record.consent_text = text
+            change.renew_stamps(())
+            change.log("Set the consent text" if text else "Stopped asking for consent")
+
+
+def request_to(sitting: Sitting) -> ConsentRequest:
+    """Once the team has stopped asking, an expert can still decide anew on their last text."""
+    history = list(sitting.expert.consents or ())
+    text = sitting.record.consent_text or (history[-1].text if history else None)
+    return ConsentRequest(
+        state=sitting.consent_state,
+        text=text,
+        fingerprint=digest([text, _language(sitting)])[:16],
+        history=[
+            each.replace(entered_by="the team") if each.entered_by else each for each in history
+        ],
+    )
+
+
+def decide(sitting: Sitting, decision: Decision) -> None:
+    """To repeat the standing decision stores nothing."""
+    if decision.agrees and decision.may_be_named is None:
+        raise InvalidInputError(
+            "Please choose whether reports may show your name.", field="may_be_named"
+        )
+    expert, is_named = sitting.expert, bool(decision.agrees and decision.may_be_named)
+
+    def work() -> Consent | None:
+        asked = request_to(sitting)
+        if asked.text is None or decision.fingerprint != asked.fingerprint:
+            raise ConflictError(
+                "The team changed this text just now, so nothing was saved. Please read it again.",
+                changed=True,
+            )
+        standing = [(each.agrees, each.may_be_named, each.text) for each in asked.history[-1:]]
+        if standing == [(decision.agrees, is_named, asked.text)]:
+            return None
+        if decision.agrees and len(asked.history) >= _MOST_DECISIONS:
+            raise ConflictError("Your consent cannot be changed again, but you can withdraw it.")
+        return Consent(
+            agrees=decision.agrees,
+            may_be_named=is_named,
+            text=asked.text,
+            wording=str(AGREEMENTS[is_named] if decision.agrees else _REFUSAL),
+            language=_language(sitting),
+            at=now(),
+            entered_by=sitting.entered_by,
+        )
+
+    with sitting.saving(work) as (change, consent):
+        if consent:
+            update_expert(expert, consents=(*(expert.consents or ()), consent))
+            if change:
+                change.log(f"Recorded that {expert.code} {'agrees' if consent.agrees else 'declines'}")
+
+
+def _language(sitting: Sitting) -> str:
+    return getattr(sitting.interview.model.details, "language", None) or "en"
+
+
+class Signature(NamedTuple):
+    """An expert's consent as it stood when a version was saved."""
+
+    code: str
+    consent: Consent | None
+    has_withdrawn_since: bool
+
+
+def signatures(access: Access) -> Sequence[Signature]:
+    """Of the version's experts. Empty if none of them has ever decided."""
+    version, panel = access.version, {each.expert.id for each in access.study.interviews}
+    experts = [e for e in all_expert_records(access.session, access.record) if e.id in panel]
+    found = []
+    for expert in experts if version and any(each.consents for each in experts) else ():
+        then = [each for each in expert.consents or () if version and each.at <= version.at]
+        has_withdrawn = has_declined(expert.consents) and not has_declined(then)
+        found.append(Signature(expert.code, then[-1] if then else None, has_withdrawn))
+    return found
