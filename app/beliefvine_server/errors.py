@@ -24,6 +24,10 @@ class ThrottledError(RefusalError):
     """The caller has asked for too much, and may try again later."""
 
 
+class ConsentNeededError(ConflictError):
+    """The expert has yet to agree. Its argument `path` is the screen on which they can."""
+
+
 class Attempt(TypedDict, Generic[Result]):
     """A part of a page or a reply: its result, or else the reason why it has none."""
 

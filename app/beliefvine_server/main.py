@@ -13,6 +13,8 @@ from beliefvine_server.analysis import api as analysis_api
 from beliefvine_server.analysis import downloads as analysis_downloads
 from beliefvine_server.analysis import pages as analysis_pages
 from beliefvine_server.briefing import pages as briefing_pages
+from beliefvine_server.consent import api as consent_api
+from beliefvine_server.consent import pages as consent_pages
 from beliefvine_server.data import api as data_api
 from beliefvine_server.data import pages as data_pages
 from beliefvine_server.decision import api as decision_api
@@ -28,6 +30,8 @@ from beliefvine_server.modelling import pages as modelling_pages
 from beliefvine_server.modelling import seed_pages
 from beliefvine_server.panel import api as panel_api
 from beliefvine_server.panel import pages as panel_pages
+from beliefvine_server.practice import api as practice_api
+from beliefvine_server.practice import pages as practice_pages
 from beliefvine_server.reference.document import PROBLEM_RESPONSES, describe
 from beliefvine_server.review import api as review_api
 from beliefvine_server.review import pages as review_pages
@@ -49,6 +53,8 @@ _API = [
     decision_api.router,
     runs_api.router,
     elicitation_api.router,
+    consent_api.router,
+    practice_api.router,
     elicitation_api.interviews,
     panel_api.router,
     panel_api.fitting,
@@ -65,6 +71,8 @@ _PAGES = [
     exchange_pages.router,
     expert_pages.router,
     panel_pages.router,
+    consent_pages.router,
+    practice_pages.router,  # whose addresses the next would take for those of real questions
     interview_pages.router,
     analysis_pages.router,
     analysis_downloads.router,

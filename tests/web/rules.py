@@ -84,6 +84,8 @@ _ROUTES = {
         POST api/jobs/{job_id}/update
         GET api~/experts
         GET api~/experts/{expert_id}/answers
+        GET api~/consent
+        GET api~/practice
         GET api~/scores
         GET api~/robustness
         GET api~/cross-validation
@@ -181,6 +183,19 @@ _ROUTES = {
         GET api~/experts/{expert_id}/elicitation/implications
         POST api~/experts/{expert_id}/elicitation/submission
         GET api~/experts/{expert_id}/elicitation/revealed
+        GET,PUT api~/experts/{expert_id}/elicitation/consent
+        GET api~/experts/{expert_id}/elicitation/practice
+        PUT api~/experts/{expert_id}/elicitation/practice/practice-{number}
+        GET,POST ~/experts/{expert_id}/interview/consent
+        GET ~/experts/{expert_id}/interview/practice
+        GET,POST ~/experts/{expert_id}/interview/questions/practice-{number}
+        POST ~/experts/{expert_id}/interview/questions/practice-{number}/preview
+        PUT api~/consent
+        POST api~/practice
+        PUT,DELETE api~/practice/{number}
+        POST ~/briefing/consent
+        POST ~/briefing/practice
+        POST ~/briefing/practice/{number}
         PATCH api~/pool
         POST api~/rounds
         PATCH api~/rounds/{number}
@@ -258,6 +273,13 @@ _ROUTES = {
         GET api/elicitation/implications
         POST api/elicitation/submission
         GET api/elicitation/revealed
+        GET,PUT api/elicitation/consent
+        GET api/elicitation/practice
+        PUT api/elicitation/practice/practice-{number}
+        GET,POST /interview/{expert_id}/consent
+        GET /interview/{expert_id}/practice
+        GET,POST /interview/{expert_id}/questions/practice-{number}
+        POST /interview/{expert_id}/questions/practice-{number}/preview
         POST /interview/{expert_id}/open
         GET /interview/{expert_id}/start
         GET,POST /interview/{expert_id}/questions/{question_id}

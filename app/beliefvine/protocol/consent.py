@@ -8,9 +8,17 @@ from typing import Literal
 
 from pydantic import AwareDatetime, Field
 
+from beliefvine.messages import Message
 from beliefvine.values import Line, Text, Value
 
 ConsentState = Literal["unasked", "awaited", "outdated", "given", "declined"]
+
+# The ways to agree, by whether the expert may be named.
+AGREEMENTS = {
+    True: Message("I agree, and reports may show my name with my answers."),
+    False: Message("I agree, but reports must show a code in place of my name."),
+}
+REFUSAL = Message("I do not agree")
 
 
 class Consent(Value):

@@ -50,11 +50,15 @@ class PracticeQuestion(PracticeFields):
     def id(self) -> str:
         return f"practice-{self.number}"
 
-    def put(self, details: Details) -> QuantileQuestion:
-        """The question as an expert gets it: like a seed, and without the truth."""
+    @property
+    def seed(self) -> Seed:
+        """What is asked, as a seed that lacks the truth."""
         fields = self.model_dump(exclude={"number", "truth", "explanation"})
-        seed = Seed.new(SeedFields(id="practice", **fields)).replace(key=self.id)
-        question = QuantileQuestion(seed, details, {})
+        return Seed.new(SeedFields(id="practice", **fields)).replace(key=self.id)
+
+    def put(self, details: Details) -> QuantileQuestion:
+        """The question as an expert gets it."""
+        question = QuantileQuestion(self.seed, details, {})
         question.id = self.id
         return question
 

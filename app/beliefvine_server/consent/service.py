@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from beliefvine.errors import ConflictError, InvalidInputError
 from beliefvine.io.native.fingerprint import digest
-from beliefvine.messages import Message
-from beliefvine.protocol.consent import Consent, has_declined
+from beliefvine.languages import spoken
+from beliefvine.protocol.consent import AGREEMENTS, REFUSAL, Consent, has_declined
 from beliefvine_server.access import Access
 from beliefvine_server.consent.schemas import ConsentRequest, ConsentText, Decision
 from beliefvine_server.elicitation.sitting import Sitting
@@ -14,13 +14,6 @@ from beliefvine_server.store.experts import all_expert_records, update_expert
 from beliefvine_server.store.records import now
 
 _MOST_DECISIONS = 100  # after which one can still withdraw
-
-# By whether the expert may be named.
-AGREEMENTS = {
-    True: Message("I agree, and reports may show my name with my answers."),
-    False: Message("I agree, but reports must show a code in place of my name."),
-}
-_REFUSAL = Message("I do not agree")
 
 
 def set_text(access: Access, new: ConsentText) -> None:
@@ -42,7 +35,7 @@ def request_to(sitting: Sitting) -> ConsentRequest:
     return ConsentRequest(
         state=sitting.consent_state,
         text=text,
-        fingerprint=digest([text, _language(sitting)])[:16],
+        fingerprint=digest([text, spoken().code])[:16],
         history=[
             each.replace(entered_by="the team") if each.entered_by else each for each in history
         ],
@@ -73,8 +66,8 @@ def decide(sitting: Sitting, decision: Decision) -> None:
             agrees=decision.agrees,
             may_be_named=is_named,
             text=asked.text,
-            wording=str(AGREEMENTS[is_named] if decision.agrees else _REFUSAL),
-            language=_language(sitting),
+            wording=str(AGREEMENTS[is_named] if decision.agrees else REFUSAL),
+            language=spoken().code,
             at=now(),
             entered_by=sitting.entered_by,
         )
@@ -83,11 +76,8 @@ def decide(sitting: Sitting, decision: Decision) -> None:
         if consent:
             update_expert(expert, consents=(*(expert.consents or ()), consent))
             if change:
-                change.log(f"Recorded that {expert.code} {'agrees' if consent.agrees else 'declines'}")
-
-
-def _language(sitting: Sitting) -> str:
-    return getattr(sitting.interview.model.details, "language", None) or "en"
+                verb = "agrees" if consent.agrees else "declines"
+                change.log(f"Recorded that {expert.code} {verb}")
 
 
 class Signature(NamedTuple):

@@ -1,12 +1,12 @@
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import APIRouter, Query
 
 from beliefvine.protocol.implications import Implication, implications
 from beliefvine.protocol.questions import Reply
 from beliefvine_server.elicitation import experts, reveal
-from beliefvine_server.elicitation.dependencies import ThisSitting, by_facilitator, by_token
+from beliefvine_server.elicitation.dependencies import ThisSitting, for_tokens
 from beliefvine_server.elicitation.schemas import (
     IF_UNWEIGHTED,
     Accepted,
@@ -158,14 +158,4 @@ def read_revealed(sitting: ThisSitting) -> list[Revealed]:
     return reveal.revealed(sitting, sitting.interview.questions)
 
 
-interviews = APIRouter()
-interviews.include_router(
-    _interview, dependencies=[Depends(by_token)], tags=["Interview, with an expert's token"]
-)
-interviews.include_router(
-    _interview,
-    prefix="/models/{model_id}/experts/{expert_id}",
-    dependencies=[Depends(by_facilitator)],
-    tags=["Interview, on an expert's behalf"],
-    generate_unique_id_function=lambda route: f"{route.name}_for_expert",
-)
+interviews = for_tokens(_interview)

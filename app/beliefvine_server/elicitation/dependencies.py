@@ -1,9 +1,13 @@
-"""The same routes serve an expert and a facilitator. One of these guards each mount of them."""
+"""The same routes serve an expert and a facilitator. One of these guards each mount of them.
 
+`by_token`, `by_cookie` and `by_facilitator` refuse while the expert's consent is lacking.
+"""
+
+from collections.abc import Awaitable, Callable
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import Depends, Request
+from fastapi import APIRouter, Depends, Request
 
 from beliefvine_server.elicitation.experts import find_expert
 from beliefvine_server.elicitation.sitting import Sitting
@@ -11,18 +15,58 @@ from beliefvine_server.web.access import AsEditor
 from beliefvine_server.web.callers import ExpertByCookie, ExpertByToken
 from beliefvine_server.web.context import ThisSession
 
+_ON_THEIR_BEHALF = "/models/{model_id}/experts/{expert_id}"
 
-async def by_token(request: Request, session: ThisSession, expert: ExpertByToken) -> None:
+
+async def _token(request: Request, session: ThisSession, expert: ExpertByToken) -> None:
     request.state.sitting = Sitting(session, *expert)
 
 
-async def by_cookie(request: Request, session: ThisSession, expert: ExpertByCookie) -> None:
+async def _cookie(request: Request, session: ThisSession, expert: ExpertByCookie) -> None:
     request.state.sitting = Sitting(session, *expert)
 
 
-def by_facilitator(request: Request, access: AsEditor, expert_id: UUID) -> None:
+def _facilitator(request: Request, access: AsEditor, expert_id: UUID) -> None:
     expert = find_expert(access, expert_id)
     request.state.sitting = Sitting(access.session, expert, access.record, access.user.email)
+
+
+def _with_consent(seat: Callable[..., object]) -> Callable[..., Awaitable[None]]:
+    async def guard(request: Request, _: Annotated[None, Depends(seat)]) -> None:
+        request.state.sitting.require_consent()
+
+    return guard
+
+
+by_token, by_cookie, by_facilitator = map(_with_consent, (_token, _cookie, _facilitator))
+
+
+def for_browsers(screens: APIRouter, *, before_consent: bool = False) -> APIRouter:
+    """The screens as an expert opens them, and as a facilitator does."""
+    own, team = (_cookie, _facilitator) if before_consent else (by_cookie, by_facilitator)
+    both = APIRouter()
+    both.include_router(screens, prefix="/interview/{expert_id}", dependencies=[Depends(own)])
+    both.include_router(
+        screens, prefix=f"{_ON_THEIR_BEHALF}/interview", dependencies=[Depends(team)]
+    )
+    return both
+
+
+def for_tokens(calls: APIRouter, *, before_consent: bool = False) -> APIRouter:
+    """The calls as an expert makes them, and as a facilitator does."""
+    own, team = (_token, _facilitator) if before_consent else (by_token, by_facilitator)
+    both = APIRouter()
+    both.include_router(
+        calls, dependencies=[Depends(own)], tags=["Interview, with an expert's token"]
+    )
+    both.include_router(
+        calls,
+        prefix=_ON_THEIR_BEHALF,
+        dependencies=[Depends(team)],
+        tags=["Interview, on an expert's behalf"],
+        generate_unique_id_function=lambda route: f"{route.name}_for_expert",
+    )
+    return both
 
 
 async def _sitting(request: Request) -> Sitting | None:

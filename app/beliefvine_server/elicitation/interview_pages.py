@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
-from fastapi import Depends, Request, Response
+from fastapi import Request, Response
 
 from beliefvine.errors import InvalidInputError, NotFoundError
 from beliefvine.model.quantities import Node, NodeFields
@@ -15,11 +15,11 @@ from beliefvine.protocol.interview import Interview, order_wording
 from beliefvine.protocol.questions import ArcQuestion, QuantileQuestion, Question
 from beliefvine_server.elicitation import reveal
 from beliefvine_server.elicitation.answer_form import form_for, opening_method
-from beliefvine_server.elicitation.dependencies import ThisSitting, by_cookie, by_facilitator
+from beliefvine_server.elicitation.dependencies import ThisSitting, for_browsers
 from beliefvine_server.elicitation.sitting import Sitting
 from beliefvine_server.web.callers import INTERVIEW_COOKIE, expert_with, set_cookie
 from beliefvine_server.web.context import PublicAddress, ThisSession
-from beliefvine_server.web.forms import Form, page_router
+from beliefvine_server.web.forms import Fields, Form, page_router
 from beliefvine_server.web.responses import redirect, render
 
 router, _screens = page_router(), page_router()
@@ -27,7 +27,7 @@ router, _screens = page_router(), page_router()
 _PRACTICE = Node.new(NodeFields(id="trip", label="Your trip to work", unit="min", low=0))
 
 
-def _page(request: Request, sitting: Sitting, template: str, **context: Any) -> Response:
+def screen(request: Request, sitting: Sitting, template: str, **context: Any) -> Response:
     return render(
         request,
         f"interview/{template}.html",
@@ -38,7 +38,7 @@ def _page(request: Request, sitting: Sitting, template: str, **context: Any) -> 
     )
 
 
-def _next_path(sitting: Sitting) -> str:
+def next_path(sitting: Sitting) -> str:
     interview = sitting.interview
     question = next(
         (q for q in interview.left_in(sitting.record.round) if q.state != "waiting"), None
@@ -48,6 +48,14 @@ def _next_path(sitting: Sitting) -> str:
     if isinstance(question, ArcQuestion) and interview.needs_order(question.node):
         return f"{sitting.path}/order/{question.node.key}"
     return f"{sitting.path}/questions/{question.id}"
+
+
+def opening_path(sitting: Sitting) -> str:
+    """Consent comes first. The welcome, with the dossier, then leads to practice and questions."""
+    if not sitting.has_consent:
+        return f"{sitting.path}/consent"
+    has_begun = any(each.round == sitting.record.round for each in sitting.interview.expert.log)
+    return next_path(sitting) if has_begun else f"{sitting.path}/start"
 
 
 @router.get("/interview/{expert_id}")
@@ -62,8 +70,7 @@ def open_link(
 ) -> Response:
     token = form["token"] or request.cookies.get(INTERVIEW_COOKIE, "")
     sitting = Sitting(session, *expert_with(session, token, expert_id))
-    has_begun = any(each.round == sitting.record.round for each in sitting.interview.expert.log)
-    response = redirect(request, _next_path(sitting) if has_begun else f"{sitting.path}/start")
+    response = redirect(request, opening_path(sitting))
     set_cookie(response, address, INTERVIEW_COOKIE, token, sitting.path)
     return response
 
@@ -72,7 +79,7 @@ def open_link(
 def start(request: Request, sitting: ThisSitting) -> Response:
     practice = _question(sitting.interview, "practice")
     form = form_for(sitting.interview, practice, practice.default_method)
-    return _page(request, sitting, "start", question=practice, form=form, next=_next_path(sitting))
+    return screen(request, sitting, "start", question=practice, form=form, next=next_path(sitting))
 
 
 def _question(interview: Interview, question_id: str) -> Question:
@@ -85,34 +92,49 @@ def _question(interview: Interview, question_id: str) -> Question:
 def question_page(
     request: Request, sitting: ThisSitting, question_id: str, method: MethodName | None = None
 ) -> Response:
-    interview = sitting.interview
-    if not (question := interview.find(question_id)):
-        return redirect(request, _next_path(sitting))
+    if not (question := sitting.interview.find(question_id)):
+        return redirect(request, next_path(sitting))
+    return question_screen(request, sitting, question, method)
+
+
+def question_screen(
+    request: Request,
+    sitting: Sitting,
+    question: Question,
+    method: MethodName | None,
+    template: str | None = None,
+) -> Response:
+    """A `template` stands in for the form's own, which it extends."""
     if method is None or method not in question.methods:
         is_from_paper = sitting.entered_by is not None
         method = opening_method(question, sitting.record.round, is_from_paper=is_from_paper)
-    form = form_for(interview, question, method)
+    form = form_for(sitting.interview, question, method)
     typed = form.prefilled()
     revealed = next(iter(reveal.revealed(sitting, [question])), None)
-    return _page(
+    return screen(
         request,
         sitting,
-        form.template,
+        template or form.template,
         question=question,
         form=form,
         typed=typed,
         preview=form.preview(typed),
         revealed=revealed,
         limits=natural_limits(question.node.unit),
-        next=_next_path(sitting),
+        next=next_path(sitting),
     )
 
 
 @_screens.post("/questions/{question_id}/preview")
 def preview(request: Request, sitting: ThisSitting, question_id: str, form: Form) -> Response:
-    question = _question(sitting.interview, question_id)
+    return preview_screen(request, sitting, _question(sitting.interview, question_id), form)
+
+
+def preview_screen(
+    request: Request, sitting: Sitting, question: Question, form: Fields
+) -> Response:
     preview = form_for(sitting.interview, question, form["method"]).preview(form)
-    return _page(request, sitting, "preview", question=question, preview=preview)
+    return screen(request, sitting, "preview", question=question, preview=preview)
 
 
 @_screens.post("/questions/{question_id}")
@@ -121,7 +143,7 @@ def answer(request: Request, sitting: ThisSitting, question_id: str, form: Form)
         question.require_unchanged(form["fingerprint"])
         submission = form_for(sitting.interview, question, form["method"]).submission(form)
         sitting.answer(question_id, submission)
-    return redirect(request, _next_path(sitting))
+    return redirect(request, next_path(sitting))
 
 
 @_screens.get("/order/{node}")
@@ -130,11 +152,11 @@ def order_page(request: Request, sitting: ThisSitting, node: str) -> Response:
     try:
         asked = interview.asked_node(node)
     except NotFoundError:
-        return redirect(request, _next_path(sitting))
+        return redirect(request, next_path(sitting))
     parents = interview.parent_order(asked)
     arcs = [each.kind == "arc" and each.node.key == asked.key for each in interview.questions]
     place, wording = arcs.index(True) if any(arcs) else 0, order_wording(asked)
-    return _page(
+    return screen(
         request, sitting, "order", node=asked, parents=parents, wording=wording, place=place
     )
 
@@ -144,13 +166,13 @@ def order_parents(request: Request, sitting: ThisSitting, node: str, form: Form)
     # Each parent is a field, and a form's fields arrive in the order of the page.
     with suppress(NotFoundError, InvalidInputError):  # the team changed them, so ask what is next
         sitting.order_parents(node, list(form))
-    return redirect(request, _next_path(sitting))
+    return redirect(request, next_path(sitting))
 
 
 @_screens.get("/end")
 def end(request: Request, sitting: ThisSitting) -> Response:
     implied = implications(sitting.interview)
-    return _page(request, sitting, "end", implications=implied, next=_next_path(sitting))
+    return screen(request, sitting, "end", implications=implied, next=next_path(sitting))
 
 
 @_screens.post("/submit")
@@ -159,9 +181,4 @@ def submit(request: Request, sitting: ThisSitting) -> Response:
     return redirect(request, f"{sitting.path}/end")
 
 
-router.include_router(_screens, prefix="/interview/{expert_id}", dependencies=[Depends(by_cookie)])
-router.include_router(
-    _screens,
-    prefix="/models/{model_id}/experts/{expert_id}/interview",
-    dependencies=[Depends(by_facilitator)],
-)
+router.include_router(for_browsers(_screens))

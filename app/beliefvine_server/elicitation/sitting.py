@@ -1,22 +1,26 @@
 """An interview in progress: reading it and adding to it, by the expert or on their behalf."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import TypeVar
 
 from sqlalchemy.orm import Session
 
+from beliefvine.protocol.consent import ConsentState, consent_state
 from beliefvine.protocol.events import Answer, Event
 from beliefvine.protocol.interview import Interview
+from beliefvine.protocol.practice import PracticeQuestion, Trial
 from beliefvine_server.elicitation.schemas import Submission
-from beliefvine_server.errors import UnauthenticatedError
-from beliefvine_server.store.changes import answering
+from beliefvine_server.errors import ConsentNeededError, UnauthenticatedError
+from beliefvine_server.store.changes import Result, answering
 from beliefvine_server.store.experts import (
     append_events,
     keep_interview,
     load_interviews,
     update_expert,
 )
+from beliefvine_server.store.models import Change
 from beliefvine_server.store.records import ExpertRecord, ModelRecord, now
 from beliefvine_server.store.writing import writing
 
@@ -40,6 +44,33 @@ class Sitting:
     def interview(self) -> Interview:
         return load_interviews(self.session, self.record, [self.expert])[0]
 
+    @property
+    def consent_state(self) -> ConsentState:
+        return consent_state(self.expert.consents, self.record.consent_text)
+
+    @property
+    def has_consent(self) -> bool:
+        """Whether the expert has agreed to today's text, or need not."""
+        return self.consent_state in ("given", "unasked")
+
+    def require_consent(self) -> None:
+        if not self.has_consent:
+            raise ConsentNeededError(
+                "The expert's consent is needed first, so nothing was saved.",
+                path=f"{self.path}/consent",
+                needs_consent=True,
+                changed=True,
+            )
+
+    @property
+    def trials(self) -> list[Trial]:
+        return [each.corrected(self.record.practice or ()) for each in self.expert.trials or ()]
+
+    @property
+    def practice_left(self) -> list[PracticeQuestion]:
+        done = {each.asked.number for each in self.expert.trials or ()}
+        return [each for each in self.record.practice or () if each.number not in done]
+
     def answer(self, question_id: str, submission: Submission) -> Answer:
         """To repeat an answer that is final stores nothing."""
         final = self.interview.question(question_id)
@@ -62,19 +93,29 @@ class Sitting:
         with writing(self.session):
             update_expert(self.expert, submitted_at=now(), active_at=now())
 
-    def _append(self, accept: Callable[[Interview], Logged]) -> Logged:
-        """The event is checked before the lock is taken, and again if anything has changed."""
-        session, record, expert = self.session, self.record, self.expert
-        link, by = expert.token_digest, self.entered_by
+    def saving(
+        self, work: Callable[[], Result]
+    ) -> AbstractContextManager[tuple[Change | None, Result]]:
+        """Locks the expert. The work is done before that, and again if anything has changed."""
+        expert, link, by = self.expert, self.expert.token_digest, self.entered_by
 
-        def work() -> tuple[Interview, Logged]:
+        def checked() -> Result:
             if expert.token_digest != link and not by:  # by an erasure, say
                 raise UnauthenticatedError(
                     "Your link was withdrawn just now, so this was not saved."
                 )
+            return work()
+
+        return answering(self.session, self.record, expert, checked, entered_by=by)
+
+    def _append(self, accept: Callable[[Interview], Logged]) -> Logged:
+        session, record, expert, by = self.session, self.record, self.expert, self.entered_by
+
+        def work() -> tuple[Interview, Logged]:
+            self.require_consent()
             return (interview := self.interview), accept(interview)
 
-        with answering(session, record, expert, work, entered_by=by) as (change, (before, event)):
+        with self.saving(work) as (change, (before, event)):
             stored = append_events(session, expert, [event], round=record.round, entered_by=by)
             if change:
                 change.note_answers(expert, len(stored))

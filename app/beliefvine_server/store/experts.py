@@ -42,6 +42,12 @@ def expert_records(session: Session, record: ModelRecord) -> Sequence[ExpertReco
     ).all()
 
 
+def all_expert_records(session: Session, record: ModelRecord) -> Sequence[ExpertRecord]:
+    """With those who were removed."""
+    everyone = select(ExpertRecord).filter_by(model_id=record.id)
+    return session.scalars(everyone.order_by("place")).all()
+
+
 def last_erasure(session: Session, record: ModelRecord) -> datetime | None:
     """When a name was last taken out of the model's texts, which nothing else rewrites."""
     return session.scalar(select(func.max(ExpertRecord.erased_at)).filter_by(model_id=record.id))

@@ -5,16 +5,27 @@ from contextlib import contextmanager
 from functools import cache
 
 from beliefvine_server.access import Access
-from beliefvine_server.names import NameMatcher, terms_of
-from beliefvine_server.store.names import names_of
+from beliefvine_server.names import Mention, NameMatcher, terms_of
+from beliefvine_server.store.names import names_of, unnamed
 from beliefvine_server.web.printing import printing_through
 
 
 def coder(access: Access, *, unless: object = False) -> Callable[[str], str]:
-    """The function that codes a text, or that leaves it alone if names were asked for."""
-    if unless or not (names := names_of(access.session, access.record)):
+    """The function that codes a text.
+
+    If names were asked for, it codes only the experts who may not be named.
+    """
+    hidden = unnamed(access.session, access.record)
+    if (unless and not hidden) or not (names := names_of(access.session, access.record)):
         return str
-    return cache(NameMatcher(names, terms_of(access.model)).replace)
+    matcher, codes = NameMatcher(names, terms_of(access.model)), {each.code for each in hidden}
+    # A name that stands alone is coded even where the matcher would take it for a word.
+    alone = {each.name: f"Expert {each.code}" for each in hidden} if unless else {}
+
+    def by(mention: Mention) -> str | None:
+        return mention.coded if not unless or mention.codes & codes else None
+
+    return cache(lambda text: alone.get(text) or matcher.replace(text, by))
 
 
 @contextmanager

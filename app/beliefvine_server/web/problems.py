@@ -26,7 +26,12 @@ from beliefvine.errors import (
 )
 from beliefvine.messages import Message, Series
 from beliefvine.values import explain
-from beliefvine_server.errors import ForbiddenError, ThrottledError, UnauthenticatedError
+from beliefvine_server.errors import (
+    ConsentNeededError,
+    ForbiddenError,
+    ThrottledError,
+    UnauthenticatedError,
+)
 from beliefvine_server.labels import labelled
 from beliefvine_server.web.responses import render
 from beliefvine_server.web.visit import visit_of
@@ -76,6 +81,7 @@ class _Members(BaseModel):
     theirs: dict[str, Any] | None = _member("In an edit conflict, the fields that others saved")
     yours: dict[str, Any] | None = _member("In an edit conflict, the fields that you sent")
     changed: bool | None = _member("The question or the round has changed since you read it")
+    needs_consent: bool | None = _member("The expert has yet to agree, or has declined")
     is_repeat: bool | None = _member("A call with this `Idempotency-Key` has gone through already")
     is_saved: bool | None = _member("The call's change was saved, and only its reply failed")
 
@@ -116,6 +122,10 @@ def too_large(limit: int) -> Message:
     return Message("A request may hold {most:g} MB, and this one holds more.", most=limit / 1e6)
 
 
+def _has_navigated(request: Request) -> bool:
+    return "text/html" in request.headers.get("accept", "") and "hx-request" not in request.headers
+
+
 def _answer(request: Request, status: int, message: Message, /, **members: object) -> Response:
     visit = visit_of(request)
     words = partial(labelled, model=visit.labels) if visit.labels else str
@@ -124,10 +134,7 @@ def _answer(request: Request, status: int, message: Message, /, **members: objec
         message = Message(
             "Your change was saved, but the outcome cannot be shown. {cause}", cause=message
         )
-    navigated = (
-        "text/html" in request.headers.get("accept", "") and "hx-request" not in request.headers
-    )
-    if not navigated:
+    if not _has_navigated(request):
         return problem(status, message, words=words, **members)
     if status == 401 and not request.url.path.startswith("/interview/"):
         wanted = f"{request.url.path}?{request.url.query}".removesuffix("?")
@@ -139,6 +146,8 @@ def _answer(request: Request, status: int, message: Message, /, **members: objec
 
 
 def _refuse(request: Request, error: RefusalError) -> Response:
+    if isinstance(error, ConsentNeededError) and _has_navigated(request):
+        return RedirectResponse(error.arguments["path"], 303)
     members = {name: error.arguments.get(name) for name in _Members.model_fields}
     if "reason" in error.message.arguments:  # a part of the sentence, which cannot stand alone
         del members["reason"]
