@@ -1,0 +1,81 @@
+"""Writing a dossier with its files, and reading it on a phone, on paper and in a saved report."""
+
+from playwright.sync_api import expect
+
+from tests.briefing.files import pdf, png
+from tests.networks import UNIT
+from tests.servers import ok
+
+TEXT = """# The dike at Oosterend
+Built in **1962**, and raised twice. See [the register](https://example.org/register).
+
+| Year | Highest level (m) | Overtopping | Inspected by | Remarks |
+|---|--:|---|---|---|
+| 1976 | 3.15 | None | Waterschap | Revetment damaged |
+"""
+DROP = """(area, bytes) => {
+  const dataTransfer = new DataTransfer();
+  dataTransfer.items.add(new File([new Uint8Array(bytes)], "Inspection.pdf"));
+  area.dispatchEvent(new DragEvent("drop", { dataTransfer, cancelable: true }));
+}"""
+
+
+def shows_the_picture(scope):
+    expect(scope.get_by_role("img", name="Profile")).to_have_js_property("naturalWidth", 900)
+
+
+def test_a_dossier_goes_from_the_editor_to_phone_paper_and_report(site, open_page, look, tmp_path):
+    owner = site.analyst()
+    node = {"id": "level", "label": "Water level", "unit": "m", "marginal": UNIT}
+    node |= {"ask": {"marginal": True, "arcs": True}, "dossier": "Gauges read:\n- 3.1 m\n- 2.9 m"}
+    model = owner.model({"name": "Oosterend", "nodes": [node]})
+    page = open_page(owner, refusals=True)
+    page.goto(f"{site.url}{model}/briefing")
+    page.get_by_role("button", name="Write").click()
+    text, preview = page.get_by_label("Text, in Markdown"), page.locator("#rendered")
+    text.fill(TEXT)
+    expect(preview.get_by_role("cell", name="3.15")).to_be_visible()
+    with page.expect_file_chooser() as choosing:
+        page.get_by_role("button", name="Attach a picture").click()
+    files = {"Profile.png": png(900, 200), "Logo.png": b"<svg/>"}
+    choosing.value.set_files(
+        [{"name": name, "mimeType": "image/png", "buffer": each} for name, each in files.items()]
+    )
+    expect(page.get_by_text("Logo.png: This is no PNG")).to_be_visible()
+    shows_the_picture(preview)
+    text.evaluate(DROP, list(pdf()))
+    expect(preview.get_by_role("link", name="Inspection (PDF)")).to_be_visible()
+    page.reload()  # which loses nothing
+    shows_the_picture(preview)
+    look(page, "dossier-editor")
+    page.get_by_role("button", name="Save", exact=True).click()
+    page.locator("summary", has_text="The study").click()
+    look(page, "dossier-briefing")
+
+    phone = open_page(phone=True)
+    phone.goto(owner.invite(model).link)
+    shows_the_picture(phone)
+    with phone.expect_download() as download:
+        phone.get_by_role("link", name="Inspection (PDF)").click()
+    assert download.value.path().read_bytes() == pdf()
+    look(phone, "dossier-start")
+    phone.get_by_role("link", name="Start the interview").click()
+    expect(phone.get_by_text("2.9 m")).to_be_visible()
+    number = phone.locator("#answer .entry input").first
+    number.fill("2.5")
+    look(phone, "dossier-question")
+    phone.get_by_role("button", name="About the study").click()
+    shows_the_picture(phone.get_by_role("dialog"))
+    look(phone, "dossier-dialog")
+    phone.get_by_role("button", name="Close").click()
+    expect(number).to_have_value("2.5")
+
+    page.goto(f"{site.url}{model}/questionnaire")
+    shows_the_picture(page)
+    expect(page.get_by_text("2.9 m")).to_be_visible()
+    look(page, "dossier-paper")
+    saved = tmp_path / "report.html"
+    saved.write_bytes(ok(owner.pages.get(f"{owner.version(model)}/report")).content)
+    page.goto(saved.as_uri())
+    shows_the_picture(page)
+    look(page, "dossier-report")
