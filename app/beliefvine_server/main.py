@@ -12,6 +12,7 @@ from beliefvine_server.accounts import pages as accounts_pages
 from beliefvine_server.analysis import api as analysis_api
 from beliefvine_server.analysis import downloads as analysis_downloads
 from beliefvine_server.analysis import pages as analysis_pages
+from beliefvine_server.briefing import api as briefing_api
 from beliefvine_server.briefing import pages as briefing_pages
 from beliefvine_server.consent import api as consent_api
 from beliefvine_server.consent import pages as consent_pages
@@ -56,6 +57,7 @@ _API = [
     consent_api.router,
     practice_api.router,
     elicitation_api.interviews,
+    briefing_api.router,
     panel_api.router,
     panel_api.fitting,
     exchange_api.router,

@@ -111,6 +111,10 @@ _ROUTES = {
         GET ~/draw
         GET ~/seeds
         GET ~/briefing
+        GET ~/briefing/dossier
+        GET ~/attachments/{attachment_id}
+        GET api~/attachments
+        GET api~/attachments/{attachment_id}
         GET ~/files
         GET ~/experts
         GET ~/experts/{expert_id}
@@ -215,6 +219,12 @@ _ROUTES = {
         POST ~/decide/limits/change
         POST ~/decide/groups
         POST ~/seeds
+        POST ~/briefing/dossier
+        POST ~/briefing/dossier/preview
+        POST api~/attachments
+        DELETE api~/attachments/{attachment_id}
+        GET api~/experts/{expert_id}/elicitation/attachments/{attachment_id}
+        GET ~/experts/{expert_id}/interview/attachments/{attachment_id}
         POST ~/seeds/{seed}
         POST ~/files
         POST ~/experts
@@ -255,6 +265,7 @@ _ROUTES = {
         POST api/deleted-models/{model_id}/restore
         DELETE api/deleted-models/{model_id}
         POST api~/members
+        POST api~/attachments/{attachment_id}/purge
         PATCH,DELETE api~/members/{member_id}
         POST api~/experts/{expert_id}/erasure
         GET,POST ~/experts/{expert_id}/erasure
@@ -273,6 +284,8 @@ _ROUTES = {
         GET api/elicitation/implications
         POST api/elicitation/submission
         GET api/elicitation/revealed
+        GET api/elicitation/attachments/{attachment_id}
+        GET /interview/{expert_id}/attachments/{attachment_id}
         GET,PUT api/elicitation/consent
         GET api/elicitation/practice
         PUT api/elicitation/practice/practice-{number}

@@ -7,6 +7,7 @@ from fastapi.routing import iter_route_contexts
 
 from beliefvine_server.main import create_app
 from beliefvine_server.web.context import Server
+from tests.briefing.files import pdf
 from tests.networks import UNIT
 from tests.servers import ok
 from tests.web.rules import ALLOWED, RULES
@@ -42,10 +43,14 @@ class Target:
         def post(path, **body):
             return ok(owner.api.post(f"{model}/{path}", json=body))
 
+        file = {"file": (f"{SECRET}.pdf", pdf(SECRET))}
+        attachment = ok(owner.api.post(f"{model}/attachments", files=file))
+        ok(owner.edit("PATCH", model, dossier=attachment["markdown"]))
         post("rounds")
         self.bystander = owner.colleague(model, "editor")
         data = ok(owner.api.post(f"{model}/data", files={"file": (f"{SECRET}.csv", DATA)}))
         self.ids = {
+            "attachment_id": attachment["id"],
             "dataset": data["number"],
             "model_id": model.removeprefix("/models/"),
             "expert_id": expert.id,
@@ -203,6 +208,7 @@ def test_experts_of_one_model_cannot_open_each_others_interview(analyst):
     model = analyst.model({"nodes": NODES})
     first, second = analyst.invite(model), analyst.invite(model)
     ids = {"expert_id": first.id, "question_id": first.question("a")["id"], "node": "b"}
+    ids["attachment_id"] = "none"
     interview = [r for r, rule in RULES if rule == "expert" and " /interview/" in r]
     assert {call(second.pages, route, ids).status_code for route in interview} == {401}
 

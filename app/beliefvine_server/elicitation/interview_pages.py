@@ -13,10 +13,12 @@ from beliefvine.protocol.events import MethodName
 from beliefvine.protocol.implications import implications
 from beliefvine.protocol.interview import Interview, order_wording
 from beliefvine.protocol.questions import ArcQuestion, QuantileQuestion, Question
+from beliefvine_server.briefing.attachments import attachment_for
 from beliefvine_server.elicitation import reveal
 from beliefvine_server.elicitation.answer_form import form_for, opening_method
 from beliefvine_server.elicitation.dependencies import ThisSitting, for_browsers
 from beliefvine_server.elicitation.sitting import Sitting
+from beliefvine_server.web.attachments import file_response
 from beliefvine_server.web.callers import INTERVIEW_COOKIE, expert_with, set_cookie
 from beliefvine_server.web.context import PublicAddress, ThisSession
 from beliefvine_server.web.forms import Fields, Form, page_router
@@ -167,6 +169,12 @@ def order_parents(request: Request, sitting: ThisSitting, node: str, form: Form)
     with suppress(NotFoundError, InvalidInputError):  # the team changed them, so ask what is next
         sitting.order_parents(node, list(form))
     return redirect(request, next_path(sitting))
+
+
+@_screens.get("/attachments/{attachment_id}")
+def attachment(sitting: ThisSitting, attachment_id: str) -> Response:
+    file = attachment_for(sitting.session, sitting.record, sitting.interview, attachment_id)
+    return file_response(file)
 
 
 @_screens.get("/end")

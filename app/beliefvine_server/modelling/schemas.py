@@ -8,6 +8,7 @@ from beliefvine.languages import language_codes
 from beliefvine.marginals import Marginal, Scale
 from beliefvine.messages import Message, Series
 from beliefvine.model.asking import EVENT, NATURE, WORDING, Nature, OwnWording
+from beliefvine.model.dossiers import Dossier
 from beliefvine.model.model import DetailsFields, LanguageCode
 from beliefvine.model.names import Id, Options, States
 from beliefvine.model.outcomes import Constraint, Goal, Outcome
@@ -31,6 +32,7 @@ class DetailsEdit(Edit):
     description: Text = ""
     cases: Name = "-"
     levels: Levels = DEFAULT_LEVELS
+    dossier: Dossier = None
     language: Annotated[LanguageCode, AfterValidator(_offered)] = None
     wording_only: bool = Field(
         default=False, description="A new word for cases then leaves experts' answers valid"
@@ -50,6 +52,7 @@ class _QuantityEdit(Edit):
     label: Line = ""
     unit: Line = ""
     description: Text = ""
+    dossier: Dossier = None
     low: Number | None = None
     high: Number | None = None
     scale: Scale = "linear"
