@@ -5,6 +5,7 @@ import io
 
 import numpy as np
 
+from tests.briefing.files import pdf
 from tests.servers import ok
 from tests.web.rules import RULES
 
@@ -63,6 +64,8 @@ class GrownStudy:
         post("answers", files={"file": ("answers.csv", answer_sheet(file, experts, rng))})
         data = table([ids[:50], *rng.gamma(3, size=(rows, len(ids[:50]))).round(5).tolist()])
         dataset = post("data", files={"file": ("data.csv", data)})["number"]
+        attachment = post("attachments", files={"file": ("notes.pdf", pdf())})
+        ok(owner.edit("PATCH", model, dossier=attachment["markdown"]))
         expert = ok(owner.api.get(f"{model}/experts"))[0]["id"]
         self.expert = owner.expert(post(f"experts/{expert}/link"))
         for step in range(history):
@@ -75,6 +78,7 @@ class GrownStudy:
             "expert_id": expert,
             "job_id": job,
             "dataset": dataset,
+            "attachment_id": attachment["id"],
             "node": ids[-1],
             "number": 1,
             "question_id": self.expert.questions()[-1]["id"],

@@ -2,6 +2,7 @@
 
 document.addEventListener("click", ({ target }) => {
   const dialog = document.getElementById("study-dossier");
+  if (target.id === "close-dossier") dialog.close();
   if (target.id !== "open-dossier") return;
   const waiting = dialog.querySelector("template");
   waiting?.replaceWith(waiting.content);

@@ -90,7 +90,9 @@ def test_an_expert_gets_only_what_is_meant_for_them_now(study):
     def reaches():
         ids = [each["id"] for each in (study.map, study.notes, unused)]
         by_api = [expert.api.get(f"/elicitation/attachments/{id}").status_code for id in ids]
-        assert by_api == [expert.pages.get(f"{expert.base}/attachments/{id}").status_code for id in ids]
+        assert by_api == [
+            expert.pages.get(f"{expert.base}/attachments/{id}").status_code for id in ids
+        ]
         return by_api
 
     assert reaches() == [200, 200, 404]
@@ -152,7 +154,9 @@ def test_a_version_keeps_its_files_until_the_owner_purges_them(study):
 def test_a_purged_file_leaves_the_database_files(study, site):
     secret = b"Only in the file that is purged"
     ok(study.api.post(f"{study.path(ok(study.attach('a.pdf', pdf(secret.decode()))))}/purge"))
-    assert not any(secret in each.read_bytes() for each in site.settings.data_dir.glob("*.sqlite3*"))
+    assert not any(
+        secret in each.read_bytes() for each in site.settings.data_dir.glob("*.sqlite3*")
+    )
 
 
 def test_an_archive_carries_the_files_and_other_exports_say_that_they_do_not(study, tmp_path):
@@ -167,7 +171,10 @@ def test_an_archive_carries_the_files_and_other_exports_say_that_they_do_not(stu
 
     omits = {e["format"]: e["omits"] for e in ok(study.api.get(f"{study.model}/exports"))}
     assert {name for name, left in omits.items() if "attachments" not in left} == {"archive"}
-    assert {name for name, left in omits.items() if "dossiers" not in left} == {"archive", "network"}
+    assert {name for name, left in omits.items() if "dossiers" not in left} == {
+        "archive",
+        "network",
+    }
     bare = study.owner.model(ok(study.api.get(f"{study.model}/export")))
     assert "Map (This file is not available.)" in study.page(f"{bare}/briefing")
     ok(study.api.post(f"{bare}/attachments", files={"file": ("m.png", MAP)}))
@@ -204,6 +211,8 @@ def test_names_in_dossiers_are_coded_and_erased_and_files_are_said_not_to_be(stu
     erased = ok(study.api.post(f"{study.model}/experts/{expert.id}/erasure", json={}))
     assert "neither searched nor rewritten" in erased["kept"][-1]
     for model in (study.model, version):
-        assert ok(study.api.get(model))["seeds"][0]["dossier"] == text.replace("Quirijn", "Expert E1")
+        assert ok(study.api.get(model))["seeds"][0]["dossier"] == text.replace(
+            "Quirijn", "Expert E1"
+        )
     with zipfile.ZipFile(io.BytesIO(study.owner.archive(study.model))) as archive:
         assert b"Quirijn" not in archive.read("archive.json")

@@ -54,5 +54,17 @@ def test_headings_fit_under_those_of_the_page():
 
 
 def test_a_text_refers_only_to_what_it_shows_or_links_to():
-    text = f"![a][map] `[b](attachment:{GONE})`\n\n[map]: attachment:{HELD}\n[c]: attachment:{GONE}"
+    text = f"![a](attachment:{HELD}) `[b](attachment:{GONE})` attachment:{GONE}"
     assert attachments_in(text) == (HELD,)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ("|a" * 250 + "\n" + "|-" * 250 + "\n" + "a\n" * 260 + "\n") * 19,
+        f"[a]: https://example.org/{'a' * 15_000}\n\n" + "[a]" * 4000,
+    ],
+    ids=["short rows", "labels"],
+)
+def test_a_text_does_not_grow_into_a_vast_page(text):
+    assert len(to_html(text, {}.get)) < 10 * len(text)

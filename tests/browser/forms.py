@@ -85,7 +85,10 @@ def find_forms(site):
     views = [f"explore?source=model&a.is=9&view={view}" for view in ("scenarios", "batch")]
     starts = [
         "/",
-        *(f"{model}/{path}" for path in ["comments", "draw", f"draw?node={key}", *views]),
+        *(
+            f"{model}/{path}"
+            for path in ["comments", "briefing/dossier", "draw", f"draw?node={key}", *views]
+        ),
     ]
 
     deciding = stall(at_most=0.5)

@@ -27,10 +27,13 @@ ODD = [
 VIEWS = "graph cards scenarios sensitivity matrix copula tails batch origins"
 OF_ANY_MODEL = (
     "draw data data/matrix experts seeds answers weights rounds discuss files questionnaire runs "
+    "briefing briefing/dossier "
     "review comments history team explore decide"
 )
 # Parts of pages, downloads, and the pages that other tests look at.
-ELSEWHERE = r"^/api|interview|\.|pulse|copulas|robustness|cross-validation|healthz|docs|join"
+ELSEWHERE = (
+    r"^/api|interview|\.|pulse|copulas|robustness|cross-validation|healthz|attachments|docs|join"
+)
 
 
 def empty_study(analyst):

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, table
 from markdown_it.token import Token
 
 from beliefvine.messages import Message
@@ -17,6 +18,7 @@ from beliefvine.model.attachments import ATTACHMENT_ID, is_picture
 SCHEME = "attachment:"
 REFERENCE = re.compile(f"{SCHEME}({ATTACHMENT_ID})")
 _ELSEWHERE = re.compile(r"https?://|mailto:", re.IGNORECASE)
+_MOST_CELLS = 10_000
 
 Locator = Callable[[str], str | None]  # an attachment's address by its id, if the file is at hand
 
@@ -26,7 +28,19 @@ class _Parser(MarkdownIt):
         return bool(_ELSEWHERE.match(url) or REFERENCE.fullmatch(url))
 
 
+def _bounded_table(state: StateBlock, first: int, last: int, is_probe: bool) -> bool:
+    """Short rows are filled up, so a little text could make a vast table. That stays text."""
+    if not table(state, first, last, True):
+        return False
+    rows = state.src[state.bMarks[first] :].partition("\n\n")[0]
+    cells = rows.partition("\n")[0].count("|") * rows.count("\n")
+    has_room = len(state.tokens) // 3 + cells <= _MOST_CELLS  # a cell takes three tokens
+    return has_room and (is_probe or table(state, first, last, False))
+
+
 _parser = _Parser("js-default", {"html": False, "breaks": True, "maxNesting": 20})
+_parser.block.ruler.at("table", _bounded_table, {"alt": ["paragraph"]})
+_parser.disable("reference")  # as each use of a label would repeat its address, however long
 
 
 def _attachment_of(token: Token) -> str | None:

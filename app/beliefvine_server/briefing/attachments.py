@@ -15,6 +15,7 @@ from beliefvine_server.access import Access
 from beliefvine_server.briefing.dossiers import attachments_of, dossiers_for, dossiers_of
 from beliefvine_server.briefing.schemas import AttachmentView
 from beliefvine_server.store.attachments import attachment_records, find_attachment
+from beliefvine_server.store.capacity import check_capacity
 from beliefvine_server.store.records import (
     AttachmentRecord,
     ModelRecord,
@@ -51,10 +52,11 @@ def attach(access: Access, file: File) -> AttachmentView:
     """The same content is stored once. History tells of it when a dossier comes to refer to it."""
     name, content = file
     id = attachment_id(content)
-    with access.changing():
+    with access.changing() as change:
         sizes = {each.id: each.size for each in attachment_records(access.session, access.record)}
         if id not in sizes:
             check_attachments([*sizes.values(), len(content)])
+            check_capacity(change, len(content), access.settings)
             access.session.add(
                 AttachmentRecord(
                     model_id=access.record.id, id=id, name=name, size=len(content), content=content

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from beliefvine.data.matching import Matching
@@ -16,11 +16,11 @@ from beliefvine.numerals import counted
 from beliefvine_server.access import Access
 from beliefvine_server.data.schemas import ColumnView, DatasetListing, Preview
 from beliefvine_server.settings import Settings
+from beliefvine_server.store.capacity import check_capacity
 from beliefvine_server.store.models import Change
 from beliefvine_server.store.records import DatasetRecord
 
 _FIRST_ROWS = 8
-_SHARE_OF_ARCHIVE = 0.9
 
 
 @dataclass(frozen=True)
@@ -72,16 +72,7 @@ def store(
         raise TooLargeError(
             "A model may have {most} data sets. Delete one first.", most=MOST_DATASETS
         )
-    room = _SHARE_OF_ARCHIVE * settings.max_upload_bytes
-    stored = select(func.sum(func.length(DatasetRecord.content))).where(
-        DatasetRecord.model_id == change.record.id
-    )
-    if len(content) + (change.session.scalar(stored) or 0) > room:
-        raise TooLargeError(
-            "A model's data sets may take {most:g} MB together, so that its archive can be "
-            "imported again. Delete one, or leave out some columns.",
-            most=room / 1e6,
-        )
+    check_capacity(change, len(content), settings)
     record = DatasetRecord(
         model_id=change.record.id,
         number=change.revision,
