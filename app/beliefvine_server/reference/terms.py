@@ -50,6 +50,7 @@ PARAMETERS = TERMS | {
     "credential_id": "The `id` from the list of credentials",
     "example": "The `id` from the list of examples",
     "thread": "The thread's `id`",
+    "attachment_id": "The attachment's `id`, with its ending",
     "dataset": "The data set's `number`",
     "scenario": "The scenario's `number`",
     "number": "Of the version or the round, from 1",
