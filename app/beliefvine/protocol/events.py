@@ -6,10 +6,10 @@ A log only grows, so a closed round or a version refers to it by its length at t
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
-from pydantic import Discriminator, Field, NonNegativeInt, Tag, TypeAdapter
+from pydantic import Discriminator, Field, NonNegativeInt, StrictInt, Tag, TypeAdapter
 
 from beliefvine.model.meaning import Meaning
 from beliefvine.model.quantities import Node, Seed
@@ -18,7 +18,14 @@ from beliefvine.protocol.source import Source
 from beliefvine.values import Number, Value
 
 ArcMethodName = Literal["exceedance", "conditional", "unconditional", "ratio", "concordance"]
-MethodName = Literal[ArcMethodName, "quantiles", "probabilities", "unknown"]
+MethodName = Literal[
+    ArcMethodName, "quantiles", "four_point", "roulette", "probabilities", "unknown"
+]
+
+
+def _optional(description: str) -> Any:
+    """A field that is left out where it is absent."""
+    return Field(default=None, description=description, exclude_if=lambda value: value is None)
 
 
 class Judgement(Value):
@@ -30,11 +37,23 @@ class Judgement(Value):
     )
     values: tuple[Number, ...] | None = Field(
         default=None,
-        description="Rising quantiles at the question's `levels`, or a probability for each state",
+        description="Rising quantiles at the question's `levels`, a probability for each state, "
+        "or the rising values that `probabilities` are about",
     )
+    probabilities: tuple[Number, ...] | None = _optional(
+        "For a continuous quantity, the chance that it is below each of the `values`"
+    )
+    low: Number | None = _optional("With `four_point`, the lowest plausible value")
+    best: Number | None = _optional("With `four_point`, the best guess, which is the median")
+    high: Number | None = _optional("With `four_point`, the highest plausible value")
+    confidence: Number | None = _optional(
+        "With `four_point`, the chance of lying between `low` and `high`. 80% is 0.8"
+    )
+    edges: tuple[Number, ...] | None = _optional("With `roulette`, the rising edges of the bins")
+    chips: tuple[StrictInt, ...] | None = _optional("With `roulette`, how many are in each bin")
     can_pass: dict[End, bool] | None = Field(
         default=None,
-        description="With quantiles, it settles `open_ranges`: whether the quantity can be below "
+        description="For a continuous quantity, it settles `open_ranges`: whether it can be below "
         "zero (`low`) or above 100% (`high`). If it cannot, the expert's curve ends there",
     )
 
@@ -87,10 +106,8 @@ class Answer(_Logged, Judgement):
     rank_correlation: float | None = Field(
         default=None, description="What it implied then, as the expert was shown"
     )
-    implied_quantiles: tuple[float, ...] | None = Field(
-        default=None,
-        description="At the levels shown, if a continuous marginal was given in another way",
-        exclude_if=lambda values: values is None,
+    implied_quantiles: tuple[float, ...] | None = _optional(
+        "At the levels shown, if a continuous marginal was given in another way"
     )
     order: tuple[str, ...] = Field(default=(), description="The expert's parent order after it")
 

@@ -2,11 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from itertools import groupby
+from typing import Any, ClassVar, NamedTuple
 
+from beliefvine.errors import InvalidInputError
 from beliefvine.messages import Message, Series
 from beliefvine.model.model import Details
 from beliefvine.model.quantities import Node, Seed
+from beliefvine.numerals import show
 from beliefvine.protocol.events import Answer, Judgement, Shown
 from beliefvine.protocol.methods.base import MarginalMethod, Wording
 
@@ -16,35 +19,79 @@ _PASSING = {
     ("high", True): Message("can be above 100%"),
     ("high", False): Message("cannot be above 100%"),
 }
+_LEAK = 1e-3  # of the smaller neighbouring chance, the share that an empty stretch is given
 
 
 class Points(NamedTuple):
-    """Rising probabilities, and the quantile at each."""
+    """Rising probabilities between 0 and 1, and the quantile at each."""
 
     levels: Sequence[float]
     values: Sequence[float]
 
+    @classmethod
+    def through(cls, levels: Sequence[float], values: Sequence[float]) -> "Points":
+        """From levels that may repeat, where a stretch of values was given no chance.
+
+        A curve has no gaps, so such a stretch takes a sliver from each of its sides.
+        """
+        runs = [(level, len(list(run))) for level, run in groupby(levels)]
+        distinct = [0, *(level for level, _ in runs), 1]
+        parted = []
+        for (level, count), before, after in zip(runs, distinct, distinct[2:], strict=False):
+            step = _LEAK * min(level - before, after - level) / count
+            parted += [level + step * (place - (count - 1) / 2) for place in range(count)]
+        return cls(parted, values)
+
 
 class Prompt(NamedTuple):
-    """One number that a screen asks for. Without a `unit`, it is a value of the quantity."""
+    """One number that a screen asks for. It is a value of the quantity, unless it `is_chance`."""
 
     name: str
     label: Message
     hint: Message
-    unit: str | None = None
+    is_chance: bool = False
 
 
 class ContinuousMethod(MarginalMethod):
     """A way to state a continuous marginal. In all its methods, `levels` are the study's.
 
     The question draws a curve through the `points`, whose quantiles at those levels are what is
-    scored, pooled, plotted and exported.
+    scored. A refusal of that curve is about the field `on_axis`.
     """
 
     allows = ("can_pass",)
+    on_axis: ClassVar[str | None] = "values"
 
     @abstractmethod
-    def points(self, said: Judgement, levels: Sequence[float]) -> Points: ...
+    def points(self, said: Judgement, levels: Sequence[float]) -> Points:
+        """Refuses numbers that state no distribution."""
+
+    @abstractmethod
+    def numbers_in_words(self, answer: Answer, unit: str) -> str | Message: ...
+
+    def in_words(self, answer: Answer, terms: Shown | Node | Seed) -> Message:
+        ends = [_PASSING[each] for each in sorted((answer.can_pass or {}).items())]
+        return Series([self.numbers_in_words(answer, terms.unit), *ends])
+
+    def instructions(self, levels: Sequence[float]) -> Sequence[Message]:
+        """How to answer, on a screen and on paper."""
+        return ()
+
+    def wording(self, quantity: Node | Seed, details: Details) -> Wording:
+        terms = {"title": quantity.title, "unit": quantity.unit}
+        if not quantity.unit:
+            question = Message("What range of values do you expect for “{title}”?", **terms)
+        elif quantity.unit.startswith("per "):
+            question = Message("What range of values do you expect for “{title}”, {unit}?", **terms)
+        else:
+            question = Message(
+                "What range of values do you expect for “{title}”, in {unit}?", **terms
+            )
+        return Wording([question])
+
+
+class PromptedMethod(ContinuousMethod):
+    """One that asks every expert for the same few numbers."""
 
     @abstractmethod
     def prompts(self, levels: Sequence[float]) -> Sequence[Prompt]:
@@ -58,21 +105,18 @@ class ContinuousMethod(MarginalMethod):
     def to_prompts(self, answer: Answer, levels: Sequence[float]) -> Mapping[str, float]:
         """The inverse of `from_prompts`, for as many prompts as an earlier answer covers."""
 
-    @abstractmethod
-    def numbers_in_words(self, answer: Answer, unit: str) -> str | Message: ...
 
-    def in_words(self, answer: Answer, terms: Shown | Node | Seed) -> Message:
-        ends = [_PASSING[each] for each in sorted((answer.can_pass or {}).items())]
-        return Series([self.numbers_in_words(answer, terms.unit), *ends])
+def as_percentage(chance: float) -> str:
+    """A chance that someone gave, with all its digits and without the percent sign."""
+    return show(100 * chance, 12)
 
-    def wording(self, quantity: Node | Seed, details: Details) -> Wording:
-        terms = {"title": quantity.title, "unit": quantity.unit}
-        if not quantity.unit:
-            question = Message("What range of values do you expect for “{title}”?", **terms)
-        elif quantity.unit.startswith("per "):
-            question = Message("What range of values do you expect for “{title}”, {unit}?", **terms)
-        else:
-            question = Message(
-                "What range of values do you expect for “{title}”, in {unit}?", **terms
-            )
-        return Wording([question])
+
+def require_share(chance: float, **place: object) -> None:
+    """Refuses a percentage where a chance from 0 to 1 belongs."""
+    if 1 < chance <= 100:
+        raise InvalidInputError(
+            "A chance is at most 1. For {percent}%, give {share}.",
+            percent=show(chance, 12),
+            share=show(chance / 100, 12),
+            **place,
+        )

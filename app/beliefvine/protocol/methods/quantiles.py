@@ -6,10 +6,10 @@ from typing import Any
 from beliefvine.messages import Message
 from beliefvine.numerals import chance, show, with_unit
 from beliefvine.protocol.events import Answer, Judgement
-from beliefvine.protocol.methods.continuous import ContinuousMethod, Points, Prompt
+from beliefvine.protocol.methods.continuous import Points, Prompt, PromptedMethod
 
 
-class StatedQuantiles(ContinuousMethod):
+class StatedQuantiles(PromptedMethod):
     title = Message("Quantiles")
     needs = ("values",)
 

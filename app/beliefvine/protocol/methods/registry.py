@@ -1,4 +1,4 @@
-"""All ways to answer, by name. The first for a marginal is its default."""
+"""All ways to answer, by name."""
 
 from collections.abc import Mapping
 
@@ -10,11 +10,17 @@ from beliefvine.protocol.methods.exceedance import Exceedance
 from beliefvine.protocol.methods.quantiles import StatedQuantiles
 from beliefvine.protocol.methods.rank_correlation import Conditional, Unconditional
 from beliefvine.protocol.methods.ratio import Ratio
+from beliefvine.protocol.methods.chances import ChancesBelow
+from beliefvine.protocol.methods.four_point import FourPoint
+from beliefvine.protocol.methods.roulette import Roulette
 from beliefvine.protocol.methods.states import StateProbabilities
 
 # Of a continuous node or a seed.
 CONTINUOUS_METHODS: Mapping[MethodName, ContinuousMethod] = {
     "quantiles": StatedQuantiles(),
+    "four_point": FourPoint(),
+    "roulette": Roulette(),
+    "probabilities": ChancesBelow(),
 }
 
 ORDINAL_METHODS: Mapping[MethodName, MarginalMethod] = {
