@@ -1,7 +1,8 @@
 // The expert's screens: the slider, the way through the fields, and the order of influences.
 
+import "./board.js";
 import { discard, draftsHere, hasDraftAt } from "./drafts.js";
-import { clearProblems } from "./messages.js";
+import { clearProblems, showProblem } from "./messages.js";
 import { recall, remember } from "./storage.js";
 
 const preview = document.getElementById("preview");
@@ -23,15 +24,24 @@ if (slider) {
   });
 }
 
-if (form) {
-  const fields = [...form.querySelectorAll(".entry input")];
-  for (const [place, field] of fields.entries()) {
-    field.addEventListener("keydown", (event) => {
-      if (event.key !== "Enter" || event.isComposing || !fields[place + 1]) return;
-      event.preventDefault();
-      fields[place + 1].focus();
-    });
+/** What the preview says of one box goes beside that box, once saving has been tried. */
+function showRefusal() {
+  const warning = preview.querySelector(".warning[data-box]");
+  if (warning && form.elements.namedItem(warning.dataset.box)) {
+    warning.remove();
+    showProblem({ detail: warning.textContent.trim(), field: warning.dataset.box }, form);
   }
+  form.querySelector("[aria-invalid], #preview .warning")?.focus();
+}
+
+if (form) {
+  form.addEventListener("keydown", (event) => {
+    const fields = [...form.querySelectorAll(":is(.entry, .bin) input")];
+    const next = fields.includes(event.target) && fields[fields.indexOf(event.target) + 1];
+    if (event.key !== "Enter" || event.isComposing || !next) return;
+    event.preventDefault();
+    next.focus();
+  });
   form.addEventListener("input", ({ target }) => target.matches("input") && clearProblems());
   if (form.matches("[data-practice]")) form.addEventListener("submit", (event) => event.preventDefault());
 
@@ -40,7 +50,7 @@ if (form) {
 
   // After the handler that shows a refusal, as a window hears an event later than its document.
   addEventListener("htmx:after:request", ({ target, detail: { ctx } }) => {
-    if (target === form && ctx.response.status === 422) form.querySelector("[aria-invalid], #preview .warning")?.focus();
+    if (target === form && ctx.response.status === 422) showRefusal();
     if (ctx.hx.redirect) discard(draftsHere()); // the answer replaces what was begun by another method
   });
 }

@@ -126,7 +126,7 @@ def _is_news(question: Question, entry: Entry) -> bool:
 
 def _with_range(question: Question, reply: Reply) -> Reply:
     """Files cannot say whether a quantity can pass a limit, so the expert's earlier word stays."""
-    if question.answer and question.answer.can_pass and reply.values and not question.change:
+    if question.answer and question.answer.can_pass and reply.is_continuous and not question.change:
         ranged = reply.replace(can_pass=question.answer.can_pass)
         with suppress(InvalidInputError):  # the new quantiles lie beyond it
             question.accept(ranged)
@@ -164,7 +164,7 @@ def _draft(model: Model, id: str, entry: Entry, orders: dict[str, tuple[str, ...
                 )
             ),
             unit=entry.unit,
-            levels=model.details.levels if entry.reply.method == "quantiles" else (),
+            levels=model.details.levels if entry.reply.is_continuous else (),
             given=given,
             is_superseded=True,
         )
@@ -180,7 +180,7 @@ def _draft(model: Model, id: str, entry: Entry, orders: dict[str, tuple[str, ...
 def _check_frame(question: Question, entry: Entry) -> None:
     units = "; ".join(question.node.states) or question.node.unit, question.node.meaning.terms
     if (
-        entry.reply.values
+        (entry.reply.values or entry.reply.is_continuous)
         and entry.unit
         and entry.unit.casefold() not in [u.strip().casefold() for u in units]
     ):

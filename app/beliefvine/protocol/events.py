@@ -62,7 +62,19 @@ class Judgement(Value):
         return self.method != "unknown"
 
     @property
-    def said(self) -> dict[str, object]:
+    def numbers(self) -> list[float]:
+        """All that were given, in the order of the fields."""
+        given = (value for name, value in self.said.items() if name not in ("method", "can_pass"))
+        return [number for each in given for number in (each if isinstance(each, tuple) else [each])]
+
+    @property
+    def is_continuous(self) -> bool:
+        """Whether it states a continuous marginal. `probabilities` of states have only `values`."""
+        methods = "quantiles", "four_point", "roulette"
+        return self.method in methods or self.probabilities is not None
+
+    @property
+    def said(self) -> dict[str, Any]:
         """The method and the numbers that were given, by field."""
         fields = ((name, getattr(self, name)) for name in Judgement.model_fields)
         return {name: value for name, value in fields if value not in (None, {})}

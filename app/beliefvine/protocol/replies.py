@@ -27,7 +27,7 @@ class Said(NamedTuple):
 def answer_in_words(answer: Answer, quantity: Node | Seed | None = None) -> str:
     """An answer as it was given, in the states and unit of `quantity` if only reworded since."""
     method = (_OF_STATES if answer.shown.states else _OF_NUMBERS).get(answer.method)
-    if method is None and answer.values:  # an outdated sheet's probabilities, which name no states
+    if answer.values and not (answer.is_continuous or answer.shown.states):  # of an outdated sheet
         method = CONTINUOUS_METHODS["quantiles"]
     return str(
         method.in_words(answer, answer.terms(quantity)) if method else Message("I don't know")

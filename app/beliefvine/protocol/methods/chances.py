@@ -42,7 +42,7 @@ class ChancesBelow(ContinuousMethod):
                 )
         pairs = pairwise(zip(values, chances, strict=True))
         for item, ((lower, first), (higher, second)) in enumerate(pairs, 1):
-            if higher < lower:
+            if higher <= lower:
                 raise InvalidInputError("Each value must be above the one before.", field="values")
             if second < first:
                 raise InvalidInputError(

@@ -15,7 +15,10 @@ from beliefvine.protocol.methods.continuous import (
     require_share,
 )
 
-LOWEST, HIGHEST = Message("Lowest plausible value"), Message("Highest plausible value")
+LIMITS = (
+    Prompt("low", Message("Lowest plausible value"), Message("Think of what could make it low.")),
+    Prompt("high", Message("Highest plausible value"), Message("Think of what could make it high.")),
+)
 
 
 class FourPoint(PromptedMethod):
@@ -54,8 +57,7 @@ class FourPoint(PromptedMethod):
 
     def prompts(self, levels: Sequence[float]) -> Sequence[Prompt]:
         return [
-            Prompt("low", LOWEST, Message("Think of all that could make it low.")),
-            Prompt("high", HIGHEST, Message("Think of all that could make it high.")),
+            *LIMITS,
             Prompt(
                 "best", Message("Best guess"), Message("It is as likely to be lower as higher.")
             ),

@@ -28,9 +28,7 @@ class Reply(Judgement):
 
 def stamp(said: Answer | Reply | None) -> str:
     """A short digest of what a sheet shows of an answer, to the 14 digits that survive there."""
-    if isinstance(said, Answer) and said.implied_quantiles:
-        said = Reply(method="quantiles", values=said.implied_quantiles, rationale=said.rationale)
-    numbers = [] if said is None else [said.value] if said.value is not None else said.values or []
+    numbers = said.numbers if said else []
     words = said and (said.method, said.rationale.split(), [f"{number:.14g}" for number in numbers])
     return "s" + hashlib.sha256(repr(words).encode()).hexdigest()[:10]
 

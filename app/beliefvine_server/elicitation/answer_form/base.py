@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from beliefvine.charts.curves import Curves
 from beliefvine.errors import AmbiguityError, InvalidInputError
-from beliefvine.messages import Message
+from beliefvine.messages import Message, Series
 from beliefvine.numerals import chance, rounded
 from beliefvine.protocol.events import Answer, MethodName
 from beliefvine.protocol.interview import Interview
@@ -21,12 +21,32 @@ from beliefvine_server.web.forms import Fields
 Asked = TypeVar("Asked", bound=Question)
 
 
+class Box(NamedTuple):
+    name: str
+    label: Message
+    value: str
+
+
+class Board(NamedTuple):
+    """The boxes that a method lays out along an axis, at the values that `marks` lists."""
+
+    method: MethodName
+    marks: str
+    boxes: Sequence[Box]
+
+    @property
+    def fields(self) -> dict[str, str]:
+        return {"marks": self.marks} | {box.name: box.value for box in self.boxes}
+
+
 @dataclass(frozen=True)
 class Preview:
     """What a typed answer means, or why it cannot be saved."""
 
     refusal: Message | None = None
     limiting: list[ArcQuestion] = field(default_factory=list)
+    box: str | None = None  # the one that the refusal is about
+    board: Board | None = None  # to replace the one on the screen
     answer: Answer | None = None
     words: Message | None = None
     curves: Curves | None = None
@@ -86,7 +106,9 @@ class AnswerForm(ABC, Generic[Asked]):
             return self.explained(refusal)
         if not answer.has_numbers:
             return Preview(answer=answer)
-        return replace(self.picture(answer), answer=answer, words=self.question.feedback(answer))
+        picture = self.picture(answer)
+        words = list(filter(None, [picture.words, self.question.feedback(answer)]))
+        return replace(picture, answer=answer, words=Series(words, " ") if words else None)
 
     def submission(self, form: Fields) -> Submission:
         """Asks first what the form leaves open: an answer's range, or whether to give one up."""

@@ -13,20 +13,26 @@ from beliefvine.protocol.questions import (
 )
 from beliefvine_server.elicitation.answer_form.arc import ArcForm
 from beliefvine_server.elicitation.answer_form.base import AnswerForm
-from beliefvine_server.elicitation.answer_form.continuous import QuantilesForm
+from beliefvine_server.elicitation.answer_form.continuous import PromptedForm
+from beliefvine_server.elicitation.answer_form.boards import ChancesForm, RouletteForm
 from beliefvine_server.elicitation.answer_form.states import StatesForm
 
 _FORMS: Mapping[type[Question], type[AnswerForm[Any]]] = {
-    QuantileQuestion: QuantilesForm,
+    QuantileQuestion: PromptedForm,
     StateQuestion: StatesForm,
     ArcQuestion: ArcForm,
+}
+_BOARDS: Mapping[MethodName, type[AnswerForm[Any]]] = {
+    "roulette": RouletteForm,
+    "probabilities": ChancesForm,
 }
 
 
 def form_for(interview: Interview, question: Question, method: str) -> AnswerForm[Any]:
     """The method is as a browser sent it. It is checked where numbers are read by it."""
     name = cast(MethodName, method or question.default_method)
-    return _FORMS[type(question)](interview, question, name)
+    board = _BOARDS.get(name) if isinstance(question, QuantileQuestion) else None
+    return (board or _FORMS[type(question)])(interview, question, name)
 
 
 def opening_method(question: Question, round: int, *, is_from_paper: bool) -> MethodName:

@@ -1,30 +1,72 @@
-"""The form for a continuous node or a seed."""
+"""The forms for a continuous node or a seed: what they share, and the one with fixed prompts."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar, cast
 
 from beliefvine.charts.curves import LARGE_BINS
 from beliefvine.errors import InvalidInputError
-from beliefvine.marginals import bounds_on_scale
 from beliefvine.model.ranges import Statement, natural_limits
 from beliefvine.numerals import exact, show
 from beliefvine.protocol.events import Answer
-from beliefvine.protocol.methods import ContinuousMethod
-from beliefvine.protocol.methods.continuous import Prompt
-from beliefvine.protocol.questions import (
-    QuantileQuestion,
-    Reply,
-    statement,
-)
+from beliefvine.protocol.methods.continuous import Prompt, PromptedMethod
+from beliefvine.protocol.questions import QuantileQuestion, Reply, statement
 from beliefvine.results.curves import marginal_curves
 from beliefvine_server.elicitation.answer_form.base import AnswerForm, Preview
 from beliefvine_server.web.forms import Fields
 
 
-class QuantilesForm(AnswerForm[QuantileQuestion]):
-    """The prompts of any `ContinuousMethod`."""
+class ContinuousForm(AnswerForm[QuantileQuestion]):
+    """Its screen includes the template that `entry` names."""
 
     template = "marginal"
+    entry: ClassVar[str]
+
+    @abstractmethod
+    def stated(self, form: Fields) -> dict[str, Any]:
+        """What was typed, as the fields that the method needs."""
+
+    @abstractmethod
+    def restated(self, answer: Answer) -> dict[str, str]:
+        """The fields for an earlier answer to the same question, by the same method."""
+
+    @property
+    def earlier(self) -> Answer | None:
+        """The answer to start from. Another method's numbers were never said in this way."""
+        answer = None if self.question.change else self.question.answer
+        return answer if answer and answer.method == self.method else None
+
+    def filled_in(self, answer: Answer) -> dict[str, str]:
+        if not self.earlier:
+            return {}
+        return self.restated(answer) | {
+            f"can_pass_{end}": "true" if can_pass else "false"
+            for end, can_pass in (answer.can_pass or {}).items()
+        }
+
+    def numbers(self, form: Fields) -> dict[str, Any]:
+        fields, method = self.stated(form), self.question.method(self.method)
+        points = method.points(Reply.parse({"method": self.method, **fields}), self.question.levels)
+        can_pass = {
+            end: form[f"can_pass_{end}"] == "true"
+            for end, limit in natural_limits(self.question.node.unit).items()
+            if form[f"can_pass_{end}"] and not Statement(points.values).allows(end, limit)
+        }
+        return fields | {"can_pass": can_pass or None}
+
+    def picture(self, answer: Answer) -> Preview:
+        marginal = self.question.distribution(answer)
+        curves = marginal_curves(marginal, self.question.node.scale, LARGE_BINS)
+        return Preview(curves=curves, marks=statement(answer).values)
+
+    def explained(self, refusal: InvalidInputError) -> Preview:
+        return Preview(refusal.message, box=refusal.arguments.get("field"))
+
+
+class PromptedForm(ContinuousForm):
+    """The prompts of any `PromptedMethod`."""
+
+    entry = "prompts"
 
     @property
     def prompts(self) -> Sequence[Prompt]:
@@ -34,58 +76,45 @@ class QuantilesForm(AnswerForm[QuantileQuestion]):
     def boxes(self) -> list[str]:
         return [prompt.name for prompt in self.prompts]
 
-    def filled_in(self, answer: Answer) -> dict[str, str]:
-        if self.question.change or answer.method != self.method:
-            return {}
+    def restated(self, answer: Answer) -> dict[str, str]:
         numbers = self._method.to_prompts(answer, self.question.levels)
-        return {name: exact(number) for name, number in numbers.items()} | {
-            f"can_pass_{end}": "true" if can_pass else "false"
-            for end, can_pass in (answer.can_pass or {}).items()
+        return {
+            name: (typed_chance if is_chance else exact)(numbers[name])
+            for name, _, _, is_chance in self.prompts
+            if name in numbers
         }
 
-    def numbers(self, form: Fields) -> dict[str, Any]:
-        typed = {
-            name: self._quantile(form, name) if unit is None else form.number(name, unit)
-            for name, _, _, unit in self.prompts
-        }
-        fields = self._method.from_prompts(typed)
-        points = self._method.points(
-            Reply.parse({"method": self.method, **fields}), self.question.levels
+    def stated(self, form: Fields) -> dict[str, Any]:
+        unit = self.question.node.unit
+        return self._method.from_prompts(
+            {
+                name: read_chance(form, name) if is_chance else form.number(name, unit)
+                for name, _, _, is_chance in self.prompts
+            }
         )
-        can_pass = {
-            end: form[f"can_pass_{end}"] == "true"
-            for end, limit in natural_limits(self.question.node.unit).items()
-            if form[f"can_pass_{end}"] and not Statement(points.values).allows(end, limit)
-        }
-        return fields | {"can_pass": can_pass or None}
 
     @property
-    def _method(self) -> ContinuousMethod:
-        return self.question.method(self.method)
+    def _method(self) -> PromptedMethod:
+        return cast(PromptedMethod, self.question.method(self.method))
 
-    def picture(self, answer: Answer) -> Preview:
-        marginal = self.question.distribution(answer)
-        curves = marginal_curves(marginal, self.question.node.scale, LARGE_BINS)
-        return Preview(curves=curves, marks=statement(answer).values)
 
-    def _quantile(self, form: Fields, name: str) -> float:
-        """People give a bound itself for "next to nothing", and need to hear what to type."""
-        node = self.question.node
-        value, limits = form.number(name, node.unit), natural_limits(node.unit)
-        said = {end: limits[end] for end in limits if form[f"can_pass_{end}"] == "false"}
-        low, high = bounds_on_scale(*node.frame)
-        if value in (low, said.get("low")):
-            raise InvalidInputError(
-                "It is always above {bound}. If you think that it can come that far, type a value "
-                "just above it, and say so in your reason.",
-                bound=show(value, 12),
-                field=name,
-            )
-        if value in (high, said.get("high")):
-            raise InvalidInputError(
-                "It is always below {bound}. If you think that it can come that far, type a value "
-                "just below it, and say so in your reason.",
-                bound=show(value, 12),
-                field=name,
-            )
-        return value
+def read_chance(form: Fields, name: str) -> float:
+    """A chance from a percentage. Under 1, that needs its sign, as it may be meant as a share."""
+    typed = form.number(name, "%")
+    if 0 < typed < 1 and "%" not in form[name]:
+        raise InvalidInputError(
+            "Do you mean {count} of 100? Then type {count}. For less than one in 100, type "
+            "{typed}%.",
+            count=show(100 * typed, 9),
+            typed=exact(typed),
+            field=name,
+        )
+    if typed > 100:
+        raise InvalidInputError("A chance cannot be above 100%.", field=name)
+    return float(f"{typed / 100:.15g}")
+
+
+def typed_chance(chance: float) -> str:
+    """The inverse of `read_chance`."""
+    percentage = float(f"{100 * chance:.15g}")
+    return exact(percentage) + ("%" if percentage < 1 else "")
