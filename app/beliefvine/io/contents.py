@@ -12,7 +12,6 @@ from pydantic import BaseModel
 from beliefvine.model.quantities import Node
 from beliefvine.protocol.events import Answer
 from beliefvine.protocol.interview import Interview
-from beliefvine.protocol.methods import CONTINUOUS_METHODS
 from beliefvine.study.study import Study
 
 
@@ -43,12 +42,14 @@ class Content(StrEnum):
     DESCRIPTION = "the model's description"
     CASES = "what cases are called"
     LEVELS = "the quantiles to ask"
+    ANSWER_METHOD = "the way to answer that questions open with"
     SCENARIOS = "scenarios"
     EXPERTS = "experts"
     SILENT_EXPERTS = "excluded experts, and those without quantiles"
     EXCLUSIONS = "who is excluded"
     ASSIGNMENTS = "who is asked what"
     QUANTILE_ANSWERS = "experts' quantiles"
+    OWN_NUMBERS = "the four points, chips and chances that experts' quantiles were made from"
     OWN_LIMITS = "whether experts said that a quantity can pass 0 or 100%"
     OTHER_ANSWERS = "answers about arcs and states"
     UNUSED_ANSWERS = "stale and skipped answers"
@@ -93,6 +94,7 @@ _FIELDS: dict[str, Content | None] = {
     "realisation": Content.REALISATIONS,
     "cases": Content.CASES,
     "levels": Content.LEVELS,
+    "answer_method": Content.ANSWER_METHOD,
 }
 _DETAILS = _FIELDS | {"description": Content.DESCRIPTION}
 _SETTINGS = {
@@ -157,8 +159,9 @@ def _interview_contents(interview: Interview) -> set[Content]:
     expert = interview.expert
     answers = [event for event in expert.log if isinstance(event, Answer)]
     latest = [(q.state, q.answer) for q in interview.questions if q.answer]
-    methods = {answer.method for state, answer in latest if state == "answered"}
-    has_quantiles = not methods.isdisjoint(CONTINUOUS_METHODS)
+    used = [answer for state, answer in latest if state == "answered"]
+    methods = {answer.method for answer in used if answer.is_continuous}
+    has_quantiles = bool(methods)
     facts = {
         Content.EXPERTS: True,
         Content.SILENT_EXPERTS: expert.is_excluded or not has_quantiles,
@@ -166,7 +169,8 @@ def _interview_contents(interview: Interview) -> set[Content]:
         Content.ASSIGNMENTS: expert.assigned is not None,
         Content.QUANTILE_ANSWERS: has_quantiles,
         Content.OWN_LIMITS: any(answer.can_pass for _, answer in latest),
-        Content.OTHER_ANSWERS: methods.difference(CONTINUOUS_METHODS),
+        Content.OTHER_ANSWERS: not all(answer.is_continuous for answer in used),
+        Content.OWN_NUMBERS: methods - {"quantiles"},
         Content.UNUSED_ANSWERS: any(state != "answered" for state, _ in latest),
         Content.EARLIER_ANSWERS: len(latest) < len(answers),
         Content.RATIONALES: any(answer.rationale for answer in answers),

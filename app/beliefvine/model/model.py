@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -27,6 +27,12 @@ LanguageCode = Annotated[
     AfterValidator(lambda code: None if code == ENGLISH.code else code),
     Field(description="In which experts are addressed, such as `nl`. It is English if absent"),
 ]
+ContinuousMethodName = Literal["quantiles", "four_point", "roulette", "probabilities"]
+OpeningMethod = Annotated[
+    ContinuousMethodName | None,
+    AfterValidator(lambda name: None if name == "quantiles" else name),
+    Field(description="The way to answer that continuous questions open with. Absent: quantiles"),
+]
 
 
 class DetailsFields(Value):
@@ -38,6 +44,7 @@ class DetailsFields(Value):
     levels: Levels = Field(default=DEFAULT_LEVELS, description="Of the quantiles asked of experts")
     dossier: Dossier = None
     language: LanguageCode = None
+    answer_method: OpeningMethod = None
 
 
 class CasesMeaning(Value):

@@ -12,15 +12,14 @@ from uuid import UUID
 from pydantic import Discriminator, Field, NonNegativeInt, StrictInt, Tag, TypeAdapter
 
 from beliefvine.model.meaning import Meaning
+from beliefvine.model.model import ContinuousMethodName
 from beliefvine.model.quantities import Node, Seed
 from beliefvine.model.ranges import End
 from beliefvine.protocol.source import Source
 from beliefvine.values import Number, Value
 
 ArcMethodName = Literal["exceedance", "conditional", "unconditional", "ratio", "concordance"]
-MethodName = Literal[
-    ArcMethodName, "quantiles", "four_point", "roulette", "probabilities", "unknown"
-]
+MethodName = Literal[ArcMethodName, ContinuousMethodName, "unknown"]
 
 
 def _optional(description: str) -> Any:
@@ -65,7 +64,9 @@ class Judgement(Value):
     def numbers(self) -> list[float]:
         """All that were given, in the order of the fields."""
         given = (value for name, value in self.said.items() if name not in ("method", "can_pass"))
-        return [number for each in given for number in (each if isinstance(each, tuple) else [each])]
+        return [
+            number for each in given for number in (each if isinstance(each, tuple) else [each])
+        ]
 
     @property
     def is_continuous(self) -> bool:

@@ -97,7 +97,7 @@ class Accepted(BaseModel):
 
 
 class Meant(Accepted):
-    in_words: Message | None = Field(description="What quantiles, or an answer about an arc, mean")
+    in_words: Message | None = Field(description="What an answer about a range or an arc means")
 
 
 class QuestionView(BaseModel):
@@ -119,13 +119,15 @@ class QuestionView(BaseModel):
     )
     is_locked: bool = Field(description="A seed whose round is closed. Its answer is final")
     fingerprint: str = Field(description="Send it back to be sure that you answer what you read")
-    default_method: str
+    default_method: str = Field(description="The one to open with, as the team has chosen")
     wording: dict[str, str] = Field(description="The question by each method that it takes")
     description: str
     dossier: str | None = Field(description="That of the node or the seed, in Markdown")
     unit: str
     levels: tuple[float, ...] = Field(
-        default=(), description="Send a quantile for each, in this order"
+        default=(),
+        description="With `quantiles`, send one for each, in this order. Of an answer by another method, the "
+        "quantiles at these levels are scored",
     )
     states: tuple[str, ...] = Field(description="Of an ordinal node: send a probability for each")
     low: float | None

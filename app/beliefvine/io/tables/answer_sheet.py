@@ -1,41 +1,75 @@
 """Experts' answers as a sheet: a row for each expert and question, to read or to fill in."""
 
 import hashlib
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, get_args
 
 from beliefvine.errors import InvalidInputError
+from beliefvine.io.tables.answer_cells import EXAMPLES, read_numbers, write_numbers
 from beliefvine.io.tables.dialect import folded
 from beliefvine.io.tables.names import Names
 from beliefvine.io.tables.spreadsheet import Row, write_xlsx
 from beliefvine.io.tools.assessments import Respondent
-from beliefvine.messages import NodeId, Quoted, Series
+from beliefvine.languages import speaking
+from beliefvine.messages import Message, NodeId, Quoted, Series
 from beliefvine.model.model import Model
 from beliefvine.model.quantities import Node, Seed
 from beliefvine.numerals import exact, percent, read_number
 from beliefvine.protocol.entries import Entry, blaming
 from beliefvine.protocol.events import ArcMethodName
 from beliefvine.protocol.interview import Interview
-from beliefvine.protocol.questions import ArcQuestion, Question, Reply, StateQuestion, stamp
+from beliefvine.protocol.questions import (
+    ArcQuestion,
+    QuantileQuestion,
+    Question,
+    Reply,
+    StateQuestion,
+    stamp,
+)
 
 COLUMNS = ("expert", "question")
 _READ = (*COLUMNS, "code", "label", "unit", "value", "rationale", "confirm", "stamp")
 _BLANK = "blank"  # in the stamp of a row that leaves out the numbers of its latest answer
 _NOTES = [
-    ["How to fill in the answers"],
-    ["Give a seed or a marginal under the quantiles, in its unit."],
-    ["Give probabilities of states under Value, in the order that Unit lists: 0.2; 0.3; 0.5."],
-    [f"Give an arc under Value, by one of these methods: {', '.join(get_args(ArcMethodName))}."],
-    ["Exceedance and concordance are probabilities: 70 in 100 is 0.7 or 70%."],
-    ["Given lists the parents that come before an arc in the expert's order."],
-    ["The method 'unknown', or a rationale without numbers, means \"I don't know\"."],
-    ["An empty row changes nothing. A question that has changed since its answer is empty again."],
-    ["A row that is left as it was changes nothing, unless you put an x under Confirm."],
-    ["Leave the Stamp alone: it keeps this sheet from undoing answers that were given since,"],
-    ["and from answering questions that have changed since."],
-    ["This sheet holds the latest answers alone. Upload it into a model with the same ids."],
+    Message("How to fill in the answers"),
+    Message("Give a seed or a marginal under the quantiles, in its unit."),
+    Message("Or put one of these under Method, and its numbers under Value:"),
+    Message(
+        "four_point takes the lowest value, the best guess, the highest value and the confidence: "
+        "{example}",
+        example=EXAMPLES["four_point"],
+    ),
+    Message(
+        "roulette takes the edges of the bins, and then the chips in each: {example}",
+        example=EXAMPLES["roulette"],
+    ),
+    Message(
+        "probabilities takes some values, and then the chance of being below each: {example}",
+        example=EXAMPLES["probabilities"],
+    ),
+    Message("The quantiles beside such an answer follow from it, and are only there to be read."),
+    Message(
+        "Give probabilities of states under Value, in the order that Unit lists: 0.2; 0.3; 0.5."
+    ),
+    Message(
+        "Give an arc under Value, by one of these methods: {methods}.",
+        methods=Series(get_args(ArcMethodName)),
+    ),
+    Message("Exceedance and concordance are probabilities: 70 in 100 is 0.7 or 70%."),
+    Message("Given lists the parents that come before an arc in the expert's order."),
+    Message("The method 'unknown', or a rationale without numbers, means \"I don't know\"."),
+    Message(
+        "An empty row changes nothing. A question that has changed since its answer is empty again."
+    ),
+    Message("A row that is left as it was changes nothing, unless you put an x under Confirm."),
+    Message(
+        "Leave the Stamp alone: it keeps this sheet from undoing answers that were given since, "
+        "and from answering questions that have changed since."
+    ),
+    Message("This sheet holds the latest answers alone. Upload it into a model with the same ids."),
 ]
 
 
@@ -49,7 +83,9 @@ def write_answer_sheet(model: Model, interviews: Sequence[Interview]) -> bytes:
         for question in each.questions
     ]
     header += [*percents, "Rationale", "Confirm", "Stamp", "Note"]
-    return write_xlsx({"Answers": [header, *rows], "Notes": _NOTES})
+    with speaking(model.details.language):
+        notes = [[str(note)] for note in _NOTES]
+    return write_xlsx({"Answers": [header, *rows], "Notes": notes})
 
 
 def _mark(quantity: Node | Seed) -> str:
@@ -58,6 +94,12 @@ def _mark(quantity: Node | Seed) -> str:
     fields = [name for name in type(meaning).model_fields if name not in ("unit", "editions")]
     meant = repr([(getattr(meaning, name), meaning.edition(name)) for name in fields])
     return f"{quantity.key[-6:]}.{hashlib.sha256(meant.encode()).hexdigest()[:6]}"
+
+
+def _mark_of_implied(quantiles: Sequence[float | None]) -> str:
+    """A digest of the quantiles beside an answer by another method, to tell if they were edited."""
+    digits = [f"{each:.9g}" for each in quantiles if each is not None]
+    return "q" + hashlib.sha256(repr(digits).encode()).hexdigest()[:6]
 
 
 def _is_redefined(quantity: Node | Seed, marks: Sequence[str]) -> bool:
@@ -85,6 +127,10 @@ def _cells(question: Question, levels: tuple[float, ...]) -> list[Any]:
         unit = "; ".join(question.node.states)
         if answer and answer.shown.states:
             value = "; ".join(map(exact, answer.values or ()))
+    quantiles = [said.get(level) if tuple(said) == levels else None for level in levels]
+    if answer and answer.is_continuous and answer.method in EXAMPLES:
+        value = write_numbers(answer)
+        marks.append(_mark_of_implied(quantiles))
     return [
         name,
         question.title,
@@ -93,7 +139,7 @@ def _cells(question: Question, levels: tuple[float, ...]) -> list[Any]:
         question.state,
         answer.method if answer else question.printed_method,
         value,
-        *(said.get(level) if tuple(said) == levels else None for level in levels),
+        *quantiles,
         answer and answer.rationale,
         None,
         " ".join([stamp(question.answer), *marks]),
@@ -195,15 +241,42 @@ def _marginal_reply(row: Row, model: Model, node: Node | Seed) -> Reply | None:
                 "{id} is answered under Value, not under the quantiles.", id=NodeId(node.id)
             )
         return _state_reply(row)
+    method = row.text("method").lower()
     if row.text("value"):
+        if method in EXAMPLES:
+            return _reply_under_value(row, model, node, values)
         raise InvalidInputError(
-            "{id} is answered under the quantiles, not under Value.", id=NodeId(node.id)
+            "{id} is answered under the quantiles, not under Value, unless the Method is {methods}.",
+            id=NodeId(node.id),
+            methods=Series(EXAMPLES, last=" or "),
         )
     if all(value is None for value in values):
         return _reply(row, "quantiles")
+    if method in EXAMPLES:
+        raise InvalidInputError(
+            "An answer by {method} goes under Value. To give quantiles, make the Method quantiles.",
+            method=method,
+        )
     if tuple(row.levels.values()) != model.details.levels or None in values:
         asked = Series(f"{percent(level)}%" for level in model.details.levels)
         raise InvalidInputError(
             "Give exactly the quantiles that the model asks for: {levels}.", levels=asked
         )
     return _reply(row, "quantiles", values=values)
+
+
+def _reply_under_value(
+    row: Row, model: Model, node: Node | Seed, quantiles: Sequence[float | None]
+) -> Reply | None:
+    """Any quantiles beside it must be the sheet's own or follow from it, or they would be lost."""
+    method = row.text("method").lower()
+    reply = _reply(row, method, **read_numbers(method, row.text("value"), node.unit))
+    given = [each for each in quantiles if each is not None]
+    if reply and given and _mark_of_implied(given) not in row.text("stamp").split():
+        implied = QuantileQuestion(node, model.details, {}).accept(reply).marginal_values
+        if len(given) != len(implied) or not all(map(math.isclose, given, implied)):
+            raise InvalidInputError(
+                "These quantiles are not those of the answer under Value. Clear the one or the "
+                "other."
+            )
+    return reply

@@ -17,7 +17,9 @@ from beliefvine.protocol.methods.continuous import (
 
 LIMITS = (
     Prompt("low", Message("Lowest plausible value"), Message("Think of what could make it low.")),
-    Prompt("high", Message("Highest plausible value"), Message("Think of what could make it high.")),
+    Prompt(
+        "high", Message("Highest plausible value"), Message("Think of what could make it high.")
+    ),
 )
 
 

@@ -53,7 +53,9 @@ class Roulette(ContinuousMethod):
                     count=count,
                     bin=bin_name(*bin, unit),
                 )
-                for bin, count in zip(pairwise(answer.edges or ()), answer.chips or (), strict=False)
+                for bin, count in zip(
+                    pairwise(answer.edges or ()), answer.chips or (), strict=False
+                )
                 if count
             ),
             " · ",

@@ -83,6 +83,10 @@ class QuantileQuestion(_MarginalQuestion[Quantiles, ContinuousMethod]):
     def levels(self) -> tuple[float, ...]:
         return self.details.levels
 
+    @property
+    def default_method(self) -> MethodName:
+        return self.details.answer_method or "quantiles"
+
     def _use(self, answer: Answer) -> Message | None:
         if answer.shown.levels != self.levels:
             return Message("Other quantiles are asked now.")

@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 
 from beliefvine.errors import InvalidInputError
 from beliefvine.messages import Message
-from beliefvine.numerals import exact, read_number, show, with_unit
+from beliefvine.numerals import as_typed, exact, read_number, show, with_unit
 from beliefvine.protocol.events import Answer
 from beliefvine.protocol.methods.bins import round_edges
 from beliefvine.protocol.methods.continuous import Prompt
@@ -67,7 +67,9 @@ class BoardForm(ContinuousForm):
         try:
             board = self._board(self._wanted(form))
         except InvalidInputError as refusal:
-            return replace(self.explained(refusal), board=self._board([]) if form["marks"] else None)
+            return replace(
+                self.explained(refusal), board=self._board([]) if form["marks"] else None
+            )
         is_new = board.marks != form["marks"]
         shown = Fields(form | board.fields) if is_new else form
         preview = super().preview(shown) if self._is_begun(shown) else Preview()
@@ -107,7 +109,7 @@ class BoardForm(ContinuousForm):
 class RouletteForm(BoardForm):
     def restated(self, answer: Answer) -> dict[str, str]:
         edges = self._marks_of(answer)
-        return {"low": exact(edges[0]), "high": exact(edges[-1])}
+        return {"low": as_typed(edges[0]), "high": as_typed(edges[-1])}
 
     def stated(self, form: Fields) -> dict[str, Any]:
         edges = self._require_laid(form)

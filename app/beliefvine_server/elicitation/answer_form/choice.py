@@ -13,8 +13,8 @@ from beliefvine.protocol.questions import (
 )
 from beliefvine_server.elicitation.answer_form.arc import ArcForm
 from beliefvine_server.elicitation.answer_form.base import AnswerForm
-from beliefvine_server.elicitation.answer_form.continuous import PromptedForm
 from beliefvine_server.elicitation.answer_form.boards import ChancesForm, RouletteForm
+from beliefvine_server.elicitation.answer_form.continuous import PromptedForm
 from beliefvine_server.elicitation.answer_form.states import StatesForm
 
 _FORMS: Mapping[type[Question], type[AnswerForm[Any]]] = {

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, cast
 from beliefvine.charts.curves import LARGE_BINS
 from beliefvine.errors import InvalidInputError
 from beliefvine.model.ranges import Statement, natural_limits
-from beliefvine.numerals import exact, show
+from beliefvine.numerals import as_typed, show
 from beliefvine.protocol.events import Answer
 from beliefvine.protocol.methods.continuous import Prompt, PromptedMethod
 from beliefvine.protocol.questions import QuantileQuestion, Reply, statement
@@ -79,7 +79,7 @@ class PromptedForm(ContinuousForm):
     def restated(self, answer: Answer) -> dict[str, str]:
         numbers = self._method.to_prompts(answer, self.question.levels)
         return {
-            name: (typed_chance if is_chance else exact)(numbers[name])
+            name: (typed_chance if is_chance else as_typed)(numbers[name])
             for name, _, _, is_chance in self.prompts
             if name in numbers
         }
@@ -106,7 +106,7 @@ def read_chance(form: Fields, name: str) -> float:
             "Do you mean {count} of 100? Then type {count}. For less than one in 100, type "
             "{typed}%.",
             count=show(100 * typed, 9),
-            typed=exact(typed),
+            typed=as_typed(typed),
             field=name,
         )
     if typed > 100:
@@ -117,4 +117,4 @@ def read_chance(form: Fields, name: str) -> float:
 def typed_chance(chance: float) -> str:
     """The inverse of `read_chance`."""
     percentage = float(f"{100 * chance:.15g}")
-    return exact(percentage) + ("%" if percentage < 1 else "")
+    return as_typed(percentage) + ("%" if percentage < 1 else "")
