@@ -68,7 +68,7 @@ document.addEventListener("click", ({ target }) => {
 // The overview says where something was typed and left without saving.
 for (const link of document.querySelectorAll(".overview a")) {
   if (!hasDraftAt(link.pathname)) continue;
-  link.append(" ", Object.assign(document.createElement("span"), { className: "badge stale", textContent: "Typed, not saved" }));
+  link.append(" ", Object.assign(document.createElement("span"), { className: "badge stale", textContent: link.closest(".overview").dataset.unsaved }));
   document.getElementById("all-saved")?.remove();
 }
 

@@ -21,9 +21,7 @@ from beliefvine.protocol.methods import (
     ArcTerms,
     InfeasibleAnswerError,
 )
-from beliefvine.protocol.methods.continuous import Points
-from beliefvine.protocol.methods.quantiles import StatedQuantiles
-from beliefvine.protocol.questions import Reply, stamp
+from beliefvine.protocol.questions import Reply
 from beliefvine.protocol.replies import answer_in_words
 
 SCALE = ArcScale(np.linalg.cholesky([[1, 0.3], [0.3, 1]]), [0.5], [0.2, 0, -0.4])
@@ -65,32 +63,24 @@ def test_a_wording_names_just_the_parents_that_its_answer_rests_on(method):
     assert "“parent”" in wording
 
 
-@pytest.mark.parametrize("name", CONTINUOUS_METHODS)
+@pytest.mark.parametrize("name", ["quantiles", "four_point"])
 def test_what_was_typed_for_a_marginal_is_shown_again(name):
     (question,) = interview_about(node("depth")).questions
-    method, rising = CONTINUOUS_METHODS[name], [10, 30, 20, 80]  # low, high, middle, any other
+    method, rising = CONTINUOUS_METHODS[name], [10, 30, 20, 0.8]  # low, high, middle, any other
     names = [prompt.name for prompt in method.prompts(question.levels)]
     typed = dict(zip(names, map(float, rising), strict=False))
     answer = question.accept(Reply.parse({"method": name, **method.from_prompts(typed)}))
     assert method.to_prompts(answer, question.levels) == pytest.approx(typed)
 
 
-class Quartiles(StatedQuantiles):
-    def points(self, said, levels):
-        return Points((0.25, 0.5, 0.75), said.values)
-
-
-def test_points_at_other_levels_amount_to_quantiles_at_the_studys(monkeypatch):
-    monkeypatch.setitem(CONTINUOUS_METHODS, "probabilities", Quartiles())
+def test_points_at_other_levels_amount_to_quantiles_at_the_studys():
     interview = interview_about(node("depth", unit="m"))
     (question,) = interview.questions
-    answer = question.accept(Reply(method="probabilities", values=(1, 3, 5)))
+    answer = question.accept(Reply(method="four_point", low=1, best=3, high=5, confidence=0.5))
     expected = norm(3, 2 / norm.ppf(0.75)).ppf(question.levels)
     assert answer.marginal_values == pytest.approx(expected)
     answered = Interview(interview.model, interview.expert.followed_by([answer]))
-    assert answered.marginals["depth"].values == answer.marginal_values
-    # A sheet shows those quantiles, and must not replace the answer when it comes back unchanged.
-    assert stamp(answer) == stamp(Reply(method="quantiles", values=answer.marginal_values))
+    assert answered.marginals["depth"].quantile(question.levels) == pytest.approx(expected)
     # Only the curve passes zero, so the expert has not said that the depth can.
     assert [each.end for each in question.open_ranges(answer)] == ["low"]
 

@@ -26,6 +26,7 @@ _NAMES = {
     "optimise": "optimised cut-off",
     "known": "known for d-calibration",
     "levels": "quantiles asked",
+    "answer_method": "way to answer",
     "unbounded": "may pass 0 and 100%",
     "state_values": "state values",
     "wording": "question",

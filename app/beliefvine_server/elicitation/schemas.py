@@ -126,8 +126,8 @@ class QuestionView(BaseModel):
     unit: str
     levels: tuple[float, ...] = Field(
         default=(),
-        description="With `quantiles`, send one for each, in this order. Of an answer by another method, the "
-        "quantiles at these levels are scored",
+        description="With `quantiles`, send one for each, in this order. Of an answer by another "
+        "method, the quantiles at these levels are scored",
     )
     states: tuple[str, ...] = Field(description="Of an ordinal node: send a probability for each")
     low: float | None

@@ -9,7 +9,7 @@ from beliefvine.marginals import Marginal, Scale
 from beliefvine.messages import Message, Series
 from beliefvine.model.asking import EVENT, NATURE, WORDING, Nature, OwnWording
 from beliefvine.model.dossiers import Dossier
-from beliefvine.model.model import DetailsFields, LanguageCode
+from beliefvine.model.model import DetailsFields, LanguageCode, OpeningMethod
 from beliefvine.model.names import Id, Options, States
 from beliefvine.model.outcomes import Constraint, Goal, Outcome
 from beliefvine.model.quantities import Ask, Node, NodeFields, Position, Seed, SeedFields
@@ -34,6 +34,7 @@ class DetailsEdit(Edit):
     levels: Levels = DEFAULT_LEVELS
     dossier: Dossier = None
     language: Annotated[LanguageCode, AfterValidator(_offered)] = None
+    answer_method: OpeningMethod = None
     wording_only: bool = Field(
         default=False, description="A new word for cases then leaves experts' answers valid"
     )

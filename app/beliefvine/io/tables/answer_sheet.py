@@ -246,7 +246,8 @@ def _marginal_reply(row: Row, model: Model, node: Node | Seed) -> Reply | None:
         if method in EXAMPLES:
             return _reply_under_value(row, model, node, values)
         raise InvalidInputError(
-            "{id} is answered under the quantiles, not under Value, unless the Method is {methods}.",
+            "{id} is answered under the quantiles, not under Value, unless the Method is "
+            "{methods}.",
             id=NodeId(node.id),
             methods=Series(EXAMPLES, last=" or "),
         )
