@@ -73,6 +73,8 @@ def test_the_examples_work_in_their_order(analyst, operations):
         path = operation["path"].removeprefix("/api/v1").format(**ids)
         if "revision" in body:
             body = {**body, "revision": ok(owner.get(model))["revision"]}
+        if "fingerprint" in body:
+            body = {**body, "fingerprint": ok(client.get(path))["fingerprint"]}
         return ok(client.request(operation["method"], path, json=body))
 
     expert = None
@@ -94,11 +96,13 @@ def test_the_examples_work_in_their_order(analyst, operations):
             ok(owner.put(f"{model}/fill?source=pool", json={"arcs": "independence"}))
         elif name == "invite_expert":
             expert, ids["expert_id"] = analyst.expert(result), result["id"]
+        elif name == "add_practice_question":
+            ids["number"] = result["number"]
         elif name == "start_job":
             ids["job_id"] = analyst.finish(result["id"])["id"]
         elif name == "add_comment":
             ids["thread"] = ids["number"] = result["id"]
-        elif name == "resolve_thread":
+        elif name in ("answer_practice", "resolve_thread"):
             ids["number"] = 1
     assert ok(owner.get(f"{model}/versions"))["versions"][0]["state"] == "changes_requested"
 

@@ -12,6 +12,7 @@ from beliefvine.messages import Message
 from beliefvine.values import Line, Text, Value
 
 ConsentState = Literal["unasked", "awaited", "outdated", "given", "declined"]
+CONSENTING: frozenset[ConsentState] = frozenset({"unasked", "given"})  # which open the interview
 
 # The ways to agree, by whether the expert may be named.
 AGREEMENTS = {

@@ -7,10 +7,10 @@ from typing import TypeVar
 
 from sqlalchemy.orm import Session
 
-from beliefvine.protocol.consent import ConsentState, consent_state
+from beliefvine.protocol.consent import CONSENTING, ConsentState, consent_state
 from beliefvine.protocol.events import Answer, Event
 from beliefvine.protocol.interview import Interview
-from beliefvine.protocol.practice import PracticeQuestion, Trial
+from beliefvine.protocol.practice import PracticeQuestion, PracticeResult, Trial
 from beliefvine_server.elicitation.schemas import Submission
 from beliefvine_server.errors import ConsentNeededError, UnauthenticatedError
 from beliefvine_server.store.changes import Result, answering
@@ -51,7 +51,7 @@ class Sitting:
     @property
     def has_consent(self) -> bool:
         """Whether the expert has agreed to today's text, or need not."""
-        return self.consent_state in ("given", "unasked")
+        return self.consent_state in CONSENTING
 
     def require_consent(self) -> None:
         if not self.has_consent:
@@ -65,6 +65,10 @@ class Sitting:
     @property
     def trials(self) -> list[Trial]:
         return [each.corrected(self.record.practice or ()) for each in self.expert.trials or ()]
+
+    @property
+    def practice_result(self) -> PracticeResult | None:
+        return PracticeResult.of(self.trials) if self.expert.trials else None
 
     @property
     def practice_left(self) -> list[PracticeQuestion]:

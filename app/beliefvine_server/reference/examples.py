@@ -5,6 +5,7 @@ from typing import Any
 _NORMAL = {"family": "normal", "mean": 12, "sd": 3}
 _EVIDENCE = {"load": 15, "age": {"low": 5}}
 _P99 = {"kind": "percentile", "level": 0.99}
+_PRACTICE = {"label": "Weight of the pump", "unit": "kg", "low": 0, "truth": 64}
 _ANSWERS = {
     "Quantiles": {"method": "quantiles", "values": [1, 2, 4], "rationale": "As on older pumps."},
     "An arc": {"method": "exceedance", "value": 0.7},
@@ -74,6 +75,13 @@ EXAMPLES: dict[str, dict[str, Any]] = {
     "order_parents": {"Load first": {"order": ["load", "age"]}},
     "preview_answer": _ANSWERS,
     "answer": _ANSWERS,
+    "add_practice_question": {"A question": _PRACTICE},
+    "edit_practice_question": {"An explanation": {**_PRACTICE, "explanation": "See the *manual*."}},
+    "answer_practice": {"Quantiles": {"method": "quantiles", "values": [20, 50, 90]}},
+    "set_consent_text": {"A text": {"text": "Your answers will be **published**."}},
+    "give_consent": {
+        "Without a name": {"agrees": True, "may_be_named": False, "fingerprint": "as it was read"}
+    },
     "edit_expert": {"Their field": {"assigned": ["failures", "wear", "upkeep", "vibration"]}},
     "edit_pool": {"By performance": {"revision": 15, "weights": "global", "optimise": True}},
     "read_exceedance": {

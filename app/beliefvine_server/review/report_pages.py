@@ -19,12 +19,15 @@ from beliefvine.study.scores import dependence, scores
 from beliefvine.study.weighting import weighting_in_words
 from beliefvine_server.access import Access
 from beliefvine_server.briefing.appendix import Appendix
+from beliefvine_server.consent.service import signatures
 from beliefvine_server.errors import attempt
+from beliefvine_server.practice import service as practice
 from beliefvine_server.review import comments, versions
 from beliefvine_server.review.report import results
 from beliefvine_server.review.report_decision import decision
 from beliefvine_server.settings import ASSETS
 from beliefvine_server.sources import opening_source, source_names
+from beliefvine_server.store.names import unnamed
 from beliefvine_server.web.coding import coded
 from beliefvine_server.web.templating import templates
 
@@ -75,6 +78,9 @@ def report(access: Access, *, source: Source | None, names: bool) -> Response:
             and attempt(lambda: cross_validation(study.pool)),
             dependence=attempt(lambda: dependence(study.pool)),
             last_round=max((a.round for i in study.panel for a in i.expert.standing), default=1),
+            signatures=signatures(access),
+            unnamed={each.code for each in unnamed(access.session, access.record)},
+            practised=practice.results(access),
             threads=threads,
             appendix=Appendix(access),
             earlier_threads=comments.left_open_before(access, threads),

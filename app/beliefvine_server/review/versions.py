@@ -7,6 +7,7 @@ from beliefvine.errors import ConflictError, InvalidInputError, RefusalError
 from beliefvine.io.native.fingerprint import take_fingerprint
 from beliefvine.io.native.review import Verdict, approval_state, objections
 from beliefvine.messages import Series
+from beliefvine.protocol.consent import has_declined
 from beliefvine.protocol.source import Source
 from beliefvine.study.difference import source_in_words
 from beliefvine_server.access import Access
@@ -32,7 +33,8 @@ def version_sources(access: Access) -> dict[Source, str]:
     A closed round is a study of its own. An excluded expert's answers are no part of what is
     compared, so an approval of them would outlast any change.
     """
-    excluded = {e.id for e in expert_records(access.session, access.record) if e.is_excluded}
+    experts = expert_records(access.session, access.record)
+    excluded = {each.id for each in experts if each.is_excluded or has_declined(each.consents)}
     named = source_names(access).items()
     return {each: name for each, name in named if not each.round and each.expert not in excluded}
 
