@@ -8,7 +8,7 @@ from uuid import UUID
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from beliefvine.io.native.document import StoredNode, StudyDocument
+from beliefvine.io.native.document import Head, StoredNode, StudyDocument
 from beliefvine.io.tables.data_table import read_data
 from beliefvine_server.store import credentials
 from beliefvine_server.store.records import DatasetRecord, Record
@@ -80,7 +80,7 @@ def test_an_archive_moves_from_sqlite_to_postgresql(tmp_path_factory):
 
 def test_every_stored_column_is_archived_or_left_out_on_purpose(analyst):
     document = json_in(analyst.archive(with_a_past(analyst).model))
-    document |= {"models": [document["model"]], "answers": [{"expert_id", "data"}]}
+    document |= {"models": [Head.model_fields], "answers": [{"expert_id", "data"}]}
     fields = {
         name: {*get_args(field.annotation)[0].model_fields}
         for name, field in StudyDocument.model_fields.items()

@@ -4,8 +4,10 @@ import io
 import json
 import sys
 import zipfile
-from collections.abc import Callable, Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence, Set
+from copy import copy
+from dataclasses import dataclass, replace
+from uuid import UUID
 
 from beliefvine.errors import ConflictError, InvalidInputError
 from beliefvine.io.contents import MODEL, PANEL, Content, contents, model_contents, omitted
@@ -43,10 +45,20 @@ class Export:
     source: Source
     beside: Set[str]  # in words, what is kept beside the study, such as "versions"
     document: Callable[[], StudyDocument]
+    unnamed: Set[UUID] = frozenset()  # the experts who may not be named
 
     @lazy
     def held(self) -> set[str]:
         return contents(self.study) | set(self.beside)
+
+    @lazy
+    def for_others(self) -> Study:
+        """The study with codes for the names of the experts who may not be named."""
+        interviews = [copy(each) for each in self.study.interviews]
+        for each in interviews:
+            if each.expert.id in self.unnamed:
+                each.expert = replace(each.expert, name=each.expert.code)
+        return replace(self.study, interviews=tuple(interviews)) if self.unnamed else self.study
 
 
 @dataclass(frozen=True)
@@ -118,7 +130,7 @@ def _read_excalibur(upload: Upload) -> Imported | None:
 
 
 def _write_excalibur(export: Export) -> bytes:
-    out, (dtt, rls) = io.BytesIO(), excalibur.write_excalibur(_with_quantiles(export.study))
+    out, (dtt, rls) = io.BytesIO(), excalibur.write_excalibur(_with_quantiles(export.for_others))
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as packed:
         packed.writestr("study.dtt", dtt)
         packed.writestr("study.rls", rls)
@@ -128,7 +140,7 @@ def _write_excalibur(export: Export) -> bytes:
 
 
 def _excalibur_omits(export: Export) -> list[str]:
-    return _scored(omitted(export.held, excalibur.CARRIED)) + excalibur.shortened(export.study)
+    return _for_others(export, excalibur.CARRIED) + excalibur.shortened(export.for_others)
 
 
 def _read_anduryl(upload: Upload) -> Imported | None:
@@ -173,6 +185,12 @@ def _without_panel(omits: list[str]) -> list[str]:
     """For a format without experts, one phrase stands for all that belongs to them."""
     whole = "experts and their answers"
     return list(dict.fromkeys(whole if each in PANEL | {LINKS} else each for each in omits))
+
+
+def _for_others(export: Export, carried: Collection[str]) -> list[str]:
+    hides = any(each.expert.id in export.unnamed for each in export.study.interviews)
+    names = ["the names of experts who may not be named"] if hides else []
+    return _scored(omitted(export.held, carried)) + names
 
 
 def _scored(omits: list[str]) -> list[str]:
@@ -226,8 +244,8 @@ FORMATS = {
     "anduryl": Format(
         "ANDURYL",
         read=_read_anduryl,
-        write=lambda export: anduryl.write_anduryl(_with_quantiles(export.study)),
-        omits=lambda export: _scored(omitted(export.held, anduryl.CARRIED)),
+        write=lambda export: anduryl.write_anduryl(_with_quantiles(export.for_others)),
+        omits=lambda export: _for_others(export, anduryl.CARRIED),
         ending="anduryl.json",
         reads=(".json", ".csv"),
         headers=(anduryl.ITEM_COLUMNS, anduryl.ASSESSMENT_COLUMNS),

@@ -9,6 +9,7 @@ from beliefvine_server.access import Access
 from beliefvine_server.exchange.archive import load_document
 from beliefvine_server.exchange.schemas import ExportFormat
 from beliefvine_server.store import records
+from beliefvine_server.store.names import unnamed
 
 # Each with the column that ties it to a model.
 _BESIDE_THE_STUDY = {
@@ -29,7 +30,8 @@ def export_of(access: Access, source: Source = Source.TEAM) -> Export:
         return load_document(access.session, access.record.id)
 
     study = access.study_for(source if source.round else Source.POOL)
-    return Export(study, source, _kept_beside(access), document)
+    hidden = {each.id for each in unnamed(access.session, access.record)}
+    return Export(study, source, _kept_beside(access), document, hidden)
 
 
 def export_formats(access: Access) -> list[ExportFormat]:

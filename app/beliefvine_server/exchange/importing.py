@@ -7,7 +7,7 @@ from uuid import UUID
 
 from sqlalchemy.orm import Session
 
-from beliefvine.errors import InvalidInputError
+from beliefvine.errors import ConflictError, InvalidInputError
 from beliefvine.io.formats import is_data_table, read_files
 from beliefvine.io.native.document import StudyDocument
 from beliefvine.io.tables import answer_sheet
@@ -19,6 +19,7 @@ from beliefvine.io.upload import File
 from beliefvine.model.limits import check_experts, check_model_size
 from beliefvine.model.phrases import noted
 from beliefvine.numerals import counted
+from beliefvine.protocol.consent import CONSENTING, consent_state
 from beliefvine.protocol.entries import accept_entries
 from beliefvine.protocol.events import Answer, Event, Expert
 from beliefvine.protocol.interview import Interview
@@ -129,6 +130,13 @@ def _take(session: Session, record: ModelRecord, rows: Sequence[Row], most: int)
 
     def taken(expert: ExpertRecord | None, respondent: Respondent, before: Interview) -> _Taken:
         answers = accept_entries(before, respondent.entries, record.round)
+        state = consent_state(expert.consents if expert else None, record.consent_text)
+        if answers and state not in CONSENTING:
+            raise ConflictError(
+                "{name} has not agreed to the consent text, so nothing was imported. Record their "
+                "consent on their page under Experts, or take their rows out.",
+                name=respondent.name,
+            )
         return _Taken(expert, respondent, answers, _left_out(before, answers))
 
     known = [owner for owner in by_owner if isinstance(owner, ExpertRecord)]
