@@ -100,6 +100,10 @@ def find_forms(site):
         {"nodes": [{"id": "a", "low": 0}, {"id": "b"}, {"id": "c", "parents": parents}]}
     )
     expert = owner.invite(asked)
+    ok(api.put(f"{asked}/consent", json={"text": "Terms"}))
+    read = {"fingerprint": ok(expert.api.get("/elicitation/consent"))["fingerprint"]}
+    ok(expert.api.put("/elicitation/consent", json={**read, "agrees": True, "may_be_named": True}))
+    ok(api.post(f"{model}/practice", json={"label": "Height", "truth": 2}))
     screens = [f"{expert.base}{screen}" for screen in ("", "/start", "/order/c", "/end")]
     in_interview = crawl(None, expert.pages, screens)
 

@@ -15,7 +15,9 @@ from tests.servers import Site, wait_until
 pytestmark = pytest.mark.slow
 
 FIELDS = ":is(input, select, textarea)[name]:enabled:not([type=hidden], [readonly], [data-go])"
-VALUES = "fields => fields.map(field => field.type === 'checkbox' ? field.checked : field.value)"
+VALUES = (
+    "fields => fields.map(field => /checkbox|radio/.test(field.type) ? field.checked : field.value)"
+)
 SAVES = "[hx-post], [data-save-field], [data-save-form], #add-parent"
 SELF_SAVED = re.compile(r"/draw/(details|nodes)(?!.*preview)")
 # What a field takes, by its name, where any word will not do. A pair is a file.
@@ -25,6 +27,7 @@ ACCEPTED = {
     "parent": "c",
     "low": "0.5",
     "mean": "8",
+    "truth": "2",
     "value": "0.4",
     "value0": "1",
     "value1": "2",
@@ -43,6 +46,8 @@ WORDS = {"dossier", "name", "names", "label", "text", "note", "rationale"}
 # These take other forms off their pages, in this order.
 LAST = [
     "interview/question",
+    "interview/consent",
+    "briefing/consent",
     "modelling/node",
     "data/matrix",
     "data/arcs",
@@ -104,7 +109,7 @@ class Visit:
         for place, field in enumerate(self.fields.all()):
             if not field.is_visible():
                 continue
-            if field.get_attribute("type") == "checkbox":
+            if field.get_attribute("type") in ("checkbox", "radio"):
                 field.click()
             elif options := field.locator("option").count():
                 field.select_option(index=(field.evaluate("f => f.selectedIndex") + 1) % options)

@@ -11,7 +11,11 @@ def test_an_expert_consents_and_practises_on_a_phone(open_page, look, analyst):
     desk.get_by_role("button", name="Save the consent text").click()
     expect(desk.get_by_text("As experts read it")).to_be_visible()
     desk.get_by_text("Add a practice question").click()
-    for label, text in {"Quantity": "The Rhine's length", "Unit": "km", "True value": "1233"}.items():
+    for label, text in {
+        "Quantity": "The Rhine's length",
+        "Unit": "km",
+        "True value": "1233",
+    }.items():
         desk.locator("#new-practice").get_by_label(label, exact=True).fill(text)
     desk.locator("#new-practice").get_by_label("Explanation").fill("From *source* to sea.")
     desk.get_by_role("button", name="Add the question").click()
@@ -29,7 +33,9 @@ def test_an_expert_consents_and_practises_on_a_phone(open_page, look, analyst):
     phone.get_by_role("button", name="Save and continue").click()
     phone.get_by_role("link", name="Start the practice").click()
     expect(phone.get_by_text("Practice question 1 of 1")).to_be_visible()
-    for box, value in zip(phone.locator("#answer .entry input").all(), (500, 1000, 800), strict=True):
+    for box, value in zip(
+        phone.locator("#answer .entry input").all(), (500, 1000, 800), strict=True
+    ):
         box.fill(str(value))
     expect(phone.locator("#preview")).to_contain_text("This means")
     look(phone, "way-in-practice")

@@ -46,7 +46,9 @@ def panel(analyst, model):
     for place, expert in enumerate(experts):
         ok(decide(expert.api, agrees=True, may_be_named=place == 0))
         expert.quantiles("known", 1, 2, 3)
-        expert.quantiles("depth", *(10 * place + x for x in (1, 2, 3)), rationale="As Zandvoort said.")
+        expert.quantiles(
+            "depth", *(10 * place + x for x in (1, 2, 3)), rationale="As Zandvoort said."
+        )
     return experts
 
 
@@ -115,7 +117,9 @@ def test_who_may_not_be_named_is_in_no_report_projection_or_other_tools_file(ana
     report = f"{version}/report?names=true"
     assert "Zandvoort" in ok(analyst.api.get(report)).text
     ok(decide(panel[1].api, agrees=True, may_be_named=False))
-    packed = zipfile.ZipFile(io.BytesIO(analyst.api.get(f"{model}/export?format=excalibur").content))
+    packed = zipfile.ZipFile(
+        io.BytesIO(analyst.api.get(f"{model}/export?format=excalibur").content)
+    )
     texts = [
         ok(analyst.api.get(report)).text,
         ok(analyst.api.get(f"{report}&source={panel[1].source}")).text,
@@ -143,7 +147,11 @@ def test_earlier_answers_count_unnamed_and_sheets_and_paper_need_consent(analyst
 
 
 def test_an_erasure_reaches_consent_and_practice_and_asks_nobody_again(analyst, model, panel):
-    question = {"label": "The age of Quirine Zandvoort", "truth": 50, "explanation": "Ask Zandvoort."}
+    question = {
+        "label": "The age of Quirine Zandvoort",
+        "truth": 50,
+        "explanation": "Ask Zandvoort.",
+    }
     number = ok(analyst.api.post(f"{model}/practice", json=question), 201)["number"]
     ok(panel[0].api.put(f"/elicitation/practice/practice-{number}", json={"method": "unknown"}))
     ok(analyst.api.post(f"{model}/experts/{panel[1].id}/erasure", json={}))

@@ -99,7 +99,7 @@ def list_questions(sitting: ThisSitting) -> Questions:
     for view in views:  # an expert need not learn the facilitator's sign-in name
         if view.answer and view.answer.entered_by:
             view.answer = view.answer.replace(entered_by="the team")
-    return Questions(questions=views)
+    return Questions(dossier=sitting.interview.model.details.dossier, questions=views)
 
 
 @_interview.put("/answers/{question_id}")

@@ -47,7 +47,9 @@ def _kept_beside(access: Access) -> set[str]:
     tests[LINKS] = exists().where(expert.model_id == id, expert.token_digest.is_not(None))
     tests["consent and practice"] = or_(
         literal(bool(access.record.consent_text or access.record.practice)),
-        exists().where(expert.model_id == id, expert.consents.is_not(None) | expert.trials.is_not(None)),
+        exists().where(
+            expert.model_id == id, expert.consents.is_not(None) | expert.trials.is_not(None)
+        ),
     )
     found = access.session.execute(select(*tests.values())).one()
     return {words for words, is_there in zip(tests, found, strict=True) if is_there}

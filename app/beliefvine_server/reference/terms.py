@@ -53,7 +53,7 @@ PARAMETERS = TERMS | {
     "attachment_id": "The attachment's `id`, with its ending",
     "dataset": "The data set's `number`",
     "scenario": "The scenario's `number`",
-    "number": "Of the version or the round, from 1",
+    "number": "Of the version, the round or the practice question",
     "round": "A closed round's number. By default the open round",
     "since": "The number of the earlier version",
     "until": "The revision of the latest change to list",
