@@ -20,18 +20,39 @@ ROOT = Path(__file__).parent.parent
 LOCALES = ROOT / "app/beliefvine/locales"
 
 # Templates and scripts mark their sentences for experts, with `_`, `ngettext` and `say`. In Python
-# every sentence is a message, so these are the modules, or their parts, whose messages experts meet.
+# every sentence is a message, so this lists the modules in app/, and their parts, that experts meet.
 FOR_EXPERTS = {
+    "beliefvine/chances.py": ["*"],
+    "beliefvine/marginals/ordinal.py": ["_check"],
+    "beliefvine/marginals/quantiles.py": ["check_quantiles", "_check"],
     "beliefvine/messages.py": ["*"],
+    "beliefvine/model/ranges.py": ["beyond"],
     "beliefvine/numerals.py": ["read_number", "chance", "probability", "one_in", "in_words"],
-    "beliefvine/protocol/methods/*.py": ["*"],
-    "beliefvine/protocol/questions/*.py": ["*"],
+    "beliefvine/protocol/consent.py": ["*"],
     "beliefvine/protocol/interview.py": ["*"],
+    "beliefvine/protocol/methods/*.py": ["*"],
+    "beliefvine/protocol/practice.py": ["*"],
+    "beliefvine/protocol/questions/*.py": ["*"],
+    "beliefvine/protocol/replies.py": ["*"],
+    "beliefvine/protocol/staleness.py": ["*"],
+    "beliefvine/values.py": ["_printable", "explain"],
     "beliefvine_server/elicitation/answer_form/*.py": ["*"],
+    "beliefvine_server/elicitation/interview_pages.py": ["*"],
+    "beliefvine_server/elicitation/sitting.py": ["*"],
+    "beliefvine_server/store/changes.py": ["require_unerased"],
+    "beliefvine_server/store/receipts.py": ["*"],
+    "beliefvine_server/web/callers.py": ["expert_with"],
+    "beliefvine_server/web/forms.py": ["Fields"],
+    "beliefvine_server/web/problems.py": ["_NOWHERE", "_answer", "unavailable", "broken"],
+    "beliefvine_server/web/protection.py": ["*"],
 }
 # Sentences that are not written where their message is made.
 INDIRECT = {
-    "app/beliefvine/values.py": ["string should have at most {max_length} characters"],
+    "app/beliefvine/values.py": [
+        "each must be higher than the one before, but {first:.12g} is followed by {second:.12g}",
+        "each must be higher than the one before, but {first:.12g} is given twice",
+        "string should have at most {max_length} characters",
+    ],
 }
 
 Id = str | tuple[str, str]  # a template, or its singular and plural
