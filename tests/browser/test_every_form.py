@@ -15,9 +15,7 @@ from tests.servers import Site, wait_until
 pytestmark = pytest.mark.slow
 
 FIELDS = ":is(input, select, textarea)[name]:enabled:not([type=hidden], [readonly], [data-go])"
-VALUES = (
-    "fields => fields.map(field => /checkbox|radio/.test(field.type) ? field.checked : field.value)"
-)
+VALUES = "fields => fields.map(f => /checkbox|radio/.test(f.type) ? f.checked : f.value)"
 SAVES = "[hx-post], [data-save-field], [data-save-form], #add-parent"
 SELF_SAVED = re.compile(r"/draw/(details|nodes)(?!.*preview)")
 # What a field takes, by its name, where any word will not do. A pair is a file.

@@ -55,11 +55,11 @@ def panel(analyst, model):
 def test_every_route_of_the_interview_waits_for_consent(analyst, model):
     expert = analyst.invite(model)
     ids = {"expert_id": expert.id, "question_id": expert.question("depth")["id"], "node": "depth"}
+    ids |= {"attachment_id": "0" * 32 + ".png", "number": 1}
     ask(analyst, model)
     routes = [route.split() for route, rule in RULES if rule == "expert"]
     for method, path in (each for each in routes if not each[1].endswith(("/consent", "/open"))):
-        parts = [ids.get(part.strip("{}"), part) for part in path.split("/")]
-        address = "/".join(parts).replace("{number}", "1").removeprefix("/api/v1")
+        address = path.format(**ids).removeprefix("/api/v1")
         client = expert.api if path.startswith("/api") else expert.pages
         assert client.request(method, address).json().get("needs_consent"), path
     turned = expert.pages.get(f"{expert.base}/end", headers={"Accept": "text/html"})

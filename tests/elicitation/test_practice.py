@@ -1,5 +1,7 @@
 """Practice reveals a truth only after its answer, and touches nothing else."""
 
+import re
+
 import pytest
 from scipy.stats import binom
 
@@ -74,11 +76,10 @@ def test_practice_changes_no_number_and_is_reported_and_archived(analyst, model)
     number = add(analyst, model)
     ok(put(expert, number, RANGES["above"]))
     after = analyst.version(model)
-    versions = ok(analyst.api.get(f"{model}/versions"))["versions"]
-    assert len({each["fingerprint"] for each in versions}) == 1
+    early, late = (ok(analyst.api.get(f"{each}/report")).text for each in (before, after))
+    assert re.search(r"2-[0-9a-f]{32}", early)[0] in late
     assert ok(analyst.api.get(f"{model}/scores")) == scores
-    assert 'id="practice"' not in ok(analyst.api.get(f"{before}/report")).text
-    assert "0 of 1 inside" in ok(analyst.api.get(f"{after}/report")).text
+    assert 'id="practice"' not in early and "0 of 1 inside" in late
     for label, inside in [("Length", 1), ("Something else", 0)]:
         ok(analyst.api.put(f"{model}/practice/{number}", json={"label": label, "truth": 2}))
         copy = analyst.upload({"study.zip": analyst.archive(model)})

@@ -63,7 +63,10 @@ def read_answers(access: OwnModel, expert_id: UUID) -> ExpertAnswers:
     """One expert's questions as they stand, and all that they ever answered."""
     interview = experts.interview_of(access, expert_id)
     questions = [QuestionView.of(each, access.record.round) for each in interview.questions]
-    return ExpertAnswers(questions=questions, history=[*map(PastEvent.of, interview.expert.log)])
+    history = [*map(PastEvent.of, interview.expert.log)]
+    consents = list(experts.find_expert(access, expert_id).consents or ())
+    dossier = interview.model.details.dossier
+    return ExpertAnswers(dossier=dossier, questions=questions, history=history, consents=consents)
 
 
 @router.post("/{expert_id}/link", status_code=201)

@@ -14,11 +14,13 @@ from sqlalchemy import select
 
 from beliefvine.errors import AmbiguityError, InvalidInputError, NotFoundError
 from beliefvine.messages import Message, Series
+from beliefvine.protocol.consent import consent_state, may_be_named
 from beliefvine.protocol.interview import Interview
 from beliefvine.protocol.questions import State
 from beliefvine.study.participation import Part, left_unweighted
 from beliefvine_server.access import Access
 from beliefvine_server.elicitation.schemas import ExpertEdit, IfUnweighted, Invitation, Progress
+from beliefvine_server.elicitation.sitting import Sitting
 from beliefvine_server.store import credentials
 from beliefvine_server.store.experts import (
     add_experts,
@@ -152,6 +154,7 @@ def progress(access: Access) -> list[Progress]:
     access.require_current()
     records = expert_records(access.session, access.record)
     interviews, model = load_interviews(access.session, access.record, records), access.model
+    text = access.record.consent_text
     return [
         Progress(
             id=record.id,
@@ -159,6 +162,9 @@ def progress(access: Access) -> list[Progress]:
             code=record.code,
             source=interview.expert.source,
             has_link=record.token_digest is not None,
+            consent=consent_state(record.consents, text),
+            may_be_named=may_be_named(record.consents, text),
+            practice=Sitting(access.session, record, access.record).practice_result,
             is_excluded=record.is_excluded,
             assigned=record.assigned
             and [each.id for key, each in model.quantities.items() if key in record.assigned],

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from beliefvine.marginals import Scale
 from beliefvine.messages import Message
 from beliefvine.model.ranges import OpenRange
+from beliefvine.protocol.consent import Consent, ConsentState
 from beliefvine.protocol.events import (
     Answer,
     ArcMethodName,
@@ -17,6 +18,7 @@ from beliefvine.protocol.events import (
     Rewind,
     Shown,
 )
+from beliefvine.protocol.practice import PracticeResult
 from beliefvine.protocol.questions import (
     ArcQuestion,
     Kind,
@@ -66,6 +68,9 @@ class Progress(BaseModel):
     code: str
     source: str = Field(description="Stands for their numbers wherever a call takes a `source`")
     has_link: bool
+    consent: ConsentState = Field(description="With `declined`, their answers count in no pool")
+    may_be_named: bool = Field(description="In reports, and in files for other tools")
+    practice: PracticeResult | None = Field(description="Null if they have not practised")
     is_excluded: bool
     assigned: list[str] | None = Field(
         description="The ids of the nodes and seeds that they are asked. Null is all"
@@ -199,6 +204,7 @@ class PastEvent(Answer):
 
 
 class ExpertAnswers(Questions):
+    consents: list[Consent] = Field(description="Their decisions on consent, oldest first")
     history: list[PastEvent] = Field(description="Everything that the expert said, oldest first")
 
 
