@@ -43,6 +43,7 @@ class Content(StrEnum):
     CASES = "what cases are called"
     LEVELS = "the quantiles to ask"
     ANSWER_METHOD = "the way to answer that questions open with"
+    LANGUAGE = "the experts' language"
     SCENARIOS = "scenarios"
     EXPERTS = "experts"
     SILENT_EXPERTS = "excluded experts, and those without quantiles"
@@ -94,6 +95,7 @@ _FIELDS: dict[str, Content | None] = {
     "realisation": Content.REALISATIONS,
     "cases": Content.CASES,
     "levels": Content.LEVELS,
+    "language": Content.LANGUAGE,
     "answer_method": Content.ANSWER_METHOD,
 }
 _DETAILS = _FIELDS | {"description": Content.DESCRIPTION}

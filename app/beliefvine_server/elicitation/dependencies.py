@@ -3,36 +3,44 @@
 `by_token`, `by_cookie` and `by_facilitator` refuse while the expert's consent is lacking.
 """
 
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Annotated
 from uuid import UUID
 
 from fastapi import APIRouter, Depends, Request
 
+from beliefvine.languages import speaking
 from beliefvine_server.elicitation.experts import find_expert
 from beliefvine_server.elicitation.sitting import Sitting
 from beliefvine_server.web.access import AsEditor
 from beliefvine_server.web.callers import ExpertByCookie, ExpertByToken
 from beliefvine_server.web.context import ThisSession
+from beliefvine_server.web.visit import visit_of
 
 _ON_THEIR_BEHALF = "/models/{model_id}/experts/{expert_id}"
 
 
+def seat(request: Request, sitting: Sitting) -> None:
+    """From here on, the request and its errors are answered in the study's language."""
+    request.state.sitting = sitting
+    visit_of(request).language = sitting.record.details.get("language")
+
+
 async def _token(request: Request, session: ThisSession, expert: ExpertByToken) -> None:
-    request.state.sitting = Sitting(session, *expert)
+    seat(request, Sitting(session, *expert))
 
 
 async def _cookie(request: Request, session: ThisSession, expert: ExpertByCookie) -> None:
-    request.state.sitting = Sitting(session, *expert)
+    seat(request, Sitting(session, *expert))
 
 
 def _facilitator(request: Request, access: AsEditor, expert_id: UUID) -> None:
     expert = find_expert(access, expert_id)
-    request.state.sitting = Sitting(access.session, expert, access.record, access.user.email)
+    seat(request, Sitting(access.session, expert, access.record, access.user.email))
 
 
-def _with_consent(seat: Callable[..., object]) -> Callable[..., Awaitable[None]]:
-    async def guard(request: Request, _: Annotated[None, Depends(seat)]) -> None:
+def _with_consent(seating: Callable[..., object]) -> Callable[..., Awaitable[None]]:
+    async def guard(request: Request, _: Annotated[None, Depends(seating)]) -> None:
         request.state.sitting.require_consent()
 
     return guard
@@ -69,9 +77,10 @@ def for_tokens(calls: APIRouter, *, before_consent: bool = False) -> APIRouter:
     return both
 
 
-async def _sitting(request: Request) -> Sitting | None:
+async def _sitting(request: Request) -> AsyncIterator[Sitting | None]:
     """FastAPI skips a guard whose parameters are invalid, and refuses the request after this."""
-    return getattr(request.state, "sitting", None)
+    with speaking(visit_of(request).language):
+        yield getattr(request.state, "sitting", None)
 
 
 ThisSitting = Annotated[Sitting, Depends(_sitting)]

@@ -24,6 +24,7 @@ from beliefvine.errors import (
     RefusalError,
     TooLargeError,
 )
+from beliefvine.languages import speaking
 from beliefvine.messages import Message, Series
 from beliefvine.values import explain
 from beliefvine_server.errors import (
@@ -135,14 +136,16 @@ def _answer(request: Request, status: int, message: Message, /, **members: objec
             "Your change was saved, but the outcome cannot be shown. {cause}", cause=message
         )
     if not _has_navigated(request):
-        return problem(status, message, words=words, **members)
+        with speaking(visit.language):
+            return problem(status, message, words=words, **members)
     if status == 401 and not request.url.path.startswith("/interview/"):
         wanted = f"{request.url.path}?{request.url.query}".removesuffix("?")
         query = (
             "" if wanted == "/" or request.method != "GET" else "?" + urlencode({"next": wanted})
         )
         return RedirectResponse(f"/sign-in{query}", 303)
-    return render(request, "error.html", status, status_code=status, detail=words(message))
+    with speaking(visit.language):
+        return render(request, "error.html", status, status_code=status, detail=words(message))
 
 
 def _refuse(request: Request, error: RefusalError) -> Response:

@@ -1,21 +1,12 @@
-"""A request that is for an expert is answered in their study's language, and so are its errors."""
+"""The language for an expert who has not been let in, or not yet."""
 
-from contextlib import AbstractContextManager
 from uuid import UUID
 
 from fastapi import Request
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from beliefvine.languages import Language, speaking
 from beliefvine_server.store.records import ExpertRecord, ModelRecord
-from beliefvine_server.web.visit import visit_of
-
-
-def speaking_for(request: Request, record: ModelRecord) -> AbstractContextManager[Language]:
-    visit = visit_of(request)
-    visit.language = record.details.get("language")
-    return speaking(visit.language)
 
 
 def language_of_interview(request: Request, session: Session) -> str | None:
