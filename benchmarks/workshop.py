@@ -5,12 +5,26 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+from playwright.sync_api import sync_playwright
+
 from beliefvine import ExpertStudy, load_study
 from beliefvine.fitting.quantile_fits import fit_quantiles
 from benchmarks.harness import Row, timed
 from benchmarks.panel import large_panel
 from benchmarks.serving import served
+from tests.browser.chromium import launch
 from tests.servers import ok
+
+_CHIP = """(place) => new Promise((done) => {
+  const start = performance.now();
+  const painted = () => done((performance.now() - start) / 1000);
+  new MutationObserver((_, observer) => {
+    observer.disconnect();
+    requestAnimationFrame(() => setTimeout(painted));
+  }).observe(document.getElementById("preview"), { childList: true });
+  document.querySelectorAll(".tray")[place].click();
+})"""
 
 
 def fit_rows() -> Iterator[Row]:
@@ -41,6 +55,21 @@ def cross_validation_rows() -> Iterator[Row]:
         yield Row("· `liander` over the API", seconds, target="200 ms")
 
 
+def roulette_rows() -> Iterator[Row]:
+    file = {"answer_method": "roulette", "nodes": [{"id": "depth", "low": 0, "high": 12}]}
+    with served() as analyst, sync_playwright() as playwright:
+        page = launch(playwright).new_page(viewport={"width": 375, "height": 740}, has_touch=True)
+        page.goto(analyst.invite(analyst.model(file)).link)
+        page.get_by_role("link", name="Start the interview").click()
+        page.wait_for_url("**/questions/*")
+        bins = np.random.default_rng(1).binomial(11, 0.4, 60).tolist()
+        times = [page.evaluate(_CHIP, place) for place in bins]
+    work = "A chip placed to its feedback painted, 95th percentile"
+    yield Row(work, float(np.quantile(times, 0.95)), target="100 ms")
+    yield Row("· median", float(np.median(times)))
+
+
 def run() -> Iterator[Row]:
     yield from fit_rows()
     yield from cross_validation_rows()
+    yield from roulette_rows()

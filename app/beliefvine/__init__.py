@@ -26,6 +26,7 @@ from beliefvine.io.native.errors import DamagedArchiveError, FingerprintError
 from beliefvine.model.gaps import IncompleteError
 from beliefvine.model.outcomes import Constraint
 from beliefvine.network.evidence import Intervention, Measurement
+from beliefvine.public.answers import marginal_from
 from beliefvine.public.building import Node, build
 from beliefvine.public.classical import ExpertStudy, load_study
 from beliefvine.public.files import NotApprovedWarning, load, save
@@ -84,6 +85,7 @@ __all__ = [
     "fit_quantiles",
     "load",
     "load_study",
+    "marginal_from",
     "marginals",
     "save",
 ]

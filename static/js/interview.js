@@ -48,6 +48,12 @@ if (form) {
   // Without a connection, a preview would go on describing the numbers that were typed before.
   form.addEventListener("htmx:error", ({ target }) => target !== form && preview.replaceChildren());
 
+  // A preview that arrives after a refusal does not repeat what stands beside the box.
+  document.addEventListener("htmx:after:swap", () => {
+    const warning = preview.querySelector(".warning[data-box]");
+    if (warning && form.elements.namedItem(warning.dataset.box)?.ariaInvalid) warning.remove();
+  });
+
   // After the handler that shows a refusal, as a window hears an event later than its document.
   addEventListener("htmx:after:request", ({ target, detail: { ctx } }) => {
     if (target === form && ctx.response.status === 422) showRefusal();

@@ -15,6 +15,7 @@ DATA = "load,age,wear,upkeep\n" + "".join(
     for row in range(41)
 )
 QUESTIONS = {
+    **dict.fromkeys(["Four points", "Chips", "Chances"], (("wear", None),)),
     "Quantiles": [("failures", None), ("wear", None), ("vibration", None)],
     "An arc": [("wear", "load")],
     "States": [("upkeep", None)],

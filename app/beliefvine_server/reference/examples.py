@@ -8,6 +8,9 @@ _P99 = {"kind": "percentile", "level": 0.99}
 _PRACTICE = {"label": "Weight of the pump", "unit": "kg", "low": 0, "truth": 64}
 _ANSWERS = {
     "Quantiles": {"method": "quantiles", "values": [1, 2, 4], "rationale": "As on older pumps."},
+    "Four points": {"method": "four_point", "low": 1, "best": 2, "high": 4, "confidence": 0.8},
+    "Chips": {"method": "roulette", "edges": [0, 1, 2, 3, 4], "chips": [2, 8, 7, 3]},
+    "Chances": {"method": "probabilities", "values": [1, 2, 4], "probabilities": [0.1, 0.5, 0.9]},
     "An arc": {"method": "exceedance", "value": 0.7},
     "States": {"method": "probabilities", "values": [0.2, 0.5, 0.3]},
     "I don't know": {"method": "unknown"},
