@@ -14,6 +14,7 @@ from beliefvine.model.quantities import Node, Seed
 from beliefvine.network.vine import Vine
 from beliefvine.protocol.events import Answer, Expert, Reordering
 from beliefvine.protocol.methods import ArcScale, ArcTerms, Wording, stated_median, threshold_scores
+from beliefvine.protocol.methods.geometry import Ends
 from beliefvine.protocol.questions import (
     ArcQuestion,
     QuantileQuestion,
@@ -89,7 +90,7 @@ class Interview:
                         ids = [each.id for each in (*given, parent)]
                         cholesky = vine.parent_basis(node.id, ids).cholesky
                     thresholds = threshold_scores([*given, parent, node], self.marginals)
-                    scale = ArcScale(cholesky, values, thresholds)
+                    scale = ArcScale(cholesky, values, thresholds, Ends.of(parent, node))
                 terms = ArcTerms(node, parent, tuple(given), medians, self.model.details.cases)
                 question = ArcQuestion(terms, scale, obstacle, self._latest, self._max_drift)
                 questions.append(question)

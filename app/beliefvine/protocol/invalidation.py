@@ -29,7 +29,8 @@ def can_invalidate(old: Model, new: Model) -> bool:
 
     def basis(each: Node | Seed | None) -> object:
         if isinstance(each, Node):
-            return each.meaning, each.frame, each.marginal, each.parents, each.ask
+            asked = each.ask, each.event, each.arc_wordings
+            return each.meaning, each.frame, each.marginal, each.parents, asked
         return each and (each.meaning, each.frame)
 
     pairs = ((each, new.quantities.get(key)) for key, each in old.quantities.items())

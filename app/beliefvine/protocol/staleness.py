@@ -19,6 +19,10 @@ def redefinition(shown: Shown, nodes: Sequence[Node | Seed]) -> Message | None:
         then, now = shown.meanings.get(node.key, node.meaning), node.meaning
         if then == now:
             continue
+        if now.is_true_value and not then.is_true_value:
+            return Message("“{title}” is now asked as one true value.", title=node.title)
+        if then.is_true_value and not now.is_true_value:
+            return Message("“{title}” is no longer asked as one true value.", title=node.title)
         if then.unit not in (now.unit, node.unit):
             return Message(
                 "The unit of “{title}” changed from {old} to {new}.",
@@ -34,8 +38,15 @@ def redefinition(shown: Shown, nodes: Sequence[Node | Seed]) -> Message | None:
             return Message("“{title}” was called something else.", title=node.title)
         if then.cases != now.cases:
             return Message("It was about other cases.")
+        if (then.wording, then.edition("wording")) != (now.wording, now.edition("wording")):
+            return Message("The question about “{title}” was changed.", title=node.title)
         return Message("The definition of “{title}” changed.", title=node.title)
     return None
+
+
+def events_of(nodes: Sequence[Node]) -> dict[str, int]:
+    """Of those that have an event, by key, its place among their states."""
+    return {each.key: each.states.index(event) for each in nodes if (event := each.event_state)}
 
 
 def is_about_the_same(shown: Shown, node: Node) -> bool:
@@ -59,15 +70,24 @@ def drift(seen: float | None, implied: float, max_drift: float) -> Message | Non
     has_turned = seen * implied < 0 and max(abs(seen), abs(implied)) > max_drift / 2
     if not has_turned and abs(implied - seen) <= max_drift:
         return None
-    if has_turned:
-        link = Message("a link that runs the other way")
-    else:
-        link = Message("a stronger link") if abs(implied) > abs(seen) else Message("a weaker link")
     old, new = (show(round(each, 2) + 0.0) for each in (seen, implied))
+    if has_turned:
+        return Message(
+            "What it builds on has changed, so the same answer now means a link that runs the "
+            "other way: {new} in place of {old}.",
+            old=old,
+            new=new,
+        )
+    if abs(implied) > abs(seen):
+        return Message(
+            "What it builds on has changed, so the same answer now means a stronger link: {new} in "
+            "place of {old}.",
+            old=old,
+            new=new,
+        )
     return Message(
-        "What it builds on has changed, so the same answer now means {link}: {new} in place of "
-        "{old}.",
-        link=link,
+        "What it builds on has changed, so the same answer now means a weaker link: {new} in place "
+        "of {old}.",
         old=old,
         new=new,
     )

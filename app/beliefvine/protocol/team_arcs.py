@@ -6,6 +6,7 @@ from beliefvine.model.opinion import Opinion
 from beliefvine.model.quantities import Node
 from beliefvine.protocol.events import ArcMethodName
 from beliefvine.protocol.methods import ArcScale, threshold_scores
+from beliefvine.protocol.methods.geometry import Ends
 
 
 def set_arc(
@@ -32,4 +33,7 @@ def arc_scales(model: Model, node: Node, count: int | None = None) -> list[ArcSc
     thresholds = threshold_scores([*(model.by_id[id] for id in arcs), node], whole.marginals)
     cholesky = team.vine.parent_basis(node.id, list(arcs)).cholesky
     values = [value or 0.0 for value in arcs.values()]
-    return [ArcScale(cholesky, values[:place], thresholds) for place in range(len(values))]
+    return [
+        ArcScale(cholesky, values[:place], thresholds, Ends.of(model.by_id[id], node))
+        for place, id in enumerate(arcs)
+    ]

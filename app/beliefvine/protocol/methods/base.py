@@ -6,10 +6,11 @@ from typing import ClassVar, NamedTuple, TypeVar
 
 from scipy.optimize import brentq
 
-from beliefvine.messages import Message
+from beliefvine.messages import Message, Series
+from beliefvine.chances import chance_text, is_round
 from beliefvine.model.model import Details
 from beliefvine.model.quantities import Node, Seed
-from beliefvine.numerals import exact, show
+from beliefvine.numerals import as_typed, show, with_unit
 from beliefvine.numerics.normal import pearson_from_spearman, spearman_from_pearson
 from beliefvine.protocol.events import Answer, Shown
 from beliefvine.protocol.methods.geometry import ArcGeometry
@@ -20,20 +21,21 @@ Item = TypeVar("Item")
 class Wording(NamedTuple):
     """The sentences of a question. As text, it is what an answer is stored with.
 
-    `heading` ends in the question itself, and `notes` follow it. A line break in the heading marks
-    where a screen may begin a new line, which it does if the heading `is_list`.
+    `heading` ends in the question itself, and `notes` follow it. A screen gives each sentence of
+    the heading a line if it `is_list`. The team's `own` words come before all that.
     """
 
     heading: Sequence[Message]
     notes: Sequence[Message] = ()
     is_list: bool = False
+    own: str | None = None
 
     @property
     def lines(self) -> list[str]:
-        return [line for sentence in self.heading for line in str(sentence).split("\n")]
+        return list(map(str, self.heading))
 
     def __str__(self) -> str:
-        return " ".join([*self.lines, *map(str, self.notes)])
+        return " ".join([*filter(None, [self.own]), *self.lines, *map(str, self.notes)])
 
 
 class Help(NamedTuple):
@@ -76,10 +78,19 @@ class ArcTerms(NamedTuple):
     cases: str
 
     @property
+    def has_true_value(self) -> bool:
+        return self.node.is_true_value or self.parent.is_true_value
+
+    @property
     def notes_on_states(self) -> list[Message]:
         """For a method that treats both ends of the arc as continuous."""
         has_states = self.node.states or self.parent.states
         return [Message("Think of states as steps on a smooth scale.")] if has_states else []
+
+
+def titles(nodes: Sequence[Node]) -> Message:
+    """Their titles in quotation marks, as a list within a sentence."""
+    return Series([Message("“{text}”", text=each.title) for each in nodes], last=" and ")
 
 
 class ArcMethod(AnswerMethod):
@@ -91,6 +102,7 @@ class ArcMethod(AnswerMethod):
     needs: ClassVar[tuple[str, ...]] = ("value",)
     is_count: ClassVar[bool] = False  # asked as a count out of 100, and stored as a probability
     uses_medians: ClassVar[bool] = False  # it is about the cases above the nodes' medians
+    uses_events: ClassVar[bool] = False  # it is about the events of yes/no nodes
     is_direct: ClassVar[bool] = False  # it is the arc's own number, which no other arc limits
 
     @abstractmethod
@@ -117,6 +129,16 @@ class ArcMethod(AnswerMethod):
         """Those of the earlier parents that the question speaks of."""
         return ()
 
+    def asked(self, arc: ArcTerms) -> Node:
+        """The end of the arc whose count or chance is asked."""
+        return arc.node
+
+    def unit(self, arc: ArcTerms) -> Message | str:
+        """What stands behind the number that is asked."""
+        if not self.is_count:
+            return ""
+        return "%" if self.asked(arc).is_true_value else Message("of 100")
+
     def help(self, arc: ArcTerms, geometry: ArcGeometry) -> Help | None:
         return None
 
@@ -132,11 +154,22 @@ class ArcMethod(AnswerMethod):
     def as_typed(self, answer: float, digits: int = 12) -> str:
         """An answer as one would type it in reply to the wording."""
         number = float(f"{answer * self.factor:.{digits}g}")
-        return exact(number) + ("%" if self.is_count and 0 < number < 1 else "")
+        if self.is_count and 0 < number < 1:
+            return chance_text(answer) if _is_one_in_many(answer) else f"{as_typed(number)}%"
+        return as_typed(number)
 
     def in_words(self, answer: Answer, terms: Shown | Node | Seed) -> Message:
-        return self.with_number(show(self.factor * (answer.value or 0), 12))
+        value, meanings = answer.value or 0, answer.shown.meanings.values()
+        is_chance = _is_one_in_many(value) or any(each.is_true_value for each in meanings)
+        if self.uses_medians and is_chance:
+            return Series([chance_text(value)])
+        return self.with_number(show(self.factor * value, 12))
 
     @abstractmethod
     def with_number(self, number: str) -> Message:
         """An answer in words, given the number that was asked."""
+
+
+def _is_one_in_many(chance: float) -> bool:
+    """Whether "1 in N" says it exactly, and better than a count out of 100."""
+    return 0 < chance <= 0.001 and is_round(1 / chance, 4)

@@ -15,6 +15,10 @@ class Concordance(ArcMethod):
     title = Message("Comparing pairs")
     is_count = True
 
+    def is_offered(self, geometry: ArcGeometry) -> bool:
+        """Two cases cannot differ in a true value."""
+        return not geometry.ends.has_true_value
+
     def from_partial(self, geometry: ArcGeometry, partial: float) -> float:
         return 0.5 + math.asin(geometry.correlation(partial)) / math.pi
 

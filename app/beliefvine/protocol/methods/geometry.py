@@ -1,13 +1,33 @@
 """The correlations around one arc, as a function of that arc's partial correlation."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from beliefvine.lazy import lazy
+from beliefvine.model.quantities import Node
 from beliefvine.network.vine import loadings
 from beliefvine.numerics.normal import Array, pearson_from_spearman
 from beliefvine.numerics.orthant import orthant_probability
+
+
+class Ends(NamedTuple):
+    """What kinds of node an arc joins, which decides how it can be stated.
+
+    `events` has, for the parent and the node, 1 if its event is the higher of its two states, -1 if
+    it is the lower, and 0 if it has none.
+    """
+
+    events: tuple[int, int] = (0, 0)
+    has_true_value: bool = False
+
+    @classmethod
+    def of(cls, parent: Node, node: Node) -> "Ends":
+        def side(end: Node) -> int:
+            return 2 * end.states.index(event) - 1 if (event := end.event_state) else 0
+
+        return cls((side(parent), side(node)), parent.is_true_value or node.is_true_value)
 
 
 class ArcGeometry:
@@ -25,11 +45,14 @@ class ArcGeometry:
     thresholds
         The normal scores that count as the medians of the parents and, last, of the node. They are
         zero, except for states and for data with ties.
+    ends
+        By default, two nodes that vary and have no event.
     """
 
     def __init__(
-        self, cholesky: Array, earlier: Sequence[float], thresholds: Sequence[float] | None = None
+        self, cholesky: Array, earlier: Sequence[float], thresholds: Sequence[float] | None = None, ends: Ends | None = None
     ) -> None:
+        self.ends = ends or Ends()
         self.earlier = tuple(earlier)
         self.cholesky = cholesky[: len(earlier) + 1, : len(earlier) + 1]
         self.thresholds = np.zeros(len(earlier) + 2)
@@ -39,7 +62,7 @@ class ArcGeometry:
         # The node's correlations with the parents if this arc adds nothing.
         self._neutral = self.cholesky @ [*weights, 0.0]
         self._slope = float(self.cholesky[-1, -1]) * residual_sd
-        self.cache_key = self.cholesky.tobytes(), self.earlier, self.thresholds.tobytes()
+        self.cache_key = self.cholesky.tobytes(), self.earlier, self.thresholds.tobytes(), self.ends
 
     def correlation(self, partial: float) -> float:
         """The unconditional product-moment correlation between the ends of the arc."""

@@ -5,18 +5,32 @@ from collections.abc import Sequence
 from beliefvine.messages import Message, Series
 from beliefvine.model.quantities import quoted
 from beliefvine.numerics.normal import pearson_from_spearman, spearman_from_pearson
-from beliefvine.protocol.methods.base import ArcMethod, ArcTerms, Help, Item, Wording
+from beliefvine.protocol.methods.base import ArcMethod, ArcTerms, Help, Item, Wording, titles
 from beliefvine.protocol.methods.geometry import ArcGeometry
 
-RANK_CORRELATION_HELP = Help(
-    [
-        Message(
+
+def rank_correlation_help(arc: ArcTerms) -> Help:
+    if arc.has_true_value:
+        sentence = Message(
+            "It measures a link. It is 1 if one can only turn out high when the other does, 0 if "
+            "learning one tells you nothing about the other, and −1 if one can only turn out high "
+            "when the other turns out low."
+        )
+    else:
+        sentence = Message(
             "It measures a link. It is 1 if the two always rise together, 0 if they are unrelated, "
             "and −1 if one always falls as the other rises."
         )
-    ],
-    title=Message("What is a rank correlation?"),
-)
+    return Help([sentence], title=Message("What is a rank correlation?"))
+
+
+def _in_uncertainty(arc: ArcTerms) -> Message:
+    return Message(
+        "Over all the ways that things may turn out, what is the rank correlation between "
+        "“{child}” and “{parent}”?",
+        child=arc.node.title,
+        parent=arc.parent.title,
+    )
 
 
 class Unconditional(ArcMethod):
@@ -29,6 +43,8 @@ class Unconditional(ArcMethod):
         return geometry.partial(float(pearson_from_spearman(answer)))
 
     def wording(self, arc: ArcTerms) -> Wording:
+        if arc.has_true_value:
+            return Wording([_in_uncertainty(arc)], arc.notes_on_states)
         question = Message(
             "Over all {cases}, what is the rank correlation between “{child}” and “{parent}”?",
             cases=arc.cases,
@@ -38,7 +54,7 @@ class Unconditional(ArcMethod):
         return Wording([question], arc.notes_on_states)
 
     def help(self, arc: ArcTerms, geometry: ArcGeometry) -> Help:
-        return RANK_CORRELATION_HELP
+        return rank_correlation_help(arc)
 
     def with_number(self, number: str) -> Message:
         return Message("{number} (rank correlation)", number=number)
@@ -65,18 +81,21 @@ class Conditional(ArcMethod):
     def wording(self, arc: ArcTerms) -> Wording:
         if not arc.given:
             return Unconditional().wording(arc)
+        if arc.has_true_value or any(each.is_true_value for each in arc.given):
+            known = Message("Suppose that you knew {given}.", given=titles(arc.given))
+            return Wording([known, _in_uncertainty(arc)], arc.notes_on_states)
         question = Message(
             "Among {cases} that are alike in {given}, what is the rank correlation between "
             "“{child}” and “{parent}”?",
             cases=arc.cases,
-            given=Series(map(quoted, arc.given), last=" and "),
+            given=titles(arc.given),
             child=arc.node.title,
             parent=arc.parent.title,
         )
         return Wording([question], arc.notes_on_states)
 
     def help(self, arc: ArcTerms, geometry: ArcGeometry) -> Help:
-        return RANK_CORRELATION_HELP
+        return rank_correlation_help(arc)
 
     def with_number(self, number: str) -> Message:
         return Message("{number} (conditional rank correlation)", number=number)

@@ -7,7 +7,7 @@ from beliefvine.numerals import show
 from beliefvine.numerics.normal import pearson_from_spearman, spearman_from_pearson
 from beliefvine.protocol.methods.base import ArcMethod, ArcTerms, Help, Item, Wording
 from beliefvine.protocol.methods.geometry import ArcGeometry
-from beliefvine.protocol.methods.rank_correlation import RANK_CORRELATION_HELP
+from beliefvine.protocol.methods.rank_correlation import rank_correlation_help
 
 _WEAKEST_FIRST_ARC = 1e-6
 
@@ -47,7 +47,8 @@ class Ratio(ArcMethod):
             first=arc.given[0].title,
             number=show(geometry.earlier[0], 2),
         )
-        return RANK_CORRELATION_HELP._replace(sentences=[*RANK_CORRELATION_HELP.sentences, first])
+        general = rank_correlation_help(arc)
+        return general._replace(sentences=[*general.sentences, first])
 
     def with_number(self, number: str) -> Message:
         return Message("{number} (ratio to the first influence)", number=number)

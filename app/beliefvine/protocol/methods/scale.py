@@ -41,11 +41,13 @@ class ArcScale(ArcGeometry):
 
     @property
     def default(self) -> ArcMethodName:
-        if "exceedance" in self.methods:
-            low, high = self.bounds("exceedance")
+        counts: tuple[ArcMethodName, ...] = ("exceedance", "event")
+        for name in filter(self.methods.__contains__, counts):
+            low, high = self.bounds(name)
             if high - low >= _NARROWEST_DEFAULT:
-                return "exceedance"
-        return "ratio" if "ratio" in self.methods else "concordance"
+                return name
+        others: tuple[ArcMethodName, ...] = ("ratio", "concordance", "unconditional")
+        return next(name for name in others if name in self.methods)
 
     @_remembered
     def bounds(self, method: ArcMethodName) -> tuple[float, float]:

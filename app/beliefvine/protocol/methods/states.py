@@ -1,9 +1,12 @@
 """An ordinal node's marginal stated as a probability for each state."""
 
-from beliefvine.messages import Message, Series
+from collections.abc import Sequence
+
+from beliefvine.chances import chance_text, is_round
+from beliefvine.messages import Message, Phrase, Series
 from beliefvine.model.model import Details
 from beliefvine.model.quantities import Node, Seed
-from beliefvine.numerals import show
+from beliefvine.numerals import probability
 from beliefvine.protocol.events import Answer, Shown
 from beliefvine.protocol.methods.base import MarginalMethod, Wording
 
@@ -13,14 +16,34 @@ class StateProbabilities(MarginalMethod):
     needs = ("values",)
 
     def wording(self, quantity: Node | Seed, details: Details) -> Wording:
-        premise = Message("Think of 100 {cases}.", cases=details.cases)
-        question = Message(
-            "In how many is “{title}” in each of these states?", title=quantity.title
-        )
+        title, cases = quantity.title, details.cases
+        event = quantity.event_state if isinstance(quantity, Node) else None
+        if event:
+            one = [Message("Think of one of the {cases}, picked at random.", cases=cases)]
+            question = Message(
+                "What is the chance that “{title}” is “{state}”?", title=title, state=event
+            )
+            return Wording([*(() if quantity.is_true_value else one), question])
+        if quantity.is_true_value:
+            question = Message("What is the chance of each state of “{title}”?", title=title)
+            return Wording([question])
+        premise = Message("Think of 100 {cases}.", cases=cases)
+        question = Message("In how many is “{title}” in each of these states?", title=title)
         return Wording([premise, question])
 
     def in_words(self, answer: Answer, terms: Shown | Node | Seed) -> Message:
         return Series(
-            Message("{state} {percent}%", state=state, percent=show(100 * probability, 12))
-            for state, probability in zip(terms.states, answer.values or (), strict=False)
+            Message("{state} {chance}", state=state, chance=chance)
+            for state, chance in stated_chances(answer, terms.states)
         )
+
+
+def stated_chances(answer: Answer, states: Sequence[str]) -> list[tuple[str, str]]:
+    """States with their chances as given. Beside a ratio, the rest may be rounded."""
+    texts = list(map(chance_text, values := answer.values or ()))
+    if any(isinstance(text, Phrase) for text in texts):
+        texts = [
+            text if isinstance(text, Phrase) or is_round(value, 6) else probability(value)
+            for text, value in zip(texts, values, strict=True)
+        ]
+    return list(zip(states, texts, strict=False))

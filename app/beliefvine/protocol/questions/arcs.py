@@ -11,15 +11,10 @@ from beliefvine.numerics.orthant import LARGEST_DIMENSION
 from beliefvine.protocol.events import Answer, ArcMethodName, MethodName
 from beliefvine.protocol.methods import ARC_METHODS, ArcMethod, ArcScale, ArcTerms, Wording
 from beliefvine.protocol.questions.base import Kind, Question, Reply, question_id
-from beliefvine.protocol.staleness import drift, redefinition
+from beliefvine.protocol.staleness import drift, events_of, redefinition
+from beliefvine.protocol.links import link_in_words
+from beliefvine.protocol.methods.base import titles
 
-# By the absolute rank correlation from which each applies.
-_STRENGTHS = {
-    0.8: Message("a very strong link"),
-    0.55: Message("a strong link"),
-    0.25: Message("a moderate link"),
-    0.03: Message("a weak link"),
-}
 
 
 class ArcQuestion(Question):
@@ -41,6 +36,7 @@ class ArcQuestion(Question):
     ) -> None:
         self.node, self.parent, self.given, self.medians, self.cases = self.terms = terms
         self.id, self.scale, self.obstacle = question_id(self.node, self.parent), scale, obstacle
+        self.own = self.node.arc_wording(self.parent)
         self.answer = answer = latest.get(self.id)
         if answer and answer.value is not None:
             self.change = self._change_since(answer)
@@ -74,13 +70,19 @@ class ArcQuestion(Question):
 
     @property
     def printed_method(self) -> ArcMethodName:
+        if any(end.event_state and (end.event or end.nature) for end in (self.parent, self.node)):
+            asked = ARC_METHODS["event"].asked(self.terms)
+            if asked.event_state or not asked.states:
+                return "event"
         has_states = any(each.states for each in (*self.given, self.parent, self.node))
         is_countable = len(self.given) + 2 <= LARGEST_DIMENSION and not has_states
-        return "exceedance" if is_countable else "concordance"
+        if is_countable:
+            return "exceedance"
+        return "unconditional" if self.terms.has_true_value else "concordance"
 
     @property
     def screen_fingerprint(self) -> str:
-        shown = [name for name in ("unconditional", "exceedance") if name in self.methods]
+        shown = [name for name in ("unconditional", "exceedance", "event") if name in self.methods]
         ends = [end for name in shown if self.scale for end in self.scale.bounds(name)]
         return ":".join([self.fingerprint, *(f"{end:.3f}" for end in ends)])
 
@@ -102,13 +104,16 @@ class ArcQuestion(Question):
         return [name for name in offered if self.given or not ARC_METHODS[name].is_direct]
 
     def wording(self, method: MethodName) -> Wording:
-        return self.method(method).wording(self.terms)
+        return self.method(method).wording(self.terms)._replace(own=self.own.wording)
 
     def _substance(self, method: MethodName | None) -> dict[str, Any]:
         conditions = self.method(method).conditions(self.given) if method else self.given
         nodes = [self.node, self.parent, *conditions]
         medians = self.medians if not method or self.method(method).uses_medians else {}
+        uses_events = not method or self.method(method).uses_events
         return {
+            "arc_meaning": self.own.meaning,
+            "events": (uses_events and events_of([self.node, self.parent])) or None,
             "given": tuple(each.key for each in self.given),
             "thresholds": {each.key: medians[each.key] for each in nodes if each.key in medians},
             "meanings": {each.key: each.meaning for each in nodes},
@@ -126,43 +131,27 @@ class ArcQuestion(Question):
     def feedback(self, answer: Answer) -> Message | None:
         if (implied := answer.rank_correlation) is None:
             return None
-        if not self.given:
-            return Message("This means that {link}.", link=self._link(implied))
-        alike = Message(
-            "This means that among {cases} alike in {given}, {link}.",
-            cases=self.cases,
-            given=Series(map(quoted, self.given), last=" and "),
-            link=self._link(implied),
-        )
-        if not self.scale or self.method(answer.method).uses_medians:
-            return alike
-        # The other methods' picture is of all cases, where the link may even run the other way.
-        link = self._link(self.scale.answer("unconditional", implied))
-        return Series(
-            [alike, Message("Over all {cases}, {link}.", cases=self.cases, link=link)], " "
-        )
-
-    def _link(self, rank_correlation: float) -> Message:
-        size = abs(rank_correlation)
-        strength = next((name for least, name in _STRENGTHS.items() if size >= least), None)
-        terms = {"parent": self.parent.title, "child": self.node.title, "strength": strength}
-        if strength is None:
-            return Message("“{parent}” says next to nothing about “{child}”", **terms)
-        if rank_correlation > 0:
-            return Message("higher “{parent}” goes with higher “{child}”: {strength}", **terms)
-        return Message("higher “{parent}” goes with lower “{child}”: {strength}", **terms)
+        # The other methods speak of all cases, where the link may even run the other way.
+        is_overall = self.given and answer.method != "exceedance"
+        overall = self.scale.answer("unconditional", implied) if self.scale and is_overall else None
+        return link_in_words(self.terms, implied, overall)
 
     def _change_since(self, answer: Answer) -> Message | None:
         shown, nodes = answer.shown, [self.node, self.parent, *self.given]
         conditions = self.method(answer.method).conditions if answer.method in ARC_METHODS else list
         if {each.key for each in conditions(self.given)} != set(conditions(shown.given)):
-            given = Series(map(quoted, self.given), last=" and ")
+            if not self.given:
+                return Message("The influences before this one changed. It now comes first.")
             return Message(
                 "The influences before this one changed. It now comes after {given}.",
-                given=given if self.given else Message("no other influence"),
+                given=titles(self.given),
             )
         if cause := redefinition(shown, nodes):
             return cause
+        if shown.arc_meaning != self.own.meaning:
+            return Message("The question was changed.")
+        if shown.events not in (None, events_of([self.node, self.parent])):
+            return Message("The question is about another state now.")
         for each in nodes:
             then, median = shown.thresholds.get(each.key), self.medians.get(each.key)
             if then is None or median is None or then == median:

@@ -69,8 +69,8 @@ class ArcForm(AnswerForm[ArcQuestion]):
 
     def picture(self, answer: Answer) -> Preview:
         scale, implied = self.question.scale, answer.rank_correlation
-        if scale is None or implied is None:
-            return Preview()
+        if scale is None or implied is None or self.question.method(answer.method).uses_events:
+            return Preview()  # a cloud of typical cases would hold no rare event
         cases = typical_cases(
             scale, implied, given_above=self.question.method(answer.method).uses_medians
         )

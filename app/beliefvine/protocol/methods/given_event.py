@@ -1,0 +1,69 @@
+"""An arc at a yes/no node, stated as a probability given that its event has happened.
+
+Of 100 ordinary cases hardly one has a rare event, whatever its causes do. So the question looks
+back from 100 cases that did have it, and asks about the arc's other end: in how many was that high,
+or did it have an event of its own? If both ends have an event, the child's is the one supposed.
+Earlier parents are not mentioned, so the answer sets the arc's unconditional correlation.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import ndtr
+
+from beliefvine.messages import Message
+from beliefvine.model.quantities import Node
+from beliefvine.numerics.normal import Array
+from beliefvine.numerics.orthant import orthant_probability
+from beliefvine.protocol.methods.base import ArcTerms, Item, Wording
+from beliefvine.protocol.methods.conditions import Condition, asking, being_high, being_in
+from beliefvine.protocol.methods.exceedance import ON_PAPER, Exceedance
+from beliefvine.protocol.methods.geometry import ArcGeometry
+
+_RAREST_EVENT = 1e-12  # an orthant probability is good to about 1e-16
+
+
+class GivenEvent(Exceedance):
+    title = Message("Given the event")
+    uses_events = True
+
+    def is_offered(self, geometry: ArcGeometry) -> bool:
+        return (
+            any(geometry.ends.events)
+            and bool(np.isfinite(geometry.thresholds[-2:]).all())
+            and _chance_of_event(geometry) > _RAREST_EVENT
+        )
+
+    def from_partial(self, geometry: ArcGeometry, partial: float) -> float:
+        sides = _sides(geometry)
+        rho = sides.prod() * geometry.correlation(partial)
+        both = orthant_probability(np.array([[1, rho], [rho, 1]]), sides * geometry.thresholds[-2:])
+        return max(0.0, min(1.0, both / _chance_of_event(geometry)))
+
+    def conditions(self, given: Sequence[Item]) -> Sequence[Item]:
+        return ()
+
+    def asked(self, arc: ArcTerms) -> Node:
+        return arc.parent if arc.node.event_state else arc.node
+
+    def wording(self, arc: ArcTerms) -> Wording:
+        def condition(node: Node) -> Condition:
+            state = node.event_state
+            return being_in(node, state, arc.cases) if state else being_high(node, arc)
+
+        asked = self.asked(arc)
+        supposed = arc.node if asked is arc.parent else arc.parent
+        return asking(condition(asked), [condition(supposed)], arc.cases)
+
+    def notes_on_paper(self, arc: ArcTerms) -> Sequence[Message]:
+        return () if self.asked(arc).states else ON_PAPER
+
+
+def _sides(geometry: ArcGeometry) -> Array:
+    """For the parent and the node, -1 if the question is about lying below the threshold."""
+    return np.array([side or 1.0 for side in geometry.ends.events])
+
+
+def _chance_of_event(geometry: ArcGeometry) -> float:
+    beyond = ndtr(-_sides(geometry) * geometry.thresholds[-2:])
+    return float(beyond[1] if geometry.ends.events[1] else beyond[0])
