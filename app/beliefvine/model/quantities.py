@@ -1,5 +1,6 @@
 """The uncertain quantities of a model: its nodes, and its seeds (calibration questions)."""
 
+import re
 import secrets
 from typing import Annotated, Any, Literal, Self
 
@@ -47,6 +48,7 @@ def _valid_rank_correlation(value: float) -> float:
 
 RankCorrelation = Annotated[Number, AfterValidator(_valid_rank_correlation)]
 Coordinate = Annotated[Number, Field(ge=-1e7, le=1e7)]
+_OF_A_CHANCE = re.compile(r"|(probability|chance)\b.*|(per |pro |par |por |1?/).+")
 _STANDARD = ArcWording()
 
 
@@ -102,6 +104,13 @@ class Quantity(Value):
     def frame(self) -> tuple[float | None, float | None, Scale]:
         """Its bounds and scale."""
         return self.low, self.high, self.scale
+
+    @property
+    def is_chance(self) -> bool:
+        """Whether it is itself a probability or a rate, and so can be given as "1 in 5000"."""
+        is_share = self.high == 1 and (self.low == 0 or self.scale == "log")
+        is_rate = self.scale == "log" and self.unit
+        return bool((is_share or is_rate) and _OF_A_CHANCE.fullmatch(self.unit.strip().lower()))
 
     @property
     def title(self) -> str:

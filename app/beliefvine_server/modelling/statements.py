@@ -29,6 +29,7 @@ def arc_statements(model: Model, node: Node) -> list[ArcStatement]:
             parent=arc.id,
             given=node.parent_ids[:place],
             wording={name: str(ARC_METHODS[name].wording(terms[place])) for name in scale.methods},
+            units={name: str(ARC_METHODS[name].unit(terms[place])) for name in scale.methods},
             answers={
                 method: scale.answer(method, arc.rank_correlation)
                 for method in scale.methods

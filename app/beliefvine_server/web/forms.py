@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request, UploadFile
 
+from beliefvine.chances import RARE, read_ratio
 from beliefvine.errors import InvalidInputError
 from beliefvine.numerals import exact, read_number, show
 from beliefvine.protocol.events import ArcMethodName
@@ -49,23 +50,43 @@ class Fields(dict[str, str]):
             raise InvalidInputError("This must be a whole number of up to 15 digits.", field=name)
         return int(number)
 
+    def share(self, name: str) -> float:
+        """A probability, from a count out of 100 or a ratio such as "1 in 5000"."""
+        ratio = read_ratio(self[name], field=name)
+        return float(f"{self.number(name, '%') / 100:.15g}") if ratio is None else ratio
+
     def shares(self, count: int) -> list[float]:
-        """Probabilities, from counts out of 100 in the fields `value0` and on."""
-        counts = [self.number(f"value{place}", "%") for place in range(count)]
-        if min(counts) < 0:
+        """Probabilities, from the fields `value0` and on.
+
+        Beside rare ones that are given as ratios, the others may share 100 among themselves.
+        """
+        names = [f"value{place}" for place in range(count)]
+        shares = list(map(self.share, names))
+        if min(shares) < 0:
             raise InvalidInputError("A count cannot be negative.")
-        if abs(sum(counts) - 100) > 1e-4:
+        rare = {name: x for name in names if (x := read_ratio(self[name])) and x < RARE}
+        total, rest = sum(shares), 1 - sum(rare.values())
+        if rare and rest > 0 and abs(total - sum(rare.values()) - 1) < 1e-13:
+            return [
+                rare.get(name) or float(f"{share * rest:.15g}")
+                for name, share in zip(names, shares, strict=True)
+            ]
+        if abs(total - 1) > 1e-6 + 1e-16:
             raise InvalidInputError(
-                "These add up to {total}, and must add up to 100.", total=show(sum(counts), 9)
+                "These add up to {total}, and must add up to 100.", total=show(100 * total, 9)
             )
-        return [float(f"{each / 100:.15g}") for each in counts]
+        return shares
 
     def arc_answer(self, name: str, by: ArcMethodName, bounds: tuple[float, float]) -> float:
         """An answer about an arc, refused in the terms that the page uses if it is not feasible."""
         method = ARC_METHODS[by]
         text = self[name].replace("out of", "of").removesuffix("of 100").removesuffix("/100")
-        typed = read_number(text, unit="%" if method.is_count else "", field=name)
-        if method.is_count and 0 < typed < 1 and "%" not in text:
+        ratio = read_ratio(text, field=name) if method.is_count else None
+        if ratio is None:
+            typed = read_number(text, unit="%" if method.is_count else "", field=name)
+        else:
+            typed = 100 * ratio
+        if method.is_count and ratio is None and 0 < typed < 1 and "%" not in text:
             raise InvalidInputError(
                 "Do you mean {count} of 100? Then type {count}. For less than one in 100, type "
                 "{typed}%.",

@@ -6,6 +6,9 @@ from urllib.parse import urlencode, urlsplit
 from jinja2 import FileSystemLoader, StrictUndefined
 
 from beliefvine import numerals
+from beliefvine.chances import chance_text, rough_chance
+from beliefvine.model.asking import yes_among
+from beliefvine.protocol.methods.states import stated_chances
 from beliefvine.charts import rendering
 from beliefvine.charts.ranges import range_axis
 from beliefvine.formula import FUNCTIONS
@@ -44,6 +47,9 @@ templates.filters.update(
     as_typed=lambda number: "" if number is None else numerals.as_typed(number),
     percent=numerals.percent,
     listing=lambda items: str(Series(items, last=" and ")),
+    chance_text=chance_text,
+    rough_chance=rough_chance,
+    yes_among=yes_among,
     level_name=quantiles.level_name,
     level_hint=quantiles.level_hint,
     moment=lambda at: spoken().moment(at),
@@ -58,6 +64,7 @@ templates.globals.update(
     translating.GLOBALS,
     ARC_METHODS=ARC_METHODS,
     METHOD_TITLES={name: method.title for name, method in ARC_METHODS.items()},
+    stated_chances=stated_chances,
     answer_in_words=answer_in_words,
     observation=evidence_wording.observation_in_words,
     evidence_in_words=evidence_wording.evidence_in_words,
