@@ -164,7 +164,7 @@ def test_files_keep_how_the_team_asks(analyst, model, expert):
     ok(analyst.edit("PATCH", model, "/seeds/tide", wording="How high today?"))
     ok(analyst.edit("PUT", model, "/nodes/sea/parents/warming/wording", wording="Ice?"))
     wordings = [each["wording"] for each in expert.questions()]
-    assert expert.question("sea")["wording"]["quantiles"] == "How high in 2100? Answer in m."
+    assert expert.question("sea")["wording"]["quantiles"] == "How high in 2100? The unit is m."
     for copy in (
         analyst.model(ok(analyst.api.get(f"{model}/export"))),
         analyst.upload({"study.zip": analyst.archive(model)}),

@@ -18,7 +18,9 @@ from beliefvine.model.ranges import End
 from beliefvine.protocol.source import Source
 from beliefvine.values import Number, Value
 
-ArcMethodName = Literal["exceedance", "conditional", "unconditional", "ratio", "concordance"]
+ArcMethodName = Literal[
+    "exceedance", "conditional", "unconditional", "ratio", "concordance", "event"
+]
 MethodName = Literal[ArcMethodName, ContinuousMethodName, "unknown"]
 
 
@@ -97,6 +99,8 @@ class Shown(Value):
         description="Medians or, of an ordinal node, the number of its lower states",
     )
     meanings: dict[str, Meaning] = Field(default_factory=dict)
+    events: dict[str, int] | None = _optional("Of yes/no nodes, the place of the state asked about")
+    arc_meaning: str | None = _optional("The mark of the team's own question about an arc")
     is_superseded: bool | None = Field(
         default=None, description="A sheet put it as it was before some change"
     )

@@ -1,13 +1,11 @@
 """The team's preview of the questions: the experts' own screens, with nothing stored."""
 
-from collections.abc import AsyncIterator
 from dataclasses import KW_ONLY, dataclass
 from typing import Annotated
 from uuid import UUID
 
 from fastapi import Depends, Request, Response
 
-from beliefvine.languages import speaking
 from beliefvine.lazy import lazy
 from beliefvine.protocol.events import MethodName
 from beliefvine.protocol.interview import Interview
@@ -20,6 +18,7 @@ from beliefvine_server.store.records import ExpertRecord
 from beliefvine_server.web.access import AsEditor
 from beliefvine_server.web.forms import Form, page_router
 from beliefvine_server.web.responses import redirect
+from beliefvine_server.web.speech import speaking_for
 
 router = page_router("/models/{model_id}/preview")
 
@@ -74,16 +73,14 @@ def question_page(
     request: Request, sitting: ThisRehearsal, question_id: str, method: MethodName | None = None
 ) -> Response:
     question = sitting.interview.question(question_id)
-    with speaking(sitting.access.model.details.language):
-        return interview_pages.question_screen(
-            request, sitting, question, method, "rehearsal"
-        )
+    with speaking_for(request, sitting.record):
+        return interview_pages.question_screen(request, sitting, question, method, "rehearsal")
 
 
 @router.post("/questions/{question_id}/preview")
 def preview(request: Request, sitting: ThisRehearsal, question_id: str, form: Form) -> Response:
     question = sitting.interview.question(question_id)
-    with speaking(sitting.access.model.details.language):
+    with speaking_for(request, sitting.record):
         return interview_pages.preview_screen(request, sitting, question, form)
 
 
@@ -91,7 +88,7 @@ def preview(request: Request, sitting: ThisRehearsal, question_id: str, form: Fo
 def answer(request: Request, sitting: ThisRehearsal, question_id: str, form: Form) -> Response:
     """An answer is checked as an expert's is, and then forgotten."""
     question = sitting.interview.question(question_id)
-    with speaking(sitting.access.model.details.language):
+    with speaking_for(request, sitting.record):
         question.accept(form_for(sitting.interview, question, form["method"]).submission(form))
     return redirect(request, sitting.after(question_id))
 

@@ -167,6 +167,7 @@ class ArcStatement(BaseModel):
     parent: str
     given: list[str] = Field(description="The parents before it")
     wording: dict[ArcMethodName, str]
+    units: dict[ArcMethodName, str] = Field(description="Of the number that the wording asks for")
     answers: dict[ArcMethodName, float] = Field(
         description="The team's number by each method, if any"
     )

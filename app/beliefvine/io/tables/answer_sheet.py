@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, get_args
 
+from beliefvine.chances import read_ratio
 from beliefvine.errors import InvalidInputError
 from beliefvine.io.tables.answer_cells import EXAMPLES, read_numbers, write_numbers
 from beliefvine.io.tables.dialect import folded
@@ -29,9 +30,12 @@ from beliefvine.protocol.questions import (
     StateQuestion,
     stamp,
 )
+from beliefvine.protocol.staleness import events_of
 
 COLUMNS = ("expert", "question")
 _READ = (*COLUMNS, "code", "label", "unit", "value", "rationale", "confirm", "stamp")
+_LATER = ("is_true_value", "wording")
+_REST = "rest"  # in place of a probability, what the other states leave
 _BLANK = "blank"  # in the stamp of a row that leaves out the numbers of its latest answer
 _NOTES = [
     Message("How to fill in the answers"),
@@ -54,11 +58,12 @@ _NOTES = [
     Message(
         "Give probabilities of states under Value, in the order that Unit lists: 0.2; 0.3; 0.5."
     ),
+    Message("For a rare state, write it like this: {example}", example=f"{_REST}; 1 in 5000"),
     Message(
         "Give an arc under Value, by one of these methods: {methods}.",
         methods=Series(get_args(ArcMethodName)),
     ),
-    Message("Exceedance and concordance are probabilities: 70 in 100 is 0.7 or 70%."),
+    Message("Exceedance, concordance and event are probabilities: 70 in 100 is 0.7 or 70%."),
     Message("Given lists the parents that come before an arc in the expert's order."),
     Message("The method 'unknown', or a rationale without numbers, means \"I don't know\"."),
     Message(
@@ -77,23 +82,42 @@ def write_answer_sheet(model: Model, interviews: Sequence[Interview]) -> bytes:
     levels = model.details.levels
     percents = [f"{percent(level)}%" for level in levels]
     header = ["Expert", "Code", "Question", "Label", "Unit", "Given", "State", "Method", "Value"]
-    rows = [
-        [each.expert.name, each.expert.code, *_cells(question, levels)]
-        for each in interviews
-        for question in each.questions
-    ]
-    header += [*percents, "Rationale", "Confirm", "Stamp", "Note"]
+    asked = [(each.expert, question) for each in interviews for question in each.questions]
+    rows = [[expert.name, expert.code, *_cells(question, levels)] for expert, question in asked]
+    header += [*percents, "Rationale", "Confirm", "Stamp", "Note", "Wording"]
     with speaking(model.details.language):
+        for row, (_, question) in zip(rows, asked, strict=True):
+            row.append(_wording(question))
         notes = [[str(note)] for note in _NOTES]
     return write_xlsx({"Answers": [header, *rows], "Notes": notes})
+
+
+def _wording(question: Question) -> str:
+    """By the method that its row names."""
+    answer = None if question.change else question.answer
+    if answer and answer.has_numbers and answer.method not in question.methods:
+        return answer.shown.wording
+    return str(
+        question.wording(
+            answer.method if answer and answer.has_numbers else question.printed_method
+        )
+    )
 
 
 def _mark(quantity: Node | Seed) -> str:
     """A digest of a quantity's key and meaning, for a row's stamp. The row shows the unit."""
     meaning = quantity.meaning
     fields = [name for name in type(meaning).model_fields if name not in ("unit", "editions")]
+    # So that a sheet from before a field was added still fits.
+    fields = [name for name in fields if name not in _LATER or getattr(meaning, name) is not None]
     meant = repr([(getattr(meaning, name), meaning.edition(name)) for name in fields])
     return f"{quantity.key[-6:]}.{hashlib.sha256(meant.encode()).hexdigest()[:6]}"
+
+
+def _mark_of_arc(node: Node, parent: Node) -> str:
+    """The same for what only the question about an arc rests on."""
+    meant = repr([node.arc_wording(parent).meaning, events_of([node, parent])])
+    return f"{parent.key[-4:]}-{node.key[-4:]}.{hashlib.sha256(meant.encode()).hexdigest()[:6]}"
 
 
 def _mark_of_implied(quantiles: Sequence[float | None]) -> str:
@@ -102,12 +126,11 @@ def _mark_of_implied(quantiles: Sequence[float | None]) -> str:
     return "q" + hashlib.sha256(repr(digits).encode()).hexdigest()[:6]
 
 
-def _is_redefined(quantity: Node | Seed, marks: Sequence[str]) -> bool:
-    """Whether a quantity means something else than when a row's `marks` were made.
+def _is_outdated(now: str, marks: Sequence[str]) -> bool:
+    """Whether what has the mark `now` means something else than when a row's `marks` were made.
 
     A sheet of another model has other keys, so its rows are taken at their ids.
     """
-    now = _mark(quantity)
     return any(mark != now and mark.partition(".")[0] == now.partition(".")[0] for mark in marks)
 
 
@@ -118,7 +141,7 @@ def _cells(question: Question, levels: tuple[float, ...]) -> list[Any]:
     if question.change:
         marks.append(_BLANK)
     if isinstance(question, ArcQuestion):
-        marks.append(_mark(question.parent))
+        marks += [_mark(question.parent), _mark_of_arc(question.node, question.parent)]
         name, unit = f"{question.parent.id} -> {name}", ""
         given = ", ".join(each.id for each in question.given)
     value: float | str | None = answer.value if answer else None
@@ -176,11 +199,13 @@ def read_answer_sheet(model: Model, rows: Sequence[Row]) -> dict[tuple[str, str]
         key = folded(name), row.text("code").upper()
         respondent = experts.setdefault(key, Respondent(name))
         based_on, *marks = row.text("stamp").split() or [""]
-        changed = [each.id for each in (node, *parents) if _is_redefined(each, marks)]
+        changed = [each.id for each in (node, *parents) if _is_outdated(_mark(each), marks)]
         redefined.setdefault(key, set()).update(changed)
         if reply:
             parent = parents[0].id if parents else None
             stated = given if parent and "given" in row.cells else None
+            ends = [each for each in (node, *parents) if isinstance(each, Node)]
+            is_reworded = len(ends) == 2 and _is_outdated(_mark_of_arc(*ends), marks)
             entry = Entry(
                 row.place,
                 node.id,
@@ -193,11 +218,14 @@ def read_answer_sheet(model: Model, rows: Sequence[Row]) -> dict[tuple[str, str]
                 was_blank=_BLANK in marks,
                 has_rationale="rationale" in row.cells,
                 is_bare=reply.method == "unknown" and row.text("method").lower() != "unknown",
+                redefined=frozenset([node.id] if is_reworded else ()),
             )
             respondent.entries.append(entry)
     for key, respondent in experts.items():
         if changed_ids := frozenset(redefined[key]):
-            respondent.entries = [replace(e, redefined=changed_ids) for e in respondent.entries]
+            respondent.entries = [
+                replace(e, redefined=e.redefined | changed_ids) for e in respondent.entries
+            ]
     return experts
 
 
@@ -224,9 +252,16 @@ def _arc_reply(row: Row) -> Reply | None:
 
 def _state_reply(row: Row) -> Reply | None:
     def probability(text: str) -> float:
+        if (ratio := read_ratio(text)) is not None:
+            return ratio
         return read_number(text, unit="%") / 100 if "%" in text else read_number(text)
 
-    values = [probability(each) for each in row.text("value").split(";") if each.strip()]
+    cells = [each.strip().lower() for each in row.text("value").split(";") if each.strip()]
+    values = [probability(each) for each in cells if each != _REST]
+    if cells.count(_REST) > 1 or cells == [_REST]:
+        raise InvalidInputError("Only one state can take what the others leave.")
+    if _REST in cells:
+        values.insert(cells.index(_REST), round(1 - math.fsum(values), 15))
     return _reply(row, "probabilities", **({"values": values} if values else {}))
 
 

@@ -9,6 +9,7 @@ from beliefvine.protocol.methods.concordance import Concordance
 from beliefvine.protocol.methods.continuous import ContinuousMethod
 from beliefvine.protocol.methods.exceedance import Exceedance
 from beliefvine.protocol.methods.four_point import FourPoint
+from beliefvine.protocol.methods.given_event import GivenEvent
 from beliefvine.protocol.methods.quantiles import StatedQuantiles
 from beliefvine.protocol.methods.rank_correlation import Conditional, Unconditional
 from beliefvine.protocol.methods.ratio import Ratio
@@ -30,6 +31,7 @@ ORDINAL_METHODS: Mapping[MethodName, MarginalMethod] = {
 # In the order in which pages offer them: the easiest first.
 ARC_METHODS: Mapping[ArcMethodName, ArcMethod] = {
     "exceedance": Exceedance(),
+    "event": GivenEvent(),
     "concordance": Concordance(),
     "ratio": Ratio(),
     "unconditional": Unconditional(),

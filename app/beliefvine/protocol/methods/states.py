@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from beliefvine.chances import chance_text, is_round
+from beliefvine.chances import RARE, chance_text, is_round, percentage
 from beliefvine.messages import Message, Phrase, Series
 from beliefvine.model.model import Details
 from beliefvine.model.quantities import Node, Seed
-from beliefvine.numerals import probability
+from beliefvine.numerals import in_full, in_words, probability
 from beliefvine.protocol.events import Answer, Shown
 from beliefvine.protocol.methods.base import MarginalMethod, Wording
 
@@ -47,3 +47,33 @@ def stated_chances(answer: Answer, states: Sequence[str]) -> list[tuple[str, str
             for text, value in zip(texts, values, strict=True)
         ]
     return list(zip(states, texts, strict=False))
+
+
+def state_in_words(node: Node, state: str, chance: float, cases: str) -> Message:
+    """What the chance of one state means."""
+    terms = {"title": node.title, "state": state}
+    if chance == 0:
+        return Message("This means that “{title}” cannot possibly be “{state}”.", **terms)
+    if chance == 1:
+        return Message("This means that “{title}” is certain to be “{state}”.", **terms)
+    count, total = (1, 1 / chance) if chance < 0.1 else (100 * chance, 100)
+    if chance > 1 - RARE:  # which would round to 100 in 100
+        total = float(f"{1 / (1 - chance):.2g}")
+        count = total - 1
+    terms |= {
+        "count": in_full(round(count)),
+        "total": in_words(float(f"{total:.2g}")),
+        "percent": percentage(chance, 3 if chance < 1 - RARE else 12),
+    }
+    if node.is_true_value:
+        return Message(
+            "This means a chance of about {count} in {total}, or {percent}, that “{title}” is "
+            "“{state}”.",
+            **terms,
+        )
+    return Message(
+        "This means that “{title}” is “{state}” in about {count} of every {total} {cases}, or "
+        "{percent}.",
+        cases=cases,
+        **terms,
+    )

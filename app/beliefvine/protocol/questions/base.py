@@ -104,7 +104,7 @@ class Question(ABC):
     @property
     def fingerprint(self) -> str:
         """A digest of the question's meaning, so that no answer is saved to one never seen."""
-        meant = {"levels", "frame", "given", "thresholds", "meanings"}
+        meant = {"levels", "frame", "given", "thresholds", "meanings", "events", "arc_meaning"}
         basis = Shown(wording="", **self._substance(None)).model_dump_json(include=meant)
         return hashlib.sha256(basis.encode()).hexdigest()[:16]
 

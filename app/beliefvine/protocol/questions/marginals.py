@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any, Generic, TypeVar
 
+from beliefvine.chances import RARE
 from beliefvine.errors import InvalidInputError
 from beliefvine.marginals import Distribution, Ordinal, Quantiles
 from beliefvine.messages import Message, Series
@@ -21,8 +22,9 @@ from beliefvine.protocol.methods import (
     Wording,
 )
 from beliefvine.protocol.methods.quantiles import level_name
+from beliefvine.protocol.methods.states import state_in_words
 from beliefvine.protocol.questions.base import Question, Reply, question_id
-from beliefvine.protocol.staleness import is_about_the_same, redefinition
+from beliefvine.protocol.staleness import events_of, is_about_the_same, redefinition
 
 Family = TypeVar("Family", bound=Distribution)
 Method = TypeVar("Method", bound=MarginalMethod)
@@ -67,7 +69,11 @@ class _MarginalQuestion(Question, Generic[Family, Method]):
         )
 
     def wording(self, method: MethodName) -> Wording:
-        return self.method(method).wording(self.node, self.details)
+        standard = self.method(method).wording(self.node, self.details)
+        if not (own := self.node.wording) or self.node.states:
+            return standard._replace(own=own)
+        unit = [Message("The unit is {unit}.", unit=self.node.unit)] if self.node.unit else []
+        return Wording([], [*unit, *standard.notes], own=own)
 
     @abstractmethod
     def distribution(self, answer: Answer) -> Family:
@@ -179,6 +185,16 @@ class StateQuestion(_MarginalQuestion[Ordinal, MarginalMethod]):
     def distribution(self, answer: Answer) -> Ordinal:
         return Ordinal.parse({"states": self.node.states, "probabilities": answer.values})
 
+    def feedback(self, answer: Answer) -> Message | None:
+        """The chance of the event, or of each rare state, in other words than it was typed in."""
+        node, shares = self.node, dict(zip(self.node.states, answer.values or (), strict=False))
+        said = [
+            state_in_words(node, state, share, self.details.cases)
+            for state, share in shares.items()
+            if state == node.event_state or (0 < share < RARE and not node.event_state)
+        ]
+        return Series(said, " ") if said else None
+
     def shares_by_state(self) -> Sequence[float | None]:
         """The probability that the latest answer gave each of today's states, if it named it.
 
@@ -192,7 +208,8 @@ class StateQuestion(_MarginalQuestion[Ordinal, MarginalMethod]):
         return [said.get(state) for state in self.node.states]
 
     def _substance(self, method: MethodName | None) -> dict[str, Any]:
-        return {"states": self.node.states, "meanings": {self.node.key: self.node.meaning}}
+        node, events = self.node, events_of([self.node]) or None
+        return {"states": node.states, "events": events, "meanings": {node.key: node.meaning}}
 
 
 def statement(answer: Answer) -> Statement:

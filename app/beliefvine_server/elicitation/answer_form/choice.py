@@ -15,7 +15,7 @@ from beliefvine_server.elicitation.answer_form.arc import ArcForm
 from beliefvine_server.elicitation.answer_form.base import AnswerForm
 from beliefvine_server.elicitation.answer_form.boards import ChancesForm, RouletteForm
 from beliefvine_server.elicitation.answer_form.continuous import PromptedForm
-from beliefvine_server.elicitation.answer_form.states import StatesForm
+from beliefvine_server.elicitation.answer_form.states import EventForm, StatesForm
 
 _FORMS: Mapping[type[Question], type[AnswerForm[Any]]] = {
     QuantileQuestion: PromptedForm,
@@ -31,6 +31,8 @@ _BOARDS: Mapping[MethodName, type[AnswerForm[Any]]] = {
 def form_for(interview: Interview, question: Question, method: str) -> AnswerForm[Any]:
     """The method is as a browser sent it. It is checked where numbers are read by it."""
     name = cast(MethodName, method or question.default_method)
+    if isinstance(question, StateQuestion) and question.node.event_state:
+        return EventForm(interview, question, name)
     board = _BOARDS.get(name) if isinstance(question, QuantileQuestion) else None
     return (board or _FORMS[type(question)])(interview, question, name)
 

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar, cast
 
+from beliefvine.chances import read_ratio
 from beliefvine.charts.curves import LARGE_BINS
 from beliefvine.errors import InvalidInputError
 from beliefvine.model.ranges import Statement, natural_limits
@@ -85,13 +86,17 @@ class PromptedForm(ContinuousForm):
         }
 
     def stated(self, form: Fields) -> dict[str, Any]:
-        unit = self.question.node.unit
         return self._method.from_prompts(
             {
-                name: read_chance(form, name) if is_chance else form.number(name, unit)
+                name: read_chance(form, name) if is_chance else self._value(form, name)
                 for name, _, _, is_chance in self.prompts
             }
         )
+
+    def _value(self, form: Fields, name: str) -> float:
+        node = self.question.node
+        ratio = read_ratio(form[name], field=name) if node.is_chance else None
+        return form.number(name, node.unit) if ratio is None else ratio
 
     @property
     def _method(self) -> PromptedMethod:
