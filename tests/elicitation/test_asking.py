@@ -104,7 +104,7 @@ def test_rare_chances_are_stored_shown_and_pooled_exactly(analyst, model, expert
     assert "1 in 1 billion" in page(expert.pages.get(f"{expert.base}/end")).get_text()
     assert "1 in 1 billion" in page(analyst.pages.get(f"{model}/answers")).get_text()
 
-    ok(analyst.api.put(f"{model}/fill", json={"source": "pool", "arcs": "independence"}))
+    ok(analyst.api.put(f"{model}/fill", params={"source": "pool"}, json={"arcs": "independence"}))
     nodes = ok(analyst.api.get(f"{model}/network", params={"source": "pool"}))["nodes"]
     pooled = next(each for each in nodes if each["id"] == "breach")["marginal"]["probabilities"]
     assert pooled[1] == pytest.approx((1e-9 + 1 / 3000) / 2, rel=1e-13)

@@ -13,12 +13,12 @@ from beliefvine.protocol.rehearsal import rehearsal
 from beliefvine_server.access import Access
 from beliefvine_server.elicitation import interview_pages
 from beliefvine_server.elicitation.answer_form import form_for
+from beliefvine_server.elicitation.dependencies import seat
 from beliefvine_server.elicitation.sitting import Sitting
 from beliefvine_server.store.records import ExpertRecord
 from beliefvine_server.web.access import AsEditor
 from beliefvine_server.web.forms import Form, page_router
 from beliefvine_server.web.responses import redirect
-from beliefvine_server.web.speech import speaking_for
 
 router = page_router("/models/{model_id}/preview")
 
@@ -54,10 +54,12 @@ class Rehearsal(Sitting):
         return f"{self.path}/questions/{later[0]}" if later else f"{self.access.path}/experts"
 
 
-async def _rehearsal(request: Request, access: AsEditor) -> Rehearsal:
+def _rehearsal(request: Request, access: AsEditor) -> Rehearsal:
     nobody = ExpertRecord(id=UUID(int=0), model_id=access.record.id, place=0, name="")
     id = request.path_params.get("question_id", "")
-    return Rehearsal(access.session, nobody, access.record, access=access, question_id=id)
+    sitting = Rehearsal(access.session, nobody, access.record, access=access, question_id=id)
+    seat(request, sitting)
+    return sitting
 
 
 ThisRehearsal = Annotated[Rehearsal, Depends(_rehearsal)]
@@ -73,23 +75,20 @@ def question_page(
     request: Request, sitting: ThisRehearsal, question_id: str, method: MethodName | None = None
 ) -> Response:
     question = sitting.interview.question(question_id)
-    with speaking_for(request, sitting.record):
-        return interview_pages.question_screen(request, sitting, question, method, "rehearsal")
+    return interview_pages.question_screen(request, sitting, question, method, "rehearsal")
 
 
 @router.post("/questions/{question_id}/preview")
 def preview(request: Request, sitting: ThisRehearsal, question_id: str, form: Form) -> Response:
     question = sitting.interview.question(question_id)
-    with speaking_for(request, sitting.record):
-        return interview_pages.preview_screen(request, sitting, question, form)
+    return interview_pages.preview_screen(request, sitting, question, form)
 
 
 @router.post("/questions/{question_id}")
 def answer(request: Request, sitting: ThisRehearsal, question_id: str, form: Form) -> Response:
     """An answer is checked as an expert's is, and then forgotten."""
     question = sitting.interview.question(question_id)
-    with speaking_for(request, sitting.record):
-        question.accept(form_for(sitting.interview, question, form["method"]).submission(form))
+    question.accept(form_for(sitting.interview, question, form["method"]).submission(form))
     return redirect(request, sitting.after(question_id))
 
 
