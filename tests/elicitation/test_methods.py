@@ -21,10 +21,11 @@ from beliefvine.protocol.methods import (
     ArcTerms,
     InfeasibleAnswerError,
 )
+from beliefvine.protocol.methods.geometry import Ends
 from beliefvine.protocol.questions import Reply
 from beliefvine.protocol.replies import answer_in_words
 
-SCALE = ArcScale(np.linalg.cholesky([[1, 0.3], [0.3, 1]]), [0.5], [0.2, 0, -0.4])
+SCALE = ArcScale(np.linalg.cholesky([[1, 0.3], [0.3, 1]]), [0.5], [0.2, 0, -0.4], Ends((0, 1)))
 
 
 def node(id, **fields):

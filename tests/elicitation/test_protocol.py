@@ -60,8 +60,8 @@ def test_an_arc_is_asked_in_the_experts_own_medians(expert):
     question = expert.question("wear", "dust")
     assert question["neutral"]["exceedance"] == pytest.approx(0.8)
     assert question["wording"]["exceedance"] == (
-        "Think of 100 cases where “load” was above 8 h, “age” was above 5 and “dust” was above "
-        "0.5. In how many is “wear” above 2 mm?"
+        "Think of 100 cases where “load” was above 8 h. Also, “age” was above 5. Also, “dust” was "
+        "above 0.5. In how many is “wear” above 2 mm?"
     )
 
 

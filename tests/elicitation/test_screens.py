@@ -72,7 +72,7 @@ def test_the_words_tell_a_link_among_like_cases_from_the_overall_one(expert):
     expert.arc("clay", "depth", 0.8)
     expert.arc("flow", "depth", 0.9)
     words = preview(expert, "flow", "clay", method="conditional", value="-0.3")
-    among, overall = words.split("Over all cases")
+    among, overall = words.split("Overall")
     assert "with lower “flow”" in among
     assert "with higher “flow”" in overall
 
@@ -80,9 +80,9 @@ def test_the_words_tell_a_link_among_like_cases_from_the_overall_one(expert):
 def test_a_later_influence_has_a_line_for_each_condition(expert):
     expert.arc("flow", "depth", 0.3)
     heading = screen(expert.pages.get(f"{path(expert, 'flow', 'clay')}?method=exceedance")).h1
-    assert [line.get_text() for line in heading("span")][1:3] == [
-        "“<b>“Depth” was above its median and",
-        "“clay” was above its median.",
+    assert [line.get_text() for line in heading("span")][:2] == [
+        "Think of 100 cases where “<b>“Depth” was above its median.",
+        "Also, “clay” was above its median.",
     ]
 
 

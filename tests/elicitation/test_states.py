@@ -72,7 +72,7 @@ def test_probabilities_are_pooled_by_their_weighted_mean(analyst, model):
         "All answers in round 1"
         in ok(first.pages.get(f"{first.base}/questions/{first.question('grade')['id']}")).text
     )
-    assert "is <bdi>poor</bdi>" in ok(first.pages.get(f"{first.base}/end")).text
+    assert "” is poor" in ok(first.pages.get(f"{first.base}/end")).text
 
 
 def test_bad_probabilities_are_refused(analyst, model):
