@@ -68,7 +68,8 @@ document.addEventListener("click", ({ target }) => {
   if (target.dataset.move === "up") item.after(item.previousElementSibling ?? "");
   else item.before(item.nextElementSibling ?? "");
   const items = [...item.parentElement.children];
-  document.getElementById("moved").textContent = `${item.querySelector("b").textContent} is number ${items.indexOf(item) + 1} of ${items.length}.`;
+  const [moved, terms] = [document.getElementById("moved"), { title: item.querySelector("b").textContent, number: items.indexOf(item) + 1, count: items.length }];
+  moved.textContent = moved.dataset.words.replace(/{(\w+)}/g, (_, name) => terms[name]);
 });
 
 // The overview says where something was typed and left without saving.

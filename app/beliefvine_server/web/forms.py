@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, Request, UploadFile
 
 from beliefvine.chances import RARE, read_ratio
 from beliefvine.errors import InvalidInputError
-from beliefvine.numerals import exact, read_number, show
+from beliefvine.numerals import as_typed, read_number, show
 from beliefvine.protocol.events import ArcMethodName
 from beliefvine.protocol.methods import ARC_METHODS, InfeasibleAnswerError
 from beliefvine_server.web.protection import require_same_origin
@@ -55,6 +55,24 @@ class Fields(dict[str, str]):
         ratio = read_ratio(self[name], field=name)
         return float(f"{self.number(name, '%') / 100:.15g}") if ratio is None else ratio
 
+    def chance(self, name: str) -> float:
+        """A `share` that stands alone, so that no total shows whether it was meant out of 100."""
+        if read_ratio(self[name], field=name) is None:
+            self._require_sign(name, self.number(name, "%"))
+        if (chance := self.share(name)) > 1:
+            raise InvalidInputError("A chance cannot be above 100%.", field=name)
+        return chance
+
+    def _require_sign(self, name: str, percentage: float) -> None:
+        if 0 < percentage < 1 and "%" not in self[name]:
+            raise InvalidInputError(
+                "Do you mean {count} of 100? Then type {count}. For less than one in 100, type "
+                "{typed}%.",
+                count=show(100 * percentage, 9),
+                typed=as_typed(percentage),
+                field=name,
+            )
+
     def shares(self, count: int) -> list[float]:
         """Probabilities, from the fields `value0` and on.
 
@@ -86,14 +104,8 @@ class Fields(dict[str, str]):
             typed = read_number(text, unit="%" if method.is_count else "", field=name)
         else:
             typed = 100 * ratio
-        if method.is_count and ratio is None and 0 < typed < 1 and "%" not in text:
-            raise InvalidInputError(
-                "Do you mean {count} of 100? Then type {count}. For less than one in 100, type "
-                "{typed}%.",
-                count=show(100 * typed, 9),
-                typed=exact(typed),
-                field=name,
-            )
+        if method.is_count and ratio is None:
+            self._require_sign(name, typed)
         low, high = bounds
         if not low < typed / method.factor < high:
             raise InfeasibleAnswerError(

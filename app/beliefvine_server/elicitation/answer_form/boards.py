@@ -21,7 +21,6 @@ from beliefvine.protocol.methods.roulette import bin_name, check_edges, whole_ch
 from beliefvine_server.elicitation.answer_form.base import Board, Box, Preview
 from beliefvine_server.elicitation.answer_form.continuous import (
     ContinuousForm,
-    read_chance,
     typed_chance,
 )
 from beliefvine_server.web.forms import Fields
@@ -158,7 +157,7 @@ class ChancesForm(BoardForm):
 
     def stated(self, form: Fields) -> dict[str, Any]:
         filled = self._filled(form, self._require_laid(form))
-        chances = [read_chance(form, name) for name in filled]
+        chances = [form.chance(name) for name in filled]
         return {"values": list(filled.values()), "probabilities": chances}
 
     def numbers(self, form: Fields) -> dict[str, Any]:

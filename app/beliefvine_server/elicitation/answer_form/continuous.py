@@ -8,7 +8,7 @@ from beliefvine.chances import read_ratio
 from beliefvine.charts.curves import LARGE_BINS
 from beliefvine.errors import InvalidInputError
 from beliefvine.model.ranges import Statement, natural_limits
-from beliefvine.numerals import as_typed, show
+from beliefvine.numerals import as_typed
 from beliefvine.protocol.events import Answer
 from beliefvine.protocol.methods.continuous import Prompt, PromptedMethod
 from beliefvine.protocol.questions import QuantileQuestion, Reply, statement
@@ -88,7 +88,7 @@ class PromptedForm(ContinuousForm):
     def stated(self, form: Fields) -> dict[str, Any]:
         return self._method.from_prompts(
             {
-                name: read_chance(form, name) if is_chance else self._value(form, name)
+                name: form.chance(name) if is_chance else self._value(form, name)
                 for name, _, _, is_chance in self.prompts
             }
         )
@@ -103,23 +103,7 @@ class PromptedForm(ContinuousForm):
         return cast(PromptedMethod, self.question.method(self.method))
 
 
-def read_chance(form: Fields, name: str) -> float:
-    """A chance from a percentage. Under 1, that needs its sign, as it may be meant as a share."""
-    typed = form.number(name, "%")
-    if 0 < typed < 1 and "%" not in form[name]:
-        raise InvalidInputError(
-            "Do you mean {count} of 100? Then type {count}. For less than one in 100, type "
-            "{typed}%.",
-            count=show(100 * typed, 9),
-            typed=as_typed(typed),
-            field=name,
-        )
-    if typed > 100:
-        raise InvalidInputError("A chance cannot be above 100%.", field=name)
-    return float(f"{typed / 100:.15g}")
-
-
 def typed_chance(chance: float) -> str:
-    """The inverse of `read_chance`."""
+    """The inverse of `Fields.chance`."""
     percentage = float(f"{100 * chance:.15g}")
     return as_typed(percentage) + ("%" if percentage < 1 else "")

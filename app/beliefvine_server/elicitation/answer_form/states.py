@@ -3,8 +3,8 @@
 from decimal import Decimal
 from typing import Any
 
-from beliefvine.messages import Message, Phrase
 from beliefvine.chances import RARE, chance_text, is_round, read_chance, read_ratio
+from beliefvine.messages import Message, Phrase
 from beliefvine.numerals import as_typed, show
 from beliefvine.protocol.events import Answer
 from beliefvine.protocol.questions import (
