@@ -4,6 +4,7 @@ import "./board.js";
 import { discard, draftsHere, hasDraftAt } from "./drafts.js";
 import { clearProblems, showProblem } from "./messages.js";
 import { recall, remember } from "./storage.js";
+import { say } from "./words.js";
 
 const preview = document.getElementById("preview");
 const form = preview?.closest("form");
@@ -68,8 +69,8 @@ document.addEventListener("click", ({ target }) => {
   if (target.dataset.move === "up") item.after(item.previousElementSibling ?? "");
   else item.before(item.nextElementSibling ?? "");
   const items = [...item.parentElement.children];
-  const [moved, terms] = [document.getElementById("moved"), { title: item.querySelector("b").textContent, number: items.indexOf(item) + 1, count: items.length }];
-  moved.textContent = moved.dataset.words.replace(/{(\w+)}/g, (_, name) => terms[name]);
+  const terms = { title: item.querySelector("b").textContent, number: items.indexOf(item) + 1, count: items.length };
+  document.getElementById("moved").textContent = say("{title} is number {number} of {count}.", terms);
 });
 
 // The overview says where something was typed and left without saving.

@@ -83,26 +83,24 @@ class BoardForm(ContinuousForm):
         if own := form.numbers("own", node.unit):
             check_edges(own, "own")
             return own
-        low, high = (form.optional_number(name, node.unit) for name in ("low", "high"))
-        if earlier:
-            shown = Fields(self.restated(earlier))
-            if (low, high) in [(None, None), tuple(map(shown.optional_number, ("low", "high")))]:
-                return self._marks_of(earlier)
+        low, high = limits = self._limits(form)
+        if earlier and limits in ([None, None], self._limits(Fields(self.restated(earlier)))):
+            return self._marks_of(earlier)
         if low is None and (node.scale != "log" or node.low):
             low = node.low
         high = node.high if high is None else high
         return [] if low is None or high is None else self._marks_for(low, high)
 
+    def _limits(self, form: Fields) -> list[float | None]:
+        return [self._value(form, name) if form[name].strip() else None for name, *_ in LIMITS]
+
     def _laid(self, form: Fields) -> list[float]:
         return [read_number(each, decimal=".") for each in form["marks"].split()[:100]]
 
     def _require_laid(self, form: Fields) -> list[float]:
-        if marks := self._laid(form):
+        if marks := self._laid(form) or list(self._wanted(form)):
             return marks
-        if not self._wanted(form):
-            for prompt in self.prompts:
-                form.number(prompt.name, self.question.node.unit)
-        return list(self._wanted(form))
+        raise InvalidInputError("Enter a number.", field="high" if form["low"].strip() else "low")
 
 
 class RouletteForm(BoardForm):

@@ -63,6 +63,11 @@ class ContinuousForm(AnswerForm[QuantileQuestion]):
     def explained(self, refusal: InvalidInputError) -> Preview:
         return Preview(refusal.message, box=refusal.arguments.get("field"))
 
+    def _value(self, form: Fields, name: str) -> float:
+        node = self.question.node
+        ratio = read_ratio(form[name], field=name) if node.is_chance else None
+        return form.number(name, node.unit) if ratio is None else ratio
+
 
 class PromptedForm(ContinuousForm):
     """The prompts of any `PromptedMethod`."""
@@ -92,11 +97,6 @@ class PromptedForm(ContinuousForm):
                 for name, _, _, is_chance in self.prompts
             }
         )
-
-    def _value(self, form: Fields, name: str) -> float:
-        node = self.question.node
-        ratio = read_ratio(form[name], field=name) if node.is_chance else None
-        return form.number(name, node.unit) if ratio is None else ratio
 
     @property
     def _method(self) -> PromptedMethod:
