@@ -1,10 +1,13 @@
 """A workshop: fitting families, cross-validating weights, the roulette and the room."""
 
+import asyncio
 import os
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import httpx
 import numpy as np
 from playwright.sync_api import sync_playwright
 
@@ -14,7 +17,7 @@ from benchmarks.harness import Row, timed
 from benchmarks.panel import large_panel
 from benchmarks.serving import served
 from tests.browser.chromium import launch
-from tests.servers import ok
+from tests.servers import Analyst, Expert, ok
 
 _CHIP = """(place) => new Promise((done) => {
   const start = performance.now();
@@ -69,7 +72,45 @@ def roulette_rows() -> Iterator[Row]:
     yield Row("· median", float(np.median(times)))
 
 
+async def _reveal(analyst: Analyst, room: str, question: str, experts: list[Expert]) -> float:
+    """Each phone asks what `room.js` does: it waits for the pulse, and then fetches its screen."""
+    ok(analyst.api.put(room, json={}))
+    ok(analyst.api.put(room, json={"question": question}))
+    seen = ok(experts[0].api.get("/elicitation/room"))["pulse"]
+
+    async def follow(expert: Expert) -> float:
+        path, cookie = f"{expert.base}/room", {"Cookie": f"beliefvine_interview={expert.token}"}
+        pulse = ok(await phones.get(f"{path}/pulse", params={"seen": seen}, headers=cookie))
+        assert pulse["pulse"] != seen
+        assert 'class="own"' in ok(await phones.get(path, headers=cookie)).text
+        return time.perf_counter()
+
+    limits = httpx.Limits(max_connections=None)
+    async with httpx.AsyncClient(
+        base_url=analyst.site.url, timeout=60, trust_env=False, limits=limits
+    ) as phones:
+        arrivals = asyncio.gather(*map(follow, experts))
+        await asyncio.sleep(2)  # for all to be waiting
+        start = time.perf_counter()
+        ok(await asyncio.to_thread(analyst.api.post, f"{room}/reveal", json={"question": question}))
+        return max(await arrivals) - start
+
+
+def room_rows() -> Iterator[Row]:
+    with served() as analyst:
+        model = analyst.model({"nodes": [{"id": f"depth{n}", "low": 0} for n in range(20)]})
+        experts = [analyst.invite(model, f"Expert {n}") for n in range(50)]
+        for expert, median in zip(experts, np.random.default_rng(1).uniform(2, 9, 50), strict=True):
+            expert.quantiles("depth0", median / 2, median, 1.7 * median)
+        question = experts[0].question("depth0")["id"]
+        times = [
+            asyncio.run(_reveal(analyst, f"{model}/room", question, experts)) for _ in range(5)
+        ]
+    yield Row("A reveal to the last of 50 phones' screens", float(np.median(times)), target="1 s")
+
+
 def run() -> Iterator[Row]:
     yield from fit_rows()
     yield from cross_validation_rows()
     yield from roulette_rows()
+    yield from room_rows()

@@ -36,6 +36,8 @@ from beliefvine_server.practice import pages as practice_pages
 from beliefvine_server.reference.document import PROBLEM_RESPONSES, describe
 from beliefvine_server.review import api as review_api
 from beliefvine_server.review import pages as review_pages
+from beliefvine_server.room import api as room_api
+from beliefvine_server.room import pages as room_pages
 from beliefvine_server.runs import api as runs_api
 from beliefvine_server.runs import pages as runs_pages
 from beliefvine_server.runs.service import KINDS
@@ -58,6 +60,7 @@ _API = [
     practice_api.router,
     elicitation_api.interviews,
     briefing_api.router,
+    room_api.router,
     panel_api.router,
     panel_api.fitting,
     exchange_api.router,
@@ -73,6 +76,7 @@ _PAGES = [
     exchange_pages.router,
     expert_pages.router,
     panel_pages.router,
+    room_pages.router,
     consent_pages.router,
     practice_pages.router,  # whose addresses the next would take for those of real questions
     interview_pages.router,

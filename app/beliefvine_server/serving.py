@@ -15,7 +15,7 @@ Experts' phones reach this computer at {room}, and new links and cards use that 
   Anyone on that network can reach the interviews, each of which opens only with its link or card.
   Signing in and the team's pages stay at {own}, on this computer alone.
   Nothing is encrypted. Whoever can listen in on that network can read answers and briefings, and
-  copy a link. So use a network of your own with a password, and not a hotel's or a guest network."""
+  copy a link. So use a network of your own with a password, and not a guest network."""
 
 
 class HttpServer(uvicorn.Server):

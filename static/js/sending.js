@@ -8,7 +8,7 @@ import { say } from "./words.js";
 addEventListener(
   "click",
   (event) => {
-    if (event.detail < 2 || !event.target.closest?.("button:not(#undo, #redo, [data-zoom], [data-move], [data-go], [data-observe])")) return;
+    if (event.detail < 2 || !event.target.closest?.("button:not(#undo, #redo, [data-zoom], [data-move], [data-chips], [data-go], [data-observe])")) return;
     event.preventDefault();
     event.stopPropagation();
   },
@@ -39,6 +39,9 @@ function checksum(text) {
   return hash;
 }
 
+/** An `Idempotency-Key`. `randomUUID` needs HTTPS. */
+export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
 const sentFromHere = new Set(); // keys
 
 /**
@@ -53,7 +56,7 @@ export async function once(url, options, hasDraft = false) {
   const earlier = recall(name);
   const hasFile = Array.isArray(parts) && parts.some(([, part]) => part.size);
   const isRepeat = earlier?.content === content && (hasDraft || hasFile || sentFromHere.has(earlier.key));
-  const key = isRepeat ? earlier.key : crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const key = isRepeat ? earlier.key : newKey();
   sentFromHere.add(key);
   remember(name, { content, key });
   const response = await watched(url, { ...options, headers: { ...options.headers, "Idempotency-Key": key } });

@@ -3,7 +3,7 @@
 const unstored = new Map(); // what found no room, and so ends with the page
 
 /** A browser's storage may be full, or blocked altogether. */
-function attempt(use) {
+export function attempt(use) {
   try {
     return use();
   } catch {

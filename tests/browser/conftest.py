@@ -46,7 +46,8 @@ def open_page(browser):
 
         def listen(message):
             is_expected = refusals and re.search("Failed to (load|fetch)", message.text)
-            if message.type == "error" and not is_expected:
+            is_plain_http = "Cross-Origin-Opener-Policy header has been ignored" in message.text
+            if message.type == "error" and not (is_expected or is_plain_http):
                 errors.append(message.text)
 
         context.on("console", listen)

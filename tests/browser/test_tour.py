@@ -28,6 +28,7 @@ VIEWS = "graph cards scenarios sensitivity matrix copula tails batch origins"
 OF_ANY_MODEL = (
     "draw data data/matrix experts seeds answers weights rounds discuss files questionnaire runs "
     "briefing briefing/dossier "
+    "room room/projector "
     "review comments history team explore decide"
 )
 # Parts of pages, downloads, and the pages that other tests look at.

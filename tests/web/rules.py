@@ -124,6 +124,9 @@ _ROUTES = {
         GET ~/robustness
         GET ~/cross-validation
         GET ~/rounds
+        GET api~/room
+        GET ~/room
+        GET ~/room/projector
         GET ~/discuss
         GET ~/explore
         POST ~/explore/batch
@@ -231,6 +234,12 @@ _ROUTES = {
         POST ~/experts/{expert_id}/link
         POST ~/experts/{expert_id}
         POST ~/weights
+        PUT,DELETE api~/room
+        POST api~/room/reveal
+        POST api~/room/cards
+        POST ~/room
+        POST ~/room/reveal
+        POST ~/room/cards
         POST ~/rounds
         POST ~/rounds/{number}
         GET ~/experts/{expert_id}/interview/start
@@ -284,6 +293,10 @@ _ROUTES = {
         GET api/elicitation/implications
         POST api/elicitation/submission
         GET api/elicitation/revealed
+        GET api/elicitation/room
+        GET api/elicitation/room/pulse
+        GET /interview/{expert_id}/room
+        GET /interview/{expert_id}/room/pulse
         GET api/elicitation/attachments/{attachment_id}
         GET /interview/{expert_id}/attachments/{attachment_id}
         GET,PUT api/elicitation/consent

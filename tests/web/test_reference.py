@@ -72,6 +72,10 @@ def test_the_examples_work_in_their_order(analyst, operations):
     def send(name, body, client=owner):
         operation = operations[name]
         path = operation["path"].removeprefix("/api/v1").format(**ids)
+        if "/room" in path and "question" in body:
+            body = {**body, "question": expert.question("wear")["id"]}
+        if "/room" in path and "experts" in body:
+            body = {"experts": [expert.id]}
         if "revision" in body:
             body = {**body, "revision": ok(owner.get(model))["revision"]}
         if "fingerprint" in body:

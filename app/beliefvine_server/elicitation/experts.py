@@ -182,8 +182,13 @@ def progress(access: Access) -> list[Progress]:
 
 
 def _new_link(expert: ExpertRecord, address: str) -> Invitation:
+    invitation = new_invitation(expert, address)
+    expert.token_digest = credentials.digest(invitation.token)
+    return invitation
+
+
+def new_invitation(expert: ExpertRecord, address: str) -> Invitation:
     """The token is in the fragment, which browsers send to no server, proxy or Referer."""
     token = credentials.new_token()
-    expert.token_digest = credentials.digest(token)
     link = f"{address}/interview/{expert.id}#{token}"
     return Invitation(id=expert.id, name=expert.name, token=token, link=link)

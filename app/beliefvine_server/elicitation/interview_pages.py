@@ -7,6 +7,7 @@ from uuid import UUID
 from fastapi import Request, Response
 
 from beliefvine.errors import InvalidInputError, NotFoundError
+from beliefvine.languages import speaking
 from beliefvine.model.quantities import Node, NodeFields
 from beliefvine.model.ranges import natural_limits
 from beliefvine.protocol.events import MethodName
@@ -23,6 +24,7 @@ from beliefvine_server.web.callers import INTERVIEW_COOKIE, expert_with, set_coo
 from beliefvine_server.web.context import PublicAddress, ThisSession
 from beliefvine_server.web.forms import Fields, Form, page_router
 from beliefvine_server.web.responses import redirect, render
+from beliefvine_server.web.speech import language_of_interview
 
 router, _screens = page_router(), page_router()
 
@@ -41,6 +43,8 @@ def screen(request: Request, sitting: Sitting, template: str, **context: Any) ->
 
 
 def next_path(sitting: Sitting) -> str:
+    if sitting.is_in_room:
+        return f"{sitting.path}/room"
     interview = sitting.interview
     question = next(
         (q for q in interview.left_in(sitting.record.round) if q.state != "waiting"), None
@@ -61,9 +65,10 @@ def opening_path(sitting: Sitting) -> str:
 
 
 @router.get("/interview/{expert_id}")
-def door(request: Request, expert_id: UUID) -> Response:
+def door(request: Request, session: ThisSession, expert_id: UUID) -> Response:
     """The same for everyone and without effect, so a mail scanner learns and spoils nothing."""
-    return render(request, "interview/door.html", base=f"/interview/{expert_id}")
+    with speaking(language_of_interview(request, session)):
+        return render(request, "interview/door.html", base=f"/interview/{expert_id}")
 
 
 @router.post("/interview/{expert_id}/open")

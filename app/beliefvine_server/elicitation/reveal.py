@@ -1,7 +1,7 @@
 """What an expert may see of the others: the latest revealed round, with nobody named."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
 from beliefvine.protocol.questions import ArcQuestion, Question
@@ -26,6 +26,11 @@ def _anonymiser(sitting: Sitting) -> Callable[[str], str]:
         return SOMEONE if found[1] in codes or found[0] != found[1] else found[0]
 
     return cache(lambda text: re.sub(_CODE, without_code, matcher.replace(text, lambda _: SOMEONE)))
+
+
+def anonymous_order(values: Sequence[float]) -> tuple[float, ...]:
+    """By what answers say, ties too, so that no row can be followed to the next question."""
+    return values[len(values) // 2], *values
 
 
 def revealed(sitting: Sitting, questions: Iterable[Question]) -> list[Revealed]:
@@ -54,8 +59,7 @@ def revealed(sitting: Sitting, questions: Iterable[Question]) -> list[Revealed]:
             )
             for each in panel_answers.usable
         ]
-        # By what they say, ties too, so that no row can be followed from one question to the next.
-        answers.sort(key=lambda a: (a.values[len(a.values) // 2], *a.values, a.rationale))
+        answers.sort(key=lambda a: (anonymous_order(a.values), a.rationale))
         found.append(
             Revealed(
                 question=question.id,

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from sqlalchemy.orm import Session
 
+from beliefvine.lazy import lazy
 from beliefvine.protocol.consent import CONSENTING, ConsentState, consent_state
 from beliefvine.protocol.events import Answer, Event
 from beliefvine.protocol.interview import Interview
@@ -21,7 +22,8 @@ from beliefvine_server.store.experts import (
     update_expert,
 )
 from beliefvine_server.store.models import Change
-from beliefvine_server.store.records import ExpertRecord, ModelRecord, now
+from beliefvine_server.store.records import ExpertRecord, ModelRecord, RoomRecord, now
+from beliefvine_server.store.rooms import find_room, pulse
 from beliefvine_server.store.writing import writing
 
 Logged = TypeVar("Logged", bound=Event)
@@ -43,6 +45,23 @@ class Sitting:
     @property
     def interview(self) -> Interview:
         return load_interviews(self.session, self.record, [self.expert])[0]
+
+    @lazy
+    def room(self) -> RoomRecord | None:
+        """A facilitator who types for an expert does not follow it."""
+        return None if self.entered_by else find_room(self.session, self.record)
+
+    @property
+    def is_in_room(self) -> bool:
+        return self.room is not None and self.room.is_open
+
+    @property
+    def room_pulse(self) -> str | None:
+        """None if there is nothing to follow: the room was never opened, and they have no card."""
+        if self.room:
+            return pulse(self.record.revision, self.room.stamp)
+        has_card = self.expert.card_digest and not self.entered_by
+        return pulse(self.record.revision, None) if has_card else None
 
     @property
     def consent_state(self) -> ConsentState:

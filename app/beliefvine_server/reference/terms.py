@@ -3,6 +3,7 @@
 GROUPS = {
     "Models": "The graph, its seeds and the team's own numbers",
     "Experts": "Invitations, links and progress",
+    "Room": "One question at a time for a meeting, its reveal, and the experts' cards",
     "Interview, with an expert's token": "The questions, and one expert's answers",
     "Interview, on an expert's behalf": "The same for an editor, who is recorded as entering them",
     "Panel": "Scores, weights, the pool and rounds",

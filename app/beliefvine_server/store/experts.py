@@ -17,10 +17,11 @@ from sqlalchemy.orm import Session
 from beliefvine.io.native.snapshot import SavedExpert
 from beliefvine.model.limits import check_experts
 from beliefvine.model.model import Model
-from beliefvine.protocol.events import Event, Expert, parse_event
+from beliefvine.protocol.events import Answer, Event, Expert, parse_event
 from beliefvine.protocol.interview import Interview
 from beliefvine_server.store.models import Change, load_model
 from beliefvine_server.store.records import AnswerRecord, ExpertRecord, ModelRecord, now
+from beliefvine_server.store.rooms import ever_revealed
 
 CACHE_BYTES = 200_000_000
 
@@ -125,6 +126,13 @@ def append_events(
     round: int,
     entered_by: str | None,
 ) -> list[Event]:
+    revealed = ever_revealed(session, expert.model_id) if events else []
+    events = [
+        each.replace(is_after_reveal=True)
+        if isinstance(each, Answer) and each.question in revealed
+        else each
+        for each in events
+    ]
     stamped = [event.replace(at=now(), round=round, entered_by=entered_by) for event in events]
     if stamped:
         rows = [{"expert_id": expert.id, "data": event.plain()} for event in stamped]

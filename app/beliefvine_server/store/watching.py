@@ -20,35 +20,37 @@ class RoomWatch:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._waiting: dict[asyncio.Event, tuple[UUID, str]] = {}
+        self._waiting: dict[asyncio.Future[str], tuple[UUID, str]] = {}
         self._looking: asyncio.Task[None] | None = None
         self._is_stopped = False
 
-    async def wait(self, model_id: UUID, seen: str, seconds: float) -> None:
-        """Returns once the pulse is not the one `seen`, the time is up or the server stops."""
+    async def wait(self, model_id: UUID, seen: str, seconds: float) -> str:
+        """The room's pulse, once it is not the one `seen`, the time is up or the server stops."""
         if self._is_stopped:
-            return
-        self._waiting[woken := asyncio.Event()] = model_id, seen
+            return seen
+        self._waiting[woken := asyncio.get_running_loop().create_future()] = model_id, seen
         if self._looking is None or self._looking.done():
             self._looking = asyncio.create_task(self._look())
         try:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(woken.wait(), seconds)
+            return await asyncio.wait_for(woken, seconds)
+        except TimeoutError:
+            return seen
         finally:
             del self._waiting[woken]
 
     def stop(self) -> None:
         self._is_stopped = True
-        for woken in self._waiting:
-            woken.set()
+        for woken, (_, seen) in self._waiting.items():
+            if not woken.done():
+                woken.set_result(seen)
 
     async def _look(self) -> None:
         while waiting := dict(self._waiting):  # whoever comes later may have seen a later pulse
             with suppress(SQLAlchemyError):  # they wait on until the database is back
                 found = await asyncio.to_thread(self._read, {id for id, _ in waiting.values()})
                 for woken, (model_id, seen) in waiting.items():
-                    if found.get(model_id) != seen:
-                        woken.set()
+                    if (pulse := found.get(model_id, "")) != seen and not woken.done():
+                        woken.set_result(pulse)
             await asyncio.sleep(_LOOK_SECONDS)
 
     def _read(self, model_ids: set[UUID]) -> dict[UUID, str]:

@@ -1,0 +1,3 @@
+// The cards of the room.
+
+document.addEventListener("click", ({ target }) => target.id === "print" && print());
