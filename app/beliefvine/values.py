@@ -69,7 +69,7 @@ def _email(text: str) -> str:
     return text.strip().lower()
 
 
-def _rising(numbers: tuple[float, ...]) -> tuple[float, ...]:
+def rising(numbers: tuple[float, ...]) -> tuple[float, ...]:
     for first, second in pairwise(numbers):
         if second <= first:
             template = (
@@ -79,6 +79,20 @@ def _rising(numbers: tuple[float, ...]) -> tuple[float, ...]:
                 "{second:.12g}"
             )
             raise ValueError(Message(template, first=first, second=second))
+    return numbers
+
+
+def never_falling(numbers: tuple[float, ...]) -> tuple[float, ...]:
+    for first, second in pairwise(numbers):
+        if second < first:
+            raise ValueError(
+                Message(
+                    "none may be lower than the one before, but {first:.12g} is followed by "
+                    "{second:.12g}",
+                    first=first,
+                    second=second,
+                )
+            )
     return numbers
 
 
@@ -98,7 +112,8 @@ UntilManyFaults = WrapValidator(_until_many_faults)
 Number = Annotated[float, Field(strict=True)]
 Positive = Annotated[Number, Field(gt=0)]
 Level = Annotated[Number, Field(gt=0, lt=1)]
-Rising = AfterValidator(_rising)
+Rising = AfterValidator(rising)
+NeverFalling = AfterValidator(never_falling)
 Levels = Annotated[tuple[Level, ...], Field(min_length=2, max_length=101), Rising]
 Line = Annotated[str, Field(max_length=300), AfterValidator(printable)]
 Name = Annotated[Line, AfterValidator(not_blank)]

@@ -50,8 +50,8 @@ def test_points_of_a_distribution_give_its_quantiles_at_the_studys_levels(truth,
     values = truth.ppf(chances).tolist()
     below = implied(method="probabilities", values=values, probabilities=chances)
     assert below == pytest.approx(expected)
-    edges = truth.ppf([1e-4, 0.02, 0.1, 0.4, 0.7, 0.98, 1 - 1e-4]).tolist()
-    chips = implied(method="roulette", edges=edges, chips=[1, 4, 15, 15, 14, 1])
+    edges = truth.ppf([1e-4, 0.02, 0.04, 0.1, 0.4, 0.7, 0.96, 0.98, 1 - 1e-4]).tolist()
+    chips = implied(method="roulette", edges=edges, chips=[1, 1, 3, 15, 15, 13, 1, 1])
     assert chips == pytest.approx(expected, rel=0.01)  # the tails end in the outer bins
 
 

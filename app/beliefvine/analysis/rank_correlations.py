@@ -8,7 +8,7 @@ from scipy.special import ndtri
 from beliefvine.errors import TooLargeError
 from beliefvine.inference.infer import COPULAS, SAMPLES, Copula, sample_of
 from beliefvine.inference.monte_carlo.samples import VALUES_KEPT, standardise
-from beliefvine.marginals import Distribution, WithAtoms
+from beliefvine.marginals import Distribution
 from beliefvine.messages import NodeId
 from beliefvine.network.extents import extents
 from beliefvine.network.network import Network
@@ -29,7 +29,7 @@ def attained_rank_correlation(network: Network, first: str, second: str) -> floa
     Ties make it weaker than that of the continuous variables behind them. With a constant it is 0.
     """
     marginals = [network.marginal(name) for name in (first, second)]
-    if first == second or not any(isinstance(marginal, WithAtoms) for marginal in marginals):
+    if first == second or not any(marginal.has_atoms for marginal in marginals):
         return float(network.rank_correlations([first, second])[0, 1])
     (cuts, jumps, variance), (other_cuts, other_jumps, other_variance) = map(_steps, marginals)
     if not variance * other_variance:
@@ -42,7 +42,7 @@ def attained_rank_correlation(network: Network, first: str, second: str) -> floa
 def _steps(marginal: Distribution) -> tuple[Array, Array, float]:
     """The mid-rank as a step function of the normal score: its cuts, its jumps, its variance."""
     levels = np.linspace(0, 1, _STEPS + 1)
-    if isinstance(marginal, WithAtoms):
+    if marginal.has_atoms:
         starts, ends = marginal.ties(least=1 / _STEPS)
         is_inside = ((starts < levels[:, None]) & (levels[:, None] < ends)).any(axis=1)
         levels = np.unique(np.concatenate([levels[~is_inside], starts, ends]).round(15))

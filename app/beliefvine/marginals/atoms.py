@@ -24,22 +24,21 @@ class Cells(NamedTuple):
 
 
 class WithAtoms(Distribution):
-    """A marginal in which some values, or all, have a positive probability."""
+    """A marginal of states or of data, which may have too many atoms to list them as `atoms`."""
+
+    @property
+    def has_atoms(self) -> bool:
+        return True
 
     def score(self, value: ArrayLike) -> Array:
         """`Φ⁻¹(P(X <= value))`, which is the upper end of an atom's interval of normal scores."""
         return self._score(np.asarray(value, dtype=float))
 
     @abstractmethod
-    def is_tied(self, value: ArrayLike) -> NDArray[np.bool_]:
-        """Whether observing the value says only that the normal score lies in an interval."""
+    def is_tied(self, value: ArrayLike) -> NDArray[np.bool_]: ...
 
     @abstractmethod
-    def ties(self, least: float) -> Array:
-        """`P(X < x)` and `P(X <= x)` for each tied value `x`: (2, m).
-
-        Where there may be very many, those with a probability under `least` are left out.
-        """
+    def ties(self, least: float) -> Array: ...
 
     @abstractmethod
     def cells(self, span: tuple[float, float] | None = None) -> Cells:

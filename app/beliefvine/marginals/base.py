@@ -5,7 +5,7 @@ from reprlib import Repr
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from pydantic import ValidationError, model_validator
 from scipy.special import ndtr, ndtri
 
@@ -30,8 +30,15 @@ def check_bounds(low: float, high: float) -> None:
         )
 
 
+def check_reach(least: float, greatest: float) -> None:
+    if not -LARGEST_VALUE < least <= greatest < LARGEST_VALUE:
+        raise ValueError(
+            Message("this distribution reaches values beyond ±{limit:g}", limit=LARGEST_VALUE)
+        )
+
+
 class Distribution(Value):
-    """The marginal distribution of a node. It is continuous, unless it is a `WithAtoms`.
+    """The marginal distribution of a node. It is continuous, unless it `has_atoms`.
 
     Parameters are given by keyword, and bad ones raise `InvalidInputError`. All methods work
     elementwise on arrays.
@@ -93,14 +100,44 @@ class Distribution(Value):
             return self._within_support(self._value(np.asarray(score, dtype=float)))
 
     def score(self, value: ArrayLike) -> Array:
-        """The normal score `Φ⁻¹(F(value))`. It is infinite at and beyond the support's ends."""
+        """The normal score `Φ⁻¹(F(value))`, which is infinite where `F` is 0 or 1."""
         with np.errstate(all="ignore"):
-            score = self._score(self._within_support(np.asarray(value, dtype=float)))
+            x = np.asarray(value, dtype=float)
+            score = self._score(self._within_support(x))
+            if self.has_atoms:  # which may lie at the support's ends
+                low, high = self.support
+                score = np.where(x < low, -np.inf, np.where(x >= high, np.inf, score))
             return np.where(np.abs(score) > _AS_GOOD_AS_INFINITE, score * np.inf, score)
 
     def score_below(self, value: ArrayLike) -> Array:
         """`Φ⁻¹(P(X < value))`, which differs from `score` only at an atom."""
-        return self.score(value)
+        x, score = np.asarray(value, dtype=float), self.score(value)
+        if self.has_atoms and (is_tied := self.is_tied(x)).any():
+            with np.errstate(all="ignore"):
+                score[is_tied] = self._score_below(x[is_tied])
+            score[x <= self.support[0]] = -np.inf
+        return score
+
+    @property
+    def atoms(self) -> tuple[float, ...]:
+        """The rising values that have a probability of their own, in an otherwise smooth curve."""
+        return ()
+
+    @property
+    def has_atoms(self) -> bool:
+        """Whether some values have a positive probability."""
+        return bool(self.atoms)
+
+    def is_tied(self, value: ArrayLike) -> NDArray[np.bool_]:
+        """Whether observing the value says only that the normal score lies in an interval."""
+        return np.isin(value, self.atoms)
+
+    def ties(self, least: float) -> Array:
+        """`P(X < x)` and `P(X <= x)` for each tied value `x`: (2, m).
+
+        Where there may be very many, those with a probability under `least` are left out.
+        """
+        return ndtr([self.score_below(self.atoms), self.score(self.atoms)])
 
     def point_score(self, value: ArrayLike) -> Array:
         """The normal score on which to condition when this value is observed, unless it is tied."""
@@ -113,8 +150,14 @@ class Distribution(Value):
 
     @property
     def kinks(self) -> tuple[float, ...]:
-        """The values at which the density is not smooth."""
+        """The values at which the density is not smooth, among which are the `atoms`."""
         return ()
+
+    @property
+    def kink_scores(self) -> Array:
+        """The normal scores at which `value` is not smooth."""
+        scores = self.score(self.kinks)
+        return np.append(scores, self.score_below(self.atoms)) if self.atoms else scores
 
     @property
     def tail_indices(self) -> tuple[float, float]:
@@ -141,6 +184,10 @@ class Distribution(Value):
     @abstractmethod
     def _score(self, x: Array) -> Array: ...
 
+    def _score_below(self, atoms: Array) -> Array:
+        """`score_below` at some of the `atoms`, which a family that has any must define."""
+        raise NotImplementedError
+
     def _within_support(self, x: Array) -> Array:
         low, high = self.support
         return np.minimum(np.maximum(x, low), high)  # much less overhead than `clip`
@@ -156,11 +203,8 @@ class Distribution(Value):
 
     def _check_spread(self) -> None:
         least, lower, upper, greatest = self.value([-6, -2, 2, 6])
-        if not -LARGEST_VALUE < least <= greatest < LARGEST_VALUE:
-            raise ValueError(
-                Message("this distribution reaches values beyond ±{limit:g}", limit=LARGEST_VALUE)
-            )
-        if not upper - lower > max(1e-12 * abs(upper), 1 / LARGEST_VALUE):
+        check_reach(least, greatest)
+        if not (self.has_atoms or upper - lower > max(1e-12 * abs(upper), 1 / LARGEST_VALUE)):
             raise ValueError("this distribution is too narrow to tell from a constant")
 
 

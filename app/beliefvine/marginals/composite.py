@@ -9,8 +9,8 @@ from scipy.special import ndtr, ndtri
 
 from beliefvine.lazy import lazy
 from beliefvine.marginals.base import Distribution
+from beliefvine.marginals.components import Components
 from beliefvine.marginals.families import Simple
-from beliefvine.marginals.quantiles import Components
 from beliefvine.numerics.grouping import chunks
 from beliefvine.numerics.normal import Array, log_mass, score_from_log_tails, truncated_quantile
 from beliefvine.numerics.roots import rising_root
@@ -50,20 +50,31 @@ class Truncated(Distribution):
         return self.base.kinks
 
     @property
+    def atoms(self) -> tuple[float, ...]:
+        low, high = self.support
+        return tuple(x for x in self.base.atoms if low <= x <= high)
+
+    @property
     def tail_indices(self) -> tuple[float, float]:
         lower, upper = self.base.tail_indices
         return lower if self.low is None else np.inf, upper if self.high is None else np.inf
 
     @property
     def _score_bounds(self) -> tuple[float, float]:
-        low, high = self.base.score(self.support)
-        return low, high
+        low, high = self.support
+        return float(self.base.score_below(low)), float(self.base.score(high))
 
     def _value(self, z: Array) -> Array:
         return self.base.value(truncated_quantile(z, *self._score_bounds))
 
     def _score(self, x: Array) -> Array:
-        (low, high), z = self._score_bounds, self.base.score(x)
+        return self._from_base(self.base.score(x))
+
+    def _score_below(self, atoms: Array) -> Array:
+        return self._from_base(self.base.score_below(atoms))
+
+    def _from_base(self, z: Array) -> Array:
+        low, high = self._score_bounds
         kept = log_mass(low, high)
         return score_from_log_tails(log_mass(low, z) - kept, log_mass(z, high) - kept)
 
@@ -78,6 +89,14 @@ class _MixtureFunctions:
         lows, highs = zip(*(part.support for part in parts), strict=True)
         self.support = min(lows), max(highs)
         self.hash = hash((*parts, *weights))
+        self.atoms = tuple(sorted({x for part in parts for x in part.atoms}))
+        self._parts = parts
+
+    @lazy
+    def scores_below_atoms(self) -> Array:
+        scores = np.stack([part.score_below(self.atoms) for part in self._parts], axis=-1)
+        with np.errstate(divide="ignore"):
+            return score_from_log_tails(*np.log(ndtr([scores, -scores]) @ self._shares))
 
     def score(self, x: Array) -> Array:
         scores = self._score_from(x.ravel(), np.ones(x.size))
@@ -116,11 +135,17 @@ class _MixtureFunctions:
         ordered = np.sort(self._components.values(_GRID_SCORES)).T
         values = np.unique(ordered[np.linspace(0, len(ordered) - 1, 5).astype(int)])
         values = values[np.isfinite(values)]
-        return values, np.maximum.accumulate(self.score(values))
+        if not self.atoms:
+            return values, np.maximum.accumulate(self.score(values))
+        # An atom is listed twice, with the scores at which it starts and ends.
+        values = np.union1d(values, self.atoms)
+        places = values.searchsorted(self.atoms)
+        scores = np.insert(self.score(values), places, self.scores_below_atoms)
+        return np.insert(values, places, self.atoms), np.maximum.accumulate(scores)
 
 
 class Mixture(Distribution):
-    """A finite mixture, or linear opinion pool, of continuous `components`.
+    """A finite mixture, or linear opinion pool, of `components`.
 
     Its distribution function is the mean of theirs under the `weights`, which need not add up to 1.
     The components are parametric families or `Quantiles`, and may be truncated.
@@ -154,6 +179,10 @@ class Mixture(Distribution):
         return tuple({x for part in self.components for x in (*part.kinks, *part.support)})
 
     @property
+    def atoms(self) -> tuple[float, ...]:
+        return self._functions.atoms
+
+    @property
     def tail_indices(self) -> tuple[float, float]:
         lower, upper = zip(*(part.tail_indices for part in self.components), strict=True)
         return min(lower), min(upper)
@@ -172,6 +201,9 @@ class Mixture(Distribution):
 
     def _score(self, x: Array) -> Array:
         return self._functions.score(x)
+
+    def _score_below(self, atoms: Array) -> Array:
+        return self._functions.scores_below_atoms[np.searchsorted(self.atoms, atoms)]
 
     def _value(self, z: Array) -> Array:
         return self._functions.value(z)

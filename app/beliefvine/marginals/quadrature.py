@@ -126,9 +126,9 @@ def fit_subintervals(marginals: Sequence[Distribution], edges: Sequence[Array]) 
 
 
 def _with_kinks(marginal: Distribution, edges: Array) -> Array:
-    if not (kinks := marginal.kinks):
+    if not marginal.kinks:
         return edges
-    return np.union1d(edges, marginal.score(kinks).clip(edges[0], edges[-1]))
+    return np.union1d(edges, marginal.kink_scores.clip(edges[0], edges[-1]))
 
 
 def _assess(middle: Array, half: Array, values: Array) -> tuple[NDArray[np.bool_], ...]:

@@ -1,18 +1,27 @@
 """The marginal through an expert's quantiles."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from itertools import pairwise
+from operator import lt
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, StrictBool, ValidationInfo, field_validator
 from scipy.special import expit, ndtri
 
-from beliefvine.marginals.base import Distribution, check_bounds
+from beliefvine.lazy import lazy
+from beliefvine.marginals.base import Distribution, check_bounds, check_reach
 from beliefvine.messages import Message
 from beliefvine.numerics.normal import Array
-from beliefvine.values import Levels, Number, Rising
+from beliefvine.numerics.rising_spline import Piece, RisingSplines, pieces_through
+from beliefvine.values import Level, Number, never_falling, rising
 
 Scale = Literal["linear", "log"]
+
+# With a bound, a tail is like a lognormal's whose σ is its slope. Were a skewed answer's trend to
+# take that further, the tail would pile up against the bound, or else make most of the mean.
+_STEEPEST_LOG_TAIL = 1.5
+_FINEST_STEP = 1e-30  # as a share of the largest, which keeps the slopes within reach of each other
 
 
 def bounds_on_scale(low: float | None, high: float | None, scale: Scale) -> tuple[float, float]:
@@ -25,17 +34,68 @@ def bounds_on_scale(low: float | None, high: float | None, scale: Scale) -> tupl
     return least, greatest
 
 
-def check_quantiles(levels: Sequence[float], values: Sequence[float], scale: Scale) -> None:
+def check_quantiles(
+    levels: Sequence[float], values: Sequence[float], scale: Scale, *, takes_zero: bool
+) -> None:
     if (needed := len(levels)) != (given := len(values)):
         raise ValueError(
             Message("{needed} values are needed, not {given}", needed=needed, given=given)
         )
-    if (least := values[0]) <= 0 and scale == "log":
-        raise ValueError(
-            Message(
-                "on a log scale every value must be above zero, unlike {value:.12g}", value=least
+    if scale == "log" and (least := values[0]) <= 0:
+        if not takes_zero:
+            raise ValueError(
+                Message(
+                    "on a log scale every value must be above zero, unlike {value:.12g}",
+                    value=least,
+                )
             )
+        if least < 0:
+            raise ValueError(
+                Message(
+                    "on a log scale no value can be below zero, as {value:.12g} is", value=least
+                )
+            )
+
+
+def _check_within(first: float, last: float, low: float, high: float, *, takes_ends: bool) -> None:
+    if takes_ends and first < low:
+        fault = Message("{value:.12g} is below the lower bound, {low:.12g}", value=first, low=low)
+    elif takes_ends and last > high:
+        fault = Message("{value:.12g} is above the upper bound, {high:.12g}", value=last, high=high)
+    elif not takes_ends and first <= low:
+        fault = Message(
+            "{value:.12g} must be above the lower bound, {low:.12g}", value=first, low=low
         )
+    elif not takes_ends and last >= high:
+        fault = Message(
+            "{value:.12g} must be below the upper bound, {high:.12g}", value=last, high=high
+        )
+    else:
+        return
+    raise ValueError(fault)
+
+
+class Stretch(NamedTuple):
+    """The map from an open range to the real line: the log distance from one end, or the logit."""
+
+    low: float
+    high: float
+
+    def to_real_line(self, x: Array) -> Array:
+        low, high = self
+        x = np.minimum(np.maximum(x, low), high)
+        if np.isinf(low):
+            return x if np.isinf(high) else -np.log(high - x)
+        return np.log(x - low) if np.isinf(high) else np.log(x - low) - np.log(high - x)
+
+    def from_real_line(self, y: Array) -> Array:
+        low, high = self
+        if np.isinf(low):
+            return y if np.isinf(high) else high - np.exp(-y)
+        if np.isinf(high):
+            return low + np.exp(y)
+        gap = (high - low) * expit(-np.abs(y))
+        return np.where(y < 0, low + gap, high - gap)
 
 
 class Quantiles(Distribution):
@@ -45,133 +105,124 @@ class Quantiles(Distribution):
     Between and beyond the given quantiles, a transform of the value is linear in the normal score:
     the value itself without bounds, the log distance from one bound, or the logit between two. So
     the quantiles of a normal or lognormal distribution give back that distribution.
+
+    The density then jumps at each inner quantile. With `smooth` the line bends so that it does not.
+    A smooth curve also takes equal values or one on a bound, which are a point mass, and equal
+    levels, between whose values there is no probability.
+
+    >>> loss = Quantiles(levels=(0.05, 0.5, 0.95), values=(0, 0, 10), low=0, smooth=True)
+    >>> loss.cdf([-1, 0, 10]).round(2).tolist()
+    [0.0, 0.5, 0.95]
     """
 
     family: Literal["quantiles"] = "quantiles"
-    levels: Levels
-    values: Annotated[tuple[Number, ...], Field(max_length=101), Rising]
+    smooth: StrictBool = Field(
+        default=False,
+        description="Whether the density is continuous, and values and levels may repeat",
+        exclude_if=lambda smooth: not smooth,
+    )
+    levels: Annotated[tuple[Level, ...], Field(min_length=2, max_length=101)]
+    values: Annotated[tuple[Number, ...], Field(max_length=101)]
     low: Number | None = None
     high: Number | None = None
     scale: Scale = "linear"
 
+    @field_validator("levels", "values")
+    @classmethod
+    def _in_order(cls, numbers: tuple[float, ...], info: ValidationInfo) -> tuple[float, ...]:
+        return never_falling(numbers) if info.data.get("smooth") else rising(numbers)
+
     def _check(self) -> None:
-        low, high = self.support
-        check_quantiles(self.levels, self.values, self.scale)
-        first, last = self.values[0], self.values[-1]
-        if first <= low:
-            raise ValueError(
-                Message(
-                    "{value:.12g} must be above the lower bound, {low:.12g}", value=first, low=low
-                )
-            )
-        if last >= high:
-            raise ValueError(
-                Message(
-                    "{value:.12g} must be below the upper bound, {high:.12g}", value=last, high=high
-                )
-            )
+        check_quantiles(self.levels, self.values, self.scale, takes_zero=self.smooth)
+        _check_within(self.values[0], self.values[-1], *self._bounds, takes_ends=self.smooth)
+        check_reach(self.values[0], self.values[-1])
+        if self.levels[0] == self.levels[-1]:
+            raise ValueError("at least two different levels are needed")
         with np.errstate(all="ignore"):
-            if not (np.diff(self._knots) > 0).all():
+            steps, differ = np.diff(self._knots), np.diff([self.levels, self.values]) > 0
+            least = _FINEST_STEP * steps.max(axis=1, keepdims=True) if self.smooth else 0
+            if not (steps > least)[differ].all():
                 raise ValueError("two of the levels or values are too close to tell apart")
 
     @property
-    def support(self) -> tuple[float, float]:
+    def _bounds(self) -> tuple[float, float]:
         return bounds_on_scale(self.low, self.high, self.scale)
 
     @property
+    def support(self) -> tuple[float, float]:
+        if self.atoms:
+            points = pairwise(zip(self.levels, self.values, strict=True))
+            if not any(all(map(lt, *step)) for step in points):  # so nothing gives tails a width
+                return self.values[0], self.values[-1]
+        return self._bounds
+
+    @property
+    def stretch(self) -> Stretch:
+        """A bound that has a value on it is left out. The curve runs into it, and stops there."""
+        low, high = self._bounds
+        return Stretch(
+            low if low < self.values[0] else -np.inf, high if high > self.values[-1] else np.inf
+        )
+
+    @property
+    def atoms(self) -> tuple[float, ...]:
+        return self._atoms if self.smooth else ()
+
+    @lazy
+    def _atoms(self) -> tuple[float, ...]:
+        points = pairwise(zip(self.levels, self.values, strict=True))
+        tied = {x for (level, x), (next_level, y) in points if x == y and level < next_level}
+        return tuple(sorted(tied | set(self._bounds).intersection(self.values)))
+
+    @property
     def kinks(self) -> tuple[float, ...]:
-        return self.values[1:-1]
+        return self._kinks if self.smooth else self.values[1:-1]
+
+    @lazy
+    def _kinks(self) -> tuple[float, ...]:
+        at_points = set(self._knots[0].tolist())
+        between = [piece.y for piece in self.pieces if piece.x not in at_points]
+        return *self.values, *self.stretch.from_real_line(np.array(between)).tolist()
+
+    @property
+    def pieces(self) -> Sequence[Piece]:
+        """Of a smooth curve: its transformed value as a function of the normal score."""
+        return self._pieces
+
+    @lazy
+    def _pieces(self) -> Sequence[Piece]:
+        scores, transformed = self._knots
+        steepest = _STEEPEST_LOG_TAIL if min(map(abs, self.stretch)) < np.inf else np.inf
+        return pieces_through(scores.tolist(), transformed.tolist(), steepest)
+
+    @lazy
+    def _spline(self) -> RisingSplines:
+        return RisingSplines([self.pieces])
 
     @property
     def _knots(self) -> tuple[Array, Array]:
-        return ndtri(self.levels), self._to_real_line(np.array(self.values))
-
-    def _to_real_line(self, x: Array) -> Array:
-        low, high = self.support
-        if np.isinf(low):
-            return x if np.isinf(high) else -np.log(high - x)
-        return np.log(x - low) if np.isinf(high) else np.log(x - low) - np.log(high - x)
-
-    def _from_real_line(self, y: Array) -> Array:
-        low, high = self.support
-        if np.isinf(low):
-            return y if np.isinf(high) else high - np.exp(-y)
-        if np.isinf(high):
-            return low + np.exp(y)
-        gap = (high - low) * expit(-np.abs(y))
-        return np.where(y < 0, low + gap, high - gap)
+        return ndtri(self.levels), self.stretch.to_real_line(np.array(self.values))
 
     def _value(self, z: Array) -> Array:
-        scores, transformed = self._knots
-        return self._from_real_line(_polyline(z, scores, transformed))
+        if not self.smooth:
+            return self.stretch.from_real_line(_polyline(z, *self._knots))
+        x = self.stretch.from_real_line(self._spline.forward(z)[..., 0])
+        # The transform rounds, but a stated quantile and a point mass must come back exactly.
+        scores = np.append(ndtri(self.levels), np.inf)
+        values, place = np.array([-np.inf, *self.values, np.inf]), scores[:-1].searchsorted(z)
+        low, high = values[place], values[place + 1]
+        return np.where(z == scores[place], high, np.minimum(np.maximum(x, low), high))
 
     def _score(self, x: Array) -> Array:
-        scores, transformed = self._knots
-        return _polyline(self._to_real_line(x), transformed, scores)
+        y = self.stretch.to_real_line(x)
+        if not self.smooth:
+            return _polyline(y, *self._knots[::-1])
+        # The transform may round a value up to an atom, whose probability is not yet reached.
+        next_scores = ndtri([*self.levels, 1])[np.searchsorted(self.values, x, side="right")]
+        return np.minimum(self._spline.inverse(y)[..., 0], next_scores)
 
-
-class Components:
-    """A mixture's components, evaluated side by side along a last axis."""
-
-    def __init__(self, components: Sequence[Distribution]) -> None:
-        self._components = components
-
-    @staticmethod
-    def of(components: Sequence[Distribution]) -> "Components":
-        quantiles = [each for each in components if isinstance(each, Quantiles)]
-        if len(quantiles) < len(components):
-            return Components(components)
-        alike: dict[object, list[int]] = {}
-        for place, each in enumerate(quantiles):
-            alike.setdefault((each.levels, each.low, each.high, each.scale), []).append(place)
-        if len(alike) == 1:
-            return _AlikeQuantiles(quantiles)
-        return _GroupedQuantiles(quantiles, list(alike.values()))
-
-    def scores(self, x: Array) -> Array:
-        return np.stack([each.score(x) for each in self._components], axis=-1)
-
-    def values(self, z: Array) -> Array:
-        return np.stack([each.value(z) for each in self._components], axis=-1)
-
-
-class _AlikeQuantiles(Components):
-    """`Quantiles` with the same levels, bounds and scale, which are evaluated as one array."""
-
-    def __init__(self, components: Sequence[Quantiles]) -> None:
-        self._first = first = components[0]
-        self._scores = ndtri(first.levels)[:, None]
-        self._knots = first._to_real_line(np.array([each.values for each in components]).T)
-
-    def scores(self, x: Array) -> Array:
-        at = self._first._to_real_line(self._first._within_support(x))
-        return _polylines(at, self._knots, self._scores)
-
-    def values(self, z: Array) -> Array:
-        return self._first._from_real_line(_polylines(z, self._scores, self._knots))
-
-
-class _GroupedQuantiles(Components):
-    """`Quantiles` that differ in levels, bounds or scale, in groups that are alike in these."""
-
-    def __init__(self, components: Sequence[Quantiles], groups: Sequence[list[int]]) -> None:
-        self._groups = [_AlikeQuantiles([components[place] for place in group]) for group in groups]
-        self._order = np.argsort(np.concatenate(groups))
-
-    def scores(self, x: Array) -> Array:
-        return np.concatenate([each.scores(x) for each in self._groups], -1)[..., self._order]
-
-    def values(self, z: Array) -> Array:
-        return np.concatenate([each.values(z) for each in self._groups], -1)[..., self._order]
-
-
-def _polylines(at: Array, xs: Array, ys: Array) -> Array:
-    """`_polyline` for each column of knots."""
-    at, slopes = at[..., None], (ys[1:] - ys[:-1]) / (xs[1:] - xs[:-1])
-    found = ys[0] + slopes[0] * (at - xs[0])
-    for x, y, slope in zip(xs[1:], ys[1:], slopes[1:], strict=False):
-        found = np.where(at >= x, y + slope * (at - x), found)
-    return found
+    def _score_below(self, atoms: Array) -> Array:
+        return ndtri(np.take(self.levels, np.searchsorted(self.values, atoms)))
 
 
 def _polyline(at: Array, xs: Array, ys: Array) -> Array:

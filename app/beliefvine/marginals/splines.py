@@ -2,7 +2,7 @@
 
 The pieces lie on an even grid of the normal score `z`, so that finding one takes no search. Each
 is checked against the marginal. A piece that fails, holds a kink or lies beyond the grid is NaN,
-and what lands in it is evaluated exactly, as a marginal with atoms is. Where that needs a
+and what lands in it is evaluated exactly, as a `WithAtoms` is. Where that needs a
 numerical inversion, as for a mixture, the polynomials of `quadrature` are used instead.
 """
 
@@ -65,8 +65,8 @@ class Splines:
             inner = self._starts[nodes[part], None] + np.arange(1, len(edges))
             self._coefficients[:, inner] = _fit(values, per_unit)
         for node in nodes.tolist():
-            if kinks := (marginal := self._quadrature.marginals[node]).kinks:
-                bends = marginal.score(kinks)
+            if (marginal := self._quadrature.marginals[node]).kinks:
+                bends = marginal.kink_scores
                 spoilt = np.searchsorted(edges, bends[~np.isin(bends, edges)])
                 self._coefficients[:, self._starts[node] + spoilt] = np.nan
 

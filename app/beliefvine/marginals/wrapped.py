@@ -198,7 +198,7 @@ class _Atoms:
 class ScipyDiscrete(_Wrapped, WithAtoms):
     """A discrete SciPy distribution. Each value is an interval of the normal score."""
 
-    atoms: InstanceOf[_Atoms]
+    table: InstanceOf[_Atoms]
 
     @classmethod
     def of(cls, name: str, source: Any, shift: float = 0.0) -> Self:
@@ -213,10 +213,10 @@ class ScipyDiscrete(_Wrapped, WithAtoms):
         ends = np.where(np.isinf(source.support()), source.support(), values[[0, -1]]) + shift
         edges = np.concatenate([[-np.inf], thresholds(shares), [np.inf]])
         atoms = _Atoms(tuple(ends.tolist()), values + shift, shares, edges)
-        return cls(name=name, atoms=atoms)
+        return cls(name=name, table=atoms)
 
     def _check(self) -> None:
-        if len(self.atoms.values) < 2:
+        if len(self.table.values) < 2:
             raise ValueError("this distribution is too narrow to tell from a constant")
 
     def _check_spread(self) -> None:
@@ -224,22 +224,22 @@ class ScipyDiscrete(_Wrapped, WithAtoms):
 
     @property
     def support(self) -> tuple[float, float]:
-        return self.atoms.support
+        return self.table.support
 
     def score_below(self, value: ArrayLike) -> Array:
-        return self.atoms.edges[np.searchsorted(self.atoms.values, value)]
+        return self.table.edges[np.searchsorted(self.table.values, value)]
 
     def is_tied(self, value: ArrayLike) -> NDArray[np.bool_]:
         """Always. Between two atoms the interval is empty, so that such evidence is refused."""
         return np.ones(np.shape(value), dtype=bool)
 
     def ties(self, least: float) -> Array:
-        chosen = np.flatnonzero(self.atoms.probabilities >= least)
-        return ndtr(self.atoms.edges[[chosen, chosen + 1]])
+        chosen = np.flatnonzero(self.table.probabilities >= least)
+        return ndtr(self.table.edges[[chosen, chosen + 1]])
 
     def cells(self, span: tuple[float, float] | None = None) -> Cells:
         """A cell for each atom, except that those between two lines of a fine grid share one."""
-        values, shares, edges = self.atoms.values, self.atoms.probabilities, self.atoms.edges
+        values, shares, edges = self.table.values, self.table.probabilities, self.table.edges
         low, high = np.clip(span or (-np.inf, np.inf), -LARGEST_SCORE, LARGEST_SCORE)
         crossing = np.searchsorted(edges, np.linspace(low, high, _CELLS))
         starts = np.unique(np.r_[0, crossing - 1, crossing].clip(0, len(values) - 1))
@@ -251,11 +251,11 @@ class ScipyDiscrete(_Wrapped, WithAtoms):
 
     def _value(self, z: Array) -> Array:
         # A level that equals a cumulative probability but for rounding belongs to the lower value.
-        values = self.atoms.values[np.searchsorted(self.atoms.edges[1:-1], z - 1e-12)]
+        values = self.table.values[np.searchsorted(self.table.edges[1:-1], z - 1e-12)]
         return np.where(np.isfinite(z), values, z)
 
     def _score(self, x: Array) -> Array:
-        return self.atoms.edges[np.searchsorted(self.atoms.values, x, side="right")]
+        return self.table.edges[np.searchsorted(self.table.values, x, side="right")]
 
 
 def _integers(name: str, source: Any) -> Array:

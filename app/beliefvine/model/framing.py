@@ -60,7 +60,7 @@ class _Range(NamedTuple):
 
     def log_share(self, marginal: Distribution) -> float:
         """The log probability of the range."""
-        return float(log_mass(*marginal.score(self)))
+        return float(log_mass(marginal.score_below(self.low), marginal.score(self.high)))
 
 
 def obeys(marginal: Distribution, frame: Frame) -> bool:
@@ -81,8 +81,11 @@ def framed(marginal: Distribution, frame: Frame, former: Frame | None = None) ->
     if isinstance(marginal, Mixture):
         return _mixture(marginal, new, old)
     if isinstance(marginal, Spliced):
-        if not new.low < marginal.values[0] < marginal.values[-1] < new.high:
-            raise _passing(marginal.values[0], marginal.values[-1])
+        first, last = marginal.values[0], marginal.values[-1]
+        if not all(
+            new.low < x < new.high or (x in new and x in marginal.atoms) for x in (first, last)
+        ):
+            raise _passing(first, last)
         return Spliced.parse(dict(marginal) | {"tails": _mixture(marginal.tails, new, old)})
     if isinstance(marginal, Truncated) or marginal.family in SIMPLE_FAMILIES:
         return _truncated(*_cut(marginal, new, old))

@@ -107,7 +107,8 @@ def open_ends(
     found = []
     for end, limit in unsaid_limits(quantity).items():
         if statements and not any(each.allows(end, limit) for each in statements):
-            chance = float(ndtr(marginal.score(limit) * (1 if end == "low" else -1)))
+            beyond = marginal.score_below(limit) if end == "low" else -marginal.score(limit)
+            chance = float(ndtr(beyond))
             if chance > _LEAST_CHANCE:
                 found.append(OpenRange(node=quantity.id, end=end, limit=limit, chance=chance))
     return found

@@ -45,7 +45,7 @@ def read_observation(node: str, marginal: Distribution, observation: Observation
         observation = _state_position(node, marginal, observation)
     elif isinstance(observation, str):
         raise not_a_state(node, observation)
-    if isinstance(marginal, WithAtoms) and marginal.is_tied(observation):
+    if marginal.is_tied(observation):
         try:
             return _interval_bounds(node, marginal, observation, observation)
         except InvalidInputError:
@@ -110,7 +110,7 @@ def _interval_bounds(node: str, marginal: Distribution, low: float, high: float)
         raise refusal_on(
             node, "the interval is impossible, as {cause}", cause=_lies(least, greatest)
         )
-    if isinstance(marginal, WithAtoms) and start == end:
+    if marginal.has_atoms and start == end:
         raise refusal_on(node, "the interval is impossible, as none of its values lie there")
     if start > FURTHEST_SCORE or end < -FURTHEST_SCORE:
         raise refusal_on(node, "the interval is too far out in the tail to compute with")
@@ -118,7 +118,7 @@ def _interval_bounds(node: str, marginal: Distribution, low: float, high: float)
         raise refusal_on(
             node, "the interval holds next to no probability. Widen it, or give a value"
         )
-    if isinstance(marginal, WithAtoms):  # move the ends out of gaps, and onto the atoms
+    if marginal.has_atoms:  # move the ends out of gaps, and onto the atoms
         inside = _NARROWEST_INTERVAL / 3
         low, high = marginal.value([start + inside, end - inside]).clip(low, high).tolist()
     return Bounds((low, high), (start, end))

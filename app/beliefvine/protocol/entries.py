@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 from beliefvine.errors import InvalidInputError, RefusalError
 from beliefvine.messages import Message, NodeId, Series
-from beliefvine.model.model import Model
 from beliefvine.protocol.events import Answer, Shown
 from beliefvine.protocol.interview import Interview
 from beliefvine.protocol.questions import (
     ArcQuestion,
+    QuantileQuestion,
     Question,
     Reply,
     StateQuestion,
@@ -78,7 +78,7 @@ def accept_entries(interview: Interview, entries: Sequence[Entry], round: int = 
 
     # Each answer depends on those before it, so all are put in place first and judged together.
     orders = _orders(interview, [entry for entry in new.values() if entry.parent])
-    drafts = {id: _draft(model, id, entry, orders) for id, entry in new.items()}
+    drafts = {id: _draft(interview, id, entry, orders) for id, entry in new.items()}
     drafted, answers = Interview(model, interview.expert.followed_by(drafts.values())), []
 
     def questions() -> Iterator[Question]:
@@ -151,8 +151,11 @@ def _orders(interview: Interview, arcs: Sequence[Entry]) -> dict[str, tuple[str,
     return orders
 
 
-def _draft(model: Model, id: str, entry: Entry, orders: dict[str, tuple[str, ...]]) -> Answer:
+def _draft(
+    interview: Interview, id: str, entry: Entry, orders: dict[str, tuple[str, ...]]
+) -> Answer:
     """An entry as an answer that is not yet judged, for the other entries to build on."""
+    model, question = interview.model, interview.question(id)
     order = orders[entry.node] if entry.parent else ()
     given = order[: order.index(model.node(entry.parent).key)] if entry.parent else ()
     node = model.quantity(entry.node)
@@ -174,7 +177,8 @@ def _draft(model: Model, id: str, entry: Entry, orders: dict[str, tuple[str, ...
             return StateQuestion(model.node(entry.node), model.details, {}).accept(entry.reply)
     levels = model.details.levels
     shown = Shown(wording="", unit=node.unit, levels=levels, frame=node.frame, given=given)
-    return Answer(question=id, shown=shown, order=order, **dict(entry.reply))
+    smooth = question.smooth_for(entry.reply) if isinstance(question, QuantileQuestion) else None
+    return Answer(question=id, shown=shown, order=order, smooth=smooth, **dict(entry.reply))
 
 
 def _check_frame(question: Question, entry: Entry) -> None:

@@ -126,6 +126,9 @@ class Answer(_Logged, Judgement):
     implied_quantiles: tuple[float, ...] | None = _optional(
         "At the levels shown, if a continuous marginal was given in another way"
     )
+    smooth: bool | None = _optional(
+        "Whether its curve is that of a `quantiles` marginal with `smooth`. False if absent"
+    )
     order: tuple[str, ...] = Field(default=(), description="The expert's parent order after it")
 
     @property

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.infer import infer
-from beliefvine.marginals import Distribution, Ordinal, WithAtoms
+from beliefvine.marginals import Distribution, Ordinal
 from beliefvine.marginals.state_values import StateDistribution
 from beliefvine.numerals import rounded
 from beliefvine.protocol.interview import Interview
@@ -32,7 +32,7 @@ def _low_and_high(marginal: Distribution) -> Sequence[float | str]:
     if isinstance(marginal, Ordinal):
         return list(dict.fromkeys(marginal.states[int(end)] for end in marginal.support))
     exact = marginal.quantile([0.1, 0.9]).tolist()
-    if isinstance(marginal, WithAtoms):
+    if marginal.has_atoms:
         return list(dict.fromkeys(exact))
     near = [rounded(value, 2, spread=(exact[1] - exact[0]) / 3) for value in exact]
     # Rounding must not move a value far, in probability, as it can near a bound.

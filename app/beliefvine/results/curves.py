@@ -11,7 +11,7 @@ from scipy.special import ndtr
 from beliefvine.charts.axis import BULK, Axis, axis_for_bulk
 from beliefvine.charts.curves import CARD_BINS, Curves
 from beliefvine.inference.infer import Inference
-from beliefvine.marginals import Distribution, Empirical, Ordinal, Scale, WithAtoms
+from beliefvine.marginals import Distribution, Empirical, Ordinal, Scale
 from beliefvine.marginals.state_values import StateDistribution
 from beliefvine.network.extents import extents
 from beliefvine.numerics.normal import Array
@@ -31,7 +31,7 @@ def marginal_curves(marginal: Distribution, scale: Scale, bins: int) -> Curves:
 
 @lru_cache(maxsize=8192)
 def _axis_of(marginal: Distribution, scale: Scale) -> Axis:
-    support = None if isinstance(marginal, WithAtoms) else marginal.support
+    support = None if marginal.has_atoms else marginal.support
     return axis_for_bulk(marginal.value(BULK).tolist(), scale, support)
 
 
@@ -40,7 +40,7 @@ def _marginal_on(marginal: Distribution, axis: Axis, bins: int) -> Curves:
     values, coarse = axis.grid(bins + 1), 0
     if isinstance(marginal, Empirical):
         coarse = 10 if len(marginal.values) < 150 else 25 if len(marginal.values) < 1500 else 50
-    elif isinstance(marginal, WithAtoms) and not isinstance(marginal, Ordinal):
+    elif marginal.has_atoms and not isinstance(marginal, Ordinal):
         coarse = 25
     return Curves(axis, values, ndtr(marginal.score(values)), coarse=coarse)
 

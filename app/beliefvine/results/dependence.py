@@ -10,7 +10,6 @@ import numpy as np
 from beliefvine.analysis.sensitivity import Influence, Sensitivity
 from beliefvine.charts.rendering import notebook_html
 from beliefvine.errors import InvalidInputError
-from beliefvine.marginals import WithAtoms
 from beliefvine.messages import Message, NodeId, Series
 from beliefvine.model.model import Model
 from beliefvine.model.option_wording import left_out_remark
@@ -118,7 +117,7 @@ class RankCorrelations(Tabular):
         tied = [
             id
             for id, marginal in marginals.items()
-            if isinstance(marginal, WithAtoms) and marginal.ties(least=_NOTICEABLE_TIE).size
+            if marginal.has_atoms and marginal.ties(least=_NOTICEABLE_TIE).size
         ]
         remark = Message(
             "A node with states or ties ({tied}) counts as its latent variable, the continuous one "

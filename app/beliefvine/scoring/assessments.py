@@ -7,6 +7,7 @@ import numpy as np
 from beliefvine.lazy import lazy
 from beliefvine.numerics.normal import Array, Indices
 from beliefvine.scoring.scores import Mask, bin_probabilities, divide_or_nan
+from beliefvine.scoring.ties import parted, tied
 
 SAME_LEVEL = 1e-12
 _SAME_VALUE = 1e-13  # relative
@@ -18,6 +19,7 @@ class Assessments:
 
     An expert's distribution is the one of least information that has their quantiles: uniform
     within each bin, and zero outside the item's intrinsic range. So its CDF is piecewise linear.
+    Scores rest on the `parted` quantiles, while the pool itself keeps ties as point masses.
     """
 
     levels: Array  # (levels,)
@@ -32,6 +34,18 @@ class Assessments:
         return ~np.isnan(self.quantiles[:, :, 0])
 
     @lazy
+    def tied(self) -> Mask:
+        """Whether an answer has equal quantiles or one on a bound: (items, experts)."""
+        return tied(self.quantiles, self.bounds)
+
+    @lazy
+    def parted(self) -> Array:
+        """The quantiles, with those of `tied` answers moved a little apart."""
+        if not self.tied.any():
+            return self.quantiles
+        return parted(self.quantiles, self.realisations, self.bounds)
+
+    @lazy
     def seeds(self) -> Indices:
         """The items that have a realisation and at least one answer."""
         return np.flatnonzero(~np.isnan(self.realisations) & self.answered.any(axis=1))
@@ -42,8 +56,8 @@ class Assessments:
 
         The overshoot is a share of the span, added at each end as far as the bounds allow.
         """
-        lowest = np.fmin.reduce(self.quantiles[:, :, 0], axis=1, initial=np.nan)
-        highest = np.fmax.reduce(self.quantiles[:, :, -1], axis=1, initial=np.nan)
+        lowest = np.fmin.reduce(self.parted[:, :, 0], axis=1, initial=np.nan)
+        highest = np.fmax.reduce(self.parted[:, :, -1], axis=1, initial=np.nan)
         lowest, highest = np.fmin(lowest, self.realisations), np.fmax(highest, self.realisations)
         margin = self.overshoot * (highest - lowest)
         low = np.maximum(lowest - margin, self.bounds[:, 0])
@@ -71,7 +85,16 @@ class Assessments:
         """The levels and values at which the CDF of one item's linear pool changes slope.
 
         They run from the first to the last of the pool's `quantiles`, and include all of those.
+        If an answer with a weight is tied, they are those of `pooled_with_ties`.
         """
+        if self.tied[item, weights > 0].any():
+            levels, values = self.pooled_with_ties(item, weights)
+            inside = (quantiles[0] < values) & (values < quantiles[-1])
+            # An atom at either end is kept whole, unless it reaches a level of 0 or 1.
+            inside |= np.isin(values, quantiles) & (levels > 0) & (levels < 1)
+            points = np.hstack([[levels[inside], values[inside]], [self.levels, quantiles]])
+            levels, values = np.unique(points, axis=1)
+            return levels, values
         knots, cdf = self._knots[item], weights @ self._cdfs_at_knots[item]
         bends = np.isin(knots, self.quantiles[item, weights > 0])
         bends &= (quantiles[0] < knots) & (knots < quantiles[-1])
@@ -82,11 +105,42 @@ class Assessments:
         levels, values = np.sort(np.hstack([fixed, between[:, kept]]))
         return levels, values
 
+    def pooled_with_ties(self, item: int, weights: Array) -> tuple[Array, Array]:
+        """The levels and values of all corners of the CDF of a pool whose ties are point masses."""
+        stated, parted = self.quantiles[item, weights > 0], self.parted[item, weights > 0]
+        finite = np.append(stated[np.isfinite(stated)], self.intrinsic_ranges[item])
+        ends = np.pad(stated, [(0, 0), (0, 1)], constant_values=finite.max())
+        # On a log scale, the bin above an atom at zero starts where the scores take zero to be.
+        starts = np.where(np.isfinite(stated), stated, parted)
+        starts = np.pad(starts, [(0, 0), (1, 0)], constant_values=finite.min())
+        starts = np.minimum(starts, ends)
+        mass = weights[weights > 0, None] * bin_probabilities(self.levels)
+        values, is_atom = np.union1d(starts, ends), starts == ends
+        at, start, end = values[:, None], starts[~is_atom], ends[~is_atom]
+        spread = ((at - start) / (end - start)).clip(0, 1) @ mass[~is_atom]
+        sides = [spread + has @ mass[is_atom] for has in (at > ends[is_atom], at >= ends[is_atom])]
+        levels = np.maximum.accumulate(np.transpose(sides).ravel())
+        for exact in (0, *self.levels, 1):
+            levels[np.abs(levels - exact) < SAME_LEVEL] = exact
+        return levels, values.repeat(2)
+
+    def stated_quantiles(self, weights: Array, quantiles: Array) -> Array:
+        """A pool's `quantiles` (items, levels), with any ties in its answers as point masses."""
+        quantiles = quantiles.copy()
+        for item in np.flatnonzero((self.tied & (weights > 0)).any(axis=1)).tolist():
+            levels, values = self.pooled_with_ties(item, weights[item])
+            for place, level in enumerate(self.levels):
+                after = levels.searchsorted(level)
+                low, high = values[after - 1 : after + 1]
+                short = (levels[after] - level) / (levels[after] - levels[after - 1])
+                quantiles[item, place] = high - short * (high - low) if low < high else high
+        return quantiles
+
     @lazy
     def _knots(self) -> Array:
         """The values at which any expert's CDF changes slope, rising: (items, knots)."""
         items, experts, levels = self.quantiles.shape
-        inner = self.quantiles.reshape(items, experts * levels)
+        inner = self.parted.reshape(items, experts * levels)
         inner = np.where(np.isnan(inner), self.intrinsic_ranges[:, 1:], inner)
         return np.sort(np.concatenate([self.intrinsic_ranges, inner], axis=1), axis=1)
 
@@ -96,7 +150,7 @@ class Assessments:
 
     def _cdfs(self, values: Array, items: Indices) -> Array:
         """Each expert's CDF (items, experts, n) at values (items, n), or zero without an answer."""
-        quantiles, ranges = self.quantiles[items], self.intrinsic_ranges[items, None]
+        quantiles, ranges = self.parted[items], self.intrinsic_ranges[items, None]
         edges = [ranges[..., 0], *np.moveaxis(quantiles, 2, 0), ranges[..., 1]]
         total = np.zeros((*quantiles.shape[:2], values.shape[1]))
         for p, start, end in zip(bin_probabilities(self.levels), edges, edges[1:], strict=False):

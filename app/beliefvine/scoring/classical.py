@@ -24,6 +24,7 @@ from beliefvine.scoring.scores import (
     divide_or_nan,
     information_score,
 )
+from beliefvine.scoring.ties import parted
 
 Weighting = Literal["equal", "manual", "global", "item"]
 
@@ -82,7 +83,7 @@ class Scoring:
 
     def __init__(self, assessments: Assessments, power: float = 1.0) -> None:
         self.assessments, self.seeds, self.power = assessments, assessments.seeds, power
-        levels, quantiles, seeds = assessments.levels, assessments.quantiles, assessments.seeds
+        levels, quantiles, seeds = assessments.levels, assessments.parted, assessments.seeds
         ranges = assessments.intrinsic_ranges[:, None]
         self._item_information = np.nan_to_num(information_score(quantiles, levels, ranges))
         # A realisation that equals a quantile is in the lower bin.
@@ -114,6 +115,7 @@ class Scoring:
         weights = self._weights(rule, self._scores, cut_offs[:, None], items)[0, 0]
         quantiles = self.assessments.pooled_quantiles(weights[None], items)[0]
         on_all = _mean_or_nan(self._information_of(quantiles, items))
+        quantiles = self.assessments.stated_quantiles(weights, quantiles)
         return DecisionMaker(
             quantiles, calibration[0], information[0], on_all, cut_offs[0], weights
         )
@@ -122,7 +124,12 @@ class Scoring:
         """Scores any other combination, from its quantiles (items, levels) and its CDF (seeds,)."""
         counted, seed_count = ~np.isnan(cdf_at_realisations), np.array(self.fewest_seeds)
         calibration = float(self._calibration_of(cdf_at_realisations, counted, seed_count))
-        each = self._information_of(quantiles, np.arange(len(quantiles)))
+        # It is parted as an expert is, within the intrinsic ranges.
+        ranges = self.assessments.intrinsic_ranges
+        has_ties = self.assessments.tied.any(axis=1, keepdims=True)
+        scored = np.where(has_ties, quantiles.clip(ranges[:, :1], ranges[:, 1:]), quantiles)
+        scored = parted(scored[:, None], self.assessments.realisations, ranges)[:, 0]
+        each = self._information_of(scored, np.arange(len(quantiles)))
         return Combination(
             quantiles, calibration, _mean_or_nan(each[self.seeds]), _mean_or_nan(each)
         )

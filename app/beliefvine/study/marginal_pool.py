@@ -50,8 +50,12 @@ class MarginalPool:
     @lazy
     def quantiles(self) -> list[list[Sequence[float] | None]]:
         """The experts' usable quantiles, by item and expert."""
+        said = [
+            {q.node.key: q.answer for q in each.marginal_questions if q.marginal}
+            for each in self._interviews
+        ]
         return [
-            [getattr(own.get(item.key), "values", None) for own in self._by_expert]
+            [answer.marginal_values if (answer := own.get(item.key)) else None for own in said]
             for item in self.items
         ]
 
@@ -79,7 +83,20 @@ class MarginalPool:
     def in_units(self, values: Array) -> Array:
         """The classical model's values by item, taken back to each item's own unit."""
         values = values.copy()
-        values[self._log_items] = np.exp(values[self._log_items])
+        for place in self._log_items:
+            values[place] = self._from_logs(place, values[place])
+        return values
+
+    def _from_logs(self, place: int, logs: Array) -> Array:
+        """Where an item has ties, the experts' own numbers come back exactly, as atoms must."""
+        values = np.exp(logs)
+        if self.scoring.assessments.tied[place].any():
+            stated = [x for each in self.quantiles[place] for x in each or ()]
+            all_logs = self.scoring.assessments.quantiles[place]
+            exact = dict(zip(all_logs[~np.isnan(all_logs)].tolist(), stated, strict=True))
+            values = np.maximum.accumulate(
+                [exact.get(log, x) for log, x in zip(logs.tolist(), values, strict=True)]
+            )
         return values
 
     @lazy
@@ -139,5 +156,5 @@ class MarginalPool:
         levels, knots = self.scoring.assessments.pooled_knots(
             place, maker.weights[place], maker.quantiles[place]
         )
-        values = np.exp(knots) if item.scale == "log" else knots
+        values = self._from_logs(place, knots) if item.scale == "log" else knots
         return Spliced.of(levels.tolist(), values.tolist(), item.scale, mixture)

@@ -102,7 +102,7 @@ class MarginalForm:
         if not (node.marginal and bare and self._current) or misfit(node):
             return None
         if isinstance(bare, Quantiles):
-            bare = Quantiles(levels=bare.levels, values=bare.values)
+            bare = Quantiles(levels=bare.levels, values=bare.values, smooth=bare.smooth)
         try:
             support = framed(bare, node.frame).support
         except InvalidInputError:  # it has quantiles beyond the range, and was truncated to it
@@ -129,7 +129,9 @@ class MarginalForm:
             in_units = entry.name in _IN_UNITS or entry.name.startswith("value")
             fields[entry.name] = form.number(entry.name, self._node.unit if in_units else "")
         if self.family == "quantiles":
-            curve = {"levels": self._levels, "values": list(fields.values())}
+            curve = {"levels": self._levels, "values": (values := tuple(fields.values()))}
+            if values != self._current.get("values"):  # saving it unchanged must move no number
+                curve["smooth"] = True
             marginal: Distribution = Quantiles.parse(self._current | curve)
         else:
             marginal = SIMPLE_FAMILIES[self.family].parse(fields)

@@ -1,7 +1,6 @@
 """The team's arcs into one node, stated by every method."""
 
 from beliefvine.analysis.rank_correlations import attained_rank_correlation
-from beliefvine.marginals import WithAtoms
 from beliefvine.model.model import Model
 from beliefvine.model.opinion import Opinion
 from beliefvine.model.quantities import Node
@@ -17,7 +16,7 @@ def arc_statements(model: Model, node: Node) -> list[ArcStatement]:
     boundaries = {
         n.key: stated_median(n.marginal)
         for n in (node, *parents)
-        if isinstance(n.marginal, WithAtoms)
+        if n.marginal and n.marginal.has_atoms
     }
     terms = [
         ArcTerms(node, parent, parents[:place], boundaries, model.details.cases)
@@ -48,7 +47,7 @@ def _attained(model: Model, node: Node) -> dict[str, float]:
     def has_ties(parent: str) -> bool:
         pair = node, model.by_id[parent]
         is_known = all(each.marginal or not each.states for each in pair)
-        return is_known and any(isinstance(each.marginal, WithAtoms) for each in pair)
+        return is_known and any(each.marginal and each.marginal.has_atoms for each in pair)
 
     if not (tied := list(filter(has_ties, node.parent_ids))):
         return {}

@@ -15,7 +15,7 @@ import numpy as np
 from beliefvine.formula import FUNCTIONS, Formula
 from beliefvine.formula.operations import OPERATORS
 from beliefvine.formula.program import Apply, Instruction, Position, State
-from beliefvine.marginals import Distribution, Mixture, WithAtoms
+from beliefvine.marginals import Distribution, Mixture
 from beliefvine.network.network import Network
 
 _MOST_ADDENDS = 256
@@ -82,7 +82,7 @@ def addends_of(network: Network, node: str) -> Sequence[Addend]:
 @lru_cache(maxsize=4096)
 def _tail(marginal: Distribution) -> float:
     """Anything may lie beyond a jump or a gap."""
-    if isinstance(marginal, Mixture | WithAtoms):
+    if isinstance(marginal, Mixture) or marginal.has_atoms:
         return math.inf
     values = marginal.value(np.array([0.0, -2, 2, -4, 4]))
     near, far = np.abs(values[1:] - values[0]).reshape(2, 2).max(axis=1).tolist()

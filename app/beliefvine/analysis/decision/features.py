@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from beliefvine.analysis.decision.cases import Cases
 from beliefvine.inference.monte_carlo.drawing import completion
 from beliefvine.inference.monte_carlo.streams import stream
-from beliefvine.marginals import Distribution, WithAtoms
+from beliefvine.marginals import Distribution
 from beliefvine.numerics.normal import Array
 
 _MOST_CATEGORIES = 24  # values of a node without states, each of which gets an option of its own
@@ -59,9 +59,7 @@ def features_of(cases: Cases, names: Sequence[str]) -> list[Feature]:
         rng = stream(given.random_seed, 0, 0, 14)
         space, scores = whole, completion(given, space, whole)(scores, rng)
     network = space.network
-    ranked = {
-        n for n in names if n in network.formulas or isinstance(network.marginal(n), WithAtoms)
-    }
+    ranked = {n for n in names if n in network.formulas or network.marginal(n).has_atoms}
     values = space.values(scores, frozenset(ranked))
     return [
         Ranked(values[name], cases.weights, len(network.states.get(name, ())))

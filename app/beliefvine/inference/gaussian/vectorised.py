@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from beliefvine.inference.gaussian.conditional import ConditionalNormal
 from beliefvine.inference.gaussian.posterior import normals, value_quantiles
-from beliefvine.marginals import Ordinal, WithAtoms
+from beliefvine.marginals import Ordinal
 from beliefvine.marginals.atoms import cell_chances
 from beliefvine.network.bounds import FURTHEST_SCORE
 from beliefvine.network.network import Network
@@ -28,7 +28,7 @@ def point_scores(network: Network, node: int, values: Array) -> Array:
     """The normal scores of observed values. NaN for one that is tied, impossible or too far out."""
     marginal = network.marginals[node]
     (low, high), scores = marginal.support, marginal.point_score(values)
-    if isinstance(marginal, WithAtoms):
+    if marginal.has_atoms:
         is_point = (low <= values) & (values <= high) & ~marginal.is_tied(values)
     else:
         is_point = (low < values) & (values < high)

@@ -124,9 +124,13 @@ def _check_event(event: Event, position: int) -> None:
         _require(not event.order or "-" in event.question, "an answer is incomplete")
         if event.method in CONTINUOUS_METHODS and (frame := event.shown.frame):
             bounds = dict(zip(("low", "high", "scale"), frame, strict=True))
-            Quantiles.parse(
-                {"levels": event.shown.levels, "values": event.marginal_values, **bounds}
-            )
+            curve = {"smooth": bool(event.smooth), **bounds}
+            points = CONTINUOUS_METHODS[event.method].points(event, event.shown.levels)
+            for levels, values in {
+                (*map(tuple, points),),
+                (event.shown.levels, event.marginal_values),
+            }:
+                Quantiles.parse({"levels": levels, "values": values, **curve})
 
 
 def _check_snapshot(document: StudyDocument, snapshot: Snapshot) -> None:

@@ -9,7 +9,6 @@ from beliefvine.io.tables.cells import Cells, read_cells
 from beliefvine.io.tables.dialect import MISSING, folded
 from beliefvine.io.tables.names import Names
 from beliefvine.io.tables.spreadsheet import plain_name
-from beliefvine.marginals import WithAtoms
 from beliefvine.messages import NodeId, Quoted, Series
 from beliefvine.model.model import Model
 from beliefvine.model.observations import checked_observation, read_measurement
@@ -147,7 +146,7 @@ def _observation(node: Node, text: str, mark: DecimalMark) -> Observation:
         low, _, high = (ends["low"] or "").partition(" to ")
         start, end = number(low), number(high or ends["high"])
         # An interval holds its ends. That matters where one value has a probability of its own.
-        if node.formula or node.states or isinstance(node.marginal, WithAtoms):
+        if node.formula or node.states or (node.marginal and node.marginal.has_atoms):
             if ends["above"] and start is not None:
                 start += max(_STEP * abs(start), sys.float_info.min)
             if ends["below"] and end is not None:

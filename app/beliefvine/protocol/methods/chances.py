@@ -56,7 +56,7 @@ class ChancesBelow(ContinuousMethod):
                 )
         if len(set(chances)) < 2:
             raise InvalidInputError("Give at least two different chances.", field="probabilities")
-        return Points.through(chances, values)
+        return Points(chances, values)
 
     def instructions(self, levels: Sequence[float]) -> Sequence[Message]:
         return [Message("For each value, give the chance that it is below that value.")]

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from itertools import groupby
 from typing import Any, ClassVar, NamedTuple
 
 from beliefvine.errors import InvalidInputError
@@ -19,28 +18,16 @@ _PASSING = {
     ("high", True): Message("can be above 100%"),
     ("high", False): Message("cannot be above 100%"),
 }
-_LEAK = 1e-3  # of the smaller neighbouring chance, the share that an empty stretch is given
 
 
 class Points(NamedTuple):
-    """Rising probabilities between 0 and 1, and the quantile at each."""
+    """Probabilities between 0 and 1, and the quantile at each. Neither falls.
+
+    Equal values are a point mass, and equal levels leave no chance between their values.
+    """
 
     levels: Sequence[float]
     values: Sequence[float]
-
-    @classmethod
-    def through(cls, levels: Sequence[float], values: Sequence[float]) -> "Points":
-        """From levels that may repeat, where a stretch of values was given no chance.
-
-        A curve has no gaps, so such a stretch takes a sliver from each of its sides.
-        """
-        runs = [(level, len(list(run))) for level, run in groupby(levels)]
-        distinct = [0, *(level for level, _ in runs), 1]
-        parted = []
-        for (level, count), before, after in zip(runs, distinct, distinct[2:], strict=False):
-            step = _LEAK * min(level - before, after - level) / count
-            parted += [level + step * (place - (count - 1) / 2) for place in range(count)]
-        return cls(parted, values)
 
 
 class Prompt(NamedTuple):

@@ -35,7 +35,7 @@ class Roulette(ContinuousMethod):
         shares = [below / total for below in accumulate(chips[:-1])]
         lower, first = _tail(edges[0], edges[1], chips[0] / total)
         upper, last = _tail(edges[-1], edges[-2], chips[-1] / total)
-        return Points.through([lower, *shares, 1 - upper], [first, *edges[1:-1], last])
+        return Points([lower, *shares, 1 - upper], [first, *edges[1:-1], last])
 
     def instructions(self, levels: Sequence[float]) -> Sequence[Message]:
         return [

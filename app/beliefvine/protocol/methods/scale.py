@@ -9,7 +9,7 @@ from cachetools import LRUCache, cached
 
 from beliefvine.errors import InvalidInputError
 from beliefvine.lazy import lazy
-from beliefvine.marginals import Distribution, Ordinal, Quantiles, WithAtoms
+from beliefvine.marginals import Distribution, Ordinal, Quantiles
 from beliefvine.messages import Message, Series
 from beliefvine.model.quantities import Node
 from beliefvine.numerals import rounded
@@ -112,7 +112,7 @@ def threshold_scores(nodes: Sequence[Node], marginals: Mapping[str, Distribution
     def score(node: Node) -> float:
         if isinstance(marginal := marginals.get(node.id), Ordinal):
             return marginal.threshold
-        if isinstance(marginal, WithAtoms):  # far fewer than half may be above a tied median
+        if marginal and marginal.has_atoms:  # far fewer than half may be above a tied median
             return float(marginal.score(stated_median(marginal)))
         return math.inf if node.states else 0.0
 

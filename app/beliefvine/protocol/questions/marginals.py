@@ -12,7 +12,7 @@ from beliefvine.messages import Message, Series
 from beliefvine.model.model import Details
 from beliefvine.model.quantities import Node, Seed
 from beliefvine.model.ranges import OpenRange, Statement, natural_limits, open_ends
-from beliefvine.numerals import show, with_unit
+from beliefvine.numerals import probability, show, with_unit
 from beliefvine.protocol.events import Answer, MethodName
 from beliefvine.protocol.methods import (
     CONTINUOUS_METHODS,
@@ -102,37 +102,51 @@ class QuantileQuestion(_MarginalQuestion[Quantiles, ContinuousMethod]):
         answer = self._answer(reply)
         if not answer.has_numbers:
             return answer
-        levels, values = self.method(reply.method).points(reply, self.levels)
+        method = self.method(reply.method)
+        levels, values = method.points(reply, self.levels)
         for (first, low), (second, high) in pairwise(zip(levels, values, strict=False)):
-            if high <= low:
+            if high < low:
                 raise InvalidInputError(
-                    "{second} must be above {first}, but {high:.12g} is not above {low:.12g}.",
+                    "{second} cannot be below {first}, but {high:.12g} is below {low:.12g}.",
                     first=level_name(first),
                     second=level_name(second),
                     low=low,
                     high=high,
                     field="values",
                 )
+        answer = answer.replace(smooth=self.smooth_for(reply))
         try:
-            curve = Quantiles.parse({"levels": levels, "values": values, **self._frame(answer)})
-            if (curve.levels, curve.values) != (self.levels, reply.values):
-                implied = curve.quantile(self.levels).tolist()
-                Quantiles.parse(dict(curve) | {"levels": self.levels, "values": implied})
-                answer = answer.replace(implied_quantiles=tuple(implied))
+            curve = Quantiles.parse(self._curve(answer))
         except InvalidInputError as refusal:
             raise InvalidInputError(
                 "These values do not work for “{title}”. {reason}",
                 title=self.title,
                 reason=refusal.message,
-                field="values",
+                field=method.on_axis,
             ) from None
-        return answer
+        if reply.method == "quantiles":
+            return answer
+        return answer.replace(implied_quantiles=tuple(curve.quantile(self.levels).tolist()))
+
+    def smooth_for(self, reply: Reply) -> bool | None:
+        """A new answer is smooth. To confirm one is to keep its curve, so that no number moves."""
+        if self.answer and self.marginal and reply.said == self.answer.said:
+            return self.answer.smooth
+        return True
 
     def distribution(self, answer: Answer) -> Quantiles:
-        curve = self._frame(answer)
-        curve.update(levels=answer.shown.levels, values=answer.marginal_values)
-        is_checked = answer.shown.frame == self.node.frame and not answer.can_pass
-        return Quantiles.model_construct(**curve) if is_checked else Quantiles.parse(curve)
+        """The curve through all the answer's points, of which scores see only a few quantiles."""
+        if answer.shown.frame == self.node.frame and not answer.can_pass:  # so it was checked
+            return Quantiles.model_construct(**self._curve(answer))
+        curve = Quantiles.parse(self._curve(answer))
+        if implied := answer.implied_quantiles:
+            curve.replace(levels=answer.shown.levels, values=implied)  # which must fit too
+        return curve
+
+    def _curve(self, answer: Answer) -> dict[str, Any]:
+        levels, values = self.method(answer.method).points(answer, answer.shown.levels)
+        points = {"levels": tuple(levels), "values": tuple(values)}
+        return {**points, "smooth": bool(answer.smooth), **self._frame(answer)}
 
     def _frame(self, answer: Answer) -> dict[str, Any]:
         """The curve ends at the quantity's bounds, or at a limit that the expert has set."""
@@ -145,9 +159,13 @@ class QuantileQuestion(_MarginalQuestion[Quantiles, ContinuousMethod]):
         return {"scale": self.node.scale, **ends}
 
     def feedback(self, answer: Answer) -> Message | None:
-        if not answer.has_numbers:
-            return None
-        values = self.distribution(answer).quantile([0.1, 0.25, 0.75, 0.99]).tolist()
+        return self.implications(self.distribution(answer)) if answer.has_numbers else None
+
+    def implications(self, marginal: Distribution) -> Message:
+        """What a distribution says beyond its quantiles, in words."""
+        if marginal.atoms:
+            return self._on_atoms(marginal)
+        values = marginal.quantile([0.1, 0.25, 0.75, 0.99]).tolist()
         spread, unit = values[2] - values[1], self.node.unit
         low, lower, upper, high = (show(x, spread=max(spread, abs(x - values[2]))) for x in values)
         return Message(
@@ -158,6 +176,24 @@ class QuantileQuestion(_MarginalQuestion[Quantiles, ContinuousMethod]):
             upper=with_unit(upper, unit),
             high=with_unit(high, unit),
         )
+
+    def _on_atoms(self, marginal: Distribution) -> Message:
+        starts, ends = marginal.ties(least=0)
+        sentences = [
+            Message(
+                "This means a chance of {chance} that it is exactly {value}.",
+                chance=probability(share),
+                value=with_unit(show(value, 12), self.node.unit),
+            )
+            for value, share in zip(marginal.atoms, (ends - starts).tolist(), strict=True)
+        ]
+        median, high = marginal.quantile([0.5, 0.99]).tolist()
+        if not marginal.is_tied(high):
+            value = with_unit(show(high, spread=high - median), self.node.unit)
+            sentences.append(
+                Message("There is a 1 in 100 chance that it is above {high}.", high=value)
+            )
+        return Series(sentences, " ")
 
     def open_ranges(self, answer: Answer) -> list[OpenRange]:
         if self.kind == "seed" or not answer.has_numbers:  # of a seed, only the quantiles count
