@@ -73,6 +73,13 @@ document.addEventListener("click", ({ target }) => {
   document.getElementById("moved").textContent = say("{title} is number {number} of {count}.", terms);
 });
 
+// A phone's keypad for numbers has no letters for "1 in 5000".
+document.getElementById("letters")?.addEventListener("click", () => {
+  const fields = [...form.querySelectorAll("[inputmode]")];
+  for (const field of fields) field.inputMode = "text";
+  (fields.find(({ value }) => !value) ?? fields[0]).focus();
+});
+
 // The overview says where something was typed and left without saving.
 for (const link of document.querySelectorAll(".overview a")) {
   if (!hasDraftAt(link.pathname)) continue;

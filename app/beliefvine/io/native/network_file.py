@@ -159,7 +159,7 @@ def write_network(model: Model, network: Network | None = None) -> dict[str, Any
             node = node.replace(formula=formulas.portable(node.formula, model.by_id))
         if isinstance(node.marginal, Empirical):
             node = node.replace(marginal=node.marginal.stating(condensed=True))
-        nodes.append(_written(_without_broken_bounds(node), NodeFields))
+        nodes.append(_written(_without_idle_asking(_without_broken_bounds(node)), NodeFields))
     seeds = {"seeds": [_written(seed, SeedFields) for seed in model.seeds]} if model.seeds else {}
     details = {n: x for n, x in model.details.plain().items() if n in DetailsFields.model_fields}
     positional = _by_position(model)
@@ -174,6 +174,13 @@ def write_network(model: Model, network: Network | None = None) -> dict[str, Any
     ]
     worded = {"arc_wordings": wordings} if wordings else {}
     return {"format": FORMAT, **details, "nodes": nodes, **worded, **({} if network else seeds)}
+
+
+def _without_idle_asking(node: Node) -> Node:
+    """Drops what an undo or a fit has left without a use, or reading would refuse it."""
+    if not node.is_variable:
+        return node.replace(nature=None, event=None, wording=None)
+    return node if node.event == node.event_state else node.replace(event=None)
 
 
 def _without_broken_bounds(node: Node) -> Node:

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar, cast
 
-from beliefvine.chances import read_ratio
+from beliefvine.chances import RARE, chance_text, read_ratio
 from beliefvine.charts.curves import LARGE_BINS
 from beliefvine.errors import InvalidInputError
 from beliefvine.model.ranges import Statement, natural_limits
@@ -63,6 +63,10 @@ class ContinuousForm(AnswerForm[QuantileQuestion]):
     def explained(self, refusal: InvalidInputError) -> Preview:
         return Preview(refusal.message, box=refusal.arguments.get("field"))
 
+    def _as_typed(self, value: float) -> str:
+        is_rare = self.question.node.is_chance and 0 < value < RARE
+        return text if is_rare and read_ratio(text := chance_text(value)) else as_typed(value)
+
     def _value(self, form: Fields, name: str) -> float:
         node = self.question.node
         ratio = read_ratio(form[name], field=name) if node.is_chance else None
@@ -85,7 +89,7 @@ class PromptedForm(ContinuousForm):
     def restated(self, answer: Answer) -> dict[str, str]:
         numbers = self._method.to_prompts(answer, self.question.levels)
         return {
-            name: (typed_chance if is_chance else as_typed)(numbers[name])
+            name: (typed_chance if is_chance else self._as_typed)(numbers[name])
             for name, _, _, is_chance in self.prompts
             if name in numbers
         }
