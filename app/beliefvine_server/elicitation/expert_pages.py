@@ -9,6 +9,7 @@ from fastapi import Request, Response
 
 from beliefvine.model.attachments import is_picture
 from beliefvine.model.gaps import unasked_gaps
+from beliefvine.protocol.consent import AGREEMENTS
 from beliefvine.protocol.events import Answer, Expert, Rewind
 from beliefvine.protocol.interview import Interview
 from beliefvine_server.access import Access
@@ -72,6 +73,7 @@ def answers(request: Request, access: OwnModel, expert_id: UUID) -> Response:
         "elicitation/answers.html",
         access=access,
         interview=interview,
+        sitting=Sitting(access.session, experts.find_expert(access, expert_id), access.record),
         history=history,
         past_dossiers=PastDossiers(access),
         standing=interview.expert.standing if was_rewound else None,
@@ -124,6 +126,7 @@ def questionnaire(request: Request, access: OwnModel, expert: UUID | None = None
         access=access,
         interview=interview,
         questions=questions,
+        agreements=AGREEMENTS,
         earlier=earlier,
         has_pdfs=not all(map(is_picture, attachments_of(dossiers_for(access.model, questions)))),
         revealed_by_question=revealed,
