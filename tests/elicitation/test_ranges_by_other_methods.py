@@ -1,6 +1,7 @@
 """Four points, chips and chances: what they mean, and that they work wherever quantiles do."""
 
 import io
+import re
 from uuid import uuid4
 
 import numpy as np
@@ -165,8 +166,10 @@ def test_they_are_scored_as_their_quantiles_and_shown_as_they_were_given(analyst
         for found in (ok(analyst.api.get(f"{each}/scores")) for each in (model, twin))
     )
     assert scores == expected
-    for page in ("answers", "report"):
-        text = analyst.pages.get(f"{model}/{page}").text
+    version = analyst.version(model)
+    copy = analyst.upload({"study.zip": analyst.archive(model)})
+    for page in (f"{model}/answers", f"{version}/report", f"{copy}/answers"):
+        text = ok(analyst.pages.get(page)).text
         assert "1.125 to 8 m with 80% confidence, best guess 3 m" in text
         assert "3 chips on 0 to 2 m · 9 chips on 2 to 4 m · 8 chips on 6 to 8 m" in text
         assert "20% below 2 m · 60% below 4 m · 99.5% below 9 m" in text
@@ -207,3 +210,50 @@ def test_questions_open_with_the_teams_method_and_then_with_the_experts_own(anal
     assert 'name="confidence" value="80"' in screen(ada)
     assert "1.125" not in screen(ada, "?method=roulette")
     assert "Spread about 20 chips" in analyst.pages.get(f"{model}/questionnaire").text
+
+
+def form_on(screen):
+    fields = re.findall(r'<input [^>]*name="([^"]+)"[^>]* value="([^"]*)"', screen)
+    return {name: value for name, value in fields if name != "unknown"}
+
+
+@pytest.mark.parametrize("language", ["en", "nl"])
+def test_a_later_round_confirms_the_very_numbers(analyst, language):
+    model, experts = panel(analyst, FILE | {"language": language})
+    ok(analyst.api.post(f"{model}/rounds", json={}))
+    for expert, reply in zip(experts, (FOUR, CHIPS, CHANCES), strict=True):
+        screen = f"{expert.base}/questions/{expert.question('depth')['id']}"
+        sent = expert.pages.post(screen, data=form_on(expert.pages.get(screen).text))
+        assert not sent.is_error, sent.text
+        answer = expert.question("depth")["answer"]
+        assert {name: answer[name] for name in (*reply, "round")} == reply | {"round": 2}
+
+
+def test_bins_come_from_the_bounds_the_limits_or_the_paper_and_never_from_the_truth(analyst):
+    model = analyst.model({"seeds": [{"id": "peak", "low": 0, "high": 50, "realisation": 3.21}]})
+    expert = analyst.invite(model)
+    screen = f"{model}/experts/{expert.id}/interview/questions/{expert.question('peak')['id']}"
+
+    def marks(**typed):
+        preview = analyst.pages.post(f"{screen}/preview", data={"method": "roulette"} | typed)
+        return form_on(preview.text)["marks"]
+
+    assert marks() == "0 5 10 15 20 25 30 35 40 45 50"
+    assert marks(low="41") == "41 42 43 44 45 46 47 48 49 50"
+    assert marks(low="41", own="1 2,5 7") == "1 2.5 7"
+    assert marks(low="41", high="4", marks="1 2") == ""
+
+
+def test_an_arc_in_a_sheet_rests_on_the_medians_of_the_rows_beside_it(analyst):
+    model = analyst.model({"nodes": [{"id": "a"}, {"id": "b", "parents": [{"id": "a"}]}]})
+    sheet = (
+        "Expert,Question,Method,Value\n"
+        "Ada,a -> b,exceedance,0.7\n"
+        "Ada,a,Roulette,0; 10; 20; 30 | 5; 10; 5\n"
+        "Ada,b,four_point,1; 2; 4; 0.8\n"
+    )
+    ok(analyst.api.post(f"{model}/answers", files={"file": ("a.csv", sheet)}))
+    (expert,) = ok(analyst.api.get(f"{model}/experts"))
+    *_, arc = ok(analyst.api.get(f"{model}/experts/{expert['id']}/answers"))["questions"]
+    assert arc["state"] == "answered"
+    assert sorted(arc["answer"]["shown"]["thresholds"].values()) == pytest.approx([2, 15])

@@ -122,6 +122,8 @@ def _check_event(event: Event, position: int) -> None:
         _require(event.position <= position, "an answer looks ahead")
     elif isinstance(event, Answer):
         _require(not event.order or "-" in event.question, "an answer is incomplete")
+        needs = CONTINUOUS_METHODS[event.method].needs if event.is_continuous else ()
+        _require(event.said.keys() >= set(needs), "an answer is incomplete")
         if event.method in CONTINUOUS_METHODS and (frame := event.shown.frame):
             bounds = dict(zip(("low", "high", "scale"), frame, strict=True))
             curve = {"smooth": bool(event.smooth), **bounds}
