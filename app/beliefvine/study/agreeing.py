@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from beliefvine.errors import ConflictError, InvalidInputError
-from beliefvine.marginals import Distribution, Marginal
+from beliefvine.marginals import Distribution, Marginal, Ordinal
 from beliefvine.model.editing import arc_place
 from beliefvine.model.framing import framed, range_in_words
 from beliefvine.model.quantities import Node, states_of
@@ -56,7 +56,17 @@ def group_question(group: Group, node: Node, parent: Node | None = None) -> Ques
     )
 
 
-def agree_on_marginal(group: Group, node: Node, proposal: MarginalProposal) -> Consensus:
+def agree(
+    group: Group, node: Node, parent: Node | None, proposal: MarginalProposal | ArcProposal
+) -> Consensus:
+    """The consensus to store, on a node's marginal or on its arc from `parent`."""
+    if isinstance(proposal, MarginalProposal):
+        return _on_marginal(group, node, proposal)
+    assert parent
+    return _on_arc(group, node, parent, proposal)
+
+
+def _on_marginal(group: Group, node: Node, proposal: MarginalProposal) -> Consensus:
     question = group_question(group, node)
     if proposal.is_pool == bool(proposal.marginal):
         raise InvalidInputError("Give a marginal, or take the pool.", field="marginal")
@@ -108,7 +118,7 @@ def _within_range(marginal: Distribution, node: Node) -> Distribution:
         ) from None
 
 
-def agree_on_arc(group: Group, node: Node, parent: Node, proposal: ArcProposal) -> Consensus:
+def _on_arc(group: Group, node: Node, parent: Node, proposal: ArcProposal) -> Consensus:
     """The number is conditional on the node's earlier parents, in the model's order."""
     question, method, value = group_question(group, node, parent), proposal.method, proposal.value
     if proposal.is_pool == (value is not None):
@@ -133,29 +143,28 @@ def _no_pool() -> ConflictError:
     return ConflictError("There is no pool to take, as nobody with a weight has answered this.")
 
 
-def confirmed(group: Group, standing: Standing) -> Consensus:
-    """The same consensus, for the question as it is now. A marginal is cut to a narrower range.
+def can_confirm(group: Group, standing: Standing) -> bool:
+    """Whether its numbers still say the same: in the same unit or states, to the same question."""
+    node, question = standing.node, group.interview.find(standing.consensus.question)
+    then = standing.consensus.shown.meanings.get(node.key)
+    if isinstance(question, ArcQuestion):
+        return not question.change and question.implied_by(standing.consensus.answer) is not None
+    return bool(question and then and then.terms == node.meaning.terms)
 
-    Refuses one whose numbers would say something else: in another unit or other states, or in
-    answer to another question about an arc.
-    """
-    old, node, parent = standing.consensus, standing.node, standing.parent
-    question, then = group_question(group, node, parent), old.shown.meanings.get(node.key)
-    is_other = question.change if isinstance(question, ArcQuestion) else None
-    if is_other or not then or then.terms != node.meaning.terms:
+
+def confirmed(group: Group, standing: Standing) -> Consensus:
+    """The same consensus, for the question as it is now. A marginal is cut to a narrower range."""
+    old, node = standing.consensus, standing.node
+    if not can_confirm(group, standing):
         raise ConflictError(
-            "This consensus answered another question, so it cannot be confirmed. {reason}",
-            reason=standing.cause or "",
+            "This consensus cannot be confirmed as it is. {reason}", reason=standing.cause or ""
         )
-    if parent and old.method:
-        answer = ArcProposal.model_construct(
-            method=old.method, value=old.value, rationale=old.rationale
-        )
-        return agree_on_arc(group, node, parent, answer).replace(is_pool=old.is_pool)
-    marginal = old.marginal
-    if marginal and len(states_of(marginal)) == len(node.states) > 0:
-        marginal = marginal.replace(states=node.states)
-    same = MarginalProposal.model_construct(
-        marginal=marginal, quantiles=old.quantiles, rationale=old.rationale
-    )
-    return agree_on_marginal(group, node, same).replace(is_pool=old.is_pool)
+    same: MarginalProposal | ArcProposal
+    if old.method:
+        same = ArcProposal(method=old.method, value=old.value, rationale=old.rationale)
+    else:
+        marginal = old.marginal
+        if isinstance(marginal, Ordinal) and len(marginal.states) == len(node.states):
+            marginal = Ordinal(states=node.states, probabilities=marginal.probabilities)
+        same = MarginalProposal(marginal=marginal, quantiles=old.quantiles, rationale=old.rationale)
+    return agree(group, node, standing.parent, same).replace(is_pool=old.is_pool)

@@ -58,14 +58,14 @@ class Group:
         max_drift: float = MAX_DRIFT,
     ) -> None:
         self.pool, self.model = pool, pool.model
-        self._recorded = {each.question: each for each in consensus}
+        self.recorded = {each.question: each for each in consensus}
         self._filler, self._max_drift = filler, max_drift
 
     def over(self, pool: Pool) -> "Group":
         """The same agreed numbers, with another pool for the rest."""
         if pool is self.pool:
             return self
-        other = Group(pool, list(self._recorded.values()))
+        other = Group(pool, list(self.recorded.values()))
         vars(other)["standings"] = self.standings  # as they were judged under the whole pool
         return other
 
@@ -116,21 +116,21 @@ class Group:
     @lazy
     def interview(self) -> Interview:
         """The questions as they are put to the group, with its answers about arcs."""
-        answers = tuple(each.answer for each in self._recorded.values() if each.method)
+        answers = tuple(each.answer for each in self.recorded.values() if each.method)
         agreed = {s.node.id: s.marginal for s in self._on_marginals.values() if s.marginal}
         group = Expert(UUID(int=0), "", "", answers)
         return _GroupInterview(self.pool, group, agreed, self._filler, self._max_drift)
 
     @lazy
     def _on_marginals(self) -> dict[str, Standing]:
-        nodes = self.model.parents_first if self._recorded else ()
-        found = ((node, self._recorded.get(question_id(node))) for node in nodes)
+        nodes = self.model.parents_first if self.recorded else ()
+        found = ((node, self.recorded.get(question_id(node))) for node in nodes)
         return {each.question: _on_marginal(each, node) for node, each in found if each}
 
     def _on_arcs(self) -> Iterator[Standing]:
-        for node in self.model.parents_first if self._recorded else ():
+        for node in self.model.parents_first if self.recorded else ():
             for parent in map(self.model.node, node.parent_ids):
-                if each := self._recorded.get(question_id(node, parent)):
+                if each := self.recorded.get(question_id(node, parent)):
                     yield self._on_arc(each, node, parent)
 
     def _on_arc(self, consensus: Consensus, node: Node, parent: Node) -> Standing:

@@ -1,0 +1,58 @@
+"""The distributions that a group can choose from, given the quantiles that it stated."""
+
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
+
+from beliefvine.errors import InvalidInputError
+from beliefvine.fitting.quantile_fits import fit_quantiles, misfit
+from beliefvine.marginals import Distribution, Truncated, curve_through
+from beliefvine.messages import Message
+from beliefvine.model.framing import Frame
+from beliefvine.study.consensus import GroupQuantiles
+
+_FAMILIES = {
+    "normal": Message("Normal"),
+    "lognormal": Message("Lognormal"),
+    "gamma": Message("Gamma"),
+    "beta": Message("Beta"),
+    "weibull": Message("Weibull"),
+    "gumbel": Message("Gumbel"),
+    "student_t": Message("Student's t"),
+}
+
+
+class Candidate(NamedTuple):
+    """A distribution, with its own quantiles at the group's levels and where it misses those."""
+
+    name: str  # a family, `curve` or `pool`
+    title: Message
+    marginal: Distribution
+    fitted: tuple[float, ...]
+    misfit: Message | None = None
+
+    @property
+    def is_truncated(self) -> bool:
+        return isinstance(self.marginal, Truncated)
+
+
+@lru_cache(maxsize=64)
+def candidates(stated: GroupQuantiles, frame: Frame) -> tuple[Candidate, ...]:
+    """The families that suit a node's range, the best fit first, and then the smooth curve."""
+    (low, high, scale), levels, values = frame, stated.levels, stated.values
+    curve = curve_through(levels, values, low=low, high=high, scale=scale)
+    fits = []
+    with suppress(InvalidInputError):  # too many of the values are equal, or on a bound
+        fits = fit_quantiles(levels, values, low or 0 if scale == "log" else low, high)
+    return (
+        *(Candidate(f.family, _FAMILIES[f.family], f.marginal, f.fitted, f.misfit) for f in fits),
+        Candidate("curve", Message("A smooth curve through these values"), curve, values),
+    )
+
+
+def pool_candidate(
+    pooled: Distribution, levels: tuple[float, ...], stated: GroupQuantiles | None
+) -> Candidate:
+    fitted = tuple(pooled.quantile(levels).tolist())
+    missed = misfit(pooled, stated.levels, stated.values) if stated else None
+    return Candidate("pool", Message("The pool as it stands"), pooled, fitted, missed)
