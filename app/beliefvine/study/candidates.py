@@ -9,9 +9,9 @@ from beliefvine.fitting.quantile_fits import fit_quantiles, misfit
 from beliefvine.marginals import Distribution, Truncated, curve_through
 from beliefvine.messages import Message
 from beliefvine.model.framing import Frame
-from beliefvine.study.consensus import GroupQuantiles
+from beliefvine.study.consensus import Consensus, GroupQuantiles
 
-_FAMILIES = {
+_TITLES = {
     "normal": Message("Normal"),
     "lognormal": Message("Lognormal"),
     "gamma": Message("Gamma"),
@@ -19,7 +19,9 @@ _FAMILIES = {
     "weibull": Message("Weibull"),
     "gumbel": Message("Gumbel"),
     "student_t": Message("Student's t"),
+    "quantiles": Message("A smooth curve through these values"),
 }
+_POOL = Message("The pool as it stands")
 
 
 class Candidate(NamedTuple):
@@ -45,8 +47,8 @@ def candidates(stated: GroupQuantiles, frame: Frame) -> tuple[Candidate, ...]:
     with suppress(InvalidInputError):  # too many of the values are equal, or on a bound
         fits = fit_quantiles(levels, values, low or 0 if scale == "log" else low, high)
     return (
-        *(Candidate(f.family, _FAMILIES[f.family], f.marginal, f.fitted, f.misfit) for f in fits),
-        Candidate("curve", Message("A smooth curve through these values"), curve, values),
+        *(Candidate(f.family, _TITLES[f.family], f.marginal, f.fitted, f.misfit) for f in fits),
+        Candidate("curve", _TITLES["quantiles"], curve, values),
     )
 
 
@@ -55,4 +57,13 @@ def pool_candidate(
 ) -> Candidate:
     fitted = tuple(pooled.quantile(levels).tolist())
     missed = misfit(pooled, stated.levels, stated.values) if stated else None
-    return Candidate("pool", Message("The pool as it stands"), pooled, fitted, missed)
+    return Candidate("pool", _POOL, pooled, fitted, missed)
+
+
+def title_of(consensus: Consensus) -> Message | None:
+    """The title of the candidate that was chosen, if its marginal can have been one."""
+    if consensus.is_pool:
+        return Message("The pool as it stood")
+    marginal = consensus.marginal
+    base = marginal.base if isinstance(marginal, Truncated) else marginal
+    return _TITLES.get(base.family) if base else None
