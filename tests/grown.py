@@ -68,6 +68,9 @@ class GrownStudy:
         ok(owner.edit("PATCH", model, dossier=attachment["markdown"]))
         expert = ok(owner.api.get(f"{model}/experts"))[0]["id"]
         self.expert = owner.expert(post(f"experts/{expert}/link"))
+        parent = file["nodes"][-1]["parents"][0]["id"]
+        for path in (f"/consensus/{ids[-1]}", f"/consensus/{ids[-1]}/parents/{parent}"):
+            ok(owner.edit("PUT", model, path, is_pool=True, rationale="Nobody objected."))
         for step in range(history):
             edit = {"label": f"Label {step}", "wording_only": True}
             ok(owner.edit("PATCH", model, f"/nodes/{ids[step % nodes]}", **edit))
@@ -80,6 +83,7 @@ class GrownStudy:
             "dataset": dataset,
             "attachment_id": attachment["id"],
             "node": ids[-1],
+            "parent": parent,
             "number": 1,
             "question_id": self.expert.questions()[-1]["id"],
         }

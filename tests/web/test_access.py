@@ -46,6 +46,8 @@ class Target:
         file = {"file": (f"{SECRET}.pdf", pdf(SECRET))}
         attachment = ok(owner.api.post(f"{model}/attachments", files=file))
         ok(owner.edit("PATCH", model, dossier=attachment["markdown"]))
+        for path in ("/consensus/b", "/consensus/b/parents/a"):
+            ok(owner.edit("PUT", model, path, is_pool=True, rationale=SECRET))
         post("rounds")
         self.bystander = owner.colleague(model, "editor")
         data = ok(owner.api.post(f"{model}/data", files={"file": (f"{SECRET}.csv", DATA)}))

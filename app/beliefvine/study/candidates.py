@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from beliefvine.errors import InvalidInputError
 from beliefvine.fitting.quantile_fits import fit_quantiles, misfit
-from beliefvine.marginals import Distribution, Truncated, curve_through
+from beliefvine.marginals import Distribution, Quantiles, Truncated
 from beliefvine.messages import Message
 from beliefvine.model.framing import Frame
 from beliefvine.study.consensus import Consensus, GroupQuantiles
@@ -42,7 +42,7 @@ class Candidate(NamedTuple):
 def candidates(stated: GroupQuantiles, frame: Frame) -> tuple[Candidate, ...]:
     """The families that suit a node's range, the best fit first, and then the smooth curve."""
     (low, high, scale), levels, values = frame, stated.levels, stated.values
-    curve = curve_through(levels, values, low=low, high=high, scale=scale)
+    curve = Quantiles.parse(dict(stated, low=low, high=high, scale=scale, smooth=True))
     fits = []
     with suppress(InvalidInputError):  # too many of the values are equal, or on a bound
         fits = fit_quantiles(levels, values, low or 0 if scale == "log" else low, high)

@@ -35,7 +35,7 @@ def _named(group: Group, counts: bool) -> str:
     return listing(titles)
 
 
-def cost_in_words(before: Group, after: Group) -> str | None:
+def lost_in_words(before: Group, after: Group) -> str | None:
     """Which consensus a change has taken out of the pool, if any."""
     lost = (each for id, each in after.standings.items() if id in before.agreed)
     titles = [f"“{each.title}”" for each in lost if not each.counts]
@@ -71,6 +71,14 @@ def quantiles_in_words(consensus: Consensus, unit: str | None = None) -> str:
     if not (stated := consensus.quantiles):
         return ""
     return _points(stated.levels, stated.values, consensus.shown.unit if unit is None else unit, 12)
+
+
+def fitted_in_words(standing: Standing) -> str:
+    """The agreed marginal's own quantiles, at the levels that the group stated."""
+    stated, marginal = standing.consensus.quantiles, standing.marginal
+    if not (stated and marginal):
+        return ""
+    return _points(stated.levels, marginal.quantile(stated.levels).tolist(), standing.node.unit, 4)
 
 
 def _points(levels: tuple[float, ...], values: tuple[float, ...], unit: str, digits: int) -> str:

@@ -15,7 +15,7 @@ from beliefvine.numerals import probability
 from beliefvine.protocol.events import Answer
 from beliefvine.protocol.questions import question_id
 from beliefvine.protocol.source import Source
-from beliefvine.study.consensus_wording import consensus_in_words, quantiles_in_words
+from beliefvine.study.consensus_wording import consensus_in_words, fitted_in_words, quantiles_in_words
 from beliefvine.study.field_changes import in_words
 from beliefvine.study.group import ConsensusState, Standing
 from beliefvine.study.participation import omission
@@ -44,6 +44,7 @@ class Agreed(BaseModel):
     cause: Message | None = Field(description="Why it does not count")
     said: str = Field(description="What was agreed, in words")
     quantiles: str = Field(description="Those that the group stated, in words. It may be empty")
+    fitted: str = Field(description="Those of the agreed marginal at the same levels, likewise")
     wording: str = Field(description="The question as it was put")
     rationale: str
     author: str | None = Field(description="Who recorded it")
@@ -57,6 +58,7 @@ class Agreed(BaseModel):
             cause=standing.cause,
             said=consensus_in_words(consensus, node),
             quantiles=quantiles_in_words(consensus, node.unit if standing.counts else None),
+            fitted=fitted_in_words(standing),
             wording=consensus.shown.wording,
             rationale=consensus.rationale,
             author=consensus.author,

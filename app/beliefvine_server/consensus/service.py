@@ -10,7 +10,7 @@ from beliefvine.model.quantities import Node
 from beliefvine.protocol.questions import question_id
 from beliefvine.study.agreeing import confirmed
 from beliefvine.study.consensus import Consensus
-from beliefvine.study.consensus_wording import cost_in_words
+from beliefvine.study.consensus_wording import lost_in_words
 from beliefvine.study.group import Group, Standing
 from beliefvine_server.access import Access
 from beliefvine_server.edits import Edit
@@ -75,4 +75,4 @@ def _replace(access: Access, subject: Subject, edit: Edit, make: Making, verb: s
         others = [each for each in before.recorded.values() if each.question != id]
         change.put_consensus([*others, new.replace(**signature)] if new else others)
         change.log(f"{verb} the consensus on {title}")
-    return cost_in_words(before, access.study.group)
+    return lost_in_words(before, access.study.group)

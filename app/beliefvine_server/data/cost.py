@@ -1,9 +1,14 @@
-"""What an edit of the model, by hand or from data, costs of the experts' answers."""
+"""What an edit of the model, by hand or from data, costs of the experts' answers and consensus."""
+
+from dataclasses import replace
 
 from sqlalchemy import func, select
 
 from beliefvine.model.model import Model
 from beliefvine.protocol.invalidation import can_invalidate, cost_in_words
+from beliefvine.protocol.interview import Interview
+from beliefvine.protocol.source import Source
+from beliefvine.study.consensus_wording import lost_in_words
 from beliefvine_server.access import Access
 from beliefvine_server.store.records import AnswerRecord, ExpertRecord
 
@@ -14,10 +19,19 @@ _MOST_JUDGED = 2000
 
 def cost_of_edit(access: Access, old: Model) -> str | None:
     """What a saved edit of `old` has made stale. Call it after the lock has been released."""
+    if not can_invalidate(old, access.model):
+        return None
     stored = select(func.count()).select_from(AnswerRecord).join(ExpertRecord)
     answers = access.session.scalars(stored.where(ExpertRecord.model_id == access.record.id)).one()
-    if not answers or not can_invalidate(old, access.model):
-        return None
     if answers > _MOST_JUDGED:
         return "This may take answers out of the pool. Experts shows how many are stale."
-    return cost_in_words(old, access.study.panel)
+    costs = answers and cost_in_words(old, access.study.panel), _cost_to_consensus(access, old)
+    return " ".join(cost for cost in costs if cost) or None
+
+
+def _cost_to_consensus(access: Access, old: Model) -> str | None:
+    if not access.study_for(Source.TEAM).consensus:
+        return None
+    study = access.study
+    interviews = tuple(Interview(old, each.expert) for each in study.interviews)
+    return lost_in_words(replace(study, model=old, interviews=interviews).group, study.group)

@@ -9,19 +9,21 @@ from beliefvine.model.quantities import Node, Seed
 from beliefvine.model.redefining import reworded
 from beliefvine.protocol.events import Answer
 from beliefvine.protocol.source import Source
+from beliefvine.study.consensus import Consensus
 from beliefvine_server.access import Access
 from beliefvine_server.store.records import ChangeRecord
 
 
-def answers_on(access: Access, quantities: Iterable[Node | Seed]) -> list[Answer]:
-    """Each expert's latest answers that are about any of these, in the meaning that it has now."""
+def answers_on(access: Access, quantities: Iterable[Node | Seed]) -> list[Answer | Consensus]:
+    """The experts' latest answers and consensus on any of these, in the meaning that it has now."""
     meanings = {each.key: each.meaning for each in quantities}
+    study = access.study
+    latest = (answer for each in study.interviews for answer in each.expert.latest_answers.values())
+    said: list[Answer | Consensus] = [*(a for a in latest if a.has_numbers), *study.consensus]
     return [
         answer
-        for interview in access.study.interviews
-        for answer in interview.expert.latest_answers.values()
-        if answer.has_numbers
-        and any(meanings.get(key) == then for key, then in answer.shown.meanings.items())
+        for answer in said
+        if any(meanings.get(key) == then for key, then in answer.shown.meanings.items())
     ]
 
 

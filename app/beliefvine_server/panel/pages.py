@@ -10,6 +10,7 @@ from beliefvine.network.actions import open_choices
 from beliefvine.network.choices import combinations
 from beliefvine.protocol.source import Source
 from beliefvine.study.cross_validation import can_cross_validate, cross_validation
+from beliefvine.study.consensus_wording import basis_in_words
 from beliefvine.study.panel_answers import PanelAnswers, answers_by_question, in_earlier_round
 from beliefvine.study.pooling import Pool, knowable
 from beliefvine.study.scores import dependence, scores
@@ -198,7 +199,7 @@ def discuss(request: Request, access: OwnModel, form: Form) -> Response:
         },
         levels=DEFAULT_LEVELS,
         evidence_fields=evidence_fields(form),
-        weighting=weighting_in_words(access.study.pool),
+        weighting=basis_in_words(access.study.group),
         has_answers=has_answers(access.study),
         is_incomplete=not is_complete(access.study, Source.POOL),
         rankings=attempt(rankings),

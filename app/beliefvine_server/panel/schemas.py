@@ -77,7 +77,7 @@ class QuestionSpread(BaseModel):
     parent: str | None
     realisation: float | None
     experts: list[ExpertStance] = Field(description="Those with a usable answer")
-    pool: Sequence[float] | None
+    pool: Sequence[float] | None = Field(description="Of these answers, whatever the consensus")
     left_out: list[LeftOut]
 
 
@@ -121,6 +121,7 @@ class Discussion(BaseModel):
     kind: Literal["marginal", "arc"]
     node: str
     parent: str | None
+    is_agreed: bool = Field(description="The pool has the group's consensus on it")
     choices: Annotated[
         dict[str, str], if_any("The option of each open choice on which the target depends")
     ] = {}

@@ -15,6 +15,7 @@ from beliefvine.numerics.truncated_normal import SOBOL_RANDOM_SEED
 from beliefvine.protocol.source import Source
 from beliefvine.study.cross_validation import can_cross_validate, cross_validation
 from beliefvine.study.panel_answers import answers_by_question
+from beliefvine.study.provenance import Agreed
 from beliefvine.study.scores import dependence, scores
 from beliefvine.study.weighting import weighting_in_words
 from beliefvine_server.access import Access
@@ -73,6 +74,7 @@ def report(access: Access, *, source: Source | None, names: bool) -> Response:
             decision=decided,
             all_answers=answers_by_question(study.pool).values() if study.interviews else [],
             weighting=weighting_in_words(study.pool),
+            consensus=[(each, Agreed.of(each)) for each in study.group.standings.values()],
             scores=attempt(lambda: scores(study.pool)),
             validation=can_cross_validate(study.pool)
             and attempt(lambda: cross_validation(study.pool)),

@@ -97,7 +97,7 @@ def _read(content: bytes) -> StudyDocument | Study:
 def find_source(study: Study, text: str) -> Source:
     """The source that a person means by "team", "pool", "round 1", or an expert's code or name."""
     experts = [each.expert for each in study.interviews]
-    known = {"team": Source.TEAM} | ({"pool": Source.POOL} if experts else {})
+    known = {"team": Source.TEAM} | ({"pool": Source.POOL} if experts or study.consensus else {})
     known |= {f"round {number}": Source.of_round(number) for number in range(1, study.round)}
     known |= {each.code: each.source for each in experts}
     wanted = _folded(text)
