@@ -127,7 +127,7 @@ class Visit:
                 field.set_input_files(file)
             elif is_by_field and field.get_attribute("type") == "checkbox":
                 field.click()
-            elif name.startswith("member-"):
+            elif name.startswith("member-") or field.get_attribute("id") == "choice-pool":
                 field.check()
             elif value or name in WORDS or field.get_attribute("type") == "password":
                 field.fill(value or f"Typed in {self.origin[-12:]}")
