@@ -19,7 +19,7 @@ from beliefvine.model.quantities import Node
 from beliefvine.numerals import as_typed, percent
 from beliefvine.protocol.events import Answer
 from beliefvine.protocol.methods import Wording
-from beliefvine.protocol.questions import ArcQuestion, QuantileQuestion, Question, Reply
+from beliefvine.protocol.questions import ArcQuestion, QuantileQuestion, Question, Reply, StateQuestion
 from beliefvine.results.curves import marginal_curves, overlaid
 from beliefvine.study.agreeing import ArcProposal, MarginalProposal, check_quantiles, group_question
 from beliefvine.study.candidates import Candidate, candidates, pool_candidate
@@ -275,26 +275,30 @@ class _AsAnExpertForm(GroupForm[Asked]):
         return replace(self.answer_form.picture(answer), answer=answer, words=words)
 
 
-class StatesForm(_AsAnExpertForm[Question]):
+class StatesForm(_AsAnExpertForm[StateQuestion]):
     template = "states"
 
     @lazy
     def pooled(self) -> Distribution | None:
         return attempt(lambda: self.group.pool.marginals.marginal(self.node))["result"]
 
+    def _as_answer(self, marginal: object) -> Answer:
+        assert isinstance(marginal, Ordinal)
+        return self.question.accept(Reply(method="probabilities", values=marginal.probabilities))
+
     def _pool_as_answer(self) -> Answer:
-        assert isinstance(self.pooled, Ordinal)
-        return self.question.accept(Reply(method="probabilities", values=self.pooled.probabilities))
+        return self._as_answer(self.pooled)
 
     def filled_in(self, consensus: Consensus) -> dict[str, str]:
-        shares = getattr(consensus.marginal, "probabilities", ())
-        return {f"value{n}": as_typed(float(f"{100 * p:.12g}")) for n, p in enumerate(shares)}
+        answer = self._as_answer(consensus.marginal)
+        answered = StateQuestion(self.node, self.group.model.details, {answer.question: answer})
+        return replace(self.answer_form, question=answered).filled_in(answer)
 
     def _proposal(self, form: Fields, is_pool: bool) -> MarginalProposal:
         fields: dict[str, object] = {"is_pool": is_pool, "rationale": form["rationale"]}
         if not is_pool:
-            shares = form.shares(len(self.node.states))
-            fields["marginal"] = Ordinal.parse({"states": self.node.states, "probabilities": shares})
+            reply = Reply.parse({"method": self.way, **self.answer_form.numbers(form)})
+            fields["marginal"] = self.question.distribution(self.question.accept(reply))
         return MarginalProposal.parse(fields)
 
 
