@@ -14,6 +14,8 @@ from beliefvine_server.analysis import downloads as analysis_downloads
 from beliefvine_server.analysis import pages as analysis_pages
 from beliefvine_server.briefing import api as briefing_api
 from beliefvine_server.briefing import pages as briefing_pages
+from beliefvine_server.consensus import api as consensus_api
+from beliefvine_server.consensus import pages as consensus_pages
 from beliefvine_server.consent import api as consent_api
 from beliefvine_server.consent import pages as consent_pages
 from beliefvine_server.data import api as data_api
@@ -63,6 +65,7 @@ _API = [
     room_api.router,
     panel_api.router,
     panel_api.fitting,
+    consensus_api.router,
     exchange_api.router,
     review_api.router,
     accounts_api.router,
@@ -76,6 +79,7 @@ _PAGES = [
     exchange_pages.router,
     expert_pages.router,
     panel_pages.router,
+    consensus_pages.router,
     room_pages.router,
     consent_pages.router,
     practice_pages.router,  # whose addresses the next would take for those of real questions

@@ -27,7 +27,7 @@ ODD = [
 VIEWS = "graph cards scenarios sensitivity matrix copula tails batch origins"
 OF_ANY_MODEL = (
     "draw data data/matrix experts seeds answers weights rounds discuss files questionnaire runs "
-    "briefing briefing/dossier "
+    "consensus briefing briefing/dossier "
     "room room/projector "
     "review comments history team explore decide"
 )
@@ -115,6 +115,7 @@ def odd_study(analyst):
                 expert.arc(node["id"], arc["id"], 0.2 + place / 5)
     ok(api.post(f"{model}/rounds", json={}))
     experts[0].quantiles("surge", 1, 3, 5, rationale=ODD[0])
+    ok(analyst.edit("PUT", model, "/consensus/surge", is_pool=True, rationale=ODD[0]))
     version = analyst.version(model, ODD[0])
     ok(api.post(f"{model}/versions/1/review"))
     ok(api.post(f"{model}/scenarios", json={"name": ODD[0], "evidence": {"upkeep": states[0]}}))
@@ -131,6 +132,7 @@ def odd_study(analyst):
     } | {
         **{f"draw-{id}": f"draw?node={keys[id]}" for id in ("surge", "upkeep", "closes", "loss")},
         **{v: f"explore?source=pool&node=damage&surge.is=3&view={v}" for v in VIEWS.split()},
+        **{f"consensus-{id}": f"consensus/marginal-{keys[id]}" for id in ("surge", "upkeep")},
         "columns": data,
         "arcs": f"{data}/arcs",
         "validation": f"{data}/validation",

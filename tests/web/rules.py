@@ -91,6 +91,12 @@ _ROUTES = {
         GET api~/cross-validation
         GET api~/pool
         GET api~/dependence
+        GET api~/consensus
+        GET api~/consensus/{node}
+        GET api~/consensus/{node}/parents/{parent}
+        GET ~/consensus
+        GET ~/consensus/{question_id}
+        POST ~/consensus/{question_id}/preview
         GET api~/answers
         GET api~/rounds
         GET api~/rounds/{number}/moves
@@ -204,6 +210,11 @@ _ROUTES = {
         POST ~/briefing/practice
         POST ~/briefing/practice/{number}
         PATCH api~/pool
+        PUT,DELETE api~/consensus/{node}
+        POST api~/consensus/{node}/confirm
+        PUT,DELETE api~/consensus/{node}/parents/{parent}
+        POST api~/consensus/{node}/parents/{parent}/confirm
+        POST ~/consensus/{question_id}
         POST api~/rounds
         PATCH api~/rounds/{number}
         POST api~/answers

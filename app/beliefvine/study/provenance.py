@@ -15,7 +15,11 @@ from beliefvine.numerals import probability
 from beliefvine.protocol.events import Answer
 from beliefvine.protocol.questions import question_id
 from beliefvine.protocol.source import Source
-from beliefvine.study.consensus_wording import consensus_in_words, fitted_in_words, quantiles_in_words
+from beliefvine.study.consensus_wording import (
+    consensus_in_words,
+    fitted_in_words,
+    quantiles_in_words,
+)
 from beliefvine.study.field_changes import in_words
 from beliefvine.study.group import ConsensusState, Standing
 from beliefvine.study.participation import omission

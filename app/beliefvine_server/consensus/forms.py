@@ -19,7 +19,13 @@ from beliefvine.model.quantities import Node
 from beliefvine.numerals import as_typed, percent
 from beliefvine.protocol.events import Answer
 from beliefvine.protocol.methods import Wording
-from beliefvine.protocol.questions import ArcQuestion, QuantileQuestion, Question, Reply, StateQuestion
+from beliefvine.protocol.questions import (
+    ArcQuestion,
+    QuantileQuestion,
+    Question,
+    Reply,
+    StateQuestion,
+)
 from beliefvine.results.curves import marginal_curves, overlaid
 from beliefvine.study.agreeing import ArcProposal, MarginalProposal, check_quantiles, group_question
 from beliefvine.study.candidates import Candidate, candidates, pool_candidate

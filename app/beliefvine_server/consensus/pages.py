@@ -37,7 +37,9 @@ def _page(request: Request, access: Access, template: str, **context: Any) -> Re
 
 def _questions(group: Group) -> dict[str, PanelAnswers]:
     """Those that experts are asked, without seeds, and any other that has a consensus."""
-    asked = {id: each for id, each in answers_by_question(group.pool).items() if each.kind != "seed"}
+    asked = {
+        id: each for id, each in answers_by_question(group.pool).items() if each.kind != "seed"
+    }
     others = {id: PanelAnswers(group.pool, s.node, s.parent) for id, s in group.standings.items()}
     return asked | others
 

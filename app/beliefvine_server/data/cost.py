@@ -5,8 +5,8 @@ from dataclasses import replace
 from sqlalchemy import func, select
 
 from beliefvine.model.model import Model
-from beliefvine.protocol.invalidation import can_invalidate, cost_in_words
 from beliefvine.protocol.interview import Interview
+from beliefvine.protocol.invalidation import can_invalidate, cost_in_words
 from beliefvine.protocol.source import Source
 from beliefvine.study.consensus_wording import lost_in_words
 from beliefvine_server.access import Access

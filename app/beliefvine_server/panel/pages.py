@@ -9,8 +9,8 @@ from beliefvine.charts.ranges import range_axis
 from beliefvine.network.actions import open_choices
 from beliefvine.network.choices import combinations
 from beliefvine.protocol.source import Source
-from beliefvine.study.cross_validation import can_cross_validate, cross_validation
 from beliefvine.study.consensus_wording import basis_in_words
+from beliefvine.study.cross_validation import can_cross_validate, cross_validation
 from beliefvine.study.panel_answers import PanelAnswers, answers_by_question, in_earlier_round
 from beliefvine.study.pooling import Pool, knowable
 from beliefvine.study.scores import dependence, scores

@@ -87,6 +87,20 @@ EXAMPLES: dict[str, dict[str, Any]] = {
     },
     "edit_expert": {"Their field": {"assigned": ["failures", "wear", "upkeep", "vibration"]}},
     "edit_pool": {"By performance": {"revision": 15, "weights": "global", "optimise": True}},
+    "record_consensus": {
+        "A fitted family": {
+            "revision": 16,
+            "marginal": {"family": "gamma", "shape": 5.9, "scale": 0.36},
+            "quantiles": {"levels": [0.25, 0.5, 0.75], "values": [1.5, 2, 2.6]},
+            "rationale": "The older pumps are the best guide.",
+        },
+        "The pool as it stands": {"revision": 17, "is_pool": True, "rationale": "Nobody objected."},
+    },
+    "confirm_consensus": {"After a new range": {"revision": 18}},
+    "record_arc_consensus": {
+        "70 in 100": {"revision": 19, "method": "exceedance", "value": 0.7, "rationale": "Heat."}
+    },
+    "confirm_arc_consensus": {"After it drifted": {"revision": 20}},
     "read_exceedance": {
         "The upper tail": {"evidence": _EVIDENCE, "target": "wear"},
         "The lower one, at two values": {"target": "wear", "upper": False, "values": [0, 0.5]},
