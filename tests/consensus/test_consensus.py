@@ -36,7 +36,7 @@ class Workshop:
             expert.arc("wear", "load", 0.3)
             expert.arc("wear", "age", 0.2)
 
-    def edit(self, method, path, **body):
+    def edit(self, method, path, /, **body):
         return self.analyst.edit(method, self.model, path, **body)
 
     def agree(self, path, rationale="We talked it through.", **body):

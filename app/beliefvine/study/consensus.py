@@ -52,11 +52,6 @@ class Consensus(Value):
         return self
 
     @property
-    def keys(self) -> list[str]:
-        """That of its node and, for an arc, then that of the parent."""
-        return self.question.split("-")[1:]
-
-    @property
     def answer(self) -> Answer:
         """An arc's consensus as an answer, by which it is judged and worded."""
         names = "question", "method", "value", "rank_correlation", "rationale", "shown", "round"
