@@ -7,8 +7,10 @@ from uuid import UUID
 
 from fastapi import Request, Response
 
+from beliefvine.model.asking import Nature
 from beliefvine.model.attachments import is_picture
 from beliefvine.model.gaps import unasked_gaps
+from beliefvine.model.natures import unsaid
 from beliefvine.protocol.consent import AGREEMENTS
 from beliefvine.protocol.events import Answer, Expert, Rewind
 from beliefvine.protocol.interview import Interview
@@ -18,6 +20,7 @@ from beliefvine_server.briefing.past import PastDossiers
 from beliefvine_server.elicitation import experts, reveal
 from beliefvine_server.elicitation.schemas import ExpertEdit, Invitation, NewExperts
 from beliefvine_server.elicitation.sitting import Sitting
+from beliefvine_server.modelling.edits import say_nature
 from beliefvine_server.web.access import OwnModel
 from beliefvine_server.web.context import InterviewAddress
 from beliefvine_server.web.forms import Form, page_router
@@ -27,15 +30,16 @@ router = page_router("/models/{model_id}")
 
 
 def _board(request: Request, access: Access, invitations: Sequence[Invitation] = ()) -> Response:
-    model = access.model
+    model, invited = access.model, experts.progress(access)
     return render(
         request,
         "elicitation/experts.html",
         access=access,
-        experts=experts.progress(access),
+        experts=invited,
         asked=len(model.seeds)
         + sum(n.ask.marginal + n.ask.arcs * len(n.parents) for n in model.nodes),
         unasked=unasked_gaps(model),
+        unsaid=[] if any(each.active_at for each in invited) else unsaid(model),
         invitations=invitations,
     )
 
@@ -49,6 +53,14 @@ def board(request: Request, access: OwnModel) -> Response:
 def invite(request: Request, access: OwnModel, address: InterviewAddress, form: Form) -> Response:
     names = NewExperts.parse({"names": experts.names_in(access, form["names"]) or [""]}).names
     return _board(request, access, experts.invite(access, names=names, address=address))
+
+
+@router.post("/natures")
+def say_natures(request: Request, access: OwnModel, form: Form) -> Response:
+    """The button that was pressed is named after a nature, and holds the keys of its nodes."""
+    nature: Nature = "true_value" if "true_value" in form else "varying"
+    say_nature(access, nature, set(form[nature].split()))
+    return _board(request, access)
 
 
 @router.post("/experts/{expert_id}/link")

@@ -47,6 +47,10 @@ class Rehearsal(Sitting):
     def has_consent(self) -> bool:
         return True
 
+    @property
+    def room_pulse(self) -> None:
+        """The preview does not follow the room."""
+
     def after(self, id: str | None) -> str:
         """The address of the next question, or of the first, or else of the way out."""
         ids = [each.id for each in self.interview.questions]
