@@ -23,7 +23,7 @@ from beliefvine_server.data import pages as data_pages
 from beliefvine_server.decision import api as decision_api
 from beliefvine_server.decision import pages as decision_pages
 from beliefvine_server.elicitation import api as elicitation_api
-from beliefvine_server.elicitation import expert_pages, interview_pages
+from beliefvine_server.elicitation import expert_pages, interview_pages, rehearsal_pages
 from beliefvine_server.exchange import api as exchange_api
 from beliefvine_server.exchange import pages as exchange_pages
 from beliefvine_server.jobs.queue import Queue
@@ -84,6 +84,7 @@ _PAGES = [
     consent_pages.router,
     practice_pages.router,  # whose addresses the next would take for those of real questions
     interview_pages.router,
+    rehearsal_pages.router,
     analysis_pages.router,
     analysis_downloads.router,
     decision_pages.router,

@@ -174,6 +174,7 @@ _ROUTES = {
         PATCH,DELETE api~/nodes/{node}
         POST,PUT api~/nodes/{node}/parents
         PUT,DELETE api~/nodes/{node}/parents/{parent}
+        PUT api~/nodes/{node}/parents/{parent}/wording
         POST api~/seeds
         PATCH,DELETE api~/seeds/{seed}
         PUT api~/layout
@@ -228,6 +229,12 @@ _ROUTES = {
         POST ~/draw/nodes/{node}
         POST ~/draw/nodes/{node}/marginal
         POST ~/draw/nodes/{node}/parents/{parent}
+        POST ~/draw/nodes/{node}/parents/{parent}/wording
+        POST ~/natures
+        GET ~/preview/start
+        GET,POST ~/preview/questions/{question_id}
+        POST ~/preview/questions/{question_id}/preview
+        GET ~/preview/attachments/{attachment_id}
         POST ~/decide/objective
         POST ~/decide/limits
         POST ~/decide/limits/change

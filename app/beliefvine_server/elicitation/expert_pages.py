@@ -7,7 +7,6 @@ from uuid import UUID
 
 from fastapi import Request, Response
 
-from beliefvine.model.asking import Nature
 from beliefvine.model.attachments import is_picture
 from beliefvine.model.gaps import unasked_gaps
 from beliefvine.model.natures import unsaid
@@ -20,7 +19,6 @@ from beliefvine_server.briefing.past import PastDossiers
 from beliefvine_server.elicitation import experts, reveal
 from beliefvine_server.elicitation.schemas import ExpertEdit, Invitation, NewExperts
 from beliefvine_server.elicitation.sitting import Sitting
-from beliefvine_server.modelling.edits import say_nature
 from beliefvine_server.web.access import OwnModel
 from beliefvine_server.web.context import InterviewAddress
 from beliefvine_server.web.forms import Form, page_router
@@ -53,14 +51,6 @@ def board(request: Request, access: OwnModel) -> Response:
 def invite(request: Request, access: OwnModel, address: InterviewAddress, form: Form) -> Response:
     names = NewExperts.parse({"names": experts.names_in(access, form["names"]) or [""]}).names
     return _board(request, access, experts.invite(access, names=names, address=address))
-
-
-@router.post("/natures")
-def say_natures(request: Request, access: OwnModel, form: Form) -> Response:
-    """The button that was pressed is named after a nature, and holds the keys of its nodes."""
-    nature: Nature = "true_value" if "true_value" in form else "varying"
-    say_nature(access, nature, set(form[nature].split()))
-    return _board(request, access)
 
 
 @router.post("/experts/{expert_id}/link")

@@ -15,7 +15,7 @@ from beliefvine_server.elicitation import interview_pages
 from beliefvine_server.elicitation.answer_form import form_for
 from beliefvine_server.elicitation.dependencies import seat
 from beliefvine_server.elicitation.sitting import Sitting
-from beliefvine_server.store.records import ExpertRecord
+from beliefvine_server.store.records import ExpertRecord, RoomRecord
 from beliefvine_server.web.access import AsEditor
 from beliefvine_server.web.forms import Form, page_router
 from beliefvine_server.web.responses import redirect
@@ -47,9 +47,10 @@ class Rehearsal(Sitting):
     def has_consent(self) -> bool:
         return True
 
-    @property
-    def room_pulse(self) -> None:
+    @lazy
+    def room(self) -> RoomRecord | None:
         """The preview does not follow the room."""
+        return None
 
     def after(self, id: str | None) -> str:
         """The address of the next question, or of the first, or else of the way out."""

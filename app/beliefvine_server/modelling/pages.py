@@ -12,6 +12,7 @@ from beliefvine.formula.formula import quoted_state
 from beliefvine.marginals import Distribution, Ordinal
 from beliefvine.messages import Message
 from beliefvine.model.admission import misfit
+from beliefvine.model.asking import Nature
 from beliefvine.model.framing import share_cut_off
 from beliefvine.model.model import Model
 from beliefvine.model.opinion import Opinion
@@ -21,6 +22,7 @@ from beliefvine.protocol.team_arcs import arc_scale
 from beliefvine.results.curves import marginal_curves
 from beliefvine.values import DEFAULT_LEVELS
 from beliefvine_server.access import Access
+from beliefvine_server.elicitation.expert_pages import board
 from beliefvine_server.exchange.examples import list_examples
 from beliefvine_server.modelling import edits, service, statements
 from beliefvine_server.modelling.clarifying import ask_about_arc_wording, ask_about_cases
@@ -213,6 +215,14 @@ def reword_arc(access: OwnModel, node: str, parent: str, revision: Revision, for
     edit = ArcWordingEdit.parse({**form, "revision": revision})
     ask_about_arc_wording(access, access.model.node(node), access.model.node(parent), edit)
     return edits.reword_arc(access, node, parent, edit)
+
+
+@router.post("/models/{model_id}/natures")
+def say_natures(request: Request, access: OwnModel, form: Form) -> Response:
+    """The button that was pressed is named after a nature, and holds the keys of its nodes."""
+    nature: Nature = "true_value" if "true_value" in form else "varying"
+    edits.say_nature(access, nature, set(form[nature].split()))
+    return board(request, access)
 
 
 def _label_in(formula: str, model: Model) -> Node | None:

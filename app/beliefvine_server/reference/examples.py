@@ -147,6 +147,13 @@ EXAMPLES: dict[str, dict[str, Any]] = {
     "read_arcs_off_matrix": {
         "Two nodes": {"revision": 34, "nodes": ["load"], "text": ",age,load\nage,1,0.4\nload,0.4,1"}
     },
+    "reword_arc": {
+        "In the team's words": {
+            "revision": 35,
+            "wording": "Does load wear the seal?",
+            "wording_only": True,
+        }
+    },
     "add_comment": {"On a node": {"node": "wear", "text": "Measured how?"}},
     "correct_comment": {"Correct": {"text": "Measured where?"}},
     "resolve_thread": {"Resolve": {"is_resolved": True}},
