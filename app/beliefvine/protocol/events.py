@@ -130,6 +130,11 @@ class Answer(_Logged, Judgement):
         "Whether its curve is that of a `quantiles` marginal with `smooth`. False if absent"
     )
     order: tuple[str, ...] = Field(default=(), description="The expert's parent order after it")
+    is_after_reveal: bool | None = Field(
+        default=None,
+        description="The room had seen the panel's answers to this question when it was saved",
+        exclude_if=lambda is_after: is_after is None,
+    )
 
     @property
     def marginal_values(self) -> tuple[float, ...]:
