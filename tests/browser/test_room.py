@@ -63,7 +63,8 @@ def test_phones_follow_from_a_card_to_a_reveal(analyst, open_page, look):
     type_in(phone, 100, 200, 400)
     save(phone)
     expect(phone.locator("#room")).to_contain_text("Your answer is saved")
-    expect(projector.locator("#count")).to_have_text("Answered: 1 of 4")
+    for page in (projector, desk):
+        expect(page.locator("#count")).to_have_text("Answered: 1 of 4")
     desk.get_by_role("button", name="Reveal the answers").click()
     expect(desk.get_by_role("button", name="Reveal them anyway")).to_be_visible()
     for place, expert in enumerate(others):

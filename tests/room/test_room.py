@@ -163,6 +163,23 @@ def test_the_room_goes_by_the_study_as_it_is_now(workshop):
     assert workshop.phone(2).headers["location"].endswith("/end")
 
 
+def test_an_expert_who_withdraws_their_consent_leaves_the_reveal(workshop):
+    workshop.answer_loads()
+    ok(workshop.api.put(f"{workshop.model}/consent", json={"text": "Terms"}))
+
+    def decide(expert, **choice):
+        read = ok(expert.api.get("/elicitation/consent"))["fingerprint"]
+        ok(expert.api.put("/elicitation/consent", json={"fingerprint": read, **choice}))
+
+    refused(workshop.experts[0].api.get("/elicitation/room"), 409)
+    for expert in workshop.experts:
+        decide(expert, agrees=True, may_be_named=False)
+    ok(workshop.reveal())
+    assert workshop.room()["revealed"]["answers"] == sorted(LOADS)
+    decide(workshop.experts[0], agrees=False)
+    assert workshop.room()["revealed"]["answers"] == sorted(LOADS[1:])
+
+
 def test_an_arc_leads_through_what_it_builds_on(workshop):
     workshop.ask("wear", "upkeep")
     expert = workshop.experts[0]

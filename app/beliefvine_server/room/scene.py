@@ -73,7 +73,7 @@ class Scene:
         """A reveal ends with its round, and with the last of its answers that is not stale."""
         if not (self.room and self.topic and self.room.revealed_in == self.record.round):
             return None
-        return unveil(self.session, self.record, self.room, self.topic)
+        return unveil(load_study(self.session, self.record), self.record, self.room, self.topic)
 
     def question_for(self, interview: Interview) -> Question | None:
         return interview.find(self.topic.id) if self.topic else None

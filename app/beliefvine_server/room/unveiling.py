@@ -10,7 +10,6 @@ from typing import NamedTuple
 from uuid import UUID
 
 from cachetools import LRUCache, cached
-from sqlalchemy.orm import Session
 
 from beliefvine.charts.axis import Axis
 from beliefvine.charts.curves import LARGE_BINS, Curves
@@ -22,7 +21,6 @@ from beliefvine.study.pooling import Pool, PoolSettings
 from beliefvine.study.study import Study
 from beliefvine_server.elicitation.reveal import anonymous_order
 from beliefvine_server.store.records import ModelRecord, RoomRecord
-from beliefvine_server.store.studies import load_study
 
 
 class Agreed(NamedTuple):
@@ -93,16 +91,16 @@ def _agreed(study: Study, topic: PanelAnswers) -> Agreed | None:
     return Agreed(quantiles.tolist(), standing.marginal)
 
 
-def _identity(_: Session, record: ModelRecord, room: RoomRecord, __: PanelAnswers) -> Hashable:
-    return room.stamp, record.stamp, record.revision
+def _identity(study: Study, record: ModelRecord, room: RoomRecord, _: PanelAnswers) -> Hashable:
+    """An expert who withdraws their consent leaves the panel without a new revision."""
+    return room.stamp, record.stamp, record.revision, *(each.expert.id for each in study.panel)
 
 
 # All phones ask at once, and the condition has them wait for the first.
 @cached(LRUCache(8), key=_identity, condition=Condition())
 def unveil(
-    session: Session, record: ModelRecord, room: RoomRecord, topic: PanelAnswers
+    study: Study, record: ModelRecord, room: RoomRecord, topic: PanelAnswers
 ) -> Unveiling | None:
-    study = load_study(session, record)
     answers, agreed = answers_at(study, topic, room.log_lengths), _agreed(study, topic)
     usable = sorted(answers.usable, key=lambda each: anonymous_order(each.values))
     if not (values := {each.expert.id: each.values for each in usable}):
