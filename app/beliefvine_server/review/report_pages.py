@@ -14,6 +14,7 @@ from beliefvine.inference.infer import RANDOM_SEED
 from beliefvine.numerics.truncated_normal import SOBOL_RANDOM_SEED
 from beliefvine.protocol.source import Source
 from beliefvine.study.cross_validation import can_cross_validate, cross_validation
+from beliefvine.study.independence import answers_after_reveal
 from beliefvine.study.panel_answers import answers_by_question
 from beliefvine.study.provenance import Agreed
 from beliefvine.study.scores import dependence, scores
@@ -62,6 +63,7 @@ def report(access: Access, *, source: Source | None, names: bool) -> Response:
         page = templates.get_template("review/report.html").render(
             access=access,
             study=study,
+            after_reveal=answers_after_reveal(study),
             model=study.model,
             version=version,
             judged_source=None if judged in (None, source) else names_of[version.source],
