@@ -74,6 +74,7 @@ def find_forms(site):
         expert.arc("b", "a", 0.3 + place / 5)
     ok(api.post(f"{model}/rounds", json={}))
     ok(owner.edit("PUT", model, "/consensus/a", marginal=normal, rationale="Agreed."))
+    ok(api.put(f"{model}/room", json={"question": experts[0].question("a")["id"]}))
     reviewer = owner.colleague(model, "reviewer")
     ok(api.post(f"{model}/versions", json={"name": "First", "source": "model"}))
     ok(api.post(f"{model}/versions/1/review"))
