@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from beliefvine.errors import InvalidInputError
+from beliefvine.messages import Numeral
 from beliefvine.numerals import exact, read_cell
 from beliefvine.protocol.events import Judgement
 from beliefvine.protocol.methods import CONTINUOUS_METHODS
@@ -48,4 +49,4 @@ def read_numbers(method: str, text: str, unit: str) -> dict[str, Any]:
 
 def _unambiguous(number: float) -> str:
     """With a fourth decimal where three could be taken for thousands."""
-    return re.sub(r"^-?[1-9]\d{0,2}\.\d{3}$", r"\g<0>0", exact(number))
+    return Numeral(re.sub(r"^-?[1-9]\d{0,2}\.\d{3}$", r"\g<0>0", exact(number)))

@@ -19,13 +19,14 @@ from beliefvine.errors import InvalidInputError, TooLargeError
 from beliefvine.io.tables.dialect import unfenced
 from beliefvine.io.tables.workbook import Percentage, as_text, sheets
 from beliefvine.io.text import is_zip, read_text
-from beliefvine.messages import Quoted
+from beliefvine.messages import Message, Quoted
 from beliefvine.numerals import DecimalMark, decimal_mark, exact, read_cell, read_number
 
 _MOST_ROWS, _MOST_COLUMNS, _TITLE_ROWS = 200_000, 250, 30
 # The headings of a column that only numbers the rows.
 _COUNTERS = ("", "#", "no", "nr")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_TRANSLATED = re.compile(r"^[^\[]+\[([a-z]+)\]$")
 Grid = Iterator[tuple[int, Sequence[Any]]]
 
 
@@ -78,6 +79,12 @@ def plain_name(header: str) -> str:
     return re.sub(r"[\s_\u200b\ufeff]+", "", text).casefold()
 
 
+def translated_heading(heading: Message) -> str:
+    """As `Vraag [Question]`. It is read by the English, which no change to a catalogue affects."""
+    text = str(heading)
+    return text if text == heading.template else f"{text} [{heading.template}]"
+
+
 def find_rows(
     name: str,
     content: bytes,
@@ -90,6 +97,8 @@ def find_rows(
     for sheet, grid, usual in _grids(name, content, most_bytes):
         for _, cells in islice(grid, _TITLE_ROWS):
             header = [plain_name(as_text(cell)) for cell in cells[:_MOST_COLUMNS]]
+            if not set(columns) <= set(header):
+                header = [_TRANSLATED.sub(r"\1", each) for each in header]
             if set(columns) <= set(header):
                 tables.append(_rows(name, sheet, header, grid, decimal, usual))
                 break
