@@ -20,12 +20,16 @@ ROOT = Path(__file__).parent.parent
 LOCALES = ROOT / "app/beliefvine/locales"
 
 # Templates and scripts mark their sentences for experts, with `_`, `ngettext` and `say`. In Python
-# every sentence is a message, so this lists the modules in app/, and their parts, that experts meet.
+# every sentence is a message, so this lists the modules in app/, or their parts, that experts meet.
 FOR_EXPERTS = {
     "beliefvine/chances.py": ["*"],
+    "beliefvine/fitting/quantile_fits.py": ["misfit"],
+    "beliefvine/io/tables/answer_sheet.py": ["*_ANSWERS*", "*_QUANTILES", "_STATES", "_NOTES"],
     "beliefvine/marginals/ordinal.py": ["_check"],
     "beliefvine/marginals/quantiles.py": ["check_quantiles", "_check"],
     "beliefvine/messages.py": ["*"],
+    "beliefvine/model/markdown.py": ["*"],
+    "beliefvine/model/model.py": ["_CASES"],
     "beliefvine/model/ranges.py": ["beyond"],
     "beliefvine/numerals.py": ["read_number", "chance", "probability", "one_in", "in_words"],
     "beliefvine/protocol/consent.py": ["*"],
@@ -36,15 +40,20 @@ FOR_EXPERTS = {
     "beliefvine/study/candidates.py": ["*"],
     "beliefvine/study/group.py": ["*"],
     "beliefvine_server/consensus/forms.py": ["*"],
+    "beliefvine/protocol/links.py": ["*"],
     "beliefvine/protocol/methods/*.py": ["*"],
     "beliefvine/protocol/practice.py": ["*"],
     "beliefvine/protocol/questions/*.py": ["*"],
     "beliefvine/protocol/replies.py": ["*"],
     "beliefvine/protocol/staleness.py": ["*"],
     "beliefvine/values.py": ["_printable", "explain"],
+    "beliefvine_server/briefing/attachments.py": ["attachment_for"],
+    "beliefvine_server/consent/service.py": ["decide"],
     "beliefvine_server/elicitation/answer_form/*.py": ["*"],
     "beliefvine_server/elicitation/interview_pages.py": ["*"],
     "beliefvine_server/elicitation/sitting.py": ["*"],
+    "beliefvine_server/practice/service.py": ["find", "answer"],
+    "beliefvine_server/store/attachments.py": ["*"],
     "beliefvine_server/store/changes.py": ["require_unerased"],
     "beliefvine_server/store/receipts.py": ["*"],
     "beliefvine_server/web/callers.py": ["expert_with"],

@@ -13,7 +13,7 @@ from beliefvine.formula.yes_no import yes_no_formulas
 from beliefvine.languages import CODE_PATTERN, ENGLISH
 from beliefvine.lazy import lazy
 from beliefvine.marginals.state_values import StateValues
-from beliefvine.messages import NodeId, Quoted
+from beliefvine.messages import Message, NodeId, Phrase, Quoted
 from beliefvine.model.dossiers import Dossier
 from beliefvine.model.names import most_repeated
 from beliefvine.model.outcomes import Constraint, Outcome
@@ -22,6 +22,7 @@ from beliefvine.network.choices import check_choices
 from beliefvine.network.graph import topological_order
 from beliefvine.values import DEFAULT_LEVELS, Levels, Name, Text, Value
 
+_CASES = Message("cases")
 LanguageCode = Annotated[
     Annotated[str, Field(pattern=CODE_PATTERN)] | None,
     AfterValidator(lambda code: None if code == ENGLISH.code else code),
@@ -56,6 +57,11 @@ class CasesMeaning(Value):
 
 class Details(DetailsFields):
     meaning: CasesMeaning | None = None
+
+    @property
+    def cases_in_words(self) -> str:
+        """For a sentence: the team's word for cases, or ours in the reader's language."""
+        return Phrase(_CASES) if self.cases == _CASES.template else self.cases
 
 
 class Model:

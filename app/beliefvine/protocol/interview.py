@@ -91,7 +91,8 @@ class Interview:
                         cholesky = vine.parent_basis(node.id, ids).cholesky
                     thresholds = threshold_scores([*given, parent, node], self.marginals)
                     scale = ArcScale(cholesky, values, thresholds, Ends.of(parent, node))
-                terms = ArcTerms(node, parent, tuple(given), medians, self.model.details.cases)
+                cases = self.model.details.cases_in_words
+                terms = ArcTerms(node, parent, tuple(given), medians, cases)
                 question = ArcQuestion(terms, scale, obstacle, self._latest, self._max_drift)
                 questions.append(question)
                 if question.state != "skipped":

@@ -12,13 +12,13 @@ from beliefvine.errors import InvalidInputError
 from beliefvine.io.tables.answer_cells import EXAMPLES, read_numbers, write_numbers
 from beliefvine.io.tables.dialect import folded
 from beliefvine.io.tables.names import Names
-from beliefvine.io.tables.spreadsheet import Row, write_xlsx
+from beliefvine.io.tables.spreadsheet import Row, translated_heading, write_xlsx
 from beliefvine.io.tools.assessments import Respondent
 from beliefvine.languages import speaking
 from beliefvine.messages import Message, NodeId, Quoted, Series
 from beliefvine.model.model import Model
 from beliefvine.model.quantities import Node, Seed
-from beliefvine.numerals import exact, percent, read_number
+from beliefvine.numerals import as_typed, percent, read_number
 from beliefvine.protocol.entries import Entry, blaming
 from beliefvine.protocol.events import ArcMethodName
 from beliefvine.protocol.interview import Interview
@@ -37,6 +37,23 @@ _READ = (*COLUMNS, "code", "label", "unit", "value", "rationale", "confirm", "st
 _LATER = ("is_true_value", "wording")
 _REST = "rest"  # in place of a probability, what the other states leave
 _BLANK = "blank"  # in the stamp of a row that leaves out the numbers of its latest answer
+_UNCONFIRMED = ("", "0", "no", "false", "nee", "onwaar", "nein", "falsch", "non", "faux", "falso")
+_ANSWERS, _NOTES_TITLE = Message("Answers"), Message("Notes")
+_BEFORE_QUANTILES = [
+    *(Message("Expert"), Message("Code"), Message("Question"), Message("Label"), Message("Unit")),
+    *(Message("Given"), Message("State"), Message("Method"), Message("Value")),
+]
+_AFTER_QUANTILES = [
+    *(Message("Rationale"), Message("Confirm"), Message("Stamp"), Message("Note")),
+    Message("Wording"),
+]
+_STATES = {
+    "open": Message("open"),
+    "waiting": Message("waiting"),
+    "answered": Message("answered"),
+    "skipped": Message("skipped"),
+    "stale": Message("stale"),
+}
 _NOTES = [
     Message("How to fill in the answers"),
     Message("Give a seed or a marginal under the quantiles, in its unit."),
@@ -79,17 +96,21 @@ _NOTES = [
 
 
 def write_answer_sheet(model: Model, interviews: Sequence[Interview]) -> bytes:
+    """In the study's language."""
     levels = model.details.levels
-    percents = [f"{percent(level)}%" for level in levels]
-    header = ["Expert", "Code", "Question", "Label", "Unit", "Given", "State", "Method", "Value"]
-    asked = [(each.expert, question) for each in interviews for question in each.questions]
-    rows = [[expert.name, expert.code, *_cells(question, levels)] for expert, question in asked]
-    header += [*percents, "Rationale", "Confirm", "Stamp", "Note", "Wording"]
     with speaking(model.details.language):
-        for row, (_, question) in zip(rows, asked, strict=True):
-            row.append(_wording(question))
+        header = [
+            *map(translated_heading, _BEFORE_QUANTILES),
+            *(f"{percent(level)}%" for level in levels),
+            *map(translated_heading, _AFTER_QUANTILES),
+        ]
+        rows = [
+            [each.expert.name, each.expert.code, *_cells(question, levels), _wording(question)]
+            for each in interviews
+            for question in each.questions
+        ]
         notes = [[str(note)] for note in _NOTES]
-    return write_xlsx({"Answers": [header, *rows], "Notes": notes})
+        return write_xlsx({str(_ANSWERS): [header, *rows], str(_NOTES_TITLE): notes})
 
 
 def _wording(question: Question) -> str:
@@ -149,7 +170,7 @@ def _cells(question: Question, levels: tuple[float, ...]) -> list[Any]:
     if isinstance(question, StateQuestion):
         unit = "; ".join(question.node.states)
         if answer and answer.shown.states:
-            value = "; ".join(map(exact, answer.values or ()))
+            value = "; ".join(map(as_typed, answer.values or ()))
     quantiles = [said.get(level) if tuple(said) == levels else None for level in levels]
     if answer and answer.is_continuous and answer.method in EXAMPLES:
         value = write_numbers(answer)
@@ -159,7 +180,7 @@ def _cells(question: Question, levels: tuple[float, ...]) -> list[Any]:
         question.title,
         unit,
         given,
-        question.state,
+        str(_STATES[question.state]),
         answer.method if answer else question.printed_method,
         value,
         *quantiles,
@@ -214,7 +235,7 @@ def read_answer_sheet(model: Model, rows: Sequence[Row]) -> dict[tuple[str, str]
                 stated,
                 unit=row.text("unit"),
                 based_on=based_on or None,
-                confirms=row.text("confirm").lower() not in ("", "0", "no", "false"),
+                confirms=row.text("confirm").lower() not in _UNCONFIRMED,
                 was_blank=_BLANK in marks,
                 has_rationale="rationale" in row.cells,
                 is_bare=reply.method == "unknown" and row.text("method").lower() != "unknown",

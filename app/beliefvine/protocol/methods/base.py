@@ -6,11 +6,11 @@ from typing import ClassVar, NamedTuple, TypeVar
 
 from scipy.optimize import brentq
 
-from beliefvine.messages import Message, Series
 from beliefvine.chances import chance_text, is_round
+from beliefvine.messages import Message, Series
 from beliefvine.model.model import Details
 from beliefvine.model.quantities import Node, Seed
-from beliefvine.numerals import as_typed, show, with_unit
+from beliefvine.numerals import as_typed, show
 from beliefvine.numerics.normal import pearson_from_spearman, spearman_from_pearson
 from beliefvine.protocol.events import Answer, Shown
 from beliefvine.protocol.methods.geometry import ArcGeometry

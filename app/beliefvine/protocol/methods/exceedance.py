@@ -8,9 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from beliefvine.messages import Message, Series
-from beliefvine.model.quantities import Node
-from beliefvine.numerals import show, with_unit
+from beliefvine.messages import Message
 from beliefvine.numerics.orthant import LARGEST_DIMENSION, orthant_probability
 from beliefvine.protocol.methods.base import ArcMethod, ArcTerms, Help, Item, Wording
 from beliefvine.protocol.methods.conditions import asking, being_high

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from beliefvine.messages import Message, Series
-from beliefvine.model.quantities import quoted
+from beliefvine.messages import Message
 from beliefvine.numerics.normal import pearson_from_spearman, spearman_from_pearson
 from beliefvine.protocol.methods.base import ArcMethod, ArcTerms, Help, Item, Wording, titles
 from beliefvine.protocol.methods.geometry import ArcGeometry

@@ -16,7 +16,7 @@ class StateProbabilities(MarginalMethod):
     needs = ("values",)
 
     def wording(self, quantity: Node | Seed, details: Details) -> Wording:
-        title, cases = quantity.title, details.cases
+        title, cases = quantity.title, details.cases_in_words
         event = quantity.event_state if isinstance(quantity, Node) else None
         if event:
             one = [Message("Think of one of the {cases}, picked at random.", cases=cases)]

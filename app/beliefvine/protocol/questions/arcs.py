@@ -4,17 +4,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 from beliefvine.errors import ConflictError, InvalidInputError
-from beliefvine.messages import Message, Series
-from beliefvine.model.quantities import Node, quoted
+from beliefvine.messages import Message
+from beliefvine.model.quantities import Node
 from beliefvine.numerals import show, with_unit
 from beliefvine.numerics.orthant import LARGEST_DIMENSION
 from beliefvine.protocol.events import Answer, ArcMethodName, MethodName
+from beliefvine.protocol.links import link_in_words
 from beliefvine.protocol.methods import ARC_METHODS, ArcMethod, ArcScale, ArcTerms, Wording
+from beliefvine.protocol.methods.base import titles
 from beliefvine.protocol.questions.base import Kind, Question, Reply, question_id
 from beliefvine.protocol.staleness import drift, events_of, redefinition
-from beliefvine.protocol.links import link_in_words
-from beliefvine.protocol.methods.base import titles
-
 
 
 class ArcQuestion(Question):
