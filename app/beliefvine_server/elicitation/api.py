@@ -1,10 +1,11 @@
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 
 from beliefvine.protocol.implications import Implication, implications
 from beliefvine.protocol.questions import Reply
+from beliefvine_server.briefing.attachments import attachment_for
 from beliefvine_server.elicitation import experts, reveal
 from beliefvine_server.elicitation.dependencies import ThisSitting, for_tokens
 from beliefvine_server.elicitation.schemas import (
@@ -26,6 +27,7 @@ from beliefvine_server.elicitation.schemas import (
     Submission,
 )
 from beliefvine_server.web.access import OwnModel
+from beliefvine_server.web.attachments import FILE_RESPONSES, file_response
 from beliefvine_server.web.context import InterviewAddress
 
 router = APIRouter(prefix="/models/{model_id}/experts", tags=["Experts"])
@@ -153,6 +155,13 @@ def read_implications(sitting: ThisSitting) -> list[Implication]:
 def submit(sitting: ThisSitting) -> None:
     """Tells the team that you are done. You can still revise."""
     sitting.submit()
+
+
+@_interview.get("/attachments/{attachment_id}", response_class=Response, responses=FILE_RESPONSES)
+def read_dossier_attachment(sitting: ThisSitting, attachment_id: str) -> Response:
+    """A file to which the study's `dossier`, or a question's, refers as `attachment:ID`."""
+    file = attachment_for(sitting.session, sitting.record, sitting.interview, attachment_id)
+    return file_response(file)
 
 
 @_interview.get("/revealed")
