@@ -10,9 +10,9 @@ down_revision = "0004"
 def upgrade() -> None:
     op.add_column("models", sa.Column("consensus", sa.JSON, nullable=False, server_default="[]"))
     op.add_column("models", sa.Column("consent_text", sa.Text()))
-    op.add_column("models", sa.Column("practice", sa.JSON()))
-    op.add_column("experts", sa.Column("consents", sa.JSON()))
-    op.add_column("experts", sa.Column("trials", sa.JSON()))
+    op.add_column("models", sa.Column("practice", sa.Text()))
+    op.add_column("experts", sa.Column("consents", sa.Text()))
+    op.add_column("experts", sa.Column("trials", sa.Text()))
     op.add_column("experts", sa.Column("card_digest", sa.Text()))
     op.create_index("ix_experts_card_digest", "experts", ["card_digest"])
     op.create_table(

@@ -91,6 +91,19 @@ def test_the_record_has_the_text_that_was_read_and_no_other(analyst, model):
     assert analyst.email not in expert.api.get("/elicitation/consent").text
 
 
+def test_the_record_is_in_the_language_that_was_read(analyst, model):
+    ask(analyst, model)
+    expert = analyst.invite(model)
+    english = {"fingerprint": ok(expert.api.get("/elicitation/consent"))["fingerprint"]}
+    ok(analyst.edit("PATCH", model, language="nl"))
+    refused(expert.api.put("/elicitation/consent", json={**english, "agrees": False}), 409)
+    shown = BeautifulSoup(ok(expert.pages.get(f"{expert.base}/consent")).text, "html.parser").text
+    ok(decide(expert.api, agrees=True, may_be_named=True))
+    (kept,) = records(analyst, model, expert)
+    assert kept["language"] == "nl" and "I agree" not in shown
+    assert kept["wording"] in shown and kept["terms"] in shown
+
+
 def test_a_withdrawal_leaves_the_pool_and_outlasts_all_but_a_new_consent(analyst, model, panel):
     def mean(path):
         result = ok(analyst.api.post(f"{path}/condition", json={"source": "pool"}))

@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import AwareDatetime, Field
 
-from beliefvine.messages import Message
+from beliefvine.messages import Message, Series
 from beliefvine.values import Line, Text, Value
 
 ConsentState = Literal["unasked", "awaited", "outdated", "given", "declined"]
@@ -20,6 +20,19 @@ AGREEMENTS = {
     False: Message("I agree, but reports must show a code in place of my name."),
 }
 REFUSAL = Message("I do not agree")
+# What the program itself promises, under any text.
+TERMS = Series(
+    [
+        Message(
+            "Either way, the team and its reviewers see your name, and keep it in their own files."
+        ),
+        Message(
+            "You can change your mind later. If you withdraw, your answers stop counting, but they "
+            "are not deleted. Results that were already stored or sent out stay as they are."
+        ),
+    ],
+    " ",
+)
 
 
 class Consent(Value):
@@ -28,6 +41,7 @@ class Consent(Value):
     agrees: bool
     may_be_named: bool
     text: Text = Field(description="The team's text as it was shown, in Markdown")
+    terms: Text = Field(description="What the program said below that text")
     wording: Text = Field(description="The option that was chosen, as it was shown")
     language: Line
     at: AwareDatetime

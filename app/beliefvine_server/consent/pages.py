@@ -2,7 +2,7 @@
 
 from fastapi import Request, Response
 
-from beliefvine.protocol.consent import AGREEMENTS
+from beliefvine.protocol.consent import AGREEMENTS, TERMS
 from beliefvine_server.briefing.pages import briefing
 from beliefvine_server.consent import service
 from beliefvine_server.consent.schemas import ConsentText, Decision
@@ -26,7 +26,7 @@ def consent(request: Request, sitting: ThisSitting) -> Response:
     asked = service.request_to(sitting)
     if asked.text is None:
         return redirect(request, opening_path(sitting))
-    return screen(request, sitting, "consent", asked=asked, agreements=AGREEMENTS)
+    return screen(request, sitting, "consent", asked=asked, agreements=AGREEMENTS, terms=TERMS)
 
 
 @_screens.post("/consent")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from beliefvine.errors import ConflictError, InvalidInputError
 from beliefvine.io.native.fingerprint import digest
 from beliefvine.languages import spoken
-from beliefvine.protocol.consent import AGREEMENTS, REFUSAL, Consent, has_declined
+from beliefvine.protocol.consent import AGREEMENTS, REFUSAL, TERMS, Consent, has_declined
 from beliefvine_server.access import Access
 from beliefvine_server.consent.schemas import ConsentRequest, ConsentText, Decision
 from beliefvine_server.elicitation.sitting import Sitting
@@ -66,6 +66,7 @@ def decide(sitting: Sitting, decision: Decision) -> None:
             agrees=decision.agrees,
             may_be_named=is_named,
             text=asked.text,
+            terms=str(TERMS),
             wording=str(AGREEMENTS[is_named] if decision.agrees else REFUSAL),
             language=spoken().code,
             at=now(),

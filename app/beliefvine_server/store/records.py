@@ -1,7 +1,9 @@
 """The tables. `migrations/` must match them, and a test checks that it does."""
 
+import json
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any, ClassVar
 from uuid import UUID, uuid4
 
@@ -61,20 +63,29 @@ class Typed(TypeDecorator[Value]):
 
 
 class Several(TypeDecorator[Sequence[Value]]):
-    """Values of the library of one kind, stored as a JSON list. An empty one is NULL."""
+    """Values of the library of one kind, stored as the text of a JSON list, or NULL for none.
 
-    impl = JSON
+    Many requests read every expert's row, so the same text is parsed only once.
+    """
+
+    impl = Text
     cache_ok = True
 
     def __init__(self, kind: type[Value]) -> None:
-        super().__init__(none_as_null=True)
+        super().__init__()
         self.kind = kind
 
-    def process_bind_param(self, value: Sequence[Any] | None, dialect: Dialect) -> Any:
-        return [self.kind.model_validate(each).plain() for each in value or ()] or None
+    def process_bind_param(self, value: Sequence[Any] | None, dialect: Dialect) -> str | None:
+        plain = [self.kind.model_validate(each).plain() for each in value or ()]
+        return json.dumps(plain) if plain else None
 
-    def process_result_value(self, value: Any, dialect: Dialect) -> Sequence[Value] | None:
-        return tuple(map(self.kind.model_validate, value or ())) or None
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Sequence[Value] | None:
+        return _parsed(self.kind, value) if value else None
+
+
+@lru_cache(maxsize=512)
+def _parsed(kind: type[Value], text: str) -> tuple[Value, ...]:
+    return tuple(map(kind.model_validate, json.loads(text)))
 
 
 class Record(DeclarativeBase):
