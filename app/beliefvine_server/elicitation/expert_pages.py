@@ -10,7 +10,7 @@ from fastapi import Request, Response
 from beliefvine.model.attachments import is_picture
 from beliefvine.model.gaps import unasked_gaps
 from beliefvine.model.natures import unsaid
-from beliefvine.protocol.consent import AGREEMENTS
+from beliefvine.protocol.consent import AGREEMENTS, TERMS
 from beliefvine.protocol.events import Answer, Expert, Rewind
 from beliefvine.protocol.interview import Interview
 from beliefvine_server.access import Access
@@ -129,6 +129,7 @@ def questionnaire(request: Request, access: OwnModel, expert: UUID | None = None
         interview=interview,
         questions=questions,
         agreements=AGREEMENTS,
+        terms=TERMS,
         earlier=earlier,
         has_pdfs=not all(map(is_picture, attachments_of(dossiers_for(access.model, questions)))),
         revealed_by_question=revealed,
