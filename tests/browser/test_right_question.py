@@ -60,6 +60,9 @@ def test_from_saying_a_nature_to_an_answer_in_the_teams_words(site, analyst, ope
 
     rare = {"Your answer": "1 in 2 million"}
     answer("rare-event", f"marginal-{keys['breach']}", rare, "1 of every 2 million storms")
+    phone.goto(f"{site.url}{expert.base}/questions/marginal-{keys['gate']}")
+    button(phone, "Show the full keyboard").tap()
+    expect(phone.get_by_label("stuck")).to_have_attribute("inputmode", "text")
     shares = {"stuck": "1 in 5000", "slow": "10", "fine": "90"}
     answer("rare-state", f"marginal-{keys['gate']}", shares, "1 of every 5000 storms")
     arc = f"arc-{keys['breach']}-{keys['surge']}"

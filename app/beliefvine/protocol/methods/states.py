@@ -39,14 +39,16 @@ class StateProbabilities(MarginalMethod):
 
 
 def stated_chances(answer: Answer, states: Sequence[str]) -> list[tuple[str, str]]:
-    """States with their chances as given. Beside a ratio, the rest may be rounded."""
-    texts = list(map(chance_text, values := answer.values or ()))
-    if any(isinstance(text, Phrase) for text in texts):
-        texts = [
-            text if isinstance(text, Phrase) or is_round(value, 6) else probability(value)
-            for text, value in zip(texts, values, strict=True)
-        ]
-    return list(zip(states, texts, strict=False))
+    """States with their chances as given. Beside a ratio, the rest is rounded or goes unsaid."""
+    values = answer.values or ()
+    said = [(state, chance_text(x), x) for state, x in zip(states, values, strict=False)]
+    ratios = [(state, text) for state, text, _ in said if isinstance(text, Phrase)]
+    if ratios and len(said) == 2:
+        return ratios
+    return [
+        (state, text if not ratios or (state, text) in ratios or is_round(x, 6) else probability(x))
+        for state, text, x in said
+    ]
 
 
 def state_in_words(node: Node, state: str, chance: float, cases: str) -> Message:
