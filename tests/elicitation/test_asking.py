@@ -8,6 +8,7 @@ from scipy import integrate, stats
 from beliefvine.protocol.methods import ArcScale
 from beliefvine.protocol.methods.geometry import Ends
 from tests.servers import ok, refused
+from tests.sheets import Sheet
 
 NODES = [
     {"id": "warming", "nature": "true_value"},
@@ -157,6 +158,18 @@ def test_a_reworded_arc_keeps_its_question_and_is_stale_only_with_a_new_meaning(
     edit = ok(analyst.edit("PUT", model, path, wording="And without ice?"))
     assert stale(expert) == {("sea", "warming")}
     assert "1 answer" in edit["notice"]
+
+
+def test_a_sheet_takes_ratios_and_cannot_answer_a_question_that_was_changed(analyst, model, expert):
+    sheet = Sheet(analyst, model)
+    assert sheet.rows["warming -> sea"]["Wording"].value.startswith("Suppose that")
+    refused(sheet.fill("breach", {"Value": "rest; rest"}).upload())
+    sheet.fill("breach", {"Value": "rest; 1 in 1 000 000 000"})
+    sheet.fill("warming -> sea", {"Value": 0.7}).fill("wind -> surge", {"Value": 0.7})
+    ok(analyst.edit("PUT", model, "/nodes/sea/parents/warming/wording", wording="Without ice?"))
+    ok(sheet.upload())
+    assert expert.question("breach")["answer"]["values"] == [0.999999999, 1e-9]
+    assert stale(expert) == {("sea", "warming")}
 
 
 def test_files_keep_how_the_team_asks(analyst, model, expert):

@@ -48,7 +48,8 @@ class Exceedance(ArcMethod):
 
     def notes_on_paper(self, arc: ArcTerms) -> Sequence[Message]:
         if not arc.given:
-            return Message("50 means no influence."), *ON_PAPER
+            even = Message("50 means no influence, unless a median equals another of your numbers.")
+            return even, *ON_PAPER
         return (
             Message("Your previous answer again means no further influence."),
             *ON_PAPER,
@@ -57,5 +58,3 @@ class Exceedance(ArcMethod):
 
     def with_number(self, number: str) -> Message:
         return Message("{number} of 100", number=number)
-
-

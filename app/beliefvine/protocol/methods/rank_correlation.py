@@ -55,6 +55,9 @@ class Unconditional(ArcMethod):
     def help(self, arc: ArcTerms, geometry: ArcGeometry) -> Help:
         return rank_correlation_help(arc)
 
+    def notes_on_paper(self, arc: ArcTerms) -> Sequence[Message]:
+        return rank_correlation_help(arc).sentences
+
     def with_number(self, number: str) -> Message:
         return Message("{number} (rank correlation)", number=number)
 
