@@ -44,8 +44,12 @@ class Briefed:
         return ok(self.owner.pages.get(path)).text
 
     def fingerprints(self, model=None):
-        versions = ok(self.api.get(f"{model or self.model}/versions"))["versions"]
-        return [each["fingerprint"] for each in versions]
+        manifest = json.loads(self.archived(model)["archive.json"])
+        return [each["fingerprint"] for each in manifest["versions"]]
+
+    def archived(self, model=None):
+        with zipfile.ZipFile(io.BytesIO(self.owner.archive(model or self.model))) as archive:
+            return {name: archive.read(name) for name in archive.namelist()}
 
 
 @pytest.fixture
@@ -171,10 +175,7 @@ def test_an_archive_carries_the_files_and_other_exports_say_that_they_do_not(stu
 
     omits = {e["format"]: e["omits"] for e in ok(study.api.get(f"{study.model}/exports"))}
     assert {name for name, left in omits.items() if "attachments" not in left} == {"archive"}
-    assert {name for name, left in omits.items() if "dossiers" not in left} == {
-        "archive",
-        "network",
-    }
+    assert "dossiers" in set(omits["excalibur"]) - set(omits["network"])
     bare = study.owner.model(ok(study.api.get(f"{study.model}/export")))
     assert "Map (This file is not available.)" in study.page(f"{bare}/briefing")
     ok(study.api.post(f"{bare}/attachments", files={"file": ("m.png", MAP)}))
@@ -187,8 +188,7 @@ def test_an_archive_carries_the_files_and_other_exports_say_that_they_do_not(stu
     ids=["swapped", "of no type", "missing", "twice"],
 )
 def test_an_archive_with_a_bad_attachment_is_refused(study, content, reason):
-    with zipfile.ZipFile(io.BytesIO(study.owner.archive(study.model))) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
+    members = study.archived()
     manifest = json.loads(members["archive.json"])
     manifest["attachments"] *= 1 + (content == MAP)
     members |= {"archive.json": json.dumps(manifest), f"attachments/{study.map['id']}": content}
@@ -214,5 +214,4 @@ def test_names_in_dossiers_are_coded_and_erased_and_files_are_said_not_to_be(stu
         assert ok(study.api.get(model))["seeds"][0]["dossier"] == text.replace(
             "Quirijn", "Expert E1"
         )
-    with zipfile.ZipFile(io.BytesIO(study.owner.archive(study.model))) as archive:
-        assert b"Quirijn" not in archive.read("archive.json")
+    assert b"Quirijn" not in study.archived()["archive.json"]

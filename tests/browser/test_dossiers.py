@@ -42,6 +42,7 @@ def test_a_dossier_goes_from_the_editor_to_phone_paper_and_report(site, open_pag
         [{"name": name, "mimeType": "image/png", "buffer": each} for name, each in files.items()]
     )
     expect(page.get_by_text("Logo.png: This is no PNG")).to_be_visible()
+    page.wait_for_timeout(2000); print(repr(text.input_value()), preview.inner_html())#DBG
     shows_the_picture(preview)
     text.evaluate(DROP, list(pdf()))
     expect(preview.get_by_role("link", name="Inspection (PDF)")).to_be_visible()

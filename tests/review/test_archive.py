@@ -12,8 +12,8 @@ from beliefvine.io.native.document import Head, StoredNode, StudyDocument
 from beliefvine.io.tables.data_table import read_data
 from beliefvine_server.store import credentials
 from beliefvine_server.store.records import DatasetRecord, Record
-from tests.conftest import DATABASES, new_site
 from tests.briefing.files import pdf
+from tests.conftest import DATABASES, new_site
 from tests.document.archives import altered, json_in
 from tests.review.conftest import Study
 from tests.servers import ok, refused
