@@ -13,7 +13,7 @@ const { base } = document.getElementById("following").dataset;
 const name = `outbox ${base}`;
 
 /** Shows these of the server's notices, unless they are shown already. */
-export function say(region, ...notices) {
+export function display(region, ...notices) {
   const place = document.getElementById(region);
   if (place.innerHTML !== notices.map((each) => each.outerHTML).join("")) place.replaceChildren(...notices);
 }
@@ -43,7 +43,7 @@ function show() {
     return element;
   });
   const state = hasFailed && unsent().length ? (unstored ? "held" : "kept") : wasSent && !refusals.length && "sent";
-  say("outbox", ...refusals, ...(state ? [notice(state)] : []));
+  display("outbox", ...refusals, ...(state ? [notice(state)] : []));
 }
 
 let queue = Promise.resolve();

@@ -1,7 +1,7 @@
 // An expert's screen follows the room, but never away from something that they have begun.
 
 import { draftsHere } from "./drafts.js";
-import { notice, say } from "./outbox.js";
+import { display, notice } from "./outbox.js";
 
 const RETRY_MS = 2000;
 const PATIENCE_MS = 25_000; // the server answers within 20 s
@@ -15,7 +15,7 @@ const follows = /\/(room|end|order\/.+|questions\/(seed|marginal|arc)-.+)$/.test
 const stampOf = (text) => text.split("-")[1];
 let seen = room?.dataset.pulse ?? ledBy ?? pulse;
 let standing = follows && open !== undefined && !room && !ledBy ? "away" : null;
-const tell = (id) => say("whereabouts", ...(id ? [notice(id)] : []));
+const tell = (id) => display("whereabouts", ...(id ? [notice(id)] : []));
 
 let hasBegun = false;
 for (const type of ["input", "click"]) document.addEventListener(type, ({ target }) => (hasBegun ||= Boolean(target.closest("main form"))));

@@ -8,6 +8,7 @@ from fastapi import Request, Response
 
 from beliefvine.errors import InvalidInputError, NotFoundError
 from beliefvine.languages import speaking
+from beliefvine.messages import Message
 from beliefvine.model.quantities import Node, NodeFields
 from beliefvine.model.ranges import natural_limits
 from beliefvine.protocol.events import MethodName
@@ -28,7 +29,7 @@ from beliefvine_server.web.speech import language_of_interview
 
 router, _screens = page_router(), page_router()
 
-_PRACTICE = Node.new(NodeFields(id="trip", label="Your trip to work", unit="min", low=0))
+_PRACTICE = Node.new(NodeFields(id="trip", unit="min", low=0))
 
 
 def screen(request: Request, sitting: Sitting, template: str, **context: Any) -> Response:
@@ -91,7 +92,8 @@ def start(request: Request, sitting: ThisSitting) -> Response:
 
 def _question(interview: Interview, question_id: str) -> Question:
     if question_id == "practice":
-        return QuantileQuestion(_PRACTICE, interview.model.details, {})
+        node = _PRACTICE.replace(label=str(Message("Your trip to work")))
+        return QuantileQuestion(node, interview.model.details, {})
     return interview.question(question_id)
 
 

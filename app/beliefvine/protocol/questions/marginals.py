@@ -225,7 +225,7 @@ class StateQuestion(_MarginalQuestion[Ordinal, MarginalMethod]):
         """The chance of the event, or of each rare state, in other words than it was typed in."""
         node, shares = self.node, dict(zip(self.node.states, answer.values or (), strict=False))
         said = [
-            state_in_words(node, state, share, self.details.cases)
+            state_in_words(node, state, share, self.details.cases_in_words)
             for state, share in shares.items()
             if state == node.event_state or (0 < share < RARE and not node.event_state)
         ]
