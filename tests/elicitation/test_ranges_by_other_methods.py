@@ -170,6 +170,7 @@ def test_they_are_scored_as_their_quantiles_and_shown_as_they_were_given(analyst
     copy = analyst.upload({"study.zip": analyst.archive(model)})
     for page in (f"{model}/answers", f"{version}/report", f"{copy}/answers"):
         text = ok(analyst.pages.get(page)).text
+        assert "0.852 · 3 · 10.6 m<small>from" in text
         assert "1.125 to 8 m with 80% confidence, best guess 3 m" in text
         assert "3 chips on 0 to 2 m · 9 chips on 2 to 4 m · 8 chips on 6 to 8 m" in text
         assert "20% below 2 m · 60% below 4 m · 99.5% below 9 m" in text
