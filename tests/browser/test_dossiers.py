@@ -22,7 +22,8 @@ DROP = """(area, bytes) => {
 
 
 def shows_the_picture(scope):
-    expect(scope.locator("img[alt=Profile]")).to_have_js_property("naturalWidth", 900)
+    width = "img => img.decode().then(() => img.naturalWidth)"
+    assert scope.locator("img[alt=Profile]").evaluate(width) == 900
 
 
 def test_a_dossier_goes_from_the_editor_to_phone_paper_and_report(site, open_page, look, tmp_path):
