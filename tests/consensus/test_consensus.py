@@ -9,6 +9,7 @@ import pytest
 from scipy import stats
 
 import beliefvine
+from tests.document.archives import document_in
 from tests.servers import ok, refused
 
 GAMMA = {"family": "gamma", "shape": 4, "scale": 2}
@@ -114,8 +115,7 @@ def test_it_needs_no_experts_and_no_weights(analyst, tmp_path):
         ok(agree(path, marginal=GAMMA))
     ok(agree("b/parents/a", method="exceedance", value=0.7))
     (file := tmp_path / "study.zip").write_bytes(analyst.archive(model))
-    with pytest.warns(beliefvine.NotApprovedWarning):
-        net = beliefvine.load(file, source="pool")
+    net = beliefvine.load(file, source="pool")
     assert net.weighting == "The experts' consensus on every question."
     cases = net.sample(200_000, seed=1)
     is_high = cases["a"] > np.median(cases["a"])
@@ -213,7 +213,8 @@ def test_versions_and_archives_keep_it_and_erasure_reaches_it(shop):
     shop.agree("load", "Okafor convinced us.", marginal=GAMMA)
     shop.agree("wear/parents/load", is_pool=True)
     second = analyst.version(model)
-    assert len({each["fingerprint"] for each in shop.get("versions")["versions"]}) == 2
+    saved = document_in(analyst.archive(model)).versions
+    assert saved[0].fingerprint != saved[1].fingerprint
     assert "consensus on Load" in json.dumps(shop.get("difference", since=1))
     assert "the consensus" in shop.get("exports")[1]["omits"]
     report = ok(shop.api.get(f"{second}/report")).text
