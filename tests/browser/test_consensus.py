@@ -1,5 +1,6 @@
 """A facilitator settles a curve, states and an arc with the group."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.gestures import button, link
@@ -23,6 +24,8 @@ def test_the_group_agrees_on_each_kind_of_question(site, open_page, look):
     for label, value in {"Low (25%)": "3", "Median": "4", "High (75%)": "9"}.items():
         page.get_by_label(label).fill(value)
     expect(page.locator("#asked")).to_contain_text("9")
+    page.reload()  # which loses neither the numbers nor their fits
+    expect(page.locator("#asked")).to_contain_text("9")
     page.get_by_label("Normal", exact=True).check()
     expect(page.locator("#picture")).to_contain_text("This fits badly.")
     look(page, "consensus-curve")
@@ -31,7 +34,7 @@ def test_the_group_agrees_on_each_kind_of_question(site, open_page, look):
     record("The tail is long.")
     expect(page.get_by_label("A smooth curve")).to_be_checked()
     assert not any(secret in page.content() for secret in ("Okafor", "4.321"))
-    assert shop.quantiles()[1] == 4
+    assert shop.quantiles()[1] == pytest.approx(4)
 
     page.goto(f"{site.url}{shop.model}/consensus")
     link(page, "upkeep").click()

@@ -161,10 +161,11 @@ def confirmed(group: Group, standing: Standing) -> Consensus:
         )
     same: MarginalProposal | ArcProposal
     if old.method:
-        same = ArcProposal(method=old.method, value=old.value, rationale=old.rationale)
+        same = ArcProposal.parse(old.model_dump(include={"method", "value", "rationale"}))
     else:
         marginal = old.marginal
         if isinstance(marginal, Ordinal) and len(marginal.states) == len(node.states):
             marginal = Ordinal(states=node.states, probabilities=marginal.probabilities)
-        same = MarginalProposal(marginal=marginal, quantiles=old.quantiles, rationale=old.rationale)
+        kept = {"quantiles": old.quantiles, "rationale": old.rationale}
+        same = MarginalProposal.parse({"marginal": marginal, **kept})
     return agree(group, node, standing.parent, same).replace(is_pool=old.is_pool)
