@@ -212,6 +212,7 @@ def test_versions_and_archives_keep_it_and_erasure_reaches_it(shop):
     analyst.version(model)
     shop.agree("load", "Okafor convinced us.", marginal=GAMMA)
     shop.agree("wear/parents/load", is_pool=True)
+    assert not shop.get("versions")["versions"][0]["is_current"]
     second = analyst.version(model)
     saved = document_in(analyst.archive(model)).versions
     assert saved[0].fingerprint != saved[1].fingerprint

@@ -13,6 +13,7 @@ from bs4 import BeautifulSoup
 from sqlalchemy import MetaData, select
 
 from beliefvine.io.native.network_file import read_network
+from beliefvine.marginals import as_marginal
 from beliefvine_server.store.backup import back_up
 from tests.panel import cooke
 from tests.sequences.walk import NODES
@@ -82,6 +83,9 @@ def the_pool_is_the_decision_maker(walk):
     is_optimised = settings["optimise"] and weighting in ("global", "item")
     cut_off = study.best_cut_off(weighting) if is_optimised else 0
     explored = results(walk, levels=LEVELS) or {}
+    for each in walk.get("/consensus"):
+        if each["state"] == "agreed" and not each["parent"]:
+            explored.pop(each["node"], None)
     for id, (item, is_log) in items.items():
         if not (weights := study.weights(item, weighting, cut_off)):
             assert pooled[id] is None
@@ -95,6 +99,29 @@ def the_pool_is_the_decision_maker(walk):
         for row in (scores["pool"], scores["decision_maker"]):
             found = row["calibration"], row["information"]
             assert found == pytest.approx(study.scores(weighting, cut_off))
+
+
+def a_consensus_counts_as_it_was_meant_or_is_named(walk):
+    response = walk.api.get(f"{walk.model}/network", params={"source": "pool"})
+    if response.status_code == 409:
+        return
+    nodes, recorded = {each["id"]: each for each in ok(response)["nodes"]}, walk.get("/consensus")
+    for each in (each for each in recorded if each["state"] == "agreed"):
+        about, node = [each["node"], each["parent"]], nodes[each["node"]]
+        for id in [*about, *["states"] * ("breach" in about)]:
+            assert walk.agreed[each["at"]].get(id, False) == walk.meanings.get(id, False), each
+        if each["parent"]:
+            (arc,) = (arc for arc in node["parents"] if arc["id"] == each["parent"])
+            assert arc["rank_correlation"] == pytest.approx(each["implied"])
+            assert abs(each["implied"] - each["rank_correlation"]) <= 0.1, each
+        else:
+            assert as_marginal(node["marginal"]) == as_marginal(each["marginal"])
+    weighting = ok(walk.post("/condition", source="pool"))["weighting"]
+    assert ("until it is renewed" in weighting) == any(e["state"] != "agreed" for e in recorded)
+    for each in walk.random.sample(recorded, min(2, len(recorded))):
+        shown = page(walk, f"/consensus/{each['question']}").select_one("#recorded").get_text()
+        assert ("has agreed" in shown) == (each["state"] == "agreed")
+        _assert_lacks(shown, walk.panel, "the consensus")
 
 
 def _losses(walk, at, source):

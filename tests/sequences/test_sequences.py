@@ -12,22 +12,26 @@ SLOW = pytest.mark.slow
 
 
 @pytest.mark.parametrize(
-    ("seed", "steps", "is_deciding"),
+    ("seed", "steps", "doing"),
     [
-        (0, 15, False),
-        *(pytest.param(seed, 40, False, marks=SLOW) for seed in range(1, 1 + 2 * DEPTH)),
-        *(pytest.param(seed, 6 * DEPTH, True, marks=SLOW) for seed in range(DEPTH)),
+        (0, 15, "asking"),
+        *(pytest.param(seed, 40, "asking", marks=SLOW) for seed in range(1, 1 + 2 * DEPTH)),
+        *(pytest.param(seed, 6 * DEPTH, "deciding", marks=SLOW) for seed in range(DEPTH)),
+        *(pytest.param(seed, 25, "agreeing", marks=SLOW) for seed in range(DEPTH)),
     ],
 )
-def test_nothing_misleads_leaks_or_gets_lost(fresh_site, seed, steps, is_deciding):
+def test_nothing_misleads_leaks_or_gets_lost(fresh_site, seed, steps, doing):
     fresh_site.serve()
-    walk, past = Walk(fresh_site.analyst(), seed, is_deciding=is_deciding), invariants.Past()
+    is_deciding, is_agreeing, past = doing == "deciding", doing == "agreeing", invariants.Past()
+    walk = Walk(fresh_site.analyst(), seed, is_deciding=is_deciding, is_agreeing=is_agreeing)
     for _ in range(steps):
         print(walk.step())  # which a failure shows
         invariants.answers_mean_what_their_experts_saw(walk)
         invariants.the_pool_is_the_decision_maker(walk)
         if is_deciding:
             invariants.no_result_averages_over_options(walk)
+        if is_agreeing:
+            invariants.a_consensus_counts_as_it_was_meant_or_is_named(walk)
         past.stays(walk)
         invariants.every_view_agrees(walk)
         invariants.nothing_coded_has_a_name(walk)

@@ -62,7 +62,7 @@ class Panellist:
 
 
 class Walk:
-    def __init__(self, owner, seed, *, is_deciding=False):
+    def __init__(self, owner, seed, *, is_deciding=False, is_agreeing=False):
         self.owner, self.api, self.random = owner, owner.api, random.Random(seed)
         asking = [node | {"ask": ASKED} for node in DIKE["nodes"]]
         self.model = owner.model(DIKE | {"nodes": asking + DECISION * is_deciding})
@@ -74,6 +74,7 @@ class Walk:
         self.meanings = dict.fromkeys([*NODES, *(seed["id"] for seed in DIKE["seeds"])], 0)
         self.versions = []  # for each, what the nodes meant
         self.approved = set()
+        self.is_agreeing, self.agreed = is_agreeing, {}  # by the time of each: what the nodes meant
         for panellist in self.panel:
             self.finish(panellist)
 
@@ -100,6 +101,8 @@ class Walk:
         }
         if self.is_deciding:
             steps |= {self.change_options: 8, self.aim: 8, self.act: 6, self.save_version: 6}
+        if self.is_agreeing:
+            steps |= {self.agree: 14, self.reconsider: 4, self.redefine: 5, self.restore: 3}
         (step,) = self.random.choices(list(steps), list(steps.values()))
         step()
         return step.__name__
@@ -260,6 +263,33 @@ class Walk:
         ]
         evidence = dict(self.random.sample(actions, self.random.randint(1, 2)))
         ok(self.post("/scenarios", name=self.prose(), evidence=evidence))
+
+    def agree(self):
+        """On the pool, or on what an expert might have said."""
+        questions = self.questions(self.panel[0])
+        question = self.random.choice([each for each in questions if each["kind"] != "seed"])
+        if self.random.random() < 0.3:
+            numbers = {"is_pool": True}
+        elif question["parent"]:
+            method = self.random.choice(["exceedance", "concordance"])
+            numbers = {"method": method, "value": self.random.uniform(0.45, 0.65)}
+        elif states := question["states"]:
+            numbers = {"marginal": STATES | {"states": states, "probabilities": [0.4, 0.6]}}
+        else:
+            numbers = {"marginal": LOGNORMAL | {"mu": self.random.uniform(2, 3)}}
+        self._settle("PUT", question, rationale=self.prose(), **numbers)
+
+    def reconsider(self):
+        if recorded := self.get("/consensus"):
+            action = self.random.choice([("POST", "/confirm"), ("DELETE", "")])
+            self._settle(action[0], self.random.choice(recorded), action[1])
+
+    def _settle(self, verb, question, ending="", /, **body):
+        arc = f"/parents/{question['parent']}" if question["parent"] else ""
+        response = self.edit(verb, f"/consensus/{question['node']}{arc}{ending}", **body)
+        assert response.status_code in (200, 204, 409, 422), response.text
+        if response.status_code == 200:
+            self.agreed[response.json()["at"]] = dict(self.meanings)
 
     def weigh(self):
         draw = self.random

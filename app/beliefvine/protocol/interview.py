@@ -97,8 +97,8 @@ class Interview:
                 questions.append(question)
                 if question.state != "skipped":
                     given.append(parent)
-                    if question.rank_correlation is not None:
-                        values.append(question.rank_correlation)
+                    if (number := self._number_for(question)) is not None:
+                        values.append(number)
                     elif not obstacle:
                         obstacle = Message(
                             "It builds on the answer about “{title}”.", title=parent.title
@@ -109,6 +109,10 @@ class Interview:
             if not is_singular:
                 vine.attach(node.id, order[: len(values)], values)
         return questions
+
+    def _number_for(self, question: ArcQuestion) -> float | None:
+        """The conditional rank correlation of an arc, on which later questions build."""
+        return question.rank_correlation
 
     @property
     def questions(self) -> list[Question]:

@@ -58,7 +58,7 @@ class _ScoredCombination(Scored):
 
 
 class PoolScores(_ScoredCombination):
-    """The scores of the marginals that the source `pool` has."""
+    """The scores of the marginals that the source `pool` has, before any consensus."""
 
     curve: Curve
 

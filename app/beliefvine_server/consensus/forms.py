@@ -1,7 +1,7 @@
 """The forms in which a facilitator types what the group says, and what they show back.
 
 They get projected. So experts go unnamed and in the order of their answers, and are shown with
-their equally weighted pool, as any other would give away their scores.
+their equally weighted mixture, as other weights would give away their scores.
 """
 
 from abc import ABC, abstractmethod
@@ -86,7 +86,8 @@ class GroupForm(ABC, Generic[Asked]):
 
     @lazy
     def panel(self) -> PanelAnswers:
-        return PanelAnswers(self.group.pool.equally_weighted, self.node, self.parent)
+        pool = self.group.pool.equally_weighted.reweighted(curve="mixture")
+        return PanelAnswers(pool, self.node, self.parent)
 
     @lazy
     def rows(self) -> list[Sequence[float]]:
