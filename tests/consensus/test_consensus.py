@@ -173,10 +173,10 @@ def test_an_arc_builds_on_the_earlier_ones_and_goes_stale_with_them(shop):
     assert shop.arcs()[1] == pytest.approx(0.2)
     assert ok(shop.edit("POST", f"/consensus/{later}/confirm"))["implied"] < 0
 
-    cases = beliefvine.build(
-        {id: stats.norm() for id in ("load", "age", "wear")},
-        {"wear": dict(zip(("load", "age"), shop.arcs(), strict=True))},
-    ).sample(400_000, seed=1)
+    parents = dict(zip(("load", "age"), shop.arcs(), strict=True))
+    nodes = [beliefvine.Node(id, stats.norm()) for id in parents]
+    net = beliefvine.build([*nodes, beliefvine.Node("wear", stats.norm(), parents=parents)])
+    cases = net.sample(400_000, seed=1)
     are_high = (cases["load"] > 0) & (cases["age"] > 0)
     assert np.mean(cases["wear"][are_high] > 0) == pytest.approx(0.7, abs=0.005)
 
