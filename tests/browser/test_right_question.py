@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.gestures import button, enter, link, saved
+from tests.browser.gestures import button, link, saved
 from tests.servers import ok
 
 NODES = [

@@ -100,8 +100,10 @@ def test_the_record_is_in_the_language_that_was_read(analyst, model):
     shown = BeautifulSoup(ok(expert.pages.get(f"{expert.base}/consent")).text, "html.parser").text
     ok(decide(expert.api, agrees=True, may_be_named=True))
     (kept,) = records(analyst, model, expert)
-    assert kept["language"] == "nl" and "I agree" not in shown
-    assert kept["wording"] in shown and kept["terms"] in shown
+    assert kept["language"] == "nl"
+    assert "I agree" not in shown
+    assert kept["wording"] in shown
+    assert kept["terms"] in shown
 
 
 def test_a_withdrawal_leaves_the_pool_and_outlasts_all_but_a_new_consent(analyst, model, panel):
@@ -114,11 +116,13 @@ def test_a_withdrawal_leaves_the_pool_and_outlasts_all_but_a_new_consent(analyst
     ok(analyst.api.post(f"{model}/versions/1/restore"))
     ok(analyst.api.patch(f"{model}/experts/{panel[1].id}", json={"is_excluded": False}))
     ask(analyst, model, None)
-    assert (mean(model), mean(version)) == (pytest.approx(2), both) and both > 6
+    assert (mean(model), mean(version)) == (pytest.approx(2), both)
+    assert both > 6
     assert "withdrawn since" in ok(analyst.api.get(f"{version}/report")).text
     copy = analyst.upload({"study.zip": analyst.archive(model)})
     assert states(analyst, copy) == [("given", True), ("declined", False)]
     assert mean(copy) == pytest.approx(2)
+    assert "consent" in analyst.api.get(f"{model}/export").headers["Beliefvine-Omits"]
     ok(decide(panel[1].api, agrees=True, may_be_named=False))
     assert mean(model) == both
 
@@ -141,7 +145,9 @@ def test_who_may_not_be_named_is_in_no_report_projection_or_other_tools_file(ana
         packed.read("study.dtt").decode("latin-1"),
     ]
     for text in texts:
-        assert "Wendelin" in text and "Quirine" not in text and "Zandvoort" not in text
+        assert "Wendelin" in text
+        assert "Quirine" not in text
+        assert "Zandvoort" not in text
 
 
 def test_earlier_answers_count_unnamed_and_sheets_and_paper_need_consent(analyst, model):
@@ -170,5 +176,6 @@ def test_an_erasure_reaches_consent_and_practice_and_asks_nobody_again(analyst, 
     ok(analyst.api.post(f"{model}/experts/{panel[1].id}/erasure", json={}))
     packed = zipfile.ZipFile(io.BytesIO(analyst.archive(model)))
     document = json.dumps([packed.read(name).decode() for name in packed.namelist()])
-    assert "Zandvoort" not in document and "We **publish**" in document
+    assert "Zandvoort" not in document
+    assert "We **publish**" in document
     assert states(analyst, model) == [("given", True), ("given", False)]

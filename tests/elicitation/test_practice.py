@@ -79,7 +79,8 @@ def test_practice_changes_no_number_and_is_reported_and_archived(analyst, model)
     early, late = (ok(analyst.api.get(f"{each}/report")).text for each in (before, after))
     assert re.search(r"2-[0-9a-f]{32}", early)[0] in late
     assert ok(analyst.api.get(f"{model}/scores")) == scores
-    assert 'id="practice"' not in early and "0 of 1 inside" in late
+    assert 'id="practice"' not in early
+    assert "0 of 1 inside" in late
     for label, inside in [("Length", 1), ("Something else", 0)]:
         ok(analyst.api.put(f"{model}/practice/{number}", json={"label": label, "truth": 2}))
         copy = analyst.upload({"study.zip": analyst.archive(model)})

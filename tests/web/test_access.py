@@ -210,7 +210,7 @@ def test_experts_of_one_model_cannot_open_each_others_interview(analyst):
     model = analyst.model({"nodes": NODES})
     first, second = analyst.invite(model), analyst.invite(model)
     ids = {"expert_id": first.id, "question_id": first.question("a")["id"], "node": "b"}
-    ids["attachment_id"] = "none"
+    ids |= {"attachment_id": "none", "number": 1}
     interview = [r for r, rule in RULES if rule == "expert" and " /interview/" in r]
     assert {call(second.pages, route, ids).status_code for route in interview} == {401}
 

@@ -20,7 +20,9 @@ def link_in_words(arc: ArcTerms, conditional: float, overall: float | None = Non
     return Series(sentences, " ")
 
 
-def _described(correlation: float, rising: Message, falling: Message, none: Message) -> list[Message]:
+def _described(
+    correlation: float, rising: Message, falling: Message, none: Message
+) -> list[Message]:
     strength = next((name for least, name in _STRENGTHS.items() if abs(correlation) >= least), None)
     return [rising if correlation > 0 else falling, strength] if strength else [none]
 
@@ -30,8 +32,14 @@ def _alone(arc: ArcTerms) -> tuple[Message, Message, Message]:
     none = Message("This means that “{parent}” says next to nothing about “{child}”.", **ends)
     if arc.has_true_value:
         return (
-            Message("This means that if “{parent}” turns out higher, you expect “{child}” to be higher.", **ends),
-            Message("This means that if “{parent}” turns out higher, you expect “{child}” to be lower.", **ends),
+            Message(
+                "This means that if “{parent}” turns out higher, you expect “{child}” to be higher.",
+                **ends,
+            ),
+            Message(
+                "This means that if “{parent}” turns out higher, you expect “{child}” to be lower.",
+                **ends,
+            ),
             none,
         )
     return (

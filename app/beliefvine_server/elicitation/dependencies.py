@@ -46,7 +46,9 @@ def _with_consent(seating: Callable[..., object]) -> Callable[..., Awaitable[Non
     return guard
 
 
-by_token, by_cookie, by_facilitator = map(_with_consent, (_token, _cookie, _facilitator))
+by_token = _with_consent(_token)
+by_cookie = _with_consent(_cookie)
+by_facilitator = _with_consent(_facilitator)
 
 
 def for_browsers(screens: APIRouter, *, before_consent: bool = False) -> APIRouter:

@@ -1,6 +1,6 @@
 """A model as the library's formats take it, with what the server keeps beside it."""
 
-from sqlalchemy import exists, literal, or_, select
+from sqlalchemy import exists, select
 
 from beliefvine.io.formats import FORMATS, LINKS, MEMBERS, RUNS, Export
 from beliefvine.io.native.document import StudyDocument
@@ -11,6 +11,7 @@ from beliefvine_server.exchange.schemas import ExportFormat
 from beliefvine_server.store import records
 from beliefvine_server.store.names import unnamed
 
+_WAY_IN = "consent and practice"
 # Each with the column that ties it to a model.
 _BESIDE_THE_STUDY = {
     "versions": records.VersionRecord.model_id,
@@ -45,11 +46,8 @@ def _kept_beside(access: Access) -> set[str]:
     expert, id = records.ExpertRecord, access.record.id
     tests = {words: exists().where(model_id == id) for words, model_id in _BESIDE_THE_STUDY.items()}
     tests[LINKS] = exists().where(expert.model_id == id, expert.token_digest.is_not(None))
-    tests["consent and practice"] = or_(
-        literal(bool(access.record.consent_text or access.record.practice)),
-        exists().where(
-            expert.model_id == id, expert.consents.is_not(None) | expert.trials.is_not(None)
-        ),
-    )
+    has_either = expert.consents.is_not(None) | expert.trials.is_not(None)
+    tests[_WAY_IN] = exists().where(expert.model_id == id, has_either)
     found = access.session.execute(select(*tests.values())).one()
-    return {words for words, is_there in zip(tests, found, strict=True) if is_there}
+    kept = {words for words, is_there in zip(tests, found, strict=True) if is_there}
+    return kept | {_WAY_IN} if access.record.consent_text or access.record.practice else kept

@@ -7,16 +7,16 @@ from jinja2 import FileSystemLoader, StrictUndefined
 
 from beliefvine import numerals
 from beliefvine.chances import chance_text, rough_chance
-from beliefvine.model.asking import yes_among
-from beliefvine.protocol.methods.states import stated_chances
 from beliefvine.charts import rendering
 from beliefvine.charts.ranges import range_axis
 from beliefvine.formula import FUNCTIONS
 from beliefvine.languages import spoken
 from beliefvine.messages import Series, in_quotes
 from beliefvine.model import evidence_wording
+from beliefvine.model.asking import yes_among
 from beliefvine.model.option_wording import option_label
 from beliefvine.protocol.methods import ARC_METHODS, quantiles
+from beliefvine.protocol.methods.states import stated_chances
 from beliefvine.protocol.replies import answer_in_words
 from beliefvine_server.labels import labelled
 from beliefvine_server.settings import ASSETS

@@ -50,7 +50,11 @@ class ArcGeometry:
     """
 
     def __init__(
-        self, cholesky: Array, earlier: Sequence[float], thresholds: Sequence[float] | None = None, ends: Ends | None = None
+        self,
+        cholesky: Array,
+        earlier: Sequence[float],
+        thresholds: Sequence[float] | None = None,
+        ends: Ends | None = None,
     ) -> None:
         self.ends = ends or Ends()
         self.earlier = tuple(earlier)
