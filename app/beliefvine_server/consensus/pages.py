@@ -6,6 +6,7 @@ from fastapi import Request, Response
 
 from beliefvine.charts.ranges import range_axis
 from beliefvine.errors import NotFoundError
+from beliefvine.languages import speaking
 from beliefvine.model.quantities import Node
 from beliefvine.protocol.methods.quantiles import level_hint, level_name
 from beliefvine.study.agreeing import agree, can_confirm
@@ -57,12 +58,16 @@ def consensus_list(request: Request, access: OwnModel) -> Response:
     return _page(request, access, "list", questions=_questions(group), agreed=agreed)
 
 
-def _working_on(form: GroupForm[Any], typed: Fields) -> dict[str, Any]:
+def _working_on(form: GroupForm[Any], typed: Fields | None = None) -> dict[str, Any]:
+    """Numbers are written and read as the study's language has them."""
+    with speaking(form.group.model.details.language):
+        typed = form.prefilled() if typed is None else typed
+        preview = form.preview(typed)
     return {
         "form": form,
         "question": form.question,
         "typed": typed,
-        "preview": form.preview(typed),
+        "preview": preview,
         "axis": range_axis(None, []),
     }
 
@@ -75,8 +80,7 @@ def consensus_page(
     node, parent = _subject(access, question_id).within(group.model)
     context: dict[str, Any] = {"form": None}
     if group.interview.find(question_id):
-        form = group_form(group, node, parent, method)
-        context = _working_on(form, form.prefilled())
+        context = _working_on(group_form(group, node, parent, method))
     standing, questions = group.standings.get(question_id), list(_questions(group).values())
     place = [each.id for each in questions].index(question_id)
     return _page(
