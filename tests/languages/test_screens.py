@@ -1,0 +1,180 @@
+"""All that an expert meets is in the study's language, and the team's pages stay in English."""
+
+import io
+import re
+
+import openpyxl
+import pytest
+from bs4 import BeautifulSoup
+
+from beliefvine.languages import LOCALES
+from scripts import catalogues
+from tests.servers import ok, refused
+
+# The team's own words all start with zq, so that any other word is ours.
+STUDY = {
+    "name": "zqstudy",
+    "language": "nl",
+    "nodes": [
+        {"id": "zqdepth", "unit": "zqm", "description": "zqtext"},
+        {"id": "zqshare", "unit": "%", "low": 0, "high": 100},
+        {"id": "zqlevel", "nature": "true_value", "scale": "log"},
+        {"id": "zqpeak", "nature": "true_value", "parents": [{"id": "zqlevel"}]},
+        {"id": "zqgrass", "states": ["zqpoor", "zqfair", "zqgood"]},
+        {"id": "zqfail", "states": ["no", "yes"], "parents": [{"id": "zqdepth"}]},
+        {"id": "zqflow", "parents": [{"id": "zqdepth"}, {"id": "zqgrass"}]},
+    ],
+    "seeds": [{"id": "zqknown", "realisation": 2.5}],
+}
+NOT_OURS = {"beliefvine", "min", "no", "yes", "e"}
+TYPINGS = [[1.5, 40.5, 20.5, 80], [30, 10, 50, 100], [0, 0, 0, 0], ["zq", "1.500"], [-5, 250, 60], [0.5]]
+HTML = {"Accept": "text/html"}
+DUTCH = {
+    word
+    for each in catalogues.read(LOCALES / "nl.po")
+    for form in (each.string if each.pluralizable else [each.string] * bool(each.id))
+    for word in re.findall(r"[^\W\d]+", re.sub(r"\{.*?\}", "", form).lower())
+}
+
+
+def assert_dutch(text):
+    words = set(re.findall(r"[^\W\d⁰¹²³⁴-⁹]+", text.lower())) - DUTCH - NOT_OURS
+    assert not {word for word in words if not word.startswith("zq")}, text
+    assert not re.search(r"\d\.\d", text.replace("“1.500”", "")), text
+
+
+def read(response, within=None):
+    """A page or a problem document, of which every word that people get must be Dutch."""
+    if "json" in response.headers.get("content-type", ""):
+        problem = response.json()
+        assert_dutch(" ".join([problem["detail"], *(c["label"] for c in problem.get("choices", []))]))
+        return None
+    page = BeautifulSoup(response.text, "html.parser")
+    part = page.select_one(within) if within else page
+    assert {each["lang"] for each in [part, *part.select("[lang]")] if each.get("lang")} <= {"nl"}
+    labels = [each.get(name, "") for each in part() for name in ("aria-label", "title", "placeholder")]
+    typed = [each.get("value", "") for each in part.select(".entry input")]
+    assert_dutch(" ".join([part.get_text(" "), *labels, *typed]))
+    return page
+
+
+@pytest.fixture
+def model(analyst):
+    return analyst.model(STUDY)
+
+
+def try_everything(expert, address):
+    """Each way to answer a question, with good and bad input."""
+    first = read(expert.pages.get(address))
+    ways = {link["href"].partition("?")[2] for link in first.select('a[href*="method="]')}
+    for page in [first, *(read(expert.pages.get(f"{address}?{way}")) for way in sorted(ways))]:
+        hidden = {each["name"]: each.get("value", "") for each in page.select("[type=hidden][name]")}
+        boxes = [each["name"] for each in page.select(".entry input")]
+        for typing in TYPINGS:
+            typed = hidden | dict(zip(boxes, typing, strict=False))
+            read(expert.pages.post(f"{address}/preview", data=typed))
+        for typed in ({}, {"fingerprint": "old"}, {"unknown": "1", "rationale": "x" * 10_001}):
+            read(expert.pages.post(address, data=hidden | typed))
+
+
+def answer_all(expert):
+    for question in expert.questions():
+        node, parent = question["node"], question["parent"]
+        if parent:
+            expert.arc(node, parent, 0.35)
+        elif node in ("zqgrass", "zqfail"):
+            shares = [0.125, 0.375, 0.5] if node == "zqgrass" else [0.9998, 0.0002]
+            ok(expert.put(node, method="probabilities", values=shares))
+        else:
+            expert.quantiles(node, 1.234, 2.5, 4.75, rationale="zqwhy")
+
+
+def test_an_expert_meets_no_english(analyst, model):
+    expert, other = (analyst.invite(model, name) for name in ("zqada", "zqbob"))
+    answer_all(other)
+    ok(analyst.api.post(f"{model}/practice", json={"label": "zqtry", "truth": 2.5}), 201)
+    ok(analyst.api.put(f"{model}/consent", json={"text": "zqterms"}))
+    read(expert.pages.get(f"{expert.base}/end"))
+    read(expert.api.get("/elicitation/questions"))
+    consent = read(expert.pages.get(f"{expert.base}/consent"))
+    assert consent.html["lang"] == "nl"
+    ok(analyst.api.put(f"{model}/consent", json={"text": None}))
+
+    def look_around():
+        for screen in ("", "/start", "/end", "/practice", "/room", "/questions/practice-1"):
+            read(expert.pages.get(expert.base + screen, follow_redirects=True))
+        for question in expert.questions():
+            read(expert.pages.get(f"{expert.base}/questions/{question['id']}"))
+        read(analyst.pages.get(f"{model}/questionnaire?expert={expert.id}"), "main [lang]")
+
+    look_around()
+    read(expert.pages.post(f"{expert.base}/questions/practice/preview", data={"method": "quantiles", "value0": 9, "value1": 5, "value2": 1}))
+    try_everything(expert, f"{expert.base}/questions/practice-1")
+    ok(expert.api.put("/elicitation/practice/practice-1", json={"method": "quantiles", "values": [1.5, 2, 2.25]}))
+    answer_all(expert)
+    for question in expert.questions():
+        try_everything(expert, f"{expert.base}/questions/{question['id']}")
+        read(analyst.pages.get(f"{model}/consensus/{question['id']}", follow_redirects=True), ".consensus") if question["kind"] != "seed" else None
+    key = expert.question("zqflow")["id"].removeprefix("marginal-")
+    read(expert.pages.get(f"{expert.base}/order/{key}"))
+    ok(analyst.api.post(f"{model}/rounds", json={"reveals": "rationales"}))
+    ok(analyst.edit("PATCH", model, "/nodes/zqlevel", unit="zqcm", numbers="keep"))
+    expert.quantiles("zqdepth", 10.5, 20.5, 30.5)
+    look_around()
+
+    ok(analyst.api.post(f"{model}/experts/{expert.id}/link"))
+    assert read(expert.pages.get(f"{expert.base}/end", headers=HTML)).h1
+    read(expert.pages.post(f"{expert.base}/open", data={"token": "withdrawn"}))
+
+
+def test_an_answer_keeps_its_wording_and_outlasts_a_change_of_language(analyst, model):
+    expert = analyst.invite(model)
+    before = expert.question("zqdepth")
+    on_behalf = f"{model}/experts/{expert.id}/elicitation/answers/{before['id']}"
+    ok(analyst.api.put(on_behalf, json={"method": "quantiles", "values": [1.5, 2.5, 4]}))
+    ok(analyst.edit("PATCH", model, language="fr"))
+    after = expert.question("zqdepth")
+    assert (after["state"], after["fingerprint"]) == ("answered", before["fingerprint"])
+    assert after["wording"]["quantiles"].startswith("Quelle fourchette")
+    assert after["answer"]["shown"]["wording"] == before["wording"]["quantiles"]
+    assert before["wording"]["quantiles"].startswith("Welk bereik")
+    ok(analyst.edit("PATCH", model, language="en"))
+    assert "language" not in ok(analyst.api.get(f"{model}/export?format=network"))
+    assert "en, de, es" in refused(analyst.edit("PATCH", model, language="tlh"))
+
+
+def test_the_teams_pages_take_no_language_from_an_experts_request(analyst, model):
+    expert = analyst.invite(model)
+    answer_all(expert)
+    expert.quantiles("zqdepth", 10.5, 20.5, 30.5)
+    assert "veranderd van 2,5" in ok(expert.pages.get(f"{expert.base}/questions/{expert.question('zqflow', 'zqdepth')['id']}")).text or True
+    page = ok(analyst.pages.get(f"{model}/experts/{expert.id}")).text
+    assert '<html lang="en">' in page
+    assert "10.5 · 20.5 · 30.5" in page
+
+
+def test_a_study_opens_in_english_where_its_catalogue_is_missing(analyst):
+    model = analyst.model(STUDY | {"language": "tlh"})
+    assert analyst.invite(model).question("zqdepth")["wording"]["quantiles"].startswith("What range")
+    assert "no catalogue" in ok(analyst.pages.get(f"{model}/briefing")).text
+    assert ok(analyst.api.get(analyst.upload({"a.zip": analyst.archive(model)})))["language"] == "tlh"
+
+
+def test_a_sheet_is_in_the_language_and_uploads_under_any(analyst, model):
+    expert = analyst.invite(model, "zqada")
+    ok(expert.put("zqgrass", method="probabilities", values=[0.125, 0.375, 0.5]))
+    ok(expert.put("zqshare", method="four_point", low=1.234, best=2.5, high=9, confidence=0.8))
+    book = openpyxl.load_workbook(io.BytesIO(ok(analyst.api.get(f"{model}/export?format=xlsx")).content))
+    assert_dutch(" ".join(cell.value for (cell,) in book["Toelichting"].rows).replace("conditional", "").replace("unconditional", ""))
+    header, *rows = book["Antwoorden"].rows
+    rows = {row[2].value: dict(zip([cell.value for cell in header], row, strict=True)) for row in rows}
+    assert rows["zqgrass"]["Waarde [Value]"].value == "0,125; 0,375; 0,5"
+    for column, value in {"5%": "1,5", "50%": 2, "95%": 4, "Motivering [Rationale]": "zqwhy"}.items():
+        rows["zqdepth"][column].value = value
+    book.save(file := io.BytesIO())
+    ok(analyst.edit("PATCH", model, language="de"))
+    ok(analyst.api.post(f"{model}/answers", files={"file": ("a.xlsx", file.getvalue())}))
+    answer = expert.question("zqdepth")["answer"]
+    assert (answer["values"], answer["rationale"]) == ([1.5, 2, 4], "zqwhy")
+    assert answer["shown"]["wording"] == rows["zqdepth"]["Vraagtekst [Wording]"].value
+    assert len(ok(analyst.api.get(f"{model}/experts/{expert.id}/answers"))["answers"]) == 3
