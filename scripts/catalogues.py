@@ -26,7 +26,7 @@ FOR_EXPERTS = {
     "beliefvine/fitting/quantile_fits.py": ["misfit"],
     "beliefvine/io/tables/answer_sheet.py": ["*_ANSWERS*", "*_QUANTILES", "_STATES", "_NOTES"],
     "beliefvine/marginals/ordinal.py": ["_check"],
-    "beliefvine/marginals/quantiles.py": ["check_quantiles", "_check"],
+    "beliefvine/marginals/quantiles.py": ["check_quantiles"],
     "beliefvine/messages.py": ["*"],
     "beliefvine/model/framing.py": ["range_in_words"],
     "beliefvine/model/markdown.py": ["*"],

@@ -43,14 +43,15 @@ def test_every_listed_part_of_the_code_holds_a_message():
 def test_a_catalogue_has_just_what_experts_see_with_the_same_placeholders(code, sentences):
     catalogue = catalogues.read(LOCALES / f"{code}.po")
     messages = [each for each in catalogue if each.id]
-    places = {each.id: sorted(path for path, _ in each.locations) for each in messages}
-    assert places.keys() == sentences.keys(), "Run scripts/catalogues.py"
+    assert {each.id for each in messages} == sentences.keys(), "Run scripts/catalogues.py"
     in_scripts = {id for id, files in sentences.items() if files[-1].endswith(".js")}
     assert language(code).for_scripts.keys() == in_scripts
     for each in messages:
-        forms = zip(each.id, each.string, strict=False) if each.pluralizable else [(each.id, each.string)]
         assert not each.fuzzy, each.id
-        for english, translated in [*forms, *[(each.id[1], each.string[-1])] * each.pluralizable]:
+        forms = [(each.id, each.string)]
+        if each.pluralizable:
+            forms = [(each.id[place > 0], form) for place, form in enumerate(each.string)]
+        for english, translated in forms:
             assert translated, english
             assert placeholders(translated) == placeholders(english), english
 
@@ -85,7 +86,9 @@ def test_a_kept_message_is_in_its_readers_language(made_in, code, expected):
 
 def test_plurals_dates_and_axes_follow_the_language():
     def chips(count):
-        return str(Message.plural("{count} chip on {bin}", "{count} chips on {bin}", count=count, bin=1))
+        return str(
+            Message.plural("{count} chip on {bin}", "{count} chips on {bin}", count=count, bin=1)
+        )
 
     with speaking("fr") as french:
         assert [chips(count).split()[1] for count in (0, 1, 2)] == ["jeton", "jeton", "jetons"]
@@ -114,7 +117,9 @@ def test_a_number_with_two_readings_is_asked_about(typed, in_english, in_dutch):
     for code, expected in ("en", in_english), ("nl", in_dutch):
         with speaking(code):
             if expected is None:
-                with pytest.raises(InvalidInputError, match=typed.replace(".", "").replace(",", "")):
+                with pytest.raises(
+                    InvalidInputError, match=typed.replace(".", "").replace(",", "")
+                ):
                     read_number(typed)
             else:
                 assert read_number(typed) == expected
@@ -126,7 +131,9 @@ NUMBERS = st.floats(allow_nan=False, allow_infinity=False) | st.integers(-(10**9
 
 
 @given(NUMBERS, st.sampled_from(language_codes()), st.sampled_from(language_codes()))
-def test_a_shown_number_is_read_back_and_in_another_language_never_misread(number, shown_in, read_in):
+def test_a_shown_number_is_read_back_and_in_another_language_never_misread(
+    number, shown_in, read_in
+):
     with speaking(shown_in):
         typed, shown = as_typed(number), in_full(number)
         assert read_number(typed) == number
@@ -143,7 +150,9 @@ def test_a_chance_is_read_back(code):
 
 
 def test_markup_in_a_sentence_leaves_the_rest_text_and_coded():
-    source = '{{ _("Move {title} up", title=title) }} {{ _("{low} to {high}", low=low, high=title) }}'
+    source = (
+        '{{ _("Move {title} up", title=title) }} {{ _("{low} to {high}", low=low, high=title) }}'
+    )
     terms = {"title": "<i>Ada {x}", "low": Markup("<b>1</b>")}
     with speaking("nl"), printing_through(lambda text: text.replace("Ada", "E1")):
         page = templates._rewriting.from_string(source).render(terms)

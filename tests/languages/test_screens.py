@@ -2,12 +2,14 @@
 
 import io
 import re
+from typing import get_args
 
 import openpyxl
 import pytest
 from bs4 import BeautifulSoup
 
 from beliefvine.languages import LOCALES
+from beliefvine.protocol.events import ArcMethodName
 from scripts import catalogues
 from tests.servers import ok, refused
 
@@ -26,8 +28,15 @@ STUDY = {
     ],
     "seeds": [{"id": "zqknown", "realisation": 2.5}],
 }
-NOT_OURS = {"beliefvine", "min", "no", "yes", "e"}
-TYPINGS = [[1.5, 40.5, 20.5, 80], [30, 10, 50, 100], [0, 0, 0, 0], ["zq", "1.500"], [-5, 250, 60], [0.5]]
+NOT_OURS = {"beliefvine", "min", "no", "yes", "e", *get_args(ArcMethodName)}
+TYPINGS = [
+    [1.5, 40.5, 20.5, 80],
+    [30, 10, 50, 100],
+    [0, 0, 0, 0],
+    ["zq", "1.500"],
+    [-5, 250, 60],
+    [0.5],
+]
 HTML = {"Accept": "text/html"}
 DUTCH = {
     word
@@ -39,6 +48,7 @@ DUTCH = {
 
 def assert_dutch(text):
     words = set(re.findall(r"[^\W\d⁰¹²³⁴-⁹]+", text.lower())) - DUTCH - NOT_OURS
+    text = " ".join(text.split())
     assert not {word for word in words if not word.startswith("zq")}, text
     assert not re.search(r"\d\.\d", text.replace("“1.500”", "")), text
 
@@ -47,12 +57,16 @@ def read(response, within=None):
     """A page or a problem document, of which every word that people get must be Dutch."""
     if "json" in response.headers.get("content-type", ""):
         problem = response.json()
-        assert_dutch(" ".join([problem["detail"], *(c["label"] for c in problem.get("choices", []))]))
+        assert_dutch(
+            " ".join([problem["detail"], *(c["label"] for c in problem.get("choices", []))])
+        )
         return None
     page = BeautifulSoup(response.text, "html.parser")
     part = page.select_one(within) if within else page
     assert {each["lang"] for each in [part, *part.select("[lang]")] if each.get("lang")} <= {"nl"}
-    labels = [each.get(name, "") for each in part() for name in ("aria-label", "title", "placeholder")]
+    labels = [
+        each.get(name, "") for each in part() for name in ("aria-label", "title", "placeholder")
+    ]
     typed = [each.get("value", "") for each in part.select(".entry input")]
     assert_dutch(" ".join([part.get_text(" "), *labels, *typed]))
     return page
@@ -68,7 +82,9 @@ def try_everything(expert, address):
     first = read(expert.pages.get(address))
     ways = {link["href"].partition("?")[2] for link in first.select('a[href*="method="]')}
     for page in [first, *(read(expert.pages.get(f"{address}?{way}")) for way in sorted(ways))]:
-        hidden = {each["name"]: each.get("value", "") for each in page.select("[type=hidden][name]")}
+        hidden = {
+            each["name"]: each.get("value", "") for each in page.select("[type=hidden][name]")
+        }
         boxes = [each["name"] for each in page.select(".entry input")]
         for typing in TYPINGS:
             typed = hidden | dict(zip(boxes, typing, strict=False))
@@ -81,7 +97,7 @@ def answer_all(expert):
     for question in expert.questions():
         node, parent = question["node"], question["parent"]
         if parent:
-            expert.arc(node, parent, 0.35)
+            ok(expert.put(node, parent, method="conditional", value=0.35))
         elif node in ("zqgrass", "zqfail"):
             shares = [0.125, 0.375, 0.5] if node == "zqgrass" else [0.9998, 0.0002]
             ok(expert.put(node, method="probabilities", values=shares))
@@ -108,13 +124,33 @@ def test_an_expert_meets_no_english(analyst, model):
         read(analyst.pages.get(f"{model}/questionnaire?expert={expert.id}"), "main [lang]")
 
     look_around()
-    read(expert.pages.post(f"{expert.base}/questions/practice/preview", data={"method": "quantiles", "value0": 9, "value1": 5, "value2": 1}))
+    read(
+        expert.pages.post(
+            f"{expert.base}/questions/practice/preview",
+            data={"method": "quantiles", "value0": 9, "value1": 5, "value2": 1},
+        )
+    )
     try_everything(expert, f"{expert.base}/questions/practice-1")
-    ok(expert.api.put("/elicitation/practice/practice-1", json={"method": "quantiles", "values": [1.5, 2, 2.25]}))
+    ok(
+        expert.api.put(
+            "/elicitation/practice/practice-1",
+            json={"method": "quantiles", "values": [1.5, 2, 2.25]},
+        )
+    )
     answer_all(expert)
     for question in expert.questions():
         try_everything(expert, f"{expert.base}/questions/{question['id']}")
-        read(analyst.pages.get(f"{model}/consensus/{question['id']}", follow_redirects=True), ".consensus") if question["kind"] != "seed" else None
+        if question["kind"] != "seed":
+            read(analyst.pages.get(f"{model}/consensus/{question['id']}"), ".consensus")
+            ok(analyst.api.put(f"{model}/room", json={"question": question["id"]}))
+            read(expert.pages.get(f"{expert.base}/room", follow_redirects=True))
+            ok(
+                analyst.api.put(
+                    f"{model}/room", json={"question": question["id"], "is_revealed": True}
+                )
+            )
+            read(expert.pages.get(f"{expert.base}/room"))
+            read(analyst.pages.get(f"{model}/room/projector"), "main")
     key = expert.question("zqflow")["id"].removeprefix("marginal-")
     read(expert.pages.get(f"{expert.base}/order/{key}"))
     ok(analyst.api.post(f"{model}/rounds", json={"reveals": "rationales"}))
@@ -145,31 +181,45 @@ def test_an_answer_keeps_its_wording_and_outlasts_a_change_of_language(analyst, 
 
 def test_the_teams_pages_take_no_language_from_an_experts_request(analyst, model):
     expert = analyst.invite(model)
-    answer_all(expert)
+    expert.quantiles("zqdepth", 1, 2.5, 4)
+    expert.arc("zqflow", "zqdepth", 0.7, "exceedance")
     expert.quantiles("zqdepth", 10.5, 20.5, 30.5)
-    assert "veranderd van 2,5" in ok(expert.pages.get(f"{expert.base}/questions/{expert.question('zqflow', 'zqdepth')['id']}")).text or True
+    assert "van 2,5 zqm in 20,5 zqm" in expert.question("zqflow", "zqdepth")["cause"]
     page = ok(analyst.pages.get(f"{model}/experts/{expert.id}")).text
     assert '<html lang="en">' in page
-    assert "10.5 · 20.5 · 30.5" in page
+    assert "from 2.5 zqm to 20.5 zqm" in page
 
 
 def test_a_study_opens_in_english_where_its_catalogue_is_missing(analyst):
     model = analyst.model(STUDY | {"language": "tlh"})
-    assert analyst.invite(model).question("zqdepth")["wording"]["quantiles"].startswith("What range")
+    assert (
+        analyst.invite(model).question("zqdepth")["wording"]["quantiles"].startswith("What range")
+    )
     assert "no catalogue" in ok(analyst.pages.get(f"{model}/briefing")).text
-    assert ok(analyst.api.get(analyst.upload({"a.zip": analyst.archive(model)})))["language"] == "tlh"
+    assert (
+        ok(analyst.api.get(analyst.upload({"a.zip": analyst.archive(model)})))["language"] == "tlh"
+    )
 
 
 def test_a_sheet_is_in_the_language_and_uploads_under_any(analyst, model):
     expert = analyst.invite(model, "zqada")
     ok(expert.put("zqgrass", method="probabilities", values=[0.125, 0.375, 0.5]))
     ok(expert.put("zqshare", method="four_point", low=1.234, best=2.5, high=9, confidence=0.8))
-    book = openpyxl.load_workbook(io.BytesIO(ok(analyst.api.get(f"{model}/export?format=xlsx")).content))
-    assert_dutch(" ".join(cell.value for (cell,) in book["Toelichting"].rows).replace("conditional", "").replace("unconditional", ""))
+    book = openpyxl.load_workbook(
+        io.BytesIO(ok(analyst.api.get(f"{model}/export?format=xlsx")).content)
+    )
+    assert_dutch(" ".join(cell.value for (cell,) in book["Toelichting"].rows))
     header, *rows = book["Antwoorden"].rows
-    rows = {row[2].value: dict(zip([cell.value for cell in header], row, strict=True)) for row in rows}
+    rows = {
+        row[2].value: dict(zip([cell.value for cell in header], row, strict=True)) for row in rows
+    }
     assert rows["zqgrass"]["Waarde [Value]"].value == "0,125; 0,375; 0,5"
-    for column, value in {"5%": "1,5", "50%": 2, "95%": 4, "Motivering [Rationale]": "zqwhy"}.items():
+    for column, value in {
+        "5%": "1,5",
+        "50%": 2,
+        "95%": 4,
+        "Motivering [Rationale]": "zqwhy",
+    }.items():
         rows["zqdepth"][column].value = value
     book.save(file := io.BytesIO())
     ok(analyst.edit("PATCH", model, language="de"))
