@@ -57,8 +57,14 @@ def read(response, within=None):
     """A page or a problem document, of which every word that people get must be Dutch."""
     if "json" in response.headers.get("content-type", ""):
         problem = response.json()
+        assert problem["status"] in (401, 409, 422), problem
         assert_dutch(
-            " ".join([problem["detail"], *(c["label"] for c in problem.get("choices", []))])
+            " ".join(
+                [
+                    problem.get("reason", problem["detail"]),
+                    *(c["label"] for c in problem.get("choices", [])),
+                ]
+            )
         )
         return None
     page = BeautifulSoup(response.text, "html.parser")
@@ -106,9 +112,11 @@ def answer_all(expert):
 
 
 def test_an_expert_meets_no_english(analyst, model):
-    expert, other = (analyst.invite(model, name) for name in ("zqada", "zqbob"))
-    answer_all(other)
-    ok(analyst.api.post(f"{model}/practice", json={"label": "zqtry", "truth": 2.5}), 201)
+    expert, *others = (analyst.invite(model, name) for name in ("zqada", "zqbob", "zqcy"))
+    for other in others:
+        answer_all(other)
+    added = ok(analyst.api.post(f"{model}/practice", json={"label": "zqtry", "truth": 2.5}), 201)
+    practice = f"practice-{added['number']}"
     ok(analyst.api.put(f"{model}/consent", json={"text": "zqterms"}))
     read(expert.pages.get(f"{expert.base}/end"))
     read(expert.api.get("/elicitation/questions"))
@@ -117,7 +125,7 @@ def test_an_expert_meets_no_english(analyst, model):
     ok(analyst.api.put(f"{model}/consent", json={"text": None}))
 
     def look_around():
-        for screen in ("", "/start", "/end", "/practice", "/room", "/questions/practice-1"):
+        for screen in ("", "/start", "/end", "/practice", "/room", f"/questions/{practice}"):
             read(expert.pages.get(expert.base + screen, follow_redirects=True))
         for question in expert.questions():
             read(expert.pages.get(f"{expert.base}/questions/{question['id']}"))
@@ -130,10 +138,10 @@ def test_an_expert_meets_no_english(analyst, model):
             data={"method": "quantiles", "value0": 9, "value1": 5, "value2": 1},
         )
     )
-    try_everything(expert, f"{expert.base}/questions/practice-1")
+    try_everything(expert, f"{expert.base}/questions/{practice}")
     ok(
         expert.api.put(
-            "/elicitation/practice/practice-1",
+            f"/elicitation/practice/{practice}",
             json={"method": "quantiles", "values": [1.5, 2, 2.25]},
         )
     )
@@ -144,11 +152,7 @@ def test_an_expert_meets_no_english(analyst, model):
             read(analyst.pages.get(f"{model}/consensus/{question['id']}"), ".consensus")
             ok(analyst.api.put(f"{model}/room", json={"question": question["id"]}))
             read(expert.pages.get(f"{expert.base}/room", follow_redirects=True))
-            ok(
-                analyst.api.put(
-                    f"{model}/room", json={"question": question["id"], "is_revealed": True}
-                )
-            )
+            ok(analyst.api.post(f"{model}/room/reveal", json={"question": question["id"]}))
             read(expert.pages.get(f"{expert.base}/room"))
             read(analyst.pages.get(f"{model}/room/projector"), "main")
     key = expert.question("zqflow")["id"].removeprefix("marginal-")
@@ -184,10 +188,10 @@ def test_the_teams_pages_take_no_language_from_an_experts_request(analyst, model
     expert.quantiles("zqdepth", 1, 2.5, 4)
     expert.arc("zqflow", "zqdepth", 0.7, "exceedance")
     expert.quantiles("zqdepth", 10.5, 20.5, 30.5)
-    assert "van 2,5 zqm in 20,5 zqm" in expert.question("zqflow", "zqdepth")["cause"]
+    assert "van 2,5 in 20,5 zqm" in expert.question("zqflow", "zqdepth")["cause"]
     page = ok(analyst.pages.get(f"{model}/experts/{expert.id}")).text
     assert '<html lang="en">' in page
-    assert "from 2.5 zqm to 20.5 zqm" in page
+    assert "from 2.5 to 20.5 zqm" in page
 
 
 def test_a_study_opens_in_english_where_its_catalogue_is_missing(analyst):
@@ -205,6 +209,7 @@ def test_a_sheet_is_in_the_language_and_uploads_under_any(analyst, model):
     expert = analyst.invite(model, "zqada")
     ok(expert.put("zqgrass", method="probabilities", values=[0.125, 0.375, 0.5]))
     ok(expert.put("zqshare", method="four_point", low=1.234, best=2.5, high=9, confidence=0.8))
+    given = {node: expert.question(node)["answer"] for node in ("zqgrass", "zqshare")}
     book = openpyxl.load_workbook(
         io.BytesIO(ok(analyst.api.get(f"{model}/export?format=xlsx")).content)
     )
@@ -227,4 +232,4 @@ def test_a_sheet_is_in_the_language_and_uploads_under_any(analyst, model):
     answer = expert.question("zqdepth")["answer"]
     assert (answer["values"], answer["rationale"]) == ([1.5, 2, 4], "zqwhy")
     assert answer["shown"]["wording"] == rows["zqdepth"]["Vraagtekst [Wording]"].value
-    assert len(ok(analyst.api.get(f"{model}/experts/{expert.id}/answers"))["answers"]) == 3
+    assert [expert.question(node)["answer"] for node in given] == list(given.values())

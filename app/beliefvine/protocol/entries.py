@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
 from beliefvine.errors import InvalidInputError, RefusalError
+from beliefvine.languages import speaking
 from beliefvine.messages import Message, NodeId, Series
 from beliefvine.protocol.events import Answer, Shown
 from beliefvine.protocol.interview import Interview
@@ -35,6 +36,7 @@ class Entry:
     has_rationale: bool = True  # or else the earlier one stays
     is_bare: bool = False  # it has a rationale alone, which is taken for "I don't know"
     redefined: frozenset[str] = frozenset()  # nodes and seeds, since the file was made
+    language: str | None = None  # in which the file put the question, or else it was the study's
 
 
 @contextmanager
@@ -88,7 +90,7 @@ def accept_entries(interview: Interview, entries: Sequence[Entry], round: int = 
     for question in questions():
         if question.id in new:
             entry, answer = new[question.id], drafts[question.id]
-            with blaming(entry.place):
+            with blaming(entry.place), speaking(entry.language or model.details.language):
                 _check_frame(question, entry)
                 if not answer.shown.is_superseded:
                     answer = question.accept(entry.reply)

@@ -14,7 +14,7 @@ from beliefvine.io.tables.dialect import folded
 from beliefvine.io.tables.names import Names
 from beliefvine.io.tables.spreadsheet import Row, translated_heading, write_xlsx
 from beliefvine.io.tools.assessments import Respondent
-from beliefvine.languages import speaking
+from beliefvine.languages import ENGLISH, speaking, spoken
 from beliefvine.messages import Message, NodeId, Quoted, Series
 from beliefvine.model.model import Model
 from beliefvine.model.quantities import Node, Seed
@@ -161,6 +161,8 @@ def _cells(question: Question, levels: tuple[float, ...]) -> list[Any]:
     name, unit, given, marks = question.node.id, question.node.unit, None, [_mark(question.node)]
     if question.change:
         marks.append(_BLANK)
+    if spoken() is not ENGLISH:
+        marks.append(f"@{spoken().code}")
     if isinstance(question, ArcQuestion):
         marks += [_mark(question.parent), _mark_of_arc(question.node, question.parent)]
         name, unit = f"{question.parent.id} -> {name}", ""
@@ -237,6 +239,7 @@ def read_answer_sheet(model: Model, rows: Sequence[Row]) -> dict[tuple[str, str]
                 based_on=based_on or None,
                 confirms=row.text("confirm").lower() not in _UNCONFIRMED,
                 was_blank=_BLANK in marks,
+                language=_language(marks) if based_on else None,
                 has_rationale="rationale" in row.cells,
                 is_bare=reply.method == "unknown" and row.text("method").lower() != "unknown",
                 redefined=frozenset([node.id] if is_reworded else ()),
@@ -248,6 +251,11 @@ def read_answer_sheet(model: Model, rows: Sequence[Row]) -> dict[tuple[str, str]
                 replace(e, redefined=e.redefined | changed_ids) for e in respondent.entries
             ]
     return experts
+
+
+def _language(marks: Sequence[str]) -> str:
+    """That in which a row with these marks was written."""
+    return next((mark[1:] for mark in marks if mark.startswith("@")), ENGLISH.code)
 
 
 def _listed(text: str) -> Iterator[str]:
