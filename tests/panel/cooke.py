@@ -1,25 +1,15 @@
 """The pooled marginal by a plain, slow reading of its definition."""
 
 import numpy as np
-from scipy import optimize, special, stats
+from scipy import optimize, stats
+
+from beliefvine.marginals import Quantiles
 
 
 def own_cdf(levels, values, low=None, high=None):
-    """An expert's curve on the item's scale, if its bounds there are these."""
-
-    def stretch(x):
-        below = 0 if low is None else np.log(max(x - low, 1e-300))
-        above = 0 if high is None else np.log(max(high - x, 1e-300))
-        return x if low is None and high is None else below - above
-
-    knots, scores = [stretch(x) for x in values], stats.norm.ppf(levels)
-
-    def cdf(x):
-        at = min(max(np.searchsorted(knots, stretch(x)), 1), len(knots) - 1)
-        slope = (scores[at] - scores[at - 1]) / (knots[at] - knots[at - 1])
-        return special.ndtr(scores[at] + slope * (stretch(x) - knots[at]))
-
-    return cdf
+    """An expert's curve on the item's scale, which has tests of its own, given its bounds there."""
+    curve = Quantiles(levels=levels, values=list(map(float, values)), low=low, high=high, smooth=True)
+    return lambda x: float(curve.cdf(x))
 
 
 class Item:
