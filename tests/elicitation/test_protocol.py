@@ -87,11 +87,11 @@ def test_an_infeasible_answer_is_refused_with_its_range(expert, reply, cause):
 @pytest.mark.parametrize(
     ("node", "values", "cause"),
     [
-        ("load", [1, 1, 2], "Median must be above Low (5%), but 1 is not above 1"),
-        ("load", [3, 2, 4], "2 is not above 3"),
+        ("load", [1, 3, 2], "High (95%) cannot be below Median, but 2 is below 3"),
+        ("load", [3, 2, 4], "2 is below 3"),
         ("load", [1, 2], "3 values are needed"),
-        ("age", [0, 1, 2], "log scale"),
-        ("wear", [-1, 1, 2], "above the lower bound, 0"),
+        ("age", [-1, 1, 2], "log scale"),
+        ("wear", [-1, 1, 2], "below the lower bound, 0"),
     ],
 )
 def test_bad_quantiles_are_refused_and_the_earlier_answer_stands(expert, node, values, cause):

@@ -169,3 +169,18 @@ def test_a_study_with_ties_is_explored_reported_and_archived(analyst, model, cur
         assert not re.search(r"\b(nan|inf)\b", ok(analyst.pages.get(model + page)).text)
     copy = analyst.upload({"a.zip": analyst.archive(model)})
     assert ok(analyst.api.post(f"{copy}/condition", json=request))["nodes"] == found["nodes"]
+
+
+def test_other_tools_get_the_parted_quantiles_and_are_told_so(analyst, model):
+    response = analyst.api.get(f"{model}/export?format=anduryl")
+    assert "point masses" in response.headers["Beliefvine-Omits"]
+    copy = analyst.upload({"a.json": response.content})
+    ours, theirs = (ok(analyst.api.get(f"{each}/scores"))["experts"] for each in (model, copy))
+    for part in ("calibration", "information"):
+        assert [each[part] for each in theirs] == pytest.approx([each[part] for each in ours])
+
+
+def test_a_point_mass_is_never_cut_in_two():
+    rain = Quantiles(levels=LEVELS, values=(0, 0, 10), low=0, smooth=True)
+    cuts = cuts_of(Network({"rain": rain}, {}), 10)["rain"]
+    assert stats.norm.cdf(cuts.scores) == pytest.approx([0.6, 0.7, 0.8, 0.9])

@@ -231,6 +231,10 @@ def _equally_likely(marginal: Distribution, states: int) -> tuple[Array, Array]:
         return values, marginal.score_below(values)
     scores = ndtri(probabilities)
     values = marginal.value(scores)
+    if marginal.atoms:  # which cannot be divided, so there are fewer states
+        low, high = marginal.support
+        if len(inside := np.unique(values[(low < values) & (values < high)])):
+            return inside, marginal.score_below(inside)
     # Values that are rounded together would not name the states that the scores do.
     if not np.abs(marginal.score(values) - scores).max() < 1e-3:
         raise InvalidInputError(

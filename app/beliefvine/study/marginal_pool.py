@@ -60,6 +60,15 @@ class MarginalPool:
         ]
 
     @lazy
+    def parted_quantiles(self) -> list[list[Sequence[float] | None]]:
+        """The same as they are scored, with ties moved apart."""
+        assessments, found = self.scoring.assessments, [list(row) for row in self.quantiles]
+        for place, expert in np.argwhere(assessments.tied).tolist():
+            values = assessments.parted[place, expert]
+            found[place][expert] = (np.exp(values) if place in self._log_items else values).tolist()
+        return found
+
+    @lazy
     def scoring(self) -> Scoring:
         missing = (np.nan,) * len(self._levels)
         quantiles = np.reshape(

@@ -152,9 +152,10 @@ class StudyBuilder:
 def usable_quantiles(study: Study) -> tuple[list[Expert], list[list[Sequence[float] | None]]]:
     """The panel's experts who gave any quantiles, and those by item and expert.
 
-    The others are left out because ANDURYL fails on an expert without answers.
+    The others are left out because ANDURYL fails on an expert without answers. Ties are parted,
+    as the classical model cannot score a bin without width.
     """
-    answers = study.pool.marginals.quantiles
+    answers = study.pool.marginals.parted_quantiles
     kept = [place for place in range(len(study.panel)) if any(row[place] for row in answers)]
     quantiles = [[row[place] for place in kept] for row in answers]
     return [study.panel[place].expert for place in kept], quantiles
