@@ -66,7 +66,7 @@ def test_the_api_shows_every_event_in_the_fields_of_an_answer(analyst, model, ex
     *answers, reordering, rewind = ok(analyst.api.get(f"{model}/experts/{expert.id}/answers"))[
         "history"
     ]
-    assert answers[0].keys() == reordering.keys() == rewind.keys()
+    assert answers[0].keys() - {"smooth"} == reordering.keys() == rewind.keys()
     assert (reordering["question"], reordering["method"]) == (f"order-{keys['wear']}", "order")
     assert reordering["order"] == [keys[id] for id in order]
     assert (rewind["question"], rewind["method"], rewind["value"]) == ("rewind", "rewind", 3)

@@ -250,8 +250,11 @@ def test_paper_sheet_and_the_screen_for_entering_them_ask_by_one_method(analyst)
     assert Sheet(analyst, model).rows["smoke -> alarm"]["Method"].value == "concordance"
 
 
-def below_zero(low, median):
-    return stats.norm(median, (median - low) / stats.norm.ppf(0.95)).cdf(0)
+def below_zero(low, median, high):
+    """The tail has the slope, at 5%, of the shifted lognormal distribution with these quantiles."""
+    z, ratio = stats.norm.ppf(0.95), (high - median) / (median - low)
+    slope = (median - low) / z * math.log(ratio) / (ratio - 1)
+    return stats.norm.cdf(-z - low / slope)
 
 
 def open_ranges(analyst, model, source="pool"):
@@ -263,7 +266,7 @@ def test_positive_answers_leave_a_range_open_until_the_expert_or_the_team_says(a
     model, expert = panel
     for source in ("pool", expert.source):
         assert open_ranges(analyst, model, source) == {
-            ("cost", "low"): pytest.approx(below_zero(2, 20))
+            ("cost", "low"): pytest.approx(below_zero(2, 20, 40))
         }
     reply = {"method": "quantiles", "values": [2, 20, 40]}
     assert ok(expert.put("cost", **reply))["open_ranges"][0]["limit"] == 0
@@ -273,7 +276,7 @@ def test_positive_answers_leave_a_range_open_until_the_expert_or_the_team_says(a
     ok(expert.put("cost", **reply, can_pass={"low": False}))
     request = {"source": "pool", "levels": [1e-4]}
     cost = ok(analyst.api.post(f"{model}/condition", json=request))["nodes"]["cost"]
-    lognormal = stats.lognorm(math.log(10) / stats.norm.ppf(0.95), scale=20)
+    lognormal = stats.lognorm(1.5, scale=2 * math.exp(1.5 * stats.norm.ppf(0.95)))  # at its limit
     assert cost["quantiles"] == pytest.approx([lognormal.ppf(1e-4)])
     ok(Sheet(analyst, model).fill("cost", {"95%": 50}).upload())
     assert expert.question("cost")["answer"]["can_pass"] == {"low": False}
@@ -309,13 +312,15 @@ def test_a_sheet_asks_arcs_about_the_median_of_the_curve_within_the_experts_own_
     assert states(expert) == ["answered"] * 3
 
 
-def test_an_expert_whose_lowest_number_is_their_own_limit_hears_what_to_type(analyst, panel):
-    _, expert = panel
+def test_an_expert_whose_lowest_number_is_their_own_limit_puts_a_chance_on_it(analyst, panel):
+    model, expert = panel
     question = expert.question("cost")
     form = {"method": "quantiles", "value0": "0", "value1": "20", "value2": "40"}
     form |= {"fingerprint": question["fingerprint"], "can_pass_low": "false"}
-    response = expert.pages.post(f"{expert.base}/questions/{question['id']}", data=form)
-    assert "type a value just above it" in response.text
+    expert.pages.post(f"{expert.base}/questions/{question['id']}", data=form)
+    request = {"source": expert.source, "evidence": {"cost": 0}}
+    found = ok(analyst.api.post(f"{model}/condition", json=request))
+    assert found["evidence_probability"] == pytest.approx(0.05)
 
 
 @pytest.mark.parametrize(

@@ -58,9 +58,10 @@ def test_numbers_for_another_question_are_not_offered_to_confirm(
     assert "1 · 2 · 4" in page.select_one("main .warning").get_text()
 
 
-def test_an_answer_at_a_bound_is_told_what_to_type(analyst, model, expert):
+def test_an_answer_on_a_bound_is_told_the_chance_that_it_puts_there(analyst, model, expert):
     ok(analyst.edit("PATCH", model, "/nodes/depth", low=0))
-    assert "just above it" in preview(expert, "depth", value0="0", value1="2", value2="4")
+    words = preview(expert, "depth", method="quantiles", value0="0", value1="2", value2="4")
+    assert "5% that it is exactly 0 m" in words
 
 
 def test_states_say_how_many_are_left(expert):

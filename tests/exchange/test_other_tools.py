@@ -51,7 +51,11 @@ def test_excalibur_is_read_by_columns_and_joined_by_id(analyst, ending):
         ("NQ=   3", "NQ=   4", "Line 1 of a.DTT must state the quantiles"),
         ("1.00000E-0001", "1.0000OE-0001", "Line 3 of a.DTT: '1.0000OE-0001' is not a number"),
         ("1.00000E-0001", "1.00000E+0001", "Line 3 of a.DTT: High (95%) cannot be below Median"),
-        ("2.00000E-0002", "-1", "Line 5 of a.DTT: These values do not work for “Target$”. On a log"),
+        (
+            "2.00000E-0002",
+            "-1",
+            "Line 5 of a.DTT: These values do not work for “Target$”. On a log",
+        ),
         ("  2.00000E-0001  2.00000E+0000", "", "Line 5 of a.DTT is cut short"),
         (DTT.splitlines()[-1], "", "Line 4 of a.DTT: the lines of '2' end without 'Target$'"),
         ("2.00000E-0001  2.00000E+0000\n", "2.00000E-0001  2.00000E+00", "cut short in its last"),

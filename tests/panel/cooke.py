@@ -6,10 +6,12 @@ from scipy import optimize, stats
 from beliefvine.marginals import Quantiles
 
 
-def own_cdf(levels, values, low=None, high=None):
-    """An expert's curve on the item's scale, which has tests of its own, given its bounds there."""
-    curve = Quantiles(levels=levels, values=list(map(float, values)), low=low, high=high, smooth=True)
-    return lambda x: float(curve.cdf(x))
+def own_cdf(levels, values, low=None, high=None, is_log=False):
+    """An expert's curve, which has tests of its own. Its values are on the item's scale."""
+    back, scale = (np.exp, "log") if is_log else (np.array, "linear")
+    stated = back(np.array(values, float)).tolist()
+    curve = Quantiles(levels=levels, values=stated, low=low, high=high, scale=scale, smooth=True)
+    return lambda x: float(curve.cdf(back(x)))
 
 
 class Item:

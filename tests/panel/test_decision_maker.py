@@ -110,7 +110,10 @@ def test_between_the_asked_levels_it_is_classical_and_beyond_them_the_mixture(an
     ends = frame.get("low"), frame.get("high")
     answers = {code: to_scale(values) for code, values in ANSWERS.items()}
     item = cooke.Item(LEVELS, answers, bounds=ends if "low" in frame else (-np.inf, np.inf))
-    curves = {code: cooke.own_cdf(LEVELS, values, *ends) for code, values in answers.items()}
+    curves = {
+        code: cooke.own_cdf(LEVELS, values, *ends, "scale" in frame)
+        for code, values in answers.items()
+    }
     cdf = item.spliced(WEIGHTS, item.mean(curves, WEIGHTS))
 
     levels = np.array([1e-6, 0.001, 0.0499, *np.linspace(0.05, 0.95, 19), 0.9501, 0.999, 1 - 1e-6])

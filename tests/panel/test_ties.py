@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from beliefvine.discrete.cuts import cut_points
 from beliefvine.io.tools.assessments import Imported, Respondent
-from beliefvine.marginals import as_marginal
+from beliefvine.marginals import Quantiles, as_marginal
 from beliefvine.model.model import Details, Model
 from beliefvine.model.quantities import Node, NodeFields
+from beliefvine.network.network import Network
 from beliefvine.protocol.entries import Entry, accept_entries
 from beliefvine.protocol.events import Expert, parse_event
 from beliefvine.protocol.interview import Interview
@@ -97,7 +99,10 @@ def test_confirming_an_answer_keeps_its_curve_and_revising_it_makes_it_smooth():
 @pytest.mark.parametrize(
     ("said", "words"),
     [
-        (reply(0, 0, 10, can_pass={"low": False}), "50% that it is exactly 0 m. There is a 1 in 100"),
+        (
+            reply(0, 0, 10, can_pass={"low": False}),
+            "50% that it is exactly 0 m. There is a 1 in 100",
+        ),
         (reply(0, 0, 10), "45% that it is exactly 0 m."),
         (reply(4, 4, 4), "100% that it is exactly 4 m."),
     ],
@@ -182,5 +187,5 @@ def test_other_tools_get_the_parted_quantiles_and_are_told_so(analyst, model):
 
 def test_a_point_mass_is_never_cut_in_two():
     rain = Quantiles(levels=LEVELS, values=(0, 0, 10), low=0, smooth=True)
-    cuts = cuts_of(Network({"rain": rain}, {}), 10)["rain"]
+    cuts = cut_points(Network({"rain": rain}, {}), 10)["rain"]
     assert stats.norm.cdf(cuts.scores) == pytest.approx([0.6, 0.7, 0.8, 0.9])
