@@ -187,5 +187,5 @@ def test_other_tools_get_the_parted_quantiles_and_are_told_so(analyst, model):
 
 def test_a_point_mass_is_never_cut_in_two():
     rain = Quantiles(levels=LEVELS, values=(0, 0, 10), low=0, smooth=True)
-    cuts = cut_points(Network({"rain": rain}, {}), 10)["rain"]
+    cuts = cut_points(Network({"rain": rain}, {"rain": {}}), 10)["rain"]
     assert stats.norm.cdf(cuts.scores) == pytest.approx([0.6, 0.7, 0.8, 0.9])
