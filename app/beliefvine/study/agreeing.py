@@ -143,7 +143,7 @@ def _no_pool() -> ConflictError:
     return ConflictError("There is no pool to take, as nobody with a weight has answered this.")
 
 
-def can_confirm(group: Group, standing: Standing) -> bool:
+def _says_the_same(group: Group, standing: Standing) -> bool:
     """Whether its numbers still say the same: in the same unit or states, to the same question."""
     node, question = standing.node, group.interview.find(standing.consensus.question)
     then = standing.consensus.shown.meanings.get(node.key)
@@ -155,7 +155,7 @@ def can_confirm(group: Group, standing: Standing) -> bool:
 def confirmed(group: Group, standing: Standing) -> Consensus:
     """The same consensus, for the question as it is now. A marginal is cut to a narrower range."""
     old, node = standing.consensus, standing.node
-    if not can_confirm(group, standing):
+    if not _says_the_same(group, standing):
         raise ConflictError(
             "This consensus cannot be confirmed as it is. {reason}", reason=standing.cause or ""
         )

@@ -9,10 +9,10 @@ from beliefvine.errors import NotFoundError
 from beliefvine.languages import speaking
 from beliefvine.model.quantities import Node
 from beliefvine.protocol.methods.quantiles import level_hint, level_name
-from beliefvine.study.agreeing import agree, can_confirm
+from beliefvine.study.agreeing import agree, confirmed
 from beliefvine.study.candidates import title_of
 from beliefvine.study.consensus import Consensus
-from beliefvine.study.group import Group
+from beliefvine.study.group import Group, Standing
 from beliefvine.study.panel_answers import PanelAnswers, answers_by_question
 from beliefvine.study.provenance import Agreed
 from beliefvine_server.access import Access
@@ -20,6 +20,7 @@ from beliefvine_server.consensus import service
 from beliefvine_server.consensus.forms import GroupForm, group_form
 from beliefvine_server.consensus.service import Subject
 from beliefvine_server.edits import Edit
+from beliefvine_server.errors import attempt
 from beliefvine_server.web.access import AsMember, OwnModel
 from beliefvine_server.web.coding import coded
 from beliefvine_server.web.forms import Fields, Form, page_router
@@ -72,6 +73,10 @@ def _working_on(form: GroupForm[Any], typed: Fields | None = None) -> dict[str, 
     }
 
 
+def _can_confirm(group: Group, standing: Standing) -> bool:
+    return not attempt(lambda: confirmed(group, standing))["problem"]
+
+
 @router.get("/{question_id}")
 def consensus_page(
     request: Request, access: OwnModel, question_id: str, method: str = ""
@@ -90,7 +95,7 @@ def consensus_page(
         **context,
         standing=standing,
         title=standing and title_of(standing.consensus),
-        can_confirm=standing and standing.state == "stale" and can_confirm(group, standing),
+        can_confirm=standing and not standing.counts and _can_confirm(group, standing),
         questions=questions,
         place=place,
         path=f"{access.path}/consensus/{question_id}",
