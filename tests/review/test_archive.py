@@ -12,7 +12,6 @@ from beliefvine.io.native.document import Head, StoredNode, StudyDocument
 from beliefvine.io.tables.data_table import read_data
 from beliefvine_server.store import credentials
 from beliefvine_server.store.records import DatasetRecord, Record
-from tests.briefing.files import pdf
 from tests.conftest import DATABASES, new_site
 from tests.document.archives import altered, json_in
 from tests.review.conftest import Study
@@ -27,8 +26,6 @@ def with_a_past(owner):
     fill = {"marginals": "pool"}
     ok(owner.api.put(f"{study.model}/fill", params={"source": first.source}, json=fill))
     ok(study.post("/scenarios", name="Zwaar 重", evidence={"load": {"low": 4}}))
-    file = ok(owner.api.post(f"{study.model}/attachments", files={"file": ("Notes.pdf", pdf())}))
-    study.edit("PATCH", "/nodes/wear", dossier=file["markdown"])
     ok(study.post("/rounds", reveals="answers"))
     study.version()
     ok(study.post("/versions/1/review"))
