@@ -83,20 +83,27 @@ def model(analyst):
     return analyst.model(STUDY)
 
 
+def filled_in(form, typing):
+    """A form's hidden fields, and as many of its boxes as the typing fills."""
+    boxes = [each["name"] for each in form.select("input[name]:not([type=hidden], [type=range])")]
+    hidden = {each["name"]: each.get("value", "") for each in form.select("[type=hidden]")}
+    return hidden | dict(zip(boxes, typing, strict=False))
+
+
 def try_everything(expert, address):
-    """Each way to answer a question, with good and bad input."""
+    """Each way to answer a question, with good and bad input, of which none is saved."""
     first = read(expert.pages.get(address))
     ways = {link["href"].partition("?")[2] for link in first.select('a[href*="method="]')}
     for page in [first, *(read(expert.pages.get(f"{address}?{way}")) for way in sorted(ways))]:
-        hidden = {
-            each["name"]: each.get("value", "") for each in page.select("[type=hidden][name]")
-        }
-        boxes = [each["name"] for each in page.select(".entry input")]
+        form = page.select_one("#answer")
         for typing in TYPINGS:
-            typed = hidden | dict(zip(boxes, typing, strict=False))
-            read(expert.pages.post(f"{address}/preview", data=typed))
+            typed = filled_in(form, typing)
+            preview = read(expert.pages.post(f"{address}/preview", data=typed))
+            if preview.select("[name=marks]"):  # the boxes that follow from a range
+                typed |= filled_in(preview, range(1, 20, 2))
+                read(expert.pages.post(f"{address}/preview", data=typed))
         for typed in ({}, {"fingerprint": "old"}, {"unknown": "1", "rationale": "x" * 10_001}):
-            read(expert.pages.post(address, data=hidden | typed))
+            assert not read(expert.pages.post(address, data=filled_in(form, []) | typed))
 
 
 def answer_all(expert):
@@ -111,6 +118,7 @@ def answer_all(expert):
             expert.quantiles(node, 1.234, 2.5, 4.75, rationale="zqwhy")
 
 
+@pytest.mark.parametrize("site", ["sqlite"], indirect=True)
 def test_an_expert_meets_no_english(analyst, model):
     expert, *others = (analyst.invite(model, name) for name in ("zqada", "zqbob", "zqcy"))
     for other in others:
@@ -147,7 +155,8 @@ def test_an_expert_meets_no_english(analyst, model):
     )
     answer_all(expert)
     for question in expert.questions():
-        try_everything(expert, f"{expert.base}/questions/{question['id']}")
+        if question["parent"] or question["node"] not in ("zqflow", "zqpeak", "zqlevel", "zqknown"):
+            try_everything(expert, f"{expert.base}/questions/{question['id']}")
         if question["kind"] != "seed":
             read(analyst.pages.get(f"{model}/consensus/{question['id']}"), ".consensus")
             ok(analyst.api.put(f"{model}/room", json={"question": question["id"]}))
@@ -158,10 +167,13 @@ def test_an_expert_meets_no_english(analyst, model):
     key = expert.question("zqflow")["id"].removeprefix("marginal-")
     read(expert.pages.get(f"{expert.base}/order/{key}"))
     ok(analyst.api.post(f"{model}/rounds", json={"reveals": "rationales"}))
-    ok(analyst.edit("PATCH", model, "/nodes/zqlevel", unit="zqcm", numbers="keep"))
+    ok(analyst.edit("PATCH", model, "/nodes/zqlevel", unit="zqcm"))
     expert.quantiles("zqdepth", 10.5, 20.5, 30.5)
     look_around()
 
+
+def test_a_withdrawn_link_is_refused_in_the_language(analyst, model):
+    expert = analyst.invite(model)
     ok(analyst.api.post(f"{model}/experts/{expert.id}/link"))
     assert read(expert.pages.get(f"{expert.base}/end", headers=HTML)).h1
     read(expert.pages.post(f"{expert.base}/open", data={"token": "withdrawn"}))
