@@ -39,9 +39,7 @@ document.addEventListener(
     if (!isTranslated || !field.form) return;
     event.preventDefault();
     if (field !== field.form.querySelector(":is(input, select, textarea):invalid")) return;
-    const isEmpty = field.validity.valueMissing;
-    const missing = field.matches("[type=checkbox], [type=radio], select") ? say("Please choose an answer.") : say("Please fill in this field.");
-    showProblem({ field: field.name, detail: isEmpty ? missing : say("Please check this field.") }, field.form);
+    showProblem({ field: field.name, detail: say("Please check this field.") }, field.form);
     field.focus();
   },
   true,
