@@ -150,6 +150,14 @@ def test_who_may_not_be_named_is_in_no_report_projection_or_other_tools_file(ana
         assert "Zandvoort" not in text
 
 
+def test_the_projector_codes_a_name_that_the_team_typed(analyst, model, panel):
+    ok(analyst.edit("PATCH", model, "/nodes/depth", label="Depth, after Quirine Zandvoort"))
+    ok(analyst.api.put(f"{model}/room", json={"question": panel[0].question("depth")["id"]}))
+    projected = ok(analyst.pages.get(f"{model}/room/projector")).text
+    assert "after Expert E2" in projected
+    assert "Zandvoort" not in projected
+
+
 def test_earlier_answers_count_unnamed_and_sheets_and_paper_need_consent(analyst, model):
     expert = analyst.invite(model, "Quirine Zandvoort")
     expert.quantiles("depth", 1, 2, 3)

@@ -15,6 +15,7 @@ from beliefvine_server.room.scene import Scene, agenda
 from beliefvine_server.room.schemas import NewCards, RoomQuestion
 from beliefvine_server.store.experts import expert_records
 from beliefvine_server.web.access import OwnModel
+from beliefvine_server.web.coding import coded
 from beliefvine_server.web.context import InterviewAddress
 from beliefvine_server.web.forms import Form, page_router
 from beliefvine_server.web.responses import redirect, render
@@ -50,7 +51,7 @@ def reveal(request: Request, access: OwnModel, form: Form) -> Response:
 
 @_team.get("/projector")
 def projector(request: Request, access: OwnModel) -> Response:
-    with speaking(access.model.details.language):
+    with speaking(access.model.details.language), coded(access, unless=True):
         return render(request, "room/projector.html", access=access, scene=service.scene_of(access))
 
 
@@ -59,8 +60,8 @@ def cards(request: Request, access: OwnModel, address: InterviewAddress, form: F
     chosen = NewCards.parse({"experts": list(form)}).experts  # each is a field
     issued = service.issue_cards(access, expert_ids=chosen, address=address)
     with speaking(access.model.details.language):
-        coded = [(card, _qr_code(card.link)) for card in issued]
-        return render(request, "room/cards.html", access=access, cards=coded, address=address)
+        printed = [(card, _qr_code(card.link)) for card in issued]
+        return render(request, "room/cards.html", access=access, cards=printed, address=address)
 
 
 def _qr_code(link: str) -> Markup:
