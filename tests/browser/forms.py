@@ -97,6 +97,8 @@ def find_forms(site):
     deciding["nodes"][0]["group"] = "Survey"
     starts.append(f"{owner.model(deciding)}/decide?group=Survey")
 
+    starts.append(f"{owner.model({'nodes': [{'id': 'a'}]})}/experts")
+
     parents = [{"id": "a"}, {"id": "b"}]
     asked = owner.model(
         {"nodes": [{"id": "a", "low": 0}, {"id": "b"}, {"id": "c", "parents": parents}]}

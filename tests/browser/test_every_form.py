@@ -40,7 +40,7 @@ ACCEPTED = {
     "analysis/batch.html file": ("cases.csv", "a\n9"),
     "data/matrix.html text": "1 0.4 0\n0.4 1 0\n0 0 1",
 }
-WORDS = {"dossier", "name", "names", "label", "text", "note", "rationale"}
+WORDS = {"dossier", "name", "names", "label", "text", "note", "rationale", "wording"}
 # These take other forms off their pages, in this order.
 LAST = [
     "interview/question",

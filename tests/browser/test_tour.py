@@ -133,6 +133,8 @@ def odd_study(analyst):
         **{f"draw-{id}": f"draw?node={keys[id]}" for id in ("surge", "upkeep", "closes", "loss")},
         **{v: f"explore?source=pool&node=damage&surge.is=3&view={v}" for v in VIEWS.split()},
         **{f"consensus-{id}": f"consensus/marginal-{keys[id]}" for id in ("surge", "upkeep")},
+        "preview": "preview/start",
+        "preview-states": f"preview/questions/marginal-{keys['upkeep']}",
         "columns": data,
         "arcs": f"{data}/arcs",
         "validation": f"{data}/validation",

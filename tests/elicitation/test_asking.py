@@ -188,6 +188,19 @@ def test_files_keep_how_the_team_asks(analyst, model, expert):
         assert [each["wording"] for each in other.questions()] == wordings
 
 
+def test_erasure_reaches_the_teams_wording_and_leaves_answers_valid(analyst, model):
+    expert, wording = analyst.invite(model, "Ada Quillfeather"), "As Ada Quillfeather put it?"
+    ok(analyst.edit("PATCH", model, "/nodes/sea", wording=wording))
+    ok(analyst.edit("PUT", model, "/nodes/sea/parents/warming/wording", wording=wording))
+    expert.quantiles("sea", 1, 2, 4)
+    expert.arc("sea", "warming", 0.5)
+    assert "questions about arcs" in page(analyst.pages.get(f"{model}/history")).get_text().lower()
+    ok(analyst.api.post(f"{model}/experts/{expert.id}/erasure"))
+    asked = ok(analyst.api.get(f"{model}/experts/{expert.id}/elicitation/questions"))
+    assert [q["state"] for q in asked["questions"] if q["answer"]] == ["answered"] * 2
+    assert "Quillfeather" not in str(asked) + ok(analyst.pages.get(f"{model}/history")).text
+
+
 @pytest.mark.parametrize(
     "document",
     [
@@ -207,10 +220,9 @@ def test_the_preview_shows_every_question_as_experts_see_it_and_stores_nothing(a
     while "/preview/" in response.url.path:
         screen = page(response)
         assert screen.select("#answer .entry input")
-        headings[response.url.path.rpartition("/")[2]] = screen.h1.get_text()
-        response = analyst.pages.post(
-            response.url.path, data={"unknown": "1"}, follow_redirects=True
-        )
+        target = screen.select_one("#answer")["hx-post"]
+        headings[target.rpartition("/")[2]] = screen.h1.get_text()
+        response = analyst.pages.post(target, data={"unknown": "1"}, follow_redirects=True)
     assert ok(analyst.api.get(model)) == before
     assert ok(analyst.api.get(f"{model}/experts")) == []
 

@@ -33,7 +33,8 @@ def _alone(arc: ArcTerms) -> tuple[Message, Message, Message]:
     if arc.has_true_value:
         return (
             Message(
-                "This means that if “{parent}” turns out higher, you expect “{child}” to be higher.",
+                "This means that if “{parent}” turns out higher, you expect “{child}” to be "
+                "higher.",
                 **ends,
             ),
             Message(

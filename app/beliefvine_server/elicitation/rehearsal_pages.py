@@ -60,6 +60,7 @@ class Rehearsal(Sitting):
 
 
 def _rehearsal(request: Request, access: AsEditor) -> Rehearsal:
+    access.require_current()
     nobody = ExpertRecord(id=UUID(int=0), model_id=access.record.id, place=0, name="")
     id = request.path_params.get("question_id", "")
     sitting = Rehearsal(access.session, nobody, access.record, access=access, question_id=id)
@@ -72,7 +73,10 @@ ThisRehearsal = Annotated[Rehearsal, Depends(_rehearsal)]
 
 @router.get("/start")
 def start(request: Request, sitting: ThisRehearsal) -> Response:
-    return redirect(request, sitting.after(None))
+    """The first question builds on no other."""
+    if not (questions := sitting.interview.questions):
+        return redirect(request, sitting.after(None))
+    return interview_pages.question_screen(request, sitting, questions[0], None, "rehearsal")
 
 
 @router.get("/questions/{question_id}")

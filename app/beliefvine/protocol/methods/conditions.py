@@ -19,7 +19,7 @@ class Condition(NamedTuple):
     first: Message  # of the conditions on 100 cases
     further: Message
     supposed: Message
-    count: Message  # the question about a node that varies
+    how_many: Message  # the question about a node that varies
     chance: Message  # and that about a true value
 
 
@@ -34,7 +34,7 @@ def asking(asked: Condition, given: Sequence[Condition], cases: str) -> Wording:
             *(each.supposed for each in given if each.node.is_true_value),
             varying[0].first if varying else Message("Think of 100 {cases}.", cases=cases),
             *(each.further for each in varying[1:]),
-            asked.count,
+            asked.how_many,
         ]
     return Wording(heading, is_list=len(given) > 1)
 

@@ -42,7 +42,9 @@ def stated_chances(answer: Answer, states: Sequence[str]) -> list[tuple[str, str
     """States with their chances as given. Beside a ratio, the rest is rounded or goes unsaid."""
     values = answer.values or ()
     said = [(state, chance_text(x), x) for state, x in zip(states, values, strict=False)]
-    ratios = [(state, text) for state, text, _ in said if isinstance(text, Phrase)]
+    ratios: list[tuple[str, str]] = [
+        (state, text) for state, text, _ in said if isinstance(text, Phrase)
+    ]
     if ratios and len(said) == 2:
         return ratios
     return [
