@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -27,7 +28,7 @@ def _read(access: Access, subject: Subject, notice: str | None = None) -> Record
 def _put(
     access: Access, subject: Subject, edit: MarginalConsensusEdit | ArcConsensusEdit
 ) -> RecordedConsensus:
-    notice = service.record(access, subject, edit, lambda *question: agree(*question, edit))
+    notice = service.record(access, subject, edit, partial(agree, proposal=edit))
     return _read(access, subject, notice)
 
 

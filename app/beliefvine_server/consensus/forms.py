@@ -114,7 +114,7 @@ class GroupForm(ABC, Generic[Asked]):
 
     def proposal(self, form: Fields) -> MarginalProposal | ArcProposal:
         """Refuses a form that showed another question, or another pool than the one it takes."""
-        self.question.require_unchanged(form["fingerprint"])
+        self.question.require_unchanged(form["fingerprint"] if self.way == self.wanted else "")
         if form["choice"] == "pool" and form["pool"] != self.pool_stamp:
             raise ConflictError(
                 "The pool has changed since it was shown, so nothing was saved.", changed=True
@@ -193,7 +193,7 @@ class CurveForm(GroupForm[QuantileQuestion]):
         return [bool(form[f"value{place}"].strip()) for place in range(len(self.levels))]
 
     def preview(self, form: Fields) -> Fitting:
-        stated, refusal, offered = None, None, []
+        stated, refusal, offered = None, None, list[Candidate]()
         try:
             if all(self._filled(form)):
                 stated = self._stated(form)
@@ -257,9 +257,8 @@ class _AsAnExpertForm(GroupForm[Asked]):
         question, recorded = self.question, self.group.recorded.get(self.question.id)
         if not question.methods:
             return {}
-        is_own = recorded and not recorded.is_pool and recorded.method in question.methods
-        first = recorded.method if recorded and recorded.method and is_own else None
-        first = first or question.default_method
+        used = recorded.method if recorded and not recorded.is_pool else None
+        first = next((each for each in question.methods if each == used), question.default_method)
         return {n: question.method(n).title for n in (first, *question.alternatives(first))}
 
     @lazy

@@ -1,7 +1,5 @@
 """Requests and replies about a consensus."""
 
-from typing import Self
-
 from pydantic import Field
 
 from beliefvine.fitting.quantile_fits import misfit
@@ -37,7 +35,7 @@ class RecordedConsensus(Consensus):
     notice: str | None = Field(default=None, description="What this edit did to another consensus")
 
     @classmethod
-    def of(cls, standing: Standing, notice: str | None = None) -> Self:
+    def of(cls, standing: Standing, notice: str | None = None) -> "RecordedConsensus":
         consensus = standing.consensus
         marginal, stated = standing.marginal or consensus.marginal, consensus.quantiles
         return cls.model_construct(

@@ -72,8 +72,8 @@ def _choice_fields(
     if delta.scenarios:
         yield from scenario_changes(*delta.scenarios, [access.model])
     if delta.consensus:
-        before, after = ({each.question: as_said(each) for each in s} for s in delta.consensus)
-        yield from consensus_changes(before, after, titles)
+        went, came = ({each.question: as_said(each) for each in s} for s in delta.consensus)
+        yield from consensus_changes(went, came, titles)
     if order := delta.order:
         states = f"states of the column {order.column}"
         yield from field_changes({states: order.before}, {states: order.after})
