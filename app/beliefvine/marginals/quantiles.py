@@ -180,6 +180,8 @@ class Quantiles(Distribution):
 
     @lazy
     def _kinks(self) -> tuple[float, ...]:
+        if len(self.pieces) == len(self.values) + 1:  # the usual case, of a piece for each step
+            return self.values
         at_points = set(self._knots[0].tolist())
         between = [piece.y for piece in self.pieces if piece.x not in at_points]
         return *self.values, *self.stretch.from_real_line(np.array(between)).tolist()
