@@ -167,3 +167,8 @@ def test_moments_and_conditioning_on_an_atom_agree_with_direct_integration(margi
     assert np.mean(network.sample(20_000, seed=1)["x"] == atom) == pytest.approx(
         ndtr(end) - ndtr(start), abs=0.015
     )
+
+
+def test_a_median_in_a_gap_is_its_lower_end_in_results_too():
+    marginal = smooth([1, 2, 4, 6], (0.1, 0.5, 0.5, 0.9))
+    assert build([Node("x", marginal)]).condition()["x"].quantile(0.5) == 2

@@ -128,6 +128,11 @@ class Distribution(Value):
         """Whether some values have a positive probability."""
         return bool(self.atoms)
 
+    @property
+    def gap_levels(self) -> tuple[float, ...]:
+        """The levels at which the quantile is known to jump. There it is the lower value."""
+        return ()
+
     def is_tied(self, value: ArrayLike) -> NDArray[np.bool_]:
         """Whether observing the value says only that the normal score lies in an interval."""
         return np.isin(value, self.atoms)

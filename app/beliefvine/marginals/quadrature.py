@@ -15,6 +15,7 @@ import numpy as np
 from cachetools import LRUCache
 from numpy.polynomial import legendre
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 from beliefvine.lazy import lazy
 from beliefvine.marginals import Distribution, WithAtoms
@@ -189,11 +190,19 @@ class Quadrature:
             if len(rows := np.flatnonzero(~is_exact)):
                 distinct, owners = np.unique(nodes[rows], return_inverse=True)
                 values[rows] = self.of(distinct).interpolate(owners, scores[rows])
+        for node, gaps in self._gaps.items():  # where a polynomial may be that of the wrong side
+            own = np.flatnonzero(nodes == node)
+            values[own] = np.where(np.isin(scores[own], gaps), np.nan, values[own])
         rows, columns = np.isnan(values).nonzero()
         for node, places in grouped(nodes[rows]) if len(rows) else ():
             cells = rows[places], columns[places]
             values[cells] = self.marginals[node].value(scores[cells])
         return values
+
+    @lazy
+    def _gaps(self) -> dict[int, Array]:
+        levels = enumerate(each.gap_levels for each in self.marginals)
+        return {node: ndtri(gaps) for node, gaps in levels if gaps}
 
     def _fit(self, nodes: set[int]) -> None:
         keys = {node: (self._limit, self.marginals[node]) for node in nodes}

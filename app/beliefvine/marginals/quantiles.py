@@ -57,6 +57,10 @@ def check_quantiles(
             )
 
 
+def repeated(levels: Sequence[float]) -> tuple[float, ...]:
+    return tuple(first for first, second in pairwise(levels) if first == second)
+
+
 def _check_within(first: float, last: float, low: float, high: float, *, takes_ends: bool) -> None:
     if takes_ends and first < low:
         fault = Message("{value:.12g} is below the lower bound, {low:.12g}", value=first, low=low)
@@ -173,6 +177,10 @@ class Quantiles(Distribution):
         points = pairwise(zip(self.levels, self.values, strict=True))
         tied = {x for (level, x), (next_level, y) in points if x == y and level < next_level}
         return tuple(sorted(tied | set(self._bounds).intersection(self.values)))
+
+    @property
+    def gap_levels(self) -> tuple[float, ...]:
+        return repeated(self.levels)
 
     @property
     def kinks(self) -> tuple[float, ...]:

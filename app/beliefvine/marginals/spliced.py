@@ -10,7 +10,7 @@ from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
 from beliefvine.lazy import lazy
 from beliefvine.marginals.base import Distribution
 from beliefvine.marginals.composite import Mixture
-from beliefvine.marginals.quantiles import Scale, check_quantiles
+from beliefvine.marginals.quantiles import Scale, check_quantiles, repeated
 from beliefvine.numerics.normal import Array
 from beliefvine.values import Level, NeverFalling, Number
 
@@ -124,6 +124,10 @@ class Spliced(Distribution):
     @property
     def support(self) -> tuple[float, float]:
         return self.tails.support
+
+    @property
+    def gap_levels(self) -> tuple[float, ...]:
+        return repeated(self.levels)
 
     @property
     def kinks(self) -> tuple[float, ...]:
