@@ -24,5 +24,6 @@ class Appendix:
         return f"#file-{id}" if id in self.files else None
 
     def embed(self, id: str) -> str | None:
-        file = self._unshown.pop(id, None)
-        return file and f"data:{media_type(id)};base64,{b64encode(file.content).decode()}"
+        if not (file := self._unshown.pop(id, None)):
+            return None
+        return f"data:{media_type(id)};base64,{b64encode(file.content).decode()}"

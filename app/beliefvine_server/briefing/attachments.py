@@ -24,6 +24,11 @@ from beliefvine_server.store.records import (
 )
 from beliefvine_server.store.scrubbing import scrub_after_commit
 
+_PAST: dict[str, type[VersionRecord | RoundRecord]] = {
+    "Version": VersionRecord,
+    "Round": RoundRecord,
+}
+
 
 def list_attachments(access: Access) -> list[AttachmentView]:
     """Of a version, only those that its dossiers refer to."""
@@ -72,7 +77,7 @@ def delete_attachment(access: Access, id: str) -> None:
         file = find_attachment(access.session, access.record, id)
         if id in attachments_of(dossiers_of(access.model)):
             raise ConflictError("A dossier refers to this file. Take it out there first.")
-        for kind, table in {"Version": VersionRecord, "Round": RoundRecord}.items():
+        for kind, table in _PAST.items():
             if number := _first_holding(access, table, id):
                 raise ConflictError(
                     "{kind} {number} keeps this file. Only the owner can take it out of the past, "

@@ -29,7 +29,8 @@ class Subject(NamedTuple):
 
 def dossiers_of(model: Model, quantities: Iterable[Node | Seed] | None = None) -> list[Subject]:
     """The study's dossier and those of some quantities, or else of all, where there is one."""
-    chosen = (*model.seeds, *model.parents_first) if quantities is None else quantities
+    every: list[Node | Seed] = [*model.seeds, *model.parents_first]
+    chosen = every if quantities is None else quantities
     keys = dict.fromkeys([STUDY, *(each.key for each in chosen if each.dossier)])
     return [subject for key in keys if (subject := Subject.of(model, key)).dossier]
 

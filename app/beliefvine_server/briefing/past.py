@@ -48,8 +48,10 @@ class PastDossiers:
 
         One that stands so still is left out.
         """
+        if answer.at is None:
+            return []
         found = []
-        for key in (STUDY, quantity.key) if answer.at else ():
+        for key in (STUDY, quantity.key):
             edits, now = self._replaced.get(key, []), self._now[key]
             next_edit = bisect_right(edits, answer.at, key=lambda edit: edit[0])
             if next_edit < len(edits) and (then := edits[next_edit][1]) != now.dossier:
