@@ -220,7 +220,9 @@ def test_versions_and_archives_keep_it_and_erasure_reaches_it(shop):
     assert "the consensus" in shop.get("exports")[1]["omits"]
     report = ok(shop.api.get(f"{second}/report")).text
     assert "E1 convinced us." in report
-    assert "Okafor" not in report + ok(analyst.pages.get(f"{model}/consensus")).text
+    pages = ["consensus", f"consensus/{shop.get('consensus/load')['question']}"]
+    shown = [report, *(ok(analyst.pages.get(f"{model}/{path}")).text for path in pages)]
+    assert "Okafor" not in "".join(shown)
 
     ok(shop.api.post(f"{model}/versions/1/restore"))
     assert shop.get("consensus") == []

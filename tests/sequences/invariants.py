@@ -119,9 +119,9 @@ def a_consensus_counts_as_it_was_meant_or_is_named(walk):
     weighting = ok(walk.post("/condition", source="pool"))["weighting"]
     assert ("until it is renewed" in weighting) == any(e["state"] != "agreed" for e in recorded)
     for each in walk.random.sample(recorded, min(2, len(recorded))):
-        shown = page(walk, f"/consensus/{each['question']}").select_one("#recorded").get_text()
-        assert ("has agreed" in shown) == (each["state"] == "agreed")
-        _assert_lacks(shown, walk.panel, "the consensus")
+        shown = page(walk, f"/consensus/{each['question']}")
+        assert ("has agreed" in shown.select_one("#recorded").text) == (each["state"] == "agreed")
+        _assert_lacks(str(shown), walk.panel, "the consensus")
 
 
 def _losses(walk, at, source):

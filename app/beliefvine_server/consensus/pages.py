@@ -32,8 +32,8 @@ router = page_router("/models/{model_id}/consensus")
 
 def _page(request: Request, access: Access, template: str, **context: Any) -> Response:
     query = request.query_params
-    context |= {"level_name": level_name, "level_hint": level_hint}
-    with coded(access, unless=query.get("names")):
+    with coded(access, unless=query.get("names")) as code:
+        context |= {"code": code, "level_name": level_name, "level_hint": level_hint}
         return render(request, f"consensus/{template}.html", access=access, query=query, **context)
 
 
