@@ -12,7 +12,7 @@ from uuid import UUID
 from cachetools import LRUCache, cached
 
 from beliefvine.charts.axis import Axis
-from beliefvine.charts.curves import LARGE_BINS, Curves
+from beliefvine.charts.curves import CARD_BINS, LARGE_BINS, Curves
 from beliefvine.charts.ranges import range_axis
 from beliefvine.marginals import Distribution, Ordinal
 from beliefvine.protocol.interview import Interview
@@ -21,6 +21,8 @@ from beliefvine.study.pooling import Pool, PoolSettings
 from beliefvine.study.study import Study
 from beliefvine_server.elicitation.reveal import anonymous_order
 from beliefvine_server.store.records import ModelRecord, RoomRecord
+
+_MOST_POINTS = 2500  # of all curves together, as every phone fetches them at once over one network
 
 
 class Agreed(NamedTuple):
@@ -56,7 +58,7 @@ def _paths(
     if answers.parent or node.states or not (pooled := pool.marginals.marginal(node)):
         return None
     own = {each.expert.id: each.marginals.get(node.id) for each in pool.interviews}
-    grid = axis.grid(LARGE_BINS + 1)
+    grid = axis.grid(max(CARD_BINS, min(LARGE_BINS, _MOST_POINTS // len(own))) + 1)
     cdfs = {str(id): each.cdf(grid) for id in order if (each := own[id])}
     chosen = agreed.marginal.cdf(grid) if agreed and agreed.marginal else None
     # With `coarse`, one expert's point mass does not flatten the other curves.
