@@ -29,7 +29,7 @@ from beliefvine.network.evidence import Intervention, Measurement
 from beliefvine.public.answers import marginal_from
 from beliefvine.public.building import Node, build
 from beliefvine.public.classical import ExpertStudy, load_study
-from beliefvine.public.files import NotApprovedWarning, load, save
+from beliefvine.public.files import NotApprovedWarning, convert, load, save
 from beliefvine.public.fit import FittedNet, fit
 from beliefvine.results.batch import BatchResult
 from beliefvine.results.condition import ConditionResult
@@ -81,6 +81,7 @@ __all__ = [
     "TooLargeError",
     "Validated",
     "build",
+    "convert",
     "fit",
     "fit_quantiles",
     "load",

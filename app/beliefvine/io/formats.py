@@ -17,6 +17,7 @@ from beliefvine.io.tables import answer_sheet
 from beliefvine.io.tables.spreadsheet import XLSX_MEDIA_TYPE, Row
 from beliefvine.io.tools import anduryl, excalibur, matlatzinca
 from beliefvine.io.tools.assessments import Imported, usable_quantiles
+from beliefvine.io.tools.influence.formats import READERS, read_diagram
 from beliefvine.io.upload import File, Upload, ending_of
 from beliefvine.lazy import lazy
 from beliefvine.messages import Message, Series
@@ -32,8 +33,9 @@ from beliefvine.study.study import Study
 MEMBERS, RUNS, LINKS = "the team's members", "results of runs", "experts' links"
 
 _EXPECTED = Message(
-    "Choose one JSON file (a network file, ANDURYL's or Matlatzinca's), one table of data, a .dtt "
-    "with its .rls, or ANDURYL's table of items with its table of assessments."
+    "Choose one JSON file (a network file, ANDURYL's or Matlatzinca's), one table of data, one "
+    "network as .xdsl, .net, .bif or .dne, a .dtt with its .rls, or ANDURYL's table of items with "
+    "its table of assessments."
 )
 
 
@@ -277,7 +279,9 @@ def read_files(
 ) -> Imported | StudyDocument:
     """Read files by the first format that recognises them. Any other JSON is a network file."""
     endings = {ending for each in FORMATS.values() for ending in each.reads}
-    upload = Upload(files, endings, limits or Limits(), max_bytes, decimal)
+    upload = Upload(files, {*endings, *READERS}, limits or Limits(), max_bytes, decimal)
+    if diagram := read_diagram(upload):
+        return diagram
     for each in sorted(FORMATS.values(), key=lambda each: each is FORMATS["network"]):
         if found := each.read(upload):
             return found

@@ -15,8 +15,12 @@ from beliefvine.messages import Message, Quoted
 from beliefvine.values import Name
 
 
+def is_id(text: str) -> bool:
+    return bool(re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,63}", text))
+
+
 def _valid_id(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,63}", text):
+    if not is_id(text):
         raise ValueError(
             "an id is a letter from A to Z followed by up to 63 letters, digits or underscores. "
             "The label can be any text"

@@ -11,7 +11,7 @@ from beliefvine.belief_net import BeliefNet
 from beliefvine.errors import InvalidInputError
 from beliefvine.io.native.network_file import write_network
 from beliefvine.io.native.opening import OpenedStudy, open_study
-from beliefvine.messages import NodeId
+from beliefvine.messages import NodeId, Series
 from beliefvine.protocol.source import Source
 from beliefvine.results.arguments import as_whole_number
 from beliefvine.study.resolve import resolve
@@ -124,8 +124,32 @@ def save(net: BeliefNet, path: str | PathLike[str]) -> None:
             marginal.plain()
         except InvalidInputError as refusal:
             raise refusal.within("Node {node}: {reason}", node=NodeId(node)) from None
-    text = json.dumps(network_file(net), ensure_ascii=False, indent=1)
-    _as_path(path).write_text(text, encoding="utf-8")
+    _write_json(network_file(net), _as_path(path))
+
+
+def convert(source: str | PathLike[str], target: str | PathLike[str]) -> list[str]:
+    """Writes another tool's network as a network file, and says what that could not carry.
+
+    The source is GeNIe's `.xdsl`, Hugin's `.net`, Netica's `.dne` or a `.bif`. The new file has its
+    nodes, states, layout and arcs, and the marginals that its tables imply. `load` reads it once
+    each arc has been given a `rank_correlation`. An existing file is replaced.
+    """
+    from beliefvine.io.tools.influence.formats import READERS, read_diagram  # as it loads openpyxl
+    from beliefvine.io.upload import Upload
+
+    file, written = _as_path(source), _as_path(target)
+    if not (imported := read_diagram(Upload([(file.name, file.read_bytes())], READERS))):
+        raise InvalidInputError(
+            "The name of the source must end in {endings}.",
+            endings=Series(READERS, last=" or "),
+            field="source",
+        )
+    _write_json(write_network(imported.model), written)
+    return list(imported.notes)
+
+
+def _write_json(document: object, path: Path) -> None:
+    path.write_text(json.dumps(document, ensure_ascii=False, indent=1), encoding="utf-8")
 
 
 def network_file(net: BeliefNet) -> dict[str, Any]:

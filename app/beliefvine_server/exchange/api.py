@@ -1,4 +1,5 @@
 from fastapi import APIRouter, Response, UploadFile
+from pydantic import Field
 
 from beliefvine.io.formats import FORMATS
 from beliefvine.protocol.source import Source
@@ -15,6 +16,10 @@ from beliefvine_server.web.responses import Created, attachment, downloads
 router = APIRouter(tags=["Files"])
 
 
+class ImportedModel(Created):
+    notes: list[str] = Field(description="What could not be carried, or is worth checking")
+
+
 @router.post("/imports", status_code=201)
 def import_files(
     session: ThisSession,
@@ -22,16 +27,16 @@ def import_files(
     user: User,
     files: list[UploadFile],
     spelling: GivenSpelling,
-) -> Created:
+) -> ImportedModel:
     """A new model from a network file, an archive, a table of data, or another tool's files.
 
-    The other tools are EXCALIBUR, ANDURYL and Matlatzinca.
+    The other tools are EXCALIBUR, ANDURYL, Matlatzinca, GeNIe, Hugin and Netica. BIF is read too.
     """
     contents = [uploaded(file) for file in files]
-    record = importing.import_files(
+    record, notes = importing.import_files(
         session, server.settings, user=user, files=contents, spelling=spelling
     )
-    return Created(id=record.id)
+    return ImportedModel(id=record.id, notes=list(notes))
 
 
 @router.get("/examples")

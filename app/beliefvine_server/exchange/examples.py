@@ -33,7 +33,7 @@ def copy_example(session: Session, settings: Settings, *, user: UserRecord, exam
     path = _FOLDER / f"{example}.json"
     files = [(path.name, path.read_bytes())]
     with writing(session):
-        record = import_files(session, settings, user=user, files=files, spelling=Spelling())
+        record, _ = import_files(session, settings, user=user, files=files, spelling=Spelling())
         for place, sheet in enumerate(sorted(_FOLDER.glob(f"{example}.*.csv"))):
             if place:
                 with changing(session, record, user.email) as change:

@@ -37,6 +37,7 @@ from beliefvine_server.store.experts import (
     expert_records,
     load_interviews,
 )
+from beliefvine_server.store.history import IMPORTED
 from beliefvine_server.store.models import Change, load_model
 from beliefvine_server.store.records import ExpertRecord, ModelRecord, UserRecord, now
 
@@ -52,17 +53,18 @@ def import_files(
     user: UserRecord,
     files: Sequence[File],
     spelling: Spelling,
-) -> ModelRecord:
+) -> tuple[ModelRecord, Sequence[str]]:
+    """The new model, and sentences on where it departs from the files."""
     most = settings.max_upload_bytes
     if is_data_table(files, most):
-        return model_from_data(session, settings, user=user, file=files[0], spelling=spelling)
+        return model_from_data(session, settings, user=user, file=files[0], spelling=spelling), ()
     imported = read_files(files, settings.limits, most, spelling.decimal)
     if isinstance(imported, StudyDocument):
-        return store_document(session, imported, user.id)
+        return store_document(session, imported, user.id), ()
     check_model_size(imported.model, settings.limits)
     study = imported.study()
     with creating(session, user) as change:
-        change.save(imported.model, noted("Imported the model", imported.notes))
+        change.save(imported.model, noted(IMPORTED, imported.notes))
         experts = _add(change, imported.experts, settings)
         pairs = list(zip(experts, (each.expert for each in study.interviews), strict=True))
         for stored, read in pairs:
@@ -70,7 +72,7 @@ def import_files(
         weights = study.settings.manual
         manual = {stored.id: weights[read.id] for stored, read in pairs if read.id in weights}
         change.record.pool = study.settings.replace(manual=manual).plain()
-    return change.record
+    return change.record, imported.notes
 
 
 def import_answers(

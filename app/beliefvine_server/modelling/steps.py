@@ -8,6 +8,7 @@ from beliefvine_server.access import Access
 from beliefvine_server.review import versions
 from beliefvine_server.review.schemas import Version
 from beliefvine_server.store.experts import expert_records
+from beliefvine_server.store.history import notes_on_import
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Steps:
     experts: int
     submitted: int
     latest: Version | None
+    import_notes: str
 
     @classmethod
     def of(cls, access: Access, team: Opinion) -> "Steps":
@@ -29,4 +31,5 @@ class Steps:
             experts=len(experts),
             submitted=sum(each.submitted_at is not None for each in experts),
             latest=next(iter(versions.review(access, latest=1).versions), None),
+            import_notes=notes_on_import(access.session, access.record),
         )

@@ -16,6 +16,8 @@ from beliefvine_server.store.records import (
     VersionRecord,
 )
 
+IMPORTED = "Imported the model"
+
 
 def changes_of(
     session: Session, record: ModelRecord, *, after: int = 0, until: int | None = None
@@ -33,6 +35,12 @@ def changes_of(
         ).all()
         yield from batch
         until = batch[-1].revision - 1 if batch else after
+
+
+def notes_on_import(session: Session, record: ModelRecord) -> str:
+    """What an import had to say, for as long as the model is unchanged since."""
+    first = session.get(ChangeRecord, (record.id, 1)) if record.revision == 1 else None
+    return first.summary.partition(f"{IMPORTED}. ")[2] if first else ""
 
 
 def expert_codes(session: Session, record: ModelRecord) -> dict[str, str]:
