@@ -189,3 +189,15 @@ def test_a_point_mass_is_never_cut_in_two():
     rain = Quantiles(levels=LEVELS, values=(0, 0, 10), low=0, smooth=True)
     cuts = cut_points(Network({"rain": rain}, {"rain": {}}), 10)["rain"]
     assert stats.norm.cdf(cuts.scores) == pytest.approx([0.6, 0.7, 0.8, 0.9])
+
+
+def test_the_editor_smooths_a_marginal_only_once_its_values_are_changed(analyst):
+    straight = {"family": "quantiles", "levels": LEVELS, "values": [1, 2, 10]}
+    model = analyst.model({"nodes": [{"id": "x", "low": 0, "marginal": straight}]})
+    for values, smooth in ([1, 2, 10], None), ([1, 2, 11], True), ([0, 0, 11], True):
+        typed = {f"value{place}": str(value) for place, value in enumerate(values)}
+        revision = ok(analyst.api.get(model))["revision"]
+        form = {"revision": revision, "family": "quantiles", **typed}
+        ok(analyst.pages.post(f"{model}/draw/nodes/x/marginal", data=form), raw=True)
+        saved = ok(analyst.api.get(model))["nodes"][0]["marginal"]
+        assert (saved["values"], saved.get("smooth")) == (values, smooth)
