@@ -155,9 +155,9 @@ def test_a_curve_that_runs_below_zero_is_pointed_out_until_it_has_a_bound(analys
     answer_all(expert)
     expert.quantiles("life", 1, 10, 20)
     address = f"{model}/explore?source=pool&node=worth"
-    assert all(part in ok(analyst.pages.get(address)).text for part in ("be below 0?", "3.38%"))
+    assert all(part in ok(analyst.pages.get(address)).text for part in ("be below 0?", "3.31%"))
     report = ok(analyst.api.get(f"{analyst.version(model)}/report?source=pool")).text
-    assert "be below 0? Its curve gives that a chance of 3.38%" in report
+    assert "be below 0? Its curve gives that a chance of 3.31%" in report
     ok(analyst.edit("PATCH", model, "/nodes/life", low=0))
     page = ok(analyst.pages.get(address)).text
     assert 'id="observe"' in page

@@ -197,7 +197,7 @@ def test_the_editor_smooths_a_marginal_only_once_its_values_are_changed(analyst)
     for values, smooth in ([1, 2, 10], None), ([1, 2, 11], True), ([0, 0, 11], True):
         typed = {f"value{place}": str(value) for place, value in enumerate(values)}
         revision = ok(analyst.api.get(model))["revision"]
-        form = {"revision": revision, "family": "quantiles", **typed}
-        ok(analyst.pages.post(f"{model}/draw/nodes/x/marginal", data=form), raw=True)
+        address = f"{model}/draw/nodes/x/marginal?revision={revision}"
+        ok(analyst.pages.post(address, data={"family": "quantiles", **typed}))
         saved = ok(analyst.api.get(model))["nodes"][0]["marginal"]
         assert (saved["values"], saved.get("smooth")) == (values, smooth)
