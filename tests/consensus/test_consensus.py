@@ -236,3 +236,25 @@ def test_versions_and_archives_keep_it_and_erasure_reaches_it(shop):
     assert ok(shop.api.get(f"{copy}/consensus")) == shop.get("consensus")
     assert shop.quantiles(model=copy) == AGREED
     assert shop.quantiles(model=f"{copy}@2") == AGREED
+
+
+def test_dissent_on_an_agreed_question_is_still_tried_and_marked(analyst):
+    """The experts' pool would repair, as would one of them, but the consensus is to wait."""
+    cost = {"id": "cost", "formula": 'if(plan == "repair", 10, loss)', "outcome": {"goal": "min"}}
+    nodes = [{"id": "plan", "options": ["wait", "repair"]}, {"id": "loss", "low": 0}, cost]
+    model = analyst.model({"nodes": nodes})
+    analyst.invite(model, "Ada").quantiles("loss", 4, 6, 9)
+    analyst.invite(model, "Bo").quantiles("loss", 20, 30, 45)
+    ok(analyst.edit("PUT", model, "/consensus/loss", marginal=GAMMA, rationale="Bo gave way."))
+
+    def post(path, **body):
+        return ok(analyst.api.post(f"{model}/{path}", json=body))
+
+    assert post("decision", source="pool")["best"] == {"plan": "wait"}
+    (pivot,) = post("decision/agreement")["questions"]
+    assert (pivot["is_agreed"], pivot["flips"][0]["codes"]) == (True, ["E2"])
+    assert [each["is_agreed"] for each in post("discussion", target="loss")] == [True]
+    assert (
+        "The pool has their consensus."
+        in ok(analyst.api.get(f"{analyst.version(model)}/report")).text
+    )
