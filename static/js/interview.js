@@ -13,7 +13,7 @@ const slider = document.getElementById("slider");
 if (slider) {
   const typed = form.elements.value;
   slider.addEventListener("input", () => {
-    typed.value = slider.value + (slider.dataset.percent && slider.valueAsNumber < 1 ? "%" : "");
+    typed.value = slider.value.replace(".", slider.dataset.mark) + (slider.dataset.percent && slider.valueAsNumber < 1 ? "%" : "");
     typed.dispatchEvent(new Event("input", { bubbles: true }));
   });
   // A tap on the thumb moves nothing, but it does choose where the thumb is.

@@ -41,9 +41,11 @@ def test_an_expert_answers_in_german(analyst, open_page, look):
     phone.get_by_role("link", name="Jetons in Feldern").click()
     for place, typed in enumerate(["0,5", "4,5"]):
         phone.locator("#answer .entry input").nth(place).fill(typed)
+    expect(phone.locator(".bin").last).to_contain_text("4 bis 4,5 m")
     phone.locator(".bin input").first.fill("1001")
-    phone.locator("#answer .primary").click()
-    expect(phone.get_by_role("alert")).to_have_text("Bitte prüfen Sie dieses Feld.")
+    expect(phone.locator("#preview")).to_contain_text("von 0 bis 1000")
+    save.click()
+    expect(phone.locator(".bin .error")).to_have_text("Bitte prüfen Sie dieses Feld.")
     look(phone, "german-roulette")
     desk.goto(f"{analyst.site.url}{model}/questionnaire")
     expect(desk.locator("[lang=de] h2")).to_have_text("Fragebogen")

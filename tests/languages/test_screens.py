@@ -217,6 +217,13 @@ def test_a_study_opens_in_english_where_its_catalogue_is_missing(analyst):
     )
 
 
+def test_a_name_that_spells_the_language_is_erased_without_it(analyst):
+    model = analyst.model(STUDY | {"language": "es"})
+    expert = analyst.invite(model, "Es")
+    ok(analyst.api.post(f"{model}/experts/{expert.id}/erasure", json={}))
+    assert ok(analyst.api.get(model))["language"] == "es"
+
+
 def test_a_sheet_is_in_the_language_and_uploads_under_any(analyst, model):
     expert = analyst.invite(model, "zqada")
     ok(expert.put("zqgrass", method="probabilities", values=[0.125, 0.375, 0.5]))

@@ -32,6 +32,7 @@ Role = Literal[
 ]
 
 _FIELDS: dict[Role, str] = {
+    "keyword": "language",
     "prose": "consent_text error explanation given note rationale summary text weighting wording",
     "definition": "description",
     "dossier": "dossier",
