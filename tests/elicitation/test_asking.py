@@ -195,7 +195,7 @@ def test_erasure_reaches_the_teams_wording_and_leaves_answers_valid(analyst, mod
     expert.quantiles("sea", 1, 2, 4)
     expert.arc("sea", "warming", 0.5)
     assert "questions about arcs" in page(analyst.pages.get(f"{model}/history")).get_text().lower()
-    ok(analyst.api.post(f"{model}/experts/{expert.id}/erasure"))
+    ok(analyst.api.post(f"{model}/experts/{expert.id}/erasure", json={}))
     asked = ok(analyst.api.get(f"{model}/experts/{expert.id}/elicitation/questions"))
     assert [q["state"] for q in asked["questions"] if q["answer"]] == ["answered"] * 2
     assert "Quillfeather" not in str(asked) + ok(analyst.pages.get(f"{model}/history")).text
