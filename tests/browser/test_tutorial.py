@@ -36,12 +36,15 @@ def test_the_numbers_that_the_tutorial_quotes_follow_from_its_answers():
     """70 in 100 is a correlation of sin(0.2π) between scores, and 4.5 h is the 5% quantile."""
     z, rho = norm.ppf(0.95), np.sin(0.2 * np.pi)
     for side, scores in enumerate([norm(), norm(-z * rho, np.sqrt(1 - rho**2))]):
-        at = scores.ppf([0.5, 0.05, 0.95])
-        alertness = 62 + at / z * np.where(at < 0, 62 - 30, 85 - 62)
+        # A shifted lognormal curve between the outer quantiles, which runs straight on beyond them.
+        at, ratio = scores.ppf([0.5, 0.05, 0.95]) / z, (85 - 62) / (62 - 30)
+        inner = at.clip(-1, 1)
+        growth = ratio**inner * (1 + np.log(ratio) * (at - inner))
+        alertness = 62 + (85 - 62) * (growth - 1) / (ratio - 1)
         reaction = (0.6 - alertness / 250)[[0, 2, 1]]
         for row, values in {"Alertness": alertness, "Reaction time": reaction}.items():
             assert quoted(row)[side] == "{:.2g} ({:.2g} to {:.2g})".format(*values)
-        slow = scores.cdf(((0.6 - 0.48) * 250 - 62) / (62 - 30) * z)
+        slow = scores.cdf(-z)  # as a reaction time of 0.48 s is an alertness of 30
         assert quoted("Chance of a reaction time above 0.48 s")[side] == f"{slow:.0%}"
 
 
