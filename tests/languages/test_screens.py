@@ -204,6 +204,10 @@ def test_the_teams_pages_take_no_language_from_an_experts_request(analyst, model
     page = ok(analyst.pages.get(f"{model}/experts/{expert.id}")).text
     assert '<html lang="en">' in page
     assert "from 2.5 to 20.5 zqm" in page
+    answer_all(expert)
+    report = ok(analyst.pages.get(f"{analyst.version(model)}/report", follow_redirects=True)).text
+    assert "The experts' language is Dutch" in report
+    assert "Welk bereik van waarden" in report
 
 
 def test_a_study_opens_in_english_where_its_catalogue_is_missing(analyst):
