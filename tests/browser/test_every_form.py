@@ -134,6 +134,8 @@ class Visit:
             else:
                 continue
             is_typed = True
+        if is_by_field and not is_typed:
+            self.form.locator("select").first.select_option(index=1)
 
 
 def check_typing_is_kept(visit):
