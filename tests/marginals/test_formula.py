@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from beliefvine.errors import InvalidInputError, TooLargeError
-from beliefvine.formula import Formula
+from beliefvine.formula import Formula, parse_formula
 from beliefvine.network.network import Network
 from tests.networks import STANDARD, marginal
 
@@ -78,7 +78,7 @@ def test_refusals(text, message):
 
 def test_two_thousand_nested_brackets_are_too_long():
     with pytest.raises(TooLargeError, match="limit is 2,000"):
-        Formula("(" * 2000 + "1" + ")" * 2000)
+        parse_formula("(" * 2000 + "1" + ")" * 2000)
 
 
 PARTS = [*"+-*/^(),<x1", "==", "if", "else", "not", "and", "max", "'calm'", "w", "pi"]

@@ -81,7 +81,7 @@ class Picture:
         arrows = [
             _arrow(centres[cause], centres[node.id], boxes_at, arcs.get(node.id, {}).get(cause))
             for node in model.nodes
-            for cause in node.causes
+            for cause in model.causes(node)
             if (centres[cause] != centres[node.id]).any()
         ]
         shown = np.array([*(boxes_at - _HALF), *(boxes_at + _HALF), *(a.middle for a in arrows)])

@@ -26,6 +26,7 @@ class Formula:
 
     `names` are the ids that it uses, in order of appearance, `states` the states that it names,
     `size` the number of instructions in its `program`, and `trials` how often it uses `occurs`.
+    Until it is spelt out, as in `groups.py`, the names include those of groups.
 
     The options that are `taken` are constants of the program, which lacks the branches that they
     rule out. `trial_numbers` says which of the text's `written_trials` are left.
@@ -34,13 +35,6 @@ class Formula:
     part_of = ""  # the node whose trials it shares, if it is a part of that node's formula
 
     def __init__(self, text: str, taken: Mapping[str, Taken] = MappingProxyType({})) -> None:
-        if len(text) > LONGEST_FORMULA:
-            raise TooLargeError(
-                "The formula has {length:,} characters, and the limit is {limit:,}.",
-                length=len(text),
-                limit=LONGEST_FORMULA,
-                field="formula",
-            )
         self.text, self.taken = text, dict(taken)
         self.tokens, written = _compiled(text)
         kept = folded(written, taken, _constant) if taken else dict(enumerate(written))
@@ -51,8 +45,11 @@ class Formula:
         used = {
             each if isinstance(each, str) else getattr(each, "node", "") for each in self.program
         }
-        named = dict.fromkeys(token.text for token in self.tokens if token.kind == "node")
-        self.names = tuple(filter(used.__contains__, named))
+        compared = {each.token for each in written if isinstance(each, State)}
+        self.quoted_groups = [t for t in self.tokens if t.kind == "state" and t not in compared]
+        named = [token.text for token in self.tokens if token.kind == "node"]
+        named += map(State.name_in, self.quoted_groups)
+        self.names = tuple(filter(used.__contains__, dict.fromkeys(named)))
         self.states = [each for each in self.program if isinstance(each, State)]
 
     def __reduce__(self) -> tuple[type["Formula"], tuple[object, ...]]:
@@ -221,12 +218,24 @@ def quoted_state(name: str) -> str:
     return f'"{name}"' if '"' not in name else f"'{name}'" if "'" not in name else f"“{name}”"
 
 
-parse_formula = lru_cache(maxsize=4096)(Formula)
+@lru_cache(maxsize=4096)
+def parse_formula(text: str) -> Formula:
+    """A formula as it was typed, which has a limit on its length."""
+    if len(text) > LONGEST_FORMULA:
+        raise TooLargeError(
+            "The formula has {length:,} characters, and the limit is {limit:,}.",
+            length=len(text),
+            limit=LONGEST_FORMULA,
+            field="formula",
+        )
+    return Formula(text)
 
 
-def sensitive_to_rounding(texts: Iterable[tuple[str, str]], whole: Iterable[str]) -> set[str]:
+def sensitive_to_rounding(
+    texts: Iterable[tuple[str, str | Formula]], whole: Iterable[str]
+) -> set[str]:
     """The ids of the formulas whose results can jump by rounding. `whole` nodes are integers."""
-    formulas = [(node, parse_formula(text)) for node, text in texts]
+    formulas = [(id, parse_formula(each) if isinstance(each, str) else each) for id, each in texts]
     inputs = dict.fromkeys(whole, Origin.WHOLE) | {
         node: Origin.WHOLE if each.is_whole else Origin.COMPUTED for node, each in formulas
     }

@@ -38,9 +38,9 @@ class Apply(NamedTuple):
     operands: int
 
 
-# A number, a node's id, a state, a node's position, or an operation on the results before it.
+# A number, an id or a group, a state, a node's position, or an operation on earlier results.
 Instruction = float | str | State | Position | Apply
-_Part = ast.expr | State | Position
+_Part = ast.expr | str | State | Position
 
 
 def compile_program(tokens: Sequence[Token]) -> list[Instruction]:
@@ -49,7 +49,7 @@ def compile_program(tokens: Sequence[Token]) -> list[Instruction]:
     pending: list[_Part] = [parse(tokens)]
     while pending:
         part = pending.pop()
-        if isinstance(part, State | Position):
+        if isinstance(part, str | State | Position):
             program.append(part)
         elif isinstance(part, ast.Name):
             program.append(_leaf(token_of(part, tokens)))
@@ -135,7 +135,7 @@ def _branch(part: ast.expr, tokens: Sequence[Token]) -> tuple[Function, Sequence
             function = _function(token_of(name, tokens), len(arguments))
             if function is FUNCTIONS["position"]:
                 return function, [_position(arguments[0], tokens)]
-            return function, arguments
+            return function, _with_groups(arguments, tokens) if function.most is None else arguments
         case ast.Call(keywords=[]):
             raise FormulaError(
                 "A * is missing before a bracket, after {token}.",
@@ -187,6 +187,16 @@ def _position(argument: ast.expr, tokens: Sequence[Token]) -> Position:
             token=token.mention,
         )
     return Position(token.text)
+
+
+def _with_groups(arguments: list[ast.expr], tokens: Sequence[Token]) -> list[ast.expr | str]:
+    """A function's arguments, with each quoted text as the name of a group."""
+    return [
+        State.name_in(token)
+        if isinstance(each, ast.Name) and (token := token_of(each, tokens)).kind == "state"
+        else each
+        for each in arguments
+    ]
 
 
 def _with_states(operands: list[ast.expr], tokens: Sequence[Token]) -> list[ast.expr | State]:

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from beliefvine.errors import InvalidInputError
 from beliefvine.messages import Message
+from beliefvine.model.formulas import check_members
 from beliefvine.model.framing import Frame, framed, range_in_words
 from beliefvine.model.model import Model
 from beliefvine.model.quantities import Node
@@ -17,10 +18,13 @@ def admitted(new: Model, old: Model, *, restores: bool = False) -> Model:
     """The `new` model with the invariants enforced on the nodes that differ from `old`.
 
     Each meaning names the model's cases, each marginal lies within its node's range, and a formula
-    in which rounding could decide uses decimal arithmetic.
+    in which rounding could decide uses decimal arithmetic. No formula's group has a node whose
+    states suggest other numbers than they count as.
 
     A marginal that cannot fit is refused, unless it was there already or the change `restores` it.
     """
+    for id in new.formulas if new.groups else ():
+        check_members(new, new.by_id[id])
     changed, undecided = [], new.formulas_left_to_rounding
     for node in new.nodes:
         before = old.by_key.get(node.key)

@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from beliefvine.errors import AmbiguityError, InvalidInputError, NotFoundError
-from beliefvine.formula import parse_formula
 from beliefvine.formula.restating import uses_as_number
 from beliefvine.messages import Message, NodeId, Quoted, Series
-from beliefvine.model import formulas, rewriting
+from beliefvine.model import formulas, grouping, rewriting
 from beliefvine.model.admission import within_range
 from beliefvine.model.decision_edits import check_constraints, without_objective
 from beliefvine.model.kinds import change_of_kind
@@ -87,9 +86,12 @@ def update(
 
     affects_children = texts or (new.id, new.states) != (node.id, node.states)
     children = [following(c) for c in model.nodes if affects_children and node.id in c.causes]
-    edited = model.having(new, *children)
+    changed = (
+        grouping.with_groups_followed(model, [new, *children]) if isinstance(new, Node) else [new]
+    )
+    edited = model.having(*changed)
     if "formula" in changes and isinstance(new, Node):
-        formulas.check_written(edited, new)
+        formulas.check_written(edited, edited.by_key[new.key])
     check_constraints(edited)
     return edited
 
@@ -112,9 +114,7 @@ def formulas_in_unit(model: Model, old: Node, new: Node) -> list[Node]:
         return [old]
     if old.state_values != new.state_values or (old.states_or_options and not old.state_values):
         return []  # which is a matter of its states
-    users = (
-        id for id, text in model.formulas.items() if uses_as_number(parse_formula(text), old.id)
-    )
+    users = (id for id, each in model.spelt_out.items() if uses_as_number(each, old.id))
     return [model.by_id[id] for id in users]
 
 
@@ -175,6 +175,9 @@ def remove(model: Model, node: Node | Seed) -> Model:
             user=NodeId(users[0]),
             node=NodeId(node.id),
         )
+    if isinstance(node, Node) and node.group and model.groups[node.group] == [node.id]:
+        for user in (each for each in model.nodes if node.group in each.inputs):
+            raise grouping.emptied(node.group, user)
     team = Opinion.of_team(model)
     orphans = [
         _without_parent(team, each, node.id) for each in model.nodes if node.id in each.parent_ids

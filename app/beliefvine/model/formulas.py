@@ -11,6 +11,7 @@ from beliefvine.formula.restating import restated, uses_as_number
 from beliefvine.formula.tokens import FormulaError
 from beliefvine.marginals.state_values import values_named_by
 from beliefvine.messages import Message, NodeId, Quoted, Series
+from beliefvine.model.grouping import members_taken
 from beliefvine.model.model import Model
 from beliefvine.model.quantities import Node
 from beliefvine.model.rewriting import counting, first_few
@@ -40,13 +41,28 @@ def check_written(model: Model, node: Node) -> None:
             numbers=Series(numbers, " or "),
             field="formula",
         )
-    for used in (model.by_id[id] for id in formula.names):
+    check_members(model, node)
+    for used in (model.by_id[id] for id in formula.names if id in model.by_id):
         if _has_misleading_states(used, formula, model.by_id) and uses_as_number(formula, used.id):
             raise _which_numbers(node.formula, used)
     check_constant_chances(formula)
     for token in nodes_as_chances(formula):
         if in_percent(model.by_id[token.text].unit):
             raise _which_chance(formula, token.text)
+
+
+def check_members(model: Model, node: Node) -> None:
+    """Refuse a formula's group if a node in it would count as other numbers than it suggests."""
+    for member in members_taken(model, node):
+        if member.states and _has_misleading_states(member, model.spelt_out[node.id], model.by_id):
+            raise FormulaError(
+                "The formula of {user} takes the group of {node}, whose states are not plain "
+                "numbers in order, so it would count as {numbers}. Give it a number in a formula "
+                "of its own, and put that in the group.",
+                user=NodeId(node.id),
+                node=NodeId(member.id),
+                numbers=counting(member),
+            )
 
 
 def check_file(model: Model) -> None:

@@ -53,8 +53,8 @@ def _generations(model: Model) -> list[list[str]]:
     depth: dict[str, int] = {}
     children: dict[str, list[str]] = {node.id: [] for node in model.nodes}
     for node in model.parents_first:
-        depth[node.id] = 1 + max((depth[parent] for parent in node.causes), default=-1)
-        for parent in node.causes:
+        depth[node.id] = 1 + max((depth[parent] for parent in model.causes(node)), default=-1)
+        for parent in model.causes(node):
             children[parent].append(node.id)
     for node in reversed(model.parents_first):  # move each cause next to its first effect
         depth[node.id] = min(
@@ -67,7 +67,7 @@ def _generations(model: Model) -> list[list[str]]:
     for sweep in (generations, generations[::-1], generations):
         for generation in sweep:
             for name in generation:
-                neighbours = children[name] + model.by_id[name].causes
+                neighbours = children[name] + model.causes(model.by_id[name])
                 level[name] = fmean([level[n] for n in neighbours if n in level] or [0])
             generation.sort(key=level.__getitem__)
             level.update((name, i - len(generation) / 2) for i, name in enumerate(generation))

@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from beliefvine.errors import InvalidInputError, NotFoundError
-from beliefvine.formula import parse_formula, parse_formulas, sensitive_to_rounding
+from beliefvine.errors import InvalidInputError, NotFoundError, RefusalError
+from beliefvine.formula import Formula, parse_formula, parse_formulas, sensitive_to_rounding
+from beliefvine.formula.groups import groups_in, spelt_out
 from beliefvine.formula.options import check_option_numbers
 from beliefvine.formula.yes_no import yes_no_formulas
 from beliefvine.languages import CODE_PATTERN, ENGLISH
@@ -68,7 +69,8 @@ class Model:
     """A directed acyclic graph of nodes, with its seeds. It is immutable, and may lack numbers.
 
     `quantities` holds the nodes and seeds by key, `variables` the nodes other than formulas and
-    choices, and `parents_first` all nodes in a topological order.
+    choices, and `parents_first` all nodes in a topological order. `formulas` holds the texts as
+    typed, and `spelt_out` the formulas with the nodes of each group in place of its name.
     """
 
     def __init__(self, details: Details, quantities: Iterable[Node | Seed]) -> None:
@@ -101,13 +103,27 @@ class Model:
         check_choices(self.choices, parents)
         self._check_decision()
         self.formulas = {node.id: node.formula for node in self.nodes if node.formula is not None}
+        self.spelt_out = {id: self._spelt_out(id, text) for id, text in self.formulas.items()}
         if self.formulas:
             states = {node.id: node.states_or_options for node in self.nodes}
             others = {id: own for id, own in parents.items() if id not in self.formulas}
-            parse_formulas(self.formulas, others, states, self.choices)
+            parse_formulas(self.spelt_out, others, states, self.choices)
             self._check_option_numbers()
-            parents |= {id: self.by_id[id].causes for id in self.formulas}
+            parents |= {id: list(each.names) for id, each in self.spelt_out.items()}
         self.parents_first = tuple(self.by_id[node] for node in topological_order(parents))
+
+    def _spelt_out(self, id: str, text: str) -> Formula:
+        try:
+            formula = spelt_out(text, self.groups)
+        except RefusalError as refusal:
+            raise refusal.within("Formula of {node}: {reason}", node=NodeId(id)) from None
+        if (own := self.by_id[id].group) in groups_in(text, self.groups):
+            raise InvalidInputError(
+                "{node} cannot be in the group {name}, as its formula takes that group.",
+                node=NodeId(id),
+                name=Quoted(str(own)),
+            )
+        return formula
 
     def _check_option_numbers(self) -> None:
         numberings = {id: self.by_id[id].numbering for id in self.choices}
@@ -150,7 +166,7 @@ class Model:
         """What an option must keep to, by the id of the outcome."""
         return {id: each.constraints for id, each in self.outcomes.items() if each.constraints}
 
-    @property
+    @lazy
     def groups(self) -> dict[str, list[str]]:
         """The ids of each group's nodes, by its name."""
         groups = dict[str, list[str]]()
@@ -175,9 +191,8 @@ class Model:
     @lazy
     def yes_no(self) -> frozenset[str]:
         """The ids of the formulas that are yes/no by their form, and so for every source."""
-        formulas = {id: parse_formula(text) for id, text in self.formulas.items()}
         states = {node.id: node.states_or_options for node in self.nodes if node.formula is None}
-        return yes_no_formulas(formulas, states, self.state_values)
+        return yes_no_formulas(self.spelt_out, states, self.state_values)
 
     def is_yes_no(self, key: str) -> bool:
         """Whether it has a node with this key, and that is among `yes_no`."""
@@ -188,7 +203,7 @@ class Model:
         """The ids of formulas in binary arithmetic whose result can turn on a rounding error."""
         unnamed = {id for id in self.formulas if self.by_id[id].arithmetic is None}
         whole = (node.id for node in self.nodes if node.states_or_options and not node.state_values)
-        return unnamed and unnamed & sensitive_to_rounding(self.formulas.items(), whole)
+        return unnamed and unnamed & sensitive_to_rounding(self.spelt_out.items(), whole)
 
     @property
     def binary_formulas(self) -> list[str]:
@@ -200,13 +215,23 @@ class Model:
     def titles(self) -> dict[str, str]:
         return {node.id: node.title for node in self.nodes}
 
+    @lazy
+    def inputs(self) -> dict[str, tuple[str, ...]]:
+        """For each node's id, those of the nodes that its formula uses, also through a group."""
+        used = {id: formula.names for id, formula in self.spelt_out.items()}
+        return {id: used.get(id, ()) for id in self.by_id}
+
+    def causes(self, node: Node) -> list[str]:
+        """The ids at the tails of a node's arcs: its parents, or the inputs of its formula."""
+        return [*node.parent_ids, *self.inputs[node.id]]
+
     def with_inputs(self, names: Iterable[str]) -> dict[str, Node]:
         """These nodes and then all that their formulas use, directly or not, by id."""
         found, waiting = {}, deque(names)
         while waiting:
             if (node := self.node(waiting.popleft())).id not in found:
                 found[node.id] = node
-                waiting += node.inputs
+                waiting += self.inputs[node.id]
         return found
 
     def node(self, id_or_key: str) -> Node:

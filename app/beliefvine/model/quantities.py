@@ -132,7 +132,7 @@ class NodeFields(Quantity):
         default=None, description="They make it a choice, which has no marginal and no parents"
     )
     group: Name | None = Field(
-        default=None, description="Nodes of one group would be found out together, as by one survey"
+        default=None, description="Formulas can take a group whole, and a decision values it as one"
     )
     outcome: Outcome | None = Field(
         default=None, description="Marks a node that results lead with. `{}` is enough"
@@ -222,12 +222,12 @@ class NodeFields(Quantity):
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        """The ids of the nodes that its formula uses."""
+        """The ids and groups that its formula names. `Model.inputs` has the groups' nodes."""
         return () if self.formula is None else parse_formula(self.formula).names
 
     @property
     def causes(self) -> list[str]:
-        """The ids at the tails of its arcs: its parents, or the inputs of its formula."""
+        """The ids of its parents, or what its formula names. `Model.causes` has its arcs."""
         return [*self.parent_ids, *self.inputs]
 
     @property

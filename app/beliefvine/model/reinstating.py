@@ -10,7 +10,7 @@ from beliefvine.model import editing, rewriting
 from beliefvine.model.decision_edits import check_constraints
 from beliefvine.model.model import Model
 from beliefvine.model.names import id_for
-from beliefvine.model.quantities import Arc, Node, Seed
+from beliefvine.model.quantities import Arc, Node, NodeFields, Seed
 
 Arcs = Mapping[str, float | None]  # numbers by the parents' keys, in conditioning order
 
@@ -57,6 +57,8 @@ def _yielding(node: Node, model: Model, losses: list[Message]) -> Node:
     if node.group in model.by_id:
         losses.append(Message("It left its group, as {name} is a node's id now.", name=node.group))
         node = node.replace(group=None)
+    elif node.group and node.group not in model.groups and model.groups:
+        losses.append(Message("It is the only node in the group “{name}”.", name=node.group))
     return node
 
 
@@ -148,7 +150,7 @@ def _ancestors(model: Model, node: Node) -> set[str]:
     found = set(node.causes)
     for each in reversed(model.parents_first):
         if each.id in found:
-            found.update(each.causes)
+            found.update(model.causes(each))
     return found
 
 
@@ -159,15 +161,22 @@ def _with_formula_followed(model: Model, node: Node, deletion: Deletion) -> Node
         return each.replace(parents=(), formula=None, outcome=None, group=None)
 
     by_former_id = {each.id: each for each in deletion.former.values()}
-    if gone := [id for id in node.inputs if id not in by_former_id]:
+    inputs = [id for id in node.inputs if id in by_former_id or id not in model.groups]
+    if gone := [id for id in inputs if id not in by_former_id]:
         raise ConflictError(
             "The formula of “{title}” uses {id}, which has been deleted. Restore that first.",
             title=node.title,
             id=gone[0],
         )
-    then = Model(model.details, [*(bare(by_former_id[id]) for id in node.inputs), node])
+    # An empty node stands in for each group, whose nodes the formula takes as they are now.
+    groups = [name for name in node.inputs if name not in inputs]
+    ids_for = {
+        name: id_for("", {*node.inputs, node.id}, f"group{n}") for n, name in enumerate(groups)
+    }
+    stand_ins = [Node.new(NodeFields(id=id, group=name)) for name, id in ids_for.items()]
+    then = Model(model.details, [*(bare(by_former_id[id]) for id in inputs), *stand_ins, node])
     ids = {}
-    for old in [by_former_id[id] for id in node.inputs]:
+    for old in [by_former_id[id] for id in inputs]:
         now = model.by_key[old.key]
         ids[old.id], new = now.id, bare(now).replace(id=old.id)
         try:

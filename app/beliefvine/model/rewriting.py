@@ -49,7 +49,8 @@ def rewritten_users(
         id: parse_formula(text).with_states_renamed(old.id, names) for id, text in texts.items()
     }
     if choice != "as_written":
-        texts = _with_results_kept(texts, old, new, names, is_wanted=choice == "rewrite")
+        takers = [id for id in model.formulas if old.group in model.by_id[id].inputs]
+        texts = _with_results_kept(texts, takers, old, new, names, is_wanted=choice == "rewrite")
     return {id: parse_formula(text).renamed({old.id: new.id}) for id, text in texts.items()}
 
 
@@ -111,12 +112,21 @@ def _ask_about_names(texts: Mapping[str, str], node: Node, names: Mapping[str, s
 
 
 def _with_results_kept(
-    texts: Mapping[str, str], old: Node, new: Node, names: Mapping[str, str], *, is_wanted: bool
+    texts: Mapping[str, str],
+    takers: Sequence[str],
+    old: Node,
+    new: Node,
+    names: Mapping[str, str],
+    *,
+    is_wanted: bool,
 ) -> dict[str, str]:
+    """The `takers` of the node's group do not name it, so they cannot be rewritten for it."""
     kept = {id: rewritten(text, old, new, names) for id, text in texts.items()}
-    changed = [NodeId(id) for id in texts if kept[id] != texts[id]]
+    if rewritten(old.id, old, new, names) != old.id:
+        kept |= dict.fromkeys(takers)
+    changed = [NodeId(id) for id, text in kept.items() if text is None or text != texts[id]]
     possible = {id: text for id, text in kept.items() if text is not None}
-    can_rewrite = len(possible) == len(texts)
+    can_rewrite = len(possible) == len(kept)
     is_reordered = set(old.states_or_options) == set(new.states_or_options) and old.unit == new.unit
     if can_rewrite and (not changed or is_reordered or is_wanted):
         return possible

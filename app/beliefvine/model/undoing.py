@@ -6,6 +6,7 @@ from beliefvine.errors import ConflictError
 from beliefvine.marginals.state_values import values_named_by
 from beliefvine.messages import Quoted
 from beliefvine.model.editing import numbers_in_unit
+from beliefvine.model.grouping import members_taken
 from beliefvine.model.model import Model
 from beliefvine.model.outcome_edits import differ_in_unit, restated_outcome
 from beliefvine.model.quantities import Node, Seed
@@ -25,16 +26,20 @@ def with_formulas_kept(
     earlier = former(undone) if formulas else {}
     kept = []
     for node in formulas:
-        now, inputs = current.by_key.get(node.key), [undone.by_id[id] for id in node.inputs]
+        now = current.by_key.get(node.key)
+        inputs = [undone.by_id[id] for id in node.inputs if id not in undone.groups]
         if now and now.formula == node.formula:
             # Unless it was written since, it goes back to what it meant before.
             known = current.by_key if now.revision > revision else {}
         else:
             known = earlier
-            _require_same_nodes(node, inputs, earlier)
+            _require_same_nodes(node, undone, earlier)
         text = node.formula
         for used in inputs:
             text = text and rewritten(text, known.get(used.key, used).replace(id=used.id), used)
+        for used in members_taken(undone, node):
+            meant = known.get(used.key, used).replace(id=used.id)
+            text = text if rewritten(used.id, meant, used) == used.id else None
         if text is None:
             raise ConflictError(
                 "The formula of “{title}” was written for other states of the nodes that it uses, "
@@ -81,14 +86,15 @@ def check_numbers_kept(
             )
 
 
-def _require_same_nodes(formula: Node, inputs: list[Node], earlier: dict[str, Node]) -> None:
-    for used in inputs:
-        if used.key not in earlier or earlier[used.key].id != used.id:
+def _require_same_nodes(formula: Node, undone: Model, earlier: dict[str, Node]) -> None:
+    keys = {node.id: key for key, node in earlier.items()}
+    for id in formula.inputs:
+        if keys.get(id) != (None if id in undone.groups else undone.by_id[id].key):
             raise ConflictError(
                 "The formula of “{title}” used another node under the id {id}, and would now mean "
                 "something else.",
                 title=formula.title,
-                id=Quoted(used.id),
+                id=Quoted(id),
             )
 
 

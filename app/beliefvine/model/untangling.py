@@ -61,7 +61,9 @@ def untangled(model: Model) -> dict[str, Position]:
     """A layout by simulated annealing on a grid, or the automatic one for a large graph."""
     nodes = model.parents_first
     place = {node.id: place for place, node in enumerate(nodes)}
-    arcs = np.array([(place[cause], place[node.id]) for node in nodes for cause in node.causes])
+    arcs = np.array(
+        [(place[cause], place[node.id]) for node in nodes for cause in model.causes(node)]
+    )
     if len(nodes) > MOST_NODES or not 0 < len(arcs) <= MOST_ARCS:
         return automatic_layout(model)
 

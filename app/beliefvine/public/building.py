@@ -37,7 +37,8 @@ class Node:
     - `goal`: `"min"` or `"max"` makes it the objective, whose mean `decide` is to optimise.
     - `constraints`: limits that rule options out, such as `[{"at_most": 1e-5}]` on its mean or
       chance, or `[{"statistic": "P95", "at_least": 0}]` with any statistic of an outcome.
-    - `group`: a name that it shares with the nodes that would be found out together with it.
+    - `group`: a name that it shares with other nodes. A formula takes them all, as in
+      `sum(costs)`, and a decision values finding them out together.
     - `dossier`: background for experts, in Markdown.
     - `nature`: `"true_value"` if it has one value, which is unknown, or `"varying"` if it differs
       from case to case. That decides how experts are asked, and changes no number.

@@ -6,7 +6,9 @@ from typing import Any, Literal
 from pydantic import Field
 
 from beliefvine.model.evidence_wording import observation_in_words
+from beliefvine.model.grouping import members_taken
 from beliefvine.model.model import Model
+from beliefvine.model.phrases import some_titles
 from beliefvine.model.quantities import Node, Seed
 from beliefvine.network.evidence import Observation
 from beliefvine.protocol.interview import Interview
@@ -194,6 +196,22 @@ def _fields_of(quantity: Node | Seed | None) -> dict[str, Any]:
     return stated | {name: getattr(quantity, name).plain() for name in tagged}
 
 
+def _member_changes(old: Model, new: Model, key: str) -> tuple[FieldChange, ...]:
+    """The nodes that a formula takes through its groups on one side only."""
+    if not (key in old.by_key and key in new.by_key):
+        return ()
+    before, after = ({n.key: n.title for n in members_taken(m, m.by_key[key])} for m in (old, new))
+    if before.keys() == after.keys():
+        return ()
+
+    def described(own: Mapping[str, str], other: Mapping[str, str]) -> str:
+        only = [title for key, title in own.items() if key not in other]
+        return f"{len(own)}, with {some_titles(only)}" if only else str(len(own))
+
+    was, now = described(before, after), described(after, before)
+    return (FieldChange(field="nodes in its groups", before=was, after=now),)
+
+
 def difference(old: Study, new: Study) -> Difference:
     """Nodes and seeds are matched by their permanent keys, and experts by their ids."""
     quantities = old.model.quantities | new.model.quantities
@@ -230,6 +248,7 @@ def difference(old: Study, new: Study) -> Difference:
             else (_fields_of(before), _fields_of(after))
         )
         fields = field_changes(was, now, are_yes_no=[s.model.is_yes_no(key) for s in (old, new)])
+        fields += _member_changes(old.model, new.model, key)
         if fields or not (before and after):
             change = NodeChange(
                 key=key, title=either.title, status=_status(before, after), fields=fields

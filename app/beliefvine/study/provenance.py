@@ -111,7 +111,7 @@ def origins_behind(
     model, arcs = net.model, net.network.arcs
     is_set = {model.node(name).id for name in intervened}
     asked = [model.node(name).id for name in (target, *observed)]
-    inputs = {node.id: () if node.id in is_set else node.inputs for node in model.nodes}
+    inputs = model.inputs | dict.fromkeys(is_set, ())
     used = reached(asked, inputs) - is_set
     variables = used & arcs.keys()
     above = reached(variables, {id: () if id in is_set else own for id, own in arcs.items()})

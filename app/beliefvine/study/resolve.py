@@ -77,7 +77,7 @@ def _resolve(study: Study, source: Source, fill: Fill) -> BeliefNet:
     network = Network(
         {node: marginals[node] for node in in_order.arcs},
         in_order.with_zeros,
-        model.formulas,
+        model.spelt_out,
         model.state_values,
         model.binary_formulas,
         model.choices,

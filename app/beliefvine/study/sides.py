@@ -27,7 +27,7 @@ class Side:
     def options(self, key: str) -> list[dict[str, str]]:
         """The combinations of the choices on which a node depends."""
         node = self.model.by_key.get(key)
-        return options_of(self.model, node.inputs if node else ())
+        return options_of(self.model, self.model.inputs[node.id] if node else ())
 
     def result_of(self, key: str, option: Combination | None) -> ConditionResult | Message:
         """A node's result with one of its `options` taken, and without other evidence."""

@@ -4,7 +4,6 @@ import re
 from typing import NamedTuple
 
 from beliefvine.errors import InvalidInputError, NotFoundError
-from beliefvine.formula import parse_formula
 from beliefvine.messages import NodeId
 from beliefvine.model.model import Model
 from beliefvine.model.outcomes import ChanceBeyond, Constraint, Mean, Statistic, not_a_chance
@@ -35,8 +34,7 @@ class Bounded(NamedTuple):
 
 def undecided(model: Model) -> list[Node]:
     """The formulas that depend on choices: outcomes first, and then effects before their causes."""
-    formulas = {id: parse_formula(text) for id, text in model.formulas.items()}
-    found = undecided_formulas(formulas, model.choices)
+    found = undecided_formulas(model.spelt_out, model.choices)
     ids = (node.id for node in reversed(model.parents_first) if node.id in found)
     return list(map(model.node, model.outcomes_first(ids)))
 

@@ -1,6 +1,6 @@
 """Edits of a stored model's objective, constraints and groups."""
 
-from beliefvine.model import decision_edits
+from beliefvine.model import decision_edits, grouping
 from beliefvine.model.model import Model
 from beliefvine.model.outcomes import Constraint
 from beliefvine.model.quantities import Node, quoted
@@ -53,9 +53,9 @@ def set_group(access: Access, edit: GroupEdit) -> Applied:
     members = {model.node(each).id for each in edit.nodes}
     moved = sorted(members.symmetric_difference(model.groups.get(edit.name, ())))
     nodes = (current_node(access, id, edit)[1] for id in moved)
-    grouped = (dict(node) | {"group": edit.name if node.id in members else None} for node in nodes)
+    groups = {node.id: edit.name if node.id in members else None for node in nodes}
     verb = "Set" if members else "Dissolved"
-    return model.having(*map(Node.parse, grouped)), f"{verb} the group “{edit.name}”"
+    return grouping.regrouped(model, groups), f"{verb} the group “{edit.name}”"
 
 
 def _limit(model: Model, node: Node, constraint: Constraint) -> str:

@@ -9,6 +9,7 @@ from beliefvine.messages import Message
 from beliefvine.model import arc_wording, editing
 from beliefvine.model.asking import NATURE_NAMES, Nature
 from beliefvine.model.decision_edits import check_constraints, notes_on_constraints
+from beliefvine.model.grouping import notes_on_members
 from beliefvine.model.limits import check_size
 from beliefvine.model.model import Model
 from beliefvine.model.names import id_for
@@ -212,7 +213,7 @@ def undo(access: Access, revision: int) -> Edited:
         undo_order(access, change, revision)
         edited = save(access, change, model, summary)
     notes = [*notes_on_constraints(old, model), *_on_options(access, old, model, revision)]
-    return announced(edited, notes, access, old)
+    return announced(edited, [*notes, *notes_on_members(old, model)], access, old)
 
 
 def _on_options(access: Access, old: Model, undone: Model, revision: int) -> Iterator[Message]:

@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Concatenate, ParamSpec
 
 from beliefvine.messages import Message
+from beliefvine.model.grouping import notes_on_members
 from beliefvine.model.limits import check_model_size
 from beliefvine.model.model import Model
 from beliefvine.model.phrases import noted
@@ -29,6 +30,7 @@ def saved(
         with access.changing() as change:
             old = change.model
             model, summary, *notices = apply(access, *args, **kwargs)
+            notices += notes_on_members(old, model)
             edited = save(access, change, model, noted(summary, notices))
         return announced(edited, notices, access, old)
 

@@ -96,7 +96,7 @@ def _arcs(access: Access, before: Access, found: Compared) -> dict[str, list[Arc
     arcs: dict[str, dict[str, float | None]] = {}
     for model in (before.model, access.model):
         for node in model.nodes:
-            numbers = dict.fromkeys(node.inputs) | {
+            numbers = dict.fromkeys(model.inputs[node.id]) | {
                 arc.id: arc.rank_correlation for arc in node.parents
             }
             arcs.setdefault(node.key, {}).update(

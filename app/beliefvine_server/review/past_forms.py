@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 
 from beliefvine.errors import InvalidInputError
-from beliefvine.formula import parse_formula
+from beliefvine.formula.groups import spelt_out
 from beliefvine.formula.yes_no import yes_no_formulas
 from beliefvine.io.native.log import Patch
 from beliefvine_server.access import Access
 from beliefvine_server.store.history import changes_of
 
-_FORM = {"id", "formula", "states", "options", "state_values"}  # all that decides it
+_FORM = {"id", "formula", "group", "states", "options", "state_values"}  # all that decides it
 
 
 def yes_no_at(access: Access, revisions: Collection[int]) -> dict[int, set[str]]:
@@ -46,8 +46,15 @@ def _forms(access: Access, first: int) -> Iterator[tuple[int, Mapping[str, Patch
 
 def _yes_no(forms: Mapping[str, Patch]) -> set[str]:
     by_id = {each.get("id", key): each for key, each in forms.items()}
+    groups = dict[str, list[str]]()
+    for id, each in by_id.items():
+        groups.setdefault(each.get("group") or "", []).append(id)
     ids = yes_no_formulas(
-        {id: parse_formula(each["formula"]) for id, each in by_id.items() if each.get("formula")},
+        {
+            id: spelt_out(each["formula"], groups)
+            for id, each in by_id.items()
+            if each.get("formula")
+        },
         {id: each.get("states") or each.get("options") or () for id, each in by_id.items()},
         {id: each["state_values"] for id, each in by_id.items() if each.get("state_values")},
     )

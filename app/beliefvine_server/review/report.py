@@ -67,7 +67,7 @@ def results(access: Access, source: Source, ranking: Ranking) -> Results:
     """Nodes are explained under the best option or, without a ranking, under each."""
     net = access.source(source)
     model, before = net.model, net.condition()
-    causes = {cause for node in model.nodes for cause in node.causes} | model.choices.keys()
+    causes = {cause for node in model.nodes for cause in model.causes(node)} | model.choices.keys()
     outcomes = [model.by_id[id] for id in model.outcomes]
     others = [node for node in model.parents_first if node.id not in causes and not node.outcome]
     leading = outcomes or [node for node in others if node.causes][-_MOST_TARGETS:]

@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from beliefvine.errors import TooLargeError
+from beliefvine.formula import Formula
 from beliefvine.marginals import Marginal
 from beliefvine.network.network import Network
 from beliefvine.values import Value
@@ -33,9 +34,8 @@ class FrozenNetwork(Value):
 
     def thaw(self) -> Network:
         binary = self.formulas.keys() - self.decimal
-        return Network(
-            self.marginals, self.arcs, self.formulas, self.state_values, binary, self.choices
-        )
+        formulas = {id: Formula(text) for id, text in self.formulas.items()}  # of any length
+        return Network(self.marginals, self.arcs, formulas, self.state_values, binary, self.choices)
 
 
 def check_rows(rows: int, network: Network, settings: Settings, columns: int | None = None) -> None:

@@ -70,7 +70,7 @@ def arcs_into(
                 (key, number, "discussed" if (node.key, key) in discussed else "")
                 for key, number in by_key.items()
             ),
-            *((model.by_id[id].key, None, "formula") for id in node.inputs),
+            *((model.by_id[id].key, None, "formula") for id in model.inputs[node.id]),
         ]
 
     return arcs

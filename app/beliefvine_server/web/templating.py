@@ -10,6 +10,7 @@ from beliefvine.chances import chance_text, rough_chance
 from beliefvine.charts import rendering
 from beliefvine.charts.ranges import range_axis
 from beliefvine.formula import FUNCTIONS
+from beliefvine.formula.groups import as_argument
 from beliefvine.languages import spoken
 from beliefvine.messages import Series, in_quotes
 from beliefvine.model import evidence_wording
@@ -45,6 +46,7 @@ templates.filters.update(
     rendering.FILTERS,
     exact=lambda number: "" if number is None else numerals.exact(number),
     as_typed=lambda number: "" if number is None else numerals.as_typed(number),
+    as_argument=as_argument,
     percent=numerals.percent,
     listing=lambda items: str(Series(items, last=" and ")),
     chance_text=chance_text,

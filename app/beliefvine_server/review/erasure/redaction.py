@@ -153,10 +153,11 @@ class Redaction:
         return bool(roles) if role == "term" else role in roles
 
     def _formula(self, formula: str) -> str:
+        was_typed = len(formula) <= LONGEST_FORMULA  # a job's has its groups spelt out
         for token, role, old in reversed(list(_references(formula))):
             written = token.text.replace(old, self._text(role, old), 1)
             formula = formula[: token.start] + written + formula[token.end :]
-        if len(formula) > LONGEST_FORMULA:
+        if was_typed and len(formula) > LONGEST_FORMULA:
             raise ConflictError(
                 "With the code in place of the name, a formula would pass {most:,} characters. "
                 "Nothing was erased.",
@@ -166,7 +167,7 @@ class Redaction:
 
 
 def _references(formula: str) -> Iterator[tuple[Token, Role, str]]:
-    """The nodes and states that a formula names."""
+    """The nodes, groups and states that a formula names."""
     for token in tokenise(formula):
         if token.kind == "node":
             yield token, "id", token.text
