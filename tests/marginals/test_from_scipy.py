@@ -41,6 +41,7 @@ def moments(source, evidence=None, target="x", copula="normal"):
         (stats.beta(b=5, a=2, loc=1, scale=3), "beta"),
         (stats.gumbel_r(2, 3), "gumbel"),
         (stats.genextreme(-0.3, 2, 3), "gev"),
+        (stats.genpareto(0.2, 2, 3), "gpd"),
         (stats.t(np.int64(4), 1, 2), "student_t"),
         (stats.truncnorm(-1, np.inf, 5, 2), "truncated"),
         (stats.lognorm(0.5, scale=3), "lognormal"),
@@ -57,7 +58,7 @@ def test_a_family_that_we_have_becomes_ours_and_can_be_written(source, family):
     assert_allclose(as_marginal(written).quantile(LEVELS), source.ppf(LEVELS), rtol=1e-7)
 
 
-@pytest.mark.parametrize("source", [stats.gamma(2, loc=1), stats.gamma(2e6), stats.poisson(3)])
+@pytest.mark.parametrize("source", [stats.gamma(2, loc=1), stats.gamma(2e6), stats.geom(0.3)])
 def test_any_other_is_not_written(source):
     marginal = as_marginal(source)
     assert_allclose(marginal.quantile(LEVELS[1:]), source.ppf(LEVELS[1:]))

@@ -33,6 +33,13 @@ FAMILIES = [
     (family("triangular", low=0, mode=0, high=6), stats.triang(0, 0, 6)),
     (family("triangular", low=0, mode=6, high=6), stats.triang(1, 0, 6)),
     (family("pert", low=1, mode=2, high=6), stats.beta(1.8, 4.2, 1, 5)),
+    (family("pert", low=1, mode=2, high=6, shape=10), stats.beta(3, 9, 1, 5)),
+    (family("gpd", location=2, scale=3, shape=0.3), stats.genpareto(0.3, 2, 3)),
+    (family("gpd", location=2, scale=3, shape=-0.4), stats.genpareto(-0.4, 2, 3)),
+    (
+        family("lognormal_ef", median=1e-4, error_factor=10),
+        stats.lognorm(np.log(10) / stats.norm.ppf(0.95), scale=1e-4),
+    ),
     (family("exponential", mean=4), stats.expon(scale=4)),
     (family("gumbel", location=2, scale=3), stats.gumbel_r(2, 3)),
     (family("gev", location=2, scale=3, shape=0.3), stats.genextreme(-0.3, 2, 3)),
@@ -137,6 +144,8 @@ def test_a_mixture_averages_distribution_functions(gap):
         (family("student_t", df=1.3, location=0, scale=1), True, False),
         (family("gev", location=0, scale=1, shape=0.5), True, False),
         (family("gev", location=0, scale=1, shape=1.2), False, False),
+        (family("gpd", location=0, scale=1, shape=0.5), True, False),
+        (family("gpd", location=0, scale=1, shape=1), False, False),
         (family("truncated", base=family("gev", location=0, scale=1, shape=2), high=9), True, True),
     ],
 )

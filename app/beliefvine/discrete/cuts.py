@@ -18,7 +18,7 @@ from beliefvine.network.choices import combinations
 from beliefvine.network.extents import extents
 from beliefvine.network.network import Network
 from beliefvine.numerics.grouping import chunks
-from beliefvine.numerics.normal import Array, log_mass
+from beliefvine.numerics.normal import Array, log_mass, truncated_quantile
 from beliefvine.values import Value
 
 DEFAULT_STATES = 10
@@ -231,10 +231,8 @@ def _equally_likely(marginal: Distribution, states: int) -> tuple[Array, Array]:
         return values, marginal.score_below(values)
     scores = ndtri(probabilities)
     values = marginal.value(scores)
-    if marginal.atoms:  # which cannot be divided, so there are fewer states
-        low, high = marginal.support
-        if len(inside := np.unique(values[(low < values) & (values < high)])):
-            return inside, marginal.score_below(inside)
+    if marginal.has_atoms and len(inside := _around_atoms(marginal, values)):
+        return inside, marginal.score_below(inside)
     # Values that are rounded together would not name the states that the scores do.
     if not np.abs(marginal.score(values) - scores).max() < 1e-3:
         raise InvalidInputError(
@@ -243,6 +241,18 @@ def _equally_likely(marginal: Distribution, states: int) -> tuple[Array, Array]:
             count=states,
         )
     return values, scores
+
+
+def _around_atoms(marginal: Distribution, quantiles: Array) -> Array:
+    """Cut points near the quantiles. An atom cannot be divided, so there may be fewer."""
+    low, high = marginal.support
+    if marginal.is_count:
+        quantiles = np.minimum(quantiles, high - 1) + 0.5
+    elif np.isin(quantiles, marginal.support).all():  # so the little that is left is divided
+        shares = ndtri(np.arange(1, len(quantiles) + 1) / (len(quantiles) + 1))
+        rest = marginal.score(low), marginal.score_below(high)
+        quantiles = marginal.value(truncated_quantile(shares, *rest))
+    return np.unique(quantiles[(low < quantiles) & (quantiles < high)])
 
 
 def _scores_at(marginal: Distribution, values: Sequence[float]) -> Array:

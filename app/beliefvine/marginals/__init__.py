@@ -12,20 +12,19 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from beliefvine.marginals.atoms import MOST_STATES, WithAtoms
 from beliefvine.marginals.base import Distribution
-from beliefvine.marginals.composite import Mixture, Truncated
+from beliefvine.marginals.composite import Mixture, Point, with_point_mass, without_point_mass
+from beliefvine.marginals.counts import Binomial, NegativeBinomial, Poisson
 from beliefvine.marginals.empirical import Empirical
+from beliefvine.marginals.extremes import GeneralisedExtremeValue, GeneralisedPareto, Gumbel
 from beliefvine.marginals.families import (
-    SIMPLE_FAMILIES,
     Beta,
     Exponential,
     Gamma,
-    GeneralisedExtremeValue,
-    Gumbel,
     Lognormal,
+    LognormalByErrorFactor,
     LogUniform,
     Normal,
     Pert,
-    Simple,
     StudentT,
     Triangular,
     Uniform,
@@ -34,8 +33,14 @@ from beliefvine.marginals.families import (
 from beliefvine.marginals.from_scipy import from_scipy
 from beliefvine.marginals.ordinal import Ordinal
 from beliefvine.marginals.quantiles import Quantiles, Scale, bounds_on_scale
+from beliefvine.marginals.registry import SIMPLE_FAMILIES, Simple
 from beliefvine.marginals.spliced import Spliced
+from beliefvine.marginals.truncated import Truncated
 from beliefvine.values import explain
+
+# These three can hold each other, and are complete only now.
+for _nested in Truncated, Mixture, Spliced:
+    _nested.model_rebuild()
 
 # Whatever a network file can hold.
 Marginal = Annotated[
@@ -64,19 +69,25 @@ __all__ = [
     "MOST_STATES",
     "SIMPLE_FAMILIES",
     "Beta",
+    "Binomial",
     "Distribution",
     "Empirical",
     "Exponential",
     "Gamma",
     "GeneralisedExtremeValue",
+    "GeneralisedPareto",
     "Gumbel",
     "LogUniform",
     "Lognormal",
+    "LognormalByErrorFactor",
     "Marginal",
     "Mixture",
+    "NegativeBinomial",
     "Normal",
     "Ordinal",
     "Pert",
+    "Point",
+    "Poisson",
     "Quantiles",
     "Scale",
     "Spliced",
@@ -88,4 +99,6 @@ __all__ = [
     "WithAtoms",
     "as_marginal",
     "bounds_on_scale",
+    "with_point_mass",
+    "without_point_mass",
 ]

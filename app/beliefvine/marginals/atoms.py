@@ -30,6 +30,10 @@ class WithAtoms(Distribution):
     def has_atoms(self) -> bool:
         return True
 
+    @property
+    def has_cells(self) -> bool:
+        return True
+
     def score(self, value: ArrayLike) -> Array:
         """`Φ⁻¹(P(X <= value))`, which is the upper end of an atom's interval of normal scores."""
         return self._score(np.asarray(value, dtype=float))
@@ -39,10 +43,6 @@ class WithAtoms(Distribution):
 
     @abstractmethod
     def ties(self, least: float) -> Array: ...
-
-    @abstractmethod
-    def cells(self, span: tuple[float, float] | None = None) -> Cells:
-        """Cells for summing moments. With a `span` of normal scores, they are finer within it."""
 
 
 def thresholds(probabilities: ArrayLike) -> Array:

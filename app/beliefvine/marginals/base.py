@@ -14,6 +14,9 @@ from beliefvine.messages import Message, Series
 from beliefvine.numerics.normal import Array, score_from_log_tails
 from beliefvine.values import Value, explain
 
+if TYPE_CHECKING:
+    from beliefvine.marginals.atoms import Cells
+
 # Squares of values must not overflow.
 LARGEST_VALUE = 1e150
 # Nor must those of normal scores, even in units of a very narrow conditional distribution.
@@ -127,6 +130,20 @@ class Distribution(Value):
     def has_atoms(self) -> bool:
         """Whether some values have a positive probability."""
         return bool(self.atoms)
+
+    @property
+    def is_count(self) -> bool:
+        """Whether it is a count, whose atoms are whole numbers and are too many to list."""
+        return False
+
+    @property
+    def has_cells(self) -> bool:
+        """Whether its moments are sums over `cells`, and not integrals."""
+        return False
+
+    def cells(self, span: tuple[float, float] | None = None) -> "Cells":
+        """Cells for summing moments. With a `span` of normal scores, they are finer within it."""
+        raise NotImplementedError
 
     @property
     def gap_levels(self) -> tuple[float, ...]:

@@ -1,18 +1,22 @@
-"""Marginals made of other marginals: truncations and mixtures."""
+"""Mixtures of marginals, and the point masses that they may hold."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from decimal import Decimal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 from scipy.special import ndtr, ndtri
 
+from beliefvine.errors import InvalidInputError
 from beliefvine.lazy import lazy
-from beliefvine.marginals.base import Distribution
+from beliefvine.marginals.base import Distribution, check_reach
 from beliefvine.marginals.components import Components
-from beliefvine.marginals.families import Simple
+from beliefvine.marginals.counts import Countable
+from beliefvine.marginals.registry import Simple
+from beliefvine.marginals.truncated import Truncated
 from beliefvine.numerics.grouping import chunks
-from beliefvine.numerics.normal import Array, log_mass, score_from_log_tails, truncated_quantile
+from beliefvine.numerics.normal import Array, score_from_log_tails
 from beliefvine.numerics.roots import rising_root
 from beliefvine.progress import tracked
 from beliefvine.values import Number, Positive
@@ -20,63 +24,35 @@ from beliefvine.values import Number, Positive
 _GRID_SCORES = 1.4 * np.sinh(np.linspace(-4, 4, 61))  # out to 38, where probabilities underflow
 
 
-class Truncated(Distribution):
-    """The `base` distribution, given that it lies above `low`, below `high`, or both.
+class Point(Distribution):
+    """All probability `at` one value. It is a marginal only as a component of a `Mixture`."""
 
-    The base is a parametric family or `Quantiles`. SciPy truncates its own with `stats.truncate`.
-    """
-
-    family: Literal["truncated"] = "truncated"
-    base: Annotated[Simple, Field(discriminator="family")]
-    low: Number | None = None
-    high: Number | None = None
+    family: Literal["point"] = "point"
+    at: Number
 
     def _check(self) -> None:
-        if self.low is None and self.high is None:
-            raise ValueError("a truncation needs a low, a high or both")
-        if not log_mass(*self._score_bounds) > np.log(1e-12):
-            raise ValueError("the truncation leaves nothing of the distribution")
+        check_reach(self.at, self.at)
 
     @property
     def support(self) -> tuple[float, float]:
-        low, high = self.base.support
-        return (
-            low if self.low is None else max(low, self.low),
-            high if self.high is None else min(high, self.high),
-        )
-
-    @property
-    def kinks(self) -> tuple[float, ...]:
-        return self.base.kinks
+        return self.at, self.at
 
     @property
     def atoms(self) -> tuple[float, ...]:
-        low, high = self.support
-        return tuple(x for x in self.base.atoms if low <= x <= high)
+        return (self.at,)
 
     @property
-    def tail_indices(self) -> tuple[float, float]:
-        lower, upper = self.base.tail_indices
-        return lower if self.low is None else np.inf, upper if self.high is None else np.inf
-
-    @property
-    def _score_bounds(self) -> tuple[float, float]:
-        low, high = self.support
-        return float(self.base.score_below(low)), float(self.base.score(high))
+    def kinks(self) -> tuple[float, ...]:
+        return self.atoms
 
     def _value(self, z: Array) -> Array:
-        return self.base.value(truncated_quantile(z, *self._score_bounds))
+        return np.full_like(z, self.at)
 
     def _score(self, x: Array) -> Array:
-        return self._from_base(self.base.score(x))
+        return np.full_like(x, np.inf)
 
     def _score_below(self, atoms: Array) -> Array:
-        return self._from_base(self.base.score_below(atoms))
-
-    def _from_base(self, z: Array) -> Array:
-        low, high = self._score_bounds
-        kept = log_mass(low, high)
-        return score_from_log_tails(log_mass(low, z) - kept, log_mass(z, high) - kept)
+        return np.full_like(atoms, -np.inf)
 
 
 class _MixtureFunctions:
@@ -90,6 +66,7 @@ class _MixtureFunctions:
         self.support = min(lows), max(highs)
         self.hash = hash((*parts, *weights))
         self.atoms = tuple(sorted({x for part in parts for x in part.atoms}))
+        self.is_count = any(part.is_count for part in parts)
         self._parts = parts
 
     @lazy
@@ -144,16 +121,17 @@ class _MixtureFunctions:
         return np.insert(values, places, self.atoms), np.maximum.accumulate(scores)
 
 
-class Mixture(Distribution):
+class Mixture(Countable):
     """A finite mixture, or linear opinion pool, of `components`.
 
     Its distribution function is the mean of theirs under the `weights`, which need not add up to 1.
-    The components are parametric families or `Quantiles`, and may be truncated.
+    The components are parametric families or `Quantiles`, which may be truncated, or `Point`
+    masses. Counts mix only with counts, and with points at whole numbers.
     """
 
     family: Literal["mixture"] = "mixture"
     components: Annotated[
-        tuple[Annotated[Simple | Truncated, Field(discriminator="family")], ...],
+        tuple[Annotated[Simple | Point | Truncated, Field(discriminator="family")], ...],
         Field(min_length=1, max_length=1000),
     ]
     weights: tuple[Positive, ...]
@@ -169,6 +147,16 @@ class Mixture(Distribution):
     def _check(self) -> None:
         if len(self.weights) != len(self.components):
             raise ValueError("each component needs one weight")
+        for part in self.components:
+            if isinstance(part, Truncated) and not isinstance(part.base, Simple):
+                raise ValueError("a truncated component must be of one family, or of quantiles")
+            is_whole = isinstance(part, Point) and part.at.is_integer() and 0 <= part.at <= 1e15
+            if self.is_count and not (part.is_count or is_whole):
+                raise ValueError("a count mixes only with counts, and with points at 0, 1, 2…")
+
+    @property
+    def is_count(self) -> bool:
+        return self._functions.is_count
 
     @property
     def support(self) -> tuple[float, float]:
@@ -206,4 +194,32 @@ class Mixture(Distribution):
         return self._functions.scores_below_atoms[np.searchsorted(self.atoms, atoms)]
 
     def _value(self, z: Array) -> Array:
-        return self._functions.value(z)
+        return (self._lattice if self.is_count else self._functions).value(z)
+
+
+class PointMass(NamedTuple):
+    """A marginal that is `at` one value with this `chance`, and otherwise follows the `rest`."""
+
+    rest: Distribution
+    at: float
+    chance: float
+
+
+def with_point_mass(rest: Distribution, *, at: float, chance: float) -> Mixture:
+    """The mixture that is `at` one value with this `chance`, and otherwise follows the `rest`."""
+    if not 0 < chance < 1:
+        raise InvalidInputError(
+            "The chance of a point mass must be above 0% and below 100%.", field="chance"
+        )
+    other = float(1 - Decimal(str(chance)))  # as 1 - 0.7 would be written 0.30000000000000004
+    return Mixture.parse({"components": (Point(at=at), rest), "weights": (chance, other)})
+
+
+def without_point_mass(marginal: Distribution | None) -> PointMass | None:
+    """The parts of a mixture of one point mass and one other marginal. None for anything else."""
+    if isinstance(marginal, Mixture):
+        match list(zip(marginal.components, marginal.weights, strict=True)):
+            case [(Point(at=at), own), (rest, other)] | [(rest, other), (Point(at=at), own)]:
+                if not isinstance(rest, Point):
+                    return PointMass(rest, at, own / (own + other))
+    return None

@@ -1,24 +1,21 @@
-"""The parametric families. Each class is both its entry in a network file and its mathematics.
-
-To add a family, write its class here and list it in `Simple` below. Files, the API, the editor's
-form, truncations and mixtures all follow from that list.
-"""
+"""The common continuous families. A class is its entry in a network file, and its mathematics."""
 
 from abc import abstractmethod
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 from scipy import special
 
 from beliefvine.marginals.base import ByTailProbabilities, Distribution
-from beliefvine.marginals.quantiles import Quantiles
 from beliefvine.messages import Message
 from beliefvine.numerics.normal import Array
 from beliefvine.values import Number, Positive
 
 # SciPy's inverse beta and gamma functions are accurate and quick in this range.
 Shape = Annotated[Number, Field(ge=0.01, le=1e6)]
+_SCORE_OF_ERROR_FACTOR = float(special.ndtri(0.95))
+_USUAL_PERT_SHAPE = 4.0
 
 
 class _Positive(Distribution):
@@ -72,36 +69,6 @@ class _BetaShaped(_Bounded):
         return self.low + self._width * special.betainccinv(a, b, probability)
 
 
-class _ExtremeValue(Distribution):
-    """`F(x) = exp(-(1 + ξ y) ** (-1 / ξ))` with `y = (x - location) / scale`."""
-
-    location: Number
-    scale: Positive
-
-    @property
-    def _xi(self) -> float:
-        return 0.0
-
-    @property
-    def support(self) -> tuple[float, float]:
-        if self._xi == 0:
-            return -np.inf, np.inf
-        end = self.location - self.scale / self._xi
-        return (end, np.inf) if self._xi > 0 else (-np.inf, end)
-
-    @property
-    def tail_indices(self) -> tuple[float, float]:
-        return np.inf, 1 / self._xi if self._xi > 0 else np.inf
-
-    def _value(self, z: Array) -> Array:
-        return self.location - self.scale * special.boxcox(-special.log_ndtr(z), -self._xi)
-
-    def _score(self, x: Array) -> Array:
-        low, high = self.support
-        log_below = -special.inv_boxcox((self.location - x) / self.scale, -self._xi)
-        return np.select([x <= low, x >= high], [-np.inf, np.inf], special.ndtri_exp(log_below))
-
-
 class Normal(Distribution):
     """The normal distribution with this `mean` and standard deviation `sd`."""
 
@@ -128,6 +95,27 @@ class Lognormal(_Positive):
 
     def _score(self, x: Array) -> Array:
         return (np.log(x) - self.mu) / self.sigma
+
+
+class LognormalByErrorFactor(_Positive):
+    """The lognormal distribution with this `median`, whose 95% quantile is `error_factor` times it.
+
+    Its 5% quantile is the median divided by that factor.
+    """
+
+    family: Literal["lognormal_ef"] = "lognormal_ef"
+    median: Positive
+    error_factor: Annotated[Number, Field(gt=1)]
+
+    @property
+    def _sigma(self) -> float:
+        return np.log(self.error_factor) / _SCORE_OF_ERROR_FACTOR
+
+    def _value(self, z: Array) -> Array:
+        return self.median * np.exp(self._sigma * z)
+
+    def _score(self, x: Array) -> Array:
+        return np.log(x / self.median) / self._sigma
 
 
 class Uniform(_Bounded):
@@ -210,15 +198,18 @@ def _triangle_quantile(mass: Array, near: float, far: float) -> Array:
 class Pert(_Peaked, _BetaShaped):
     """The PERT distribution: a beta distribution between `low` and `high` with this `mode`.
 
-    Its mean is `(low + 4 mode + high) / 6`.
+    Its mean is `(low + shape mode + high) / (shape + 2)`. A greater `shape` gathers it at the mode.
     """
 
     family: Literal["pert"] = "pert"
+    shape: Annotated[Number, Field(ge=0, le=1e5)] = Field(
+        default=_USUAL_PERT_SHAPE, exclude_if=lambda shape: shape == _USUAL_PERT_SHAPE
+    )
 
     @property
     def _shapes(self) -> tuple[float, float]:
         peak = (self.mode - self.low) / self._width
-        return 1 + 4 * peak, 5 - 4 * peak
+        return 1 + self.shape * peak, 1 + self.shape - self.shape * peak
 
 
 class Beta(_BetaShaped):
@@ -278,26 +269,6 @@ class Exponential(_Positive):
         return -special.ndtri_exp(-x / self.mean)
 
 
-class Gumbel(_ExtremeValue):
-    """The Gumbel distribution of maxima, with `F(x) = exp(-exp(-(x - location) / scale))`."""
-
-    family: Literal["gumbel"] = "gumbel"
-
-
-class GeneralisedExtremeValue(_ExtremeValue):
-    """The generalised extreme value distribution with this `location`, `scale` and `shape` ξ.
-
-    A positive `shape` gives a heavy upper tail. SciPy's `c` has the opposite sign.
-    """
-
-    family: Literal["gev"] = "gev"
-    shape: Number
-
-    @property
-    def _xi(self) -> float:
-        return self.shape
-
-
 class StudentT(Distribution):
     """Student's t with `df` degrees of freedom, multiplied by `scale` and moved to `location`."""
 
@@ -324,25 +295,3 @@ class StudentT(Distribution):
     def _value(self, z: Array) -> Array:
         sizes, places = np.unique(np.abs(z), return_inverse=True)  # quadrature points come in pairs
         return self.location + np.copysign(self._distance(special.ndtr(-sizes))[places], z)
-
-
-# The continuous families that are not made of others, in the order of the editor's menu.
-Simple = (
-    Quantiles
-    | Normal
-    | Lognormal
-    | Uniform
-    | LogUniform
-    | Triangular
-    | Pert
-    | Beta
-    | Gamma
-    | Weibull
-    | Exponential
-    | Gumbel
-    | GeneralisedExtremeValue
-    | StudentT
-)
-SIMPLE_FAMILIES: dict[str, type[Distribution]] = {
-    family.model_fields["family"].default: family for family in get_args(Simple)
-}

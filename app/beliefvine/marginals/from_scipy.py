@@ -12,9 +12,9 @@ import numpy as np
 import scipy
 
 from beliefvine.errors import InvalidInputError
-from beliefvine.marginals import families
+from beliefvine.marginals import counts, extremes, families
 from beliefvine.marginals.base import Distribution
-from beliefvine.marginals.composite import Truncated
+from beliefvine.marginals.truncated import Truncated
 from beliefvine.marginals.wrapped import ScipyContinuous, ScipyDiscrete, ScipyTail
 
 # By SciPy's name, our family from its parameters, of which `loc` and `scale` come last.
@@ -25,9 +25,12 @@ _EQUAL_FAMILIES: dict[str, Callable[..., Distribution]] = {
         low=loc, mode=loc + c * scale, high=loc + scale
     ),
     "beta": lambda a, b, loc, scale: families.Beta(alpha=a, beta=b, low=loc, high=loc + scale),
-    "gumbel_r": lambda loc, scale: families.Gumbel(location=loc, scale=scale),
-    "genextreme": lambda c, loc, scale: families.GeneralisedExtremeValue(
+    "gumbel_r": lambda loc, scale: extremes.Gumbel(location=loc, scale=scale),
+    "genextreme": lambda c, loc, scale: extremes.GeneralisedExtremeValue(
         location=loc, scale=scale, shape=-c
+    ),
+    "genpareto": lambda c, loc, scale: extremes.GeneralisedPareto(
+        location=loc, scale=scale, shape=c
     ),
     "t": lambda df, loc, scale: families.StudentT(df=df, location=loc, scale=scale),
     "truncnorm": lambda a, b, loc, scale: Truncated(
@@ -44,6 +47,9 @@ _EQUAL_UNLESS_SHIFTED: dict[str, Callable[..., Distribution]] = {
     "chi2": lambda df, scale: families.Gamma(shape=df / 2, scale=2 * scale),
     "weibull_min": lambda c, scale: families.Weibull(shape=c, scale=scale),
     "expon": lambda scale: families.Exponential(mean=scale),
+    "poisson": lambda mu, _: counts.Poisson(mean=mu),
+    "binom": lambda n, p, _: counts.Binomial(trials=n, probability=p),
+    "nbinom": lambda n, p, _: counts.NegativeBinomial(mean=n * (1 - p) / p, shape=n),
 }
 
 
@@ -81,14 +87,14 @@ def _from_frozen(frozen: Any) -> Distribution:
     _check_parameters(name, frozen)
     values, loc, scale = [given[key] for key in shapes], given.get("loc", 0), given.get("scale", 1)
 
-    if isinstance(frozen.dist, scipy.stats.rv_discrete):
-        return ScipyDiscrete.of(name, family(*values), shift=loc)
     if type(frozen.dist) is type(getattr(scipy.stats, family.name, None)):
         with suppress(InvalidInputError):  # a parameter is beyond our family's range
             if equal := _EQUAL_FAMILIES.get(family.name):
                 return equal(*map(float, [*values, loc, scale]))
             if loc == 0 and (equal := _EQUAL_UNLESS_SHIFTED.get(family.name)):
                 return equal(*map(float, [*values, scale]))
+    if isinstance(frozen.dist, scipy.stats.rv_discrete):
+        return ScipyDiscrete.of(name, family(*values), shift=loc)
     lower = ScipyTail(frozen, -1, frozen.cdf, frozen.ppf)
     upper = ScipyTail(frozen, 1, frozen.sf, frozen.isf)
     return ScipyContinuous(name=name, lower=lower, upper=upper)
@@ -98,6 +104,8 @@ def _from_random_variable(variable: Any) -> Distribution:
     _check_parameters(name := str(variable), variable)
     if isinstance(variable, scipy.stats.Normal):
         return families.Normal(mean=float(variable.mean()), sd=float(variable.standard_deviation()))
+    if isinstance(variable, scipy.stats.Binomial):
+        return _from_frozen(scipy.stats.binom(variable.n, variable.p))
     # SciPy does not export this base class, and `pmf` fails for some continuous variables.
     if any(base.__name__ == "DiscreteDistribution" for base in type(variable).__mro__):
         return ScipyDiscrete.of(name, variable)

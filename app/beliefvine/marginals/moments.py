@@ -12,7 +12,6 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from beliefvine.marginals import WithAtoms
 from beliefvine.marginals.atoms import Cells, cell_moments
 from beliefvine.marginals.quadrature import Quadrature, Subintervals, fit_subintervals
 from beliefvine.numerics.grouping import chunks, grouped
@@ -111,7 +110,6 @@ class Moments:
         low, high = mixtures.bracket(np.array([-9.0, 9.0]))
         for row, node in enumerate(mixtures.nodes):
             marginal = self._marginals[node]
-            assert isinstance(marginal, WithAtoms)
             cells.append(marginal.cells((low[row, 0], high[row, 1]) if is_sharp[row] else None))
         moments = np.empty((2, len(cells)))
         for count, rows in grouped([len(each.means) for each in cells]):

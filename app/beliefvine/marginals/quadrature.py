@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from beliefvine.lazy import lazy
-from beliefvine.marginals import Distribution, WithAtoms
+from beliefvine.marginals import Distribution
 from beliefvine.numerics.grouping import chunks, grouped
 from beliefvine.numerics.normal import LARGEST_SCORE, Array, Indices
 from beliefvine.progress import Task
@@ -160,7 +160,7 @@ class Quadrature:
 
     def __init__(self, marginals: Sequence[Distribution], limit: int = 8) -> None:
         self.marginals, self._limit = marginals, limit
-        self.has_atoms = np.array([isinstance(m, WithAtoms) for m in marginals], dtype=bool)
+        self.has_atoms = np.array([each.has_cells for each in marginals], dtype=bool)
         self._fitted: dict[int, bytes] = {}  # records, which join far faster as bytes
         # Quantiles, moments and the next values for the same nodes all need the same ones.
         self._latest: tuple[list[int], Subintervals | None] = [], None

@@ -14,6 +14,7 @@ from beliefvine.marginals import (
     Distribution,
     Mixture,
     Ordinal,
+    Point,
     Quantiles,
     Scale,
     Spliced,
@@ -79,6 +80,8 @@ def framed(marginal: Distribution, frame: Frame, former: Frame | None = None) ->
         return _curve(marginal, frame, former)
     new, old = _Range.of(frame), _Range.of(former)
     if isinstance(marginal, Mixture):
+        if any(isinstance(part, Point) for part in marginal.components):
+            return _around_points(marginal, frame, former)
         return _mixture(marginal, new, old)
     if isinstance(marginal, Spliced):
         first, last = marginal.values[0], marginal.values[-1]
@@ -88,7 +91,10 @@ def framed(marginal: Distribution, frame: Frame, former: Frame | None = None) ->
             raise _passing(first, last)
         return Spliced.parse(dict(marginal) | {"tails": _mixture(marginal.tails, new, old)})
     if isinstance(marginal, Truncated) or marginal.family in SIMPLE_FAMILIES:
-        return _truncated(*_cut(marginal, new, old))
+        base, cut = _cut(marginal, new, old)
+        if not cut.holds(base) and not _log_kept(marginal, base, cut) > _LEAST_LOG_SHARE:
+            raise InvalidInputError("All of it lies outside.")
+        return _truncated(base, cut)
     if not new.holds(marginal):
         raise _passing(*marginal.support)
     return marginal
@@ -138,17 +144,39 @@ def _cut(marginal: Distribution, new: _Range, old: _Range) -> tuple[Distribution
     return marginal.base, _Range(low, high)
 
 
+def _log_kept(marginal: Distribution, base: Distribution, cut: _Range) -> float:
+    """The log probability of `cut`, over that of the part of its `base` that the marginal is."""
+    return cut.log_share(base) - _Range(*marginal.support).log_share(base)
+
+
 def _truncated(base: Distribution, cut: _Range) -> Distribution:
     if cut.holds(base):
         return base
-    if not cut.log_share(base) > _LEAST_LOG_SHARE:
-        raise InvalidInputError("All of it lies outside.")
     low, high = base.support
     ends = {
         "low": cut.low if cut.low > low else None,
         "high": cut.high if cut.high < high else None,
     }
     return Truncated.parse({"base": base, **ends})
+
+
+def _around_points(mixture: Mixture, frame: Frame, former: Frame) -> Mixture:
+    """Point masses keep their chances, as quantiles do, and the rest is framed by itself."""
+    parts = list(zip(mixture.components, mixture.weights, strict=True))
+    points = [(part, weight) for part, weight in parts if isinstance(part, Point)]
+    others = [(part, weight) for part, weight in parts if not isinstance(part, Point)]
+    for point, _ in points:
+        if not obeys(point, frame):
+            raise InvalidInputError("Its point mass at {value:.12g} lies outside.", value=point.at)
+    if len(others) <= 1:
+        fitted = [
+            part if isinstance(part, Point) else framed(part, frame, former) for part, _ in parts
+        ]
+        return Mixture.of(fitted, mixture.weights)
+    rest = _mixture(Mixture.of(*zip(*others, strict=True)), _Range.of(frame), _Range.of(former))
+    factor = sum(weight for _, weight in others) / sum(rest.weights)
+    weights = [weight for _, weight in points] + [factor * weight for weight in rest.weights]
+    return Mixture.of([*(point for point, _ in points), *rest.components], weights)
 
 
 def _mixture(mixture: Mixture, new: _Range, old: _Range) -> Mixture:
@@ -159,9 +187,9 @@ def _mixture(mixture: Mixture, new: _Range, old: _Range) -> Mixture:
     components, weights = [], []
     for part, weight in zip(mixture.components, mixture.weights, strict=True):
         base, cut = _cut(part, new, old)
-        if (kept := cut.log_share(base)) > _LEAST_LOG_SHARE:
+        if (kept := _log_kept(part, base, cut)) > _LEAST_LOG_SHARE:
             components.append(_truncated(base, cut))
-            weights.append(weight * float(np.exp(kept - _Range(*part.support).log_share(base))))
+            weights.append(weight * float(np.exp(kept)))
     if not components:
         raise InvalidInputError("All of it lies outside.")
     return Mixture.of(components, weights)

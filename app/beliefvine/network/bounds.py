@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from beliefvine.errors import InvalidInputError
-from beliefvine.marginals import Distribution, Ordinal, WithAtoms
+from beliefvine.marginals import Distribution, Ordinal
 from beliefvine.messages import Message, Quoted, Series
 from beliefvine.network.evidence import (
     Interval,
@@ -84,7 +84,7 @@ def _state_position(node: str, marginal: Ordinal, state: str | float) -> float:
 
 def _normal_score(node: str, marginal: Distribution, value: float) -> float:
     low, high = marginal.support
-    if value in (low, high) and not isinstance(marginal, WithAtoms):
+    if value in (low, high) and not marginal.has_cells:
         raise refusal_on(
             node,
             "{value:.12g} is the very end of its range, which says nothing definite about the "

@@ -12,7 +12,7 @@ from scipy.interpolate import PchipInterpolator
 from scipy.optimize import brentq
 from scipy.special import expit, exprel, log_expit, logit
 
-from beliefvine.marginals import Distribution, WithAtoms
+from beliefvine.marginals import Distribution
 from beliefvine.marginals.atoms import cell_moments
 from beliefvine.marginals.moments import NEGLIGIBLE
 from beliefvine.marginals.quadrature import fit_subintervals
@@ -92,7 +92,7 @@ class SmoothedDistribution:
 
     def moments(self, marginal: Distribution) -> Array:
         """The mean and standard deviation of the node's value. NaN where a tail is too heavy."""
-        if isinstance(marginal, WithAtoms):
+        if marginal.has_cells:
             return cell_moments(self.tail, marginal.cells(self.ends))
         is_open = np.isinf(self.ends)
         edges = np.concatenate([_EDGES, self._scores(self._curve.x[1:-1])]).clip(*self.ends)

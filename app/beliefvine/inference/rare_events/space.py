@@ -83,9 +83,9 @@ class Space:
         for row in np.flatnonzero(is_far.any(axis=1)):
             marginal = marginals[nodes[row]]
             far = scores[row, is_far[row]].clip(-LARGEST_SCORE, LARGEST_SCORE)
-            is_quick = marginal.closed_form_range == (-np.inf, np.inf)
+            is_exact = marginal.has_atoms or marginal.closed_form_range == (-np.inf, np.inf)
             values[row, is_far[row]] = (
-                marginal.value(far) if is_quick else far_values(marginal, far)
+                marginal.value(far) if is_exact else far_values(marginal, far)
             )
         return values
 
