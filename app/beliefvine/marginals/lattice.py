@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import scipy
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from beliefvine.lazy import lazy
 from beliefvine.marginals.atoms import Cells
@@ -57,16 +57,15 @@ class Lattice:
 
     def ties(self, least: float) -> Array:
         """`P(X < k)` and `P(X <= k)` for each `k` with at least this probability: (2, m)."""
-        values = np.unique(self.value(scipy.special.ndtri(np.arange(least / 2, 1, least / 2))))
+        values = np.unique(self.value(ndtri(np.arange(least / 2, 1, least / 2))))
         levels = ndtr(self._score(np.array([values - 1, values])))
         return levels[:, levels[1] - levels[0] >= least]
 
     def cells(self, span: tuple[float, float] | None = None) -> Cells:
         if span is None or len(self._knots) > np.ptp(self._knots):  # which lists every value
             return self._default_cells
-        finer = self.value(
-            np.linspace(*np.clip(span, -LARGEST_SCORE, LARGEST_SCORE), _CELLS_IN_SPAN)
-        )
+        start, end = np.clip(span, -LARGEST_SCORE, LARGEST_SCORE)
+        finer = self.value(np.linspace(start, end, _CELLS_IN_SPAN))
         knots = np.union1d(self._knots, [finer - 1, finer])
         return self._cells(knots, np.maximum.accumulate(self._score(knots)))
 
