@@ -42,7 +42,7 @@ class Lattice:
         scores = np.maximum.accumulate(scores)
         # What lies beyond the largest score has no probability that a double could hold.
         first = scores.searchsorted(-LARGEST_SCORE) - 1
-        last = min(scores.searchsorted(LARGEST_SCORE), len(scores) - 1)
+        last = scores.searchsorted(LARGEST_SCORE)
         self._knots, self._scores = knots[first : last + 1], scores[first : last + 1]
 
     def value(self, z: Array) -> Array:
