@@ -151,6 +151,31 @@ def test_tied_seeds_score_as_their_parted_quantiles(analyst, model):
         assert (each["calibration"], each["information"]) == pytest.approx(scores)
 
 
+@pytest.mark.parametrize(
+    ("stated", "truth", "level"),
+    [
+        ((0, 0, 10), 0, 0.25),
+        ((0, 0, 0), 0, 0.475),
+        ((0, 3, 10), 0, 0.025),
+        ((45, 60, 60), 60, 0.725),
+        ((90, 100, 100), 100, 0.75),
+        ((1, 3, 10), 3, 0.5),
+    ],
+)
+@pytest.mark.parametrize("curve", ["decision_maker", "mixture"])
+def test_a_realisation_on_a_point_mass_counts_halfway_up_it(analyst, curve, stated, truth, level):
+    seed = {"id": "days", "low": 0, "high": 100, "realisation": truth}
+    model = analyst.model({"nodes": [{"id": "x"}], "seeds": [seed]})
+    for name in "AB":
+        analyst.invite(model, name).quantiles("days", *stated)
+    ok(analyst.edit("PATCH", model, "/pool", curve=curve))
+    found = ok(analyst.api.get(f"{model}/scores"))
+    chance_of_bin = 0.45 if 0.05 < level <= 0.95 else 0.05
+    expected = stats.chi2.sf(-2 * np.log(chance_of_bin), 3)
+    for each in (*found["experts"], found["pool"]):
+        assert each["calibration"] == pytest.approx(expected)
+
+
 def test_an_arc_counts_the_share_that_is_really_above_a_tied_median(analyst):
     expert = analyst.invite(analyst.model(FILE))
     expert.quantiles("rain", 1, 2, 2)  # so 5% is above 2

@@ -7,7 +7,7 @@ import numpy as np
 from beliefvine.lazy import lazy
 from beliefvine.numerics.normal import Array, Indices
 from beliefvine.scoring.scores import Mask, bin_probabilities, divide_or_nan
-from beliefvine.scoring.ties import parted, tied
+from beliefvine.scoring.ties import middles_of_atoms, parted, tied
 
 SAME_LEVEL = 1e-12
 _SAME_VALUE = 1e-13  # relative
@@ -65,8 +65,25 @@ class Assessments:
 
     @lazy
     def cdfs_at_realisations(self) -> Array:
-        """(seeds, experts)"""
-        return self._cdfs(self.realisations[self.seeds, None], self.seeds)[:, :, 0]
+        """(seeds, experts). On a point mass, it is halfway up the jump."""
+        cdfs = self._cdfs(self.realisations[self.seeds, None], self.seeds)[:, :, 0]
+        return np.where(np.isnan(self._middles_of_atoms), cdfs, self._middles_of_atoms)
+
+    @lazy
+    def bins_of_realisations(self) -> Indices:
+        """(seeds, experts). A realisation that equals a single quantile is in the lower bin."""
+        bins = (self.parted[self.seeds] < self.realisations[self.seeds, None, None]).sum(axis=2)
+        middles = self._middles_of_atoms
+        return np.where(np.isnan(middles), bins, self.bins_at(middles))
+
+    def bins_at(self, cdf: Array) -> Indices:
+        """The bin that each value of a CDF is in. One at a level is in the lower bin."""
+        return (cdf[..., None] > self.levels + SAME_LEVEL).sum(axis=-1)
+
+    @lazy
+    def _middles_of_atoms(self) -> Array:
+        found = middles_of_atoms(self.quantiles, self.levels, self.realisations, self.bounds)
+        return found[self.seeds]
 
     def pooled_quantiles(self, weights: Array, items: Indices) -> Array:
         """Quantiles (pools, items, levels) of linear pools with weights (pools, items, experts).

@@ -16,7 +16,7 @@ import numpy as np
 
 from beliefvine.errors import ConflictError
 from beliefvine.numerics.normal import Array, Indices
-from beliefvine.scoring.assessments import SAME_LEVEL, Assessments
+from beliefvine.scoring.assessments import Assessments
 from beliefvine.scoring.scores import (
     Mask,
     bin_indicators,
@@ -86,8 +86,7 @@ class Scoring:
         levels, quantiles, seeds = assessments.levels, assessments.parted, assessments.seeds
         ranges = assessments.intrinsic_ranges[:, None]
         self._item_information = np.nan_to_num(information_score(quantiles, levels, ranges))
-        # A realisation that equals a quantile is in the lower bin.
-        bins = (quantiles[seeds] < assessments.realisations[seeds, None, None]).sum(axis=2)
+        bins = assessments.bins_of_realisations
         self._hits = bin_indicators(bins, assessments.answered[seeds], levels)
         self._all_seeds = np.ones((1, len(seeds)), dtype=bool)
         self._scores = scores = self._scores_on(self._all_seeds)
@@ -199,8 +198,7 @@ class Scoring:
     def _calibration_of(self, cdf: Array, counted: Mask, seed_count: Array) -> Array:
         """The calibration score of distributions, from their CDFs at the realisations."""
         levels = self.assessments.levels
-        bins = (cdf[..., None] > levels + SAME_LEVEL).sum(axis=-1)
-        hits = bin_indicators(bins, counted, levels).sum(axis=-2)
+        hits = bin_indicators(self.assessments.bins_at(cdf), counted, levels).sum(axis=-2)
         return calibration_score(hits, levels, self.power * seed_count)
 
     def _information_of(self, quantiles: Array, items: Indices) -> Array:

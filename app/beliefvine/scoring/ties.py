@@ -35,6 +35,18 @@ def parted(quantiles: Array, realisations: Array, bounds: Array) -> Array:
     return result
 
 
+def middles_of_atoms(quantiles: Array, levels: Array, realisations: Array, bounds: Array) -> Array:
+    """The level halfway up the point mass that a realisation is on, or NaN: (items, experts).
+
+    A point mass on a bound holds all the probability beyond its quantiles too.
+    """
+    is_hit = quantiles == realisations[:, None, None]
+    on_low, on_high = (realisations == bounds.T)[..., None]
+    start = np.where(on_low, 0, levels[is_hit.argmax(axis=2)])
+    end = np.where(on_high, 1, levels[::-1][is_hit[..., ::-1].argmax(axis=2)])
+    return np.where(is_hit.any(axis=2) & (start < end), (start + end) / 2, np.nan)
+
+
 def _spread(quantiles: Array, step: float, low: float, high: float) -> Array:
     """Equal ones go evenly around their value, or inwards from a bound, and pass no other."""
     values, counts = np.unique(quantiles, return_counts=True)

@@ -190,15 +190,16 @@ class _GroupInterview(Interview):
     def marginals(self) -> dict[str, Distribution]:
         """Those whose medians the questions about arcs name.
 
-        A pooled median moves with every answer and weight, so it goes unnamed. States are named
-        all the same, as nothing else says which of them count as high.
+        A pooled median moves with every answer and weight, so it goes unnamed. One that is a state
+        or a point mass is named all the same, as it does not leave half of the cases above it.
         """
         found = {n.id: n.marginal for n in self.model.nodes if n.marginal and not n.ask.marginal}
         pooled: dict[str, Distribution] = {}
         for node in self.model.nodes:
-            if node.ask.marginal and node.states and node.id not in self._agreed:
+            if node.ask.marginal and node.id not in self._agreed:
                 with suppress(ConflictError):  # there are no weights yet
-                    if marginal := self._pool.marginals.marginal(node):
+                    marginal = self._pool.marginals.marginal(node)
+                    if marginal and marginal.has_atoms and marginal.is_tied(marginal.value(0)):
                         pooled[node.id] = marginal
         return {**found, **pooled, **self._agreed}
 

@@ -123,7 +123,8 @@ class MarginalPool:
             if marginal := self.marginal(item):
                 quantiles[place] = marginal.quantile(np.array(self._levels))
                 if isinstance(item, Seed) and item.realisation is not None:
-                    cdf[place] = ndtr(marginal.score(item.realisation))
+                    jump = marginal.score_below(item.realisation), marginal.score(item.realisation)
+                    cdf[place] = ndtr(jump).mean()
         return self.scoring.score(self._on_scale(quantiles), cdf[self.scoring.seeds])
 
     @lazy
