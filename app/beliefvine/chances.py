@@ -82,6 +82,11 @@ def percentage(chance: float, digits: int = 12) -> str:
     return Numeral(f"{Decimal(f'{100 * chance + 0.0:.{digits}g}'):f}%")
 
 
+def level_percent(level: float) -> str:
+    """A quantile's level for reading, without the percent sign. A tertile's is rounded."""
+    return show(100 * level, 3 if is_round(3 * level, 1) else 12)
+
+
 def is_round(number: float, digits: int) -> bool:
     """Whether it has at most so many significant digits, but for floating point."""
     return math.isclose(number, float(f"{number:.{digits}g}"), rel_tol=1e-13)

@@ -94,6 +94,29 @@ def test_it_replaces_the_pool_and_nothing_else(shop):
     assert "We talked it through." in json.dumps(shop.get("changes")[0])
 
 
+@pytest.mark.parametrize("curve", ["decision_maker", "mixture"])
+def test_an_arc_counts_the_share_that_the_pool_has_above_a_tied_median(shop, curve):
+    ok(shop.edit("PATCH", "/pool", curve=curve))
+    for expert in shop.experts:
+        expert.quantiles("load", 1, 2.3456, 2.3456)  # so 5% is above it
+    shop.agree("wear/parents/load", method="exceedance", value=0.8)
+    r = 2 * np.sin(np.pi / 6 * shop.arcs()[0])
+    both = stats.multivariate_normal.cdf([stats.norm.ppf(0.05), 0], cov=[[1, r], [r, 1]])
+    assert both / 0.05 == pytest.approx(0.8, abs=1e-3)
+
+
+def test_tertiles_may_tie_at_zero_on_a_log_scale_as_an_answer_may(analyst):
+    model = analyst.model({"nodes": [{"id": "leak", "scale": "log"}]})
+    stated = {"levels": [1 / 3, 0.5, 2 / 3], "values": [0, 0, 4]}
+    curve = {"family": "quantiles", "scale": "log", "smooth": True, **stated}
+    body = {"marginal": curve, "quantiles": stated, "rationale": "It is mostly tight."}
+    ok(analyst.edit("PUT", model, "/consensus/leak", **body))
+    found = analyst.api.post(f"{model}/condition", json={"source": "pool", "evidence": {"leak": 0}})
+    assert ok(found)["evidence_probability"] == pytest.approx(0.5)
+    (origin,) = ok(analyst.api.get(f"{model}/provenance?source=pool&target=leak"))
+    assert origin["consensus"]["quantiles"] == "0 at 33.3%, 0 at 50% and 4 at 66.7%"
+
+
 def test_it_fills_an_experts_gap_as_the_pool_does(shop):
     shop.agree("load", marginal=GAMMA)
     silent = shop.analyst.invite(shop.model, "Cy Marsh")

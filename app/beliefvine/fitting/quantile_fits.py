@@ -16,11 +16,12 @@ from pydantic import Field, model_validator
 from scipy.optimize import least_squares
 from scipy.special import digamma, logit, ndtr, ndtri
 
+from beliefvine.chances import level_percent
 from beliefvine.errors import InvalidInputError
 from beliefvine.marginals import SIMPLE_FAMILIES, Distribution, Marginal, Truncated, as_marginal
 from beliefvine.marginals.base import check_bounds
 from beliefvine.messages import Message
-from beliefvine.numerals import percent, show
+from beliefvine.numerals import show
 from beliefvine.numerics.normal import Array
 from beliefvine.values import Number, Value
 
@@ -235,7 +236,7 @@ def misfit(
     fitted = float(marginal.quantile(levels[worst]))
     return Message(
         "This fits badly. Its {percent}% quantile is {fitted}, where you said {value}.",
-        percent=percent(levels[worst]),
+        percent=level_percent(levels[worst]),
         fitted=show(fitted, spread=abs(fitted - values[worst])),
         value=show(values[worst], 12),
     )

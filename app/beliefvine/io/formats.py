@@ -193,8 +193,8 @@ def _for_others(export: Export, carried: Collection[str]) -> list[str]:
     hides = any(each.expert.id in export.unnamed for each in export.study.interviews)
     names = ["the names of experts who may not be named"] if hides else []
     has_ties = export.for_others.pool.marginals.scoring.assessments.tied.any()
-    ties = ["point masses, whose quantiles are parted as they are for scores"] if has_ties else []
-    return _scored(omitted(export.held, carried)) + names + ties
+    ties = "point masses, without which the scores can change, as their quantiles are parted"
+    return _scored(omitted(export.held, carried)) + names + ([ties] if has_ties else [])
 
 
 def _scored(omits: list[str]) -> list[str]:

@@ -95,7 +95,7 @@ def check_quantiles(quantiles: GroupQuantiles, node: Node) -> None:
     if node.states:
         raise InvalidInputError("An ordinal node has no quantiles.", field="quantiles")
     first, last, (low, high, scale) = quantiles.values[0], quantiles.values[-1], node.frame
-    is_below = (low is not None and first < low) or (scale == "log" and first <= 0)
+    is_below = (low is not None and first < low) or (scale == "log" and first < 0)
     if is_below or (high is not None and last > high):
         raise InvalidInputError(
             "{value:.12g} is outside the range of “{title}”.",

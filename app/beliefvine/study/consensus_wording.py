@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from beliefvine.chances import level_percent
 from beliefvine.marginals import Distribution, Ordinal
 from beliefvine.model.phrases import listing
 from beliefvine.model.quantities import Node
-from beliefvine.numerals import counted, percent, probability, show, with_unit
+from beliefvine.numerals import counted, probability, show, with_unit
 from beliefvine.protocol.replies import Said, answer_in_words
 from beliefvine.study.consensus import Consensus
 from beliefvine.study.field_changes import in_words
@@ -83,7 +84,9 @@ def fitted_in_words(standing: Standing) -> str:
 
 def _points(levels: tuple[float, ...], values: tuple[float, ...], unit: str, digits: int) -> str:
     pairs = zip(levels, values, strict=True)
-    return listing([f"{with_unit(show(x, digits), unit)} at {percent(p)}%" for p, x in pairs])
+    return listing(
+        [f"{with_unit(show(x, digits), unit)} at {level_percent(p)}%" for p, x in pairs]
+    )
 
 
 def as_said(consensus: Consensus, standing: Standing | None = None) -> Said:

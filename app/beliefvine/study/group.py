@@ -18,6 +18,7 @@ from beliefvine.model.opinion import Opinion
 from beliefvine.model.quantities import Node
 from beliefvine.protocol.events import Expert
 from beliefvine.protocol.interview import Interview
+from beliefvine.protocol.methods.scale import tied_median
 from beliefvine.protocol.questions import ArcQuestion, question_id
 from beliefvine.protocol.staleness import MAX_DRIFT, redefinition
 from beliefvine.study.consensus import Consensus
@@ -199,7 +200,7 @@ class _GroupInterview(Interview):
             if node.ask.marginal and node.id not in self._agreed:
                 with suppress(ConflictError):  # there are no weights yet
                     marginal = self._pool.marginals.marginal(node)
-                    if marginal and marginal.has_atoms and marginal.is_tied(marginal.value(0)):
+                    if marginal and (node.states or tied_median(marginal) is not None):
                         pooled[node.id] = marginal
         return {**found, **pooled, **self._agreed}
 

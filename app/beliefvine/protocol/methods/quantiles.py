@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from beliefvine.chances import level_percent
 from beliefvine.messages import Message
 from beliefvine.numerals import chance, show, with_unit
 from beliefvine.protocol.events import Answer, Judgement
@@ -36,8 +37,8 @@ def level_name(level: float) -> Message:
     if level == 0.5:
         return Message("Median")
     if level < 0.5:
-        return Message("Low ({percent}%)", percent=show(100 * level, 6))
-    return Message("High ({percent}%)", percent=show(100 * level, 6))
+        return Message("Low ({percent}%)", percent=level_percent(level))
+    return Message("High ({percent}%)", percent=level_percent(level))
 
 
 def level_hint(level: float) -> Message:

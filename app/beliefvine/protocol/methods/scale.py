@@ -102,8 +102,18 @@ def stated_median(marginal: Distribution) -> float:
         return marginal.boundary
     if isinstance(marginal, Quantiles) and 0.5 in marginal.levels:
         return marginal.values[marginal.levels.index(0.5)]
+    if (atom := tied_median(marginal)) is not None:
+        return atom
     lower, median, upper = marginal.value([-0.5, 0, 0.5]).tolist()
     return rounded(median, spread=upper - lower) if lower < upper else median
+
+
+def tied_median(marginal: Distribution) -> float | None:
+    """The one of its `atoms` that is a median, if any is."""
+    for atom in marginal.atoms:
+        if marginal.score_below(atom) - _MARGIN <= 0 <= marginal.score(atom) + _MARGIN:
+            return atom
+    return None
 
 
 def threshold_scores(nodes: Sequence[Node], marginals: Mapping[str, Distribution]) -> list[float]:
