@@ -84,9 +84,7 @@ def fitted_in_words(standing: Standing) -> str:
 
 def _points(levels: tuple[float, ...], values: tuple[float, ...], unit: str, digits: int) -> str:
     pairs = zip(levels, values, strict=True)
-    return listing(
-        [f"{with_unit(show(x, digits), unit)} at {level_percent(p)}%" for p, x in pairs]
-    )
+    return listing([f"{with_unit(show(x, digits), unit)} at {level_percent(p)}%" for p, x in pairs])
 
 
 def as_said(consensus: Consensus, standing: Standing | None = None) -> Said:
