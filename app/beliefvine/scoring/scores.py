@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc, xlogy
 
-from beliefvine.numerics.normal import Array
+from beliefvine.numerics.normal import Array, Indices
 
 Mask = NDArray[np.bool_]
 
@@ -41,7 +41,7 @@ def information_score(quantiles: Array, levels: Array, ranges: Array) -> Array:
         return np.log(high - low)[..., 0] + np.log(p / widths) @ p
 
 
-def bin_indicators(bins: Array, counted: Mask, levels: Array) -> Array:
+def bin_indicators(bins: Indices, counted: Mask, levels: Array) -> Array:
     """One-hot rows (..., L + 1) for the numbers of bins (...), and zeros where not `counted`."""
     return ((bins[..., None] == np.arange(len(levels) + 1)) & counted[..., None]).astype(float)
 
