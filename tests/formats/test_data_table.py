@@ -8,8 +8,9 @@ import pytest
 
 from beliefvine.errors import InvalidInputError, TooLargeError
 from beliefvine.io.tables.cells import read_cells
-from beliefvine.io.tables.columns import Spelling, _common_numbers
+from beliefvine.io.tables.columns import Spelling
 from beliefvine.io.tables.data_table import DataTable, read_data
+from beliefvine.io.tables.numbers import common_numbers
 from beliefvine.io.tables.spreadsheet import write_xlsx
 from beliefvine.io.tables.workbook import sheets
 from beliefvine.numerals import read_cell
@@ -111,7 +112,7 @@ def test_a_cell_reads_the_same_in_a_column_as_alone(mark):
         for whole, part in product(wholes, ["", ".5", ",5", ".250", ",250"]):
             cells = read_cells("t", f"n;x\n0;0\n1;{start}{whole}{part}{end}".encode(), 99)
             texts = cells.columns[1]
-            if not np.isnan(found := _common_numbers(texts, mark)[1]):
+            if not np.isnan(found := common_numbers(texts, mark)[1]):
                 assert found == read_cell(texts[1].as_py(), mark), texts[1]
 
 
@@ -187,7 +188,7 @@ def test_lines_are_counted_through_titles_gaps_and_quoted_breaks():
         ([f"case {i}" for i in range(12)], "free text"),
         ([f"2020-01-{i + 10}" for i in range(12)], "dates"),
         (["31.01.2020", "28.02.2020"] * 6, "dates"),
-        ([f"{i} kg" for i in range(12)], "numbers with units"),
+        ([f"{i} {'k' * (i % 2)}g" for i in range(12)], "numbers with units"),
         (["NA"] * 12, "empty"),
         ([1, 2, 3], "too few values"),
     ],

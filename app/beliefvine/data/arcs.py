@@ -154,6 +154,13 @@ def _fitted(
         other = arcs_of(unused)
     listed = _listed(arcs, other)
     notes = [*notes, _on_ties(tied, listed, ties)]
+    if censored := [id for id in ids if matching.columns[id].censored is not None]:
+        notes.append(
+            Message(
+                "Some values of {names} are limits, and count only as lying beyond them.",
+                names=some_nodes([matching.model.by_id[id] for id in censored]),
+            )
+        )
     if imputed := matching.notes_on_imputation([matching.columns[id] for id in ids]):
         notes += first_few(imputed)
     elif (fewest := int(used.rows[used.rows > 0].min())) < matching.table.rows:

@@ -1,7 +1,6 @@
 """Nodes and their marginals, from the columns of a table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from beliefvine.fitting.marginals import (
     MOST_KEPT,
     FittedMarginal,
     MarginalKind,
+    fit_censored_marginal,
     fit_marginal,
     ordinal_marginal,
 )
@@ -59,16 +59,17 @@ def fit_marginals(
                 node=NodeId(node.id),
             )
         taken.add(id := node.id if node else id_for(label, taken | (names - {column.name})))
+        named = {"id": id, "label": label, "unit": column.unit}
         try:
-            completed = _completed(matching, column)
+            completed = matching.completed(column)
         except ImputationError:
             if not skip_unimputable:
                 raise
-            added.append(Node.new(NodeFields.parse({"id": id, "label": label})))
+            added.append(Node.new(NodeFields.parse(named)))
             continue
-        fits[id] = _fit(completed, kinds[column.name], node.states if node else ())
+        fits[id] = _fit(completed, kinds[column.name], node)
         try:
-            fields = NodeFields.parse({"id": id, "label": label, "marginal": fits[id].marginal})
+            fields = NodeFields.parse(named | {"marginal": fits[id].marginal})
         except InvalidInputError as refusal:
             raise InvalidInputError(
                 "Column {column}: {reason}", column=Quoted(column.name), reason=refusal.message
@@ -86,6 +87,7 @@ def fit_marginals(
     nodes = [model.by_id[id] for id in fits]
     notes = [fit.note for fit in fits.values() if fit.note]
     notes += first_few(matching.notes_on_imputation(columns))
+    notes += first_few(_on_units(matching, columns))
     notes += _on_new_states(matching.model, nodes)
     former = matching.model.by_id
     notes += filter(None, (note_on_outcome(former.get(each.id, each), each) for each in nodes))
@@ -100,12 +102,20 @@ def fit_marginals(
     return Fit(model, nodes, notes, families={id: fit.family for id, fit in fits.items()})
 
 
-def _completed(matching: Matching, column: Column) -> Column:
-    """The column in its node's terms, with imputed cells where it needs them."""
-    column = matching.in_node_terms(column)
-    if matching.cause_of_missing(column):
-        return replace(column, values=matching.missingness.completed(column.name))
-    return column
+def _on_units(matching: Matching, columns: Sequence[Column]) -> list[Message]:
+    return [
+        Message(
+            "Column {column} is in {unit}, and {node} in {own}. Nothing was converted.",
+            column=Quoted(column.name),
+            unit=column.unit,
+            node=NodeId(node.id),
+            own=node.unit,
+        )
+        for column in columns
+        if (node := matching.nodes.get(column.name))
+        and column.unit
+        and node.unit not in ("", column.unit)
+    ]
 
 
 def _on_new_states(old: Model, fitted: Sequence[Node]) -> list[Message]:
@@ -128,8 +138,17 @@ def _on_new_states(old: Model, fitted: Sequence[Node]) -> list[Message]:
     ]
 
 
-def _fit(column: Column, kind: MarginalKind, states: Sequence[str]) -> FittedMarginal:
+def _fit(column: Column, kind: MarginalKind, node: Node | None) -> FittedMarginal:
     """Whatever the `kind`, the marginal is ordinal if the column or its node has states."""
+    states = node.states if node else ()
+    if column.censored is not None:
+        if kind == "ordinal" or states:
+            raise InvalidInputError(
+                "Column {column} has limits among its numbers, so they cannot be states.",
+                column=Quoted(column.name),
+            )
+        bounds = bounds_on_scale(*node.frame) if node else (-np.inf, np.inf)
+        return fit_censored_marginal(column.values, column.censored, kind, column.name, bounds)
     if not column.states:
         if kind == "ordinal" or states:
             return _numbers_as_states(column, states)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from beliefvine.errors import InvalidInputError
+from beliefvine.fitting.censoring import as_ties, drawn_beyond_limits
 from beliefvine.fitting.correlations import Correlations, Ties, normal_score_correlations
 from beliefvine.fitting.missingness import Missingness
 from beliefvine.io.tables.columns import Column
@@ -68,7 +69,32 @@ class Matching:
         usable = [] if self.ignore_gaps else [c for c in self.table.columns if not c.reason]
         columns = list(map(self.in_node_terms, usable))
         unordered = {column.name for column in columns if column.needs_order}
-        return Missingness({column.name: column.values for column in columns}, unordered)
+        return Missingness({column.name: self._ranked(column) for column in columns}, unordered)
+
+    def _ranked(self, column: Column) -> Array:
+        """Its values, with each limit replaced so that their ranks can be used."""
+        if column.censored is None:
+            return column.values
+        tied = as_ties(column.values, column.censored)
+        return self._drawn[column.name] if tied is None else tied
+
+    @lazy
+    def _drawn(self) -> dict[str, Array]:
+        usable = (self.in_node_terms(each) for each in self.table.columns if not each.reason)
+        return drawn_beyond_limits(
+            [(each.name, each.values, each.censored) for each in usable if not each.needs_order]
+        )
+
+    def completed(self, column: Column) -> Column:
+        """The column in its node's terms, with imputed cells where it needs them."""
+        column = self.in_node_terms(column)
+        if not self.cause_of_missing(column):
+            return column
+        values, sides = self.missingness.completed(column.name), None
+        if column.censored is not None and as_ties(column.values, column.censored) is not None:
+            measured = column.values[column.censored == 0]
+            sides = (values > np.nanmax(measured)).astype(np.int8) - (values < np.nanmin(measured))
+        return replace(column, values=values, censored=sides)
 
     def cause_of_missing(self, column: Column) -> Quoted | None:
         """The column on which this one's missing cells depend most, if they depend on any."""
@@ -106,7 +132,7 @@ class Matching:
         """These nodes' data, as (rows, nodes)."""
         if obstacle := next(filter(None, map(self.obstacle, ids)), None):
             raise InvalidInputError(obstacle)
-        return np.array([self.columns[id].values for id in ids]).T
+        return np.array([self._ranked(self.columns[id]) for id in ids]).T
 
 
 def state_numbers(states: Sequence[str]) -> Array | None:

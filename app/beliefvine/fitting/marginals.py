@@ -1,7 +1,7 @@
 """A column's marginal: empirical, ordinal, or of a parametric family."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -9,10 +9,11 @@ from pydantic import ValidationError
 from scipy.special import ndtr
 
 from beliefvine.errors import InvalidInputError
+from beliefvine.fitting.censoring import Sides, complete, fit_censored
 from beliefvine.fitting.families import Family, Fields, estimates
 from beliefvine.fitting.ranks import bin_ends, heavily_tied, observed
 from beliefvine.marginals import SIMPLE_FAMILIES, Distribution, Truncated
-from beliefvine.messages import Message, Quoted
+from beliefvine.messages import Message, Quoted, Series
 from beliefvine.numerals import probability, show
 from beliefvine.numerics.normal import Array, Indices, log_mass
 
@@ -54,6 +55,37 @@ def fit_marginal(
         return FittedMarginal(_empirical(x))
     with np.errstate(all="ignore"):
         return _best_family(x, column) if kind == "fitted" else _named_family(x, kind, column)
+
+
+def fit_censored_marginal(
+    values: Array,
+    sides: Sides,
+    kind: Literal["empirical", "fitted"] | Family,
+    name: str,
+    bounds: tuple[float, float] = (-np.inf, np.inf),
+) -> FittedMarginal:
+    """As `fit_marginal`, where the `sides` mark some values as limits.
+
+    A family that is asked for by name is fitted by maximum likelihood. The other kinds describe
+    the column once it has been completed within the `bounds`.
+    """
+    x, column = observed(values, name), Quoted(name)
+    if kind == "empirical" or kind == "fitted":
+        completed, family = complete(values, sides, name, bounds)
+        fit = fit_marginal(completed, kind, name)
+    elif found := fit_censored(values, sides, family := kind):
+        fit = FittedMarginal(found.distribution.model_dump())
+    else:
+        raise _cannot_be_fitted(np.sort(x), kind, column)
+    note = Message(
+        "In {column}, {count:,} of {size:,} values are known only to lie beyond a limit. There, "
+        "the marginal rests on the family {family}, and not on measurements.",
+        column=column,
+        count=np.count_nonzero(sides),
+        size=len(x),
+        family=family,
+    )
+    return replace(fit, note=Series([note, fit.note], " ") if fit.note else note)
 
 
 def ordinal_marginal(codes: Array, states: Sequence[str]) -> Fields:
@@ -131,14 +163,7 @@ def _named_family(x: Array, family: Family, column: Quoted) -> FittedMarginal:
     try:
         fitted = SIMPLE_FAMILIES[family].model_validate(fields)
     except ValidationError:
-        raise InvalidInputError(
-            "The family {family} cannot be fitted to {column}, which runs from {low:.12g} to "
-            "{high:.12g}. Choose another family, or the empirical distribution.",
-            family=family,
-            column=column,
-            low=x[0],
-            high=x[-1],
-        ) from None
+        raise _cannot_be_fitted(x, family, column) from None
     note = None
     if distance := _Bins(*np.unique_counts(x)).significant_distance(fitted):
         note = Message(
@@ -148,6 +173,17 @@ def _named_family(x: Array, family: Family, column: Quoted) -> FittedMarginal:
             distance=show(distance, 2),
         )
     return FittedMarginal(fitted.model_dump(), note=note)
+
+
+def _cannot_be_fitted(x: Array, family: Family, column: Quoted) -> InvalidInputError:
+    return InvalidInputError(
+        "The family {family} cannot be fitted to {column}, which runs from {low:.12g} to "
+        "{high:.12g}. Choose another family, or the empirical distribution.",
+        family=family,
+        column=column,
+        low=x[0],
+        high=x[-1],
+    )
 
 
 class _Bins:

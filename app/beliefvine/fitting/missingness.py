@@ -222,16 +222,28 @@ class Missingness:
         # The smaller eigenvalue of the second moments of (1, covariate), in rows that have a value.
         squares = present @ filled**2
         information = ((both + squares) / 2 - np.hypot((both - squares) / 2, sums)) / total
-        found = {}
-        for place in np.flatnonzero(is_cause.any(axis=1)):
-            causes = sorted(np.flatnonzero(is_cause[place]), key=lambda at: -strength[place, at])
-            names = tuple(dict.fromkeys(owners[at] for at in causes))
-            trend = [at for at, name in enumerate(owners) if is_trend[at] and name in names]
-            least = min(trend, key=information[place].__getitem__)
-            found[self._incomplete[place]] = Mechanism(
-                names, information[place, least], owners[least]
-            )
-        return found
+
+        def mechanisms() -> dict[str, Mechanism]:
+            found = {}
+            for place in np.flatnonzero(is_cause.any(axis=1)):
+                causes = sorted(np.flatnonzero(is_cause[place]), key=lambda c: -strength[place, c])
+                names = tuple(dict.fromkeys(owners[at] for at in causes))
+                trend = [at for at, name in enumerate(owners) if is_trend[at] and name in names]
+                least = min(trend, key=information[place].__getitem__)
+                found[self._incomplete[place]] = Mechanism(
+                    names, information[place, least], owners[least]
+                )
+            return found
+
+        # A stray column, which is mostly empty and cannot be imputed, explains no other's gaps.
+        first = mechanisms()
+        strays = [
+            name
+            for name, each in first.items()
+            if each.information < _LEAST_INFORMATION and np.isnan(self._columns[name]).mean() > 0.5
+        ]
+        is_cause[:, np.isin(owners, strays)] = False
+        return mechanisms() | {name: first[name] for name in strays}
 
 
 def _refusal(reason: Message) -> ImputationError:

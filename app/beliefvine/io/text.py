@@ -15,10 +15,16 @@ from beliefvine.model.names import most_repeated
 
 # Parsing and validating take many times the memory of the text, above all for what is small.
 _MOST_CONTAINERS, MOST_ENTRIES = 2_000_000, 250_000
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
 
 def read_text(content: bytes) -> str:
     """Decode by the byte order mark, or as UTF-8, or else as Windows-1252."""
+    if content.startswith(_COMPOUND_FILE):
+        raise InvalidInputError(
+            "This is an xls workbook or another old Office file, or it has a password. Save it as "
+            "xlsx or CSV, without a password."
+        )
     return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 

@@ -1,15 +1,13 @@
 """The files that a user chose together, with what each reader needs to recognise its own."""
 
-import re
 import sys
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
-from beliefvine.io.tables.spreadsheet import Row, find_rows, plain_name
-from beliefvine.io.tables.workbook import as_text, sheets
-from beliefvine.io.text import is_zip, read_json, read_text, unzip
+from beliefvine.io.tables.spreadsheet import Row, find_rows, first_rows, plain_name
+from beliefvine.io.text import is_zip, read_json, unzip
 from beliefvine.lazy import lazy
 from beliefvine.model.limits import Limits
 from beliefvine.numerals import DecimalMark
@@ -17,7 +15,6 @@ from beliefvine.numerals import DecimalMark
 File = tuple[str, bytes]  # a name and its content
 
 _TABLE_ENDINGS = (".csv", ".xlsx", ".tsv")
-_HEAD_ROWS, _HEAD_BYTES = 30, 65_536
 
 
 def ending_of(file: File) -> str:
@@ -72,14 +69,16 @@ class Upload:
         found = (find_rows(*each, columns, self.max_bytes, self.decimal) for each in self.files)
         return next(filter(None, found), None)
 
+    @lazy
+    def head(self) -> list[list[str]]:
+        """The rows that could be the header, if one table was chosen."""
+        return first_rows(*self.chosen[0], self.max_bytes) if self._is_table else []
+
+    @property
+    def _is_table(self) -> bool:
+        return len(self.chosen) == 1 and ending_of(self.chosen[0]) in _TABLE_ENDINGS
+
     def is_table_without(self, headers: Sequence[Sequence[str]]) -> bool:
         """Whether one table was chosen, whose first rows have none of these sets of columns."""
-        if len(self.chosen) != 1 or ending_of(file := self.chosen[0]) not in _TABLE_ENDINGS:
-            return False
-        if self._is_packed:
-            grids = (rows[:_HEAD_ROWS] for _, rows in sheets(*file, self.max_bytes))
-            head = [list(map(as_text, row)) for rows in grids for row in rows]
-        else:
-            lines = read_text(file[1][:_HEAD_BYTES]).splitlines()[:_HEAD_ROWS]
-            head = [re.split(r'[;,\t|"]', line) for line in lines]
-        return not any(set(each) <= set(map(plain_name, row)) for row in head for each in headers)
+        rows = [set(map(plain_name, row)) for row in self.head]
+        return self._is_table and not any(set(each) <= row for row in rows for each in headers)

@@ -12,7 +12,7 @@ from beliefvine.errors import NotFoundError, TooLargeError
 from beliefvine.io.native.archive import MOST_DATASETS
 from beliefvine.io.tables.columns import Column, Spelling
 from beliefvine.io.tables.data_table import DataTable, read_data
-from beliefvine.numerals import counted
+from beliefvine.numerals import counted, exact
 from beliefvine_server.access import Access
 from beliefvine_server.data.schemas import ColumnView, DatasetListing, Preview
 from beliefvine_server.settings import Settings
@@ -121,6 +121,8 @@ def _view(column: Column, matched: Matching) -> ColumnView:
         name=column.name,
         kind=column.kind,
         missing=None if column.reason else int(np.isnan(column.values).sum()),
+        censored=0 if column.censored is None else int(np.count_nonzero(column.censored)),
+        unit=column.unit,
         low=np.nanmin(column.values) if is_numeric else None,
         high=np.nanmax(column.values) if is_numeric else None,
         states=column.states,
@@ -132,4 +134,6 @@ def _view(column: Column, matched: Matching) -> ColumnView:
 
 def _cell(column: Column, row: int) -> float | str | None:
     value = float(column.values[row])
+    if column.censored is not None and column.censored[row]:
+        return f"{'<' if column.censored[row] < 0 else '>'}{exact(value)}"
     return None if np.isnan(value) else column.states[int(value)] if column.states else value

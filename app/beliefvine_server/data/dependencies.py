@@ -10,7 +10,8 @@ from beliefvine.values import Text
 
 _MISSING = (
     "What stands for a missing value in a table of data, such as `-999; unknown; age: 99`. "
-    "A number that looks like another code is refused, unless this is `none` or starts with `only`"
+    "What looks like another code is refused, unless this is `none` or starts with `only`. "
+    "`not NA` makes `NA` a state"
 )
 
 

@@ -24,6 +24,8 @@ class ColumnView(BaseModel):
     name: str
     kind: Kind
     missing: int | None = Field(description="Cells without a value. Null if it is unusable")
+    censored: int = Field(description="Cells that give only a limit, such as `<0.8`")
+    unit: str
     low: float | None
     high: float | None
     states: tuple[str, ...]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,8 +13,10 @@ import pyarrow.csv
 from beliefvine.errors import InvalidInputError, TooLargeError
 from beliefvine.io.tables import dialect
 from beliefvine.io.tables.dialect import Record
+from beliefvine.io.tables.footer import filled, find_footer
+from beliefvine.io.tables.numbers import Texts
 from beliefvine.io.tables.workbook import as_text, sheets
-from beliefvine.io.text import is_zip, read_text
+from beliefvine.io.text import is_zip
 from beliefvine.messages import Message, Quoted
 from beliefvine.numerals import DecimalMark, decimal_mark
 from beliefvine.numerics.normal import Indices
@@ -22,8 +24,13 @@ from beliefvine.numerics.normal import Indices
 MOST_ROWS, MOST_COLUMNS = 200_000, 2000
 # Empty lines and cells are not rows or data, but reading them takes time too.
 _MOST_LINES, _MOST_CELLS = 2_000_000, 30_000_000
-_TOTALS = {"total", "totals", "grand total", "sum", "totaal", "summe", "gesamt"}
-Texts = Any  # an Arrow array of strings
+_MOST_RECORDS = MOST_ROWS + 100  # enough to be past the limit, whatever the footer
+
+
+class _Body(NamedTuple):
+    columns: tuple[Texts, ...]
+    lines: Indices
+    misfit: Record | None = None  # the first record with too few cells, or too many
 
 
 @dataclass(frozen=True)
@@ -62,14 +69,14 @@ class Cells:
 
 
 def read_cells(name: str, content: bytes, most_bytes: int | None = None) -> Cells:
-    """Read a table, without titles, empty rows, a closing total, and columns that hold nothing.
+    """Read a table, without titles, empty rows, totals, footnotes and columns that hold nothing.
 
     A server gives `most_bytes`, which also brings the limits on rows, columns and cells into force.
     """
     if most_bytes is not None and len(content) > most_bytes:
         raise TooLargeError("{file} is larger than {most:g} MB.", file=name, most=most_bytes / 1e6)
     read = _read_xlsx if is_zip(content) else _read_csv
-    cells = _without_totals(read(name, content, most_bytes))
+    cells = read(name, content, most_bytes)
     if most_bytes is not None:
         check_extent(name, len(cells.lines), len(cells.columns))
     return _named(cells)
@@ -86,16 +93,7 @@ def check_extent(name: str, rows: int, columns: int) -> None:
 
 
 def _read_csv(name: str, content: bytes, most_bytes: int | None) -> Cells:
-    text, is_limited = dialect.unfenced(read_text(content)), most_bytes is not None
-    if "\0" in text:
-        raise InvalidInputError(
-            "{file} is neither an xlsx file nor text, as line {line} has a NUL character. Save it "
-            "as CSV or xlsx.",
-            file=name,
-            line=text.count("\n", 0, text.index("\0")) + 1,
-        )
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text, is_limited = dialect.table_text(name, content), most_bytes is not None
     if (length := text.count("\n")) > _MOST_LINES and is_limited:
         check_extent(name, length, 1)
     separator = dialect.find_separator(name, text)
@@ -106,32 +104,33 @@ def _read_csv(name: str, content: bytes, most_bytes: int | None) -> Cells:
     first_line = head[start][0] if start < len(head) else None
     body = first_line and _regular_body(text, separator, first_line, len(header))
     if not body:
-        stop = start + MOST_ROWS + 1 if is_limited else None
+        stop = start + _MOST_RECORDS if is_limited else None
         body = _body(name, header, islice(dialect.records(name, text, separator), start, stop))
-    columns, lines = body
+    columns, lines, misfit = body
     decimal = find_decimal_mark(columns)
     if decimal is None and separator == "," and not any(_with(",", each) for each in columns):
         decimal = "."
-    return Cells(name, True, tuple(header), columns, lines, decimal, tuple(notes))
+    cells = Cells(name, True, tuple(header), columns, lines, decimal, tuple(notes))
+    return _without_footer(cells, misfit)
 
 
 def _read_xlsx(name: str, content: bytes, most_bytes: int | None) -> Cells:
     is_limited = most_bytes is not None
-    filled = [sheet for sheet in sheets(name, content, most_bytes) if sheet[1]]
-    title, rows = max(filled, key=lambda s: len(s[1]) * len(s[1][0]), default=("", []))
+    used = [sheet for sheet in sheets(name, content, most_bytes) if sheet[1]]
+    title, rows = max(used, key=lambda s: len(s[1]) * len(s[1][0]), default=("", []))
     records = [
-        (number, cells)
+        (number, texts)
         for number, row in enumerate(rows, start=1)
-        if any(cells := list(map(as_text, row)))
+        if any(texts := list(map(as_text, row)))
     ]
     header, start, notes = _header(name, "row", records[: dialect.HEAD_ROWS], is_limited)
-    if len(filled) > 1:
+    if len(used) > 1:
         notes.insert(0, f"Only the largest sheet, '{title}', was read.")
-    columns, lines = _body(
-        name, header, records[start : start + MOST_ROWS + 1 if is_limited else None]
-    )
+    stop = start + _MOST_RECORDS if is_limited else None
+    columns, lines, misfit = _body(name, header, records[start:stop])
     decimal = decimal_mark({cell for row in rows for cell in row if isinstance(cell, str)})
-    return Cells(name, False, tuple(header), columns, lines, decimal, tuple(notes))
+    cells = Cells(name, False, tuple(header), columns, lines, decimal, tuple(notes))
+    return _without_footer(cells, misfit)
 
 
 def _header(
@@ -149,9 +148,7 @@ def _header(
     return cells if has_names else [""] * len(cells), start + has_names, notes
 
 
-def _regular_body(
-    text: str, separator: str, first_line: int, width: int
-) -> tuple[tuple[Texts, ...], Indices] | None:
+def _regular_body(text: str, separator: str, first_line: int, width: int) -> _Body | None:
     """`_body` by Arrow's much faster reader, if every line is one record of the same width."""
     body = text.split("\n", first_line - 1)[-1].rstrip("\n")
     if separator == " " or ('"' in body and (' "' in body or body.count('"') % 2)):
@@ -169,39 +166,47 @@ def _regular_body(
     if len(table) != body.count("\n") + 1:
         return None
     columns = [pc.utf8_trim_whitespace(column).combine_chunks() for column in table.columns]
-    filled = np.flatnonzero(sum(pc.binary_length(column).to_numpy() for column in columns))
-    if len(filled) < len(table):
-        columns = [column.take(filled) for column in columns]
-    return tuple(columns), first_line + filled
+    if "'" in body:
+        columns = [pc.replace_substring_regex(each, dialect.ESCAPED, r"\1") for each in columns]
+        columns = list(map(pc.utf8_ltrim_whitespace, columns))
+    kept = np.flatnonzero(sum(pc.binary_length(column).to_numpy() for column in columns))
+    if len(kept) < len(table):
+        columns = [column.take(kept) for column in columns]
+    return _Body(tuple(columns), first_line + kept)
 
 
-def _body(
-    name: str, header: Sequence[str], records: Iterable[Record]
-) -> tuple[tuple[Texts, ...], Indices]:
-    """The columns, and the line of each row."""
+def _body(name: str, header: Sequence[str], records: Iterable[Record]) -> _Body:
+    """A record that does not fit is cut or padded, as it may yet prove to be a footnote."""
     width, named = len(header), dialect.extent(header) or len(header)
-    lines, rows = [], []
+    lines, rows, misfit = [], [], None
     for line, cells in records:
         if len(cells) < named or any(cells[width:]):
-            is_short = len(cells) < named
-            column = len(cells) if is_short else width - 1
-            raise InvalidInputError(
-                "Line {line} of {file} should have {width} cells, not {count}: it ends before "
-                "column {column}."
-                if is_short
-                else "Line {line} of {file} should have {width} cells, not {count}: it goes on "
-                "after column {column}. Is a quote missing?",
-                line=line,
-                file=name,
-                width=width,
-                count=len(cells),
-                column=Quoted(header[column] or column + 1),
-            )
+            misfit = misfit or (line, cells)
+            if not any(cells[:width]):
+                raise _misfit(name, header, misfit)
         lines.append(line)
         rows.append(cells[:width] + [""] * (width - len(cells)))
     flat = pa.array(list(chain.from_iterable(rows)), pa.string())
     columns = tuple(flat.take(np.arange(place, len(flat), width)) for place in range(width))
-    return columns, np.array(lines, dtype=np.intp)
+    return _Body(columns, np.array(lines, dtype=np.intp), misfit)
+
+
+def _misfit(name: str, header: Sequence[str], record: Record) -> InvalidInputError:
+    line, cells = record
+    is_short = len(cells) < len(header)
+    column = len(cells) if is_short else len(header) - 1
+    return InvalidInputError(
+        "Line {line} of {file} should have {width} cells, not {count}: it ends before "
+        "column {column}."
+        if is_short
+        else "Line {line} of {file} should have {width} cells, not {count}: it goes on "
+        "after column {column}. Is a quote missing?",
+        line=line,
+        file=name,
+        width=len(header),
+        count=len(cells),
+        column=Quoted(header[column] or column + 1),
+    )
 
 
 def _with(mark: str, column: Texts) -> Texts:
@@ -217,18 +222,19 @@ def find_decimal_mark(columns: Sequence[Texts]) -> DecimalMark:
     )
 
 
-def _without_totals(cells: Cells) -> Cells:
-    """Drop a last row headed `Total`, or the like, which would be a case far beyond all others."""
-    if len(cells.lines) < 2:
-        return cells
-    column = next((each for each in cells.columns if each[-1].as_py()), cells.columns[0])
-    label = column[-1].as_py()
-    if label.lower().rstrip(":") not in _TOTALS or pc.index(column[:-1], label).as_py() >= 0:
-        return cells
-    noun = "Line" if cells.is_text else "Row"
-    note = f"{noun} {cells.lines[-1]} was skipped, as it is headed '{label}'."
-    columns = tuple(column[:-1] for column in cells.columns)
-    return replace(cells, columns=columns, lines=cells.lines[:-1], notes=(*cells.notes, note))
+def _without_footer(cells: Cells, misfit: Record | None) -> Cells:
+    """The cases alone, which must all fit the header."""
+    cases, notes_from = find_footer(cells.columns, cells.lines, cells.decimal)
+    if misfit and misfit[0] in cells.lines[:cases]:
+        raise _misfit(cells.name, cells.header, misfit)
+    notes = [
+        f"{'Line' if cells.is_text else 'Row'} {cells.lines[row]} was skipped, as it "
+        f"{'sums up the rows above' if row < notes_from else 'is a note'}: "
+        f"'{' '.join(filled(cells.columns, row)):.60}'."
+        for row in range(cases, len(cells.lines))
+    ]
+    columns = tuple(column[:cases] for column in cells.columns)
+    return replace(cells, columns=columns, lines=cells.lines[:cases], notes=(*cells.notes, *notes))
 
 
 def _named(cells: Cells) -> Cells:

@@ -2,21 +2,36 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from beliefvine.errors import AmbiguityError, InvalidInputError
+from beliefvine.fitting.censoring import FEWEST_MEASURED
 from beliefvine.fitting.ranks import FEWEST_ROWS
-from beliefvine.io.tables.cells import Cells, Texts
+from beliefvine.io.tables.cells import Cells
 from beliefvine.io.tables.dialect import MISSING, folded, is_number
+from beliefvine.io.tables.numbers import (
+    LIMIT,
+    Texts,
+    common_numbers,
+    without_currency,
+    without_limits,
+    without_unit,
+)
 from beliefvine.io.tables.states import natural_order
 from beliefvine.messages import Message, Quoted, Series
-from beliefvine.numerals import DecimalMark, UnknownDecimalMarkError, read_cell, read_number
+from beliefvine.numerals import (
+    DecimalMark,
+    UnknownDecimalMarkError,
+    in_percent,
+    read_cell,
+    read_number,
+)
 from beliefvine.numerics.normal import Array
 
 Kind = Literal["numeric", "text", "unusable"]
@@ -24,6 +39,7 @@ Reason = Literal["constant", "free text", "numbers with units", "dates", "empty"
 
 _MOST_STATES, _SAMPLE = 20, 200
 _MISSING = pa.array(sorted({f(w) for w in MISSING for f in (str, str.upper, str.title)} | {"NaN"}))
+_LIMIT = re.compile(LIMIT)
 # Negative numbers as in accounts, which are refused by name and not taken for text.
 _IN_ACCOUNTS = re.compile(r"\([\d.,]+\)|[\d.,]+-")
 _WITH_UNIT = re.compile(r"[-+]?[$€£¥] ?-?[\d.,]+|[-+]?[\d.,]+ ?[^\d.,]{1,6}")
@@ -52,6 +68,8 @@ class Column:
     needs_order: bool = False  # the states are only in alphabetical order
     reason: Reason | None = None  # why it is unusable
     is_percentage: bool = False  # its cells had percent signs, and its values are fractions
+    unit: str = ""  # from a row of units, or from beside its numbers
+    censored: NDArray[np.int8] | None = None  # -1 or 1 where a case lies below or above its value
 
     @property
     def is_sound(self) -> bool:
@@ -60,6 +78,8 @@ class Column:
         if (self.kind == "unusable", self.kind == "text") != (bool(self.reason), bool(self.states)):
             return False
         if self.states and not np.isin(values, range(len(set(self.states)))).all():
+            return False
+        if self.censored is not None and not _is_estimable(self.values, self.censored):
             return False
         return bool(self.reason or (np.isfinite(values).all() and len(np.unique(values)) > 1))
 
@@ -85,34 +105,74 @@ class Column:
     def in_percent(self) -> Self:
         return replace(self, values=(100 * self.values).round(12), is_percentage=False)
 
+    def having_unit(self, unit: str) -> Self:
+        """Only numbers take a unit, and one that their cells give comes first."""
+        if self.kind != "numeric" or self.unit or not unit:
+            return self
+        if self.is_percentage:
+            return replace(self.in_percent(), unit=unit) if in_percent(unit) else self
+        return replace(self, unit=unit)
+
 
 def read_column(
     cells: Cells, place: int, decimal: DecimalMark = None, codes: Sequence[str] = ()
 ) -> Column:
     """Interpret a column of text. It is numeric if half of its cells are, and then all must be.
 
-    The `codes` stand for a missing value, besides the usual ones.
+    The `codes` stand for a missing value, besides the usual ones. `not NA` exempts a usual one.
     """
-    name, texts = cells.header[place], cells.columns[place]
-    texts = pc.if_else(pc.is_in(texts, _MISSING), None, texts)
+    name, written = cells.header[place], cells.columns[place]
     if codes:
         coded = pa.array([code.lower() for code in codes])
-        texts = pc.if_else(pc.is_in(pc.utf8_lower(texts), coded), None, texts)
+        written = pc.if_else(pc.is_in(pc.utf8_lower(written), coded), None, written)
+    texts, unit = without_currency(pc.if_else(pc.is_in(written, _MISSING), None, written))
     present = texts.drop_null()
     spread = np.linspace(0, len(present) - 1, min(len(present), _SAMPLE)).astype(int)
     sample = [cell for cell in present.take(spread).to_pylist() if cell.lower() != "none"]
     if not len(present):
         return unusable(name, len(texts), "empty")
-    numbers = sum(is_number(cell) or bool(_IN_ACCOUNTS.fullmatch(cell)) for cell in sample)
-    if sample and 2 * numbers >= len(sample):
-        column = _numeric(cells, place, texts, decimal or cells.decimal_among(sample), codes)
-    elif _mostly(_DATE, sample):
+
+    def numeric(texts: Texts, unit: str) -> Column:
+        mark = decimal or cells.decimal_among(_bare(texts.drop_null().take(spread)))
+        return screened(_numeric(cells, place, texts, mark, codes)).having_unit(unit)
+
+    measured = [cell for cell in sample if not _LIMIT.fullmatch(cell)]
+    numbers = sum(is_number(cell) or bool(_IN_ACCOUNTS.fullmatch(cell)) for cell in measured)
+    if measured and 2 * numbers >= len(measured):
+        return numeric(texts, unit)
+    if _mostly(_DATE, sample):
         return unusable(name, len(texts), "dates")
-    else:
-        column = read_states(name, texts)
+    column = read_states(name, _with_states_that_look_missing(written, codes))
+    if column.reason and (stripped := without_unit(texts))[1]:
+        return numeric(*stripped)
     if column.reason and _mostly(_WITH_UNIT, sample):
         return replace(column, reason="numbers with units")
     return screened(column)
+
+
+def _bare(texts: Texts) -> list[str]:
+    return [cell.strip("<>=≤≥+ ") for cell in texts.to_pylist()]
+
+
+def exempted(codes: Sequence[str]) -> set[str]:
+    """The usual words for a missing value that `codes` such as `not NA` call states."""
+    return {word for word in MISSING if f"not {word}" in map(str.lower, codes)}
+
+
+def _with_states_that_look_missing(written: Texts, codes: Sequence[str]) -> Texts:
+    """Null for the usual missing words, but for one that is like the states, as `-` is like `+`."""
+    spellings = written.drop_null().unique()
+    is_missing = pc.is_in(spellings, _MISSING)
+    states = spellings.filter(pc.invert(is_missing))[: _MOST_STATES + 1].to_pylist()
+    shapes = [] if natural_order(states) else ["[-+–—−/±]+", "[A-Z]{2,5}"]
+    shared = [each for each in shapes if all(re.fullmatch(each, state) for state in states)]
+    missing = [
+        word
+        for word in spellings.filter(is_missing).to_pylist()
+        if word.lower() not in exempted(codes)
+        and not (len(word) <= 2 and any(re.fullmatch(each, word) for each in shared))
+    ]
+    return pc.if_else(pc.is_in(written, pa.array(missing, pa.string())), None, written)
 
 
 def screened(column: Column) -> Column:
@@ -142,8 +202,8 @@ def _numeric(
     cells: Cells, place: int, texts: Texts, mark: DecimalMark, codes: Sequence[str]
 ) -> Column:
     signed = np.asarray(pc.ends_with(texts, "%").fill_null(False))
-    values = _numbers(cells, place, texts, mark)
-    values[np.isin(values, numeric_codes(codes, mark))] = np.nan
+    values, sides = _numbers(cells, place, texts, mark)
+    values[np.isin(values, numeric_codes(codes, mark)) & (sides == 0)] = np.nan
     if signed.any() and len(bare := np.flatnonzero(~signed & (np.abs(values) > 1))):
         raise InvalidInputError(
             "{place}: {cell} lacks the percent sign that other cells have. Give it to all, or to "
@@ -151,22 +211,50 @@ def _numeric(
             place=cells.place(bare[0], place),
             cell=Quoted(texts[bare[0]]),
         )
-    return Column(cells.header[place], "numeric", values, is_percentage=bool(signed.any()))
+    column = Column(cells.header[place], "numeric", values, is_percentage=bool(signed.any()))
+    return _with_limits(column, texts, sides) if sides.any() else column
 
 
-def _numbers(cells: Cells, place: int, texts: Texts, mark: DecimalMark) -> Array:
-    """The cells as numbers: common spellings by Arrow, and each distinct other one in Python."""
-    values = _common_numbers(texts, mark)
+def _with_limits(column: Column, texts: Texts, sides: NDArray[np.int8]) -> Column:
+    """A column of censored values or, if it is a short scale such as `0, 1, 2, 3+`, of states."""
+    is_estimable = _is_estimable(column.values, sides)
+    if is_estimable and not pc.any(pc.ends_with(texts, "+")).as_py():
+        return replace(column, censored=sides)
+    rows = np.flatnonzero(~np.isnan(column.values))
+    pairs = np.column_stack([column.values[rows], sides[rows]])
+    bands, firsts, places = np.unique(pairs, axis=0, return_index=True, return_inverse=True)
+    if len(bands) <= _MOST_STATES and not bands[1:-1, 1].any() and bands[0, 1] <= 0 <= bands[-1, 1]:
+        values = np.full(len(sides), np.nan)
+        values[rows] = places
+        return Column(column.name, "text", values, tuple(texts.take(rows[firsts]).to_pylist()))
+    if is_estimable:
+        return replace(column, censored=sides)
+    return unusable(column.name, len(sides), "too few values")
+
+
+def _is_estimable(values: Array, sides: NDArray[np.int8]) -> bool:
+    return len(np.unique(values[(sides == 0) & ~np.isnan(values)])) >= FEWEST_MEASURED
+
+
+def _numbers(
+    cells: Cells, place: int, texts: Texts, mark: DecimalMark
+) -> tuple[Array, NDArray[np.int8]]:
+    """The cells as numbers, and the side of each that is a limit.
+
+    Arrow reads the common spellings, and Python each distinct other one.
+    """
+    values, sides = common_numbers(texts, mark), np.zeros(len(texts), np.int8)
     rest = np.flatnonzero(~np.isfinite(values) & np.asarray(texts.is_valid()))
+    bare, sides[rest] = without_limits(texts.take(rest))
     known = {"none": np.nan} | dict.fromkeys(MISSING, np.nan)
-    for row, cell in zip(rest.tolist(), texts.take(rest).to_pylist(), strict=True):
+    for row, cell in zip(rest.tolist(), bare.to_pylist(), strict=True):
         if (key := cell.lower()) not in known:
             try:
                 known[key] = read_cell(cell, mark)
             except InvalidInputError as refusal:
                 raise _located(refusal, cells.place(row, place)) from None
         values[row] = known[key]
-    return values
+    return values, sides
 
 
 def _located(refusal: InvalidInputError, place: Message) -> InvalidInputError:
@@ -179,27 +267,6 @@ def _located(refusal: InvalidInputError, place: Message) -> InvalidInputError:
         reason=refusal.message,
         field="decimal",
     )
-
-
-def _common_numbers(texts: Texts, mark: DecimalMark) -> Array:
-    """The cells in common spellings, read as `read_cell` would. The rest are NaN."""
-    if mark != "." and pc.any(pc.match_substring(texts, ".")).as_py():
-        doubtful = pc.match_substring_regex(texts, r"^[-+−]?[1-9]\d{0,2}\.\d{3} ?%?$")
-        safe = pc.if_else(doubtful, None, texts)
-    else:
-        safe = texts
-    with suppress(pa.ArrowInvalid):
-        plain = pc.replace_substring(safe, ",", ".") if mark == "," else safe
-        return np.array(plain.cast(pa.float64()))
-    point, texts = re.escape(mark or "."), texts if mark else safe
-    groups = " '\xa0\u202f" + {".": ",", ",": ".", None: ""}[mark]
-    grouped = "|".join(rf"[1-9]\d{{0,2}}([{each}]\d{{3}})+" for each in groups)
-    part = rf"({point}\d+)?"
-    pattern = rf"^[-−]?(\d+{part}[eE][-+]?\d{{1,3}}|(\d+|{grouped}){part}( ?%)?)$"
-    texts = pc.if_else(pc.match_substring_regex(texts, pattern), texts, None)
-    for old, new in [*((each, "") for each in groups), (",", "."), ("−", "-"), ("%", "e-2")]:
-        texts = pc.replace_substring(texts, old, new)
-    return np.array(texts.cast(pa.float64()))
 
 
 def read_states(name: str, texts: Texts) -> Column:

@@ -12,7 +12,9 @@ import pyarrow.parquet as pq
 from beliefvine.errors import InvalidInputError
 from beliefvine.io.tables.cells import Cells, check_extent, read_cells
 from beliefvine.io.tables.columns import Column, Kind, Reason, Spelling, read_column
+from beliefvine.io.tables.dialect import MISSING
 from beliefvine.io.tables.missing import codes_for, refuse_likely_codes
+from beliefvine.io.tables.unit_rows import without_unit_rows
 from beliefvine.messages import Message, Quoted, Series
 from beliefvine.progress import tracked
 from beliefvine.values import Value
@@ -26,12 +28,14 @@ class _About(Value):
     needs_order: bool
     reason: Reason | None
     is_percentage: bool
+    unit: str = ""
 
 
 class _Stored(Value):
     format: Literal[1] = 1
     columns: tuple[_About, ...]
     notes: tuple[str, ...]
+    censored: tuple[int, ...] = ()  # the columns whose sides follow all values, in this order
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,11 +87,17 @@ class DataTable:
         return any(np.isnan(each.values).any() for each in self.columns if not each.reason)
 
     def to_bytes(self) -> bytes:
-        """Parquet, with a column of doubles for each column and the rest in its metadata."""
+        """Parquet, with a column of doubles for each column and the rest in its metadata.
+
+        The sides of censored values follow, under names that no column can have.
+        """
         about = tuple(_About.model_validate(each, from_attributes=True) for each in self.columns)
-        stored = _Stored(columns=about, notes=self.notes)
+        sides = {at: c.censored for at, c in enumerate(self.columns) if c.censored is not None}
+        stored = _Stored(columns=about, notes=self.notes, censored=tuple(sides))
         metadata = {_KEY: stored.model_dump_json()}
-        table = pa.table({c.name: c.values for c in self.columns}, metadata=metadata)
+        arrays = {column.name: column.values for column in self.columns}
+        arrays |= {f" {place}": each.astype(float) for place, each in sides.items()}
+        table = pa.table(arrays, metadata=metadata)
         out = pa.BufferOutputStream()
         pq.write_table(table, out, compression="zstd", use_dictionary=False)
         return out.getvalue().to_pybytes()
@@ -100,13 +110,17 @@ class DataTable:
             schema = file.schema_arrow
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             rows = max(sum(group.num_rows for group in groups), file.metadata.num_rows)
-            check_extent("A data set", rows, len(schema))
-            if set(schema.types) != {pa.float64()}:
+            stored = _Stored.model_validate_json((schema.metadata or {})[_KEY])
+            count = len(stored.columns)
+            check_extent("A data set", rows, max(count, len(schema) // 2))
+            if set(schema.types) != {pa.float64()} or len(schema) != count + len(stored.censored):
                 raise ValueError
-            stored, table = _Stored.model_validate_json((schema.metadata or {})[_KEY]), file.read()
+            arrays = [each.to_numpy() for each in file.read().columns]
+            signs = (np.sign(np.nan_to_num(each)).astype(np.int8) for each in arrays[count:])
+            sides = dict(zip(stored.censored, signs, strict=True))
             columns = tuple(
-                Column(name, values=table[name].to_numpy(), **dict(each))
-                for name, each in zip(table.column_names, stored.columns, strict=True)
+                Column(schema.names[at], values=arrays[at], censored=sides.get(at), **dict(each))
+                for at, each in enumerate(stored.columns)
             )
         except (pa.ArrowException, OSError, KeyError, ValueError):
             raise InvalidInputError("This is not a stored table of data.") from None
@@ -120,15 +134,34 @@ def read_data(
     cells, spelling = read_cells(name, content, most_bytes), spelling or Spelling()
     if not len(cells.lines):
         raise InvalidInputError("{file} has no rows below its header.", file=name)
+    codes = codes_for(cells.header, spelling.missing)
+    cells, units = without_unit_rows(cells, codes)
     columns = tuple(
-        read_column(cells, place, spelling.decimal, codes)
-        for place, codes in enumerate(tracked(codes_for(cells.header, spelling.missing)))
+        read_column(cells, place, spelling.decimal, own).having_unit(units[place])
+        for place, own in enumerate(tracked(codes))
     )
     refuse_likely_codes(name, columns, spelling.missing)
-    return DataTable(columns, (*cells.notes, *notes_on_none(cells, columns)))
+    return DataTable(columns, (*cells.notes, *notes_on_missing(cells, columns)))
 
 
-def notes_on_none(cells: Cells, columns: Sequence[Column]) -> list[str]:
+def notes_on_missing(cells: Cells, columns: Sequence[Column]) -> list[str]:
+    """Notes on the words that were read as missing values, and could have meant more."""
+    return [*_on_none(cells, columns), *_on_states(cells, columns)[:_MOST_NAMED]]
+
+
+def _on_states(cells: Cells, columns: Sequence[Column]) -> list[str]:
+    """On a word such as `NA` among states that are on no known scale."""
+    return [
+        f"In '{column.name:.80}', '{word}' was read as a missing value. If it is a state, give "
+        f"'not {word}' as a code for missing values."
+        for column, texts in zip(columns, cells.columns, strict=True)
+        if column.needs_order
+        for word in texts.filter(np.isnan(column.values)).unique().to_pylist()
+        if 0 < len(word) <= 2 and word.lower() in MISSING
+    ]
+
+
+def _on_none(cells: Cells, columns: Sequence[Column]) -> list[str]:
     """A note on `none` among numbers: programs write it for a missing value, and people for 0."""
     names = [
         f"'{column.name:.80}'"

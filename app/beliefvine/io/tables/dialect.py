@@ -1,4 +1,4 @@
-"""The dialect of a table in text: its separator, and where its header is below any titles."""
+"""Text as records of cells, for every kind of table: its separator, and where its header is."""
 
 import csv
 import io
@@ -10,6 +10,7 @@ from itertools import islice
 from statistics import multimode
 
 from beliefvine.errors import InvalidInputError
+from beliefvine.io.text import read_text
 from beliefvine.numerals import read_number
 
 # A line's number in the file, and its cells.
@@ -20,6 +21,27 @@ _MISSING = r"na n/a n.a. #n/a <na> nan null missing \n - -- – — ? ."
 MISSING = frozenset(["", *_MISSING.split()])
 # Stands in for the separator of a file that has one column.
 _NO_SEPARATOR = "\x1f"
+SEPARATORS = "\t;|,"
+# The apostrophe that keeps a spreadsheet from running a cell, in Python's and Arrow's syntax.
+ESCAPED = r"^'(\s*[=+@＝＋－＠-])"
+_NETWORK_ENDINGS = (".xdsl", ".net", ".bif", ".dne")
+
+
+def table_text(name: str, content: bytes) -> str:
+    """A file's text, with plain line ends and without code fences."""
+    if name.lower().endswith(_NETWORK_ENDINGS):
+        raise InvalidInputError(
+            "{file} is a network, not a table. Import it from the list of models.", file=name
+        )
+    text = unfenced(read_text(content))
+    if "\0" in text:
+        raise InvalidInputError(
+            "{file} is neither an xlsx file nor text, as line {line} has a NUL character. Save it "
+            "as CSV or xlsx.",
+            file=name,
+            line=text.count("\n", 0, text.index("\0")) + 1,
+        )
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def records(name: str, text: str, separator: str, *, strict: bool = True) -> Iterator[Record]:
@@ -27,11 +49,11 @@ def records(name: str, text: str, separator: str, *, strict: bool = True) -> Ite
     reader = csv.reader(
         io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict
     )
-    line = 1
+    line, has_escapes = 1, "'" in text
     try:
         for cells in reader:
             if any(trimmed := list(map(str.strip, cells))):
-                yield line, trimmed
+                yield line, list(map(_unescaped, trimmed)) if has_escapes else trimmed
             line = reader.line_num + 1
     except csv.Error as error:
         raise InvalidInputError(
@@ -40,6 +62,10 @@ def records(name: str, text: str, separator: str, *, strict: bool = True) -> Ite
             file=name,
             reason=str(error),
         ) from None
+
+
+def _unescaped(cell: str) -> str:
+    return re.sub(ESCAPED, r"\1", cell).lstrip() if cell.startswith("'") else cell
 
 
 def unfenced(text: str) -> str:
@@ -74,7 +100,7 @@ def find_separator(name: str, text: str) -> str:
             return 0
         return widths.count(multimode(widths)[0])
 
-    scores = {separator: agreement(separator) for separator in "\t;|,"}
+    scores = {separator: agreement(separator) for separator in SEPARATORS}
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] else " " if agreement(" ") else _NO_SEPARATOR
 
@@ -88,6 +114,11 @@ def find_header(rows: Sequence[Sequence[str]]) -> tuple[int, bool]:
     """Which of the first rows starts the table, and whether it holds names rather than data."""
     extents = [extent(cells) for cells in rows]
     width = min(max(extents), max(multimode(map(len, rows))))
+    # A title may have more cells than the table, as a data logger's first line does.
+    wide = next(place for place, each in enumerate(extents) if each <= width)
+    is_named = width > 1 and extents[wide] == width and all(map(is_word, rows[wide][:width]))
+    if wide and is_named and any(is_number(cell) for cells in rows[wide:] for cell in cells):
+        return wide, True
     full = next(place for place, each in enumerate(extents) if each >= width)
     if width == 1:  # titles look like a header, which is then the last word above the numbers
         first = next((place for place, cells in enumerate(rows) if is_number(cells[0])), 1)

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from beliefvine.errors import InvalidInputError
-from beliefvine.io.tables.cells import Cells, Texts, find_decimal_mark
+from beliefvine.io.tables.cells import Cells, find_decimal_mark
 from beliefvine.io.tables.columns import (
     Column,
     Spelling,
@@ -21,9 +21,15 @@ from beliefvine.io.tables.columns import (
     screened,
     unusable,
 )
-from beliefvine.io.tables.data_table import DataTable, notes_on_none
+from beliefvine.io.tables.data_table import DataTable, notes_on_missing
 from beliefvine.io.tables.dialect import MISSING
-from beliefvine.io.tables.missing import USUAL_CODES, codes_for, refuse_likely_codes
+from beliefvine.io.tables.missing import (
+    MOST_AT_AN_END,
+    codes_for,
+    is_contrived,
+    refuse_likely_codes,
+)
+from beliefvine.io.tables.numbers import Texts
 from beliefvine.io.tables.workbook import as_text
 from beliefvine.marginals import MOST_STATES
 from beliefvine.messages import Quoted
@@ -47,7 +53,7 @@ def read_frame(frame: Any, spelling: Spelling | None = None) -> DataTable:
         for place, codes in enumerate(tracked(codes_for(header, spelling.missing)))
     )
     refuse_likely_codes(_NAME, columns, spelling.missing)
-    return DataTable(columns, tuple(notes_on_none(cells, columns)))
+    return DataTable(columns, tuple(notes_on_missing(cells, columns)))
 
 
 def _arrays(frame: Any) -> dict[str, Any]:
@@ -141,7 +147,9 @@ def _column(
     values = np.array(array.cast(pa.float64(), safe=False))
     if array.type == pa.float32():  # which holds a code such as -999.9 only roughly
         written = np.array(array.cast(pa.string()).cast(pa.float64()))
-        values = np.where(np.isin(written, [*USUAL_CODES, *numbers]), written, values)
+        rising = np.unique(written[np.isfinite(written)])
+        ends = filter(is_contrived, [*rising[:MOST_AT_AN_END], *rising[-MOST_AT_AN_END:]])
+        values = np.where(np.isin(written, [*ends, *numbers]), written, values)
     values[np.isin(values, numbers)] = np.nan
     if len(infinite := np.flatnonzero(np.isinf(values))):
         raise InvalidInputError(

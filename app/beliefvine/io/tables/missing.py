@@ -1,20 +1,24 @@
-"""Codes such as -999 that stand for a missing value."""
+"""Codes such as -999 that may stand for a missing value, and the question whether they do."""
 
 import re
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
+from beliefvine.chances import is_round
 from beliefvine.errors import AmbiguityError, InvalidInputError
-from beliefvine.io.tables.columns import Column
-from beliefvine.io.tables.dialect import folded
-from beliefvine.io.tools.assessments import MISSING
+from beliefvine.fitting.ranks import FEWEST_ROWS
+from beliefvine.io.tables.columns import Column, exempted
+from beliefvine.io.tables.dialect import MISSING, folded
 from beliefvine.messages import Quoted
 from beliefvine.numerals import exact
-from beliefvine.numerics.normal import Array
+from beliefvine.numerics.normal import Array, Indices
 
-_NINES = [10**digits - 1 + part for digits in range(2, 10) for part in (0, 0.9, 0.99)]
-USUAL_CODES = np.array([*_NINES, *np.negative(_NINES), *MISSING, -9, -1, -8888, -32767, -32768])
+# Digits that people choose because nothing measures them: 99, -9.99, -999.25, 7999 or 8888.
+_CONTRIVED = re.compile(r"-9|-?99(\.99?)?|-9\.99|-?\d?9{3,}(\.\d\d?)?|-?([1-8])\3{3,}")
+_INTEGER_LIMITS = [2**bits - less for bits in (15, 16, 31, 32) for less in (0, 1)]
+MOST_AT_AN_END = 3
 _NO_OTHERS = re.compile(r"\A\s*(none\s*\Z|only\s)", re.IGNORECASE)
 _MOST_NAMED = 20
 
@@ -35,14 +39,14 @@ def codes_for(header: Sequence[str], declared: str) -> list[list[str]]:
 
 
 def refuse_likely_codes(name: str, columns: Sequence[Column], declared: str) -> None:
-    """Ask about numbers that look like undeclared codes, unless `declared` rules out any other."""
+    """Ask about what looks like an undeclared code, unless `declared` rules out any other."""
     if _NO_OTHERS.match(declared):
         return
+    header = [column.name for column in columns]
     found = [
-        (column.name, exact(code))
-        for column in columns
-        if column.kind == "numeric"
-        for code in _likely_codes(column.values)
+        (column.name, code)
+        for column, own in zip(columns, codes_for(header, declared), strict=True)
+        for code in _doubtful(column, own)
     ]
     if not found:
         return
@@ -55,12 +59,16 @@ def refuse_likely_codes(name: str, columns: Sequence[Column], declared: str) -> 
         f"only {known}" if known else "none",
     )
     raise AmbiguityError(
-        "In {file}, {code} lies apart from the other values of {column}, like a code for a missing "
-        "value. As the codes for missing values, enter “{as_codes}” if these are codes, or "
-        "“{as_values}” if they are values.",
+        "In {file}, {code} could be a state of {column}, or a code for a missing value. As the "
+        "codes for missing values, enter “{as_codes}” if these are codes, or “{as_values}” if "
+        "they are values."
+        if found[0][1].lower() in MISSING
+        else "In {file}, {code} lies apart from the other values of {column}, like a code for a "
+        "missing value. As the codes for missing values, enter “{as_codes}” if these are codes, "
+        "or “{as_values}” if they are values.",
         {"They are codes": {"missing": with_them}, "They are values": {"missing": without}},
         file=name,
-        code=found[0][1],
+        code=Quoted(found[0][1]) if found[0][1].lower() in MISSING else found[0][1],
         column=Quoted(found[0][0]),
         as_codes=with_them,
         as_values=without,
@@ -68,23 +76,51 @@ def refuse_likely_codes(name: str, columns: Sequence[Column], declared: str) -> 
     )
 
 
+def is_contrived(number: float) -> bool:
+    return bool(_CONTRIVED.fullmatch(exact(number))) or abs(number) in _INTEGER_LIMITS
+
+
+def _doubtful(column: Column, codes: Sequence[str]) -> list[str]:
+    if column.kind == "numeric":
+        is_measured = True if column.censored is None else column.censored == 0
+        return list(
+            map(exact, _likely_codes(column.values[~np.isnan(column.values) & is_measured]))
+        )
+    words = MISSING - exempted(codes) if column.needs_order else ()
+    return [state for state in column.states if state.lower() in words]
+
+
 def _likely_codes(values: Array) -> list[float]:
-    """The usual codes that lie beyond all other values, and far off or more often than any."""
-    is_code = np.isin(values, USUAL_CODES)
-    others = values[~is_code & ~np.isnan(values)]
-    if not is_code.any() or not len(others):
-        return []
-    low, high, commonest = others.min(), others.max(), np.unique_counts(others).counts.max()
+    """The most values at the two ends that each stand apart from all those in between."""
+    distinct, counts = np.unique_counts(values)
+    ends = sorted(product(range(MOST_AT_AN_END + 1), repeat=2), key=sum, reverse=True)
+    for start, stop in ((below, len(distinct) - above) for below, above in ends):
+        outer = [*range(start), *range(stop, len(distinct))]
+        if start < stop and all(
+            _stands_apart(float(distinct[at]), counts[at], distinct[start:stop], counts[start:stop])
+            for at in outer
+        ):
+            return distinct[outer].tolist()
+    return []
 
-    def is_likely(code: float, count: int) -> bool:
-        if code == -1:  # also an ordinary value, on a scale such as -1, 0, 1
-            return low > 0 and low < high and count > 1
-        gap = max(low - code, code - high)
-        is_apart = gap > high / 2 - low / 2 or code < 0 <= low
-        return gap > 0 and (is_apart or count > max(commonest, 2))
 
-    return [
-        code
-        for code, count in zip(*np.unique_counts(values[is_code]), strict=True)
-        if is_likely(code, count)
-    ]
+def _stands_apart(code: float, count: int, others: Array, counts: Indices) -> bool:
+    """Whether a value beyond the sorted, distinct `others` is too far off to be one of them.
+
+    It takes less where it repeats, where its sign is its own, and where its digits are contrived.
+    Alone, it must be round. Zero is never suspect, as many quantities are either zero or large.
+    """
+    low, high = float(others[0]), float(others[-1])
+    gap, width = max(low - code, code - high), high - low
+    has_own_sign = code < 0 <= low
+    if is_contrived(code):
+        return gap > width / 2 or has_own_sign or count > max(counts.max(), 2)
+    if code == -1 and count > 1 and 0 < low < high:  # unlike on a scale such as -1, 0, 1
+        return True
+    if code == 0 or len(others) < 3:
+        return False
+    # A few levels, such as doses of 1, 10 and 100, say little about how far the next may lie.
+    widths = gap / width / (1 if len(others) >= FEWEST_ROWS else 10)
+    if count > 1:
+        return widths > (0.25 if has_own_sign else 2)
+    return is_round(code, 3) and widths > (3 if has_own_sign else 10_000)

@@ -5,20 +5,21 @@ import io
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import openpyxl
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
+from beliefvine.amounts import read_amount
 from beliefvine.errors import InvalidInputError, TooLargeError
-from beliefvine.io.tables.dialect import unfenced
+from beliefvine.io.tables import dialect
 from beliefvine.io.tables.workbook import Percentage, as_text, sheets
-from beliefvine.io.text import is_zip, read_text
+from beliefvine.io.text import is_zip
 from beliefvine.messages import Message, Quoted
 from beliefvine.numerals import DecimalMark, decimal_mark, exact, read_cell, read_number
 
@@ -30,11 +31,22 @@ _TRANSLATED = re.compile(r"^[^\[]+\[([a-z]+)\]$")
 Grid = Iterator[tuple[int, Sequence[Any]]]
 
 
+class _Reading(NamedTuple):
+    """One way to see a file as rows: a workbook's sheet, or text that a separator cuts."""
+
+    sheet: str | None
+    head: Sequence[Sequence[Any]]
+    grid: Grid  # all rows, which may be refused only as they are gone through
+    usual: DecimalMark
+
+
 @dataclass(frozen=True)
 class Row:
     """A row of a table whose columns are known by name."""
 
     place: str  # such as `Line 3 of answers.csv`
+    line: int
+    headings: Mapping[str, str]  # as they are written, by their plain names
     cells: Mapping[str, Any]  # by the column's plain name, without those that a short row lacks
     levels: Mapping[str, float]  # of the columns that are headed by one, such as `5%` or `0,05`
     decimal: DecimalMark
@@ -50,9 +62,9 @@ class Row:
             return read_number(as_text(cell), unit=unit, decimal=".")
         if type(cell) in (int, float):
             return float(self.cells[column])
-        if text.lower() in ("", "nan", "na", "n/a", "#n/a", "-"):
+        if text.lower() in dialect.MISSING:
             return None
-        number = read_cell(text, self.decimal, unit)
+        number = read_amount(text, unit, lambda part, own: read_cell(part, self.decimal, own))
         is_doubtful = self.decimal and self.decimal not in text and not self.has_grouping
         if is_doubtful and re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", text):
             raise InvalidInputError(
@@ -88,27 +100,42 @@ def translated_heading(heading: Message) -> str:
 def find_rows(
     name: str,
     content: bytes,
-    columns: Sequence[str],
+    columns: Sequence[str] | Callable[[Sequence[str]], bool],
     most_bytes: int | None = None,
     decimal: DecimalMark = None,
 ) -> list[Row] | None:
-    """The rows below a header that holds all of `columns`, with any separator or in every sheet."""
+    """The rows below a header, with any separator or in every sheet.
+
+    The header holds all of `columns`, or passes that test of its headings as they are written.
+    """
     tables = []
-    for sheet, grid, usual in _grids(name, content, most_bytes):
-        for _, cells in islice(grid, _TITLE_ROWS):
-            header = [plain_name(as_text(cell)) for cell in cells[:_MOST_COLUMNS]]
-            if not set(columns) <= set(header):
+    for sheet, head, grid, usual in _grids(name, content, most_bytes):
+        for count, cells in enumerate(head, start=1):
+            written = [as_text(cell) for cell in cells[:_MOST_COLUMNS]]
+            header = list(map(plain_name, written))
+            if not callable(columns) and not set(columns) <= set(header):
                 header = [_TRANSLATED.sub(r"\1", each) for each in header]
-            if set(columns) <= set(header):
-                tables.append(_rows(name, sheet, header, grid, decimal, usual))
+            if columns(written) if callable(columns) else set(columns) <= set(header):
+                below = islice(grid, count, None)
+                tables.append(_rows(name, sheet, header, written, below, decimal, usual))
                 break
+        if tables and sheet is None:
+            break
     return [row for rows in tables for row in rows] if tables else None
+
+
+def first_rows(name: str, content: bytes, most_bytes: int | None = None) -> list[list[str]]:
+    """The rows that could be a header, as text: of every sheet, or cut by every separator."""
+    return [
+        list(map(as_text, row)) for each in _grids(name, content, most_bytes) for row in each.head
+    ]
 
 
 def _rows(
     name: str,
     sheet: str | None,
     header: list[str],
+    written: list[str],
     grid: Grid,
     given: DecimalMark,
     usual: DecimalMark,
@@ -127,16 +154,15 @@ def _rows(
     has_grouping = bool(given) or any(
         re.fullmatch(r"[-+]?\d{1,3}([.,]\d{3})+[.,]\d+", text.strip()) for text in texts
     )
-    rows = []
+    rows, headings = [], dict(zip(header, written, strict=True))
     for number, cells in lines:
         where = f"Row {number} of the sheet {sheet}" if sheet else f"Line {number} of {name}"
         if not sheet and any(cell.strip() for cell in cells[len(header) :]):
             raise InvalidInputError(
                 "{place} has more cells than the header. Is a quote missing?", place=where
             )
-        rows.append(
-            Row(where, dict(zip(header, cells, strict=False)), levels, decimal, has_grouping)
-        )
+        named = dict(zip(header, cells, strict=False))
+        rows.append(Row(where, number, headings, named, levels, decimal, has_grouping))
     return rows
 
 
@@ -151,42 +177,27 @@ def _levels(header: Sequence[str]) -> dict[str, float]:
     return dict(sorted(levels.items(), key=lambda pair: pair[1]))
 
 
-def _grids(
-    name: str, content: bytes, most_bytes: int | None
-) -> Iterator[tuple[str | None, Grid, DecimalMark]]:
-    """Each way to see the file as rows, with the title of a sheet, and the usual decimal mark."""
-    if not is_zip(content):
-        text = unfenced(read_text(content))
-        for separator in ";,\t|":
-            yield None, _csv_rows(name, text, separator), "." if separator == "," else None
-    else:
+def _grids(name: str, content: bytes, most_bytes: int | None) -> Iterator[_Reading]:
+    if is_zip(content):
         for title, rows in sheets(name, content, most_bytes):
-            _check_size(name, len(rows))
-            yield title, enumerate(rows, start=1), None
+            yield _Reading(title, rows[:_TITLE_ROWS], _limited(name, enumerate(rows, 1)), None)
+        return
+    text = dialect.table_text(name, content)
+    for separator in dialect.SEPARATORS:
+        head = [cells for _, cells in dialect.head_of(name, text, separator)[:_TITLE_ROWS]]
+        grid = _limited(name, dialect.records(name, text, separator))
+        yield _Reading(None, head, grid, "." if separator == "," else None)
 
 
-def _csv_rows(name: str, text: str, separator: str) -> Grid:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    try:
-        for cells in reader:
-            _check_size(name, reader.line_num)
-            if len(cells) > _MOST_COLUMNS and any(cells[_MOST_COLUMNS:]):
-                raise TooLargeError(
-                    "{file} has more than {most:,} columns.", file=name, most=_MOST_COLUMNS
-                )
-            yield reader.line_num, [re.sub(r"^'(?=\s*[=+@-])", "", cell) for cell in cells]
-    except csv.Error as error:
-        raise InvalidInputError(
-            "Line {line} of {file} cannot be read: {reason}.",
-            line=reader.line_num,
-            file=name,
-            reason=str(error),
-        ) from None
-
-
-def _check_size(name: str, rows: int) -> None:
-    if rows > _MOST_ROWS:
-        raise TooLargeError("{file} has more than {most:,} rows.", file=name, most=_MOST_ROWS)
+def _limited(name: str, grid: Grid) -> Grid:
+    for line, cells in grid:
+        if line > _MOST_ROWS:
+            raise TooLargeError("{file} has more than {most:,} rows.", file=name, most=_MOST_ROWS)
+        if any(cells[_MOST_COLUMNS:]):
+            raise TooLargeError(
+                "{file} has more than {most:,} columns.", file=name, most=_MOST_COLUMNS
+            )
+        yield line, cells
 
 
 def write_csv(rows: Iterable[Sequence[object]]) -> bytes:

@@ -68,6 +68,7 @@ class Redaction:
                     replace(
                         each,
                         name=self._text("column", each.name),
+                        unit=self._text("term", each.unit),
                         states=tuple(self._text("level", state) for state in each.states),
                     )
                     for each in value.columns
@@ -78,6 +79,7 @@ class Redaction:
     def _texts(self, field: str, value: Any) -> Iterator[tuple[Role, str]]:
         if isinstance(value, DataTable):
             yield from (("column", column.name) for column in value.columns)
+            yield from (("term", column.unit) for column in value.columns)
             yield from (("level", state) for column in value.columns for state in column.states)
             yield from (("prose", note) for note in value.notes)
         for inner, each in walk(field, value):
