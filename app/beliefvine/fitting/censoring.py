@@ -58,7 +58,7 @@ def fit_censored(values: Array, sides: Sides, family: Family) -> CensoredFit | N
 
     def cost(steps: Array) -> float:
         with suppress(ValidationError):
-            mean = counts @ log_mass(*at(steps).score(intervals)) / len(values)
+            mean = float(counts @ log_mass(*at(steps).score(intervals))) / len(values)
             return -mean if np.isfinite(mean) else np.inf
         return np.inf
 
