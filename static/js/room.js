@@ -17,6 +17,9 @@ let seen = room?.dataset.pulse ?? ledBy ?? pulse;
 let standing = follows && open !== undefined && !room && !ledBy ? "away" : null;
 const tell = (id) => display("whereabouts", ...(id ? [notice(id)] : []));
 
+// Another way to answer the room's question does not leave the room.
+if (ledBy) for (const way of document.querySelectorAll('a[href^="?method="]')) way.search += `&${new URLSearchParams({ room: ledBy })}`;
+
 let hasBegun = false;
 for (const type of ["input", "click"]) document.addEventListener(type, ({ target }) => (hasBegun ||= Boolean(target.closest("main form"))));
 

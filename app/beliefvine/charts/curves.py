@@ -1,7 +1,7 @@
 """Density and distribution curves, before and given the evidence."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from beliefvine.numerics.normal import Array
 
 CARD_BINS, LARGE_BINS = 50, 200
 _SPIKE = 0.9  # of the probability, in one bin
+_HEADROOM = 1.3  # for a point mass to stand out above the highest density
 
 
 class Line(NamedTuple):
@@ -40,6 +41,11 @@ class Curves:
     others: Mapping[str, Array] = field(default_factory=dict)  # to compare with, by name
     coarse: int = 0  # for data and samples: the fewer bins that make a legible density
     options: Mapping[str, Array] = field(default_factory=dict)  # by role, drawn in place of all
+    has_needles: bool = False  # whether point masses are cut off, and so set no scale
+
+    def with_needles(self) -> "Curves":
+        """For judged curves, in which a tie must neither flatten nor coarsen all the rest."""
+        return replace(self, coarse=0, has_needles=True)
 
     @property
     def band(self) -> tuple[float, float] | None:
@@ -81,6 +87,8 @@ class Curves:
         peaks = masses.max(axis=1)
         others = peaks[peaks < _SPIKE] if self.coarse else peaks
         top = max(others.max(initial=0) or peaks.max(), 1e-300)
+        if self.has_needles:
+            top = min(top, _HEADROOM * _highest_density(masses) or top)
         masses = 0.94 * np.minimum(masses / top, 1)
         places = (np.arange(masses.shape[1]) + 0.5) / masses.shape[1]
         places[[0, -1]] = 0, 1
@@ -88,6 +96,11 @@ class Curves:
             Line(role, name, f"M0 1000L{_points(places, mass)} 1000 1000")
             for (role, name, _), mass in zip(named, masses, strict=True)
         ]
+
+
+def _highest_density(masses: Array) -> float:
+    """The most that two bins side by side both hold. A point mass is in just one."""
+    return float(np.minimum(masses[:, 1:], masses[:, :-1]).max())
 
 
 def _points(across: Array, up: Array) -> str:

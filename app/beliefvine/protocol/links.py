@@ -30,6 +30,19 @@ def _described(
 def _alone(arc: ArcTerms) -> tuple[Message, Message, Message]:
     ends = {"parent": arc.parent.title, "child": arc.node.title}
     none = Message("This means that “{parent}” says next to nothing about “{child}”.", **ends)
+    if (state := arc.node.event_state) and not arc.parent.states:
+        terms = ends | {"state": state}
+        more = Message(
+            "This means that the higher “{parent}” is, the likelier it is that “{child}” is "
+            "“{state}”.",
+            **terms,
+        )
+        less = Message(
+            "This means that the higher “{parent}” is, the less likely it is that “{child}” is "
+            "“{state}”.",
+            **terms,
+        )
+        return (more, less, none) if state == arc.node.states[-1] else (less, more, none)
     if arc.has_true_value:
         return (
             Message(

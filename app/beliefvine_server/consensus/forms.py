@@ -213,7 +213,9 @@ class CurveForm(GroupForm[QuantileQuestion]):
             self.question.implications(shown.marginal) if shown else None,
             curves,
             {
-                each.name: Curves(curves.axis, curves.values, each.marginal.cdf(curves.values))
+                each.name: Curves(
+                    curves.axis, curves.values, each.marginal.cdf(curves.values), has_needles=True
+                )
                 for each in offered
                 if curves
             },
@@ -226,7 +228,7 @@ class CurveForm(GroupForm[QuantileQuestion]):
         pooled = self.panel.pool.marginals.marginal(self.node)
         if not (first := pooled or (shown and shown.marginal)):
             return None
-        curves = marginal_curves(first, self.node.scale, LARGE_BINS)
+        curves = marginal_curves(first, self.node.scale, LARGE_BINS).with_needles()
         if not pooled:
             return replace(curves, options={"after": curves.before})
         if shown:

@@ -23,6 +23,7 @@ from beliefvine_server.elicitation.reveal import anonymous_order
 from beliefvine_server.store.records import ModelRecord, RoomRecord
 
 _MOST_POINTS = 2500  # of all curves together, as every phone fetches them at once over one network
+_RARE = 0.05  # a smaller share of a bar is too thin to compare
 
 
 class Agreed(NamedTuple):
@@ -49,6 +50,7 @@ class Unveiling:
     agreed: Agreed | None
     axis: Axis
     paths: Paths | None  # of a continuous marginal
+    rare: int | None  # the state whose chances go on the axis, if all find one of two states rare
 
 
 def _paths(
@@ -61,8 +63,7 @@ def _paths(
     grid = axis.grid(max(CARD_BINS, min(LARGE_BINS, _MOST_POINTS // len(own))) + 1)
     cdfs = {str(id): each.cdf(grid) for id in order if (each := own[id])}
     chosen = agreed.marginal.cdf(grid) if agreed and agreed.marginal else None
-    # With `coarse`, one expert's point mass does not flatten the other curves.
-    curves = Curves(axis, grid, pooled.cdf(grid), chosen, others=cdfs, coarse=len(grid))
+    curves = Curves(axis, grid, pooled.cdf(grid), chosen, others=cdfs, has_needles=True)
     lines = {line.name or line.role: line.path for line in curves.lines("density")}
     return Paths({UUID(id): lines[id] for id in cdfs}, lines["before"], lines.get("after"))
 
@@ -93,6 +94,19 @@ def _agreed(study: Study, topic: PanelAnswers) -> Agreed | None:
     return Agreed(quantiles.tolist(), standing.marginal)
 
 
+class _Rare(NamedTuple):
+    state: int
+    axis: Axis
+
+
+def _rare_state(topic: PanelAnswers, rows: Sequence[Sequence[float]]) -> _Rare | None:
+    if not topic.parent and len(topic.node.states) == 2:
+        for state, chances in enumerate(zip(*rows, strict=True)):
+            if 0 < max(chances) < _RARE:
+                return _Rare(state, Axis.around(filter(None, chances), "log"))
+    return None
+
+
 def _identity(study: Study, record: ModelRecord, room: RoomRecord, _: PanelAnswers) -> Hashable:
     """An expert who withdraws their consent leaves the panel without a new revision."""
     return room.stamp, record.stamp, record.revision, *(each.expert.id for each in study.panel)
@@ -108,5 +122,8 @@ def unveil(
     if not (values := {each.expert.id: each.values for each in usable}):
         return None
     rows = [*values.values(), answers.pooled, agreed.values if agreed else None]
+    if rare := _rare_state(topic, [row for row in rows if row]):
+        return Unveiling(values, answers.pooled, agreed, rare.axis, None, rare.state)
     axis = range_axis(None if topic.parent else topic.node, rows)
-    return Unveiling(values, answers.pooled, agreed, axis, _paths(answers, values, agreed, axis))
+    paths = _paths(answers, values, agreed, axis)
+    return Unveiling(values, answers.pooled, agreed, axis, paths, None)

@@ -58,7 +58,7 @@ class ContinuousForm(AnswerForm[QuantileQuestion]):
     def picture(self, answer: Answer) -> Preview:
         marginal = self.question.distribution(answer)
         curves = marginal_curves(marginal, self.question.node.scale, LARGE_BINS)
-        return Preview(curves=curves, marks=statement(answer).values)
+        return Preview(curves=curves.with_needles(), marks=statement(answer).values)
 
     def explained(self, refusal: InvalidInputError) -> Preview:
         return Preview(refusal.message, box=refusal.arguments.get("field"))
