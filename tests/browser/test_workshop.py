@@ -1,12 +1,11 @@
 """Five experts on phones, in Dutch, from their consent to a consensus in a signed report."""
 
-import json
 import re
 from contextlib import ExitStack, closing
 
-import numpy as np
 import pytest
 import segno
+from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 from scipy import optimize, stats
 
@@ -19,7 +18,13 @@ STUDY = {
     "name": "Stormvloedkering",
     "cases": "sluitingen",
     "nodes": [
-        {"id": "rise", "label": RISE, "unit": "m", "low": 0, "description": "Ten opzichte van 2000."},
+        {
+            "id": "rise",
+            "label": RISE,
+            "unit": "m",
+            "low": 0,
+            "description": "Ten opzichte van 2000.",
+        },
         {"id": "failure", "label": FAILURE, "states": ["nee", "ja"], "parents": [{"id": "rise"}]},
     ],
 }
@@ -35,7 +40,24 @@ NAMES = ["Anouk Visser", "Bram Jansen", "Carla Smit", "Daan Mulder", "Eva Bakker
 REASONS = ["Antarctica smelt.", "Groenland slinkt.", "Bodemdaling.", "Satellieten.", "Uitstoot."]
 ONE_IN = [1730, 2940, 6170, 8310, 4590]
 LEVELS, AGREED, WHY = [0.05, 0.5, 0.95], [0.35, 0.8, 1.7], "IJskappen geven een lange staart."
-ADDRESS = re.compile(r"https?://\S+")
+SAID = [  # of the rise, by each expert alone
+    ["4 fiches op"],
+    ["0,413", "0,737", "1,371"],
+    ["61,7%"],
+    ["0,529", "1,183"],
+    ["0,317", "0,943", "2,119"],
+]
+
+
+def nearest_gamma(values, levels):
+    def cdf(values, shape, scale):
+        return stats.gamma.cdf(values, shape, scale=scale)
+
+    (shape, scale), _ = optimize.curve_fit(cdf, values, levels, p0=[4, 0.2])
+    return stats.gamma(shape, scale=scale)
+
+
+GAMMA = nearest_gamma(AGREED, LEVELS)
 
 
 class Phone:
@@ -51,13 +73,16 @@ class Phone:
     def tap(self, name):
         button(self.page, name).or_(link(self.page, name)).tap()
 
-    def type(self, **boxes):
+    def type(self, boxes):
         for label, text in boxes.items():
-            self.page.locator("#answer .field", has_text=re.compile(rf"^\s*{label}")).locator("input").fill(text)
+            self.page.get_by_role("textbox", name=re.compile(rf"^\W*{label}")).fill(text)
 
     def answer_by(self, way):
         with self.page.expect_navigation():
             self.tap(way)
+        expect(link(self.page, "Naar de zaal")).to_have_count(
+            0
+        )  # as it is still the room's question
 
     def save(self, reason=None):
         if reason:
@@ -66,6 +91,14 @@ class Phone:
 
     def waits(self):
         self.shows("Uw antwoord is opgeslagen", "#room")
+
+    def was_sent(self, text):
+        return any(text in reply for reply in self.replies)
+
+    def reveals(self):
+        """The titles of the questions whose reveal it has been sent."""
+        pages = (BeautifulSoup(each, "html.parser") for each in self.replies if "unveiled" in each)
+        return {page.h1.text for page in pages}
 
     def all_within_reach(self):
         """The expert's own pages, as the server would send them now."""
@@ -83,72 +116,74 @@ def phones(site, open_page):
 
 def test_a_workshop_in_dutch(site, analyst, open_page, phones, look):
     model = analyst.model(STUDY)
+    address, revealed = site.url + model, set()
     desk, projector = open_page(analyst, refusals=True), open_page(analyst)
     projected = transcript(projector)
+    screens = [projector, *(each.page for each in phones)]
 
-    brief(desk, f"{site.url}{model}/briefing", look)
-    cards = invite(desk, f"{site.url}{model}", look)
-    projector.goto(f"{desk.url}/projector")
-    look(projector, "workshop-projector-welcome")
-    come_in(phones, cards, look)
+    def ask(title):
+        button(desk, f"Ask: {title}").click()
+        expect(desk.locator("#now h2")).to_have_text(title)
 
     def reveal(name):
         expect(projector.locator("#count")).to_have_text("Beantwoord: 5 van de 5")
-        assert not any('id="unveiled"' in reply for each in phones for reply in each.replies)
+        for phone in phones:
+            phone.waits()
+            assert phone.reveals() == revealed
         assert_nobody_heard_of_another(phones)
         button(desk, "Reveal the answers").click()
-        for page in (projector, *(each.page for each in phones)):
-            expect(page.locator("#unveiled")).to_contain_text("5 antwoorden")
-        assert all(any('id="unveiled"' in reply for reply in each.replies) for each in phones)
+        for screen in screens:
+            expect(screen.locator("#unveiled")).to_contain_text("5 antwoorden, zonder namen")
+        (title,) = phones[0].reveals() - revealed
+        revealed.add(title)
         look(projector, f"workshop-{name}-projector")
         look(phones[0].page, f"workshop-{name}-phone")
 
-    def ask(title):
-        with desk.expect_navigation():
-            button(desk, f"Ask: {title}").click()
-        for phone in phones:
-            expect(phone.page.locator("#answer")).to_be_visible()
-            phone.replies.clear()
+    brief(desk, address, look)
+    cards = invite(desk, address, look)
+    projector.goto(f"{address}/room/projector")
+    look(projector, "workshop-projector-welcome")
+    come_in(phones, cards, look)
 
-    button(desk, f"Ask: {RISE}").click()
+    ask(RISE)
     judge_the_rise(phones, projector, desk, look)
     reveal("rise")
     expect(projector.locator("path.one")).to_have_count(5)
-    agree(desk, look)
-    fitted = fitted_by_scipy()
-    for page in (projector, *(each.page for each in phones)):
-        said = page.locator("#unveiled li", has_text="Door de groep overeengekomen")
-        assert numbers(said.inner_text()) == pytest.approx(fitted, abs=0.005)
+    projected.update(agree(desk, look))
+    for screen in screens:
+        agreed = screen.locator("#unveiled li", has_text="Door de groep overeengekomen")
+        assert numbers(agreed.inner_text()) == pytest.approx(GAMMA.ppf(LEVELS), abs=0.005)
     look(projector, "workshop-agreed-projector")
     look(phones[0].page, "workshop-agreed-phone")
 
-    desk.goto(f"{site.url}{model}/room")
+    link(desk, "Room").click()
     ask(FAILURE)
-    judge_the_failure(phones, look)
-    reveal("failure")
-    # The mixture of chances is their mean, and not the chance of the mean "1 in N".
-    expect(projector.locator("#unveiled li")).to_contain_text(f"1 op {round(stats.hmean(ONE_IN), -2):.0f}")
+    judge(phones, [f"1 op {total}" for total in ONE_IN], "1 op de 1700 sluitingen", look, "rare")
+    reveal("rare")
+    mixture = f"1 op {round(stats.hmean(ONE_IN), -2):.0f}"  # the mean of the chances, not of the Ns
+    expect(projector.locator("#unveiled li")).to_contain_text(mixture)
 
     ask(f"{RISE} → {FAILURE}")
-    judge_the_arc(phones, look)
+    judge(phones, ["91", "84", "77,5", "95", "68"], "hoe groter de kans", look, "arc")
     reveal("arc")
 
     button(desk, "Close the room").click()
     for phone in phones:
         phone.tap("Mijn antwoorden indienen")
+    for phone in phones:
         phone.shows("Dank u wel")
     look(phones[0].page, "workshop-end")
-    assert_dutch(projected.union(*(each.texts for each in phones)))
+    assert_nobody_heard_of_another(phones)
+    assert "Een fiche erbij: 0,4 tot 0,6 m" in phones[0].texts  # which is only an `aria-label`
+    assert not_dutch(projected.union(*(each.texts for each in phones))) == []
+    assert not_dutch(["Save and continue", "0.5"]) == ["Save and continue", "0.5"]
 
     reviewer = analyst.colleague(model, "reviewer")
-    report = sign(desk, open_page(reviewer), f"{site.url}{model}", look)
-    print(report.locator("body").inner_text())
-    consensus = report.locator("section", has=report.locator("#consensus")).inner_text()
-    assert WHY in consensus
+    assert_on_record(sign(desk, open_page(reviewer), address, look), reviewer.email)
 
 
-def brief(desk, address, look):
-    desk.goto(address)
+def brief(desk, model, look):
+    desk.goto(f"{model}/briefing")
     desk.get_by_label("The experts' language").select_option("nl")
     with desk.expect_navigation():
         button(desk, "Save the language").click()
@@ -181,13 +216,16 @@ def invite(desk, model, look):
     desk.get_by_label("Names, one a line").fill("\n".join(NAMES))
     button(desk, "Create links").click()
     expect(desk.locator("main")).to_contain_text(NAMES[-1])
-    look(desk, "workshop-invited")
     desk.goto(f"{model}/room")
     button(desk, "Make cards").click()
     expect(desk.locator(".cards b")).to_have_text(NAMES)
     addresses = desk.locator(".cards code").all_text_contents()
-    for address, drawn in zip(addresses, desk.locator(".cards .qrline:last-child").all(), strict=True):
-        assert drawn.get_attribute("d") in segno.make_qr(address, error="m").svg_inline(light="#fff")
+    for address, drawn in zip(
+        addresses, desk.locator(".cards .qrline:last-child").all(), strict=True
+    ):
+        assert drawn.get_attribute("d") in segno.make_qr(address, error="m").svg_inline(
+            light="#fff"
+        )
     look(desk, "workshop-cards")
     link(desk, "Back to the room").click()
     with desk.expect_navigation():
@@ -209,13 +247,12 @@ def come_in(phones, cards, look):
         phone.save()
     for phone in phones:
         phone.shows("−0,09", "main table")
-        picture = phone.page.locator("main img")
-        assert picture.evaluate("img => img.decode().then(() => img.naturalWidth)") == 600
+        assert_shows_the_picture(phone.page)
     look(first.page, "workshop-welcome")
     for phone in phones:
         phone.tap("Beginnen met oefenen")
     for phone in phones:
-        phone.type(Laag="20", Hoog="30" if phone is first else "45", Mediaan="27,5")
+        phone.type({"Laag": "20", "Hoog": "30" if phone is first else "45", "Mediaan": "27,5"})
         if phone is first:
             phone.shows("kans", "#preview")
             look(phone.page, "workshop-practice")
@@ -238,11 +275,16 @@ def judge_the_rise(phones, projector, desk, look):
     """Each expert answers in a way of their own."""
     anouk, bram, carla, daan, eva = phones
     anouk.answer_by("Fiches in vakken")
-    anouk.type(Laagste="0,2", Hoogste="1,6")
+    anouk.type({"Laagste": "0,2", "Hoogste": "1,6"})
     expect(anouk.page.locator(".bin").first).to_be_visible()
     anouk.save()
     anouk.shows("geen fiches", "#answer [role=alert]")
-    for bin, chips in {"0,4 tot 0,6": 2, "0,6 tot 0,8": 4, "0,8 tot 1": 3, "1,2 tot 1,4": 1}.items():
+    for bin, chips in {
+        "0,4 tot 0,6": 2,
+        "0,6 tot 0,8": 4,
+        "0,8 tot 1": 3,
+        "1,2 tot 1,4": 1,
+    }.items():
         for _ in range(chips):
             anouk.tap(f"Een fiche erbij: {bin} m")
     anouk.shows("10 fiches", "#preview")
@@ -253,26 +295,26 @@ def judge_the_rise(phones, projector, desk, look):
     before = anouk.all_within_reach()
 
     bram.answer_by("Bereik en beste schatting")
-    bram.type(Laagste="0,413", Hoogste="1,371", Beste="2", Zekerheid="80")
+    bram.type({"Laagste": "0,413", "Hoogste": "1,371", "Beste": "2", "Zekerheid": "80"})
     bram.save(REASONS[1])
     bram.shows("tussen", "#answer [role=alert]")
     look(bram.page, "workshop-four-points-refused")
-    bram.type(Beste="0,737")
+    bram.type({"Beste": "0,737"})
     bram.save()
 
     carla.answer_by("Kansen")
-    carla.type(Laagste="0", Hoogste="2,5")
-    carla.type(**{"Onder 0,5 m": "12,5", "Onder 1 m": "61,7", "Onder 2 m": "97"})
+    carla.type({"Laagste": "0", "Hoogste": "2,5"})
+    carla.type({"Onder 0,5 m": "12,5", "Onder 1 m": "61,7", "Onder 2 m": "97"})
     carla.shows("kans", "#preview")
     look(carla.page, "workshop-chances")
     carla.save(REASONS[2])
 
-    daan.type(Laag="0,529", Mediaan="0,529", Hoog="1,183")
+    daan.type({"Laag": "0,529", "Mediaan": "0,529", "Hoog": "1,183"})
     daan.shows("kans", "#preview")
     look(daan.page, "workshop-tie")
     daan.save(REASONS[3])
 
-    eva.type(Laag="0,317", Mediaan="0,943", Hoog="2,119")
+    eva.type({"Laag": "0,317", "Mediaan": "0,943", "Hoog": "2,119"})
     eva.page.context.set_offline(True)
     eva.save(REASONS[4])
     eva.shows("geen verbinding", "#outbox")
@@ -284,84 +326,99 @@ def judge_the_rise(phones, projector, desk, look):
     eva.page.context.set_offline(False)
     for phone in phones:
         phone.waits()
-    eva.shows("0,943", "#room")
     assert anouk.all_within_reach() == before  # so nothing there rests on the others' answers
 
 
-def judge_the_failure(phones, look):
-    for phone, total in zip(phones, ONE_IN, strict=True):
-        phone.type(Uw=f"1 op {total}")
-        if phone is phones[0]:
-            phone.shows("sluitingen", "#preview")
-            look(phone.page, "workshop-rare")
-        phone.save()
-
-
-def judge_the_arc(phones, look):
-    for phone, count in zip(phones, (91, 84, 77, 95, 68), strict=True):
-        phone.type(Uw=str(count))
-        if phone is phones[0]:
-            phone.shows("verband", "#preview")
-            look(phone.page, "workshop-arc")
+def judge(phones, answers, feedback, look, name):
+    """A question with a single box."""
+    for phone, answer in zip(phones, answers, strict=True):
+        phone.type({"Uw antwoord": answer})
+    phones[0].shows(feedback, "#preview")
+    look(phones[0].page, f"workshop-{name}")
+    for phone in phones:
         phone.save()
 
 
 def agree(desk, look):
+    """Gives the texts of the page, which is projected too."""
     link(desk, "Agree on a consensus").click()
     for place, value in enumerate(AGREED):
         desk.locator(f"#value{place}").fill(str(value).replace(".", ","))
     desk.locator("#choice-gamma").check()
     expect(desk.locator("#picture")).to_contain_text("Gamma.")
     desk.locator("#rationale").fill(WHY)
-    look(desk, "workshop-fits")
     button(desk, "De consensus vastleggen").click()
     expect(desk.locator("#recorded")).to_contain_text(WHY)
     look(desk, "workshop-consensus")
+    return BeautifulSoup(desk.locator(".consensus").inner_html(), "html.parser").strings
 
 
 def sign(desk, reviewer, model, look):
     """Gives the reviewer's window, on the report that they approved."""
     desk.goto(f"{model}/review")
     desk.get_by_label("Name").fill("Na de werksessie")
-    expect(desk.get_by_label("Source")).to_have_value("pool") if desk.get_by_label("Source").count() else None
     button(desk, "Save").click()
     button(desk, "Request a review: version 1").click()
     expect(desk.locator("#version-1")).to_contain_text("It awaits")
     reviewer.goto(f"{model}/review")
     button(reviewer, "Approve").click()
     expect(reviewer.locator("#standing")).to_contain_text("as it was approved")
-    look(reviewer, "workshop-approved")
     reviewer.goto(f"{model}@1/report?names=true")
     look(reviewer, "workshop-report")
     return reviewer
 
 
-def fitted_by_scipy():
-    """The quantiles of the gamma distribution that is nearest to what the group said."""
+def assert_on_record(report, reviewer):
+    text = report.locator("body").inner_text()
+    assert f"Approved by {reviewer}" in text
+    assert (
+        f"Pool of 5 experts, with equal weights. Their consensus replaces the pool for “{RISE}”"
+        in text
+    )
+    consensus = report.locator("section", has=report.locator("#consensus")).inner_text()
+    expected = [*AGREED, *GAMMA.args, GAMMA.kwds["scale"], *GAMMA.ppf(LEVELS)]
+    assert numbers(consensus) == pytest.approx(expected, rel=4e-4)  # four digits
+    assert WHY in consensus
+    for each in [*NAMES[:4], *REASONS, *(f"1 in {total}" for total in ONE_IN)]:
+        assert each in text
+    for answer in (
+        "2 chips on 0.4 to 0.6 m · 4 chips on 0.6 to 0.8 m",
+        "0.413 to 1.371 m with 80% confidence, best guess 0.737 m",
+        "12.5% below 0.5 m · 61.7% below 1 m · 97% below 2 m",
+        "0.529 · 0.529 · 1.183 m",
+        "0.317 · 0.943 · 2.119 m",
+        "77.5%",
+    ):
+        assert answer in text
+    assert "E5\tAgreed, and may not be named" in text
+    assert not words(NAMES[4]) & words(report.content())
+    assert "E1\t0 of 1 inside" in text
+    assert "1950\t−0,09" in text
+    assert_shows_the_picture(report)
 
-    def cdf(values, shape, scale):
-        return stats.gamma.cdf(values, shape, scale=scale)
 
-    (shape, scale), _ = optimize.curve_fit(cdf, AGREED, LEVELS, p0=[4, 0.2])
-    return stats.gamma.ppf(LEVELS, shape, scale=scale)
+def assert_shows_the_picture(page):
+    width = "img => img.decode().then(() => img.naturalWidth)"
+    assert page.locator("main").get_by_alt_text("Metingen").evaluate(width) == 600
+
+
+def assert_nobody_heard_of_another(phones):
+    for owner, name, reason, total, said in zip(phones, NAMES, REASONS, ONE_IN, SAID, strict=True):
+        assert owner.was_sent(said[0])  # so this is how the server would write it
+        secrets = [name, reason, f"op {total}", *said, *(each.replace(",", ".") for each in said)]
+        for other in set(phones) - {owner}:
+            assert list(filter(other.was_sent, secrets)) == []
+
+
+def not_dutch(texts):
+    """Those with a decimal point, or a word that is neither the catalogue's nor the users' own."""
+    nodes = [
+        each.get(key, "") for each in STUDY["nodes"] for key in ("label", "unit", "description")
+    ]
+    own = [STUDY["name"], STUDY["cases"], *nodes, DOSSIER, CONSENT, *PRACTICE.values(), WHY]
+    known = vocabulary("nl") | words(*own, *NAMES, *REASONS)
+    return [text for text in texts if words(text) - known or re.search(r"\d\.\d", text)]
 
 
 def numbers(text):
     return [float(each.replace(",", ".")) for each in re.findall(r"\d+[.,]\d+", text)]
-
-
-def assert_nobody_heard_of_another(phones):
-    typed = [[], ["0,413", "0,737", "1,371"], ["61,7"], ["0,529", "1,183"], ["0,317", "2,119"]]
-    for place, owner in enumerate(phones):
-        secrets = [NAMES[place], REASONS[place], f"op {ONE_IN[place]}", *typed[place]]
-        for phone in phones:
-            heard = [each for each in secrets if any(each in reply for reply in phone.replies)]
-            assert heard if phone is owner else not heard, heard
-
-
-def assert_dutch(texts):
-    """Each word is the Dutch catalogue's or the team's own, and no number has a decimal point."""
-    labels = [each.get(key, "") for each in STUDY["nodes"] for key in ("label", "description")]
-    own = [STUDY["name"], STUDY["cases"], *labels, "m", DOSSIER, CONSENT, *PRACTICE.values()]
-    known = vocabulary("nl") | words(*own, *NAMES, *REASONS)
-    assert [text for text in texts if words(text) - known or re.search(r"\d\.\d", text)] == []

@@ -15,8 +15,8 @@ TRANSCRIBE = """{
   const NAMES = ["aria-label", "aria-valuetext", "title", "placeholder", "alt", "hx-confirm"];
   const known = new Set();
   new MutationObserver(() => {
-    const parts = [...document.querySelectorAll("*")];
-    const texts = parts.filter((part) => !part.matches("script, style, noscript")).flatMap((part) => [
+    const parts = [...document.querySelectorAll(":not(script, style, noscript)")];
+    const texts = parts.flatMap((part) => [
       ...[...part.childNodes].filter((node) => node instanceof Text).map((node) => node.data),
       ...NAMES.map((name) => part.getAttribute(name) ?? ""),
     ]);

@@ -141,6 +141,18 @@ def test_an_arc_to_a_rare_event_looks_back_from_it(analyst, model, expert):
     assert edited["nodes"][0]["event"] == "holds"
 
 
+@pytest.mark.parametrize("states", [["no", "yes"], ["yes", "no"]])
+def test_an_arc_to_an_event_is_said_as_a_chance_in_either_order_of_states(analyst, states):
+    breach = {"id": "breach", "states": states, "parents": [{"id": "surge"}]}
+    expert = analyst.invite(analyst.model({"nodes": [{"id": "surge"}, breach]}))
+    expert.quantiles("surge", 1, 2, 4)
+    typed(expert, "breach", chance="1 in 500")
+    for count, words in {"90": "the likelier", "10": "the less likely"}.items():
+        typed(expert, "breach", "surge", value=count)
+        said = page(expert.pages.get(address(expert, "breach", "surge"))).find(id="preview").text
+        assert f"the higher “surge” is, {words} it is that “breach” is “yes”" in said
+
+
 def test_a_reworded_arc_keeps_its_question_and_is_stale_only_with_a_new_meaning(
     analyst, model, expert
 ):

@@ -97,6 +97,29 @@ def test_nothing_shows_before_the_reveal_and_no_name_after_it(workshop):
     assert len(BeautifulSoup(workshop.phone(1).text, "html.parser").select("path.own")) == 1
 
 
+def test_a_tie_flattens_no_other_curve(workshop):
+    workshop.answer_loads()
+    workshop.experts[0].quantiles("load", 301, 301, 511)
+    ok(workshop.reveal())
+    consensus = ok(workshop.analyst.pages.get(f"{workshop.model}/consensus/{workshop.question}"))
+    for paths in (
+        workshop.projector().select("path.one"),
+        BeautifulSoup(consensus.text, "html.parser").select("#picture path.other"),
+    ):
+        heights = [1000 - np.array(each["d"].split()[2::2], dtype=int) for each in paths]
+        assert [len(each) > 100 and each.max() > 600 for each in heights] == [True] * 3
+
+
+def test_rare_chances_are_revealed_on_a_log_axis(workshop):
+    workshop.ask("upkeep")
+    for expert, chance in zip(workshop.experts, (1e-5, 1e-3, 1e-4), strict=True):
+        ok(expert.put("upkeep", method="probabilities", values=[chance, 1 - chance]))
+    ok(workshop.reveal())
+    dots = workshop.projector().select(".shares circle")
+    first, middle, last = sorted(float(dot["cx"].rstrip("%")) for dot in dots)
+    assert (first < 10, middle, last > 90) == (True, 50, True)
+
+
 def test_a_later_answer_is_marked_and_moves_no_curve_until_the_next_reveal(workshop):
     workshop.answer_loads()
     ok(workshop.reveal())
