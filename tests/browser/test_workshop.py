@@ -87,7 +87,8 @@ class Phone:
     def save(self, reason=None):
         if reason:
             self.page.get_by_label("Waarom denkt u dat?").fill(reason)
-        self.tap("Opslaan en verder")
+        # A tap could miss, as feedback that is still on its way moves the button.
+        button(self.page, "Opslaan en verder").press("Enter")
 
     def waits(self):
         self.shows("Uw antwoord is opgeslagen", "#room")
@@ -161,7 +162,7 @@ def test_a_workshop_in_dutch(site, analyst, open_page, phones, look):
     judge(phones, [f"1 op {total}" for total in ONE_IN], "1 op de 1700 sluitingen", look, "rare")
     reveal("rare")
     mixture = f"1 op {round(stats.hmean(ONE_IN), -2):.0f}"  # the mean of the chances, not of the Ns
-    expect(projector.locator("#unveiled li")).to_contain_text(mixture)
+    expect(projector.locator("#unveiled .plain li")).to_contain_text(mixture)
 
     ask(f"{RISE} → {FAILURE}")
     judge(phones, ["91", "84", "77,5", "95", "68"], "hoe groter de kans", look, "arc")
@@ -283,7 +284,7 @@ def judge_the_rise(phones, projector, desk, look):
         "0,4 tot 0,6": 2,
         "0,6 tot 0,8": 4,
         "0,8 tot 1": 3,
-        "1,2 tot 1,4": 1,
+        "1 tot 1,2": 1,
     }.items():
         for _ in range(chips):
             anouk.tap(f"Een fiche erbij: {bin} m")

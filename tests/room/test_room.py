@@ -115,7 +115,7 @@ def test_rare_chances_are_revealed_on_a_log_axis(workshop):
     for expert, chance in zip(workshop.experts, (1e-5, 1e-3, 1e-4), strict=True):
         ok(expert.put("upkeep", method="probabilities", values=[chance, 1 - chance]))
     ok(workshop.reveal())
-    dots = workshop.projector().select(".shares circle")
+    dots = workshop.projector().select(".dots circle")
     first, middle, last = sorted(float(dot["cx"].rstrip("%")) for dot in dots)
     assert (first < 10, middle, last > 90) == (True, 50, True)
 
