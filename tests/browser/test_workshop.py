@@ -70,12 +70,19 @@ class Phone:
     def shows(self, text, where="main"):
         expect(self.page.locator(where)).to_contain_text(text)
 
+    def ready(self, control):
+        """The control, once its page has come and has its scripts."""
+        control.wait_for()
+        self.page.wait_for_load_state()
+        return control
+
     def tap(self, name):
-        button(self.page, name).or_(link(self.page, name)).tap()
+        self.ready(button(self.page, name).or_(link(self.page, name))).tap()
 
     def type(self, boxes):
         for label, text in boxes.items():
-            self.page.get_by_role("textbox", name=re.compile(rf"^\W*{label}")).fill(text)
+            box = self.page.get_by_role("textbox", name=re.compile(rf"^\W*{label}"))
+            self.ready(box).fill(text)
 
     def answer_by(self, way):
         with self.page.expect_navigation():
@@ -88,7 +95,7 @@ class Phone:
         if reason:
             self.page.get_by_label("Waarom denkt u dat?").fill(reason)
         # A tap could miss, as feedback that is still on its way moves the button.
-        button(self.page, "Opslaan en verder").press("Enter")
+        self.ready(button(self.page, "Opslaan en verder")).press("Enter")
 
     def waits(self):
         self.shows("Uw antwoord is opgeslagen", "#room")

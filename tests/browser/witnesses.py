@@ -1,7 +1,6 @@
 """Records of all that reaches a window: the text that it shows, and the replies that it gets."""
 
 import re
-from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 from urllib.parse import urlsplit
@@ -52,12 +51,17 @@ def vocabulary(language):
 class Relay(ThreadingHTTPServer):
     """A proxy to one site that keeps each reply, as a browser forgets those of a page it left."""
 
+    request_queue_size = 64  # as a page asks for many scripts at once
+
     def __init__(self, site):
         super().__init__(("127.0.0.1", 0), _Relayed)
         self.site, self.replies = site, []
         self.onward = httpx.HTTPTransport(verify=False)
         self.proxy = {"server": f"http://127.0.0.1:{self.server_port}"}
         Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
+
+    def handle_error(self, *_):
+        """Browsers hang up at will. Any other fault shows in the window."""
 
     def close(self):
         self.shutdown()
@@ -66,6 +70,8 @@ class Relay(ThreadingHTTPServer):
 
 
 class _Relayed(BaseHTTPRequestHandler):
+    protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
+
     def do_GET(self):
         path = urlsplit(self.path)._replace(scheme="", netloc="").geturl()
         request = httpx.Request(
@@ -74,17 +80,17 @@ class _Relayed(BaseHTTPRequestHandler):
             headers=[*dict(self.headers, **{"Accept-Encoding": "identity"}).items()],
             content=self.rfile.read(int(self.headers.get("Content-Length", 0))),
         )
-        with suppress(httpx.TransportError, ConnectionError):  # either end may hang up
-            reply = self.server.onward.handle_request(request)
-            reply.read()
-            if not path.startswith("/static/"):
-                self.server.replies.append(f"{path}\n{reply.headers}\n{reply.text}")
-            self.send_response_only(reply.status_code)
-            for name, value in reply.headers.multi_items():
-                if name != "transfer-encoding":
-                    self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(reply.content)
+        reply = self.server.onward.handle_request(request)
+        reply.read()
+        if not path.startswith("/static/"):
+            self.server.replies.append(f"{path}\n{reply.headers}\n{reply.text}")
+        self.send_response_only(reply.status_code)
+        for name, value in reply.headers.multi_items():
+            if name not in ("content-length", "transfer-encoding"):
+                self.send_header(name, value)
+        self.send_header("Content-Length", len(reply.content))
+        self.end_headers()
+        self.wfile.write(reply.content)
 
     do_POST = do_GET  # noqa: N815
 
