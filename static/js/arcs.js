@@ -5,7 +5,7 @@ import { CARD, allNodes, cards, centre, nodes, nodesWithin } from "./outline.js"
 const CROWD = 30;
 const HEAD = 9;
 const LABEL = [0.216, 0.432, 0.288, 0.064]; // weighs a curve's points for 40% of the way, as arcs tend to cross halfway
-const PLAIN = ["", "same", "formula"];
+const PLAIN = ["", "same", "formula", "merged"];
 
 /** Whether an arc runs along the x axis, 0, or along the y axis, 1. */
 const axisOf = (parent, child) => (Math.abs(child.corner[0] - parent.corner[0]) > CARD.width + 2 * HEAD ? 0 : 1);

@@ -4,7 +4,7 @@ import { go, onRedraw } from "./address.js";
 import { offered, withChosen } from "./choices.js";
 import { SELF_SAVING, discard, draftsHere, onDrafts, unsavedFields } from "./drafts.js";
 import { NO_REPLY, announce, clearProblems, readProblem, showProblem, wentThrough } from "./messages.js";
-import { allNodes, nodes } from "./outline.js";
+import { allNodes, everyNode, withMembers } from "./outline.js";
 import { once } from "./sending.js";
 import { recall, remember } from "./storage.js";
 
@@ -63,7 +63,7 @@ async function pinPositions() {
 }
 
 export function savePositions(nodes) {
-  const positions = Object.fromEntries(nodes.map(({ key, corner: [x, y] }) => [key, { x, y }]));
+  const positions = Object.fromEntries(nodes.flatMap(withMembers).map(({ key, corner: [x, y] }) => [key, { x, y }]));
   return call("PUT", "/layout", { positions }, { revised: false });
 }
 
@@ -132,7 +132,7 @@ export function takeBack(from) {
 const placeOf = ({ query }) => Object.fromEntries(["node", "family", "kind", "method"].map((name) => [name, new URLSearchParams(query).get(name) ?? ""]));
 
 /** Those of a deleted node wait for an undo. */
-const unsaved = () => draftsHere().filter((draft) => draft.isShown || !placeOf(draft).node || nodes.has(placeOf(draft).node));
+const unsaved = () => draftsHere().filter((draft) => draft.isShown || !placeOf(draft).node || everyNode().some(({ key }) => key === placeOf(draft).node));
 
 async function visit(draft) {
   await go(placeOf(draft));

@@ -2,7 +2,8 @@
 
 import { go, headers, onRedraw } from "./address.js";
 import { drawArcs, drawOutline } from "./arcs.js";
-import { CARD, allNodes, cardOf, cards, centre, findNode, nodeOf, nodes, nodesWithin } from "./outline.js";
+import { setFolded } from "./folds.js";
+import { CARD, allNodes, cardOf, cards, centre, everyNode, findNode, nodeOf, nodes, nodesWithin } from "./outline.js";
 
 const LEGIBLE = 0.5;
 const TITLES_ONLY = 0.4;
@@ -10,6 +11,7 @@ const CLICKABLE = 0.18; // at which rows of cards are 24 pixels apart
 const canvas = () => document.querySelector(".canvas");
 const world = () => document.getElementById("world");
 let fitted = null;
+let hiddenCount = 0;
 let isMoving = false;
 let askedFor = null; // while cards are missing, so that a redraw never asks for the same ones again
 
@@ -87,6 +89,12 @@ export function reveal(node) {
   if (!fits || view.k <= LEGIBLE) show(centre(node), Math.max(view.k, 0.9));
 }
 
+/** Its card goes, so the focus moves on to the button that folds it again. */
+async function unfold({ key }) {
+  await setFolded(key, false);
+  document.getElementById(`fold-${key}`)?.focus();
+}
+
 /** `select` is called with the node that the user picks. */
 export function startGraph(select) {
   onRedraw(() => {
@@ -94,19 +102,30 @@ export function startGraph(select) {
     cards().forEach(place);
     drawOutline();
     drawArcs();
-    if (fitted === canvas()) return askForCards(); // an edit may have brought a node into view
+    const before = hiddenCount;
+    hiddenCount = everyNode().length - nodes.size;
+    const hasClosedUp = hiddenCount !== before && canvas().closest(".explore"); // or opened out, around a folded group
+    if (fitted === canvas() && !hasClosedUp) return askForCards(); // an edit may have brought a node into view
     fitted = canvas();
     d3.select(fitted).call(zoom).on("dblclick.zoom", null);
     fit(allNodes().every(cardOf) ? CLICKABLE : undefined);
   });
-  const visit = (node) => node && (reveal(node), select(node));
+  const open = (node) => (node.members ? unfold(node) : select(node));
+  const visit = async (node) => {
+    if (!node) return;
+    open(node);
+    if (!nodes.has(node.key)) await go(); // once selected, it comes out of its folded group
+    reveal(nodes.get(node.key) ?? node);
+  };
   document.addEventListener("click", (event) => {
     const { target } = event;
     const factor = target.dataset.zoom;
     if (factor) factor === "fit" ? fit() : d3.select(canvas()).call(zoom.scaleBy, Number(factor));
     if (target.id === "far-nodes") visit(nodeAt(event));
     const node = nodeOf(target.closest(".card")) ?? (target.closest(".arc") && d3.select(target.closest(".arc")).datum().child);
-    if (node && !target.closest(".explore .chart")) select(node);
+    // With a modifier key, a click adds to a selection.
+    const isSelecting = node?.members && (event.shiftKey || event.ctrlKey || event.metaKey);
+    if (node && !isSelecting && !target.closest(".explore .chart")) open(node);
   });
   document.addEventListener("change", ({ target }) => target.id === "find" && visit(findNode(target.value)));
   document.addEventListener("focusin", ({ target }) => target.matches(".card-title:focus-visible") && reveal(nodeOf(target.closest(".card"))));

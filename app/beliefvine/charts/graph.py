@@ -1,14 +1,18 @@
 """A still picture of a model's graph, for reports and notebooks."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from textwrap import wrap
 from typing import NamedTuple
 
 import numpy as np
 
+from beliefvine.charts.folds import LARGE_GROUP, Fold, folds_of, large_groups, shared_number
+from beliefvine.charts.page_layout import fits, on_a_grid, squeezed_to_fit
 from beliefvine.model.layout import with_positions
 from beliefvine.model.model import Model
+from beliefvine.model.quantities import Node
 from beliefvine.network.network import Arcs
 from beliefvine.numerics.normal import Array
 
@@ -23,6 +27,7 @@ class Box(NamedTuple):
     lines: list[str]
     is_formula: bool
     is_choice: bool
+    is_fold: bool = False
 
 
 class Arrow(NamedTuple):
@@ -62,39 +67,93 @@ def _arrow(source: Array, target: Array, boxes: Array, label: float | None) -> A
     return Arrow(first, control, last, centre, label)
 
 
+class _Graph:
+    """What is drawn of a model: its nodes, causes first, with one standing in for each fold."""
+
+    def __init__(self, model: Model, arcs: Arcs, folds: Sequence[Fold] = ()) -> None:
+        placed = with_positions(model)
+        self.folds = {fold.anchor.id: fold for fold in folds}
+        shown_as = {node.id: fold.anchor.id for fold in folds for node in fold.hidden}
+        self.nodes = [n for n in placed.parents_first if shown_as.get(n.id, n.id) == n.id]
+        places = {node.id: place for place, node in enumerate(self.nodes)}
+        places |= {id: places[anchor] for id, anchor in shown_as.items()}
+        self.centres = np.array(
+            [(n.position.x, n.position.y) for n in self.nodes if n.position] or [(0.0, 0.0)]
+        )
+        self.arcs = dict[tuple[int, int], list[float | None]]()
+        for node in model.nodes:
+            for cause in model.causes(node):
+                if (ends := (places[cause], places[node.id]))[0] != ends[1]:
+                    self.arcs.setdefault(ends, []).append(arcs.get(node.id, {}).get(cause))
+
+
+def _alike(model: Model) -> list[Fold]:
+    """Folds of the nodes that are in no group, and have the very same causes and effects."""
+    effects = defaultdict[str, set[str]](set)
+    for node in model.nodes:
+        for cause in model.causes(node):
+            effects[cause].add(node.id)
+    alike = defaultdict[object, list[Node]](list)
+    for node in with_positions(model).nodes:
+        if not (node.group or node.outcome or node.options):
+            alike[frozenset(model.causes(node)), frozenset(effects[node.id])].append(node)
+    return [
+        Fold.of(f"{nodes[0].title} and others", len(nodes), nodes)
+        for nodes in alike.values()
+        if len(nodes) >= LARGE_GROUP
+    ]
+
+
 @dataclass(frozen=True)
 class Picture:
     view_box: str
     width: float
     boxes: list[Box]
     arrows: list[Arrow]
+    folds: list[Fold]
 
     @classmethod
-    def of(cls, model: Model, arcs: Arcs, code: Callable[[str], str] = str) -> "Picture":
-        """`code` rewrites each label before it is wrapped, which could cut a name in two."""
-        centres = {
-            n.id: np.array([n.position.x, n.position.y])
-            for n in with_positions(model).nodes
-            if n.position
-        }
-        boxes_at = np.array([*centres.values()] or [np.zeros(2)])
+    def of(cls, model: Model, arcs: Arcs) -> "Picture":
+        """Every node, in its own place."""
+        graph = _Graph(model, arcs)
+        return cls._drawn(graph, graph.centres, str)
+
+    @classmethod
+    def for_a_page(cls, model: Model, arcs: Arcs, code: Callable[[str], str] = str) -> "Picture":
+        """A picture that can be read in print, and departs from the canvas no more than it must.
+
+        Large groups are folded, and so are many nodes that are alike. If that is not enough, all
+        groups are, and at last the boxes are arranged anew.
+        `code` rewrites each label before it is wrapped, which could cut a name in two.
+        """
+        alike = _alike(model)
+        for names in (large_groups(model), model.groups):
+            graph = _Graph(model, arcs, [*folds_of(model, names), *alike])
+            if not graph.folds and fits(graph.centres):
+                return cls._drawn(graph, graph.centres, code)
+            if fits(centres := squeezed_to_fit(graph.centres)):
+                return cls._drawn(graph, centres, code)
+        if len(centres) <= _MOST_AVOIDED:
+            centres = on_a_grid(len(centres), np.array([*graph.arcs], np.intp).reshape(-1, 2))
+        return cls._drawn(graph, centres, code)
+
+    @classmethod
+    def _drawn(cls, graph: _Graph, centres: Array, code: Callable[[str], str]) -> "Picture":
         arrows = [
-            _arrow(centres[cause], centres[node.id], boxes_at, arcs.get(node.id, {}).get(cause))
-            for node in model.nodes
-            for cause in model.causes(node)
-            if (centres[cause] != centres[node.id]).any()
+            _arrow(centres[cause], centres[effect], centres, shared_number(numbers))
+            for (cause, effect), numbers in graph.arcs.items()
+            if (centres[cause] != centres[effect]).any()
         ]
-        shown = np.array([*(boxes_at - _HALF), *(boxes_at + _HALF), *(a.middle for a in arrows)])
+        shown = np.array([*(centres - _HALF), *(centres + _HALF), *(a.middle for a in arrows)])
         low, high = shown.min(axis=0) - 20, shown.max(axis=0) + 20
-        boxes = [
-            Box(
-                float(centres[node.id][0]),
-                float(centres[node.id][1]),
-                wrap(code(node.title), 20, max_lines=2, placeholder="…"),
-                bool(node.formula),
-                bool(node.options),
-            )
-            for node in model.nodes
-        ]
+
+        def box(node: Node, x: float, y: float) -> Box:
+            if fold := graph.folds.get(node.id):
+                name = wrap(code(fold.name), 20, max_lines=2, placeholder="…")
+                return Box(x, y, [*name, fold.count], False, False, is_fold=True)
+            lines = wrap(code(node.title), 20, max_lines=2, placeholder="…")
+            return Box(x, y, lines, bool(node.formula), bool(node.options))
+
+        boxes = [box(node, *at) for node, at in zip(graph.nodes, centres.tolist(), strict=False)]
         view_box = " ".join(f"{each:.0f}" for each in (*low, *(high - low)))
-        return cls(view_box, float(high[0] - low[0]), boxes, arrows)
+        return cls(view_box, float(high[0] - low[0]), boxes, arrows, list(graph.folds.values()))

@@ -20,7 +20,7 @@ from beliefvine_server.analysis.schemas import NewScenario
 from beliefvine_server.analysis.views import Chart, View, explored, followed_up
 from beliefvine_server.sources import opening_source, source_names
 from beliefvine_server.web.access import AsMember, OwnModel
-from beliefvine_server.web.canvas import InView
+from beliefvine_server.web.canvas import InView, Viewport
 from beliefvine_server.web.coding import coded
 from beliefvine_server.web.evidence import evidence_fields, evidence_query, read_evidence
 from beliefvine_server.web.follow_up import AnyFollowUp
@@ -49,7 +49,9 @@ def _shown(source: Source, form: Fields, is_refused: bool) -> str:
     return urlencode(kept | {"source": source})
 
 
-def _page(access: Access, source: Source, form: Fields, view: View, in_view: str) -> dict[str, Any]:
+def _page(
+    access: Access, source: Source, form: Fields, view: View, in_view: Viewport
+) -> dict[str, Any]:
     """The results, or else what stands in their way."""
     context: dict[str, Any] = {"explorer": None, "gaps": [], "obstacle": None}
     try:
@@ -70,10 +72,10 @@ def explore(
     access: OwnModel,
     form: Form,
     follow_up: AnyFollowUp,
+    in_view: InView,
     source: Source | None = None,
     view: View = "graph",
     chart: Chart = "density",
-    in_view: InView = "",
 ) -> Response:
     source = source or opening_source(access)
     model, sources = access.study_for(source).model, source_names(access)

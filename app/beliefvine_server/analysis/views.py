@@ -20,7 +20,7 @@ from beliefvine_server.analysis.sidebar import Sidebar, leading_outcomes
 from beliefvine_server.errors import Attempt, attempt
 from beliefvine_server.jobs.deadline import within_seconds
 from beliefvine_server.provenance import behind
-from beliefvine_server.web.canvas import MOST_CARDS, Arc, Canvas, arcs_into
+from beliefvine_server.web.canvas import MOST_CARDS, Arc, Canvas, Viewport, arcs_into
 from beliefvine_server.web.evidence import evidence_fields, read_evidence
 from beliefvine_server.web.follow_up import FollowUp
 from beliefvine_server.web.forms import Fields
@@ -82,7 +82,7 @@ def _sidebar(access: Access, explorer: Explorer, form: Fields) -> dict[str, Any]
     return common | {"sidebar": sidebar, "awaits_experts": waits, "tail": tail, "exceedance": curve}
 
 
-def _cards(explorer: Explorer, view: View, in_view: str) -> dict[str, Any]:
+def _cards(explorer: Explorer, view: View, in_view: Viewport) -> dict[str, Any]:
     """Outcomes and then choices come first, and always have a card."""
     model, drawn = explorer.model, arcs_into(explorer.model, explorer.net.network.arcs)
 
@@ -93,10 +93,10 @@ def _cards(explorer: Explorer, view: View, in_view: str) -> dict[str, Any]:
     if awaited := explorer.pace.awaited:
         return {"cards": explorer.cards(model.by_id[id] for id in awaited)}
     if view == "cards" and len(model.nodes) > MOST_CARDS:
-        in_view = ",".join(node.key for node in explorer.related(MOST_CARDS))
+        in_view = Viewport(",".join(node.key for node in explorer.related(MOST_CARDS)))
     marked = [explorer.selected.id, *explorer.evidence, *model.outcomes, *model.choices]
     keys = [model.by_id[id].key for id in marked]
-    canvas = Canvas.of([model], arcs, in_view, keys)
+    canvas = Canvas.of([model], arcs, in_view, keys, can_fold=view == "graph").closed_up()
     carded = sorted(canvas.carded, key=lambda node: (not node.outcome, not node.options))
     return {"canvas": canvas, "carded": carded, "cards": explorer.cards(carded)}
 
@@ -145,7 +145,7 @@ def _hindrance(explorer: Explorer, view: View) -> Literal["choice", "open"] | No
 
 
 def _sheet(
-    access: Access, explorer: Explorer, form: Fields, view: View, in_view: str
+    access: Access, explorer: Explorer, form: Fields, view: View, in_view: Viewport
 ) -> dict[str, Any]:
     """What a view shows beside the sidebar."""
     net, target, evidence = explorer.net, explorer.selected.id, explorer.evidence
@@ -176,7 +176,7 @@ def _sheet(
 
 
 def explored(
-    access: Access, source: Source, form: Fields, view: View, in_view: str
+    access: Access, source: Source, form: Fields, view: View, in_view: Viewport
 ) -> dict[str, Any]:
     """Evidence that is refused stays in the address, with the refusal beside it and no effect.
 

@@ -82,17 +82,19 @@ def pulse(access: OwnModel) -> str:
 def draw(
     request: Request,
     access: OwnModel,
+    in_view: InView,
     node: str = "",
     family: str = "",
     kind: Literal["continuous", "ordinal", "formula", "choice"] | None = None,
     method: ArcMethodName = "conditional",
-    in_view: InView = "",
 ) -> Response:
     model = access.model
     selected, team = model.by_key.get(node), Opinion.of_team(model)
     threads = comments.threads(access)
     discussed = {(each.node, each.parent) for each in threads if not each.resolved_by}
-    canvas = Canvas.of([model], arcs_into(model, team.arcs, discussed), in_view, [node])
+    marked = [node, *(key for pair in discussed for key in pair if key)]
+    arcs = arcs_into(model, team.arcs, discussed)
+    canvas = Canvas.of([model], arcs, in_view, marked, can_fold=True)
     return render(
         request,
         "modelling/draw.html",

@@ -113,9 +113,9 @@ def difference(
     request: Request,
     access: OwnModel,
     since: int,
+    in_view: InView,
     node: str = "",
     source: Source | None = None,
-    in_view: InView = "",
     resolves: Annotated[bool, Header(alias="Beliefvine-Wait")] = False,
 ) -> Response:
     before = access.at(since)

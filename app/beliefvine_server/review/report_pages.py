@@ -71,7 +71,7 @@ def report(access: Access, *, source: Source | None, names: bool) -> Response:
             fingerprint=access.version.fingerprint,
             source_name=names_of.get(source, source),
             query={"names": names},
-            picture=Picture.of(study.model, arcs, code),
+            picture=Picture.for_a_page(study.model, arcs, code),
             results=found,
             decision=decided,
             all_answers=answers_by_question(study.pool).values() if study.interviews else [],
