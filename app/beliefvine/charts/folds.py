@@ -28,7 +28,7 @@ class Fold(NamedTuple):
         return cls(name, size, hidden, hidden[distances.argmin()])
 
     @property
-    def count(self) -> str:
+    def caption(self) -> str:
         hidden = len(self.hidden)
         return f"{hidden:,} nodes" if hidden == self.size else f"{hidden:,} of {self.size:,} nodes"
 

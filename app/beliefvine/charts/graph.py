@@ -150,7 +150,7 @@ class Picture:
         def box(node: Node, x: float, y: float) -> Box:
             if fold := graph.folds.get(node.id):
                 name = wrap(code(fold.name), 20, max_lines=2, placeholder="…")
-                return Box(x, y, [*name, fold.count], False, False, is_fold=True)
+                return Box(x, y, [*name, fold.caption], False, False, is_fold=True)
             lines = wrap(code(node.title), 20, max_lines=2, placeholder="…")
             return Box(x, y, lines, bool(node.formula), bool(node.options))
 

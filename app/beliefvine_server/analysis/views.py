@@ -205,7 +205,7 @@ def followed_up(
         explorer = explorer_at(access, source, form, Pace(follow_up.nodes))
         if follow_up.region == "sidebar":
             return _frame(explorer) | _sidebar(access, explorer, form)
-        return _frame(explorer) | _sheet(access, explorer, form, view, "")
+        return _frame(explorer) | _sheet(access, explorer, form, view, Viewport())
 
 
 def _frame(explorer: Explorer) -> dict[str, Any]:
