@@ -178,6 +178,15 @@ _ROUTES = {
         POST api~/seeds
         PATCH,DELETE api~/seeds/{seed}
         PUT api~/layout
+        POST api~/nodes/{node}/parents/{parent}/reversal
+        POST api~/selection/duplicate
+        POST api~/selection/paste
+        POST api~/selection/delete
+        POST api~/selection/group
+        POST api~/selection/parent
+        POST ~/draw/selection/duplicate
+        POST ~/draw/selection/group
+        POST ~/draw/selection/parent
         POST api~/changes/{revision}/undo
         POST api~/scenarios
         DELETE api~/scenarios/{scenario}

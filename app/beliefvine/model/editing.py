@@ -1,6 +1,6 @@
 """Edits of a model. Each returns a new model, and keeps what the team's numbers say."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any
 
 from beliefvine.errors import AmbiguityError, InvalidInputError, NotFoundError
@@ -168,23 +168,22 @@ def under_new_states(arc: Arc, old: Sequence[str], new: Sequence[str]) -> Arc:
     return arc.replace(rank_correlation=0.0 - arc.rank_correlation if is_reversed else None)
 
 
-def remove(model: Model, node: Node | Seed) -> Model:
-    if users := [each.id for each in model.nodes if node.id in each.inputs]:
-        raise InvalidInputError(
-            "The formula of {user} uses {node}. Change it first.",
-            user=NodeId(users[0]),
-            node=NodeId(node.id),
-        )
-    if isinstance(node, Node) and node.group and model.groups[node.group] == [node.id]:
-        for user in (each for each in model.nodes if node.group in each.inputs):
-            raise grouping.emptied(node.group, user)
-    team = Opinion.of_team(model)
-    orphans = [
-        _without_parent(team, each, node.id) for each in model.nodes if node.id in each.parent_ids
-    ]
-    return Model(
-        model.details, [*(q for q in model.quantities.values() if q is not node), *orphans]
-    )
+def remove(model: Model, *quantities: Node | Seed) -> Model:
+    """The model without these nodes or seeds and their arcs. No other formula may need them."""
+    gone = {each.id for each in quantities}
+    emptied = {name for name, ids in model.groups.items() if gone.issuperset(ids)}
+    kept = [node for node in model.nodes if node.id not in gone]
+    for user, name in ((node, name) for node in kept for name in node.inputs):
+        if name in emptied:
+            raise grouping.emptied(name, user)
+        if name in gone:
+            raise InvalidInputError(
+                "The formula of {user} uses {node}. Change it first.",
+                user=NodeId(user.id),
+                node=NodeId(name),
+            )
+    others = (each for each in model.quantities.values() if each.id not in gone)
+    return Model(model.details, [*others, *without_parents(model, kept, gone).values()])
 
 
 def add_arc(model: Model, node: Node, parent: Node) -> Model:
@@ -213,7 +212,7 @@ def add_arc(model: Model, node: Node, parent: Node) -> Model:
 
 def remove_arc(model: Model, node: Node, parent: Node) -> Model:
     arc_place(node, parent)
-    return model.having(_without_parent(Opinion.of_team(model), node, parent.id))
+    return model.having(*without_parents(model, [node], {parent.id}).values())
 
 
 def reorder_parents(model: Model, node: Node, order: Sequence[str]) -> Model:
@@ -246,10 +245,18 @@ def check_order(node: Node, order: Sequence[str]) -> None:
         )
 
 
-def _without_parent(team: Opinion, node: Node, parent: str) -> Node:
-    """The later arcs were conditional on that parent, so they are restated without it."""
-    order = [other for other in node.parent_ids if other != parent]
-    return with_arcs(node, team.ancestral(node.id).reordered(node.id, order))
+def without_parents(model: Model, nodes: Iterable[Node], lost: Container[str]) -> dict[str, Node]:
+    """Those of the nodes that have a `lost` parent, by id, and without those arcs.
+
+    Their later arcs were conditional on that parent, so they are restated without it.
+    """
+    orders = {
+        node.id: [id for id in node.parent_ids if id not in lost]
+        for node in nodes
+        if any(id in lost for id in node.parent_ids)
+    }
+    team = Opinion.of_team(model).ancestral(*orders)
+    return {id: with_arcs(model.by_id[id], team.reordered(id, own)) for id, own in orders.items()}
 
 
 def with_arcs(node: Node, arcs: Mapping[str, float | None]) -> Node:

@@ -29,14 +29,18 @@ def check_experts(count: int, most: int) -> None:
         raise TooLargeError("A model may have {most:,} experts.", most=most)
 
 
-def check_size(parent_counts: Sequence[tuple[object, int]], limits: Limits) -> None:
-    """Refuse a model past the limits before it is built, from each node's id and parent count."""
-    if len(parent_counts) > limits.max_nodes:
+def check_node_count(count: int, limits: Limits) -> None:
+    if count > limits.max_nodes:
         raise TooLargeError(
             "A model may have {most:,} nodes, and this has {count:,}.",
             most=limits.max_nodes,
-            count=len(parent_counts),
+            count=count,
         )
+
+
+def check_size(parent_counts: Sequence[tuple[object, int]], limits: Limits) -> None:
+    """Refuse a model past the limits before it is built, from each node's id and parent count."""
+    check_node_count(len(parent_counts), limits)
     for node, count in parent_counts:
         if count > limits.max_parents:
             raise TooLargeError(

@@ -52,9 +52,9 @@ class Opinion:
         marginals = {node: self.marginals.get(node, Normal(mean=0, sd=1)) for node in self.arcs}
         return Network(marginals, self.with_zeros)
 
-    def ancestral(self, node: str) -> "Opinion":
-        """The opinion restricted to a node and its ancestors, on which alone its arcs depend."""
-        kept, waiting = {}, [node]
+    def ancestral(self, *nodes: str) -> "Opinion":
+        """The opinion restricted to nodes and their ancestors, on which alone their arcs depend."""
+        kept, waiting = {}, list(nodes)
         while waiting:
             if (name := waiting.pop()) not in kept:
                 kept[name] = self.arcs[name]

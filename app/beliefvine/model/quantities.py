@@ -348,6 +348,10 @@ class Node(_Stored, NodeFields):
             implied["marginal"] = self.marginal.stating(condensed=False)
         return self.replace(**implied)
 
+    def as_new(self) -> "Node":
+        """The same node without its past: with a new key, and meaning what it now says."""
+        return self.replace(**_as_stored(self) | {"revision": 0})
+
     @classmethod
     def new(cls, fields: NodeFields) -> "Node":
         if states := states_of(fields.marginal):

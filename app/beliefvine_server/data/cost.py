@@ -6,7 +6,7 @@ from sqlalchemy import func, select
 
 from beliefvine.model.model import Model
 from beliefvine.protocol.interview import Interview
-from beliefvine.protocol.invalidation import can_invalidate, cost_in_words
+from beliefvine.protocol.invalidation import can_invalidate, cost_in_words, invalidated
 from beliefvine.protocol.source import Source
 from beliefvine.study.consensus_wording import lost_in_words
 from beliefvine_server.access import Access
@@ -21,12 +21,24 @@ def cost_of_edit(access: Access, old: Model) -> str | None:
     """What a saved edit of `old` has made stale. Call it after the lock has been released."""
     if not can_invalidate(old, access.model):
         return None
-    stored = select(func.count()).select_from(AnswerRecord).join(ExpertRecord)
-    answers = access.session.scalars(stored.where(ExpertRecord.model_id == access.record.id)).one()
+    answers = _count_answers(access)
     if answers > _MOST_JUDGED:
         return "This may take answers out of the pool. Experts shows how many are stale."
     costs = answers and cost_in_words(old, access.study.panel), _cost_to_consensus(access, old)
     return " ".join(cost for cost in costs if cost) or None
+
+
+def stale_questions(access: Access, old: Model) -> list[str]:
+    """The titles of the questions whose answers `cost_of_edit` counts, if it does count them."""
+    if not 0 < _count_answers(access) <= _MOST_JUDGED:
+        return []
+    lost = (invalidated(Interview(old, each.expert), each) for each in access.study.panel)
+    return list(dict.fromkeys(question.title for questions in lost for question in questions))
+
+
+def _count_answers(access: Access) -> int:
+    stored = select(func.count()).select_from(AnswerRecord).join(ExpertRecord)
+    return access.session.scalars(stored.where(ExpertRecord.model_id == access.record.id)).one()
 
 
 def _cost_to_consensus(access: Access, old: Model) -> str | None:

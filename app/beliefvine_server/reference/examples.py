@@ -164,6 +164,26 @@ EXAMPLES: dict[str, dict[str, Any]] = {
         "Approve": {"verdict": "approved"},
         "Ask for changes": {"verdict": "changes_requested", "note": "Define wear."},
     },
+    "reverse_arc": {"With the same distribution": {"revision": 36, "keep": "distribution"}},
+    "duplicate_nodes": {
+        "Three more bearings": {
+            "revision": 37,
+            "nodes": ["vibration"],
+            "times": 3,
+            "groups": {"vibration": "bearings"},
+        }
+    },
+    "add_common_parent": {
+        "To a group": {
+            "revision": 38,
+            "nodes": ["bearings"],
+            "parent": "age",
+            "rank_correlation": 0.6,
+        }
+    },
+    "paste_nodes": {"From this model": {"nodes": ["vibration"], "position": {"x": 0, "y": 900}}},
+    "group_nodes": {"Two": {"revision": 40, "nodes": ["load", "age"], "name": "use"}},
+    "delete_nodes": {"Two": {"revision": 41, "nodes": ["vibration_2", "vibration_3"]}},
     "erase_identity": {
         "Find the mentions": {"spellings": ["Expert A", "A."], "preview": True},
         "Erase": {"spellings": ["Expert A"]},
