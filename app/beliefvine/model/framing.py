@@ -20,6 +20,7 @@ from beliefvine.marginals import (
     Spliced,
     Truncated,
     bounds_on_scale,
+    without_point_mass,
 )
 from beliefvine.messages import Message
 from beliefvine.numerics.normal import log_mass
@@ -101,7 +102,9 @@ def framed(marginal: Distribution, frame: Frame, former: Frame | None = None) ->
 
 
 def share_cut_off(marginal: Distribution) -> float:
-    """The probability that truncation removed from a marginal, or 0 if it is not truncated."""
+    """The probability that truncation removed from a marginal, apart from its point mass."""
+    if point := without_point_mass(marginal):
+        marginal = point.rest
     if not isinstance(marginal, Truncated):
         return 0.0
     return float(-np.expm1(_Range(*marginal.support).log_share(marginal.base)))

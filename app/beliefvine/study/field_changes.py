@@ -36,6 +36,13 @@ _NAMES = {
     "is_removed": "removed",
     "assigned": "questions",
 }
+_FAMILIES = {
+    "gpd": "generalised Pareto",
+    "lognormal_ef": "lognormal",
+    "negative_binomial": "negative binomial",
+    "poisson": "Poisson",
+}
+_PARAMETERS = {"error_factor": "error factor"}
 _UNSHOWN = ("key", "revision", "position", "meaning")
 _MOST_ITEMS = 12
 _SHORT_TEXT, _WORDS_AROUND = 300, 8
@@ -90,13 +97,15 @@ def in_words(
         return _outcome_in_words(Outcome.model_validate(value), is_yes_no)
     if isinstance(value, dict) and "statistic" in value:
         return Constraint.model_validate(value).label(is_yes_no=is_yes_no)
+    if isinstance(value, dict) and isinstance(value.get("family"), str):
+        return _marginal_in_words(value, digits)
     if isinstance(value, dict) and value:
         parts = (
             f"{titles.get(k, k)} {in_words(v, titles, digits)}"
             for k, v in value.items()
-            if k != "family" and v is not None
+            if v is not None
         )
-        return f"{value.get('family', '')} ({', '.join(parts)})".strip()
+        return f"({', '.join(parts)})"
     if isinstance(value, list | tuple):
         more = f" and {len(value) - _MOST_ITEMS:,} more" if len(value) > _MOST_ITEMS else ""
         items = (in_words(each, titles, digits) for each in value[:_MOST_ITEMS])
@@ -106,6 +115,26 @@ def in_words(
     if isinstance(value, str) and value in titles:
         return titles[value]
     return show(value, digits) if isinstance(value, int | float) else str(value or "none")
+
+
+def _marginal_in_words(marginal: Mapping[str, Any], digits: int) -> str:
+    match marginal:
+        case {"family": "point", "at": at}:
+            return f"exactly {show(at, digits)}"
+        case {"components": [*parts], "weights": [*weights]} if len(parts) <= _MOST_ITEMS and any(
+            part["family"] == "point" for part in parts
+        ):
+            return "; ".join(
+                f"{_marginal_in_words(part, digits)} with probability "
+                f"{show(weight / sum(weights), digits)}"
+                for part, weight in zip(parts, weights, strict=True)
+            )
+    parameters = (
+        f"{_PARAMETERS.get(name, name)} {in_words(value, digits=digits)}"
+        for name, value in marginal.items()
+        if name != "family" and value is not None
+    )
+    return f"{_FAMILIES.get(marginal['family'], marginal['family'])} ({', '.join(parameters)})"
 
 
 def _outcome_in_words(outcome: Outcome, is_yes_no: bool) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from beliefvine.errors import AmbiguityError, InvalidInputError
-from beliefvine.marginals import SIMPLE_FAMILIES, Distribution, Ordinal, Quantiles, Truncated
+from beliefvine.marginals import SIMPLE_FAMILIES, Distribution, Ordinal, Quantiles, Truncated, with_point_mass, without_point_mass
 from beliefvine.messages import Message, Series
 from beliefvine.model.admission import misfit, within_range
 from beliefvine.model.editing import is_new_unit
@@ -31,7 +31,10 @@ from beliefvine_server.web.forms import Fields
 FAMILY_NAMES = {
     **{family: family.capitalize() for family in SIMPLE_FAMILIES},
     "loguniform": "Log-uniform",
+    "lognormal_ef": "Lognormal, by error factor",
     "pert": "PERT",
+    "gpd": "Generalised Pareto",
+    "negative_binomial": "Negative binomial",
     "gev": "Generalised extreme value",
     "student_t": "Student's t",
 }
@@ -40,8 +43,16 @@ _FIELD_NAMES = {
     "mu": "Mean of the logarithm",
     "sigma": "SD of the logarithm",
     "df": "Degrees of freedom",
+    "error_factor": "Error factor",
+    "probability": "Probability per trial",
 }
-_IN_UNITS = ("low", "mode", "high", "mean", "sd", "location", "scale")
+_HINTS = {
+    "lognormal_ef": "The error factor is the 95% quantile divided by the median.",
+    "pert": "The shape is the weight of the mode in the mean, and is usually 4.",
+    "gpd": "The location is the threshold. A positive shape gives a heavy tail.",
+    "negative_binomial": "Its variance is mean + mean² / shape.",
+}
+_IN_UNITS = ("low", "mode", "high", "mean", "median", "sd", "location", "scale")
 
 
 @dataclass(frozen=True)
@@ -49,6 +60,8 @@ class Entry:
     name: str
     label: str
     value: float | None
+    is_required: bool = True
+    unit: str = ""
 
 
 @dataclass(frozen=True)
@@ -62,14 +75,17 @@ class MarginalForm:
 
     def __init__(self, model: Model, node: Node, family: str = "") -> None:
         self._node = node
-        # What is left of its bounds is its own, which only a file or the API can have given it.
-        own = node.marginal and framed(node.marginal, NO_FRAME, node.frame)
+        # What is left of its bounds is its own.
+        self._point = without_point_mass(node.marginal)
+        self._saved = self._point.rest if self._point else node.marginal
+        own = self._saved and framed(self._saved, NO_FRAME, node.frame)
         self._cut = own if isinstance(own, Truncated) else None
         self._base = base = self._cut.base if self._cut else own
         self.family = family if family in SIMPLE_FAMILIES else base.family if base else "quantiles"
         self.family = "ordinal" if node.states else self.family
         self._current = dict(base) if base and base.family == self.family else {}
         self._levels = self._current.get("levels", model.details.levels)
+        self.hint = _HINTS.get(self.family, "")
 
     @property
     def entries(self) -> list[Entry]:
@@ -89,17 +105,42 @@ class MarginalForm:
             ]
         if self.family not in SIMPLE_FAMILIES:
             return []
-        names = [name for name in SIMPLE_FAMILIES[self.family].model_fields if name != "family"]
-        return [
-            Entry(name, _FIELD_NAMES.get(name, name.capitalize()), self._current.get(name))
-            for name in sorted(names, key=lambda name: name == "high")
+        fields = SIMPLE_FAMILIES[self.family].model_fields
+        entries = [
+            Entry(
+                name,
+                _FIELD_NAMES.get(name, name.capitalize()),
+                self._current.get(name, None if field.is_required() else field.default),
+                field.is_required(),
+            )
+            for name, field in fields.items()
+            if name != "family"
         ]
+        return sorted(entries, key=lambda each: (not each.is_required, each.name == "high"))
+
+    @property
+    def extras(self) -> list[Entry]:
+        """The truncation and the point mass that any family may have."""
+        if self.family not in SIMPLE_FAMILIES:
+            return []
+        cut, point = self._cut if self._current else None, self._point
+        chance = float(f"{100 * point.chance:.15g}") if point else None
+        return [
+            Entry("cut_low", "Truncate below", cut.low if cut else None, False),
+            Entry("cut_high", "Truncate above", cut.high if cut else None, False),
+            Entry("point_at", "Point mass at", point.at if point else 0.0, False),
+            Entry("point_chance", "Chance of that value", chance, False, "%"),
+        ]
+
+    @property
+    def has_extras(self) -> bool:
+        return bool(self._point or (self._cut and self._current))
 
     @property
     def own_range(self) -> OwnRange | None:
         """The saved marginal's range, if that is narrower than the node's."""
-        node, bare = self._node, self._base
-        if not (node.marginal and bare and self._current) or misfit(node):
+        node, saved, bare = self._node, self._saved, self._base
+        if not (saved and bare and self._current) or misfit(node):
             return None
         if isinstance(bare, Quantiles):
             bare = Quantiles(levels=bare.levels, values=bare.values, smooth=bare.smooth)
@@ -107,9 +148,11 @@ class MarginalForm:
             support = framed(bare, node.frame).support
         except InvalidInputError:  # it has quantiles beyond the range, and was truncated to it
             return None
-        if node.marginal.support == support:
+        if saved.support == support:
             return None
-        return OwnRange(range_in_words((*node.marginal.support, "linear")), bare)
+        if point := self._point:
+            bare = with_point_mass(bare, at=point.at, chance=point.chance)
+        return OwnRange(range_in_words((*saved.support, "linear")), bare)
 
     def read(self, form: Fields) -> Distribution | None:
         """The marginal that was typed, kept within the node's range."""
@@ -118,7 +161,7 @@ class MarginalForm:
     def _typed(self, form: Fields) -> Distribution:
         if not self.entries:
             raise InvalidInputError("Choose a family.", field="family")
-        if empty := [e.label for e in self.entries if not form[e.name].strip()]:
+        if empty := [e.label for e in self.entries if e.is_required and not form[e.name].strip()]:
             raise InvalidInputError(
                 "This is not saved until you fill in: {labels}.", labels=Series(empty, last=" and ")
             )
@@ -127,7 +170,8 @@ class MarginalForm:
         fields: dict[str, Any] = {}
         for entry in self.entries:
             in_units = entry.name in _IN_UNITS or entry.name.startswith("value")
-            fields[entry.name] = form.number(entry.name, self._node.unit if in_units else "")
+            if form[entry.name].strip():
+                fields[entry.name] = form.number(entry.name, self._node.unit if in_units else "")
         if self.family == "quantiles":
             curve = {"levels": self._levels, "values": (values := tuple(fields.values()))}
             if values != self._current.get("values"):  # saving it unchanged must move no number
@@ -135,9 +179,27 @@ class MarginalForm:
             marginal: Distribution = Quantiles.parse(self._current | curve)
         else:
             marginal = SIMPLE_FAMILIES[self.family].parse(fields)
-        if self._cut and self._current:
-            return Truncated.parse(dict(self._cut) | {"base": marginal})
-        return marginal
+        return self._with_extras(marginal, form)
+
+    def _with_extras(self, marginal: Distribution, form: Fields) -> Distribution:
+        """What the form does not mention stays as it was saved."""
+        low, high, at, chance = (
+            form.optional_number(each.name, each.unit or self._node.unit)
+            if each.name in form
+            else each.value
+            for each in self.extras
+        )
+        if low is not None or high is not None:
+            if isinstance(marginal, Quantiles) and not (self._cut and self._current):
+                marginal = within_range(self._node.replace(marginal=marginal)).marginal or marginal
+            marginal = Truncated.parse({"base": marginal, "low": low, "high": high})
+        if not chance:
+            return marginal
+        if at is None:
+            raise InvalidInputError("Say where the point mass lies.", field="point_at")
+        if not 0 < chance < 100:
+            raise InvalidInputError("This must be from 0% to below 100%.", field="point_chance")
+        return with_point_mass(marginal, at=at, chance=float(f"{chance / 100:.15g}"))
 
 
 def read_edit(access: Access, node: Node, revision: int, form: Fields) -> NodeEdit:
