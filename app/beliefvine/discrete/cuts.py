@@ -249,9 +249,10 @@ def _around_atoms(marginal: Distribution, quantiles: Array) -> Array:
     if marginal.is_count:
         quantiles = np.minimum(quantiles, high - 1) + 0.5
     elif np.isin(quantiles, marginal.support).all():  # so the little that is left is divided
+        start, end = marginal.score(low), marginal.score_below(high)
         shares = ndtri(np.arange(1, len(quantiles) + 1) / (len(quantiles) + 1))
-        rest = marginal.score(low), marginal.score_below(high)
-        quantiles = marginal.value(truncated_quantile(shares, *rest))
+        rest = marginal.value(truncated_quantile(shares, start, end))
+        quantiles = rest if start < end else np.array([(low + high) / 2])
     return np.unique(quantiles[(low < quantiles) & (quantiles < high)])
 
 
