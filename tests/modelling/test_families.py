@@ -8,6 +8,7 @@ import beliefvine
 from beliefvine import Node
 from beliefvine.discrete.cuts import cut_points
 from beliefvine.marginals import Binomial, Gamma, Mixture, Point, Poisson, with_point_mass
+from beliefvine.results.curves import marginal_curves
 from tests.modelling.test_ranges import edit, marginal, model_of
 from tests.networks import network
 from tests.servers import ok, refused
@@ -73,6 +74,16 @@ def test_formulas_of_counts_and_point_masses_however_rare(tmp_path):
         0.1 * stats.gamma.sf(30, 2),
     ]
     np.testing.assert_allclose([result[name].mean for name in formulas], exact, rtol=5e-3)
+
+
+@pytest.mark.parametrize("mean", [0.5, 3, 30])
+def test_the_bars_of_a_count_are_its_probabilities(mean):
+    curves = marginal_curves(Poisson(mean=mean), "linear", 200)
+    [line] = curves.lines("density")
+    across, down = np.array(line.path[1:].split(), dtype=float).reshape(-1, 2)[1:-1].T / 1000
+    middles = np.interp((across[::2] + across[1::2]) / 2, [0, 1], curves.values[[0, -1]])
+    chances = stats.poisson.pmf(middles.round(), mean)
+    np.testing.assert_allclose(1 - down[::2], 0.94 * chances / chances.max(), atol=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,7 @@ class Curves:
     coarse: int = 0  # for data and samples: the fewer bins that make a legible density
     options: Mapping[str, Array] = field(default_factory=dict)  # by role, drawn in place of all
     has_needles: bool = False  # whether point masses are cut off, and so set no scale
+    is_count: bool = False  # whether densities are drawn as bars around whole numbers
 
     def with_needles(self) -> "Curves":
         """For judged curves, in which a tie must neither flatten nor coarsen all the rest."""
@@ -82,6 +83,9 @@ class Curves:
         if isinstance(self.observed, float):  # which has no density
             named = named[:1]
         step = max(1, len(self.values) // self.coarse) if self.coarse else 1
+        if self.is_count:
+            paths = self._bars(step, np.array([cdf for _, _, cdf in named]))
+            return [Line(*each[:2], path) for each, path in zip(named, paths, strict=True)]
         masses = np.diff([cdf[::step] for _, _, cdf in named])
         # A sample's spike, as of a loss that is nearly always 0, must not flatten the other curves.
         peaks = masses.max(axis=1)
@@ -96,6 +100,17 @@ class Curves:
             Line(role, name, f"M0 1000L{_points(places, mass)} 1000 1000")
             for (role, name, _), mass in zip(named, masses, strict=True)
         ]
+
+    def _bars(self, step: int, cdfs: Array) -> list[str]:
+        """Histograms whose bars each span whole numbers, as even bins would hold unequally many."""
+        counts, places = np.unique(np.floor(self.values[::step]), return_index=True)
+        edges = counts + 0.5
+        heights = np.diff(cdfs[:, places * step]) / np.diff(
+            np.log(edges) if self.axis.is_log else edges
+        )
+        heights *= 0.94 / heights.max(initial=1e-300)
+        across = np.array([self.axis.place(edge) / 100 for edge in edges]).repeat(2)
+        return [f"M{_points(across, np.r_[0, each.repeat(2), 0])}" for each in heights]
 
 
 def _highest_density(masses: Array) -> float:

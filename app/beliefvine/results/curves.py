@@ -32,7 +32,11 @@ def marginal_curves(marginal: Distribution, scale: Scale, bins: int) -> Curves:
 @lru_cache(maxsize=8192)
 def _axis_of(marginal: Distribution, scale: Scale) -> Axis:
     support = None if marginal.has_atoms else marginal.support
-    return axis_for_bulk(marginal.value(BULK).tolist(), scale, support)
+    bulk = marginal.value(BULK).tolist()
+    axis = axis_for_bulk(bulk, scale, support)
+    if marginal.is_count and not axis.is_log:  # with room for the outer bars
+        return axis.including(max(bulk[0], axis.low) - 1, min(bulk[-1], axis.high) + 1)
+    return axis
 
 
 @lru_cache(maxsize=4096)
@@ -40,9 +44,13 @@ def _marginal_on(marginal: Distribution, axis: Axis, bins: int) -> Curves:
     values, coarse = axis.grid(bins + 1), 0
     if isinstance(marginal, Empirical):
         coarse = 10 if len(marginal.values) < 150 else 25 if len(marginal.values) < 1500 else 50
+    elif marginal.is_count:
+        coarse = CARD_BINS
     elif marginal.has_atoms and not isinstance(marginal, Ordinal):
         coarse = 25
-    return Curves(axis, values, ndtr(marginal.score(values)), coarse=coarse)
+    return Curves(
+        axis, values, ndtr(marginal.score(values)), coarse=coarse, is_count=marginal.is_count
+    )
 
 
 def posterior_curves(
@@ -130,6 +138,7 @@ def overlaid(
     return replace(
         curves,
         axis=axis,
+        is_count=False,
         values=values,
         before=before.cdf(values),
         after=None if after is None else after.cdf(values),

@@ -5,7 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from beliefvine.errors import AmbiguityError, InvalidInputError
-from beliefvine.marginals import SIMPLE_FAMILIES, Distribution, Ordinal, Quantiles, Truncated, with_point_mass, without_point_mass
+from beliefvine.marginals import (
+    SIMPLE_FAMILIES,
+    Distribution,
+    Ordinal,
+    Quantiles,
+    Truncated,
+    with_point_mass,
+    without_point_mass,
+)
 from beliefvine.messages import Message, Series
 from beliefvine.model.admission import misfit, within_range
 from beliefvine.model.editing import is_new_unit
