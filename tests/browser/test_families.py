@@ -21,7 +21,8 @@ def test_a_chance_times_an_impact_and_a_count(open_page, look, analyst):
     saved(page)
     look(page, "draw-point-mass")
     impact = {"family": "lognormal_ef", "median": 50, "error_factor": 3}
-    parts = [{"family": "point", "at": 0}, {"family": "truncated", "base": impact, "high": 400}]
+    cut = {"family": "truncated", "base": impact, "low": None, "high": 400}
+    parts = [{"family": "point", "at": 0}, cut]
     assert nodes_of(analyst, model)["loss"]["marginal"]["components"] == parts
 
     card(page, "leaks").click()
