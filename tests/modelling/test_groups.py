@@ -103,3 +103,31 @@ def test_a_group_may_be_longer_than_a_formula():
     assert sample["total"] == pytest.approx(sum(sample[node.id] for node in nodes))
     renamed = regrouped(net.model, {node.id: "pi" for node in nodes})
     assert renamed.formulas == {"total": 'sum("pi")'}
+
+
+def test_jobs_take_groups_of_any_length(analyst):
+    long = Estimate(analyst, lines=[line(f"cost_line_{n}", n) for n in range(200)])
+    for model, request in [
+        (long, {"kind": "sample", "size": 9}),
+        (Estimate(analyst), {"kind": "tables"}),
+    ]:
+        job = ok(analyst.api.post(f"{model.path}/jobs", json=request))
+        assert analyst.finish(job["id"])["state"] == "done"
+
+
+def test_a_deleted_formula_comes_back_with_its_group_as_it_is_now(analyst):
+    model = Estimate(analyst)
+    key = ok(analyst.api.get(model.path))["nodes"][-1]["key"]
+    ok(model.delete("total"))
+    ok(model.edit("c", group="costs"))
+    ok(analyst.api.post(f"{model.path}/deleted/nodes/{key}/restore"))
+    assert model.mean() == 3210
+
+
+def test_erasure_renames_groups_in_formulas_too(analyst):
+    lines = [line("a", 10, "Vermeulen"), line("b", 200, "Lines of Vermeulen")]
+    model = Estimate(analyst, 'sum(Vermeulen, "Lines of Vermeulen")', lines)
+    expert, version = analyst.invite(model.path, "Anna Vermeulen"), analyst.version(model.path)
+    ok(analyst.api.post(f"{model.path}/experts/{expert.id}/erasure", json={}))
+    assert "Vermeulen" not in model.formula
+    assert (model.mean(), model.mean(version)) == (210, 210)
