@@ -1,25 +1,23 @@
 // Draw: what the pointer, the keyboard and the sidebar do to the model.
 
-import { go, onRedraw, parameters } from "./address.js";
-import { drawArcs } from "./arcs.js";
+import { go, onRedraw } from "./address.js";
+import { copy, paste } from "./clipboard.js";
 import { discard, draftsHere, settle, valueOf } from "./drafts.js";
-import { call, edit, post, savePositions, takeBack } from "./edits.js";
-import { fit, nodeAt, place, pointAt, reveal, startGraph } from "./graph.js";
+import { call, edit, post, takeBack } from "./edits.js";
+import { fit, nodeAt, pointAt, reveal, startGraph } from "./graph.js";
 import { announce, showProblem } from "./messages.js";
-import { CARD, cards, centre, findNode, nodeOf, nodesWithin } from "./outline.js";
+import { GRID, moveTo, saveMove, snap, withSelection } from "./moving.js";
+import { CARD, allNodes, cards, centre, findNode, nodeOf, nodesWithin } from "./outline.js";
+import { extend, isSeveral, keysOf, select, selectedKeys, startSelection, toggle } from "./selection.js";
+import { deleteNodes, offerCommonParent } from "./selection_sidebar.js";
 
-const GRID = 10;
-const snap = (value) => Math.round(value / GRID) * GRID;
 const selected = () => nodeOf(document.querySelector(".card.selected"));
+const cornerAround = ([x, y]) => [snap(x - CARD.width / 2), snap(y - CARD.height / 2)];
 
-function select(key) {
-  if (parameters().get("node") !== (key || null)) go({ node: key, family: "", kind: "" });
-}
-
-async function addNode([x, y]) {
-  const position = { x: snap(x - CARD.width / 2), y: snap(y - CARD.height / 2) };
+async function addNode(middle) {
+  const [x, y] = cornerAround(middle);
   const then = ({ nodes }) => ({ node: nodes[0].key, family: "", kind: "" });
-  if (await edit(() => call("POST", "/nodes", { position }, { revised: false }), { then })) {
+  if (await edit(() => call("POST", "/nodes", { position: { x, y } }, { revised: false }), { then })) {
     reveal(selected());
     document.querySelector(".sidebar [name=label]").focus();
   }
@@ -56,15 +54,19 @@ async function deleteNode({ key, title }) {
   if (edited) announce(`“${title}” is deleted. Undo brings it back.`);
 }
 
-function moveTo(card, [x, y]) {
-  nodeOf(card).corner = [snap(x), snap(y)];
-  place(card);
-  drawArcs();
+/** An arc to a folded group, or to one of several selected nodes, is for all of them. */
+function dropArc(parent, target) {
+  const keys = withSelection(target).flatMap(keysOf);
+  if (keys.length > 1) offerCommonParent(parent, keys);
+  else addArc(parent, target.hidden?.[0] ?? target);
 }
 
-function saveMove(card) {
-  const moved = nodeOf(card);
-  edit(() => savePositions([moved]));
+/** The card that has the focus, with the selection if it is part of that, or else the selection. */
+function deleteWith(card) {
+  const keys = card ? withSelection(nodeOf(card)).flatMap(keysOf) : selectedKeys();
+  const only = keys.length === 1 && allNodes().find(({ key }) => key === keys[0]);
+  if (only) deleteNode(only);
+  else if (keys.length) deleteNodes(keys);
 }
 
 // Dragging a card moves it, and dragging its handle draws an arc.
@@ -80,18 +82,19 @@ const drag = d3.drag().clickDistance(4).on("start", function (start) {
     start.on("end", ({ sourceEvent }) => {
       const target = nodeAt(sourceEvent);
       line.attr("d", null);
-      if (target && target !== nodeOf(this)) addArc(nodeOf(this), target);
+      if (target && target !== nodeOf(this)) dropArc(nodeOf(this), target);
     });
   } else {
     start.on("drag", ({ sourceEvent }) => {
       const offset = pointAt(sourceEvent).map((value, axis) => value - grip[axis]);
-      if (Math.hypot(...offset) > GRID / 2) moveTo(this, [origin[0] + offset[0], origin[1] + offset[1]]);
+      if (Math.hypot(...offset) > GRID / 2) moveTo(nodeOf(this), [origin[0] + offset[0], origin[1] + offset[1]]);
     });
-    start.on("end", () => `${nodeOf(this).corner}` !== `${origin}` && saveMove(this));
+    start.on("end", () => `${nodeOf(this).corner}` !== `${origin}` && saveMove(withSelection(nodeOf(this))));
   }
 });
 
 startGraph(({ key }) => select(key));
+startSelection();
 const canEdit = !document.body.matches(".reading");
 onRedraw(() => canEdit && d3.selectAll(".card").call(drag));
 
@@ -109,6 +112,8 @@ document.addEventListener("click", async ({ target }) => {
     arcEntry(parent, child)?.scrollIntoView({ block: "nearest" });
   }
   if (target.id === "add-node") addNode(freeSpot());
+  if (target.id === "copy") copy();
+  if (target.id === "paste") paste(cornerAround(freeSpot()));
   if (target.id === "undo" || target.id === "redo") takeBack(target.id);
   if (target.id === "arrange" && (await edit(() => call("PUT", "/layout", {}, { revised: false })))) fit();
   const snippet = target.closest("[data-insert]");
@@ -153,6 +158,19 @@ document.addEventListener("submit", async (event) => {
 let isOnCanvas = false;
 for (const name of ["pointerdown", "focusin"]) addEventListener(name, ({ target }) => (isOnCanvas = Boolean(target.closest?.(".canvas"))), true);
 
+// Readers can select and copy too.
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  if (target.matches("input, textarea, select")) return;
+  const letter = (event.ctrlKey || event.metaKey) && !event.shiftKey && !event.repeat && key.toLowerCase();
+  if (key === "Enter" && event.shiftKey && target.closest(".card")) toggle(nodeOf(target.closest(".card")));
+  else if (letter === "a" && isOnCanvas) extend(allNodes());
+  else if (letter === "c" && selectedKeys().length && (isOnCanvas || getSelection().isCollapsed)) copy();
+  else if (letter === "v" && canEdit) paste(cornerAround(freeSpot()));
+  else return;
+  event.preventDefault();
+});
+
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (!canEdit || target.matches("input, textarea, select")) return;
@@ -162,13 +180,13 @@ document.addEventListener("keydown", (event) => {
     takeBack(event.shiftKey || key.toLowerCase() === "y" ? "redo" : "undo");
   } else if (key === "Escape") {
     select("");
-  } else if ((key === "Delete" || key === "Backspace") && (card ?? selected()) && isOnCanvas && !event.repeat) {
-    deleteNode(nodeOf(card) ?? selected());
+  } else if ((key === "Delete" || key === "Backspace") && (card || selected() || isSeveral()) && isOnCanvas && !event.repeat) {
+    deleteWith(card);
   } else if (step && card) {
-    moveTo(card, nodeOf(card).corner.map((value, axis) => value + 2 * GRID * step[axis]));
+    moveTo(nodeOf(card), nodeOf(card).corner.map((value, axis) => value + 2 * GRID * step[axis]));
   } else {
     return;
   }
   event.preventDefault();
 });
-document.addEventListener("keyup", ({ key, target }) => canEdit && key.startsWith("Arrow") && target.closest(".card") && saveMove(target.closest(".card")));
+document.addEventListener("keyup", ({ key, target }) => canEdit && key.startsWith("Arrow") && target.closest(".card") && saveMove(withSelection(nodeOf(target.closest(".card")))));
