@@ -97,10 +97,15 @@ const SUBMIT = {
 };
 document.addEventListener("submit", ({ target: form }) => SUBMIT[form.getAttribute("id")]?.(form));
 
+// The second half of a double click would act on the result of the first.
+addEventListener("click", (event) => event.detail > 1 && event.target.matches("#sidebar-several button, #paste") && (event.preventDefault(), event.stopPropagation()), true);
+
 document.addEventListener("click", async ({ target }) => {
   if (target.id === "delete-selection") deleteNodes(selectedKeys());
   if (target.id === "ungroup") edit(() => call("POST", "/selection/group", { nodes: selectedKeys(), name: null }));
   if (!target.dataset.select) return;
-  await selectSeveral(target.dataset.select.split(" "));
-  document.querySelector(target.dataset.focus)?.select();
+  await selectSeveral(target.dataset.select.trim().split(" "));
+  const field = document.querySelector(target.dataset.focus ?? "#selection-parent");
+  field?.focus();
+  field?.select();
 });

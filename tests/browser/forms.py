@@ -93,6 +93,8 @@ def find_forms(site):
         ),
     ]
 
+    starts.append(f"{model}/draw?node=several")
+
     deciding = stall(at_most=0.5)
     deciding["nodes"][0]["group"] = "Survey"
     starts.append(f"{owner.model(deciding)}/decide?group=Survey")

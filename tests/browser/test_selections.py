@@ -97,7 +97,11 @@ def test_a_selection_is_moved_copied_elsewhere_and_deleted(open_page, look, anal
 
 def test_a_folded_group_takes_an_arc_and_an_arc_is_reversed(open_page, look, analyst):
     piles = [node(f"pile_{n}", {"group": "piles", **at(1, n)}) for n in range(12)]
-    nodes = [node("soil", at(0, 4)), node("rain", at(0, 5)), node("flow", at(0, 6), rain=0.4, soil=0.2)]
+    nodes = [
+        node("soil", at(0, 4)),
+        node("rain", at(0, 5)),
+        node("flow", at(0, 6), rain=0.4, soil=0.2),
+    ]
     model = analyst.model({"nodes": nodes + piles})
     page = draw(open_page, analyst, model, refusals=True)
     drag_arc(page, "soil", "piles")

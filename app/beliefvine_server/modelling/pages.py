@@ -36,6 +36,7 @@ from beliefvine_server.modelling.schemas import (
     Edited,
     NodeEdit,
 )
+from beliefvine_server.modelling.selection_pages import SEVERAL, selection_sidebar
 from beliefvine_server.modelling.steps import Steps
 from beliefvine_server.review import comments
 from beliefvine_server.store.experts import expert_records
@@ -112,6 +113,7 @@ def draw(
         method=method,
         kind=kind,
         **(_sidebar(access, selected, family) if selected else {"steps": Steps.of(access, team)}),
+        **(selection_sidebar(model) if node == SEVERAL else {}),
     )
 
 

@@ -1,5 +1,6 @@
 """The forms of Draw's sidebar for several nodes. Each sends their keys, with spaces between."""
 
+from beliefvine.model.model import Model
 from beliefvine_server.modelling import selection_edits
 from beliefvine_server.modelling.schemas import Edited
 from beliefvine_server.modelling.selection_schemas import CommonParent, Duplication, Grouping
@@ -7,6 +8,13 @@ from beliefvine_server.web.access import OwnModel
 from beliefvine_server.web.forms import Fields, Form, page_router
 
 router = page_router("/models/{model_id}/draw/selection")
+
+SEVERAL = "several"  # in place of a node's key in Draw's address
+
+
+def selection_sidebar(model: Model) -> dict[str, object]:
+    keys = [(name, [model.by_id[id].key for id in ids]) for name, ids in model.groups.items()]
+    return {"group_members": keys}
 
 
 def _selection(revision: int, form: Fields) -> dict[str, object]:
