@@ -53,9 +53,9 @@ def test_forty_dependent_dike_sections_are_drawn_by_hand(open_page, look, analys
     link(page, "Explore").click()
     expect(card(page, "Weakest")).to_contain_text(re.compile(r"3\.5"))
 
-    # The least of 40 normal scores with correlation ρ is √(1 − ρ) times that of independent ones.
+    # Given the soil, the scores are independent with variance 1 − ρ². The least of 40 is −2.16.
     result = ok(analyst.api.post(f"{model}/condition", json={"targets": ["weakest"]}))
-    expected = 5 - 2.16078 * (1 - 0.716736) ** 0.5
+    expected = 5 - 2.16078 * (1 - 0.716736**2) ** 0.5
     assert abs(result["nodes"]["weakest"]["mean"] - expected) < 0.01
     assert nodes_of(analyst, model)["section_40"]["label"] == "Section 40"
 
