@@ -55,7 +55,7 @@ export function toggle(node) {
 const box = ([x, y], [right, bottom]) => `M${x},${y}H${right}V${bottom}H${x}z`;
 const layer = (id) => d3.select("#arcs").selectAll(`#${id}`).data([id]).join("path").attr("id", id);
 
-/** A halo behind each selected node, which also shows on those without a card. */
+/** A halo behind each selected node, for the view from afar, which has no cards. */
 export function drawHalos() {
   const nodes = isSeveral() ? selectedOnCanvas() : [];
   layer("halos").lower().attr("d", nodes.map(({ corner: [x, y] }) => box([x, y], [x + CARD.width, y + CARD.height])).join(""));

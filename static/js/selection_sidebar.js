@@ -4,7 +4,7 @@ import { settle, valueOf } from "./drafts.js";
 import { call, edit, post } from "./edits.js";
 import { fit } from "./graph.js";
 import { announce, clearProblems, showProblem } from "./messages.js";
-import { findNode } from "./outline.js";
+import { everyNode, findNode } from "./outline.js";
 import { addressOf, onSelection, selectSeveral, selectedKeys, selectedNodes } from "./selection.js";
 
 const MOST_LISTED = 6;
@@ -84,8 +84,9 @@ const SUBMIT = {
     selectSeveral([...selectedKeys(), ...keys]);
   },
   async duplicate(form) {
-    const keys = selectedKeys();
-    if (await send(form, keys, { then: ({ nodes }) => addressOf([...keys, ...nodes.map(({ key }) => key)]) })) fit();
+    const [keys, known] = [selectedKeys(), new Set(everyNode().map(({ key }) => key))];
+    const then = ({ nodes }) => addressOf([...keys, ...nodes.map(({ key }) => key).filter((key) => !known.has(key))]);
+    if (await send(form, keys, { then })) fit();
   },
   "common-parent"(form) {
     const parent = findNode(form.elements.parent.value);
