@@ -1,0 +1,1 @@
+"""A model as a table, with a row for each node or seed."""

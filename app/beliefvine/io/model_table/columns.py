@@ -1,0 +1,174 @@
+"""The columns of a model's table, and the headings that people give them."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from beliefvine.marginals import SIMPLE_FAMILIES
+from beliefvine.numerals import exact
+
+Kind = Literal["nodes", "seeds"]
+Column = Literal[
+    "id",
+    "label",
+    "unit",
+    "family",
+    "low",
+    "middle",
+    "high",
+    "parameters",
+    "chance",
+    "parents",
+    "formula",
+    "group",
+    "realisation",
+    "lower_bound",
+    "upper_bound",
+    "scale",
+    "definition",
+]
+Cells = dict[Column, str]
+
+POINTS: tuple[Column, ...] = ("low", "middle", "high")
+MARGINAL: tuple[Column, ...] = ("family", *POINTS, "parameters", "chance")
+BOUNDS: tuple[Column, ...] = ("lower_bound", "upper_bound")
+IN_UNIT: tuple[Column, ...] = (*POINTS, *BOUNDS, "realisation")
+_FIRST: tuple[Column, ...] = ("id", "label", "unit")
+_LAST: tuple[Column, ...] = (*BOUNDS, "scale", "definition")
+COLUMNS: dict[Kind, tuple[Column, ...]] = {
+    "nodes": (*_FIRST, *MARGINAL, "parents", "formula", "group", *_LAST),
+    "seeds": (*_FIRST, "realisation", *_LAST),
+}
+
+# Other words for each column. Case, spaces and punctuation do not count.
+_SYNONYMS = {
+    "id": "ref, reference, code, risk id, item id, node id",
+    "label": "name, item, node, seed, title, risk, event, task, activity, variable, cost item",
+    "unit": "units",
+    "family": "distribution",
+    "low": "min, minimum, lowest, optimistic",
+    "middle": "most likely, likely, ml, mode, best estimate, best guess, median",
+    "high": "max, maximum, highest, pessimistic",
+    "parameters": "states, options",
+    "chance": "probability, likelihood, prob",
+    "parents": "parent",
+    "formula": "",
+    "group": "category",
+    "realisation": "realization, true value, truth",
+    "lower_bound": "",
+    "upper_bound": "",
+    "scale": "",
+    "definition": "description, question",
+    "stamp": "",
+}
+_AMOUNT = "impact|cost|duration|consequence"
+_NOTE = re.compile(r"(.*?)\s*[(\[](.*)[)\]]", re.DOTALL)
+
+
+def squeezed(words: str) -> str:
+    return re.sub(r"[\W_]+", "", words).casefold()
+
+
+_MEANT = {
+    squeezed(word): column
+    for column, words in _SYNONYMS.items()
+    for word in filter(None, [column, *words.split(", ")])
+}
+_PARAMETERS = {
+    squeezed(name): name
+    for family in SIMPLE_FAMILIES.values()
+    for name, field in family.model_fields.items()
+    if field.annotation is float
+}
+
+
+def heading_of(column: str) -> str:
+    return column.replace("_", " ").capitalize()
+
+
+def number_text(number: float | None) -> str:
+    """To the 15 digits that a spreadsheet keeps."""
+    return "" if number is None else exact(float(f"{number:.15g}"))
+
+
+def level_in(name: str) -> float | None:
+    """The level of a quantile that is called `P10` or `10%`."""
+    found = re.fullmatch(r"p ?(\d*\.?\d+)|(\d*\.?\d+) ?%", name.strip().casefold())
+    level = round(float(found[1] or found[2]) / 100, 14) if found else 0
+    return level if 0 < level < 1 else None
+
+
+def level_text(level: float) -> str:
+    return f"P{100 * level:.12f}".rstrip("0").rstrip(".")
+
+
+class Header(NamedTuple):
+    """What the headings of a file mean. Each is given by its place."""
+
+    columns: dict[str, int]  # by `Column`, and `stamp`
+    parameters: dict[str, int]  # of families, where they have columns of their own
+    levels: tuple[float, ...]  # of the three points, if their headings state them
+    units: dict[int, str]  # what stands in brackets after a heading
+
+    @classmethod
+    def of(cls, headings: Sequence[str]) -> "Header":
+        columns, parameters, levels, units = dict[str, int](), {}, {}, {}
+        amounts = []
+        for place, heading in enumerate(headings):
+            if found := _NOTE.fullmatch(heading):
+                heading, units[place] = found[1], found[2].strip()
+            elif heading.endswith("%") and not level_in(heading):
+                units[place] = "%"
+            word = squeezed(heading)
+            bare = re.sub(rf"(?i)^({_AMOUNT})\W*|\W*({_AMOUNT})$", "", heading)
+            if level := level_in(bare) or level_in(units.get(place, "")):
+                levels[level] = place
+            elif word in _MEANT or _MEANT.get(squeezed(bare)) in POINTS:
+                columns.setdefault(_MEANT.get(word) or _MEANT[squeezed(bare)], place)
+            elif word in _PARAMETERS:
+                parameters[_PARAMETERS[word]] = place
+            elif word and not bare:
+                amounts.append(place)
+        units = {place: unit for place, unit in units.items() if not level_in(unit)}
+        stated = sorted(levels.items())
+        if len(stated) == 3 and not columns.keys() & {"low", "high"}:
+            columns |= {column: place for column, (_, place) in zip(POINTS, stated, strict=True)}
+        elif len(stated) == 2 and "middle" in columns and not columns.keys() & {"low", "high"}:
+            columns |= {"low": stated[0][1], "high": stated[1][1]}
+        else:
+            stated = []
+        if len(amounts) == 1 and "chance" in columns and not columns.keys() & set(POINTS):
+            columns["middle"] = amounts[0]
+        if "label" not in columns and "stamp" not in columns:
+            used = {*columns.values(), *parameters.values(), *levels.values(), *amounts}
+            named = (place for place, each in enumerate(headings) if len(squeezed(each)) > 2)
+            if "id" not in columns and (free := [each for each in named if each not in used]):
+                columns["label"] = columns.pop("definition", free[0])
+            elif "definition" in columns and "id" not in columns:
+                columns["label"] = columns.pop("definition")
+        return cls(
+            columns,
+            parameters if "family" in columns else {},
+            tuple(level for level, _ in stated),
+            units,
+        )
+
+    @property
+    def names_rows(self) -> bool:
+        return len(self.columns) > 1 and bool(self.columns.keys() & {"id", "label"})
+
+    @property
+    def is_of_a_model(self) -> bool:
+        """Whether it could hardly be that of a table of data."""
+        found = self.columns.keys()
+        own = {"unit", "family", "parameters", "parents", "formula", "realisation", *BOUNDS}
+        return self.names_rows and (
+            "stamp" in found
+            or found >= set(POINTS)
+            or found >= {"chance", "middle"}
+            or len(found & own) + bool(self.parameters) > 1
+        )
+
+    @property
+    def kind(self) -> Kind:
+        return "seeds" if "realisation" in self.columns else "nodes"
