@@ -31,6 +31,7 @@ from beliefvine.public.building import Node, build
 from beliefvine.public.classical import ExpertStudy, load_study
 from beliefvine.public.files import NotApprovedWarning, convert, load, save
 from beliefvine.public.fit import FittedNet, fit
+from beliefvine.public.tables import load_table, save_table
 from beliefvine.results.batch import BatchResult
 from beliefvine.results.condition import ConditionResult
 from beliefvine.results.decision import DecisionResult
@@ -86,7 +87,9 @@ __all__ = [
     "fit_quantiles",
     "load",
     "load_study",
+    "load_table",
     "marginal_from",
     "marginals",
     "save",
+    "save_table",
 ]

@@ -104,7 +104,7 @@ async function preview() {
   const { revision, faults, question, changes, notes, stale } = found;
   const link = (row, column, textContent) => element("button", { type: "button", className: "link", textContent, onclick: () => view.focus(places[row], column) });
   const fault = ({ row, column, reason }) => [
-    ...(row === null ? [] : [link(row, column, [`Row ${places[row] + 1}`, rows[row].place && ` (${rows[row].place})`, column && `, ${columns[column]}`].filter(Boolean).join("")), " "]),
+    ...(row === null ? [] : [link(row, column, [`Row ${places[row] + 1}`, rows[row].line && ` (${rows[row].line} in the file)`, column && `, ${columns[column]}`].filter(Boolean).join("")), " "]),
     element("span", { className: "error", textContent: reason }),
   ];
   const change = ({ title, is_new, cells }) => {

@@ -60,19 +60,19 @@ export class Draft {
     while (this.length <= place) added.push({ cells: {} });
     const row = saved ? (edited[keyOf(saved)] ??= { stamp: saved.stamp, cells: { id: saved.cells.id } }) : this.typedAt(place);
     row.cells[column] = text;
-    if (!saved || row.place) return;
+    if (!saved || row.line) return;
     if (Object.entries(row.cells).every(([name, typed]) => typed === saved.cells[name])) delete edited[keyOf(saved)];
   }
 
   /** Lays the rows of a file over the others. A second row for one node stays apart, as a fault. */
   take({ rows, keys, total, notes }) {
-    const seen = new Set();
+    const [seen, saved] = [new Set(), new Map(this.saved.map((row) => [keyOf(row), row.cells]))];
     rows.forEach((row, number) => {
       const key = keys[number];
       if (!key || seen.has(key)) return this.state.added.push(row);
       seen.add(key);
       const earlier = this.state.edited[key];
-      const own = this.saved.find((each) => keyOf(each) === key)?.cells ?? {};
+      const own = saved.get(key) ?? {};
       const typed = Object.entries(earlier?.cells ?? {}).filter(([name]) => (row.cells[name] ?? own[name]) === own[name]);
       this.state.edited[key] = { ...row, cells: { ...row.cells, ...Object.fromEntries(typed) } };
     });

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from itertools import chain, count
-from typing import Any
+from typing import Any, NamedTuple
 
 from beliefvine.model.meaning import Meaning
 from beliefvine.model.model import CasesMeaning, Details
@@ -10,6 +10,14 @@ from beliefvine.model.names import id_for
 from beliefvine.model.quantities import Node, Seed
 
 Words = str | tuple[str, ...]
+
+
+class Rewording(NamedTuple):
+    """An edit that may be of wording only, with the names of the fields that it gives."""
+
+    old: Node | Seed
+    new: Node | Seed
+    given: Collection[str]
 
 
 def reworded(old: Node | Seed, new: Node | Seed) -> list[str]:

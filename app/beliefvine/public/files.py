@@ -71,7 +71,7 @@ def load(
             raise InvalidInputError("The {field} must be text.", field=name)
     if not isinstance(version, str | None):
         version = as_whole_number(version, "version", 1, 2**31)
-    file = _as_path(path)
+    file = as_path(path)
     opened = open_study(file.read_bytes(), source=source, version=version, fingerprint=fingerprint)
     net = net_of(opened, file.name)
     if opened.approved:
@@ -124,7 +124,7 @@ def save(net: BeliefNet, path: str | PathLike[str]) -> None:
             marginal.plain()
         except InvalidInputError as refusal:
             raise refusal.within("Node {node}: {reason}", node=NodeId(node)) from None
-    _write_json(network_file(net), _as_path(path))
+    _write_json(network_file(net), as_path(path))
 
 
 def convert(source: str | PathLike[str], target: str | PathLike[str]) -> list[str]:
@@ -137,7 +137,7 @@ def convert(source: str | PathLike[str], target: str | PathLike[str]) -> list[st
     from beliefvine.io.tools.influence.formats import READERS, read_diagram  # as it loads openpyxl
     from beliefvine.io.upload import Upload
 
-    file, written = _as_path(source), _as_path(target)
+    file, written = as_path(source), as_path(target)
     if not (imported := read_diagram(Upload([(file.name, file.read_bytes())], READERS))):
         raise InvalidInputError(
             "The name of the source must end in {endings}.",
@@ -160,7 +160,7 @@ def network_file(net: BeliefNet) -> dict[str, Any]:
     return file
 
 
-def _as_path(path: object) -> Path:
+def as_path(path: object) -> Path:
     if not isinstance(path, str | PathLike):
         raise InvalidInputError("Give the path of a file.", field="path")
     return Path(path).expanduser()

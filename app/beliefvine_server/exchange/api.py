@@ -5,6 +5,7 @@ from beliefvine.io.formats import FORMATS
 from beliefvine.protocol.source import Source
 from beliefvine_server.data.dependencies import GivenSpelling
 from beliefvine_server.exchange import examples, exporting, importing
+from beliefvine_server.exchange.dependencies import GivenTableOptions
 from beliefvine_server.exchange.schemas import AnswersTaken, Example, ExportFormat, Format
 from beliefvine_server.web.access import OwnModel
 from beliefvine_server.web.attribution import Attribution
@@ -27,14 +28,17 @@ def import_files(
     user: User,
     files: list[UploadFile],
     spelling: GivenSpelling,
+    options: GivenTableOptions,
 ) -> ImportedModel:
-    """A new model from a network file, an archive, a table of data, or another tool's files.
+    """A new model from a network file, an archive, a table, or another tool's files.
+
+    A table has a row for each case of data, or for each node.
 
     The other tools are EXCALIBUR, ANDURYL, Matlatzinca, GeNIe, Hugin and Netica. BIF is read too.
     """
     contents = [uploaded(file) for file in files]
     record, notes = importing.import_files(
-        session, server.settings, user=user, files=contents, spelling=spelling
+        session, server.settings, user=user, files=contents, spelling=spelling, options=options
     )
     return ImportedModel(id=record.id, notes=list(notes))
 

@@ -7,15 +7,18 @@ from uuid import UUID
 
 from sqlalchemy.orm import Session
 
-from beliefvine.errors import ConflictError, InvalidInputError
-from beliefvine.io.formats import is_data_table, read_files
+from beliefvine.errors import AmbiguityError, ConflictError, InvalidInputError
+from beliefvine.io.formats import read_files, table_holds
+from beliefvine.io.model_table.applying import Readings
+from beliefvine.io.model_table.creating import model_from_table
 from beliefvine.io.native.document import StudyDocument
 from beliefvine.io.tables import answer_sheet
 from beliefvine.io.tables.columns import Spelling
 from beliefvine.io.tables.dialect import folded
 from beliefvine.io.tables.spreadsheet import Row, find_rows
-from beliefvine.io.tools.assessments import Respondent
+from beliefvine.io.tools.assessments import Imported, Respondent
 from beliefvine.io.upload import File
+from beliefvine.messages import Message
 from beliefvine.model.limits import check_experts, check_model_size
 from beliefvine.model.phrases import noted
 from beliefvine.numerals import counted
@@ -28,7 +31,7 @@ from beliefvine.protocol.questions import Question
 from beliefvine.values import Name, Value
 from beliefvine_server.data.quantifying import model_from_data
 from beliefvine_server.exchange.archive import store_document
-from beliefvine_server.exchange.schemas import AnswersTaken, Invalidated
+from beliefvine_server.exchange.schemas import AnswersTaken, Invalidated, TableOptions
 from beliefvine_server.settings import Settings
 from beliefvine_server.store.changes import changing_after, creating
 from beliefvine_server.store.experts import (
@@ -53,12 +56,16 @@ def import_files(
     user: UserRecord,
     files: Sequence[File],
     spelling: Spelling,
+    options: TableOptions | None = None,
 ) -> tuple[ModelRecord, Sequence[str]]:
     """The new model, and sentences on where it departs from the files."""
-    most = settings.max_upload_bytes
-    if is_data_table(files, most):
+    most, options = settings.max_upload_bytes, options or TableOptions()
+    if (holds := table_holds(files, most)) and (options.holds or holds) == "model":
+        imported: Imported | StudyDocument = _from_table(files[0], settings, spelling, options)
+    elif holds:
         return model_from_data(session, settings, user=user, file=files[0], spelling=spelling), ()
-    imported = read_files(files, settings.limits, most, spelling.decimal)
+    else:
+        imported = read_files(files, settings.limits, most, spelling.decimal)
     if isinstance(imported, StudyDocument):
         return store_document(session, imported, user.id), ()
     check_model_size(imported.model, settings.limits)
@@ -73,6 +80,29 @@ def import_files(
         manual = {stored.id: weights[read.id] for stored, read in pairs if read.id in weights}
         change.record.pool = study.settings.replace(manual=manual).plain()
     return change.record, imported.notes
+
+
+def _from_table(
+    file: File, settings: Settings, spelling: Spelling, options: TableOptions
+) -> Imported:
+    try:
+        model, notes = model_from_table(
+            *file,
+            Readings(points=options.points, total=options.total),
+            settings.limits,
+            most_bytes=settings.max_upload_bytes,
+            decimal=spelling.decimal,
+            percent=options.percent,
+        )
+    except InvalidInputError as refusal:
+        if options != TableOptions():
+            raise
+        # Only its header says that the rows are nodes, so the first refusal offers the other way.
+        offered = {each["label"]: each["fields"] for each in refusal.arguments.get("choices", ())}
+        as_data = {Message("The rows are cases of data"): {"holds": "data"}}
+        field = refusal.arguments["field"] if offered else "holds"
+        raise AmbiguityError(refusal.message, offered | as_data, field=field) from None
+    return Imported(model, notes=list(map(str, notes)))
 
 
 def import_answers(

@@ -2,11 +2,13 @@ from fastapi import Request, Response, UploadFile
 from sqlalchemy.orm import Session
 
 from beliefvine.io.formats import FORMATS
+from beliefvine.io.upload import TABLE_ENDINGS
 from beliefvine.protocol.source import Source
 from beliefvine_server.access import Access
 from beliefvine_server.data.datasets import dataset_records
 from beliefvine_server.data.dependencies import GivenSpelling
 from beliefvine_server.exchange import api
+from beliefvine_server.exchange.dependencies import GivenTableOptions
 from beliefvine_server.exchange.exporting import export_formats
 from beliefvine_server.exchange.schemas import AnswersTaken
 from beliefvine_server.sources import opening_source, source_names
@@ -36,10 +38,13 @@ def import_files(
     user: User,
     files: list[UploadFile],
     spelling: GivenSpelling,
+    options: GivenTableOptions,
 ) -> Response:
-    created = api.import_files(session, server, user, files, spelling)
+    created = api.import_files(session, server, user, files, spelling, options)
     data = dataset_records(session, created.id)
     without = f"data/{data[0].number}" if len(data) == 1 else "draw"
+    if not data and len(files) == 1 and (files[0].filename or "").lower().endswith(TABLE_ENDINGS):
+        without = "table"
     return _open(request, session, created, with_panel="weights", without=without)
 
 

@@ -3,11 +3,23 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import BaseModel, Field
 
 from beliefvine.io.formats import FORMATS
+from beliefvine.io.model_table.marginal_cells import Points
 
 if TYPE_CHECKING:
     Format = str
 else:
     Format = Literal[tuple(FORMATS)]
+
+PERCENT = "Whether a table's chances without a percent sign are percentages"
+
+
+class TableOptions(BaseModel):
+    """What a table leaves open. Whatever is needed and absent is asked."""
+
+    holds: Literal["data", "model"] | None = None
+    points: Points | None = None
+    total: bool | None = None
+    percent: bool | None = None
 
 
 class Example(BaseModel):

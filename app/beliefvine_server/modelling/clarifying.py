@@ -10,7 +10,7 @@ from beliefvine.model.editing import formulas_in_unit, is_new_unit, numbers_in_u
 from beliefvine.model.outcome_edits import is_in_unit
 from beliefvine.model.quantities import Node, Seed, quoted
 from beliefvine.model.ranges import proposed_bounds
-from beliefvine.model.redefining import are_renamed, differs, reworded
+from beliefvine.model.redefining import Rewording, are_renamed, differs, reworded
 from beliefvine.protocol.questions import question_id
 from beliefvine.study.field_changes import field_name
 from beliefvine_server.access import Access
@@ -28,21 +28,30 @@ _LOSSES = _NUMBERS | {"outcome": "the outcome's limits"}
 def ask_about_wording(access: Access, old: Node | Seed, edit: NodeEdit | SeedEdit) -> None:
     """Asks whether new words are a new meaning, if anything rests on the old one."""
     edit.require_current(access, quoted(old), old.key, old.revision)
-    changes = edit.changes()
-    new = old.replace(**changes)
-    fields = reworded(old, new)
-    if "wording_only" in edit.model_fields_set or not are_renamed(old.states, new.states):
-        return
-    answers = len(answers_on(access, [old])) if fields else 0
-    scenarios = count_scenarios_on(access, old) if {"unit", "states"} & set(fields) else 0
-    numbers = _numbers_at_stake(old) if is_new_unit(old, new.unit) else []
-    lost = [_LOSSES.get(name, f"the {name}") for name in numbers if name not in changes]
-    formulas = []
-    if isinstance(old, Node) and isinstance(new, Node):
-        formulas = formulas_in_unit(access.model, old, new)
-        if new.options != old.options and are_renamed(old.options or (), new.options or ()):
-            fields.append("options")
-            scenarios = count_scenarios_losing(access, old, new.options or ())
+    if "wording_only" not in edit.model_fields_set:
+        changes = edit.changes()
+        ask_about_rewordings(access, [Rewording(old, old.replace(**changes), changes)])
+
+
+def ask_about_rewordings(access: Access, edits: Sequence[Rewording]) -> None:
+    """One question for all of these, with all that a new meaning would cost."""
+    concerned, in_new_terms = list[Node | Seed](), list[Node | Seed]()
+    changed, lost, formulas, scenarios = list[str](), list[str](), set[str](), 0
+    for old, new, given in (each for each in edits if are_renamed(each.old.states, each.new.states)):
+        fields = reworded(old, new)
+        concerned += [old] * bool(fields)
+        in_new_terms += [old] * bool({"unit", "states"} & set(fields))
+        numbers = _numbers_at_stake(old) if is_new_unit(old, new.unit) else []
+        lost += [_LOSSES.get(name, f"the {name}") for name in numbers if name not in given]
+        if isinstance(old, Node) and isinstance(new, Node):
+            formulas |= {each.id for each in formulas_in_unit(access.model, old, new)}
+            if new.options != old.options and are_renamed(old.options or (), new.options or ()):
+                fields.append("options")
+                scenarios += count_scenarios_losing(access, old, new.options or ())
+        changed += fields
+    scenarios += count_scenarios_on(access, in_new_terms) if in_new_terms else 0
+    changed, lost = list(dict.fromkeys(changed)), list(dict.fromkeys(lost))
+    answers = len(answers_on(access, concerned)) if concerned else 0
     effects = _on_answers(answers)
     if scenarios:
         effects.append(
@@ -63,8 +72,8 @@ def ask_about_wording(access: Access, old: Node | Seed, edit: NodeEdit | SeedEdi
             )
         )
     if effects:
-        what = list(map(field_name, fields))
-        raise _wording_question(what, effects, fields[0] if fields[0] in changes else "id")
+        field = changed[0] if changed[0] in edits[0].given else "id"
+        raise _wording_question(list(map(field_name, changed)), effects, field)
 
 
 def ask_about_arc_wording(access: Access, node: Node, parent: Node, edit: ArcWordingEdit) -> None:

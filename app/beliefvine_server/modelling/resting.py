@@ -27,10 +27,11 @@ def answers_on(access: Access, quantities: Iterable[Node | Seed]) -> list[Answer
     ]
 
 
-def count_scenarios_on(access: Access, quantity: Node | Seed) -> int:
-    """How many scenarios have evidence in this quantity's present unit or states."""
+def count_scenarios_on(access: Access, quantities: Iterable[Node | Seed]) -> int:
+    """How many scenarios have evidence in the present unit or states of any of these."""
     scenarios = access.study_for(Source.TEAM).scenarios
-    return sum(each.units.get(quantity.key) == quantity.meaning.terms for each in scenarios)
+    terms = {(each.key, each.meaning.terms) for each in quantities}
+    return sum(not terms.isdisjoint(each.units.items()) for each in scenarios)
 
 
 def count_scenarios_losing(access: Access, choice: Node, options: Container[str]) -> int:

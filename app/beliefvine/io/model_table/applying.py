@@ -19,17 +19,19 @@ from beliefvine.model import editing, formulas
 from beliefvine.model.admission import within_range
 from beliefvine.model.decision_edits import check_constraints
 from beliefvine.model.grouping import with_groups_followed
-from beliefvine.model.limits import MOST_SEEDS, Limits, check_size
+from beliefvine.model.limits import Limits, check_size
 from beliefvine.model.model import Model
 from beliefvine.model.names import id_for
 from beliefvine.model.outcome_edits import note_on_outcome
 from beliefvine.model.phrases import some_titles
 from beliefvine.model.quantities import Node, NodeFields, Seed, SeedFields
+from beliefvine.model.redefining import Rewording
 from beliefvine.model.rewriting import FormulaChoice
 from beliefvine.values import Value
 
 # Each of these edits is followed through the whole model.
 _MOST_RENAMED = 100
+_WORDS = {"label", "unit", "description", "states", "options"}
 
 
 class Readings(Value):
@@ -86,6 +88,7 @@ class Applied(NamedTuple):
     model: Model
     rows: dict[str, int]  # the number of each quantity's row, by its key
     notes: list[Message]
+    rewordings: list[Rewording]
 
 
 def applied(
@@ -98,14 +101,8 @@ def applied(
 ) -> Applied:
     """Faults are raised together, and before any question. `deleted` has keys, as for `matched`."""
     limits = limits or Limits()
-    if len(rows) > (most := limits.max_nodes if kind == "nodes" else MOST_SEEDS):
-        raise TooLargeError(
-            "A model may have {most:,} {kind}, and this table has {count:,} rows.",
-            most=most,
-            kind=kind,
-            count=len(rows),
-        )
-    return _Application(model, kind, matched(model, kind, rows, deleted), readings, limits).result()
+    matches = matched(model, kind, rows, limits, deleted)
+    return _Application(model, kind, matches, readings, limits).result()
 
 
 class _Application:
@@ -120,6 +117,7 @@ class _Application:
         self.questions: list[AmbiguityError] = []
         self.notes: list[Message] = []
         self.keys: dict[int, str] = {}  # of each row's quantity
+        self.fields: dict[str, dict[str, Any]] = {}  # that were given to each, by its key
 
     def result(self) -> Applied:
         self._settle_conflicts()
@@ -131,7 +129,13 @@ class _Application:
         if self.kind == "nodes":
             model = self._with_total(model)
             self._note_losses(model)
-        return Applied(model, {key: number for number, key in self.keys.items()}, self.notes)
+        rewordings = [
+            Rewording(old, model.quantities[key], fields.keys())
+            for key, fields in self.fields.items()
+            if fields.keys() & _WORDS and (old := self.old.quantities.get(key))
+        ]
+        rows = {key: number for number, key in self.keys.items()}
+        return Applied(model, rows, self.notes, rewordings)
 
     @contextmanager
     def _about(self, match: Match, column: Column | None = None) -> Iterator[None]:
@@ -207,7 +211,7 @@ class _Application:
                 fields = own_fields(match.old, match.typed, self.readings.points)
                 with _by_column():
                     new = self._made(match, fields)
-                self.keys[match.number] = new.key
+                self.keys[match.number], self.fields[new.key] = new.key, fields
                 if isinstance(old := match.old, Node) and self._reaches_others(old, new, used):
                     followed.append((match, old, fields))
                 elif new != match.old:
@@ -246,8 +250,7 @@ class _Application:
         return new
 
     def _is_wording(self, fields: dict[str, Any]) -> bool:
-        words = fields.keys() & {"label", "unit", "description", "states", "options"}
-        return bool(self.readings.wording_only) or not words
+        return bool(self.readings.wording_only) or not fields.keys() & _WORDS
 
     def _reaches_others(self, old: Node, new: Any, used: Container[str]) -> bool:
         """Whether the edit can change other nodes, or has to ask about formulas."""
@@ -273,11 +276,7 @@ class _Application:
         old, now = self.old.by_key.get(made.key), model.by_key.get(made.key)
         if old is None or now is None or old is now:
             return made
-        fields = next(
-            own_fields(old, each.typed, self.readings.points)
-            for each in self.matches
-            if each.old is old
-        )
+        fields = self.fields[made.key]
         return editing.revised(now, fields, wording_only=self._is_wording(fields))
 
     def _with_links(self, model: Model) -> Model:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from beliefvine.marginals import SIMPLE_FAMILIES
+from beliefvine.marginals import SIMPLE_FAMILIES, Quantiles
 from beliefvine.numerals import exact
 
 Kind = Literal["nodes", "seeds"]
@@ -74,11 +74,12 @@ _MEANT = {
     for column, words in _SYNONYMS.items()
     for word in filter(None, [column, *words.split(", ")])
 }
+HEADINGS = tuple(_MEANT)
 _PARAMETERS = {
     squeezed(name): name
     for family in SIMPLE_FAMILIES.values()
     for name, field in family.model_fields.items()
-    if field.annotation is float
+    if name != "family" and family is not Quantiles
 }
 
 

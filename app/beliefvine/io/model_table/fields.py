@@ -72,8 +72,10 @@ def linking_fields(node: Node, typed: Cells, ids: Mapping[str, str]) -> dict[str
     fields: dict[str, Any] = {}
     if "group" in typed:
         fields["group"] = typed["group"] or None
-    if (formula := typed.get("formula")) or (formula is not None and node.formula is not None):
-        fields["formula"] = formula.removeprefix("=").strip() or None
+    if formula := typed.get("formula"):
+        fields["formula"] = formula.removeprefix("=").strip()
+    elif formula == "" and not any(map(typed.get, MARGINAL)):  # which have replaced it already
+        fields["formula"] = None
     if "parents" in typed:
         fields["parents"] = arcs = _arcs(node, typed["parents"], ids)
         if not node.parents and any(arc.rank_correlation is None for arc in arcs):

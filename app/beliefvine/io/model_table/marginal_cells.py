@@ -2,6 +2,7 @@
 
 import math
 import re
+from decimal import Decimal
 from typing import Any, Literal
 
 from scipy.optimize import brentq
@@ -23,13 +24,14 @@ from beliefvine.marginals import (
     Distribution,
     Mixture,
     Ordinal,
-    PointMass,
+    Pert,
+    Point,
     Quantiles,
     Triangular,
     Truncated,
     bounds_on_scale,
+    without_point_mass,
 )
-from beliefvine.marginals.families import Pert
 from beliefvine.messages import Message, Quoted, Series
 from beliefvine.model.framing import NO_FRAME, Frame, framed
 from beliefvine.model.quantities import Node
@@ -85,11 +87,15 @@ def _filled(node: Node) -> Cells:
         return {"family": "ordinal", "parameters": "; ".join(pairs or node.states)}
     if marginal is None:
         return {}
-    if isinstance(marginal, Mixture) and len(marginal.components) == 2:
-        nothing, impact = marginal.components
-        if nothing == PointMass(value=0) and (cells := _simple_cells(impact, node.frame)):
-            return cells | {"chance": chance_cell(marginal.weights[1] / sum(marginal.weights))}
+    risk = without_point_mass(marginal)
+    if risk and risk.at == 0 and (cells := _simple_cells(risk.rest, node.frame)):
+        return cells | {"chance": chance_cell(_share(risk.rest, marginal))}
     return _simple_cells(marginal, node.frame) or {"family": marginal.family}
+
+
+def _share(part: Distribution, mixture: Any) -> float:
+    """From its own weight, as a rare part's would be lost in the complement of the other's."""
+    return mixture.weights[mixture.components.index(part)] / sum(mixture.weights)
 
 
 def _simple_cells(marginal: Distribution, frame: Frame) -> Cells | None:
@@ -134,11 +140,11 @@ def marginal_fields(
     numbers = {c: read_number(cells[c], unit=unit, field=c) for c in POINTS if cells[c]}
     if family == _YES_NO or (chance is not None and not (family or numbers or cells["parameters"])):
         _require_empty(cells, *POINTS, "parameters")
-        shares = None if chance is None else (float(f"{1 - chance:.15g}"), chance)
+        shares = None if chance is None else (_complement(chance), chance)
         marginal = shares and Ordinal(states=_NO_YES, probabilities=shares)
         return {"states": _NO_YES, "marginal": marginal}
     if not (numbers or cells["parameters"] or cells["chance"]):
-        if family and "family" in typed and old and old.marginal:
+        if typed.get("family"):
             raise InvalidInputError("Give the numbers of this family too.", field="family")
         return {"marginal": None, "states": (), **({"options": None} if old and old.options else {})}
     is_fixed = len(set(numbers.values())) == 1 and (len(numbers) == 3 or "middle" in numbers)
@@ -157,8 +163,12 @@ def marginal_fields(
             field="chance",
         )
     # The impact is fitted to the range first, as truncating the whole would change the chance.
-    parts = PointMass(value=0), framed(impact, frame, NO_FRAME)
-    return {"marginal": Mixture.of(parts, (float(f"{1 - chance:.15g}"), chance))}
+    parts = Point(at=0), framed(impact, frame, NO_FRAME)
+    return {"marginal": Mixture.of(parts, (_complement(chance), chance))}
+
+
+def _complement(chance: float) -> float:
+    return float(1 - Decimal(str(chance)))
 
 
 def _overlaid(own: Cells, typed: Cells) -> Cells:

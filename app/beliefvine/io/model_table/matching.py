@@ -3,8 +3,10 @@
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
+from beliefvine.errors import TooLargeError
 from beliefvine.io.model_table.columns import BOUNDS, COLUMNS, MARGINAL, Cells, Column, Kind
 from beliefvine.io.model_table.rows import Stamp, TableRow, cells_of, plain, quantities_of
+from beliefvine.model.limits import MOST_SEEDS, Limits
 from beliefvine.model.model import Model
 from beliefvine.model.quantities import Node, Seed
 
@@ -37,12 +39,19 @@ class Match:
 
 
 def matched(
-    model: Model, kind: Kind, rows: Sequence[TableRow], deleted: Container[str] = ()
+    model: Model, kind: Kind, rows: Sequence[TableRow], limits: Limits, deleted: Container[str]
 ) -> list[Match]:
     """Each row's match, by its stamp or else its id. `deleted` has the keys of former quantities.
 
     A stamp counts for one row, as a row that is copied to make a new one takes its stamp along.
     """
+    if len(rows) > (most := limits.max_nodes if kind == "nodes" else MOST_SEEDS):
+        raise TooLargeError(
+            "A model may have {most:,} {kind}, and this table has {count:,} rows.",
+            most=most,
+            kind=kind,
+            count=len(rows),
+        )
     by_key = {each.key: each for each in quantities_of(model, kind)}
     by_id = {each.id: each for each in by_key.values()}
     stamps = [Stamp(row.stamp, kind) for row in rows]

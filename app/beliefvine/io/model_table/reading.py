@@ -22,7 +22,7 @@ from beliefvine.io.model_table.columns import (
 )
 from beliefvine.io.model_table.marginal_cells import chance_cell, read_chance_cell
 from beliefvine.io.model_table.rows import Stamp, TableRow, plain, quantities_of
-from beliefvine.io.tables.spreadsheet import Row, find_rows, head_rows, plain_name
+from beliefvine.io.tables.spreadsheet import Row, find_rows, plain_name
 from beliefvine.messages import Message, Quoted, Series
 from beliefvine.model.model import Model
 from beliefvine.model.names import id_for, is_id
@@ -39,10 +39,6 @@ class TableFile(NamedTuple):
     has_total: bool  # it had a row for a total that the model lacks
 
 
-def is_model_table(name: str, content: bytes, most_bytes: int | None = None) -> bool:
-    return any(Header.of(each).is_of_a_model for each in head_rows(name, content, most_bytes))
-
-
 def read_table(
     name: str,
     content: bytes,
@@ -54,15 +50,17 @@ def read_table(
     percent: bool | None = None,
 ) -> TableFile:
     """The rows for this model. A cell that cannot be read stays as it is, to be corrected."""
-    candidates = [(Header.of(each), each) for each in head_rows(name, content, most_bytes)]
-    named = [each for each in candidates if each[0].names_rows]
-    if not named:
+    lines = find_rows(name, content, lambda each: Header.of(each).names_rows, most_bytes, decimal)
+    if not lines:
         raise InvalidInputError(
-            "{file} has no header that names its columns, such as Label, Low, Middle and High. "
-            "Download the table to see them all.",
+            "{file} has no rows under a header that names columns such as Label, Low, Middle and "
+            "High. Download the table to see them all.",
             file=name,
         )
-    header, headings = max(named, key=lambda each: len(each[0].columns))
+    # Of a workbook's sheets, the one with the most columns to read, and any with the same header.
+    headers = dict.fromkeys(tuple(line.headings.values()) for line in lines)
+    headings = max(headers, key=lambda each: len(Header.of(each).columns))
+    header, own = Header.of(headings), [x for x in lines if tuple(x.headings.values()) == headings]
     if kind and kind != header.kind and header.columns.keys() & {"stamp", "realisation", *POINTS}:
         raise InvalidInputError(
             "{file} is a table of {found}. Upload it in the table of {found}.",
@@ -70,19 +68,19 @@ def read_table(
             found=header.kind,
         )
     reader = _Reader(header, headings, kind or header.kind, model, percent)
-    rows = find_rows(name, content, reader.names, most_bytes, decimal) or []
-    return reader.table(rows)
+    if len(own) < len(lines):
+        reader.notes.append(Message("Sheets with other columns are not read."))
+    return reader.table(own)
 
 
 class _Reader:
     def __init__(
-        self, header: Header, headings: list[str], kind: Kind, model: Model, percent: bool | None
+        self, header: Header, headings: Sequence[str], kind: Kind, model: Model, percent: bool | None
     ) -> None:
         self.header, self.headings, self.kind, self.model = header, headings, kind, model
         self.percent = percent
         self.places = {c: header.columns[c] for c in COLUMNS[kind] if c in header.columns}
         self.keys = [plain_name(each) for each in headings]
-        self.names = [self.keys[place] for place in header.columns.values()]
         self.notes: list[Message] = []
         units = (header.units.get(self.places.get(each, -1), "") for each in IN_UNIT)
         self.unit = next(filter(None, units), "")
@@ -148,7 +146,7 @@ class _Reader:
             cells["parameters"] = "; ".join(filter(None, [cells.get("parameters"), *given]))
         if (id := cells.get("id")) and not is_id(id):
             cells["id"] = id_for(id, (), self.kind.removesuffix("s"))
-        return TableRow.model_construct(cells=cells, stamp=marked[:300], place=line.place)
+        return TableRow.model_construct(cells=cells, stamp=marked[:300], line=line.line)
 
     def _number(self, line: Row, column: Column, unit: str) -> str:
         place = self.places[column]
@@ -194,16 +192,18 @@ class _Reader:
             if self.kind == "nodes" and not is_ours and (word or not title):
                 is_whole = _adds_up(row, kept)
                 if is_whole or _adds_up(row, kept[start:]) or (word and word[0] == title):
-                    skipped.append(row.place)
+                    skipped.append(str(row.line))
                     start, has_total = len(kept), has_total or not (word and word["part"])
                     continue
             if any(text for column, text in cells.items() if column != "unit"):
                 kept.append(row)
         if skipped:
             self.notes.append(
-                Message(
-                    "Not read, as a total of other rows: {places}.",
-                    places=Series(skipped, last=" and ", most=5),
+                Message.plural(
+                    "Row {lines} is not read, as it is a total of other rows.",
+                    "Rows {lines} are not read, as they are totals of other rows.",
+                    count=len(skipped),
+                    lines=Series(skipped, last=" and ", most=8),
                 )
             )
         return kept, has_total

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
-from typing import Any
+from typing import Literal
 
 from pydantic import Field
 
@@ -16,6 +16,7 @@ from beliefvine.io.model_table.columns import (
     number_text,
 )
 from beliefvine.io.model_table.marginal_cells import marginal_cells, read_chance_cell
+from beliefvine.io.tables.spreadsheet import write_csv, write_xlsx
 from beliefvine.model.model import Model
 from beliefvine.model.quantities import Arc, Node, Seed
 from beliefvine.values import Line, Value
@@ -95,8 +96,8 @@ def table_rows(model: Model, kind: Kind) -> list[TableRow]:
     ]
 
 
-def file_rows(model: Model, kind: Kind) -> list[list[Any]]:
-    """The header and the rows for a file, in which numbers are numbers."""
+def table_file(model: Model, kind: Kind, format: Literal["csv", "xlsx"]) -> bytes:
+    """The rows with their stamps. Numbers are numbers, and text is never a formula."""
 
     def written(column: Column, text: str) -> str | float | None:
         if not text:
@@ -105,10 +106,11 @@ def file_rows(model: Model, kind: Kind) -> list[list[Any]]:
             return read_chance_cell(text)
         return float(text) if column in IN_UNIT else text
 
-    return [
+    rows: list[Sequence[str | float | None]] = [
         [*map(heading_of, COLUMNS[kind]), "Stamp"],
         *(
             [*(written(column, row.cells[column]) for column in COLUMNS[kind]), row.stamp]
             for row in table_rows(model, kind)
         ),
     ]
+    return write_csv(rows) if format == "csv" else write_xlsx({kind.capitalize(): rows})
