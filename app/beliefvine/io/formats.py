@@ -7,10 +7,12 @@ import zipfile
 from collections.abc import Callable, Collection, Sequence, Set
 from copy import copy
 from dataclasses import dataclass, replace
+from typing import Literal
 from uuid import UUID
 
 from beliefvine.errors import ConflictError, InvalidInputError
 from beliefvine.io.contents import MODEL, PANEL, Content, contents, model_contents, omitted
+from beliefvine.io.model_table.columns import Header
 from beliefvine.io.native import archive, network_file
 from beliefvine.io.native.document import StudyDocument
 from beliefvine.io.tables import answer_sheet
@@ -265,10 +267,13 @@ FORMATS = {
 }
 
 
-def is_data_table(files: Sequence[File], max_bytes: int) -> bool:
-    """Whether they are one table that belongs to no format, and so holds cases to fit to."""
+def table_holds(files: Sequence[File], max_bytes: int) -> Literal["data", "model"] | None:
+    """Of one table that belongs to no format, whether its rows are cases to fit to, or nodes."""
     headers = [header for each in FORMATS.values() for header in each.headers]
-    return Upload(files, (), max_bytes=max_bytes).is_table_without(headers)
+    upload = Upload(files, (), max_bytes=max_bytes)
+    if not upload.is_table_without(headers):
+        return None
+    return "model" if any(Header.of(row).is_of_a_model for row in upload.head) else "data"
 
 
 def read_files(
