@@ -9,6 +9,7 @@ from beliefvine.belief_net import BeliefNet
 from beliefvine.errors import InvalidInputError
 from beliefvine.io.native.network_file import read_network
 from beliefvine.model.admission import admitted
+from beliefvine.model.limits import Limits
 from beliefvine.model.model import Model
 from beliefvine.numerals import DecimalMark
 from beliefvine.protocol.source import Source
@@ -72,5 +73,5 @@ def save_table(net: BeliefNet, path: str | PathLike[str]) -> None:
     file = as_path(path)
     if (ending := file.suffix.lower()) not in (".csv", ".xlsx"):
         raise InvalidInputError("The name of the file must end in .csv or .xlsx.", field="path")
-    model = read_network(network_file(net))
+    model = read_network(network_file(net), Limits())
     file.write_bytes(table_file(model, "nodes", "csv" if ending == ".csv" else "xlsx"))

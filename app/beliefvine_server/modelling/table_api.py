@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Response, UploadFile
+from fastapi import APIRouter, Form, Query, Response, UploadFile
 
 from beliefvine.io.model_table.columns import Kind
 from beliefvine.io.model_table.rows import table_file
@@ -24,16 +24,18 @@ from beliefvine_server.web.table_files import MEDIA_TYPES, TableFormat
 
 router = APIRouter(prefix="/models/{model_id}/table", tags=["Models"])
 
+OfRows = Annotated[Kind, Query(description="Whether the rows are nodes or seeds")]
+
 
 @router.get("", response_model_exclude_none=True)
-def read_model_table(access: OwnModel, kind: Kind = "nodes") -> ModelTable:
+def read_model_table(access: OwnModel, kind: OfRows = "nodes") -> ModelTable:
     """A row of text for each node or seed, with the team's own numbers."""
     return table.model_table(access, kind)
 
 
 @router.get("/file", response_class=Response, responses=downloads(*MEDIA_TYPES.values()))
 def download_model_table(
-    access: OwnModel, kind: Kind = "nodes", format: TableFormat = "xlsx"
+    access: OwnModel, kind: OfRows = "nodes", format: TableFormat = "xlsx"
 ) -> Response:
     """The same rows as a file, to edit and to upload again."""
     headers = attachment(Attribution.of(access, Source.TEAM).file_name(kind), format)
@@ -45,7 +47,7 @@ def download_model_table(
 def upload_model_table(
     access: OwnModel,
     file: UploadFile,
-    kind: Kind = "nodes",
+    kind: OfRows = "nodes",
     decimal: Annotated[DecimalMark, Form(description="If the numbers do not show it")] = None,
     percent: Annotated[bool | None, Form(description=PERCENT)] = None,
 ) -> UploadedTable:

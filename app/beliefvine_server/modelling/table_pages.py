@@ -14,14 +14,14 @@ router = page_router()
 
 @router.get("/models/{model_id}/table")
 def table_page(
-    request: Request, access: OwnModel, kind: Kind = "nodes", realisations: bool = False
+    request: Request, access: OwnModel, kind: Kind | None = None, realisations: bool = False
 ) -> Response:
     return render(
         request,
         "modelling/table.html",
         access=access,
         model=access.model,
-        kind=kind,
+        kind=kind or ("seeds" if access.model.seeds and not access.model.nodes else "nodes"),
         realisations=realisations,
         families=FAMILY_WORDS,
         headings=HEADINGS,

@@ -309,6 +309,7 @@ class _Application:
             arguments = refusal.arguments
             named = [each for each in arguments.values() if isinstance(each, NodeId | Quoted)]
             keys = {each.id: each.key for each in changed}
+            keys |= {each.group: each.key for each in nodes if each.group}
             rows = {self.keys.get(each.number): each for each in self.matches}
             ids = (id for id in [*arguments.get("cycle", ()), *named] if id in keys)
             match = rows.get(keys.get(next(ids, ""), ""))

@@ -164,7 +164,8 @@ def marginal_fields(
         )
     # The impact is fitted to the range first, as truncating the whole would change the chance.
     parts = Point(at=0), framed(impact, frame, NO_FRAME)
-    return {"marginal": Mixture.of(parts, (_complement(chance), chance))}
+    weights = _complement(chance), chance
+    return {"marginal": _parsed(Mixture, {"components": parts, "weights": weights}, "chance")}
 
 
 def _complement(chance: float) -> float:
