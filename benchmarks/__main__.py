@@ -22,6 +22,7 @@ SUITES = [
     "reliability",
     "decision",
     "workshop",
+    "model_table",
 ]
 
 parser = ArgumentParser(prog="python -m benchmarks")

@@ -30,7 +30,13 @@ from beliefvine_server.jobs.queue import Queue
 from beliefvine_server.jobs.runner import Runner
 from beliefvine_server.modelling import api as modelling_api
 from beliefvine_server.modelling import pages as modelling_pages
-from beliefvine_server.modelling import seed_pages, selection_api, selection_pages
+from beliefvine_server.modelling import (
+    seed_pages,
+    selection_api,
+    selection_pages,
+    table_api,
+    table_pages,
+)
 from beliefvine_server.panel import api as panel_api
 from beliefvine_server.panel import pages as panel_pages
 from beliefvine_server.practice import api as practice_api
@@ -53,6 +59,7 @@ from beliefvine_server.web.responses import render
 
 _API = [
     modelling_api.router,
+    table_api.router,
     selection_api.router,
     data_api.router,
     analysis_api.router,
@@ -75,6 +82,7 @@ _PAGES = [
     accounts_pages.router,
     modelling_pages.router,
     seed_pages.router,
+    table_pages.router,
     selection_pages.router,
     briefing_pages.router,
     data_pages.router,

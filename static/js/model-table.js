@@ -109,7 +109,7 @@ async function preview() {
   ];
   const change = ({ title, is_new, cells }) => {
     const named = Object.entries(cells).filter(([name]) => !is_new || !["id", "label"].includes(name));
-    const said = named.map(([name, [before, after]]) => (view.names.includes(name) ? `${columns[name]} ${is_new ? after : `${before || "empty"} → ${after || "empty"}`}` : columns[name]));
+    const said = named.map(([name, [before, after]]) => (view.names.includes(name) ? `${columns[name]}: ${before && `${before} → `}${after || "empty"}` : columns[name]));
     return [element("b", { textContent: title, dir: "auto" }), is_new ? " (new)" : "", element("small", { textContent: said.join(" · ") })];
   };
   const answer = (fields) => () => (Object.assign(draft.state.readings, fields), changed(), part("discard").focus());

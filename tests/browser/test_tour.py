@@ -26,6 +26,7 @@ ODD = [
 ]
 VIEWS = "graph cards scenarios sensitivity matrix copula tails batch origins"
 OF_ANY_MODEL = (
+    "table table?kind=seeds "
     "draw data data/matrix experts seeds answers weights rounds discuss files questionnaire runs "
     "consensus briefing briefing/dossier "
     "room room/projector "

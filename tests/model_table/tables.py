@@ -17,7 +17,11 @@ EVERY_KIND = {
         {"id": "cut", "label": "1,5", "low": -1, "marginal": NORMAL, "description": "a\n\n- b "},
         {"id": "curve", "label": "NA", "marginal": CURVE, "scale": "log", "dossier": "# Read"},
         {"id": "many", "marginal": {**CURVE, "levels": [0.1, 0.9], "values": [1, 2]}},
-        {"id": "state", "marginal": ORDINAL, "parents": [{"id": "load", "rank_correlation": 1 / 7}]},
+        {
+            "id": "state",
+            "marginal": ORDINAL,
+            "parents": [{"id": "load", "rank_correlation": 1 / 7}],
+        },
         {"id": "asked", "states": ["no", "yes"], "parents": [{"id": "cut"}], "wording": "Does it?"},
         {"id": "seen", "marginal": {"family": "empirical", "values": [1, 2, 4, 8, 9]}},
         {"id": "mix", "marginal": {**RISK, "components": [NORMAL, CURVE], "weights": [1, 2]}},

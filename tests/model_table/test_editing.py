@@ -134,32 +134,32 @@ def test_new_words_ask_about_their_meaning(analyst):
     assert expert.question("a")["state"] == "stale"
 
 
-@pytest.mark.parametrize(
-    ("cells", "column", "words"),
-    [
-        ({"label": "N", "low": "1", "middle": "x", "high": "3"}, "middle", "not a number"),
-        ({"label": "N", "low": "5", "middle": "2", "high": "9"}, "low", "must rise"),
-        ({"label": "N", "low": "1", "high": "9"}, "middle", "missing"),
-        ({"label": "N", "family": "cauchy", "middle": "1", "low": "0"}, "family", "no family"),
-        ({"label": "N", "family": "normal", "parameters": "mean 1"}, "parameters", "sd"),
-        ({"label": "N", "chance": "20"}, "chance", "20%"),
-        ({"label": "N", "parents": "z = 0.2"}, "parents", "id or label"),
-        ({"label": "N", "parents": "a = 1.2"}, "parents", "between -1 and 1"),
-        ({"label": "N", "formula": "a + z"}, "formula", "z"),
-        ({"label": "N", "scale": "cubic"}, "scale", "log"),
-        ({"id": "a", "parents": "b"}, "parents", "cycle"),
-        ({"id": "a", "group": "c"}, "group", "both"),
-        ({"id": "first"}, "id", "earlier row"),
-        ({"id": "2x"}, "id", "letter"),
-        ({"unit": "m"}, "label", "label or an id"),
-    ],
-)
-def test_a_fault_names_its_row_and_column(analyst, cells, column, words):
-    table, sent = Table(analyst, PAIR), rows({"id": "first"}, cells)
-    (fault,) = table.preview(sent)["faults"]
-    assert (fault["row"], fault["column"]) == (1, column)
-    assert words in fault["reason"]
-    assert refused(table.apply(sent)).startswith("Row 2")
+FAULTS = [
+    ({"label": "N", "low": "1", "middle": "x", "high": "3"}, "middle", "not a number"),
+    ({"label": "N", "low": "5", "middle": "2", "high": "9"}, "low", "must rise"),
+    ({"label": "N", "low": "1", "high": "9"}, "middle", "missing"),
+    ({"label": "N", "family": "cauchy", "middle": "1", "low": "0"}, "family", "no family"),
+    ({"label": "N", "family": "normal", "parameters": "mean 1"}, "parameters", "sd"),
+    ({"label": "N", "chance": "20"}, "chance", "20%"),
+    ({"label": "N", "parents": "z = 0.2"}, "parents", "id or label"),
+    ({"label": "N", "parents": "a = 1.2"}, "parents", "between -1 and 1"),
+    ({"label": "N", "formula": "a + z"}, "formula", "z"),
+    ({"label": "N", "scale": "cubic"}, "scale", "log"),
+    ({"id": "a", "parents": "b"}, "parents", "cycle"),
+    ({"id": "a", "group": "c"}, "group", "both"),
+    ({"id": "first"}, "id", "earlier row"),
+    ({"id": "2x"}, "id", "letter"),
+    ({"unit": "m"}, "label", "label or an id"),
+]
+
+
+def test_a_fault_names_its_row_and_column(analyst):
+    table = Table(analyst, PAIR)
+    for cells, column, words in FAULTS:
+        (fault,) = table.preview(sent := rows({"id": "first"}, cells))["faults"]
+        assert (fault["row"], fault["column"]) == (1, column)
+        assert words in fault["reason"]
+        assert refused(table.apply(sent)).startswith("Row 2")
     assert table.state()["revision"] == 1
 
 
@@ -171,6 +171,10 @@ def test_a_later_line_joins_the_total(analyst):
     edited = ok(table.apply(sent, points="p10_mode_p90"))
     assert [node["id"] for node in edited["nodes"]] == ["extra"]
     assert "now includes “Extra”" in edited["notice"]
+    assert (
+        "does not include “Fee”"
+        in table.preview(rows({"label": "Fee", "middle": "5k"}))["notes"][0]
+    )
 
 
 def test_seeds_come_in_the_same_way(analyst):
@@ -183,7 +187,9 @@ def test_seeds_come_in_the_same_way(analyst):
 
 def test_an_import_asks_and_can_still_take_the_rows_as_data(analyst):
     def send(**fields):
-        return analyst.api.post("/imports", files={"files": ("a.csv", cost_lines(30)[1])}, data=fields)
+        return analyst.api.post(
+            "/imports", files={"files": ("a.csv", cost_lines(30)[1])}, data=fields
+        )
 
     choices = [each["fields"] for each in send().json()["choices"]]
     assert (choices[0], choices[-1]) == ({"points": "pert"}, {"holds": "data"})

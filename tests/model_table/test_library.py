@@ -76,12 +76,21 @@ def test_a_risk_register_from_a_workbook(tmp_path):
     assert mean == pytest.approx(0.2 * 30 + 100 / 50 + 7, rel=0.01)
 
 
+def test_a_total_says_what_it_makes_of_parents(load):
+    text = "Id,Unit,Min,Mode,Max,Parents\nrain,mm,1,2,3,\na,€,1,2,3,rain 0.5\nb,€,1,2,3,a 0.5"
+    with pytest.warns(UserWarning, match="leaves out “rain”|parents too: “a”") as notes:
+        net = load(text, points="pert", total=True)
+    assert (len(notes), net.model.inputs["total"]) == (2, ("a", "b"))
+
+
 def test_bare_chances_above_one_are_asked_about(load):
     text = "Risk,Chance,Impact\nA,20,5\nB,1,9"
     assert asked(load, text) == "percent"
     formulas = load(text, percent=True, total=False).model.formulas
     assert formulas == {"a": "occurs(0.2) * 5", "b": "occurs(0.01) * 9"}
-    with pytest.raises(beliefvine.InvalidInputError, match=r"Row 2, .A., column Chance: .20. is not"):
+    with pytest.raises(
+        beliefvine.InvalidInputError, match=r"Row 2, .A., column Chance: .20. is not"
+    ):
         load(text, percent=False)
 
 
@@ -119,7 +128,14 @@ def test_a_saved_table_loads_again(load, tmp_path, ending):
 
 
 @pytest.mark.parametrize(
-    "header", ["Station,Min,Mean,Max", "Id,Name,Family,Mass", "Date,Low,High", "Name,Formula,Mass"]
+    "header",
+    [
+        "Station,Min,Mean,Max",
+        "Id,Name,Family,Mass",
+        "Date,Low,High",
+        "Name,Formula,Mass",
+        "Town,Income,Rent,Tax\nDelft,low,middle,high",
+    ],
 )
 def test_data_stays_data(header):
     assert table_holds([("a.csv", f"{header}\n1,2,3,4\n".encode())], 10**6) == "data"

@@ -60,6 +60,9 @@ _ROUTES = {
         GET api~
         GET api~/nodes/{node}/parents
         GET api~/network
+        GET api~/table
+        GET api~/table/file
+        GET ~/table
         GET api~/correlations
         POST api~/condition
         POST api~/condition/batch
@@ -169,6 +172,9 @@ _ROUTES = {
         GET ~/data/{dataset}/arcs
     """,
     "editor": """
+        PATCH api~/table
+        POST api~/table/file
+        POST api~/table/preview
         PATCH api~
         POST api~/nodes
         PATCH,DELETE api~/nodes/{node}

@@ -12,7 +12,7 @@ from uuid import UUID
 
 from beliefvine.errors import ConflictError, InvalidInputError
 from beliefvine.io.contents import MODEL, PANEL, Content, contents, model_contents, omitted
-from beliefvine.io.model_table.columns import Header
+from beliefvine.io.model_table.columns import heads_a_model
 from beliefvine.io.native import archive, network_file
 from beliefvine.io.native.document import StudyDocument
 from beliefvine.io.tables import answer_sheet
@@ -273,7 +273,7 @@ def table_holds(files: Sequence[File], max_bytes: int) -> Literal["data", "model
     upload = Upload(files, (), max_bytes=max_bytes)
     if not upload.is_table_without(headers):
         return None
-    return "model" if any(Header.of(row).is_of_a_model for row in upload.head) else "data"
+    return "model" if heads_a_model(upload.head) else "data"
 
 
 def read_files(

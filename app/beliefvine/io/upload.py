@@ -14,7 +14,7 @@ from beliefvine.numerals import DecimalMark
 
 File = tuple[str, bytes]  # a name and its content
 
-_TABLE_ENDINGS = (".csv", ".xlsx", ".tsv")
+TABLE_ENDINGS = (".csv", ".xlsx", ".tsv")
 
 
 def ending_of(file: File) -> str:
@@ -52,12 +52,12 @@ class Upload:
 
     @property
     def is_one_table(self) -> bool:
-        return len(self.files) == 1 and ending_of(self.files[0]) in _TABLE_ENDINGS
+        return len(self.files) == 1 and ending_of(self.files[0]) in TABLE_ENDINGS
 
     @property
     def is_json(self) -> bool:
         """One file counts as JSON unless it has another format's ending."""
-        others = {*_TABLE_ENDINGS, *self.endings} - {".json"}
+        others = {*TABLE_ENDINGS, *self.endings} - {".json"}
         return len(self.files) == 1 and ending_of(self.files[0]) not in others
 
     @lazy
@@ -76,7 +76,7 @@ class Upload:
 
     @property
     def _is_table(self) -> bool:
-        return len(self.chosen) == 1 and ending_of(self.chosen[0]) in _TABLE_ENDINGS
+        return len(self.chosen) == 1 and ending_of(self.chosen[0]) in TABLE_ENDINGS
 
     def is_table_without(self, headers: Sequence[Sequence[str]]) -> bool:
         """Whether one table was chosen, whose first rows have none of these sets of columns."""

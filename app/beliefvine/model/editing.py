@@ -1,7 +1,7 @@
 """Edits of a model. Each returns a new model, and keeps what the team's numbers say."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from beliefvine.errors import AmbiguityError, InvalidInputError, NotFoundError
 from beliefvine.formula.restating import uses_as_number
@@ -22,6 +22,8 @@ from beliefvine.model.redefining import (
     reworded,
     with_cases_redefined,
 )
+
+_Either = TypeVar("_Either", bound=Node | Seed)
 
 
 def add(model: Model, node: Node) -> Model:
@@ -47,32 +49,12 @@ def update(
     A new unit also takes away the numbers in the old one, other than those among the `changes`.
     An outcome keeps the statistics, constraints and goal that can keep their meaning.
     """
-    implied = change_of_kind(node, changes) if isinstance(node, Node) else {}
-    if has_new_unit := not wording_only and is_new_unit(node, changes.get("unit", node.unit)):
-        implied = dict.fromkeys([*numbers_in_unit(node), "unbounded"]) | implied
-    new = type(node).parse(dict(node) | implied | dict(changes))
-    is_reworded = wording_only and are_renamed(node.states, new.states)
-    fields = reworded(node, new)
-    if wording_only:
-        fields = [field for field in fields if field == "states" and not is_reworded]
-    new = new.replace(meaning=redefined(node, new, fields))
+    new = revised(node, changes, wording_only=wording_only)
     texts: dict[str, str] = {}
     if isinstance(node, Node) and isinstance(new, Node):
-        if changes.keys() & {"nature", "event", "wording"}:
-            new.check_asking()
-        options = options_meant(node, new, wording_only=wording_only)
-        new = new.as_written(node).replace(meaning=new.meaning.replace(options=options))
-        if node.outcome and (new.outcome or "outcome" not in changes):
-            outcome = restated_outcome(node.outcome, node, new, is_new_unit=has_new_unit)
-            new = new.replace(outcome=overlaid(outcome, new.outcome))
         if not wording_only and in_formulas != "as_written":
             _ask_about_unit(formulas_in_unit(model, node, new), node, new)
         texts = rewriting.rewritten_users(model, node, new, in_formulas, wording_only=wording_only)
-        new = new.replace(
-            parents=tuple(under_new_states(a, node.states, new.states) for a in new.parents)
-        )
-        if "marginal" in changes or new.frame != node.frame:
-            new = within_range(new, None if "marginal" in changes else node.frame)
         model = _making_way(model, new)
 
     def following(child: Node) -> Node:
@@ -94,6 +76,33 @@ def update(
         formulas.check_written(edited, edited.by_key[new.key])
     check_constraints(edited)
     return edited
+
+
+def revised(node: _Either, changes: Mapping[str, Any], *, wording_only: bool = False) -> _Either:
+    """The node or seed as `update` makes it, without what follows for the rest of its model."""
+    implied = change_of_kind(node, changes) if isinstance(node, Node) else {}
+    if has_new_unit := not wording_only and is_new_unit(node, changes.get("unit", node.unit)):
+        implied = dict.fromkeys([*numbers_in_unit(node), "unbounded"]) | implied
+    new = type(node).parse(dict(node) | implied | dict(changes))
+    is_reworded = wording_only and are_renamed(node.states, new.states)
+    fields = reworded(node, new)
+    if wording_only:
+        fields = [field for field in fields if field == "states" and not is_reworded]
+    new = new.replace(meaning=redefined(node, new, fields))
+    if isinstance(node, Node) and isinstance(new, Node):
+        if changes.keys() & {"nature", "event", "wording"}:
+            new.check_asking()
+        options = options_meant(node, new, wording_only=wording_only)
+        new = new.as_written(node).replace(meaning=new.meaning.replace(options=options))
+        if node.outcome and (new.outcome or "outcome" not in changes):
+            outcome = restated_outcome(node.outcome, node, new, is_new_unit=has_new_unit)
+            new = new.replace(outcome=overlaid(outcome, new.outcome))
+        new = new.replace(
+            parents=tuple(under_new_states(a, node.states, new.states) for a in new.parents)
+        )
+        if "marginal" in changes or new.frame != node.frame:
+            new = within_range(new, None if "marginal" in changes else node.frame)
+    return new
 
 
 def _making_way(model: Model, node: Node) -> Model:

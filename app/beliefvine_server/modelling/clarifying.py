@@ -37,7 +37,9 @@ def ask_about_rewordings(access: Access, edits: Sequence[Rewording]) -> None:
     """One question for all of these, with all that a new meaning would cost."""
     concerned, in_new_terms = list[Node | Seed](), list[Node | Seed]()
     changed, lost, formulas, scenarios = list[str](), list[str](), set[str](), 0
-    for old, new, given in (each for each in edits if are_renamed(each.old.states, each.new.states)):
+    for old, new, given in (
+        each for each in edits if are_renamed(each.old.states, each.new.states)
+    ):
         fields = reworded(old, new)
         concerned += [old] * bool(fields)
         in_new_terms += [old] * bool({"unit", "states"} & set(fields))

@@ -53,7 +53,7 @@ def read_file(
     table = read_table(*file, model, kind, most_bytes=most, decimal=decimal, percent=percent)
     matches = matched(model, kind, table.rows, access.settings.limits, _deleted(access))
     return UploadedTable(
-        rows=table.rows,
+        rows=[each.without_outdated for each in matches],
         keys=[each.old.key if each.old else None for each in matches],
         total=table.has_total or None,
         notes=list(map(str, table.notes)),

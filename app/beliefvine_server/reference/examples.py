@@ -6,6 +6,7 @@ _NORMAL = {"family": "normal", "mean": 12, "sd": 3}
 _EVIDENCE = {"load": 15, "age": {"low": 5}}
 _P99 = {"kind": "percentile", "level": 0.99}
 _PRACTICE = {"label": "Weight of the pump", "unit": "kg", "low": 0, "truth": 64}
+_SPARES = {"cells": {"label": "Spares", "unit": "€", "low": "40", "middle": "55", "high": "90"}}
 _ANSWERS = {
     "Quantiles": {"method": "quantiles", "values": [1, 2, 4], "rationale": "As on older pumps."},
     "Four points": {"method": "four_point", "low": 1, "best": 2, "high": 4, "confidence": 0.8},
@@ -72,6 +73,8 @@ EXAMPLES: dict[str, dict[str, Any]] = {
     },
     "add_seed": {"A seed": {"id": "failures", "label": "Failures last year", "realisation": 3}},
     "edit_seed": {"Its true value": {"revision": 12, "realisation": 2.5}},
+    "preview_model_table": {"Three points": {"rows": [_SPARES], "points": "pert"}},
+    "edit_model_table": {"Three points": {"revision": 13, "rows": [_SPARES], "points": "pert"}},
     "lay_out": {"One node": {"positions": {"load": {"x": 0, "y": 0}}}, "Automatic": {}},
     "invite_expert": {"One": {"name": "Expert A"}},
     "invite_experts": {"Two": {"names": ["Expert B", "Expert C"]}},

@@ -13,7 +13,7 @@ from beliefvine.io.model_table.fields import in_column, is_unstated, linking_fie
 from beliefvine.io.model_table.marginal_cells import Points, marginal_cells
 from beliefvine.io.model_table.matching import Match, matched
 from beliefvine.io.model_table.rows import TableRow, cells_of
-from beliefvine.io.model_table.totals import addends, with_total
+from beliefvine.io.model_table.totals import addends, note_on_uncounted, with_total
 from beliefvine.messages import Message, NodeId, Quoted, Series
 from beliefvine.model import editing, formulas
 from beliefvine.model.admission import within_range
@@ -217,7 +217,9 @@ class _Application:
                 elif new != match.old:
                     made.append(new)
         if len(followed) > _MOST_RENAMED and not self.faults:
-            self._follow(self.old, *followed[0])  # for its question, whose answer may spare the rest
+            self._follow(
+                self.old, *followed[0]
+            )  # for its question, whose answer may spare the rest
             self._raise()
             raise TooLargeError(
                 "A table may give a new id or new states to {most} nodes that others use at once.",
@@ -319,8 +321,8 @@ class _Application:
         return built
 
     def _with_total(self, model: Model) -> Model:
-        lines = addends(model, [model.by_key[key] for key in self.keys.values()])
-        wanted = self.readings.total
+        nodes = [model.by_key[key] for key in self.keys.values()]
+        lines, wanted = addends(model, nodes), self.readings.total
         if wanted is None and not self.old.nodes and _look_like_lines(model, lines, self.matches):
             raise AmbiguityError(
                 "Should these {count:,} rows be added up to a total?",
@@ -328,16 +330,13 @@ class _Application:
                 count=len(lines),
                 field="total",
             )
-        if not (wanted and lines):
-            return model
-        if not any(node.parents for node in lines):
-            self.notes.append(
-                Message(
-                    "The total takes its rows as independent. If they tend to be high together, "
-                    "it is too narrow until you give them a common parent."
-                )
-            )
-        return with_total(model, lines)
+        if wanted:
+            model, notes = with_total(model, nodes)
+            self.notes += notes
+        elif self.old.nodes:
+            new = [node for node in nodes if node.key not in self.old.quantities]
+            self.notes += filter(None, [note_on_uncounted(model, new)])
+        return model
 
     def _note_losses(self, model: Model) -> None:
         restated = []

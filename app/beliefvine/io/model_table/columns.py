@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from beliefvine.amounts import read_amount
+from beliefvine.errors import InvalidInputError
 from beliefvine.marginals import SIMPLE_FAMILIES, Quantiles
 from beliefvine.numerals import exact
 
@@ -92,6 +94,14 @@ def number_text(number: float | None) -> str:
     return "" if number is None else exact(float(f"{number:.15g}"))
 
 
+def read_quantity(text: str, unit: str, column: Column) -> float:
+    """A number in a node's or seed's unit, such as `1200`, `5k` or `€ 1,200.50`."""
+    try:
+        return read_amount(text, unit)
+    except InvalidInputError as refusal:
+        raise InvalidInputError(refusal.message, field=column) from None
+
+
 def level_in(name: str) -> float | None:
     """The level of a quantile that is called `P10` or `10%`."""
     found = re.fullmatch(r"p ?(\d*\.?\d+)|(\d*\.?\d+) ?%", name.strip().casefold())
@@ -173,3 +183,14 @@ class Header(NamedTuple):
     @property
     def kind(self) -> Kind:
         return "seeds" if "realisation" in self.columns else "nodes"
+
+
+def heads_a_model(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether one of a file's first rows is a model's header, and no case below another header."""
+    widths = set[int]()
+    for row in rows:
+        header, width = Header.of(row), sum(map(bool, row))
+        if header.is_of_a_model and (width not in widths or "stamp" in header.columns):
+            return True
+        widths.add(width)
+    return False

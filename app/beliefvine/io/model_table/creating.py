@@ -22,7 +22,9 @@ def model_from_table(
 ) -> tuple[Model, list[Message]]:
     """The model, which is named after the file, and notes on how that was read."""
     empty = Model(Details(name=PurePosixPath(name).stem.strip() or name), [])
-    table = read_table(name, content, empty, most_bytes=most_bytes, decimal=decimal, percent=percent)
+    table = read_table(
+        name, content, empty, most_bytes=most_bytes, decimal=decimal, percent=percent
+    )
     if table.has_total and readings.total is None:
         readings = readings.replace(total=True)
     result = applied(empty, table.kind, table.rows, readings, limits)

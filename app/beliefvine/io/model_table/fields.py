@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from beliefvine.errors import InvalidInputError
-from beliefvine.io.model_table.columns import MARGINAL, Cells, Column
+from beliefvine.io.model_table.columns import MARGINAL, Cells, Column, read_quantity
 from beliefvine.io.model_table.marginal_cells import UNSTATED, Points, marginal_fields
 from beliefvine.io.model_table.rows import arc_text
 from beliefvine.messages import Quoted
@@ -41,7 +41,7 @@ def own_fields(old: Node | Seed | None, typed: Cells, points: Points | None) -> 
     unit = fields.get("unit", old.unit if old else "")
     for column, name in _NUMBERS.items():
         if (text := typed.get(column)) is not None:
-            fields[name] = read_number(text, unit=unit, field=column) if text else None
+            fields[name] = read_quantity(text, unit, column) if text else None
     if "scale" in typed:
         fields["scale"] = typed["scale"].casefold() or "linear"
     numbers: Cells = {column: typed[column] for column in MARGINAL if column in typed}
@@ -104,5 +104,3 @@ def _arcs(node: Node, text: str, ids: Mapping[str, str]) -> tuple[Arc, ...]:
             raise InvalidInputError(reason, field="parents") from None
         arcs.append(own.get(arc_text(arc), arc))
     return tuple(arcs)
-
-

@@ -17,6 +17,7 @@ from beliefvine.io.model_table.columns import (
     level_in,
     level_text,
     number_text,
+    read_quantity,
     squeezed,
 )
 from beliefvine.marginals import (
@@ -137,7 +138,7 @@ def marginal_fields(
         _require_empty(cells, *POINTS, "chance")
         return _named_fields(old, family, cells["parameters"])
     chance = read_chance_cell(cells["chance"]) if cells["chance"] else None
-    numbers = {c: read_number(cells[c], unit=unit, field=c) for c in POINTS if cells[c]}
+    numbers = {c: read_quantity(cells[c], unit, c) for c in POINTS if cells[c]}
     if family == _YES_NO or (chance is not None and not (family or numbers or cells["parameters"])):
         _require_empty(cells, *POINTS, "parameters")
         shares = None if chance is None else (_complement(chance), chance)
@@ -146,11 +147,17 @@ def marginal_fields(
     if not (numbers or cells["parameters"] or cells["chance"]):
         if typed.get("family"):
             raise InvalidInputError("Give the numbers of this family too.", field="family")
-        return {"marginal": None, "states": (), **({"options": None} if old and old.options else {})}
+        return {
+            "marginal": None,
+            "states": (),
+            **({"options": None} if old and old.options else {}),
+        }
     is_fixed = len(set(numbers.values())) == 1 and (len(numbers) == 3 or "middle" in numbers)
     if is_fixed and len(numbers) != 2 and not cells["parameters"]:
         amount = number_text(numbers["middle"])
-        return {"formula": f"occurs({number_text(chance)}) * {amount}" if cells["chance"] else amount}
+        return {
+            "formula": f"occurs({number_text(chance)}) * {amount}" if cells["chance"] else amount
+        }
     impact = _distribution(old, cells, numbers, points)
     if chance is None or chance == 1:
         return {"marginal": impact}

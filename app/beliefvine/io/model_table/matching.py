@@ -33,6 +33,14 @@ class Match:
         return [column for column in self.typed if column in newer]
 
     @property
+    def without_outdated(self) -> TableRow:
+        """The row without the cells that a newer edit has replaced, other than its id."""
+        outdated = set(self.newer) - {"id", *self.typed}
+        return self.row.replace(
+            cells={c: x for c, x in self.row.cells.items() if c not in outdated}
+        )
+
+    @property
     def title(self) -> str:
         cells = self.row.cells
         return self.old.title if self.old else cells.get("label") or cells.get("id") or ""
@@ -77,7 +85,8 @@ def matched(
         newer = [
             column
             for column in (COLUMNS[kind] if is_own else ())
-            if not stamp.held(column, current[column]) and (column in differing or column not in cells)
+            if not stamp.held(column, current[column])
+            and (column in differing or column not in cells)
         ]
         matches.append(Match(number, row, old, typed, current, newer))
     return matches

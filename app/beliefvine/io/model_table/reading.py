@@ -75,7 +75,12 @@ def read_table(
 
 class _Reader:
     def __init__(
-        self, header: Header, headings: Sequence[str], kind: Kind, model: Model, percent: bool | None
+        self,
+        header: Header,
+        headings: Sequence[str],
+        kind: Kind,
+        model: Model,
+        percent: bool | None,
     ) -> None:
         self.header, self.headings, self.kind, self.model = header, headings, kind, model
         self.percent = percent
