@@ -34,8 +34,6 @@ from beliefvine_server.modelling import (
     seed_pages,
     selection_api,
     selection_pages,
-    table_api,
-    table_pages,
 )
 from beliefvine_server.panel import api as panel_api
 from beliefvine_server.panel import pages as panel_pages
@@ -51,6 +49,8 @@ from beliefvine_server.runs import pages as runs_pages
 from beliefvine_server.runs.service import KINDS
 from beliefvine_server.settings import ASSETS, Settings
 from beliefvine_server.store.database import Database
+from beliefvine_server.table import api as table_api
+from beliefvine_server.table import pages as table_pages
 from beliefvine_server.web.context import Server, ThisSession
 from beliefvine_server.web.parameters import refuse_unknown_parameters
 from beliefvine_server.web.problems import handle_errors

@@ -1,7 +1,7 @@
 """Edits of a model. Each returns a new model, and keeps what the team's numbers say."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from beliefvine.errors import AmbiguityError, InvalidInputError, NotFoundError
 from beliefvine.formula.restating import uses_as_number
@@ -102,7 +102,7 @@ def revised(node: _Either, changes: Mapping[str, Any], *, wording_only: bool = F
         )
         if "marginal" in changes or new.frame != node.frame:
             new = within_range(new, None if "marginal" in changes else node.frame)
-    return new
+    return cast(_Either, new)
 
 
 def _making_way(model: Model, node: Node) -> Model:

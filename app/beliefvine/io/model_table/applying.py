@@ -8,9 +8,9 @@ from typing import Any, Literal, NamedTuple
 from pydantic import Field
 
 from beliefvine.errors import AmbiguityError, InvalidInputError, RefusalError, TooLargeError
-from beliefvine.io.model_table.columns import COLUMNS, Column, Kind, heading_of
+from beliefvine.io.model_table.columns import COLUMNS, MARGINAL, Column, Kind, heading_of
 from beliefvine.io.model_table.fields import in_column, is_unstated, linking_fields, own_fields
-from beliefvine.io.model_table.marginal_cells import Points, marginal_cells
+from beliefvine.io.model_table.marginal_cells import Points
 from beliefvine.io.model_table.matching import Match, matched
 from beliefvine.io.model_table.rows import TableRow, cells_of
 from beliefvine.io.model_table.totals import addends, note_on_uncounted, with_total
@@ -245,10 +245,9 @@ class _Application:
         if not fields:
             return old
         new = editing.revised(old, fields, wording_only=self._is_wording(fields))
-        if isinstance(old, Node) and isinstance(new, Node) and "marginal" in fields:
-            if marginal_cells(new) == marginal_cells(old) and new.unit == old.unit:
-                del fields["marginal"]  # to write it anew would round its numbers
-                return self._made(match, fields)
+        if "marginal" in fields and _has_same_marginal(old, new):
+            del fields["marginal"]  # to write it anew would round its numbers
+            return self._made(match, fields)
         return new
 
     def _is_wording(self, fields: dict[str, Any]) -> bool:
@@ -257,9 +256,9 @@ class _Application:
     def _reaches_others(self, old: Node, new: Any, used: Container[str]) -> bool:
         """Whether the edit can change other nodes, or has to ask about formulas."""
         is_settled = self.readings.wording_only or self.readings.formulas == "as_written"
-        if not is_settled and editing.is_new_unit(old, new.unit):
-            if old.id in used or old.formula is not None:
-                return True
+        is_in_formula = old.id in used or old.formula is not None
+        if is_in_formula and not is_settled and editing.is_new_unit(old, new.unit):
+            return True
         names = ("id", "states_or_options", "state_values")
         return old.id in used and any(getattr(old, n) != getattr(new, n) for n in names)
 
@@ -358,6 +357,12 @@ def _by_column() -> Iterator[None]:
         yield
     except InvalidInputError as refusal:
         raise in_column(refusal) from None
+
+
+def _has_same_marginal(old: Node | Seed, new: Node | Seed) -> bool:
+    """As far as its cells show."""
+    before, after = cells_of(old), cells_of(new)
+    return all(before[column] == after[column] for column in ("unit", *MARGINAL))
 
 
 def _look_like_lines(model: Model, lines: Sequence[Node], matches: Sequence[Match]) -> bool:

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from beliefvine.errors import AmbiguityError, InvalidInputError
 from beliefvine.io.model_table.columns import (
@@ -119,7 +119,7 @@ class _Reader:
         large = [each for each in texts if each.isdecimal() and len(each) < 4 and int(each) > 1]
         if large and not self.percent:
             raise AmbiguityError(
-                "Is {number} under {column} a percentage? A score, as from 1 to 5, is not a chance.",
+                "Is {number} under {column} a percentage? A score, as from 1 to 5, is no chance.",
                 {Message("Percentages"): {"percent": True}, Message("No"): {"percent": False}},
                 number=large[0],
                 column=Quoted(self.headings[place]),
@@ -133,7 +133,7 @@ class _Reader:
         stamp = Stamp(marked, self.kind)
         if self.unit and not cells.get("unit"):
             cells["unit"] = self.unit
-        for column in (*IN_UNIT, cast(Column, "chance")):
+        for column in (*IN_UNIT, "chance"):
             if cells.get(column) and not stamp.held(column, cells[column]):
                 cells[column] = self._number(line, column, cells.get("unit", ""))
         if any(cells.get(each) for each in POINTS) and not cells.get("family"):

@@ -25,7 +25,8 @@ from beliefvine_server.labels import labelled
 from beliefvine_server.modelling.clarifying import ask_about_rewordings
 from beliefvine_server.modelling.saving import announced, save
 from beliefvine_server.modelling.schemas import Edited
-from beliefvine_server.modelling.table_schemas import (
+from beliefvine_server.store.records import QuantityRecord
+from beliefvine_server.table.schemas import (
     ModelTable,
     Question,
     RowFault,
@@ -34,7 +35,6 @@ from beliefvine_server.modelling.table_schemas import (
     TablePreview,
     UploadedTable,
 )
-from beliefvine_server.store.records import QuantityRecord
 
 
 def model_table(access: Access, kind: Kind) -> ModelTable:

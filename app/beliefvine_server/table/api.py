@@ -7,9 +7,9 @@ from beliefvine.io.model_table.rows import table_file
 from beliefvine.numerals import DecimalMark
 from beliefvine.protocol.source import Source
 from beliefvine_server.exchange.schemas import PERCENT
-from beliefvine_server.modelling import table
 from beliefvine_server.modelling.schemas import Edited
-from beliefvine_server.modelling.table_schemas import (
+from beliefvine_server.table import service
+from beliefvine_server.table.schemas import (
     ModelTable,
     TableDraft,
     TableEdit,
@@ -30,7 +30,7 @@ OfRows = Annotated[Kind, Query(description="Whether the rows are nodes or seeds"
 @router.get("", response_model_exclude_none=True)
 def read_model_table(access: OwnModel, kind: OfRows = "nodes") -> ModelTable:
     """A row of text for each node or seed, with the team's own numbers."""
-    return table.model_table(access, kind)
+    return service.model_table(access, kind)
 
 
 @router.get("/file", response_class=Response, responses=downloads(*MEDIA_TYPES.values()))
@@ -52,16 +52,16 @@ def upload_model_table(
     percent: Annotated[bool | None, Form(description=PERCENT)] = None,
 ) -> UploadedTable:
     """The rows of a CSV or xlsx file, as a preview takes them. Nothing is stored."""
-    return table.read_file(access, kind, uploaded(file), decimal, percent)
+    return service.read_file(access, kind, uploaded(file), decimal, percent)
 
 
 @router.post("/preview")
 def preview_model_table(access: OwnModel, draft: TableDraft) -> TablePreview:
     """What these rows would change, or their faults, or what they leave open."""
-    return table.preview(access, draft)
+    return service.preview(access, draft)
 
 
 @router.patch("")
 def edit_model_table(access: OwnModel, edit: TableEdit) -> Edited:
     """Applies all rows as one edit, or none. Nodes and seeds without a row stay as they are."""
-    return table.apply(access, edit)
+    return service.apply(access, edit)

@@ -7,7 +7,6 @@ from beliefvine.io.model_table.columns import Column, Kind
 from beliefvine.io.model_table.rows import TableRow
 from beliefvine.values import UntilManyFaults
 from beliefvine_server.exchange.schemas import Invalidated
-from beliefvine_server.web.problems import Choice
 
 
 class ModelTable(BaseModel):
@@ -43,9 +42,14 @@ class RowFault(BaseModel):
     reason: str
 
 
+class Reading(BaseModel):
+    label: str
+    fields: dict[str, str | bool] = Field(description="Send these with the rows to choose it")
+
+
 class Question(BaseModel):
     detail: str
-    choices: list[Choice]
+    choices: list[Reading]
 
 
 class TablePreview(BaseModel):
