@@ -30,11 +30,7 @@ from beliefvine_server.jobs.queue import Queue
 from beliefvine_server.jobs.runner import Runner
 from beliefvine_server.modelling import api as modelling_api
 from beliefvine_server.modelling import pages as modelling_pages
-from beliefvine_server.modelling import (
-    seed_pages,
-    selection_api,
-    selection_pages,
-)
+from beliefvine_server.modelling import seed_pages, selection_api, selection_pages
 from beliefvine_server.panel import api as panel_api
 from beliefvine_server.panel import pages as panel_pages
 from beliefvine_server.practice import api as practice_api
