@@ -11,7 +11,7 @@ from scipy.special import ndtr
 from beliefvine.charts.axis import BULK, Axis, axis_for_bulk
 from beliefvine.charts.curves import CARD_BINS, Curves
 from beliefvine.inference.infer import Inference
-from beliefvine.marginals import Distribution, Empirical, Ordinal, Scale
+from beliefvine.marginals import Distribution, Empirical, Ordinal, Scale, without_point_mass
 from beliefvine.marginals.state_values import StateDistribution
 from beliefvine.network.extents import extents
 from beliefvine.numerics.normal import Array
@@ -42,6 +42,8 @@ def _axis_of(marginal: Distribution, scale: Scale) -> Axis:
 @lru_cache(maxsize=4096)
 def _marginal_on(marginal: Distribution, axis: Axis, bins: int) -> Curves:
     values, coarse = axis.grid(bins + 1), 0
+    if without_point_mass(marginal) and not marginal.is_count:
+        return Curves(axis, values, marginal.cdf(values), coarse=bins, has_needles=True)
     if isinstance(marginal, Empirical):
         coarse = 10 if len(marginal.values) < 150 else 25 if len(marginal.values) < 1500 else 50
     elif marginal.is_count:
