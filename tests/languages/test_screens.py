@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 from bs4 import BeautifulSoup
 
-from beliefvine.languages import LOCALES
+from beliefvine.languages import LOCALES, language_codes
 from beliefvine.protocol.events import ArcMethodName
 from scripts import catalogues
 from tests.servers import ok, refused
@@ -226,6 +226,25 @@ def test_a_name_that_spells_the_language_is_erased_without_it(analyst):
     expert = analyst.invite(model, "Es")
     ok(analyst.api.post(f"{model}/experts/{expert.id}/erasure", json={}))
     assert ok(analyst.api.get(model))["language"] == "es"
+
+
+@pytest.mark.parametrize("language", language_codes())
+def test_every_column_of_a_sheet_is_read_in_every_language(analyst, language):
+    nodes = [{"id": "depth"}, {"id": "leak", "states": ["no", "yes"]}]
+    model = analyst.model({"language": language, "nodes": nodes})
+    expert = analyst.invite(model, "Ada")
+    sheet = ok(analyst.api.get(f"{model}/export?format=xlsx")).content
+    book = openpyxl.load_workbook(io.BytesIO(sheet))
+    header, *rows = book.worksheets[0].rows
+    english = [cell.value.rpartition("[")[2].rstrip("]") for cell in header]
+    depth, leak = (dict(zip(english, row, strict=True)) for row in rows)
+    for column, value in {"5%": 1, "50%": 2, "95%": 4, "Rationale": "Peat"}.items():
+        depth[column].value = value
+    leak["Value"].value = "rest; 1/500"
+    book.save(file := io.BytesIO())
+    ok(analyst.api.post(f"{model}/answers", files={"file": ("a.xlsx", file.getvalue())}))
+    assert expert.question("depth")["answer"]["rationale"] == "Peat"
+    assert expert.question("leak")["answer"]["values"] == pytest.approx([0.998, 0.002])
 
 
 def test_a_sheet_is_in_the_language_and_uploads_under_any(analyst, model):

@@ -113,7 +113,7 @@ def find_rows(
         for count, cells in enumerate(head, start=1):
             written = [as_text(cell) for cell in cells[:_MOST_COLUMNS]]
             header = list(map(plain_name, written))
-            if not callable(columns) and not set(columns) <= set(header):
+            if not callable(columns):  # even if it has them all: in French some stay as they are
                 header = [_TRANSLATED.sub(r"\1", each) for each in header]
             if columns(written) if callable(columns) else set(columns) <= set(header):
                 below = islice(grid, count, None)
