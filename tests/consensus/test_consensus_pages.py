@@ -69,6 +69,18 @@ def test_a_group_without_answers_settles_every_kind_of_question_in_dutch(analyst
     assert found["leak"]["probabilities"] == pytest.approx([0.98, 0.02])
 
 
+def test_the_group_sees_the_question_in_the_teams_own_words(analyst):
+    nodes = [
+        {"id": "rise", "wording": "How far will it rise?"},
+        {"id": "leak", "states": ["no", "yes"], "wording": "Will it leak?"},
+    ]
+    model = analyst.model({"nodes": nodes})
+    for node in nodes:
+        page = Screen(analyst, model, node["id"]).page
+        assert page.select_one(".consensus h2").get_text() == node["wording"]
+    assert "chance" in page.select_one(".standard").get_text()
+
+
 def test_it_records_only_the_pool_and_the_question_that_it_showed(analyst):
     shop = Workshop(analyst)
     screen = Screen(analyst, shop.model, "Load")

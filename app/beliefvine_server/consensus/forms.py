@@ -165,7 +165,7 @@ class CurveForm(GroupForm[QuantileQuestion]):
 
     @property
     def wording(self) -> Wording:
-        return Wording(self.question.wording("quantiles").heading)
+        return self.question.wording("quantiles")._replace(notes=())
 
     @lazy
     def pooled(self) -> Distribution | None:
