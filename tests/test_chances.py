@@ -19,6 +19,10 @@ from beliefvine.languages import language_codes, speaking
         ("1 in a million", 1e-6),
         ("1 In 2.5 Million", 4e-7),
         ("3/1000", 0.003),
+        ("1 chance sur 200", 0.005),
+        ("3 fois sur 1000", 0.003),
+        ("Une chance sur un million", 1e-6),
+        ("one in 50", 0.02),
         ("1 in 1e9", 1e-9),
         ("0,5%", 0.005),
         ("100%", 1),
@@ -36,6 +40,11 @@ def test_a_chance_is_read_as_meant(typed, chance):
 def test_what_is_no_chance_or_could_be_two_is_refused(typed):
     with pytest.raises(InvalidInputError):
         read_chance(typed)
+
+
+def test_a_total_in_words_is_refused_with_an_example_that_would_be_taken():
+    with pytest.raises(InvalidInputError, match="Write it like 1 in 5000 or 2%"):
+        read_chance("une chance sur mille")
 
 
 @given(st.integers(1, 9), st.integers(10, 999), st.integers(0, 10))

@@ -11,6 +11,9 @@ from beliefvine.numerals import in_full, in_words, one_in, probability, read_num
 RARE = 0.01
 _LARGEST_TOTAL = 1e15
 _JOINERS = ("in", "out of", "of", "op", "op de", "von", "zu", "sur", "de", "de cada", "en", "entre")
+# The screens themselves say "1 chance sur 10", and so do people.
+_NOUN = re.compile(r" (?:chances?|times?|fois|kans(?:en)?|keer|mal|vez|veces|posibilidad(?:es)?)$")
+_ONE = ("a", "one", "een", "één", "ein", "eine", "einer", "eins", "un", "une", "una", "uno")
 # Whatever the language, nobody ends the decimals of such a total in a needless zero.
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d\d0")
 
@@ -27,21 +30,33 @@ def read_ratio(text: str, *, field: str | None = None) -> float | None:
     parts = re.split(between, typed, maxsplit=1)
     if len(parts) < 2 or "%" in typed:
         return None
-    count, total = read_number(parts[0], field=field), _read_total(parts[1], field)
+    said = _NOUN.sub("", parts[0])
+    if parts[1].isalpha() and not parts[1].endswith(tuple(_sizes())):
+        raise _no_chance(text, field)
+    count, total = _read_count(said, field), _read_total(parts[1], field)
     if not (0 <= count <= total and 0 < total <= _LARGEST_TOTAL):
         raise _no_chance(text, field)
     return count / total
 
 
-def _read_total(text: str, field: str | None) -> float:
-    sizes = {"million": 1e6} | {
+def _read_count(text: str, field: str | None) -> float:
+    return 1 if text in _ONE else read_number(text, field=field)
+
+
+def _sizes() -> dict[str, float]:
+    """The words for a million and more."""
+    return {"million": 1e6} | {
         in_words(count * size).split(maxsplit=1)[-1].lower(): size
         for size in (1e6, 1e9, 1e12)
         for count in (1, 2)
     }
+
+
+def _read_total(text: str, field: str | None) -> float:
+    sizes = _sizes()
     if name := max(filter(text.endswith, sizes), key=len, default=None):
         number = text.removesuffix(name).strip()
-        return sizes[name] * (1 if number in ("", "a", "one") else read_number(number, field=field))
+        return sizes[name] * _read_count(number or "1", field)
     if _THOUSANDS.fullmatch(text):
         text = re.sub("[.,]", "", text)
     return read_number(text, field=field)
