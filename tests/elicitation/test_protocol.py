@@ -230,6 +230,19 @@ def test_implications_follow_the_answers_with_gaps_as_zero(expert):
     assert by_age == [pytest.approx(overall)] * 2
 
 
+@pytest.mark.parametrize(("said", "lowest"), [((0, 8, 30), 1.1), ((0, 0, 30), 0)])
+def test_implications_suppose_round_values_also_beside_a_tie(analyst, said, lowest):
+    nodes = [{"id": "sag", "low": 0}, {"id": "leak", "parents": [{"id": "sag"}]}]
+    expert = analyst.invite(analyst.model({"nodes": nodes}))
+    expert.quantiles("sag", *said)
+    expert.quantiles("leak", 1, 2, 4)
+    expert.arc("leak", "sag", 60 / 100, method="concordance")
+    (implication,) = ok(expert.api.get("/elicitation/implications"))
+    _, low, high = (each["value"] for each in implication["scenarios"])
+    assert low == lowest
+    assert high in range(9, 30)
+
+
 def test_answers_near_one_block_only_the_questions_that_they_make_singular(analyst):
     nodes = [{"id": id, "parents": [{"id": p} for p in "abc"[:k]]} for k, id in enumerate("abcd")]
     expert = analyst.invite(analyst.model({"nodes": nodes}))

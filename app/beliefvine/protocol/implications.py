@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from pydantic import BaseModel, Field
 
 from beliefvine.errors import InvalidInputError
@@ -31,12 +32,19 @@ def _low_and_high(marginal: Distribution) -> Sequence[float | str]:
     """The extreme states, or round values near the 10% and 90% quantiles."""
     if isinstance(marginal, Ordinal):
         return list(dict.fromkeys(marginal.states[int(end)] for end in marginal.support))
-    exact = marginal.quantile([0.1, 0.9]).tolist()
-    if marginal.has_atoms:
-        return list(dict.fromkeys(exact))
-    near = [rounded(value, 2, spread=(exact[1] - exact[0]) / 3) for value in exact]
-    # Rounding must not move a value far, in probability, as it can near a bound.
-    return near if (abs(marginal.score(near)) < 2).all() else exact
+    low, high = marginal.quantile([0.1, 0.9]).tolist()
+    return list(dict.fromkeys(_round_near(marginal, end, (high - low) / 3) for end in (low, high)))
+
+
+def _round_near(marginal: Distribution, value: float, spread: float) -> float:
+    """The value to few digits. Rounding moves it neither off nor onto a tie, nor into a tail."""
+    if marginal.is_tied(np.array([value])).any():
+        return value
+    for digits in range(2, 12):
+        near = np.array([rounded(value, digits, spread=spread)])
+        if abs(marginal.score(near)[0]) < 2 and not marginal.is_tied(near).any():
+            return float(near[0])
+    return value
 
 
 def implications(interview: Interview) -> list[Implication]:
