@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from beliefvine.errors import ConflictError
+from beliefvine.io.native.fingerprint import digest
 from beliefvine.messages import Message, Series
 from beliefvine.study.field_changes import field_changes, field_name, in_words
 from beliefvine.values import Value
@@ -16,6 +17,21 @@ _BASED_ON = (
     "The model's `revision`, from reading the model or from your last edit. If what you edit has "
     "changed since, the call answers 409"
 )
+
+
+def stamp_of(value: Value | str | None) -> str:
+    """What a form sends back to say what it replaces, where that has no revision of its own."""
+    return digest(value)[:16]
+
+
+def require_unreplaced(what: str, current: Value | str | None, replaces: str | None) -> None:
+    """Refuses a form that gives the `stamp_of` something else than is there now."""
+    if replaces and replaces != stamp_of(current):
+        raise ConflictError(
+            "{what} was changed elsewhere since you loaded it, so your edit was not saved.",
+            what=what,
+            changed=True,
+        )
 
 
 class Edit(Value):

@@ -24,6 +24,7 @@ def upgrade() -> None:
         sa.Column("is_open", sa.Boolean(), nullable=False),
         sa.Column("question", sa.Text()),
         sa.Column("revealed_in", sa.Integer()),
+        sa.Column("revealed_count", sa.Integer()),
         sa.Column("log_lengths", sa.JSON(), nullable=False),
         sa.Column("ever_revealed", sa.JSON(), nullable=False),
     )

@@ -97,5 +97,19 @@ document.addEventListener("htmx:after:request", ({ detail: { ctx } }) => {
   if (mustMove) moveOn(source, problem ? problem.detail : null);
 });
 
+// A part that keeps itself up to date, such as the projector's, says so once it cannot.
+const SILENCE_MS = 5000;
+let silence = null;
+const showSilence = (text) => Object.assign(document.getElementById("outdated"), { hidden: !text, textContent: text });
+document.addEventListener("htmx:before:request", ({ detail: { ctx } }) => {
+  if (ctx.sourceElement.matches("[data-quiet]")) silence ??= setTimeout(() => showSilence(say("This page is not being updated. Check the connection, or reload it.")), SILENCE_MS);
+});
+document.addEventListener("htmx:after:request", ({ detail: { ctx } }) => {
+  if (!ctx.sourceElement.matches("[data-quiet]") || ctx.response.status >= 400) return;
+  clearTimeout(silence);
+  silence = null;
+  showSilence("");
+});
+
 document.addEventListener("htmx:error", ({ detail: { ctx } }) => ctx && report(ctx, NO_REPLY));
 document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => busy.delete(ctx.clicked));

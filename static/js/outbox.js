@@ -35,9 +35,11 @@ let wasSent = recall("sent late", false);
 remember("sent late", null);
 
 function show() {
-  const refusals = letters().filter(({ refusal }) => refusal).map(({ path, refusal }) => {
+  const refusals = letters().filter(({ refusal }) => refusal).map(({ path, refusal, typed }) => {
     const element = notice("refused");
     element.querySelector("span").textContent = refusal;
+    if (typed) element.querySelector("bdi").textContent = typed;
+    else element.querySelector(".typed").remove();
     if (path === location.pathname) element.querySelector("a").remove();
     else element.querySelector("a").href = path;
     return element;
@@ -77,6 +79,9 @@ function settle({ path, drafts }) {
   }
 }
 
+/** With how long it has waited, so that it replaces no answer that was given later elsewhere. */
+const asLate = (letter) => ({ ...letter, body: `${letter.body}&waited=${Math.max(0, Math.floor((Date.now() - letter.at) / 1000))}` });
+
 let retry;
 async function flush() {
   clearTimeout(retry);
@@ -84,7 +89,7 @@ async function flush() {
   try {
     for (const letter of unsent()) {
       if (!isKept(letter)) continue;
-      const { failure } = await post(letter);
+      const { failure } = await post(asLate(letter));
       // These pass once the expert has consented, or has opened a new link.
       if (failure.needs_consent || failure.status === 401) letter.isBlocked = true;
       const refused = failure && [{ ...letter, refusal: failure.detail }];
@@ -108,11 +113,14 @@ function later() {
   show();
 }
 
+/** What a form's boxes say. It is shown with a refusal, as the boxes may since ask something else. */
+const typedIn = (form) => [...form.querySelectorAll("input:not([type=hidden], [type=range], [type=radio], [type=checkbox]), textarea")].map(({ value }) => value.trim()).filter(Boolean).join(" · ");
+
 /** Sends an answer as `fetch` would. It takes the place of any that is kept for its question. */
-function send(url, options) {
+function send(form, url, options) {
   const [path, body] = [new URL(url, location).pathname, String(new URLSearchParams(options.body))];
   const same = unsent().find((each) => each.path === path && each.body === body);
-  const letter = { path, body, key: same?.key ?? newKey(), drafts: draftsHere().map(({ key, value }) => ({ key, value })) };
+  const letter = { path, body, key: same?.key ?? newKey(), at: Date.now(), typed: typedIn(form), drafts: draftsHere().map(({ key, value }) => ({ key, value })) };
   store([...letters().filter((each) => each.path !== path), letter]);
   typedSince = wasSent = false;
   return inTurn(async () => {
@@ -131,7 +139,7 @@ function send(url, options) {
 const isAnswer = (ctx) => ctx?.sourceElement.matches("#answer, #unknown") && !location.pathname.includes("/practice");
 
 // A window hears an event after its document, and so after the handlers that every form has.
-addEventListener("htmx:before:request", ({ detail: { ctx } }) => isAnswer(ctx) && (ctx.fetch = send));
+addEventListener("htmx:before:request", ({ detail: { ctx } }) => isAnswer(ctx) && (ctx.fetch = (url, options) => send(ctx.sourceElement, url, options)));
 addEventListener("htmx:error", ({ detail: { ctx } }) => isAnswer(ctx) && clearProblems());
 addEventListener("online", () => inTurn(flush));
 

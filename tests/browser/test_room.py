@@ -1,6 +1,7 @@
 """The room on phones that reach the server by plain HTTP, and so have no secure context."""
 
 import re
+from datetime import UTC, datetime, timedelta
 from contextlib import closing
 
 import pytest
@@ -99,6 +100,12 @@ def test_phones_follow_from_a_card_to_a_reveal(analyst, open_page, look):
         look(projector, f"room-{name}-projector")
         look(phone, f"room-{name}-phone")
 
+    projector.context.set_offline(True)
+    expect(projector.locator("#outdated")).to_contain_text("not being updated", timeout=20_000)
+    look(projector, "room-projector-cut-off")
+    projector.context.set_offline(False)
+    expect(projector.locator("#outdated")).to_be_hidden()
+
 
 def test_a_phone_loses_neither_typing_nor_an_answer(analyst, open_page, look):
     model = analyst.model(STUDY)
@@ -166,4 +173,18 @@ def test_a_phone_loses_neither_typing_nor_an_answer(analyst, open_page, look):
     ok(analyst.edit("PATCH", model, "/nodes/wear", unit="cm", wording_only=False))
     context.set_offline(False)
     expect(outbox).to_contain_text("was not saved. This question changed")
+    expect(outbox).to_contain_text("You had typed: 2 · 3 · 5")
+    look(phone, "room-refused")
     assert len(saved()) == 2
+
+    # A later answer comes by another way while the answer waits.
+    phone.reload()
+    context.set_offline(True)
+    type_in(phone, 3, 4, 6)
+    save(phone)
+    expect(outbox).to_contain_text("Not sent yet")
+    phone.clock.set_system_time(datetime.now(UTC) + timedelta(minutes=1))
+    expert.quantiles("wear", 7, 8, 9)
+    context.set_offline(False)
+    expect(outbox).to_contain_text("was not saved. A later answer")
+    assert saved()[2:] == [[7, 8, 9]]

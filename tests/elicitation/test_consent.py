@@ -127,6 +127,37 @@ def test_a_withdrawal_leaves_the_pool_and_outlasts_all_but_a_new_consent(analyst
     assert mean(model) == both
 
 
+def test_a_withdrawal_leaves_what_others_are_shown_of_a_closed_round(analyst, model, panel):
+    ok(analyst.api.post(f"{model}/rounds", json={"reveals": "rationales"}))
+    assert len(ok(panel[0].api.get("/elicitation/revealed"))[0]["answers"]) == 2
+    ok(decide(panel[1].api, agrees=False))
+    (shown,) = ok(panel[0].api.get("/elicitation/revealed"))
+    assert [each["values"] for each in shown["answers"]] == [[1, 2, 3]]
+    assert shown["pool"] == pytest.approx([1, 2, 3])
+
+
+def test_a_restore_turns_no_withdrawal_into_an_exclusion(analyst, model, panel):
+    ok(decide(panel[1].api, agrees=False))
+    analyst.version(model)
+    ok(analyst.api.post(f"{model}/versions/1/restore"))
+    ok(decide(panel[1].api, agrees=True, may_be_named=False))
+    assert [e["is_excluded"] for e in ok(analyst.api.get(f"{model}/experts"))] == [False, False]
+
+
+def test_a_second_tab_overwrites_neither_the_text_nor_a_practice_question(analyst, model):
+    number = ok(analyst.api.post(f"{model}/practice", json={"label": "Age", "truth": 5}))["number"]
+    page = BeautifulSoup(ok(analyst.pages.get(f"{model}/briefing")).text, "html.parser")
+    for path, field in {"consent": "text", f"practice/{number}": "label"}.items():
+        address = f"{model}/briefing/{path}"
+        loaded = {"replaces": page.select_one(f'[hx-post="{address}"] [name=replaces]')["value"]}
+        loaded |= {"truth": "5"}
+        ok(analyst.pages.post(address, data={**loaded, field: "First"}))
+        second = analyst.pages.post(address, data={**loaded, field: "Second"})
+        assert "changed elsewhere" in refused(second, 409)
+    assert ok(analyst.api.get(f"{model}/consent"))["text"] == "First"
+    assert ok(analyst.api.get(f"{model}/practice"))[0]["label"] == "First"
+
+
 def test_who_may_not_be_named_is_in_no_report_projection_or_other_tools_file(analyst, model, panel):
     ok(decide(panel[1].api, agrees=True, may_be_named=True))
     ok(analyst.api.post(f"{model}/comments", json={"text": "Is Dr Zandvoort sure?"}))

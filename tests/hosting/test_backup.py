@@ -7,6 +7,7 @@ import pytest
 
 from beliefvine.errors import InvalidInputError
 from beliefvine_server.store import backup
+from tests.briefing.files import png
 from tests.conftest import DATABASES, new_site
 from tests.hosting.manual import shell, shown
 from tests.hosting.traffic import Traffic
@@ -23,6 +24,8 @@ def test_a_backup_under_load_restores_whole_elsewhere(kind, tmp_path, tmp_path_f
         old, new = (new_site(stack, tmp_path_factory.mktemp(kind), kind) for _ in range(2))
         server, analyst = old.serve(), old.analyst()
         study, model = with_a_past(analyst), analyst.model(DIAMOND)
+        file = ok(analyst.api.post(f"{study.model}/attachments", files={"file": ("a.png", png())}))
+        ok(analyst.api.put(f"{study.model}/consent", json={"text": "Terms"}))
         archive = analyst.archive(study.model)
         with Traffic(analyst).flowing() as traffic:
             under_way(analyst, job := start_long(analyst, model))
@@ -36,6 +39,7 @@ def test_a_backup_under_load_restores_whole_elsewhere(kind, tmp_path, tmp_path_f
         analyst.api = new.api(analyst.token)
         traffic.assert_kept(new, answers, nodes)
         assert analyst.archive(study.model) == archive
+        assert analyst.api.get(f"{study.model}/attachments/{file['id']}").content == png()
         assert (sample_of(analyst, job) == long_sample()).all()
         ok(analyst.api.post(f"{traffic.model}/nodes", json={"id": "later"}))
 

@@ -4,6 +4,7 @@ It is kept beside their log and outside every snapshot, so that no restore can u
 """
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Literal
 
 from pydantic import AwareDatetime, Field
@@ -28,7 +29,8 @@ TERMS = Series(
         ),
         Message(
             "You can change your mind later. If you withdraw, your answers stop counting, but they "
-            "are not deleted. Results that were already stored or sent out stay as they are."
+            "are not deleted. Results that were already stored or sent out stay as they are, and "
+            "so does a consensus that the group has reached."
         ),
     ],
     " ",
@@ -55,6 +57,11 @@ Consents = Sequence[Consent] | None
 def has_declined(consents: Consents) -> bool:
     """Whether their last word is no, which holds whatever becomes of the team's text."""
     return not consents[-1].agrees if consents else False
+
+
+def until(consents: Consents, moment: datetime) -> Sequence[Consent]:
+    """The decisions that had been made by then."""
+    return [each for each in consents or () if each.at <= moment]
 
 
 def consent_state(consents: Consents, text: str | None) -> ConsentState:

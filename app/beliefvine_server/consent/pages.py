@@ -17,7 +17,7 @@ router, _screens = page_router(), page_router()
 
 @router.post("/models/{model_id}/briefing/consent")
 def set_text(request: Request, access: OwnModel, form: Form) -> Response:
-    service.set_text(access, ConsentText.parse({"text": form["text"]}))
+    service.set_text(access, ConsentText.parse({"text": form["text"]}), replaces=form["replaces"])
     return briefing(request, access)
 
 

@@ -6,9 +6,11 @@ from typing import NamedTuple
 from beliefvine.errors import ConflictError, InvalidInputError
 from beliefvine.io.native.fingerprint import digest
 from beliefvine.languages import spoken
-from beliefvine.protocol.consent import AGREEMENTS, REFUSAL, TERMS, Consent, has_declined
+from beliefvine.protocol.consent import AGREEMENTS, REFUSAL, TERMS, Consent, has_declined, until
+from beliefvine.protocol.source import Source
 from beliefvine_server.access import Access
 from beliefvine_server.consent.schemas import ConsentRequest, ConsentText, Decision
+from beliefvine_server.edits import require_unreplaced
 from beliefvine_server.elicitation.sitting import Sitting
 from beliefvine_server.store.experts import all_expert_records, update_expert
 from beliefvine_server.store.records import now
@@ -16,12 +18,13 @@ from beliefvine_server.store.records import now
 _MOST_DECISIONS = 100  # after which one can still withdraw
 
 
-def set_text(access: Access, new: ConsentText) -> None:
+def set_text(access: Access, new: ConsentText, *, replaces: str | None = None) -> None:
     """Whoever agreed to another text is asked again."""
     text = (new.text or "").strip() or None
     with access.changing() as change:
         record = change.record
         if text != record.consent_text:
+            require_unreplaced("The consent text", record.consent_text, replaces)
             change.note("consent text", record.consent_text or "none", text or "none")
             record.consent_text = text
             change.renew_stamps(())
@@ -93,9 +96,22 @@ def signatures(access: Access) -> Sequence[Signature]:
     """Of the version's experts. Empty if none of them has ever decided."""
     version, panel = access.version, {each.expert.id for each in access.study.interviews}
     experts = [e for e in all_expert_records(access.session, access.record) if e.id in panel]
+    if not (version and any(each.consents for each in experts)):
+        return []
     found = []
-    for expert in experts if version and any(each.consents for each in experts) else ():
-        then = [each for each in expert.consents or () if version and each.at <= version.at]
+    for expert in experts:
+        then = until(expert.consents, version.at)
         has_withdrawn = has_declined(expert.consents) and not has_declined(then)
         found.append(Signature(expert.code, then[-1] if then else None, has_withdrawn))
     return found
+
+
+def require_reportable(access: Access, source: Source) -> None:
+    """Refuses a report of the numbers of an expert who had declined when its version was saved."""
+    code = access.study.interview(source).expert.code
+    if any(s.code == code and s.consent and not s.consent.agrees for s in signatures(access)):
+        raise ConflictError(
+            "{code} had declined or withdrawn when this version was saved, so no report can rest "
+            "on their answers.",
+            code=code,
+        )

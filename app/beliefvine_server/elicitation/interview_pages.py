@@ -1,6 +1,7 @@
 """The expert's interview, one question a screen."""
 
 from contextlib import suppress
+from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
@@ -20,6 +21,7 @@ from beliefvine_server.elicitation import reveal
 from beliefvine_server.elicitation.answer_form import form_for, opening_method
 from beliefvine_server.elicitation.dependencies import ThisSitting, for_browsers
 from beliefvine_server.elicitation.sitting import Sitting
+from beliefvine_server.store.records import now
 from beliefvine_server.web.attachments import file_response
 from beliefvine_server.web.callers import INTERVIEW_COOKIE, expert_with, set_cookie
 from beliefvine_server.web.context import PublicAddress, ThisSession
@@ -30,6 +32,7 @@ from beliefvine_server.web.speech import language_of_interview
 router, _screens = page_router(), page_router()
 
 _PRACTICE = Node.new(NodeFields(id="trip", unit="min", low=0))
+_LONGEST_WAIT = 10**9  # in seconds. A phone's clock may have been set to any year
 
 
 def screen(request: Request, sitting: Sitting, template: str, **context: Any) -> Response:
@@ -146,12 +149,22 @@ def preview_screen(
     return screen(request, sitting, "preview", question=question, preview=preview)
 
 
+def _given_at(form: Fields) -> datetime | None:
+    """Of an answer that has `waited`, so many seconds, on a phone without a connection."""
+    if not form["waited"]:
+        return None
+    return now() - timedelta(seconds=min(max(form.whole_number("waited"), 0), _LONGEST_WAIT))
+
+
 @_screens.post("/questions/{question_id}")
 def answer(request: Request, sitting: ThisSitting, question_id: str, form: Form) -> Response:
-    if question := sitting.interview.find(question_id):  # unless the team has withdrawn it
+    given_at = _given_at(form)
+    # The team may have withdrawn the question. An expert who is told "sent" has to hear of that.
+    if given_at or sitting.interview.find(question_id):
+        question = sitting.interview.question(question_id)
         question.require_unchanged(form["fingerprint"])
         submission = form_for(sitting.interview, question, form["method"]).submission(form)
-        sitting.answer(question_id, submission)
+        sitting.answer(question_id, submission, given_at=given_at)
     return redirect(request, next_path(sitting))
 
 

@@ -4,12 +4,14 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
+from beliefvine.protocol.consent import has_declined
 from beliefvine.protocol.questions import ArcQuestion, Question
 from beliefvine.study.panel_answers import PanelAnswers, answers_by_question, in_earlier_round
 from beliefvine.study.pooling import Pool, PoolSettings
 from beliefvine_server.elicitation.schemas import AnonymousAnswer, Revealed
 from beliefvine_server.elicitation.sitting import Sitting
 from beliefvine_server.names import SOMEONE, NameMatcher, terms_of
+from beliefvine_server.store.experts import all_expert_records
 from beliefvine_server.store.names import names_of
 from beliefvine_server.store.studies import load_snapshot, round_records
 
@@ -33,6 +35,18 @@ def anonymous_order(values: Sequence[float]) -> tuple[float, ...]:
     return values[len(values) // 2], *values
 
 
+def _pool_to_show(sitting: Sitting, closed: Pool) -> Pool:
+    """A closed round's pool, without the experts who have withdrawn since.
+
+    It has equal weights, as any others would give away scores and, through them, realisations.
+    """
+    everyone = all_expert_records(sitting.session, sitting.record)
+    gone, pool = {e.id for e in everyone if has_declined(e.consents)}, closed.equally_weighted
+    staying = [each for each in pool.interviews if each.expert.id not in gone]
+    is_whole = len(staying) == len(pool.interviews)
+    return pool if is_whole else Pool(pool.model, staying, pool.settings, pool.round)
+
+
 def revealed(sitting: Sitting, questions: Iterable[Question]) -> list[Revealed]:
     rounds = [
         each for each in round_records(sitting.session, sitting.record) if each.reveals != "nothing"
@@ -41,8 +55,7 @@ def revealed(sitting: Sitting, questions: Iterable[Question]) -> list[Revealed]:
         return []
     closed, own = rounds[-1], sitting.expert.id
     study = load_snapshot(sitting.session, closed)
-    # With equal weights, as any others would give away scores and, through them, realisations.
-    then = answers_by_question(study.pool.equally_weighted)
+    then = answers_by_question(_pool_to_show(sitting, study.pool))
     now, found = Pool(sitting.interview.model, [], PoolSettings()), []
     shown = _anonymiser(sitting) if closed.reveals == "rationales" else lambda _: ""
     # Seeds stay hidden, or copying the others would earn their calibration.

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from datetime import datetime
 from typing import TypeVar
 
 from sqlalchemy.orm import Session
@@ -94,8 +95,13 @@ class Sitting:
         done = {each.asked.number for each in self.expert.trials or ()}
         return [each for each in self.record.practice or () if each.number not in done]
 
-    def answer(self, question_id: str, submission: Submission) -> Answer:
-        """To repeat an answer that is final stores nothing."""
+    def answer(
+        self, question_id: str, submission: Submission, *, given_at: datetime | None = None
+    ) -> Answer:
+        """To repeat an answer that is final stores nothing.
+
+        One that was `given_at` an earlier time, and waited on a phone, replaces no later one.
+        """
         final = self.interview.question(question_id)
         if final.answer and final.repeats_final(submission, self.record.round):
             return final.answer
@@ -105,6 +111,9 @@ class Sitting:
             question.require_open(self.record.round)
             if submission.fingerprint is not None:
                 question.require_unchanged(submission.fingerprint)
+            saved_at = question.answer.at if question.answer else None
+            if given_at and saved_at and given_at < saved_at:
+                raise ConflictError("A later answer to this question was saved meanwhile.")
             return interview.accept(question, submission)
 
         return self._append(accept)

@@ -26,7 +26,8 @@ router, _screens = page_router(), page_router()
 
 def _fields(form: Fields) -> PracticeFields:
     numbers = {name: form.optional_number(name, form["unit"]) for name in ("low", "high")}
-    return PracticeFields.parse({**form, **numbers, "truth": form.number("truth", form["unit"])})
+    typed = {name: value for name, value in form.items() if name != "replaces"}
+    return PracticeFields.parse({**typed, **numbers, "truth": form.number("truth", form["unit"])})
 
 
 @router.post("/models/{model_id}/briefing/practice")
@@ -37,7 +38,7 @@ def add(request: Request, access: OwnModel, form: Form) -> Response:
 
 @router.post("/models/{model_id}/briefing/practice/{number}")
 def edit(request: Request, access: OwnModel, number: int, form: Form) -> Response:
-    service.edit(access, number, _fields(form))
+    service.edit(access, number, _fields(form), replaces=form["replaces"])
     return briefing(request, access)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from beliefvine.errors import ConflictError, NotFoundError, TooLargeError
 from beliefvine.protocol.practice import PracticeFields, PracticeQuestion, PracticeResult, Trial
 from beliefvine_server.access import Access
+from beliefvine_server.edits import require_unreplaced
 from beliefvine_server.elicitation.schemas import Submission
 from beliefvine_server.elicitation.sitting import Sitting
 from beliefvine_server.store.experts import all_expert_records, update_expert
@@ -31,11 +32,14 @@ def add(access: Access, fields: PracticeFields) -> PracticeQuestion:
     return new
 
 
-def edit(access: Access, number: int, fields: PracticeFields) -> PracticeQuestion:
+def edit(
+    access: Access, number: int, fields: PracticeFields, *, replaces: str | None = None
+) -> PracticeQuestion:
     """Whoever has answered it has seen the truth, and is not asked again."""
     with access.changing() as change:
         old, new = find(change.record, number), PracticeQuestion(number=number, **dict(fields))
         if new != old:
+            require_unreplaced("This practice question", old, replaces)
             questions = [new if each is old else each for each in change.record.practice or ()]
             _save(change, questions, f"Changed the practice question “{new.label}”")
     return new

@@ -8,6 +8,7 @@ from beliefvine.model.limits import check_model_size
 from beliefvine.model.phrases import noted
 from beliefvine.model.quantities import quoted
 from beliefvine.model.reinstating import Deletion, reinstate
+from beliefvine.protocol.consent import has_declined, until
 from beliefvine.protocol.events import Rewind
 from beliefvine_server.access import Access
 from beliefvine_server.elicitation.experts import find_expert
@@ -58,6 +59,8 @@ def _put_experts_back(
             append_events(session, expert, [rewind], round=round, entered_by=change.author)
             change.note_answers(expert, 1)
         status = saved.model_dump(mode="json", include={"is_excluded", "assigned"})
+        if has_declined(expert.consents) and has_declined(until(expert.consents, version.at)):
+            del status["is_excluded"]  # it was their own doing, which their consent must undo
         has_submitted = saved.has_submitted and version.snapshot.round == round
         submitted_at = (expert.submitted_at or version.at) if has_submitted else None
         change.note_expert(expert, is_removed=False, **status)

@@ -70,10 +70,14 @@ class Scene:
 
     @lazy
     def unveiling(self) -> Unveiling | None:
-        """A reveal ends with its round, and with the last of its answers that is not stale."""
+        """A reveal ends with its round, and as soon as one of its answers no longer counts.
+
+        A curve that went while the others stayed would show whose it was.
+        """
         if not (self.room and self.topic and self.room.revealed_in == self.record.round):
             return None
-        return unveil(load_study(self.session, self.record), self.record, self.room, self.topic)
+        found = unveil(load_study(self.session, self.record), self.record, self.room, self.topic)
+        return found if found and len(found.values) == self.room.revealed_count else None
 
     def question_for(self, interview: Interview) -> Question | None:
         return interview.find(self.topic.id) if self.topic else None

@@ -68,6 +68,7 @@ def reveal(access: Access, *, question: str, even_if_few: bool = False) -> None:
             access.session,
             access.record,
             revealed_in=access.record.round,
+            revealed_count=count,
             log_lengths=lengths,
             ever_revealed=sorted({*room.ever_revealed, question}),
         )

@@ -269,8 +269,9 @@ class RoomRecord(Record):
     stamp: Mapped[UUID]  # new with each change
     is_open: Mapped[bool] = mapped_column(default=False)
     question: Mapped[str | None]
-    # Of its reveal: the round, and the length of each expert's log at that moment.
+    # Of its reveal: the round, the number of answers, and the length of each expert's log then.
     revealed_in: Mapped[int | None]
+    revealed_count: Mapped[int | None]
     log_lengths: Mapped[dict[str, int]] = mapped_column(JSON, default=dict)
     ever_revealed: Mapped[list[str]] = mapped_column(JSON, default=list)  # questions' ids
 

@@ -19,6 +19,7 @@ from beliefvine.model.option_wording import option_label
 from beliefvine.protocol.methods import ARC_METHODS, quantiles
 from beliefvine.protocol.methods.states import stated_chances
 from beliefvine.protocol.replies import answer_in_words
+from beliefvine_server.edits import stamp_of
 from beliefvine_server.labels import labelled
 from beliefvine_server.settings import ASSETS
 from beliefvine_server.web import translating
@@ -57,6 +58,7 @@ templates.filters.update(
     moment=lambda at: spoken().moment(at),
     in_quotes=in_quotes,
     changed=_changed,
+    stamp_of=stamp_of,
     printed=str,
     markdown=markdown,
     labelled=labelled,

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from pydantic import AliasChoices, BeforeValidator, Field
@@ -17,6 +18,7 @@ from beliefvine.io.tools.assessments import (
     Imported,
     StudyBuilder,
     distinct,
+    items_to_write,
     usable_quantiles,
 )
 from beliefvine.messages import Message, Quoted
@@ -143,11 +145,11 @@ def read_anduryl_tables(
     return study.build()
 
 
-def write_anduryl(study: Study) -> bytes:
+def write_anduryl(study: Study, code: Callable[[str], str] = str) -> bytes:
     def number(value: float | None) -> float:
         return math.nan if value is None else value
 
-    items, levels = study.pool.marginals.items, study.model.details.levels
+    items, levels = items_to_write(study, code), study.model.details.levels
     (experts, answers), manual = usable_quantiles(study), study.settings.manual
     ids, names = distinct([item.title for item in items]), distinct([each.name for each in experts])
     document = {

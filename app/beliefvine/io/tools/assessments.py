@@ -1,6 +1,6 @@
 """What the classical model's tools hold: items, experts and their quantiles."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
@@ -147,6 +147,15 @@ class StudyBuilder:
         if not self.items:
             raise InvalidInputError("This study has no items.")
         return Imported(Model(self._details, self.items.values()), list(self.experts.values()))
+
+
+def items_to_write(study: Study, code: Callable[[str], str]) -> list[Node | Seed]:
+    """The study's items, with each of their texts passed through `code`, to take out names."""
+    texts = "id", "label", "unit", "description"
+    return [
+        item.model_copy(update={name: code(getattr(item, name)) for name in texts})
+        for item in study.pool.marginals.items
+    ]
 
 
 def usable_quantiles(study: Study) -> tuple[list[Expert], list[list[Sequence[float] | None]]]:

@@ -8,7 +8,7 @@ and id (14), the realisation, the scale and any text. The two are joined by the 
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ from beliefvine.io.tools.assessments import (
     Place,
     StudyBuilder,
     distinct,
+    items_to_write,
     usable_quantiles,
 )
 from beliefvine.messages import Message, Quoted
@@ -174,9 +175,9 @@ def _text(item: Node | Seed, id: str) -> str:
     return _latin(f"{title} {unit} {item.description}")
 
 
-def write_excalibur(study: Study) -> tuple[bytes, bytes]:
+def write_excalibur(study: Study, code: Callable[[str], str] = str) -> tuple[bytes, bytes]:
     """The contents of the `.dtt` and of the `.rls`."""
-    items, levels = study.pool.marginals.items, study.model.details.levels
+    items, levels = items_to_write(study, code), study.model.details.levels
     fits = [len(item.title) <= 14 and _latin(item.title) == item.title for item in items]
     ids = distinct(
         [item.title if fit else item.id for item, fit in zip(items, fits, strict=True)], 14
