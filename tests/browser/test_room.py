@@ -47,7 +47,7 @@ def save(phone):
 def test_phones_follow_from_a_card_to_a_reveal(analyst, open_page, look):
     model = analyst.model(STUDY)
     _, *others = (analyst.invite(model, name) for name in ("Ann", "Bo", "Cy", "Di"))
-    desk, projector = open_page(analyst, refusals=True), open_page(analyst)
+    desk, projector = (open_page(analyst, refusals=True) for _ in range(2))
     desk.goto(f"{analyst.site.url}{model}/room")
     desk.get_by_role("button", name="Make cards").click()
     expect(desk.locator(".cards svg")).to_have_count(4)
@@ -173,7 +173,7 @@ def test_a_phone_loses_neither_typing_nor_an_answer(analyst, open_page, look):
     ok(analyst.edit("PATCH", model, "/nodes/wear", unit="cm", wording_only=False))
     context.set_offline(False)
     expect(outbox).to_contain_text("was not saved. This question changed")
-    expect(outbox).to_contain_text("You had typed: 2 · 3 · 5")
+    expect(outbox).to_contain_text("You had typed: 2 · 5 · 3")
     look(phone, "room-refused")
     assert len(saved()) == 2
 

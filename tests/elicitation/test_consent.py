@@ -136,6 +136,14 @@ def test_a_withdrawal_leaves_what_others_are_shown_of_a_closed_round(analyst, mo
     assert shown["pool"] == pytest.approx([1, 2, 3])
 
 
+def test_no_new_report_rests_on_an_expert_who_has_withdrawn(analyst, model, panel):
+    before, own = analyst.version(model), {"source": panel[1].source}
+    ok(decide(panel[1].api, agrees=False))
+    ok(analyst.api.get(f"{before}/report", params=own))
+    after = analyst.api.get(f"{analyst.version(model)}/report", params=own)
+    assert "E2 had declined or withdrawn" in refused(after, 409)
+
+
 def test_a_restore_turns_no_withdrawal_into_an_exclusion(analyst, model, panel):
     ok(decide(panel[1].api, agrees=False))
     analyst.version(model)

@@ -168,6 +168,8 @@ def test_the_room_goes_by_the_study_as_it_is_now(workshop):
     ok(analyst.api.patch(f"{model}/experts/{experts[0].id}", json={"is_excluded": True}))
     ok(analyst.api.patch(f"{model}/experts/{experts[1].id}", json={"assigned": ["wear"]}))
     assert workshop.room()["answered"] == [experts[2].id]
+    assert workshop.room()["revealed"] is None  # or the curves that went would show whose they were
+    ok(workshop.reveal(even_if_few=True))
     assert workshop.room()["revealed"]["answers"] == [LOADS[2]]
     assert workshop.seen_by(1)["revealed"] is None
     assert "not one of yours" in workshop.phone(1).text
@@ -200,7 +202,27 @@ def test_an_expert_who_withdraws_their_consent_leaves_the_reveal(workshop):
     ok(workshop.reveal())
     assert workshop.room()["revealed"]["answers"] == sorted(LOADS)
     decide(workshop.experts[0], agrees=False)
+    assert workshop.room()["revealed"] is None
+    ok(workshop.reveal(even_if_few=True))
     assert workshop.room()["revealed"]["answers"] == sorted(LOADS[1:])
+
+
+def test_an_answer_that_waited_replaces_no_later_one_and_is_never_dropped_in_silence(workshop):
+    expert = workshop.experts[0]
+    question = expert.question("load")
+    form = {"fingerprint": question["fingerprint"], "method": "quantiles", "waited": "60"}
+    form |= {"unknown": "true"}
+
+    def arrives(**more):
+        return expert.pages.post(f"{expert.base}/questions/{question['id']}", data=form | more)
+
+    expert.quantiles("load", 1, 2, 3)
+    assert "later answer" in refused(arrives(), 409)
+    assert expert.question("load")["answer"]["values"] == [1, 2, 3]
+    arrives(waited="0")
+    assert expert.question("load")["answer"]["method"] == "unknown"
+    ok(workshop.api.patch(f"{workshop.model}/experts/{expert.id}", json={"assigned": ["wear"]}))
+    assert "not asked" in refused(arrives(), 404)
 
 
 def test_an_arc_leads_through_what_it_builds_on(workshop):

@@ -21,7 +21,7 @@ from beliefvine.study.scores import dependence, scores
 from beliefvine.study.weighting import weighting_in_words
 from beliefvine_server.access import Access
 from beliefvine_server.briefing.appendix import Appendix
-from beliefvine_server.consent.service import signatures
+from beliefvine_server.consent.service import require_reportable, signatures
 from beliefvine_server.errors import attempt
 from beliefvine_server.practice import service as practice
 from beliefvine_server.review import comments, versions
@@ -45,7 +45,7 @@ def report(access: Access, *, source: Source | None, names: bool) -> Response:
             "A report is of a version, and not of a closed round.", field="source"
         )
     if source.expert:
-        study.interview(source)
+        require_reportable(access, source)
     net = attempt(lambda: access.source(source))["result"]
     decided = decision(access, net) if net and study.model.choices else None
     ranking = decided.ranking if decided else []
