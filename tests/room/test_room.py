@@ -211,7 +211,7 @@ def test_an_answer_that_waited_replaces_no_later_one_and_is_never_dropped_in_sil
     expert = workshop.experts[0]
     question = expert.question("load")
     form = {"fingerprint": question["fingerprint"], "method": "quantiles", "waited": "60"}
-    form |= {"unknown": "true"}
+    form |= {"unknown": "true", "withdraw": "true"}
 
     def arrives(**more):
         return expert.pages.post(f"{expert.base}/questions/{question['id']}", data=form | more)
