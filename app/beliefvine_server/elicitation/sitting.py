@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from sqlalchemy.orm import Session
 
+from beliefvine.errors import ConflictError
 from beliefvine.lazy import lazy
 from beliefvine.protocol.consent import CONSENTING, ConsentState, consent_state
 from beliefvine.protocol.events import Answer, Event
