@@ -76,6 +76,13 @@ def test_a_risk_register_from_a_workbook(tmp_path):
     assert mean == pytest.approx(0.2 * 30 + 100 / 50 + 7, rel=0.01)
 
 
+def test_headings_footnotes_and_a_closing_sum_are_no_lines(load):
+    text = "Item,Min,Mode,Max\nGround,,,\nA,1,2,3\nB,1,2,4\nPi,2,3,5\nAll,4,7,12\nIn 2026 prices"
+    with pytest.warns(UserWarning, match="Row 6|“Ground”|independent"):
+        net = load(text, points="pert")
+    assert net.model.inputs["total"] == ("a", "b", "pi_2")
+
+
 def test_a_total_says_what_it_makes_of_parents(load):
     text = "Id,Unit,Min,Mode,Max,Parents\nrain,mm,1,2,3,\na,€,1,2,3,rain 0.5\nb,€,1,2,3,a 0.5"
     with pytest.warns(UserWarning, match="leaves out “rain”|parents too: “a”") as notes:

@@ -185,7 +185,7 @@ class _Application:
     def _give_ids(self) -> None:
         groups = {each.typed.get("group", "") for each in self.matches}
         in_use = self.old.taken_ids
-        taken = {*in_use, *groups, *(m.typed.get("id", "") for m in self.matches)}
+        taken = {"pi", *in_use, *groups, *(m.typed.get("id", "") for m in self.matches)}
         seen = set[str]()
         for match in self.matches:
             if not match.old and "id" not in match.typed:

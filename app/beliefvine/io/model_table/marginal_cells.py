@@ -337,7 +337,8 @@ def _triangle_through(
         half = tail * width / 2
         return gap + half + math.sqrt(half * (half + 2 * gap))
 
-    span = high - low
+    if math.isinf(span := high - low):
+        raise InvalidInputError("These points are too far apart.", field="high")
     left, right = (mode - low) / span, (high - mode) / span
     widest = 2 / (1 - below - above) ** 2
     width = brentq(

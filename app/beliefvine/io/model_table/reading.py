@@ -26,6 +26,7 @@ from beliefvine.io.tables.spreadsheet import Row, find_rows, plain_name
 from beliefvine.messages import Message, Quoted, Series
 from beliefvine.model.model import Model
 from beliefvine.model.names import id_for, is_id
+from beliefvine.model.phrases import some_titles
 from beliefvine.numerals import DecimalMark, read_number
 
 _TOTAL = r"(grand |(?P<part>sub) ?-?)?(totals?|sum|totaal|summe|gesamt)"
@@ -93,7 +94,8 @@ class _Reader:
     def table(self, lines: Sequence[Row]) -> TableFile:
         self._note_unused(lines)
         self._settle_percent(lines)
-        rows, has_total = self._without_totals([self._row(each) for each in lines])
+        rows = self._without_headings([self._row(each) for each in lines])
+        rows, has_total = self._without_totals(rows)
         self._match(rows)
         is_summed = any(self.model.inputs.values()) or any(r.cells.get("formula") for r in rows)
         return TableFile(self.kind, rows, self.notes, has_total and not is_summed)
@@ -191,12 +193,14 @@ class _Reader:
         skipped, start, has_total = [], 0, False
         for row in rows:
             cells = row.cells
-            title = plain(cells.get("label") or cells.get("id") or "").casefold().rstrip(":")
+            title = _title(row)
             word = re.search(rf"\b{_TOTAL}\b", title)
             is_ours = row.stamp or cells.get("formula") or cells.get("id") in self.model.by_id
-            if self.kind == "nodes" and not is_ours and (word or not title):
+            is_closing = row is rows[-1] and len(kept) > 2 and all(map(cells.get, POINTS))
+            if self.kind == "nodes" and not is_ours and (word or not title or is_closing):
                 is_whole = _adds_up(row, kept)
-                if is_whole or _adds_up(row, kept[start:]) or (word and word[0] == title):
+                is_part = (word or not title) and _adds_up(row, kept[start:])
+                if is_whole or is_part or (word and word[0] == title):
                     skipped.append(str(row.line))
                     start, has_total = len(kept), has_total or not (word and word["part"])
                     continue
@@ -212,6 +216,22 @@ class _Reader:
                 )
             )
         return kept, has_total
+
+    def _without_headings(self, rows: list[TableRow]) -> list[TableRow]:
+        """In a list of amounts, a row with only a name heads a section or is a footnote."""
+        if "family" in self.places or not any(row.cells.get("middle") for row in rows):
+            return rows
+
+        def is_bare(row: TableRow) -> bool:
+            filled = {column for column, text in row.cells.items() if text} - {"unit", "group"}
+            return filled in ({"label"}, {"id"}) and not re.fullmatch(_TOTAL, _title(row))
+
+        titles = [row.cells.get("label") or row.cells["id"] for row in filter(is_bare, rows)]
+        if titles:
+            self.notes.append(
+                Message("Not read, as they have no numbers: {rows}.", rows=some_titles(titles))
+            )
+        return [row for row in rows if not is_bare(row)]
 
     def _match(self, rows: Sequence[TableRow]) -> None:
         """Gives a row without an id that of the node with its label, and a new one their group."""
@@ -230,6 +250,10 @@ class _Reader:
             for row, node in zip(rows, known, strict=True):
                 if group and not others and not node and not row.cells.get("formula"):
                     row.cells["group"] = group
+
+
+def _title(row: TableRow) -> str:
+    return plain(row.cells.get("label") or row.cells.get("id") or "").casefold().rstrip(":")
 
 
 def _adds_up(total: TableRow, rows: Sequence[TableRow]) -> bool:
