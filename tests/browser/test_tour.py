@@ -131,6 +131,7 @@ def odd_study(analyst):
     paths = {
         path: path for path in f"{OF_ANY_MODEL} answers?kind=arc difference?since=1".split()
     } | {
+        "draw-several": "draw?node=several",
         **{f"draw-{id}": f"draw?node={keys[id]}" for id in ("surge", "upkeep", "closes", "loss")},
         **{v: f"explore?source=pool&node=damage&surge.is=3&view={v}" for v in VIEWS.split()},
         **{f"consensus-{id}": f"consensus/marginal-{keys[id]}" for id in ("surge", "upkeep")},
