@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from beliefvine.chances import read_ratio
 from beliefvine.errors import InvalidInputError
-from beliefvine.numerals import in_percent, read_number
+from beliefvine.numerals import DecimalMark, in_percent, read_cell, read_number
 
 # Reads plain digits, in a unit.
 PlainReader = Callable[[str, str], float]
@@ -41,6 +41,11 @@ def read_amount(
         if (number := _chance(typed, unit, read, field)) is None:
             raise
         return number
+
+
+def cell_reader(mark: DecimalMark) -> PlainReader:
+    """For the cells of a file with this decimal mark."""
+    return lambda text, unit: read_cell(text, mark, unit)
 
 
 def _sized(text: str, unit: str, read: PlainReader) -> float | None:

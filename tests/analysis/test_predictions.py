@@ -46,7 +46,7 @@ def test_a_target_is_predicted_from_the_other_columns_beside_its_actual_value(pr
 
 @pytest.mark.parametrize(("cell", "meant"), [("20-30", "20 to 30"), ("-2.5 – -1", "-2.5 to -1")])
 def test_a_range_with_a_dash_is_told_how_to_write_an_interval(predict, cell, meant):
-    assert f"'{meant}'" in refused(predict(f"a,b\n1e-3,1\n{cell},2\n", "b"))
+    assert f"'{meant}'" in rows(predict(f"a,b\n1e-3,1\n{cell},2\n", "b"))[1]["problem"]
 
 
 def test_a_state_is_held_out_too(predict):
@@ -73,8 +73,13 @@ def test_without_a_target_only_the_open_cells_are_predicted(predict):
     assert float(known["total mean"]) == pytest.approx(3)
 
 
-def test_a_bad_row_is_named_also_where_a_column_is_held_out(predict):
-    assert "Line 3 of t.csv" in refused(predict("alarm,b\non,1\nloud,1\n", "b"))
+def test_a_bad_row_is_marked_and_the_rest_are_answered(predict):
+    good, unknown, unread = rows(predict("a,alarm,b\n-1,,1\n,loud,1\nlow to high,,1\n", "b"))
+    assert (good["a"], float(good["b mean"]), good["problem"]) == ("-1", pytest.approx(-RHO), "")
+    assert (unknown["b mean"], unread["b mean"]) == ("", "")
+    assert unknown["problem"].startswith("Evidence on 'alarm'")
+    assert unread["problem"].startswith("Column 'a': 'low' is not a number")
+    assert "Line 2 of t.csv" in refused(predict("alarm,b\nloud,1\n", "b"))
     assert "no node 'c'" in refused(predict("a\n1\n", "c"))
 
 

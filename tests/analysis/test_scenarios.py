@@ -132,8 +132,8 @@ def test_a_table_of_evidence_gets_columns_of_predictions(analyst, model):
     [
         ("a,lod\n1,2\n", "'lod' of t.csv names no node"),
         ("a,Load\n1,2\n", "Two columns"),
-        ("a,b\n1,2\n3,x\n", "Line 3 of t.csv, column 'b'"),
-        ("a,alarm\n1,off\n\n3,loud\n", "Line 4 of t.csv: Evidence on 'alarm'"),
+        ("a,b\n\n3,x\n", "Line 3 of t.csv, column 'b'"),
+        ("a,alarm\n\n\n3,loud\n", "Line 4 of t.csv: Evidence on 'alarm'"),
     ],
 )
 def test_a_bad_table_names_its_fault(analyst, model, text, words):

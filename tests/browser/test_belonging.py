@@ -207,7 +207,7 @@ def test_an_upload_names_the_answers_that_it_takes_out_of_the_pool(open_page, lo
 def test_a_batch_runs_as_a_job_of_the_source_that_is_shown(open_page, look, analyst, pump):
     page = open_page(analyst, refusals=True)
     page.goto(f"{analyst.site.url}{pump}/explore?source=pool&view=batch")
-    choose_table(page, "load\n99\nmuch\n")
+    choose_table(page, "load\n\nmuch\n")
     button(page, "Run as a job").click()
     expect(page.get_by_role("alert")).to_contain_text("Line 3 of cases.csv")
     look(page, "batch-job-refused")

@@ -171,3 +171,28 @@ def test_a_sheet_confirms_an_answer_in_a_new_round_and_keeps_its_rationale(analy
     ok(upload(analyst, model, b"Expert,Question,5,50,95,Confirm\nAnn,a,2,4,8,x"))
     answer = expert.question("a")["answer"]
     assert (answer["round"], answer["rationale"]) == (2, "Because")
+
+
+def test_a_sheet_asks_and_takes_what_the_interview_does_and_can_be_corrected(analyst):
+    soil = {"id": "soil", "states": ["sand", "clay", "peat"], "description": "At the toe."}
+    model = analyst.model({"nodes": [{"id": "a"}, soil, {"id": "c", "parents": [{"id": "a"}]}]})
+    analyst.invite(model, "Zoë")
+    book = openpyxl.load_workbook(
+        io.BytesIO(analyst.api.get(f"{model}/export?format=xlsx").content)
+    )
+    header, *body = book.active.rows
+    rows = {row[2].value: dict(zip((c.value for c in header), row, strict=True)) for row in body}
+    assert rows["soil"]["Definitions"].value == "soil: At the toe."
+
+    def filled(counts):
+        rows["soil"]["Value"].value, rows["a -> c"]["Value"].value = counts, 75
+        rows["a -> c"]["Method"].value = "Out of 100"
+        book.save(out := io.BytesIO())
+        return upload(analyst, model, out.getvalue())
+
+    assert "add up to 90" in refused(filled("20; 30; 40"))
+    assert ok(filled("20; 30; 50"))["answers"] == 2
+    assert ok(filled("10; 40; 50"))["answers"] == 1
+    assert "anew" in refused(filled("20; 30; 50"))
+    assert "[0.1, 0.4, 0.5]" in str(said(analyst, model))
+    assert "0.75" in str(said(analyst, model))

@@ -102,12 +102,16 @@ def test_a_control_character_in_a_caption_does_not_stop_the_workbook(analyst):
     assert rows[1][0] == "first\N{REPLACEMENT CHARACTER}case"
 
 
-def test_a_bad_row_in_a_later_chunk_fails_the_job_by_its_line(analyst):
+def test_a_bad_row_in_a_later_chunk_is_marked(analyst):
     node = {"id": "a", "label": "Load", "marginal": {"family": "uniform", "low": 0, "high": 1}}
-    job = finished(analyst, analyst.model({"nodes": [node]}), "a\n" + "0.5\n" * 150 + "7\n")
-    assert job["state"] == "failed"
-    assert job["error"].startswith("Line 152 of cases.csv: ")
-    assert "“Load”" in job["error"]
+    text = "a\n" + "0.5\n" * 150 + "7\nmuch\n"
+    job = finished(analyst, analyst.model({"nodes": [node]}), text, target=["a"])
+    content = ok(analyst.api.get(f"/jobs/{job['id']}/result"), raw=True).content
+    *good, _, unread = csv.DictReader(io.StringIO(content.decode("utf-8-sig")))
+    assert ({row["problem"] for row in good}, unread["a mean"]) == ({""}, "")
+    assert "'much' is not a number" in unread["problem"]
+    job = finished(analyst, analyst.model({"nodes": [node]}), text)
+    assert "Evidence on 'a'" in analyst.api.get(f"/jobs/{job['id']}/result").text
 
 
 @pytest.mark.parametrize("targets", [[], ["Quigley"]])

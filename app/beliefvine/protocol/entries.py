@@ -19,6 +19,8 @@ from beliefvine.protocol.questions import (
     stamp,
 )
 
+FROM_A_FILE = ", from a file"  # ends the `entered_by` of such an answer
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -74,6 +76,7 @@ def accept_entries(interview: Interview, entries: Sequence[Entry], round: int = 
                 entry = replace(
                     entry, reply=entry.reply.replace(rationale=question.answer.rationale)
                 )
+            entry = _as_correction(interview, question, entry)
             if _is_news(question, entry) and not question.repeats_final(entry.reply, round):
                 question.require_open(round)
                 new[question.id] = replace(entry, reply=_with_range(question, entry.reply))
@@ -96,6 +99,27 @@ def accept_entries(interview: Interview, entries: Sequence[Entry], round: int = 
                     answer = question.accept(entry.reply)
             answers.append(answer.replace(order=orders[entry.node]) if entry.parent else answer)
     return answers
+
+
+def _as_correction(interview: Interview, question: Question, entry: Entry) -> Entry:
+    """The entry, based on the latest answer if it comes from a corrected copy of an earlier upload.
+
+    That is so if every answer since its sheet was made came from a file, and it repeats none.
+    """
+    if entry.based_on in (None, stamp(question.answer), stamp(entry.reply)):
+        return entry
+    said = [
+        e for e in interview.expert.standing if isinstance(e, Answer) and e.question == question.id
+    ]
+    stamps = [stamp(None), *map(stamp, said)]
+    if entry.based_on not in stamps:
+        return entry
+    since = said[stamps.index(entry.based_on) :]
+    is_corrected = all(
+        (each.entered_by or "").endswith(FROM_A_FILE) and stamp(each) != stamp(entry.reply)
+        for each in since
+    )
+    return replace(entry, based_on=stamp(question.answer)) if is_corrected else entry
 
 
 def _is_news(question: Question, entry: Entry) -> bool:

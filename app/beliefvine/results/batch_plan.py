@@ -68,9 +68,17 @@ class BatchPlan:
         ]
 
     def batches(
-        self, copula: Copula, *, are_named: bool, rows: slice = slice(0, None)
+        self,
+        copula: Copula,
+        *,
+        are_named: bool,
+        rows: slice = slice(0, None),
+        lenient: bool = False,
     ) -> list[Batch]:
-        """Each row resolves the nodes that `condition` would, and needs a possible option."""
+        """Each row resolves the nodes that `condition` would, and needs a possible option.
+
+        If `lenient`, a bad row is not refused but left out, and `refused` then finds it.
+        """
 
         def batch(
             own: Sequence[Evidence | None], targets: Sequence[str], first: int, doubtful: set[int]
@@ -84,7 +92,7 @@ class BatchPlan:
                 further=_further_numbers(self.model, targets),
                 limit=None if are_named else lambda e: Resolution.unnamed(self.model, e).inference,
                 first_row=first,
-                doubtful=doubtful,
+                doubtful=range(len(own)) if lenient else doubtful,
             )
 
         given, choices, first = self._given(rows), self.row_choices[rows], rows.start + 1
@@ -104,11 +112,20 @@ class BatchPlan:
                 )
                 row = refusal.arguments["row"]
                 raise InvalidInputError("Row {row:,}: {reason}", row=row, reason=reason) from None
-        for place in sorted(doubtful):
+        for place in () if lenient else sorted(doubtful):
             if not any(each.is_answered[place] for each in found):  # and so this raises
                 alone = {**combinations(choices[place].open)[0], **given[place]}
                 batch([alone], self.undecided, first + place, set())
         return found
+
+    def refused(self, batches: Sequence[Batch]) -> NDArray[np.bool_]:
+        """The rows that these lenient batches left out, and others would have refused."""
+        plain, *others = (each.is_answered for each in batches)
+        if not self.row_choices:
+            return ~plain
+        needed = [own | ~self.allowing(e) for own, e in zip(others, self.combinations, strict=True)]
+        is_doubtful = [each.observes_undecided for each in self.row_choices]
+        return ~np.where(is_doubtful, np.any([plain, *others], 0), np.all([plain, *needed], 0))
 
     def blank_batches(self) -> list[Batch]:
         """With room for all rows, to be filled from slices."""

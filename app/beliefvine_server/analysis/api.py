@@ -105,7 +105,8 @@ def condition_table(
 
     Each column is headed by a node's id or label. A cell is a number, a state, an interval such as
     `3 to 5` or `above 3`, or empty. A `target` is predicted from all columns but its own, which
-    comes back as its `actual` value. Without targets, the open cells are predicted.
+    comes back as its `actual` value. Without targets, the open cells are predicted. A row that
+    cannot be used has no predictions, and a column `problem` then says why.
 
     A choice's column takes an option in each row. Where one is left open, the nodes that depend on
     it have columns for each option, such as `cost [plan=raise] mean`.

@@ -3,16 +3,21 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 from uuid import UUID
 
 from fastapi import Request, Response
+from pydantic import Field
 
+from beliefvine.errors import AmbiguityError
+from beliefvine.io.tables.expert_list import PerLine, read_expert_list
 from beliefvine.model.attachments import is_picture
 from beliefvine.model.gaps import unasked_gaps
 from beliefvine.model.natures import unsaid
 from beliefvine.protocol.consent import AGREEMENTS, TERMS
 from beliefvine.protocol.events import Answer, Expert, Rewind
 from beliefvine.protocol.interview import Interview
+from beliefvine.values import Value
 from beliefvine_server.access import Access
 from beliefvine_server.briefing.dossiers import attachments_of, dossiers_for
 from beliefvine_server.briefing.past import PastDossiers
@@ -47,9 +52,24 @@ def board(request: Request, access: OwnModel) -> Response:
     return _board(request, access)
 
 
+class _Pasted(Value):
+    names: str = Field(max_length=200_000)
+    per_line: PerLine
+
+
 @router.post("/experts")
-def invite(request: Request, access: OwnModel, address: InterviewAddress, form: Form) -> Response:
-    names = NewExperts.parse({"names": experts.names_in(access, form["names"]) or [""]}).names
+def invite(
+    request: Request, access: OwnModel, address: InterviewAddress, form: Form, preview: bool = False
+) -> Response:
+    pasted = _Pasted.parse({"names": form["names"], "per_line": form["per_line"] or None})
+    if preview:
+        try:
+            read: dict[str, Any] = {"names": read_expert_list(pasted.names), "doubt": None}
+        except AmbiguityError as question:
+            read = {"names": [], "doubt": question.message}
+        return render(request, "elicitation/names.html", **read)
+    found = experts.names_in(access, pasted.names, pasted.per_line)
+    names = NewExperts.parse({"names": found or [""]}).names
     return _board(request, access, experts.invite(access, names=names, address=address))
 
 

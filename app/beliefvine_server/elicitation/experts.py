@@ -3,7 +3,6 @@
 The log names experts by their codes, so that an expert's identity lives in one place.
 """
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,6 +12,7 @@ from uuid import UUID
 from sqlalchemy import select
 
 from beliefvine.errors import AmbiguityError, InvalidInputError, NotFoundError
+from beliefvine.io.tables.expert_list import PerLine, read_expert_list
 from beliefvine.messages import Message, Series
 from beliefvine.protocol.consent import consent_state, may_be_named
 from beliefvine.protocol.interview import Interview
@@ -40,16 +40,9 @@ def find_expert(access: Access, expert_id: UUID, *, removed_too: bool = False) -
     raise NotFoundError("There is no such expert.")
 
 
-def names_in(access: Access, pasted: str) -> list[str]:
-    """The names in a pasted list of lines or mail recipients, without their email addresses."""
-    names = []
-    for part in re.split(r"[\r\n]+|;|(?<=>)\s*,", pasted):
-        name = (
-            " ".join(re.sub(r"<?[^\s<,]+@[^\s>,]+>?", "", part).split()).strip('", ')
-            or part.strip()
-        )
-        if name and not re.fullmatch(r"names?(\W+e-?mail.*)?", name.lower()):
-            names.append(name)
+def names_in(access: Access, pasted: str, per_line: PerLine = None) -> list[str]:
+    """The names in a pasted list, none of which may be on the panel yet."""
+    names = read_expert_list(pasted, per_line)
     counts = Counter(
         each.casefold()
         for each in [*names, *(e.name for e in expert_records(access.session, access.record))]

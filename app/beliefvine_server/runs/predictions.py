@@ -34,6 +34,7 @@ class FrozenPredictions(FrozenNetwork):
     lines: tuple[int, ...]
     evidence: tuple[dict[str, Observation], ...]  # by row
     column_places: dict[str, int]  # by node id
+    problems: tuple[str, ...] = ()  # by row, and empty where it was read in full
 
 
 def _predictor(stored_request: Json, stored: Json) -> Predictor:
@@ -42,7 +43,8 @@ def _predictor(stored_request: Json, stored: Json) -> Predictor:
     columns = tuple(pa.array(column, pa.string()) for column in frozen.cells)
     lines = np.array(frozen.lines)
     cells = Cells(request.file, frozen.is_text, frozen.header, columns, lines, None, ())
-    table = EvidenceTable(cells, list(frozen.evidence), frozen.column_places)
+    problems = {row: text for row, text in enumerate(frozen.problems) if text}
+    table = EvidenceTable(cells, list(frozen.evidence), frozen.column_places, {**problems})
     net = BeliefNet(Model(Details(), frozen.nodes), frozen.thaw())
     return Predictor(net, table, request.targets, request.copula)
 
@@ -59,6 +61,7 @@ def plan(net: BeliefNet, table: EvidenceTable) -> tuple[Json, int]:
         lines=table.cells.lines.tolist(),
         evidence=tuple(map(dict, table.rows)),
         column_places=table.columns,
+        problems=tuple(str(table.problems.get(row, "")) for row in range(len(table.rows))),
     )
     return frozen.plain(), max(1, -(-len(table.rows) // _ROWS_IN_CHUNK))
 

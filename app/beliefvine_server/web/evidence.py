@@ -5,6 +5,7 @@
 
 from functools import partial
 
+from beliefvine.amounts import read_amount
 from beliefvine.errors import InvalidInputError
 from beliefvine.messages import NodeId, Quoted, Series
 from beliefvine.model.model import Model
@@ -55,7 +56,7 @@ def _observation(model: Model, id: str, value: str, sd: str, low: str, high: str
     unit, states = (node.unit, node.states) if (node := model.by_id.get(id)) else ("", ())
 
     def read(text: str) -> float:
-        return _state_number(states, text) if states else read_number(text, unit=unit)
+        return _state_number(states, text) if states else read_amount(text, unit)
 
     if value and (low or high):
         raise InvalidInputError("Give a value or an interval, not both.")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request, UploadFile
 
+from beliefvine.amounts import read_amount
 from beliefvine.chances import RARE, read_ratio
 from beliefvine.errors import InvalidInputError
 from beliefvine.numerals import as_typed, read_number, show
@@ -31,7 +32,7 @@ class Fields(dict[str, str]):
         return ""
 
     def number(self, name: str, unit: str = "") -> float:
-        return read_number(self[name], unit=unit, field=name)
+        return read_amount(self[name], unit, field=name)
 
     def optional_number(self, name: str, unit: str = "") -> float | None:
         return self.number(name, unit) if self[name].strip() else None
@@ -39,7 +40,7 @@ class Fields(dict[str, str]):
     def numbers(self, name: str, unit: str = "") -> list[float]:
         """A comma separates only before a space, as it may be a decimal mark."""
         typed = filter(None, re.split(r"[;\s]+|,\s+", self[name].strip()))
-        return [read_number(each, unit=unit, field=name) for each in typed]
+        return [read_amount(each, unit, field=name) for each in typed]
 
     def whole_number(self, name: str) -> int:
         # With no decimals to expect, `800,000` is not ambiguous.

@@ -3,9 +3,10 @@
 import re
 from typing import Any
 
+from beliefvine.amounts import cell_reader, read_amount
 from beliefvine.errors import InvalidInputError
 from beliefvine.messages import Numeral
-from beliefvine.numerals import exact, read_cell
+from beliefvine.numerals import exact
 from beliefvine.protocol.events import Judgement
 from beliefvine.protocol.methods import CONTINUOUS_METHODS
 from beliefvine.protocol.methods.roulette import whole_chips
@@ -30,7 +31,7 @@ def read_numbers(method: str, text: str, unit: str) -> dict[str, Any]:
     lists = [[each.strip() for each in part.split(";") if each.strip()] for part in text.split("|")]
 
     def values(cells: list[str], unit: str = "") -> list[float]:
-        return [read_cell(cell, None, unit) for cell in cells[:_MOST_NUMBERS]]
+        return [read_amount(cell, unit, cell_reader(None)) for cell in cells[:_MOST_NUMBERS]]
 
     match method, lists:
         case "four_point", [[*range, confidence]] if len(range) == 3:

@@ -3,7 +3,7 @@
 import hashlib
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, get_args
 
@@ -12,16 +12,19 @@ from beliefvine.errors import InvalidInputError
 from beliefvine.io.tables.answer_cells import EXAMPLES, read_numbers, write_numbers
 from beliefvine.io.tables.dialect import folded
 from beliefvine.io.tables.names import Names
-from beliefvine.io.tables.spreadsheet import Row, translated_heading, write_xlsx
+from beliefvine.io.tables.spreadsheet import Row, plain_name, translated_heading, write_xlsx
+from beliefvine.io.tables.workbook import Percentage
 from beliefvine.io.tools.assessments import Respondent
 from beliefvine.languages import ENGLISH, speaking, spoken
 from beliefvine.messages import Message, NodeId, Quoted, Series
 from beliefvine.model.model import Model
 from beliefvine.model.quantities import Node, Seed
-from beliefvine.numerals import as_typed, percent, read_number
+from beliefvine.numerals import as_typed, percent, read_number, show
 from beliefvine.protocol.entries import Entry, blaming
 from beliefvine.protocol.events import ArcMethodName
 from beliefvine.protocol.interview import Interview
+from beliefvine.protocol.methods import ARC_METHODS, CONTINUOUS_METHODS
+from beliefvine.protocol.methods.base import AnswerMethod
 from beliefvine.protocol.questions import (
     ArcQuestion,
     QuantileQuestion,
@@ -36,6 +39,7 @@ COLUMNS = ("expert", "question")
 _READ = (*COLUMNS, "code", "label", "unit", "value", "rationale", "confirm", "stamp")
 _LATER = ("is_true_value", "wording")
 _REST = "rest"  # in place of a probability, what the other states leave
+_BARE = re.compile(r"[\d.,]+")
 _BLANK = "blank"  # in the stamp of a row that leaves out the numbers of its latest answer
 _UNCONFIRMED = ("", "0", "no", "false", "nee", "onwaar", "nein", "falsch", "non", "faux", "falso")
 _ANSWERS, _NOTES_TITLE = Message("Answers"), Message("Notes")
@@ -45,7 +49,7 @@ _BEFORE_QUANTILES = [
 ]
 _AFTER_QUANTILES = [
     *(Message("Rationale"), Message("Confirm"), Message("Stamp"), Message("Note")),
-    Message("Wording"),
+    *(Message("Wording"), Message("Definitions")),
 ]
 _STATES = {
     "open": Message("open"),
@@ -105,7 +109,13 @@ def write_answer_sheet(model: Model, interviews: Sequence[Interview]) -> bytes:
             *map(translated_heading, _AFTER_QUANTILES),
         ]
         rows = [
-            [each.expert.name, each.expert.code, *_cells(question, levels), _wording(question)]
+            [
+                each.expert.name,
+                each.expert.code,
+                *_cells(question, levels),
+                _wording(question),
+                _definitions(question),
+            ]
             for each in interviews
             for question in each.questions
         ]
@@ -123,6 +133,14 @@ def _wording(question: Question) -> str:
             answer.method if answer and answer.has_numbers else question.printed_method
         )
     )
+
+
+def _definitions(question: Question) -> str:
+    """Of each quantity that the question names."""
+    named = [question.node]
+    if isinstance(question, ArcQuestion):
+        named += [question.parent, *question.given]
+    return "\n".join(f"{each.title}: {each.description}" for each in named if each.description)
 
 
 def _mark(quantity: Node | Seed) -> str:
@@ -270,13 +288,36 @@ def _reply(row: Row, method: str, **numbers: object) -> Reply | None:
     return Reply.parse({"method": method, "rationale": row.text("rationale"), **numbers})
 
 
+def _method(row: Row, methods: Mapping[Any, AnswerMethod]) -> str:
+    """The row's method, which it may also give by its title in the interview."""
+    written = row.text("method")
+    with speaking(_language(row.text("stamp").split())):
+        titles = {
+            plain_name(title): name
+            for name, method in methods.items()
+            for title in (method.title.template, str(method.title))
+        }
+    return str(titles.get(plain_name(written), written.lower()))
+
+
 def _arc_reply(row: Row) -> Reply | None:
-    value = row.number("value")
-    if value is not None and row.text("method").lower() not in get_args(ArcMethodName):
+    value, name = row.number("value"), _method(row, ARC_METHODS)
+    if value is None:
+        return _reply(row, name)
+    method = next((each for key, each in ARC_METHODS.items() if key == name), None)
+    if not method:
         raise InvalidInputError(
             "An arc's value needs a Method: {methods}.", methods=Series(get_args(ArcMethodName))
         )
-    return _reply(row, row.text("method").lower(), **({} if value is None else {"value": value}))
+    # Above 1 it is no probability, but the interview's count out of 100.
+    if (
+        method.is_count
+        and value > 1
+        and _BARE.fullmatch(row.text("value"))
+        and not isinstance(row.cells["value"], Percentage)
+    ):
+        value = float(f"{value / 100:.15g}")
+    return _reply(row, name, value=value)
 
 
 def _state_reply(row: Row) -> Reply | None:
@@ -287,6 +328,13 @@ def _state_reply(row: Row) -> Reply | None:
 
     cells = [each.strip().lower() for each in row.text("value").split(";") if each.strip()]
     values = [probability(each) for each in cells if each != _REST]
+    are_bare = all(_BARE.fullmatch(each) for each in cells if each != _REST)
+    if are_bare and max(values, default=0) > 1:  # counts out of 100, as the interview asks for
+        if _REST not in cells and not math.isclose(total := math.fsum(values), 100, abs_tol=1e-4):
+            raise InvalidInputError(
+                "These add up to {total}, and must add up to 100.", total=show(total, 9)
+            )
+        values = [float(f"{each / 100:.15g}") for each in values]
     if cells.count(_REST) > 1 or cells == [_REST]:
         raise InvalidInputError("Only one state can take what the others leave.")
     if _REST in cells:
@@ -305,7 +353,7 @@ def _marginal_reply(row: Row, model: Model, node: Node | Seed) -> Reply | None:
                 "{id} is answered under Value, not under the quantiles.", id=NodeId(node.id)
             )
         return _state_reply(row)
-    method = row.text("method").lower()
+    method = _method(row, CONTINUOUS_METHODS)
     if row.text("value"):
         if method in EXAMPLES:
             return _reply_under_value(row, model, node, values)
@@ -334,7 +382,7 @@ def _reply_under_value(
     row: Row, model: Model, node: Node | Seed, quantiles: Sequence[float | None]
 ) -> Reply | None:
     """Any quantiles beside it must be the sheet's own or follow from it, or they would be lost."""
-    method = row.text("method").lower()
+    method = _method(row, CONTINUOUS_METHODS)
     reply = _reply(row, method, **read_numbers(method, row.text("value"), node.unit))
     given = [each for each in quantiles if each is not None]
     if reply and given and _mark_of_implied(given) not in row.text("stamp").split():

@@ -4,17 +4,18 @@ import re
 import sys
 from dataclasses import dataclass
 
+from beliefvine.amounts import cell_reader, read_amount
 from beliefvine.errors import InvalidInputError, TooLargeError
 from beliefvine.io.tables.cells import Cells, read_cells
 from beliefvine.io.tables.dialect import MISSING, folded
 from beliefvine.io.tables.names import Names
 from beliefvine.io.tables.spreadsheet import plain_name
-from beliefvine.messages import NodeId, Quoted, Series
+from beliefvine.messages import Message, NodeId, Quoted, Series
 from beliefvine.model.model import Model
 from beliefvine.model.observations import checked_observation, read_measurement
 from beliefvine.model.quantities import Node
 from beliefvine.network.evidence import Evidence, Interval, Intervention, Observation
-from beliefvine.numerals import DecimalMark, decimal_mark, read_cell
+from beliefvine.numerals import DecimalMark, decimal_mark
 
 CAPTIONS = ("case", "name", "id", "row", "scenario", "note", "remark", "comment")
 _INTERVAL = re.compile(
@@ -33,6 +34,7 @@ class EvidenceTable:
     cells: Cells
     rows: list[Evidence]
     columns: dict[str, int]  # by node id, the place of its column
+    problems: dict[int, Message | str]  # by its place, why a row could not be read in full
 
 
 def read_evidence_table(
@@ -46,6 +48,7 @@ def read_evidence_table(
 
     A cell is empty, a number, a state, an option, `yes` or `no`, a measurement such as `12 ± 0.5`,
     an interval such as `3 to 5`, `above 3` or `at most 5`, or an intervention such as `set 12`.
+    A row with any other cell has a problem. The file is refused if every row has one.
     """
     cells = read_cells(name, content, most_bytes)
     if len(cells.lines) > most_rows:
@@ -58,6 +61,7 @@ def read_evidence_table(
     nodes, rows = _columns(model, cells), list[Evidence]()
     states = {at: set(map(str.casefold, node.states_or_options)) for at, node in nodes.items()}
     marks = {column: _decimal_in(cells, column) for column in nodes}
+    faults: dict[int, tuple[int, Message]] = {}
     for row, (_, texts) in enumerate(cells.rows()):
         evidence: dict[str, Observation] = {}
         for column, node in nodes.items():
@@ -66,12 +70,16 @@ def read_evidence_table(
                 try:
                     evidence[node.id] = _cell(model, node, text, marks[column])
                 except InvalidInputError as refusal:
-                    place = cells.place(row, column)
-                    raise InvalidInputError(
-                        "{place}: {reason}", place=place, reason=refusal.message
-                    ) from None
+                    faults.setdefault(row, (column, refusal.message))
         rows.append(evidence)
-    return EvidenceTable(cells, rows, {node.id: place for place, node in nodes.items()})
+    if rows and len(faults) == len(rows):
+        column, reason = faults[0]
+        raise InvalidInputError("{place}: {reason}", place=cells.place(0, column), reason=reason)
+    problems: dict[int, Message | str] = {
+        row: Message("Column {column}: {reason}", column=Quoted(cells.header[column]), reason=why)
+        for row, (column, why) in faults.items()
+    }
+    return EvidenceTable(cells, rows, {node.id: at for at, node in nodes.items()}, problems)
 
 
 def _columns(model: Model, cells: Cells) -> dict[int, Node]:
@@ -132,7 +140,7 @@ def _alike(node: Node, text: str) -> list[str]:
 
 def _observation(node: Node, text: str, mark: DecimalMark) -> Observation:
     def read(part: str) -> float:
-        return read_cell(part.strip(), mark, node.unit)
+        return read_amount(part.strip(), node.unit, cell_reader(mark))
 
     def number(part: str | None) -> float | None:
         return read(part) if part else None

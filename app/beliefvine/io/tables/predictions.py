@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from beliefvine.inference.batch import Batch
 from beliefvine.inference.infer import Copula
 from beliefvine.io.tables.cells import Cells
 from beliefvine.io.tables.evidence_table import EvidenceTable
+from beliefvine.messages import Message
 from beliefvine.model.model import Model
 from beliefvine.model.option_wording import column_name, option_label
 from beliefvine.model.quantities import Node
@@ -27,6 +28,9 @@ from beliefvine.results.batch_target import BatchTarget
 from beliefvine.results.headlines import Headline
 from beliefvine.tabular import Column
 from beliefvine.values import DEFAULT_LEVELS
+
+_MOST_EXPLAINED = 200  # rows, each of which is conditioned on once more to learn why it is refused
+_UNEXPLAINED = Message("This evidence cannot be used. Run the row alone to see why.")
 
 
 class _Option(NamedTuple):
@@ -69,6 +73,8 @@ class Predictions:
     table: EvidenceTable
     targets: list[Prediction]
     evidence_columns: dict[str, list[Any]]  # about the columns that are evidence for any target
+    problems: dict[int, Message | str]  # by its place, why a row has no predictions
+    model: Model
 
     @property
     def evidence_probability(self) -> list[float | None]:
@@ -77,16 +83,21 @@ class Predictions:
     def rows(self) -> list[list[Any]]:
         """A header, and then the file's own rows with their predictions."""
         added = [column for target in self.targets for column in target.columns()]
-        titles, columns = zip(*added, *self.evidence_columns.items(), strict=True)
-        rows = zip(self.table.cells.rows(), *columns, strict=True)
-        return [[*self.table.cells.header, *titles], *([*own, *new] for (_, own), *new in rows)]
+        added += self.evidence_columns.items()
+        if self.problems:
+            places = range(len(self.table.rows))
+            added.append(("problem", [str(self.problems.get(row, "")) or None for row in places]))
+        titles, columns = zip(*added, strict=True)
+        rows = zip(*_as_read(self.table), *columns, strict=True)
+        return [[*self.table.cells.header, *titles], *map(list, rows)]
 
 
 def predicted_nodes(model: Model, table: EvidenceTable, targets: Sequence[str]) -> list[str]:
     """The targets or, without any, the nodes that some row leaves open. Outcomes come first."""
     model.check_ids(targets)
     nodes = (id for id in model.by_id if id not in model.choices)
-    left_open = (id for id in nodes if any(id not in row for row in table.rows))
+    sound = [row for place, row in enumerate(table.rows) if place not in table.problems]
+    left_open = (id for id in nodes if any(id not in row for row in sound))
     return model.outcomes_first(dict.fromkeys(targets) or left_open)
 
 
@@ -124,16 +135,39 @@ class Predictor:
             ]
 
     def predict(self) -> Predictions:
-        return self.predictions(self.condition(slice(0, None)))
+        """Refuses a table in which no row can be answered."""
+        found = self.predictions(self.condition(slice(0, None)))
+        if found.problems and len(found.problems) == len(self._rows):
+            with naming_lines(self._table.cells):
+                self._batches(slice(0, None), lenient=False)
+        return found
 
     def condition(self, rows: slice) -> list[Batch]:
-        """Every batch for these rows."""
-        with naming_lines(self._table.cells):
-            return [
-                batch
-                for plan in tracked(self._plans)
-                for batch in plan.batches(self._copula, are_named=self._are_named, rows=rows)
-            ]
+        """Every batch for these rows, without those whose evidence cannot be used."""
+        return self._batches(rows, lenient=True)
+
+    def _batches(self, rows: slice, *, lenient: bool) -> list[Batch]:
+        return [
+            batch
+            for plan in tracked(self._plans)
+            for batch in plan.batches(
+                self._copula, are_named=self._are_named, rows=rows, lenient=lenient
+            )
+        ]
+
+    def _problems(self, batches: Sequence[Sequence[Batch]]) -> dict[int, Message | str]:
+        """Those of reading, and those of the rows that each plan's batches left out."""
+        left_out = [plan.refused(own) for plan, own in zip(self._plans, batches, strict=True)]
+        rows = np.flatnonzero(np.any(left_out, axis=0)).tolist()
+        problems: dict[int, Message | str] = dict.fromkeys(rows, _UNEXPLAINED)
+        for row in rows[:_MOST_EXPLAINED]:
+            try:
+                self._batches(slice(row, row + 1), lenient=False)
+            except RefusalError as refusal:
+                if "row" not in refusal.arguments:
+                    raise
+                problems[row] = refusal.message.arguments["reason"]
+        return dict(sorted((problems | self._table.problems).items()))
 
     def blank_batches(self) -> list[Batch]:
         """With room for all rows, to be filled from slices."""
@@ -141,7 +175,11 @@ class Predictor:
 
     def predictions(self, batches: Sequence[Batch]) -> Predictions:
         left = iter(batches)
-        results = [BatchResult(plan, list(islice(left, len(plan.targets)))) for plan in self._plans]
+        by_plan = [list(islice(left, len(plan.targets))) for plan in self._plans]
+        problems = self._problems(by_plan)
+        for batch in batches:
+            batch.leave_out(list(problems))
+        results = [BatchResult(*pair) for pair in zip(self._plans, by_plan, strict=True)]
         found: dict[str, list[Prediction]] = {id: [] for id in self._names}
         for plan, whole in zip(self._plans, results, strict=True):
             for choices, result in whole.variants():
@@ -153,7 +191,10 @@ class Predictor:
                     given = [isinstance(row.get(id), fixing) for row in self._rows]
                     found[id].append(Prediction(target, actual, given, result.is_answered, option))
         about = {title: _cells(each) for title, each in results[-1].evidence_columns().items()}
-        return Predictions(self._table, [each for own in found.values() for each in own], about)
+        for column, row in product(about.values(), problems):
+            column[row] = None
+        targets = [each for own in found.values() for each in own]
+        return Predictions(self._table, targets, about, problems, self._net.model)
 
 
 @contextmanager
@@ -170,6 +211,15 @@ def naming_lines(cells: Cells) -> Iterator[None]:
             file=cells.name,
             cause=refusal.message.arguments["reason"],
         ) from None
+
+
+def _as_read(table: EvidenceTable) -> list[list[Any]]:
+    """The file's own columns, with numbers as numbers and all else as it was written."""
+    columns = [column.to_pylist() for column in table.cells.columns]
+    for (id, place), (row, evidence) in product(table.columns.items(), enumerate(table.rows)):
+        if isinstance(seen := evidence.get(id), float):
+            columns[place][row] = int(seen) if seen.is_integer() and abs(seen) < 1e15 else seen
+    return columns
 
 
 def _actual(table: EvidenceTable, id: str) -> list[float | str | None]:

@@ -15,13 +15,13 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
-from beliefvine.amounts import read_amount
+from beliefvine.amounts import cell_reader, read_amount
 from beliefvine.errors import InvalidInputError, TooLargeError
 from beliefvine.io.tables import dialect
 from beliefvine.io.tables.workbook import Percentage, as_text, sheets
 from beliefvine.io.text import is_zip
 from beliefvine.messages import Message, Quoted
-from beliefvine.numerals import DecimalMark, decimal_mark, exact, read_cell, read_number
+from beliefvine.numerals import DecimalMark, decimal_mark, exact, read_number
 
 _MOST_ROWS, _MOST_COLUMNS, _TITLE_ROWS = 200_000, 250, 30
 # The headings of a column that only numbers the rows.
@@ -64,7 +64,7 @@ class Row:
             return float(self.cells[column])
         if text.lower() in dialect.MISSING:
             return None
-        number = read_amount(text, unit, lambda part, own: read_cell(part, self.decimal, own))
+        number = read_amount(text, unit, cell_reader(self.decimal))
         is_doubtful = self.decimal and self.decimal not in text and not self.has_grouping
         if is_doubtful and re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", text):
             raise InvalidInputError(

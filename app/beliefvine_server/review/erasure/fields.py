@@ -33,7 +33,8 @@ Role = Literal[
 
 _FIELDS: dict[Role, str] = {
     "keyword": "language",
-    "prose": "consent_text error explanation given note rationale summary text weighting wording",
+    "prose": "consent_text error explanation given note problems rationale summary text weighting "
+    "wording",
     "definition": "description",
     "dossier": "dossier",
     "id": "id",
