@@ -23,7 +23,7 @@ from beliefvine.model.limits import check_experts, check_model_size
 from beliefvine.model.phrases import noted
 from beliefvine.numerals import counted
 from beliefvine.protocol.consent import CONSENTING, consent_state
-from beliefvine.protocol.entries import accept_entries
+from beliefvine.protocol.entries import FROM_A_FILE, accept_entries
 from beliefvine.protocol.events import Answer, Event, Expert
 from beliefvine.protocol.interview import Interview
 from beliefvine.protocol.invalidation import invalidated
@@ -217,5 +217,5 @@ def _add(
 
 
 def _enter(change: Change, expert: ExpertRecord, events: Sequence[Event]) -> None:
-    expert.active_at, by = now(), f"{change.author}, from a file"
+    expert.active_at, by = now(), change.author + FROM_A_FILE
     append_events(change.session, expert, events, round=change.record.round, entered_by=by)
