@@ -14,7 +14,7 @@ from beliefvine.io.tables.expert_list import read_expert_list
         '"Ann Smith" <ann@example.org>, Bo Lee <bo@example.org>',
         "Ann Smith\tWater board\tann@example.org\nBo\tLee\tbo@example.org",
         "Experts:\nAnn Smith\nBo Lee",
-        "Institute,Full name\nWater board,Ann Smith\nPort,Bo Lee",
+        "The panel\nInstitute,Full name\nWater board,Ann Smith\nPort,Bo Lee",
         "First name;Last name;E-mail\nAnn;Smith;ann@example.org\nBo;Lee;",
     ],
 )

@@ -124,8 +124,9 @@ class BatchPlan:
         if not self.row_choices:
             return ~plain
         needed = [own | ~self.allowing(e) for own, e in zip(others, self.combinations, strict=True)]
-        is_doubtful = [each.observes_undecided for each in self.row_choices]
-        return ~np.where(is_doubtful, np.any([plain, *others], 0), np.all([plain, *needed], 0))
+        is_doubtful = np.array([each.observes_undecided for each in self.row_choices], dtype=bool)
+        by_any, by_all = np.any([plain, *others], axis=0), np.all([plain, *needed], axis=0)
+        return np.asarray(~(by_any & is_doubtful | by_all & ~is_doubtful))
 
     def blank_batches(self) -> list[Batch]:
         """With room for all rows, to be filled from slices."""

@@ -17,20 +17,31 @@ _NAME = re.compile(
     r"(full|first|last|given|family|sur|experts?|participants?)?(names?|naam|nom|nombre)"
     r"|experts?|participants?|voornaam|achternaam|vorname|nachname|prénom|apellidos?"
 )
+_TITLE_LINES = 6
 _MAIL = re.compile(r"e?-?mail.*")
 
 
 def read_expert_list(pasted: str, per_line: PerLine = None) -> list[str]:
     """Raises `AmbiguityError` for a line that could be one person or several."""
-    text = "\n".join(line for line in dialect.unfenced(pasted).splitlines() if line.strip())
-    first, _, rest = text.partition("\n")
-    separator = next((each for each in dialect.SEPARATORS if each in first), "\t")
-    header = [plain_name(cell).strip('":') for cell in first.split(separator)]
+    lines = [line for line in dialect.unfenced(pasted).splitlines() if line.strip()]
+    for count, line in enumerate(lines[:_TITLE_LINES], start=1):
+        if "@" in line:
+            break
+        separator = _separator(line)
+        header = [plain_name(cell).strip('":') for cell in line.split(separator)]
+        is_wide = len(header) > 1
+        has_names = any(map(_NAME.fullmatch, header)) and (is_wide or count == 1)
+        if has_names or (is_wide and any(map(_MAIL.fullmatch, header))):
+            return _names_below(header, separator, lines[count:], per_line)
+    return [name for line in lines for name in _names_on(line, per_line)]
+
+
+def _names_below(
+    header: Sequence[str], separator: str, lines: Sequence[str], per_line: PerLine
+) -> list[str]:
     places = [place for place, heading in enumerate(header) if _NAME.fullmatch(heading)]
-    if not places and not (len(header) > 1 and any(map(_is_mail_heading, header))):
-        return [name for line in text.splitlines() for name in _names_on(line, per_line)]
     names = []
-    for line in rest.splitlines():
+    for line in lines:
         cells = _cells(line, separator)
         if len(cells) == len(header) > 1:
             name = " ".join(cells[place] for place in places or [0]).strip()
@@ -40,8 +51,8 @@ def read_expert_list(pasted: str, per_line: PerLine = None) -> list[str]:
     return names
 
 
-def _is_mail_heading(heading: str) -> bool:
-    return "@" not in heading and bool(_MAIL.fullmatch(heading))
+def _separator(line: str) -> str:
+    return next((each for each in dialect.SEPARATORS if each in line), "\t")
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -62,7 +73,7 @@ def _names_on(line: str, per_line: PerLine) -> list[str]:
             _person(own) or each[0].strip("<>") for own, each in zip(before, addresses, strict=True)
         ]
         return names + _names_on(after.lstrip(",; "), per_line)
-    separator = next((each for each in dialect.SEPARATORS if each in line), "\t")
+    separator = _separator(line)
     parts = list(filter(None, _cells(line, separator)))
     if len(parts) < 2:
         return parts
