@@ -64,7 +64,7 @@ def discuss(owner, reviewer, look):
     select(reviewer, "Crew alertness")
     expect(reviewer.get_by_label("Label")).to_be_disabled()
     reviewer.get_by_label("New comment").fill("Is this <b>too strong</b>?")
-    reviewer.get_by_label("About").select_option("The arc from Duty fatigue")
+    reviewer.get_by_label("About", exact=True).select_option("The arc from Duty fatigue")
     button(reviewer, "Comment").click()
     expect(reviewer.locator(".thread")).to_contain_text("Is this <b>too strong</b>?")
     expect(reviewer.get_by_label("New comment")).to_have_value("")

@@ -11,6 +11,7 @@ from tests.browser.safari import LACKING
 STATIC = ASSETS / "static"
 # Without these a page looks a little plainer. Safari has `outline`, but drew its corners square.
 HARMLESS = {"accent-color", "break-after", "cursor", "outline", "page", "resize", "scrollbar-width"}
+HARMLESS |= {"forced-color-adjust", "overflow-anchor", "overscroll-behavior"}
 NEWER_CSS_SYNTAX = r"@media[^{]*[<>]|&|\{[^{}@]*;[^{}@]*\{|\d(?:cq[whib]|r?lh)\b|\(from "
 NEWER_JS_SYNTAX = r"\(\?<[=!]|\bstatic\s*\{|\bwith\s*\{\s*type\b|\(\?[ims-]+:"
 

@@ -80,7 +80,7 @@ def test_bad_probabilities_are_refused(analyst, model):
     assert "add up to 1" in refused(shares(expert, "grade", 0.2, 0.2, 0.2))
     assert "3 probabilities" in refused(shares(expert, "grade", 0.5, 0.5))
     assert "by probabilities" in refused(expert.put("grade", method="quantiles", values=[1, 2, 3]))
-    assert "by quantiles" in refused(shares(expert, "life", 0.2, 0.3, 0.5))
+    assert "needs 'probabilities'" in refused(shares(expert, "life", 0.2, 0.3, 0.5))
     assert "exceedance" not in expert.question("holds", "grade")["bounds"]
 
 

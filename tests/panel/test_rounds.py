@@ -36,13 +36,14 @@ def everything_seen_by(site, expert):
     """Every page and call that an expert can read, without the coordinates of drawings."""
     routes = iter_route_contexts(create_app(Server(site.settings, None, None)).routes)
     paths = [route.path for route in routes if "GET" in (route.methods or ())]
+    paths = [path for path in paths if not re.search("attachment_id|number", path)]  # it has none
     texts = []
     for path in paths:
         if path.startswith("/api/v1/elicitation"):
             texts.append(ok(expert.api.get(path.removeprefix("/api/v1")), raw=True).text)
         for question in expert.questions() if path.startswith("/interview") else ():
             address = path.format(expert_id=expert.id, question_id=question["id"], node="b")
-            texts.append(ok(expert.pages.get(address)).text)
+            texts.append(ok(expert.pages.get(address, follow_redirects=True), raw=True).text)
     return re.sub(r' (d|c?[xy][12]?)="[^"]*"', "", " ".join(texts))
 
 
