@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 
 import numpy as np
 import pytest
@@ -144,7 +145,7 @@ def test_a_table_has_columns_for_each_option_where_a_row_takes_none(dike, target
     assert kept == pytest.approx([3, 1, 2 - 2 * np.sqrt(2 / np.pi)], abs=0.01)
     assert [bool(row[f"problem [plan={RAISE}]"]) for row in rows] == [False, False, True]
     bad = post(analyst, f"{model}/condition/table", "load,plan\n1,keep\n2,flee\n", target=targets)
-    assert "ine 3" in refused(bad)
+    assert re.search(r"\n2,flee,+\"Column 'plan': .* is a choice", ok(bad, raw=True).text)
 
 
 def test_an_erasure_reaches_the_options_in_a_jobs_columns(analyst):

@@ -1,6 +1,6 @@
 """Predictions for a file of cases. A target's own column is held out, as its actual value."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice, product
@@ -60,12 +60,14 @@ class Prediction:
             for row, is_given in enumerate(self.is_given[:rows])
         ]
 
-    def columns(self) -> Iterator[tuple[str, list[Any]]]:
+    def columns(self, without: Container[int] = ()) -> Iterator[tuple[str, list[Any]]]:
+        """The rows `without` predictions are left empty."""
         if self.actual is not None:
             yield f"{self.node.id} actual", self.actual
         name = column_name(self.node.id, self.option.choices)
+        is_blank = [is_given or row in without for row, is_given in enumerate(self.is_given)]
         for title, values in self.result.to_dict().items():
-            yield f"{name} {title}", _cells(np.where(self.is_given, np.nan, values))
+            yield f"{name} {title}", _cells(np.where(is_blank, np.nan, values))
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ class Predictions:
 
     def rows(self) -> list[list[Any]]:
         """A header, and then the file's own rows with their predictions."""
-        added = [column for target in self.targets for column in target.columns()]
+        added = [column for target in self.targets for column in target.columns(self.problems)]
         added += self.evidence_columns.items()
         if self.problems:
             places = range(len(self.table.rows))
@@ -124,6 +126,10 @@ class Predictor:
             }
             for row in table.rows
         ]
+        # A sound row stands in for one that was not read, lest it seem to leave a choice open.
+        self._sound = next((at for at in range(len(table.rows)) if at not in table.problems), 0)
+        for place in table.problems:
+            self._rows[place] = self._rows[self._sound]
         # Each plan has its targets, and a column that it leaves out. The last is for the rest.
         queries: list[tuple[list[str], str | None]] = [([id], id) for id in held_out]
         if not len(self._names) == len(held_out) == 1:
@@ -139,7 +145,7 @@ class Predictor:
         found = self.predictions(self.condition(slice(0, None)))
         if found.problems and len(found.problems) == len(self._rows):
             with naming_lines(self._table.cells):
-                self._batches(slice(0, None), lenient=False)
+                self._batches(slice(self._sound, None), lenient=False)
         return found
 
     def condition(self, rows: slice) -> list[Batch]:
