@@ -196,3 +196,13 @@ def test_an_import_asks_and_can_still_take_the_rows_as_data(analyst):
     created = [ok(send(holds="data")), ok(send(points="pert", total="true"))]
     counts = [len(ok(analyst.api.get(f"/models/{each['id']}"))["nodes"]) for each in created]
     assert counts == [3, 31]
+
+
+def test_a_version_has_its_own_table_which_cannot_be_edited(analyst):
+    table = Table(analyst, PAIR)
+    analyst.version(table.model)
+    ok(table.apply(sent := rows({"id": "a", "label": "Later"})))
+    table.model += "@1"
+    assert table.cells()["a"]["label"] == "Load"
+    assert b"Load" in table.download()
+    refused(table.apply(sent), 409)
