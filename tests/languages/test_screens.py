@@ -240,11 +240,33 @@ def test_every_column_of_a_sheet_is_read_in_every_language(analyst, language):
     depth, leak = (dict(zip(english, row, strict=True)) for row in rows)
     for column, value in {"5%": 1, "50%": 2, "95%": 4, "Rationale": "Peat"}.items():
         depth[column].value = value
-    leak["Value"].value = "rest; 1/500"
+    leak["Value"].value = "1/500"
     book.save(file := io.BytesIO())
     ok(analyst.api.post(f"{model}/answers", files={"file": ("a.xlsx", file.getvalue())}))
     assert expert.question("depth")["answer"]["rationale"] == "Peat"
     assert expert.question("leak")["answer"]["values"] == pytest.approx([0.998, 0.002])
+
+
+@pytest.mark.parametrize(
+    ("states", "said", "values"),
+    [
+        (["non", "oui"], "1 sur 500", [0.998, 0.002]),
+        (["oui", "non"], "2 %", [0.02, 0.98]),
+        (["oui", "non"], "0.25", [0.25, 0.75]),
+        (["non", "oui"], "5000", [0.9998, 0.0002]),
+        (["non", "oui"], "20", None),
+    ],
+)
+def test_a_sheet_takes_the_one_chance_that_a_yes_no_question_asks(analyst, states, said, values):
+    model = analyst.model({"language": "fr", "nodes": [{"id": "leak", "states": states}]})
+    expert = analyst.invite(model, "Ada")
+    sheet = f"Expert,Question,Value\nAda,leak,{said}\n"
+    response = analyst.api.post(f"{model}/answers", files={"file": ("a.csv", sheet)})
+    if values is None:
+        assert "1 in 20 or 20%" in refused(response)
+    else:
+        ok(response)
+        assert expert.question("leak")["answer"]["values"] == pytest.approx(values)
 
 
 def test_a_sheet_is_in_the_language_and_uploads_under_any(analyst, model):

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, get_args
 
-from beliefvine.chances import read_ratio
+from beliefvine.chances import read_chance, read_ratio
 from beliefvine.errors import InvalidInputError
 from beliefvine.io.tables.answer_cells import EXAMPLES, read_numbers, write_numbers
 from beliefvine.io.tables.dialect import folded
@@ -320,13 +320,18 @@ def _arc_reply(row: Row) -> Reply | None:
     return _reply(row, name, value=value)
 
 
-def _state_reply(row: Row) -> Reply | None:
+def _state_reply(row: Row, node: Node | Seed) -> Reply | None:
     def probability(text: str) -> float:
         if (ratio := read_ratio(text)) is not None:
             return ratio
         return read_number(text, unit="%") / 100 if "%" in text else read_number(text)
 
     cells = [each.strip().lower() for each in row.text("value").split(";") if each.strip()]
+    event = node.event_state if isinstance(node, Node) else None
+    if event and len(cells) == 1 and cells != [_REST]:  # the one chance that the question asks for
+        if _BARE.fullmatch(cells[0]) and probability(cells[0]) >= 1:  # which could mean two things
+            cells = [f"1/{1 / read_chance(cells[0]):.12g}"]
+        cells.insert(1 - node.states.index(event), _REST)
     values = [probability(each) for each in cells if each != _REST]
     are_bare = all(_BARE.fullmatch(each) for each in cells if each != _REST)
     if are_bare and max(values, default=0) > 1:  # counts out of 100, as the interview asks for
@@ -352,7 +357,7 @@ def _marginal_reply(row: Row, model: Model, node: Node | Seed) -> Reply | None:
             raise InvalidInputError(
                 "{id} is answered under Value, not under the quantiles.", id=NodeId(node.id)
             )
-        return _state_reply(row)
+        return _state_reply(row, node)
     method = _method(row, CONTINUOUS_METHODS)
     if row.text("value"):
         if method in EXAMPLES:
