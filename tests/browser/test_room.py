@@ -1,8 +1,8 @@
 """The room on phones that reach the server by plain HTTP, and so have no secure context."""
 
 import re
-from datetime import UTC, datetime, timedelta
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect
