@@ -189,6 +189,22 @@ def test_who_may_not_be_named_is_in_no_report_projection_or_other_tools_file(ana
         assert "Zandvoort" not in text
 
 
+def test_other_tools_files_code_a_name_that_the_team_typed(analyst, model, panel):
+    typed = {"label": "Depth, after Quirine Zandvoort", "description": "As Zandvoort measures it"}
+    ok(analyst.edit("PATCH", model, "/nodes/depth", **typed, wording_only=True))
+    ok(analyst.edit("PATCH", model, "/nodes/depth", id="zandvoort_depth"))
+    ok(analyst.edit("PATCH", model, name="The study of Quirine Zandvoort"))
+    for format in ("excalibur", "anduryl", "matlatzinca"):
+        file = analyst.api.get(f"{model}/export", params={"format": format})
+        text = file.text
+        if format == "excalibur":
+            packed = zipfile.ZipFile(io.BytesIO(file.content))
+            text = "".join(packed.read(name).decode("latin-1") for name in packed.namelist())
+        assert "Depth, after Expert E2" in text
+        assert "zandvoort" not in (text + file.headers["Content-Disposition"]).lower()
+        analyst.upload({"study.zip" if format == "excalibur" else "study.json": file.content})
+
+
 def test_the_projector_codes_a_name_that_the_team_typed(analyst, model, panel):
     ok(analyst.edit("PATCH", model, "/nodes/depth", label="Depth, after Quirine Zandvoort"))
     ok(analyst.api.put(f"{model}/room", json={"question": panel[0].question("depth")["id"]}))

@@ -50,6 +50,7 @@ class Export:
     beside: Set[str]  # in words, what is kept beside the study, such as "versions"
     document: Callable[[], StudyDocument]
     unnamed: Set[UUID] = frozenset()  # the experts who may not be named
+    code: Callable[[str], str] = str  # takes their names out of a text that people typed
 
     @lazy
     def held(self) -> set[str]:
@@ -134,7 +135,8 @@ def _read_excalibur(upload: Upload) -> Imported | None:
 
 
 def _write_excalibur(export: Export) -> bytes:
-    out, (dtt, rls) = io.BytesIO(), excalibur.write_excalibur(_with_quantiles(export.for_others))
+    dtt, rls = excalibur.write_excalibur(_with_quantiles(export.for_others), export.code)
+    out = io.BytesIO()
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as packed:
         packed.writestr("study.dtt", dtt)
         packed.writestr("study.rls", rls)
@@ -176,7 +178,7 @@ def _write_matlatzinca(export: Export) -> bytes:
     opinion = study.opinion(source)
     if any(gap.parent for gap in gaps_of(opinion)):  # which the team may have filled
         opinion = Opinion({}, resolve(study, source).network.arcs)
-    return matlatzinca.write_matlatzinca(study.model, opinion)
+    return matlatzinca.write_matlatzinca(study.model, opinion, export.code)
 
 
 def _with_quantiles(study: Study) -> Study:
@@ -250,7 +252,7 @@ FORMATS = {
     "anduryl": Format(
         "ANDURYL",
         read=_read_anduryl,
-        write=lambda export: anduryl.write_anduryl(_with_quantiles(export.for_others)),
+        write=lambda export: anduryl.write_anduryl(_with_quantiles(export.for_others), export.code),
         omits=lambda export: _for_others(export, anduryl.CARRIED),
         ending="anduryl.json",
         reads=(".json", ".csv"),

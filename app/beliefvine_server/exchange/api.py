@@ -10,6 +10,7 @@ from beliefvine_server.exchange.schemas import AnswersTaken, Example, ExportForm
 from beliefvine_server.web.access import OwnModel
 from beliefvine_server.web.attribution import Attribution
 from beliefvine_server.web.callers import User
+from beliefvine_server.web.coding import coder
 from beliefvine_server.web.context import ThisServer, ThisSession
 from beliefvine_server.web.forms import uploaded
 from beliefvine_server.web.responses import Created, attachment, downloads
@@ -75,9 +76,11 @@ def export_model(
     holds that closed round. The format `network` holds the team's own numbers: for another
     source's, use `GET /network`.
     """
-    export, kind = exporting.export_of(access, source), FORMATS[format]
+    code = coder(access, unless=True)
+    export, kind = exporting.export_of(access, source, code), FORMATS[format]
     content = kind.write(export)
-    headers = attachment(Attribution.of(access, kind.holds(source)).file_name(), kind.ending)
+    origin = Attribution.of(access, kind.holds(source))
+    headers = attachment(origin.file_name(subject=code(origin.model)), kind.ending)
     headers["Beliefvine-Omits"] = "; ".join(kind.omits(export))
     return Response(content, headers=headers, media_type=kind.media_type)
 

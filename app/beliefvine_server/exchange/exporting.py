@@ -1,5 +1,7 @@
 """A model as the library's formats take it, with what the server keeps beside it."""
 
+from collections.abc import Callable
+
 from sqlalchemy import exists, select
 
 from beliefvine.io.formats import FORMATS, LINKS, MEMBERS, RUNS, Export
@@ -25,14 +27,16 @@ _BESIDE_THE_STUDY = {
 }
 
 
-def export_of(access: Access, source: Source = Source.TEAM) -> Export:
+def export_of(
+    access: Access, source: Source = Source.TEAM, code: Callable[[str], str] = str
+) -> Export:
     def document() -> StudyDocument:
         access.require_current()
         return load_document(access.session, access.record.id)
 
     study = access.study_for(source if source.round else Source.POOL)
     hidden = {each.id for each in unnamed(access.session, access.record)}
-    return Export(study, source, _kept_beside(access), document, hidden)
+    return Export(study, source, _kept_beside(access), document, hidden, code)
 
 
 def export_formats(access: Access) -> list[ExportFormat]:

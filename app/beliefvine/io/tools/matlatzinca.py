@@ -1,6 +1,7 @@
 """Matlatzinca's JSON: a graph with conditional rank correlations, and no marginals."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 from beliefvine.errors import InvalidInputError
@@ -79,11 +80,12 @@ def read_matlatzinca(name: str, document: Any, limits: Limits | None = None) -> 
     return Model(Details.parse({"name": name[:300] or "Imported model"}), map(converted, nodes))
 
 
-def write_matlatzinca(model: Model, opinion: Opinion) -> bytes:
+def write_matlatzinca(model: Model, opinion: Opinion, code: Callable[[str], str] = str) -> bytes:
     if gaps := [gap for gap in gaps_of(opinion) if gap.parent]:
         raise IncompleteError(gaps)
     model = Model(model.details, model.variables)
-    names = dict(zip(model.by_id, distinct([node.title for node in model.nodes]), strict=True))
+    titles = distinct([code(node.title) for node in model.nodes])
+    names = dict(zip(model.by_id, titles, strict=True))
     places = [node.position for node in with_positions(model).nodes if node.position]
 
     def scaled(values: list[float]) -> list[float]:
