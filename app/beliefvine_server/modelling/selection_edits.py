@@ -55,8 +55,9 @@ def paste(access: Access, pasting: Pasting) -> Applied:
     if source.record.id == access.record.id and not source.version:
         return copying.duplicated(old, nodes, 1, pasting.position), f"Pasted {few(nodes)}", *notes
     model, more = copying.pasted(old, source.model, nodes, pasting.position)
+    notes += more
     _bring_attachments(access, source, model.nodes[len(old.nodes) :])
-    return model, f"Pasted {few(nodes)}", *notes, *more
+    return model, f"Pasted {few(nodes)}", *notes
 
 
 @saved
