@@ -38,13 +38,13 @@ def anonymous_order(values: Sequence[float]) -> tuple[float, ...]:
 def _pool_to_show(sitting: Sitting, closed: Pool) -> Pool:
     """A closed round's pool, without the experts who have withdrawn since.
 
-    It has equal weights, as any others would give away scores and, through them, realisations.
+    It is the mixture, as in the room. It has equal weights, as any others would give away scores
+    and, through them, realisations.
     """
     everyone = all_expert_records(sitting.session, sitting.record)
-    gone, pool = {e.id for e in everyone if has_declined(e.consents)}, closed.equally_weighted
-    staying = [each for each in pool.interviews if each.expert.id not in gone]
-    is_whole = len(staying) == len(pool.interviews)
-    return pool if is_whole else Pool(pool.model, staying, pool.settings, pool.round)
+    gone = {each.id for each in everyone if has_declined(each.consents)}
+    staying = [each for each in closed.interviews if each.expert.id not in gone]
+    return Pool(closed.model, staying, PoolSettings(curve="mixture"), closed.round)
 
 
 def revealed(sitting: Sitting, questions: Iterable[Question]) -> list[Revealed]:
