@@ -135,7 +135,9 @@ def test_a_phone_loses_neither_typing_nor_an_answer(analyst, open_page, look):
     expect(phone.locator(".error")).to_have_count(0)
     look(phone, "room-offline")
     context = phone.context
-    phone.goto("about:blank")  # as Chromium lets a page go online while it closes
+    # Chromium lets a page go online while it closes.
+    phone.evaluate("() => { window.fetch = () => new Promise(() => {}); }")
+    phone.goto("about:blank")
     phone.close()
     assert saved() == []
     context.set_offline(False)

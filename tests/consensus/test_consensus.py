@@ -90,7 +90,8 @@ def test_it_replaces_the_pool_and_nothing_else(shop):
     assert shop.quantiles() == pooled
     assert shop.quantiles(source="round:1") == AGREED
     revealed = ok(shop.experts[0].api.get("/elicitation/revealed"))
-    assert pytest.approx(pooled) in [each["pool"] for each in revealed]
+    mixture = shop.get("scores", curve="mixture")["pool"]["quantiles"]["load"]
+    assert pytest.approx(mixture) in [each["pool"] for each in revealed]
     assert "We talked it through." in json.dumps(shop.get("changes")[0])
 
 
