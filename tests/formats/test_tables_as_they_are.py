@@ -30,6 +30,7 @@ def nodes_of(table, **options):
     [
         f"Total,{SUMS}\nSource: own records,,\n",
         f"Total (all sites),{SUMS}",
+        f"Total,{SUMS}Provisional,,\n",
         f"Yhteensä,{SUMS}",
         f",{SUMS}",
         f"Average,{MEANS}",
@@ -52,6 +53,23 @@ def test_totals_and_footnotes_are_no_cases(footer):
 )
 def test_a_last_case_that_only_looks_like_one_is_kept(last):
     assert read(HEADER + CASES + last).rows == 31
+
+
+@pytest.mark.parametrize(
+    "last", ["Station 30,1,0", "Somerset,0,1", "S30,1,3", "Total loss,1,3\nS31,0,0"]
+)
+def test_a_case_whose_counts_happen_to_be_statistics_is_kept(last):
+    cases = "".join(f"S{n},{n % 2},{int(n % 10 == 0)}\n" for n in range(30))
+    assert read("site,wet,leaks\n" + cases + last).rows == 31 + last.count("\n")
+
+
+def test_totals_above_and_between_the_cases_are_none():
+    cases = CASES.splitlines(keepends=True)
+    north, south = (f"{COST[p].sum():.1f},{DAYS[p].sum()}\n" for p in np.split(np.arange(30), [12]))
+    rows = [f"Total,{SUMS}", *cases[:12], f"Total north,{north}", *cases[12:], f"Subtotal,{south}"]
+    table = read(HEADER + "".join(rows))
+    assert table.column("cost").values.tolist() == COST.tolist()
+    assert table.notes == ("Lines 2, 15 and 34 were skipped, as they sum up other rows.",)
 
 
 @pytest.mark.parametrize(

@@ -64,6 +64,8 @@ _SYNONYMS = {
     "stamp": "",
 }
 _AMOUNT = "impact|cost|duration|consequence"
+_OF_OCCURRENCE = re.compile(r"(?i)\s+of\s+(occurr?(ence|ing)|happening)$")
+_LEVEL_AT_END = re.compile(r"(?i).*\s(p ?[\d.]+)")
 _NOTE = re.compile(r"(.*?)\s*[(\[](.*)[)\]]", re.DOTALL)
 
 
@@ -113,6 +115,15 @@ def level_text(level: float) -> str:
     return f"P{100 * level:.12f}".rstrip("0").rstrip(".")
 
 
+def _is_point(words: str) -> bool:
+    return _MEANT.get(squeezed(words)) in POINTS
+
+
+def _restates(note: str) -> bool:
+    """Whether the brackets after a heading say which point it is. `min` and `ml` are units."""
+    return bool(level_in(note)) or (len(note) > 3 and _is_point(note))
+
+
 class Header(NamedTuple):
     """What the headings of a file mean. Each is given by its place."""
 
@@ -130,17 +141,19 @@ class Header(NamedTuple):
                 heading, units[place] = found[1], found[2].strip()
             elif heading.endswith("%") and not level_in(heading):
                 units[place] = "%"
-            word = squeezed(heading)
+            word = squeezed(_OF_OCCURRENCE.sub("", heading))
             bare = re.sub(rf"(?i)^({_AMOUNT})\W*|\W*({_AMOUNT})$", "", heading)
+            if (found := _LEVEL_AT_END.fullmatch(bare)) and _is_point(bare[: found.start(1)]):
+                bare = found[1]  # as in Low P10
             if level := level_in(bare) or level_in(units.get(place, "")):
                 levels[level] = place
-            elif word in _MEANT or _MEANT.get(squeezed(bare)) in POINTS:
+            elif word in _MEANT or _is_point(bare):
                 columns.setdefault(_MEANT.get(word) or _MEANT[squeezed(bare)], place)
             elif word in _PARAMETERS:
                 parameters[_PARAMETERS[word]] = place
             elif word and not bare:
                 amounts.append(place)
-        units = {place: unit for place, unit in units.items() if not level_in(unit)}
+        units = {place: unit for place, unit in units.items() if not _restates(unit)}
         stated = sorted(levels.items())
         if len(stated) == 3 and not columns.keys() & {"low", "high"}:
             columns |= {column: place for column, (_, place) in zip(POINTS, stated, strict=True)}

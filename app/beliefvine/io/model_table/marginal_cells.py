@@ -192,10 +192,15 @@ def _overlaid(own: Cells, typed: Cells) -> Cells:
     return cells
 
 
+def has_limits(family: str) -> bool:
+    """Whether it is the name of a family whose Low and High cannot be passed."""
+    known = _FAMILIES.get(squeezed(family))
+    return known is not None and known is not Quantiles and "low" in known.model_fields
+
+
 def _takes_points(family: str) -> bool:
-    if known := _FAMILIES.get(squeezed(family)):
-        return known is not Quantiles and "low" in known.model_fields
-    return len(family.split()) == len(POINTS)
+    is_known = squeezed(family) in _FAMILIES
+    return has_limits(family) if is_known else len(family.split()) == len(POINTS)
 
 
 def _require_empty(cells: Cells, *columns: Column) -> None:

@@ -1,6 +1,5 @@
 """A file as rows of a model's table: its columns recognised, and its numbers in one spelling."""
 
-import math
 import re
 from collections import defaultdict, deque
 from collections.abc import Sequence
@@ -20,16 +19,18 @@ from beliefvine.io.model_table.columns import (
     number_text,
     squeezed,
 )
-from beliefvine.io.model_table.marginal_cells import chance_cell, read_chance_cell
+from beliefvine.io.model_table.marginal_cells import chance_cell, has_limits, read_chance_cell
 from beliefvine.io.model_table.rows import Stamp, TableRow, plain, quantities_of
+from beliefvine.io.model_table.total_rows import is_headed_total, without_totals
 from beliefvine.io.tables.spreadsheet import Row, find_rows, plain_name
+from beliefvine.io.tables.workbook import Percentage
 from beliefvine.messages import Message, Quoted, Series
 from beliefvine.model.model import Model
 from beliefvine.model.names import id_for, is_id
 from beliefvine.model.phrases import some_titles
 from beliefvine.numerals import DecimalMark, read_number
 
-_TOTAL = r"(grand |(?P<part>sub) ?-?)?(totals?|sum|totaal|summe|gesamt)"
+_CURRENCY = re.compile("[€$£¥]")
 _GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -90,12 +91,19 @@ class _Reader:
         self.notes: list[Message] = []
         units = (header.units.get(self.places.get(each, -1), "") for each in IN_UNIT)
         self.unit = next(filter(None, units), "")
+        known = quantities_of(model, kind)
+        self.units = {plain(each.title).casefold(): each.unit for each in known}
+        self.units_by_id = {name: each.unit for each in known for name in (each.id, each.key)}
 
     def table(self, lines: Sequence[Row]) -> TableFile:
         self._note_unused(lines)
         self._settle_percent(lines)
-        rows = self._without_headings([self._row(each) for each in lines])
-        rows, has_total = self._without_totals(rows)
+        self._check_units(lines)
+        rows, has_total = self._without_headings([self._row(each) for each in lines]), False
+        rows = [row for row in rows if any(x for c, x in row.cells.items() if c != "unit")]
+        if self.kind == "nodes":
+            rows, has_total, notes = without_totals(rows, self.model.by_id)
+            self.notes += notes
         self._match(rows)
         is_summed = any(self.model.inputs.values()) or any(r.cells.get("formula") for r in rows)
         return TableFile(self.kind, rows, self.notes, has_total and not is_summed)
@@ -128,22 +136,80 @@ class _Reader:
                 field="percent",
             )
 
+    def _check_units(self, lines: Sequence[Row]) -> None:
+        """Refuses points that are not in one unit, such as -10% and +25% around an amount."""
+        places = [self.places[each] for each in POINTS if each in self.places]
+        units = {self.header.units.get(place, "") for place in places}
+        if len(units - {""}) > 1 or units == {"%", ""}:
+            raise InvalidInputError(
+                "The columns {columns} are not in one unit. Give each point as an amount.",
+                columns=Series([Quoted(self.headings[place]) for place in places], last=" and "),
+            )
+        signs = set[str]()
+        for line in lines:
+            texts = [text for place in places if (text := line.text(self.keys[place]))]
+            percentages = [
+                isinstance(line.cells[self.keys[place]], Percentage) or text.endswith("%")
+                for place in places
+                if (text := line.text(self.keys[place])) and text != "0"
+            ]
+            has_unit = self.unit or ("unit" in self.places and self._text(line, "unit"))
+            if not has_unit and any(percentages) and not all(percentages):
+                raise InvalidInputError(
+                    "{place} has a percentage beside an amount. Give each point as an amount.",
+                    place=line.place,
+                )
+            signs.update(() if has_unit else _CURRENCY.findall("".join(texts)))
+        if len(signs) > 1:
+            raise InvalidInputError(
+                "There are amounts in {signs}. Add a column Unit, or use one currency.",
+                signs=Series(sorted(signs), last=" and "),
+            )
+
+    def _text(self, line: Row, column: Column) -> str:
+        return line.text(self.keys[self.places[column]])
+
+    def _unit_of(self, cells: Cells, stamp: Stamp) -> str:
+        """That of the row's numbers. Without a cell for it, it is that of the row's quantity."""
+        if "unit" in cells:
+            return cells["unit"]
+        if name := stamp.key if stamp.key in self.units_by_id else cells.get("id"):
+            return self.units_by_id.get(name, "")
+        return self.units.get(plain(cells.get("label", "")).casefold(), "")
+
+    def _family(self, line: Row, named: str) -> str:
+        """The family of a row of points, given the levels that their headings state."""
+        levels = list(map(level_text, self.header.levels))
+        if len(levels) == 2:
+            is_median = squeezed(self.headings[self.places["middle"]]).startswith("median")
+            levels.insert(1, "P50" if is_median else "mode")
+        if not named or ("mode" in levels and squeezed(named).startswith("triang")):
+            return " ".join(levels) or named
+        if levels and has_limits(named):
+            raise InvalidInputError(
+                "{place} has the family {family}, which takes limits, but the headings say {low} "
+                "and {high}. Clear the family, or head the columns Min and Max.",
+                place=line.place,
+                family=Quoted(named),
+                low=levels[0],
+                high=levels[-1],
+            )
+        return named
+
     def _row(self, line: Row) -> TableRow:
         header = self.header
-        cells: Cells = {column: line.text(self.keys[at]) for column, at in self.places.items()}
+        cells: Cells = {column: self._text(line, column) for column in self.places}
         marked = line.text(self.keys[header.columns["stamp"]]) if "stamp" in header.columns else ""
         stamp = Stamp(marked, self.kind)
         if self.unit and not cells.get("unit"):
             cells["unit"] = self.unit
+        if (id := cells.get("id")) and not is_id(id):
+            cells["id"] = id_for(id, (), self.kind.removesuffix("s"))
         for column in (*IN_UNIT, "chance"):
             if cells.get(column) and not stamp.held(column, cells[column]):
-                cells[column] = self._number(line, column, cells.get("unit", ""))
-        if any(cells.get(each) for each in POINTS) and not cells.get("family"):
-            levels = list(map(level_text, header.levels))
-            if len(levels) == 2:
-                is_median = squeezed(self.headings[self.places["middle"]]).startswith("median")
-                levels.insert(1, "P50" if is_median else "mode")
-            cells["family"] = " ".join(levels)
+                cells[column] = self._number(line, column, self._unit_of(cells, stamp))
+        if any(cells.get(each) for each in POINTS):
+            cells["family"] = self._family(line, cells.get("family", ""))
         given = [
             f"{name} = {self._spelt(line, place, '')}"
             for name, place in header.parameters.items()
@@ -151,8 +217,6 @@ class _Reader:
         ]
         if given:
             cells["parameters"] = "; ".join(filter(None, [cells.get("parameters"), *given]))
-        if (id := cells.get("id")) and not is_id(id):
-            cells["id"] = id_for(id, (), self.kind.removesuffix("s"))
         return TableRow.model_construct(cells=cells, stamp=marked[:300], line=line.line)
 
     def _number(self, line: Row, column: Column, unit: str) -> str:
@@ -187,36 +251,6 @@ class _Reader:
             field="decimal",
         )
 
-    def _without_totals(self, rows: list[TableRow]) -> tuple[list[TableRow], bool]:
-        """A total's own numbers are of no use, as lows and highs do not add up."""
-        kept: list[TableRow] = []
-        skipped, start, has_total = [], 0, False
-        for row in rows:
-            cells = row.cells
-            title = _title(row)
-            word = re.search(rf"\b{_TOTAL}\b", title)
-            is_ours = row.stamp or cells.get("formula") or cells.get("id") in self.model.by_id
-            is_closing = row is rows[-1] and len(kept) > 2 and all(map(cells.get, POINTS))
-            if self.kind == "nodes" and not is_ours and (word or not title or is_closing):
-                is_whole = _adds_up(row, kept)
-                is_part = (word or not title) and _adds_up(row, kept[start:])
-                if is_whole or is_part or (word and word[0] == title):
-                    skipped.append(str(row.line))
-                    start, has_total = len(kept), has_total or not (word and word["part"])
-                    continue
-            if any(text for column, text in cells.items() if column != "unit"):
-                kept.append(row)
-        if skipped:
-            self.notes.append(
-                Message.plural(
-                    "Row {lines} is not read, as it is a total of other rows.",
-                    "Rows {lines} are not read, as they are totals of other rows.",
-                    count=len(skipped),
-                    lines=Series(skipped, last=" and ", most=8),
-                )
-            )
-        return kept, has_total
-
     def _without_headings(self, rows: list[TableRow]) -> list[TableRow]:
         """In a list of amounts, a row with only a name heads a section or is a footnote."""
         if "family" in self.places or not any(row.cells.get("middle") for row in rows):
@@ -224,7 +258,7 @@ class _Reader:
 
         def is_bare(row: TableRow) -> bool:
             filled = {column for column, text in row.cells.items() if text} - {"unit", "group"}
-            return filled in ({"label"}, {"id"}) and not re.fullmatch(_TOTAL, _title(row))
+            return filled in ({"label"}, {"id"}) and not is_headed_total(row)
 
         titles = [row.cells.get("label") or row.cells["id"] for row in filter(is_bare, rows)]
         if titles:
@@ -250,23 +284,3 @@ class _Reader:
             for row, node in zip(rows, known, strict=True):
                 if group and not others and not node and not row.cells.get("formula"):
                     row.cells["group"] = group
-
-
-def _title(row: TableRow) -> str:
-    return plain(row.cells.get("label") or row.cells.get("id") or "").casefold().rstrip(":")
-
-
-def _adds_up(total: TableRow, rows: Sequence[TableRow]) -> bool:
-    """Whether each of its points is the sum of those in the rows, but for rounding."""
-
-    def amount(row: TableRow, column: Column) -> float:
-        try:
-            return float(row.cells.get(column) or 0)
-        except ValueError:
-            return math.nan
-
-    filled = [column for column in POINTS if total.cells.get(column)]
-    return bool(filled and rows) and all(
-        math.isclose(amount(total, each), sum(amount(row, each) for row in rows), rel_tol=5e-3)
-        for each in filled
-    )

@@ -13,11 +13,11 @@ import pyarrow.csv
 from beliefvine.errors import InvalidInputError, TooLargeError
 from beliefvine.io.tables import dialect
 from beliefvine.io.tables.dialect import Record
-from beliefvine.io.tables.footer import filled, find_footer
+from beliefvine.io.tables.footer import filled, find_footer, find_subtotals
 from beliefvine.io.tables.numbers import Texts
 from beliefvine.io.tables.workbook import as_text, sheets
 from beliefvine.io.text import is_zip
-from beliefvine.messages import Message, Quoted
+from beliefvine.messages import Message, Quoted, Series
 from beliefvine.numerals import DecimalMark, decimal_mark
 from beliefvine.numerics.normal import Indices
 
@@ -234,7 +234,25 @@ def _without_footer(cells: Cells, misfit: Record | None) -> Cells:
         for row in range(cases, len(cells.lines))
     ]
     columns = tuple(column[:cases] for column in cells.columns)
-    return replace(cells, columns=columns, lines=cells.lines[:cases], notes=(*cells.notes, *notes))
+    return _without_subtotals(
+        replace(cells, columns=columns, lines=cells.lines[:cases], notes=(*cells.notes, *notes))
+    )
+
+
+def _without_subtotals(cells: Cells) -> Cells:
+    if not len(rows := find_subtotals(cells.columns, cells.decimal)):
+        return cells
+    kept = np.delete(np.arange(len(cells.lines)), rows)
+    listed = Series(list(map(str, cells.lines[rows])), last=" and ", most=8)
+    note = Message.plural(
+        "{noun} {listed} was skipped, as it sums up other rows.",
+        "{noun}s {listed} were skipped, as they sum up other rows.",
+        count=len(rows),
+        noun="Line" if cells.is_text else "Row",
+        listed=listed,
+    )
+    columns = tuple(column.take(kept) for column in cells.columns)
+    return replace(cells, columns=columns, lines=cells.lines[kept], notes=(*cells.notes, str(note)))
 
 
 def _named(cells: Cells) -> Cells:

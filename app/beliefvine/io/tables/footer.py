@@ -1,13 +1,15 @@
-"""The rows below a table's cases: totals, averages and footnotes."""
+"""The rows of a table that are no cases: totals, averages and footnotes."""
 
 import re
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import cache
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from beliefvine.io.tables.dialect import is_word
 from beliefvine.io.tables.numbers import Texts, common_numbers, without_currency
@@ -18,11 +20,15 @@ _MOST_NOTES, _MOST_SUMMARIES, _TRIED_COLUMNS = 12, 8, 4
 # Among fewer cases, a row may be the sum or the mean of the others by design.
 _FEWEST_CASES, _FEWEST_UNLABELLED = 4, 10
 _COINCIDENCE = 1e-5
+_PRECISE = 200  # a number of three digits, over its rounding
 _TOTAL = re.compile(r"((grand )?totals?|sum|totaal|summe|gesamt)( ?\(.*\))?:?", re.I)
 _STATISTIC = re.compile(
-    r"\b(tota|sum|som|gesamt|all|overall|av|mean|gemid|mittel|moy|med|min|max|s\.?t?d|sta|count|n$)",
+    r"\b((sub)?tota\w{1,2}|sums?|summe|somm?e?|gesamt\w*|all|overall|averages?|avg?|means?|gemid\w+"
+    r"|mittel(wert)?|moyenne|medi(a|an|aan|ane|ana)|m(in|ax)(im\w+)?|s\.?t?d(ev)?|deviation|count"
+    r"|standaard\w+|standardabweichung|n$)\b",
     re.I,
 )
+_SUBTOTAL = r"\b(sub|zwischen)?(totals?|totaal|summe|gesamt)\b"
 _REMARK = re.compile(r"[*#†©]|[^\W\d][\w ]{0,30}:(\s|$)")
 
 
@@ -36,12 +42,49 @@ class Footer(NamedTuple):
 def find_footer(columns: Sequence[Texts], lines: Indices, mark: DecimalMark) -> Footer:
     """`lines` has each row's number in the file, and so shows where rows were left empty."""
     end = _start_of_notes(columns, lines)
-    blocks = range(min(_MOST_SUMMARIES, end - 1), 0, -1)
-    numbers = cache(lambda place: common_numbers(without_currency(columns[place])[0], mark))
-    for cases in (end - size for size in blocks):
-        if all(_is_summary(columns, numbers, row, cases) for row in range(cases, end)):
-            return Footer(cases, end)
+    numbers = _numbers_by_place(columns, mark)
+    # Below a summary, a lone text is a note whatever it says.
+    lone = takewhile(lambda row: _is_lone(columns, row), range(end - 1, 0, -1)[:_MOST_NOTES])
+    for stop in (end, *lone):
+        for cases in range(max(stop - _MOST_SUMMARIES, 1), stop):
+            if all(_is_summary(columns, numbers, row, cases) for row in range(cases, stop)):
+                return Footer(cases, stop)
     return Footer(end, end)
+
+
+def find_subtotals(columns: Sequence[Texts], mark: DecimalMark) -> Indices:
+    """The rows among the cases that are called a total, and sum their section or all the cases."""
+    is_called = _matches(columns[0], _SUBTOTAL)
+    rows, numbers = np.flatnonzero(is_called), _numbers_by_place(columns, mark)
+    if not len(rows):
+        return rows
+    is_plain = _matches(columns[0].take(rows), f"^{_SUBTOTAL}$")
+    sections, found = np.cumsum(is_called), np.zeros(len(rows), bool)
+    for place in range(1, min(len(columns), 2 * _TRIED_COLUMNS)):
+        values = np.nan_to_num(numbers(place), posinf=0, neginf=0)
+        addends, stated = np.where(is_called, 0, values), values[rows]
+        sums, sizes = (np.bincount(sections, each) for each in (addends, addends != 0))
+        is_sum = np.zeros(len(rows), bool)
+        above, below = (sums[:-1], sizes[:-1]), (sums[1:], sizes[1:])
+        for total, size in (above, below, (sums.sum(), sizes.sum())):
+            is_sum |= (size > 1) & (stated != 0) & np.isclose(stated, total, rtol=1e-3, atol=0)
+        # Cases of a kind such as `Total loss` may be a sum by chance, above all of small counts.
+        if is_sum.mean() > 0.5:
+            found |= is_sum & (is_plain | (np.abs(stated) >= _PRECISE / 2) | (stated % 1 > 0))
+    return rows[found]
+
+
+def _matches(texts: Texts, pattern: str) -> NDArray[np.bool_]:
+    return np.asarray(pc.match_substring_regex(texts, pattern, ignore_case=True))
+
+
+def _numbers_by_place(columns: Sequence[Texts], mark: DecimalMark) -> Callable[[int], Array]:
+    return cache(lambda place: common_numbers(without_currency(columns[place])[0], mark))
+
+
+def _is_lone(columns: Sequence[Texts], row: int) -> bool:
+    text, *others = filled(columns, row)
+    return not others and is_word(text) and not _TOTAL.fullmatch(text)
 
 
 def filled(columns: Sequence[Texts], row: int) -> list[str]:
@@ -89,7 +132,7 @@ def _is_summary(
         return False
     is_named = is_labelled and bool(_STATISTIC.search(label))
     places = [place for place, text in cells.items() if re.fullmatch(r"\W*\d[\d\W]*", text)]
-    matches, chance = [], 1.0
+    matches, sums, chance = [], [], 1.0
     for place in places[:_TRIED_COLUMNS]:
         value, above = numbers(place)[row], numbers(place)[:cases]
         above = above[np.isfinite(above)]
@@ -100,10 +143,15 @@ def _is_summary(
         is_sum = abs(value - above.sum()) <= min(margin * len(above) ** 0.5, abs(value) / 1000)
         is_beyond = not above.min() <= value <= above.max()
         if is_sum and is_beyond and (is_named or len(above) >= _FEWEST_UNLABELLED):
-            return True
+            sums.append(abs(value) / margin)
+            continue
         is_mean = abs(value - above.mean()) <= margin
         chance *= min(8 * margin / spread, 1) if is_mean else np.inf
         matches.append(is_mean or (is_named and _is_statistic(value, above, margin)))
+    if sums:
+        # One count of rare events may well equal all those before it, in a row like any other.
+        is_precise = sums[0] >= _PRECISE and (is_labelled or all(matches))
+        return is_named or first > 0 or len(sums) > 1 or is_precise
     if not matches or not all(matches):
         return False
     return is_named or (cases >= _FEWEST_UNLABELLED and chance < _COINCIDENCE)
