@@ -89,6 +89,8 @@ def test_a_section_is_duplicated_as_new_questions_in_one_change(analyst):
     [
         ([("pump_7", "Pump 7")], [("pump_8", "Pump 8")]),
         ([("node_3", "Участок 1")], [("node_2", "Участок 2")]),
+        ([("B_02", "Pump 1")], [("B_02_2", "Pump 2")]),
+        ([("R_05", "Delay")], [("R_05_2", "Delay 2")]),
         ([("co2", "Cost in 2030")], [("co2_2", "Cost in 2030 2")]),
         ([("a_1", "A 1"), ("a_2", "A 2")], [("a_1_2", "A 1 2"), ("a_2_2", "A 2 2")]),
         ([("a", ""), ("a_2", "")], [("a_3", ""), ("a_2_3", "")]),

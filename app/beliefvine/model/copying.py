@@ -20,7 +20,9 @@ from beliefvine.model.quantities import Node, Position
 from beliefvine.model.tiling import free_places
 from beliefvine.network.graph import reached
 
-_NUMBERED = re.compile(r"(.+)[ _](\d{1,3})", re.DOTALL)
+_NUMBERED_LABEL = re.compile(r"(.+)[ _](\d{1,3})", re.DOTALL)
+# An id such as R_02 is a register's code, beside which a copy called R_3 would pass for R_03.
+_NUMBERED_ID = re.compile(r"(.+)[ _](?!0\d)(\d{1,3})", re.DOTALL)
 _LONGEST_ID_STEM, _LONGEST_STEM = 52, 288  # which leave room for numbers
 
 
@@ -121,8 +123,8 @@ def _titles(model: Model) -> set[str]:
 
 def _numbered(model: Model, nodes: Sequence[Node], groups: Collection[str]) -> Iterator[_Names]:
     """Unused names for one copy after another. All names of a copy end in the same number."""
-    stems, in_ids = _stems([*(node.id for node in nodes), *groups])
-    labels, in_labels = _stems({node.label.strip() for node in nodes} - {""})
+    stems, in_ids = _stems([*(node.id for node in nodes), *groups], _NUMBERED_ID)
+    labels, in_labels = _stems({node.label.strip() for node in nodes} - {""}, _NUMBERED_LABEL)
     for place, (name, stem) in enumerate(stems.items()):
         if len(stem) > (most := _LONGEST_STEM if name in groups else _LONGEST_ID_STEM):
             stems[name] = f"{stem[:most]}_{place}"
@@ -143,12 +145,12 @@ def _numbered(model: Model, nodes: Sequence[Node], groups: Collection[str]) -> I
             yield names
 
 
-def _stems(names: Collection[str]) -> tuple[dict[str, str], int | None]:
+def _stems(names: Collection[str], numbered: re.Pattern[str]) -> tuple[dict[str, str], int | None]:
     """What comes before a copy's number in each name, and the number that this replaces.
 
     "Pump 1" goes on as "Pump 2". Beside another number, as in "Pump 2", it must stay whole.
     """
-    found = {name: match for name in names if (match := _NUMBERED.fullmatch(name))}
+    found = {name: match for name in names if (match := numbered.fullmatch(name))}
     stems = {name: found[name][1] if name in found else name for name in names}
     numbers = {int(match[2]) for match in found.values()}
     if len(numbers) == 1 and len(set(stems.values())) == len(stems):
