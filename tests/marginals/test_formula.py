@@ -105,6 +105,7 @@ def test_names_and_renaming():
     ("formulas", "arcs", "message"),
     [
         ({"f": "y"}, {}, "Formula of 'f': There is no node 'y'"),
+        ({"f": "W"}, {}, "no node 'W'. Capitals count: did you mean 'w'"),
         ({"f": "w == 'hail'"}, {}, "no state 'hail'. It has calm, storm"),
         ({"f": "pi == 'hail'"}, {}, "only be compared"),
         ({"f": "1", "g": "f == 'hail'"}, {}, "'f' is not ordinal"),

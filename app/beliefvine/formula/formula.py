@@ -84,6 +84,12 @@ class Formula:
                 raise FormulaError(
                     'An option needs quotation marks, as in {id} == "{name}".', id=choice, name=name
                 )
+            for meant in (id for id in states if id.casefold() == name.casefold()):
+                raise FormulaError(
+                    "There is no node {id}. Capitals count: did you mean {meant}?",
+                    id=NodeId(name),
+                    meant=Quoted(meant),
+                )
             raise FormulaError("There is no node {id}.", id=NodeId(name))
         if "pi" in states and any(token.kind == "constant" for token in self.tokens):
             raise FormulaError("'pi' could be the number or the node. Give the node another id.")
