@@ -53,6 +53,14 @@ def test_the_teams_number_leads_to_the_edit_that_set_it(study):
     assert authors(version) == [study.owner.email] * 3
 
 
+def test_an_edit_with_a_note_ends_in_one_full_stop(analyst):
+    part = {"id": "a", "group": "costs", "marginal": {"family": "normal", "mean": 0, "sd": 1}}
+    model = analyst.model({"nodes": [part, {"id": "total", "formula": "sum(costs)"}]})
+    ok(analyst.edit("POST", model, "/selection/duplicate", nodes=["a"], times=1), 201)
+    page = ok(analyst.pages.get(f"{model}/explore?view=origins&node=total")).text
+    assert "now includes “a_2”</bdi>." in page
+
+
 def test_a_filled_gap_says_who_stood_in(study):
     late = study.owner.invite(study.model, "Late")
     fill = {"marginals": "pool", "arcs": "independence"}
