@@ -66,7 +66,10 @@ class Upload:
 
     def table(self, columns: Sequence[str]) -> list[Row] | None:
         """The rows of the first table that has these columns."""
-        found = (find_rows(*each, columns, self.max_bytes, self.decimal) for each in self.files)
+        found = (
+            find_rows(*each, columns, self.max_bytes, self.decimal, may_be_data=True)
+            for each in self.files
+        )
         return next(filter(None, found), None)
 
     @lazy

@@ -110,10 +110,11 @@ class DataTable:
             schema = file.schema_arrow
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             rows = max(sum(group.num_rows for group in groups), file.metadata.num_rows)
-            stored = _Stored.model_validate_json((schema.metadata or {})[_KEY])
-            count = len(stored.columns)
+            count = sum(not name.startswith(" ") for name in schema.names)
             check_extent("A data set", rows, max(count, len(schema) // 2))
-            if set(schema.types) != {pa.float64()} or len(schema) != count + len(stored.censored):
+            stored = _Stored.model_validate_json((schema.metadata or {})[_KEY])
+            described = len(stored.columns), len(stored.censored)
+            if set(schema.types) != {pa.float64()} or described != (count, len(schema) - count):
                 raise ValueError
             arrays = [each.to_numpy() for each in file.read().columns]
             signs = (np.sign(np.nan_to_num(each)).astype(np.int8) for each in arrays[count:])

@@ -103,13 +103,17 @@ def find_rows(
     columns: Sequence[str] | Callable[[Sequence[str]], bool],
     most_bytes: int | None = None,
     decimal: DecimalMark = None,
+    *,
+    may_be_data: bool = False,
 ) -> list[Row] | None:
     """The rows below a header, with any separator or in every sheet.
 
     The header holds all of `columns`, or passes that test of its headings as they are written.
+    A file without it is refused if it was too wide to search, unless it `may_be_data`.
     """
-    tables = []
+    tables, searched = [], []
     for sheet, head, grid, usual in _grids(name, content, most_bytes):
+        searched += head
         for count, cells in enumerate(head, start=1):
             written = [as_text(cell) for cell in cells[:_MOST_COLUMNS]]
             header = list(map(plain_name, written))
@@ -121,6 +125,9 @@ def find_rows(
                 break
         if tables and sheet is None:
             break
+    if not tables and not may_be_data:
+        for cells in searched:
+            _check_width(name, cells)
     return [row for rows in tables for row in rows] if tables else None
 
 
@@ -193,11 +200,13 @@ def _limited(name: str, grid: Grid) -> Grid:
     for line, cells in grid:
         if line > _MOST_ROWS:
             raise TooLargeError("{file} has more than {most:,} rows.", file=name, most=_MOST_ROWS)
-        if any(cells[_MOST_COLUMNS:]):
-            raise TooLargeError(
-                "{file} has more than {most:,} columns.", file=name, most=_MOST_COLUMNS
-            )
+        _check_width(name, cells)
         yield line, cells
+
+
+def _check_width(name: str, cells: Sequence[Any]) -> None:
+    if any(cells[_MOST_COLUMNS:]):
+        raise TooLargeError("{file} has more than {most:,} columns.", file=name, most=_MOST_COLUMNS)
 
 
 def write_csv(rows: Iterable[Sequence[object]]) -> bytes:
