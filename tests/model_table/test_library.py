@@ -53,6 +53,34 @@ def test_headings_that_state_levels_need_no_question(load):
     assert net.model.by_id["dig"].unit == "days"
 
 
+@pytest.mark.parametrize(
+    ("headings", "cells", "definition"),
+    [
+        ("Risk ID,Risk title", "Fee", ""),
+        ("Item ref,Item description", "Fee", ""),
+        ("Risk ID,Risk description,Risk name", "Of the design,Fee", "Of the design"),
+    ],
+)
+def test_a_register_keeps_its_labels_beside_its_ids(load, headings, cells, definition):
+    text = f"{headings},Probability,Most likely\nB-01,{cells},100%,250"
+    fee = load(text, total=False).model.by_id["B_01"]
+    assert (fee.label, fee.description, fee.formula) == ("Fee", definition, "250")
+
+
+@pytest.mark.parametrize(
+    ("cells", "advice"),
+    [
+        ("Trigen,5,6,8", "as in P10 mode P90"),
+        ("RiskPoisson(2),,,", "only the family's name"),
+        ("poison,,,", "There is no family 'poison'"),
+        ("poisson,,,", "Give the numbers"),
+    ],
+)
+def test_a_family_that_cannot_be_read_says_what_to_type(load, cells, advice):
+    with pytest.raises(beliefvine.InvalidInputError, match=advice):
+        load(f"Item,Distribution,Min,Most likely,Max\nA,{cells}", total=False)
+
+
 def test_a_risk_register_from_a_workbook(tmp_path):
     book = openpyxl.Workbook()
     for row in [

@@ -44,7 +44,7 @@ COLUMNS: dict[Kind, tuple[Column, ...]] = {
 
 # Other words for each column. Case, spaces and punctuation do not count.
 _SYNONYMS = {
-    "id": "ref, reference, code, risk id, item id, node id",
+    "id": "ref, reference, code, node id",
     "label": "name, item, node, seed, title, risk, event, task, activity, variable, cost item",
     "unit": "units",
     "family": "distribution",
@@ -77,6 +77,13 @@ _MEANT = {
     squeezed(word): column
     for column, words in _SYNONYMS.items()
     for word in filter(None, [column, *words.split(", ")])
+}
+# What the rows are may come first, as in Risk title.
+_ROWS = ("risk", "item", "task", "activity")
+_MEANT |= {
+    row + word: _MEANT[word]
+    for row in _ROWS
+    for word in ("id", "ref", "code", "name", "title", "event", "category", "description")
 }
 HEADINGS = tuple(_MEANT)
 _PARAMETERS = {
@@ -168,7 +175,9 @@ class Header(NamedTuple):
             named = (place for place, each in enumerate(headings) if len(squeezed(each)) > 2)
             if "id" not in columns and (free := [each for each in named if each not in used]):
                 columns["label"] = columns.pop("definition", free[0])
-            elif "definition" in columns and "id" not in columns:
+            elif "definition" in columns and (
+                "id" not in columns or squeezed(headings[columns["definition"]]).startswith(_ROWS)
+            ):
                 columns["label"] = columns.pop("definition")
         return cls(
             columns,

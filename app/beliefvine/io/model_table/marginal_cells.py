@@ -146,6 +146,8 @@ def marginal_fields(
         return {"states": _NO_YES, "marginal": marginal}
     if not (numbers or cells["parameters"] or cells["chance"]):
         if typed.get("family"):
+            if squeezed(family) not in _FAMILIES:
+                _levels(cells["family"])
             raise InvalidInputError("Give the numbers of this family too.", field="family")
         return {
             "marginal": None,
@@ -155,9 +157,8 @@ def marginal_fields(
     is_fixed = len(set(numbers.values())) == 1 and (len(numbers) == 3 or "middle" in numbers)
     if is_fixed and len(numbers) != 2 and not cells["parameters"]:
         amount = number_text(numbers["middle"])
-        return {
-            "formula": f"occurs({number_text(chance)}) * {amount}" if cells["chance"] else amount
-        }
+        is_certain = chance in (None, 1)
+        return {"formula": amount if is_certain else f"occurs({number_text(chance)}) * {amount}"}
     impact = _distribution(old, cells, numbers, points)
     if chance is None or chance == 1:
         return {"marginal": impact}
@@ -258,15 +259,7 @@ def _distribution(
         raise InvalidInputError("Name the family that these parameters are of.", field="family")
     if known := _FAMILIES.get(squeezed(family)):
         return _of_family(known, old, cells, numbers, parameters)
-    words = family.casefold().split()
-    first, middle, last = map(level_in, words) if len(words) == 3 else (None, None, None)
-    if family and not (first and last and first < last and (middle or words[1] == "mode")):
-        raise InvalidInputError(
-            "There is no family {family}. There are {families}.",
-            family=Quoted(family[:40]),
-            families=Series(FAMILY_WORDS, last=" and "),
-            field="family",
-        )
+    first, middle, last = _levels(family)
     _require_empty(cells, "parameters")
     values = _three_points(numbers)
     if first and last and middle:
@@ -281,6 +274,30 @@ def _distribution(
             field="points",
         )
     return _distribution(old, cells | {"family": _READINGS[points][1]}, numbers, points)
+
+
+def _levels(family: str) -> tuple[float | None, float | None, float | None]:
+    """Those that a name such as `P10 mode P90` states. Refuses any other name but an empty one."""
+    if "trigen" in family.casefold():
+        raise InvalidInputError(
+            "For Trigen, name the percentiles of Low and High, as in P10 mode P90.", field="family"
+        )
+    if "(" in family:
+        raise InvalidInputError(
+            "Give only the family's name here, as in poisson or pert. Its numbers go under Low, "
+            "Middle and High, or under Parameters.",
+            field="family",
+        )
+    words = family.casefold().split()
+    first, middle, last = map(level_in, words) if len(words) == 3 else (None, None, None)
+    if family and not (first and last and first < last and (middle or words[1] == "mode")):
+        raise InvalidInputError(
+            "There is no family {family}. There are {families}.",
+            family=Quoted(family[:40]),
+            families=Series(FAMILY_WORDS, last=" and "),
+            field="family",
+        )
+    return first, middle, last
 
 
 def _three_points(numbers: dict[Column, float]) -> tuple[float, float, float]:
