@@ -85,15 +85,18 @@ def find_forms(site):
     ok(api.post(f"{model}/data", files={"file": ("t.csv", "\n".join(["a,b,c,hue", *rows]))}))
     key = ok(api.get(model))["nodes"][1]["key"]
     views = [f"explore?source=model&a.is=9&view={view}" for view in ("scenarios", "batch")]
+    # The crawl takes one page of a kind, and other models below have a list of experts too.
+    pages = ["comments", "briefing/dossier", "experts"]
     starts = [
         "/",
         *(
             f"{model}/{path}"
-            for path in ["comments", "briefing/dossier", "draw", f"draw?node={key}", *views]
+            for path in [*pages, "draw", f"draw?node={key}", *views]
         ),
     ]
 
-    starts.append(f"{model}/draw?node=several")
+    apart = owner.model({"nodes": [{"id": "a"}, {"id": "c"}]})
+    starts.append(f"{apart}/draw?node=several")
 
     deciding = stall(at_most=0.5)
     deciding["nodes"][0]["group"] = "Survey"
