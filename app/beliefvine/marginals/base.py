@@ -147,7 +147,7 @@ class Distribution(Value):
 
     @property
     def gap_levels(self) -> tuple[float, ...]:
-        """The levels at which the quantile is known to jump. There it is the lower value."""
+        """The levels at which the quantile may jump. There it is the lower value."""
         return ()
 
     def is_tied(self, value: ArrayLike) -> NDArray[np.bool_]:

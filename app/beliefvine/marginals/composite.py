@@ -22,6 +22,7 @@ from beliefvine.progress import tracked
 from beliefvine.values import Number, Positive
 
 _GRID_SCORES = 1.4 * np.sinh(np.linspace(-4, 4, 61))  # out to 38, where probabilities underflow
+_ROUNDING = 1e-10  # how far apart the scores of one level can be, as typed and as summed
 
 
 class Point(Distribution):
@@ -93,6 +94,9 @@ class _MixtureFunctions:
             tolerance=1e-13,
             at_ends=(scores[above - 1] - z, scores[above] - z),
         )
+        if self.atoms:  # a level at which the quantile jumps belongs to the lower value
+            first = np.searchsorted(scores, z - _ROUNDING).clip(max=len(scores) - 1)
+            roots = np.where(scores[first] <= z + _ROUNDING, values[first], roots)
         is_within = (scores[0] <= z) & (z <= scores[-1]) & np.isfinite(z)
         return np.where(is_within, roots, z * np.inf)
 
@@ -169,6 +173,11 @@ class Mixture(Countable):
     @property
     def atoms(self) -> tuple[float, ...]:
         return self._functions.atoms
+
+    @property
+    def gap_levels(self) -> tuple[float, ...]:
+        has_gaps = self.atoms and not self.is_count
+        return tuple(self.ties(least=0).ravel().tolist()) if has_gaps else ()
 
     @property
     def tail_indices(self) -> tuple[float, float]:

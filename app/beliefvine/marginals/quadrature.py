@@ -150,6 +150,7 @@ _FITTED: LRUCache[tuple[int, Distribution], tuple[bytes, float]] = LRUCache(
     2**26, getsizeof=lambda entry: len(entry[0]) + _BYTES_PER_COST * entry[1]
 )
 _FITTED_LOCK = Lock()
+_NEAR = 1e-9  # to a jump of the quantile, in normal scores
 
 
 class Quadrature:
@@ -192,7 +193,8 @@ class Quadrature:
                 values[rows] = self.of(distinct).interpolate(owners, scores[rows])
         for node, gaps in self._gaps.items():  # where a polynomial may be that of the wrong side
             own = np.flatnonzero(nodes == node)
-            values[own] = np.where(np.isin(scores[own], gaps), np.nan, values[own])
+            before, through = (gaps.searchsorted(scores[own] + by) for by in (-_NEAR, _NEAR))
+            values[own] = np.where(before < through, np.nan, values[own])
         rows, columns = np.isnan(values).nonzero()
         for node, places in grouped(nodes[rows]) if len(rows) else ():
             cells = rows[places], columns[places]
@@ -202,7 +204,7 @@ class Quadrature:
     @lazy
     def _gaps(self) -> dict[int, Array]:
         levels = enumerate(each.gap_levels for each in self.marginals)
-        return {node: ndtri(gaps) for node, gaps in levels if gaps}
+        return {node: np.sort(ndtri(gaps)) for node, gaps in levels if gaps}
 
     def _fit(self, nodes: set[int]) -> None:
         keys = {node: (self._limit, self.marginals[node]) for node in nodes}

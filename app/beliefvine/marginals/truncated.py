@@ -83,6 +83,12 @@ class Truncated(Countable):
         return tuple(x for x in self.base.atoms if low <= x <= high)
 
     @property
+    def gap_levels(self) -> tuple[float, ...]:
+        low, high = self._score_bounds
+        gaps = ndtri(self.base.gap_levels)
+        return tuple(ndtr(self._from_base(gaps[(low < gaps) & (gaps < high)])).tolist())
+
+    @property
     def is_count(self) -> bool:
         return self.base.is_count
 
