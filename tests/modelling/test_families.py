@@ -7,7 +7,19 @@ from scipy import stats
 import beliefvine
 from beliefvine import Node
 from beliefvine.discrete.cuts import cut_points
-from beliefvine.marginals import Binomial, Gamma, Mixture, Point, Poisson, with_point_mass
+from beliefvine.marginals import (
+    Binomial,
+    Gamma,
+    Mixture,
+    Normal,
+    Point,
+    Poisson,
+    Spliced,
+    Truncated,
+    Uniform,
+    with_point_mass,
+)
+from beliefvine.model.framing import NO_FRAME, framed
 from beliefvine.results.curves import marginal_curves
 from tests.modelling.test_ranges import edit, marginal, model_of
 from tests.networks import network
@@ -95,11 +107,45 @@ def test_the_bars_of_a_count_are_its_probabilities(mean):
         (Mixture(components=[Point(at=1), Point(at=4)], weights=[1, 3]), [2.5]),
         (
             with_point_mass(Gamma(shape=2, scale=5), at=0, chance=0.9),
-            stats.gamma.ppf([0.25, 0.5, 0.75], 2, scale=5),
+            [0.004, *stats.gamma.ppf([1 / 3, 2 / 3], 2, scale=5)],
         ),
+        (with_point_mass(Uniform(low=4, high=10), at=0, chance=0.5), [2, 7]),
+        (with_point_mass(Uniform(low=4, high=10), at=20, chance=0.5), [7, 10]),
     ],
 )
 def test_discrete_tables_never_cut_through_an_atom(atomic, cuts):
     found = cut_points(network({"x": {}}, x=atomic.plain()), 4, {})["x"]
     np.testing.assert_allclose(found.values, cuts)
     np.testing.assert_allclose(stats.norm.cdf(found.scores), atomic.cdf(cuts))
+
+
+@pytest.mark.parametrize("chance", [0.05, 0.3, 0.5, 0.8, 0.9, 0.99, 0.9999])
+def test_a_quantile_at_the_edge_of_a_point_mass_is_the_lower_value(chance):
+    impact = Uniform(low=5, high=10)
+    wider = Mixture(
+        components=[Point(at=0), Uniform(low=5, high=15)], weights=[chance, 2 - 2 * chance]
+    )
+    for atomic, lower in [
+        (with_point_mass(impact, at=0, chance=chance), 0),
+        (with_point_mass(impact, at=20, chance=round(1 - chance, 4)), 10),
+        (Truncated(base=wider, high=10), 0),
+    ]:
+        result = beliefvine.build([Node("loss", atomic)]).condition({})["loss"]
+        assert atomic.quantile(chance) == pytest.approx(lower)
+        assert result.quantile(chance) == pytest.approx(lower)
+
+
+def test_a_truncated_pool_is_the_pool_given_its_range():
+    tails = Mixture(components=[Normal(mean=0, sd=1), Normal(mean=3, sd=2)], weights=[1, 2])
+    pool = Spliced(levels=(0.05, 0.3, 0.5, 0.5, 0.95), values=(-1, 1, 1, 2, 6), tails=tails)
+    cut = Truncated(base=pool, low=0, high=4)
+    # Uniform from 0 to 1, a point mass at 1, nothing up to 2, and uniform from there.
+    shares = np.array([0.125, 0.2, 0.225]) / 0.55
+    jump, mean = shares[:2].sum(), shares @ [0.5, 1, 3]
+    result = beliefvine.build([Node("x", cut)]).condition({})["x"]
+    np.testing.assert_allclose(
+        cut.cdf([0.5, 1, 1.5, 3]), [shares[0] / 2, jump, jump, (1 + jump) / 2]
+    )
+    assert result.mean == pytest.approx(mean)
+    assert result.quantile([jump - 0.01, (1 + jump) / 2]) == pytest.approx([1, 3])
+    assert framed(cut, (2, None, "linear"), NO_FRAME).quantile(0.5) == pytest.approx(3)

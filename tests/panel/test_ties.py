@@ -213,7 +213,7 @@ def test_other_tools_get_the_parted_quantiles_and_are_told_so(analyst, model):
 def test_a_point_mass_is_never_cut_in_two():
     rain = Quantiles(levels=LEVELS, values=(0, 0, 10), low=0, smooth=True)
     cuts = cut_points(Network({"rain": rain}, {"rain": {}}), 10)["rain"]
-    assert stats.norm.cdf(cuts.scores) == pytest.approx([0.6, 0.7, 0.8, 0.9])
+    assert stats.norm.cdf(cuts.scores) == pytest.approx([0.5, 0.6, 0.7, 0.8, 0.9], abs=1e-6)
 
 
 def test_the_editor_smooths_a_marginal_only_once_its_values_are_changed(analyst):

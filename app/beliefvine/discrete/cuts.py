@@ -25,6 +25,7 @@ DEFAULT_STATES = 10
 MOST_STATES = 100
 _RAREST_STATE = 1e-12
 _NARROWEST_STATE = 1e-7  # in normal scores
+_STRAY_SHARE = 1e-6  # of the other values, the most that an atom's own state may hold
 _LARGEST_SCORE = 40.0  # no double is as small as the probability beyond it
 
 
@@ -247,13 +248,35 @@ def _around_atoms(marginal: Distribution, quantiles: Array) -> Array:
     """Cut points near the quantiles. An atom cannot be divided, so there may be fewer."""
     low, high = marginal.support
     if marginal.is_count:
-        quantiles = np.minimum(quantiles, high - 1) + 0.5
-    elif np.isin(quantiles, marginal.support).all():  # so the little that is left is divided
-        start, end = marginal.score(low), marginal.score_below(high)
-        shares = ndtri(np.arange(1, len(quantiles) + 1) / (len(quantiles) + 1))
-        rest = marginal.value(truncated_quantile(shares, start, end))
-        quantiles = rest if start < end else np.array([(low + high) / 2])
-    return np.unique(quantiles[(low < quantiles) & (quantiles < high)])
+        cuts = np.minimum(quantiles, high - 1) + 0.5
+    else:
+        cuts = _with_ends_apart(marginal, quantiles)
+    cuts = np.unique(cuts[(low < cuts) & (cuts < high)])
+    scores = marginal.score_below(cuts)
+    cuts, scores = cuts[np.isfinite(scores)], scores[np.isfinite(scores)]
+    return cuts[np.diff(scores, prepend=-np.inf) > _NARROWEST_STATE]
+
+
+def _with_ends_apart(marginal: Distribution, quantiles: Array) -> Array:
+    """The quantiles, where those on an atom at an end of the range make it a state of its own."""
+    low, high = marginal.support
+    start, stop = marginal.score(low), marginal.score_below(high)
+    if not start < stop:
+        return np.array([(low + high) / 2])
+
+    def of_the_rest(shares: Array) -> Array:
+        return marginal.value(truncated_quantile(ndtri(shares), start, stop))
+
+    nearest = of_the_rest(np.array([_STRAY_SHARE, 1 - _STRAY_SHARE]))
+    beside = [
+        end + float(f"{(value - end) / 2:.1g}")
+        for end, value in zip((low, high), nearest, strict=True)
+        if end in quantiles and marginal.is_tied(end)
+    ]
+    if np.isin(quantiles, (low, high)).all():  # so the little that is left is divided
+        states = len(quantiles) + 1 - len(beside)
+        quantiles = of_the_rest(np.arange(1, states) / states)
+    return np.append(quantiles, beside)
 
 
 def _scores_at(marginal: Distribution, values: Sequence[float]) -> Array:
