@@ -131,3 +131,24 @@ def test_erasure_renames_groups_in_formulas_too(analyst):
     ok(analyst.api.post(f"{model.path}/experts/{expert.id}/erasure", json={}))
     assert "Vermeulen" not in model.formula
     assert (model.mean(), model.mean(version)) == (210, 210)
+
+
+def test_a_restored_node_or_formula_follows_a_group_that_was_renamed(analyst):
+    model = Estimate(analyst)
+    keys = {node["id"]: node["key"] for node in ok(analyst.api.get(model.path))["nodes"]}
+
+    def restore(id):
+        return analyst.api.post(f"{model.path}/deleted/nodes/{keys[id]}/restore")
+
+    ok(model.delete("a"))
+    ok(model.edit("b", group="Ground works"))
+    ok(restore("a"), raw=True)
+    assert model.mean() == 210
+    ok(model.delete("a"))
+    ok(model.delete("total"))
+    ok(model.edit("b", group=None))
+    assert "takes the group “Ground works”, which has no nodes" in refused(restore("total"), 409)
+    ok(model.edit("b", group="works"))
+    ok(restore("total"), raw=True)
+    ok(restore("a"), raw=True)
+    assert (model.formula, model.mean()) == ("sum(works)", 210)

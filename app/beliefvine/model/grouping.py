@@ -1,5 +1,6 @@
 """Edits of groups, and what they mean for the formulas that take a group whole."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from beliefvine.errors import InvalidInputError
@@ -25,17 +26,26 @@ def with_groups_followed(model: Model, changed: Iterable[Node]) -> list[Node]:
     if all(node.group == model.by_key.get(key, node).group for key, node in nodes.items()):
         return list(nodes.values())
     after = model.by_key | nodes
-    remaining, names = {node.group for node in after.values()}, {}
-    for name, ids in model.groups.items():
-        new, *others = {after[model.by_id[id].key].group for id in ids}
-        if name not in remaining and new and not others and new not in model.groups:
-            names[name] = new
+    remaining, names = {node.group for node in after.values()}, new_names(model.by_key, after)
     for node in after.values():
         if node.formula and (gone := set(groups_in(node.formula, model.groups)) - remaining):
             for name in sorted(gone - names.keys()):
                 raise emptied(name, node)
             nodes[node.key] = node.replace(formula=with_groups_renamed(node.formula, names))
     return list(nodes.values())
+
+
+def new_names(before: Mapping[str, Node], after: Mapping[str, Node]) -> dict[str, str]:
+    """The groups whose nodes all took one new name, with that name. The nodes are by key."""
+    now = defaultdict(set)
+    for key, node in before.items():
+        now[node.group].add(after[key].group)
+    remaining = {node.group for node in after.values()}
+    return {
+        name: new
+        for name, (new, *others) in now.items()
+        if name and name not in remaining and new and not others and new not in now
+    }
 
 
 def emptied(group: str, user: Node) -> InvalidInputError:

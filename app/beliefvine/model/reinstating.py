@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from beliefvine.errors import ConflictError, InvalidInputError
 from beliefvine.formula import parse_formula
+from beliefvine.formula.groups import with_groups_renamed
 from beliefvine.messages import Message
-from beliefvine.model import editing, rewriting
+from beliefvine.model import editing, grouping, rewriting
 from beliefvine.model.decision_edits import check_constraints
 from beliefvine.model.model import Model
 from beliefvine.model.names import id_for
@@ -22,7 +23,7 @@ class Deletion:
     quantity: Node | Seed  # without its arcs
     parents: Arcs
     children: Mapping[str, tuple[Arcs, Arcs]]  # by key, their arcs before and after the deletion
-    former: Mapping[str, Node]  # by key, the nodes that are still there, with their states then
+    former: Mapping[str, Node]  # by key, the nodes that are still there, as they were named then
     titles: Mapping[str, str]  # by key, also of deleted nodes
 
 
@@ -35,17 +36,29 @@ def reinstate(model: Model, deletion: Deletion) -> tuple[Model, list[Message]]:
         losses.append(Message("Its id was taken, and is now {id}.", id=node.id))
     if isinstance(node, Seed):
         return model.having(node), losses
-    node = _yielding(node, model, losses)
+    node = _yielding(_with_groups_followed(model, node, deletion), model, losses)
     if node.formula is not None:
         edited = model.having(node := _with_formula_followed(model, node, deletion))
         check_constraints(edited)
         inputs = [
             (old, model.by_key[key]) for key, old in deletion.former.items() if key in model.by_key
         ]
-        notes = (rewriting.note_on_options([node], old, new) for old, new in inputs)
-        return edited, [*losses, *filter(None, notes)]
-    node = node.replace(parents=_own_arcs(model, deletion, losses))
-    return _with_children(model.having(node), node, deletion, losses), losses
+        losses += filter(None, (rewriting.note_on_options([node], old, new) for old, new in inputs))
+    else:
+        node = node.replace(parents=_own_arcs(model, deletion, losses))
+        edited = _with_children(model.having(node), node, deletion, losses)
+    return edited, [*losses, *grouping.notes_on_members(model, edited)]
+
+
+def _with_groups_followed(model: Model, node: Node, deletion: Deletion) -> Node:
+    """The node with the names that its group, and those in its formula, have now."""
+    names = grouping.new_names(deletion.former, model.by_key)
+    ids = {each.id for each in deletion.former.values()}  # which the formula would take them for
+    arguments = {old: new for old, new in names.items() if new not in ids}
+    return node.replace(
+        group=node.group and names.get(node.group, node.group),
+        formula=node.formula and with_groups_renamed(node.formula, arguments),
+    )
 
 
 def _yielding(node: Node, model: Model, losses: list[Message]) -> Node:
@@ -163,6 +176,13 @@ def _with_formula_followed(model: Model, node: Node, deletion: Deletion) -> Node
     by_former_id = {each.id: each for each in deletion.former.values()}
     inputs = [id for id in node.inputs if id in by_former_id or id not in model.groups]
     if gone := [id for id in inputs if id not in by_former_id]:
+        if any(each.group == gone[0] for each in deletion.former.values()):
+            raise ConflictError(
+                "The formula of “{title}” takes the group “{name}”, which has no nodes now. Put "
+                "some in it first.",
+                title=node.title,
+                name=gone[0],
+            )
         raise ConflictError(
             "The formula of “{title}” uses {id}, which has been deleted. Restore that first.",
             title=node.title,

@@ -8,7 +8,7 @@ from beliefvine.model.quantities import Node, Seed
 from beliefvine_server.store.history import changes_of
 from beliefvine_server.store.records import Json, ModelRecord
 
-_NAMING = ("id", "unit", "states", "options", "state_values")
+_NAMING = ("id", "unit", "states", "options", "state_values", "group")
 
 
 def former_nodes(
@@ -21,7 +21,7 @@ def former_nodes(
 def former_quantities(
     session: Session, record: ModelRecord, model: Model, revision: int
 ) -> dict[str, Node | Seed]:
-    """By key, the model's that were there at a revision, with their ids, units and states then."""
+    """By key, the model's that were there at a revision, with their names and units as then."""
     then: dict[str, Json | None] = {}  # the fields that have changed since. None if it is newer
     for change in changes_of(session, record, after=revision):
         for key, (before, _) in change.delta.nodes.items():
