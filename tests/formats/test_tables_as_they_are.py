@@ -117,7 +117,8 @@ def test_a_value_is_asked_about_by_how_it_stands_apart_and_repeats(codes):
 def test_heavy_tails_zeros_and_levels_raise_no_question():
     random = np.random.default_rng(2)
     tails = [random.lognormal(3, 2, 40).round(1) for _ in range(100)]
-    for cells in [*tails, [0, 0, 0, *(COST + 500)], [0, 1, 10, 100] * 5]:
+    years = [*range(1980, 2000), 1999, 1999]
+    for cells in [*tails, years, [0, 0, 0, *(COST + 500)], [0, 1, 10, 100] * 5]:
         assert column(cells).values.tolist() == list(cells)
 
 

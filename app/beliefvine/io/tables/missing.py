@@ -16,7 +16,8 @@ from beliefvine.numerals import exact
 from beliefvine.numerics.normal import Array, Indices
 
 # Digits that people choose because nothing measures them: 99, -9.99, -999.25, 7999 or 8888.
-_CONTRIVED = re.compile(r"-9|-?99(\.99?)?|-9\.99|-?\d?9{3,}(\.\d\d?)?|-?([1-8])\3{3,}")
+# 1999 is left to the rule for any value, as records often end in that year.
+_CONTRIVED = re.compile(r"-9|-?99(\.99?)?|-9\.99|(?!1999$)-?\d?9{3,}(\.\d\d?)?|-?([1-8])\3{3,}")
 _INTEGER_LIMITS = [2**bits - less for bits in (15, 16, 31, 32) for less in (0, 1)]
 MOST_AT_AN_END = 3
 _NO_OTHERS = re.compile(r"\A\s*(none\s*\Z|only\s)", re.IGNORECASE)
