@@ -1,9 +1,11 @@
 """A study with one of everything, so that generated calls get past 404."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
+from beliefvine.lazy import lazy
+from tests.briefing.files import pdf
 from tests.servers import ok
 from tests.tables import as_csv, draw
 
@@ -139,16 +141,37 @@ class Study:
             "credential_id": lambda: [
                 ok(owner.api.post("/account/tokens", json={"name": "Spare"}))["id"]
             ],
+            "attachment_id": self._attachments,
             "job_id": lambda: [
                 self._job(kind="sample", size=9),
                 self._job(kind="tables", states=2),
             ],
         }
         self.ids |= {name: find() for name, find in lookups.items() if f"{{{name}}}" in route}
+        if "/room" in route:
+            ok(owner.api.put(f"{model}/room", json={"question": self.question}))
+        if "/consensus" in route:
+            agree = partial(owner.edit, "PUT", model, rationale="Nobody objected.")
+            ok(agree("/consensus/a", marginal=NETWORK["nodes"][0]["marginal"]))
+            ok(agree("/consensus/b/parents/a", method="conditional", value=0.4))
         if "/deleted-models/" in route:
             ok(owner.api.delete(model))
         is_signing = route.endswith(("/verdicts", "/review/{number}"))
         self.member = owner.colleague(model, "reviewer") if is_signing else owner
+
+    @lazy
+    def question(self):
+        """The one that is up in the room."""
+        return self.expert.question("a")["id"]
+
+    def _attachments(self):
+        """One that the dossier refers to, and one that nothing does."""
+        used, spare = (
+            ok(self.owner.api.post(f"{self.model}/attachments", files={"file": (name, pdf(name))}))
+            for name in ("used.pdf", "spare.pdf")
+        )
+        ok(self.owner.edit("PATCH", self.model, dossier=used["markdown"]))
+        return [used["id"], spare["id"]]
 
     def _job(self, **request):
         started = ok(self.owner.api.post(f"{self.model}/jobs", json=request))

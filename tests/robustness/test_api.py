@@ -15,6 +15,7 @@ from schemathesis import GenerationMode
 from schemathesis.core.failures import FailureGroup
 from schemathesis.specs.openapi import checks
 
+from tests.briefing.files import pdf
 from tests.robustness.junk import DEPTH, TYPED, UNSTORABLE, slots, spoil_bytes, spoil_json
 from tests.robustness.study import DATA, EVIDENCE, MATRIX, NODES, OPTIONS, STATES, Study, exports
 from tests.servers import ok
@@ -31,6 +32,12 @@ CHECKS = [
 NAMING_NODES = {"target", "targets", "node", "nodes", "parent", "child", "first", "second"}
 NAMING_NODES |= {"column", "columns", "order", "observed", "assigned", "objective"}
 BY_NODE = {"evidence", "rows", "thresholds", "positions", "states"}
+UPLOADS = {
+    "data": ("t.csv", DATA),
+    "table": ("t.csv", EVIDENCE),
+    "file": ("t.csv", b"Label,Low,Middle,High\nWear,1,2,5\nRust,0,1,3\n"),
+    "attachments": ("t.pdf", pdf()),
+}
 
 
 @cache
@@ -65,6 +72,8 @@ def grounded(value, study, rng, name=None):
         return {key: grounded(value[key], study, rng, key) for key in kept}
     known = {
         "revision": name == "revision" and [study.revision()],
+        "question": name == "question" and [study.question],
+        "experts": study.ids["expert_id"],
         "source": study.sources,
         "since": [1],
         "seen": [0.5, 1, 2, STATES[0], OPTIONS[0], {"set": 1}],
@@ -77,7 +86,7 @@ def grounded(value, study, rng, name=None):
 
 
 def upload(site, path, rng):
-    own = {"data": ("t.csv", DATA), "table": ("t.csv", EVIDENCE)}.get(path.rpartition("/")[2])
+    own = UPLOADS.get(path.rpartition("/")[2])
     sheet = "xlsx.xlsx", exports(site)["xlsx.xlsx"]
     name, content = own or (rng.choice([*exports(site).items()]) if "imports" in path else sheet)
     return name, spoil_bytes(content, rng) if rng.random() < 0.5 else content

@@ -36,7 +36,7 @@ def fields_of(form):
 @cache
 def offered(site):
     """By route, the fields of each form and link that leads to it, from a walk over the pages."""
-    study, found = Study(site, "{job_id}"), {route: [] for route in ROUTES}
+    study, found = Study(site, "{job_id}/room/consensus"), {route: [] for route in ROUTES}
     patterns = {route: pattern(route) for route in ROUTES}
     waiting = ["/", "/account", "/sign-in", f"{study.model}/explore?a.is=1&b.from=1&c.is=good"]
     waiting += [f"{study.model}/draw?node={node}" for node in NODES]
