@@ -6,7 +6,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from beliefvine.errors import InvalidInputError, TooLargeError
+from beliefvine.errors import AmbiguityError, InvalidInputError, TooLargeError
 from beliefvine.io.tables.cells import read_cells
 from beliefvine.io.tables.columns import Spelling
 from beliefvine.io.tables.data_table import DataTable, read_data
@@ -93,6 +93,20 @@ def test_the_spellings_of_missing():
 def test_a_faulty_cell_is_named(cell, message):
     with pytest.raises(InvalidInputError, match=message):
         column([*range(11), cell])
+
+
+@pytest.mark.parametrize(
+    ("declared", "offered"),
+    [("", "x: TBC"), ("-9", "-9; x: TBC"), ("none", "only x: TBC"), ("only -9", "only -9; x: TBC")],
+)
+def test_a_word_among_numbers_is_offered_as_a_missing_value(declared, offered):
+    cells = [*range(5), "TBC", *range(5, 11), "tbc"]
+    with pytest.raises(AmbiguityError, match=r"Line 7 .* 'TBC' is not a number") as asked:
+        column(cells, missing=declared)
+    [choice] = asked.value.arguments["choices"]
+    assert choice["fields"] == {"missing": offered}
+    expected = [*range(5), np.nan, *range(5, 11), np.nan]
+    np.testing.assert_equal(column(cells, **choice["fields"]).values, expected)
 
 
 def test_decimal_commas_in_a_file_of_commas_are_refused():

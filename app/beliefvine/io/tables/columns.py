@@ -40,6 +40,7 @@ Reason = Literal["constant", "free text", "numbers with units", "dates", "empty"
 _MOST_STATES, _SAMPLE = 20, 200
 _MISSING = pa.array(sorted({f(w) for w in MISSING for f in (str, str.upper, str.title)} | {"NaN"}))
 _LIMIT = re.compile(LIMIT)
+_WORDS = re.compile(r"(?:[^\W\d]|[ ./?-]){1,30}")
 # Negative numbers as in accounts, which are refused by name and not taken for text.
 _IN_ACCOUNTS = re.compile(r"\([\d.,]+\)|[\d.,]+-")
 _WITH_UNIT = re.compile(r"[-+]?[$€£¥] ?-?[\d.,]+|[-+]?[\d.,]+ ?[^\d.,]{1,6}")
@@ -47,6 +48,10 @@ _DATE = re.compile(
     r"\d{4}[-/]\d\d?([-/]\d\d?([ T].*)?)?|\d\d?[-/.]\d\d?[-/.]\d{2,4}( .*)?|\d\d?:\d\d.*"
     r"|\d\d?[- ][^\W\d]{3,9}\.?[- ]\d{2,4}|[^\W\d]{3,9} \d\d?, \d{4}"
 )
+
+
+class StrayWordError(InvalidInputError):
+    """A `word` among numbers, such as `tbc`, which may stand for a missing value."""
 
 
 @dataclass(frozen=True)
@@ -252,6 +257,13 @@ def _numbers(
             try:
                 known[key] = read_cell(cell, mark)
             except InvalidInputError as refusal:
+                if _WORDS.fullmatch(word := cells.columns[place][row].as_py()):
+                    raise StrayWordError(
+                        "{place}: {word} is not a number. Correct it, or give it as a code for "
+                        "missing values.",
+                        place=cells.place(row, place),
+                        word=Quoted(word),
+                    ) from None
                 raise _located(refusal, cells.place(row, place)) from None
         values[row] = known[key]
     return values, sides

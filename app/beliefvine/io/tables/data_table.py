@@ -11,9 +11,9 @@ import pyarrow.parquet as pq
 
 from beliefvine.errors import InvalidInputError
 from beliefvine.io.tables.cells import Cells, check_extent, read_cells
-from beliefvine.io.tables.columns import Column, Kind, Reason, Spelling, read_column
+from beliefvine.io.tables.columns import Column, Kind, Reason, Spelling, StrayWordError, read_column
 from beliefvine.io.tables.dialect import MISSING
-from beliefvine.io.tables.missing import codes_for, refuse_likely_codes
+from beliefvine.io.tables.missing import codes_for, offered_as_code, refuse_likely_codes
 from beliefvine.io.tables.unit_rows import without_unit_rows
 from beliefvine.messages import Message, Quoted, Series
 from beliefvine.progress import tracked
@@ -137,10 +137,14 @@ def read_data(
         raise InvalidInputError("{file} has no rows below its header.", file=name)
     codes = codes_for(cells.header, spelling.missing)
     cells, units = without_unit_rows(cells, codes)
-    columns = tuple(
-        read_column(cells, place, spelling.decimal, own).having_unit(units[place])
-        for place, own in enumerate(tracked(codes))
-    )
+
+    def column(place: int, own: Sequence[str]) -> Column:
+        try:
+            return read_column(cells, place, spelling.decimal, own).having_unit(units[place])
+        except StrayWordError as refusal:
+            raise offered_as_code(refusal, cells.header[place], spelling.missing) from None
+
+    columns = tuple(column(place, own) for place, own in enumerate(tracked(codes)))
     refuse_likely_codes(name, columns, spelling.missing)
     return DataTable(columns, (*cells.notes, *notes_on_missing(cells, columns)))
 

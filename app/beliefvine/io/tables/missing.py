@@ -9,7 +9,7 @@ import numpy as np
 from beliefvine.chances import is_round
 from beliefvine.errors import AmbiguityError, InvalidInputError
 from beliefvine.fitting.ranks import FEWEST_ROWS
-from beliefvine.io.tables.columns import Column, exempted
+from beliefvine.io.tables.columns import Column, StrayWordError, exempted
 from beliefvine.io.tables.dialect import MISSING, folded
 from beliefvine.messages import Quoted
 from beliefvine.numerals import exact
@@ -21,13 +21,14 @@ _CONTRIVED = re.compile(r"-9|-?99(\.99?)?|-9\.99|(?!1999$)-?\d?9{3,}(\.\d\d?)?|-
 _INTEGER_LIMITS = [2**bits - less for bits in (15, 16, 31, 32) for less in (0, 1)]
 MOST_AT_AN_END = 3
 _NO_OTHERS = re.compile(r"\A\s*(none\s*\Z|only\s)", re.IGNORECASE)
+_BETWEEN_CODES = r"[;\n]|, "
 _MOST_NAMED = 20
 
 
 def codes_for(header: Sequence[str], declared: str) -> list[list[str]]:
     """Each column's codes, from a list like `-999; unknown; age: 99` that may start with `only`."""
     codes: list[list[str]] = [[] for _ in header]
-    for part in re.split(r"[;\n]|, ", _NO_OTHERS.sub("", declared)):
+    for part in re.split(_BETWEEN_CODES, _NO_OTHERS.sub("", declared)):
         name, _, code = map(str.strip, part.rpartition(":"))
         places = [at for at, each in enumerate(header) if not name or folded(each) == folded(name)]
         if not places:
@@ -37,6 +38,17 @@ def codes_for(header: Sequence[str], declared: str) -> list[list[str]]:
         for place in places if code else ():
             codes[place].append(code)
     return codes
+
+
+def offered_as_code(refusal: StrayWordError, column: str, declared: str) -> AmbiguityError:
+    """The refusal, with the choice of adding its word to the `declared` codes for this column."""
+    word = refusal.arguments["word"]
+    code = word if re.search(_BETWEEN_CODES, column) else f"{column}: {word}"
+    codes = "; ".join(filter(None, [_NO_OTHERS.sub("", declared).strip(), code]))
+    only = "only " if _NO_OTHERS.match(declared) else ""
+    return AmbiguityError(
+        refusal.message, {"It is a missing value": {"missing": only + codes}}, field="missing"
+    )
 
 
 def refuse_likely_codes(name: str, columns: Sequence[Column], declared: str) -> None:
@@ -52,7 +64,7 @@ def refuse_likely_codes(name: str, columns: Sequence[Column], declared: str) -> 
     if not found:
         return
     codes = [f"{column}: {code}" for column, code in found]
-    if len(found) > _MOST_NAMED or any(re.search(";|, ", column) for column, _ in found):
+    if len(found) > _MOST_NAMED or any(re.search(_BETWEEN_CODES, column) for column, _ in found):
         codes = list(dict.fromkeys(code for _, code in found))
     known = declared.strip()
     with_them, without = (
