@@ -7,7 +7,7 @@ import { say } from "./words.js";
 
 const FIELDS = ":is(input, select, textarea)[name]:not([type=hidden], [type=file], [type=password], [readonly])";
 export const SELF_SAVING = "[data-save-field], [data-save-form]";
-const SAVING = `${SELF_SAVING}, [hx-post], [method=post], #add-parent`;
+const SAVING = `${SELF_SAVING}, [hx-post], [method=post], [data-send-to], #add-parent`;
 
 /** By key. A draft has its `value`, the `base` that this replaces, and where it was typed. */
 const drafts = new Map(recall("drafts", []));
@@ -97,7 +97,7 @@ function forgetErased() {
 }
 
 /** Gives fields their drafts, and those without one the server's values. */
-function restore(fields) {
+export function restore(fields) {
   forgetErased();
   const names = new Set([...drafts.values()].map(({ name }) => name));
   const refilled = [];
@@ -165,6 +165,8 @@ function annotate() {
 
 document.addEventListener("input", ({ target }) => {
   if (!target.matches(FIELDS)) return;
+  // An option that was chosen earlier may be off the page for now.
+  if (target.type === "radio") for (const [key, { name, path }] of drafts) if (name === target.name && path === location.pathname) drafts.delete(key);
   for (const field of target.type === "radio" ? document.getElementsByName(target.name) : [target]) record(field);
   changed();
 });

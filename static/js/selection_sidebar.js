@@ -1,6 +1,6 @@
 // Draw's sidebar for several nodes. The server does not know which they are, so its forms send their keys.
 
-import { settle, valueOf } from "./drafts.js";
+import { restore, settle, valueOf } from "./drafts.js";
 import { call, edit, post } from "./edits.js";
 import { fit } from "./graph.js";
 import { announce, clearProblems, showProblem } from "./messages.js";
@@ -34,6 +34,7 @@ onSelection(() => {
     })
     .select("label")
     .text(({ title }) => `Group for “${title}” and its copies`);
+  restore([...document.querySelectorAll("#copies-groups input")]);
 
   const names = new Set(nodes.map(({ key }) => groupOf.get(key)));
   const parts = names.size > 1 ? [...names].filter(Boolean) : [];

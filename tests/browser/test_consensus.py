@@ -28,6 +28,9 @@ def test_the_group_agrees_on_each_kind_of_question(site, open_page, look):
     expect(page.locator("#asked")).to_contain_text("9")
     page.get_by_label("Normal", exact=True).check()
     expect(page.locator("#picture")).to_contain_text("This fits badly.")
+    page.reload()  # nor the choice among those fits
+    expect(page.get_by_label("Normal", exact=True)).to_be_checked()
+    expect(page.locator("#picture")).to_contain_text("This fits badly.")
     look(page, "consensus-curve")
     page.get_by_label("A smooth curve").check()
     expect(page.locator("#picture")).to_contain_text("between 3 and 9 kN")
