@@ -16,7 +16,7 @@ pytestmark = pytest.mark.slow
 
 FIELDS = ":is(input, select, textarea)[name]:enabled:not([type=hidden], [readonly], [data-go])"
 VALUES = "fields => fields.map(f => /checkbox|radio/.test(f.type) ? f.checked : f.value)"
-SAVES = "[hx-post], [data-save-field], [data-save-form], #add-parent"
+SAVES = "[hx-post], [data-save-field], [data-save-form], [data-send-to], #add-parent"
 SELF_SAVED = re.compile(r"/draw/(details|nodes)(?!.*preview)")
 # What a field takes, by its name, where any word will not do. A pair is a file.
 ACCEPTED = {
@@ -33,6 +33,7 @@ ACCEPTED = {
     "cut_off": "0.01",
     "bound": "0.4",
     "size": "100",
+    "times": "2",
     "states": "3",
     "files": ("model.json", '{"nodes": []}'),
     "data/list.html file": ("table.csv", "\n".join(["a", *map(str, range(30))])),
@@ -71,7 +72,14 @@ class Visit:
         self.fields = self.form.locator(f"{FIELDS}:not([type=file], [type=password])")
         page.on("dialog", lambda dialog: dialog.accept())
         page.on("response", self._note)
+        self.loading = []  # the pages that the browser is on its way to
+        page.on("request", lambda each: each.is_navigation_request() and self.loading.append(each))
+        page.on("load", lambda _: self.loading.clear())
         self.open()
+        if address.endswith("node=several"):  # the tab keeps which they are
+            page.locator("#selection-added").fill("a")
+            button(page.locator("#extend-selection"), "Select").click()
+            expect(page.locator("#selection-count")).to_have_text("1 node selected")
         self.saves = self.form.evaluate("(form, saves) => form.matches(saves)", SAVES)
         self.has_password = bool(self.form.locator("[type=password]").count())
 
@@ -182,6 +190,7 @@ def check_it_is_done_once(visit):
         key = {"Idempotency-Key": reply.request.headers["idempotency-key"]}
         again = page.request.post(reply.url, headers=key | {"Sec-Fetch-Site": "same-origin"})
         assert again.json().get("is_repeat") is True
+        wait_until(lambda: page.wait_for_timeout(20) or not visit.loading, 30)
     page.wait_for_load_state()
     page.goto(visit.address)
     expect(page.locator(".unsent")).to_have_count(0)
