@@ -89,10 +89,7 @@ def find_forms(site):
     pages = ["comments", "briefing/dossier", "experts"]
     starts = [
         "/",
-        *(
-            f"{model}/{path}"
-            for path in [*pages, "draw", f"draw?node={key}", *views]
-        ),
+        *(f"{model}/{path}" for path in [*pages, "draw", f"draw?node={key}", *views]),
     ]
 
     apart = owner.model({"nodes": [{"id": "a"}, {"id": "c"}]})
