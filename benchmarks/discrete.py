@@ -1,7 +1,9 @@
 """The hybrid method's tables and updates, beside pyAgrum."""
 
+import gzip
 import json
 from collections.abc import Iterator
+from importlib.resources import files
 from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,6 +17,7 @@ from beliefvine.discrete.junction_tree import JunctionTree
 from beliefvine.discrete.network import DiscreteNetwork
 from beliefvine.discrete.quadrature import check_tractable, exact_table
 from beliefvine.inference.gaussian.sampling import GaussianSampler
+from beliefvine.io.formats import read_files
 from beliefvine.io.tables.samples import write_sample
 from beliefvine.network.network import Network
 from benchmarks.harness import Row, network_of, random_file, timed
@@ -113,8 +116,25 @@ def layered(size: int) -> Network:
     return network_of(file)
 
 
+def importing(name: str) -> Row:
+    """A published network that pgmpy ships, from its BIF file to every node's marginal."""
+    content = gzip.decompress((files("pgmpy.utils") / f"example_models/{name}.bif.gz").read_bytes())
+    with TemporaryDirectory() as folder:
+        (path := Path(folder) / "network.bif").write_bytes(content)
+
+        def theirs() -> list[Any]:
+            engine = pyagrum.LazyPropagation(network := pyagrum.loadBN(str(path)))
+            return [engine.posterior(node) for node in network.nodes()]
+
+        seconds = timed(lambda: read_files([(path.name, path.read_bytes())]))
+        work = f"Importing `{name}`, {len(theirs())} nodes with their marginals"
+        return Row(work, seconds, "pyAgrum", timed(theirs), "2×")
+
+
 def run() -> Iterator[Row]:
     alertness = network_of(json.loads(ALERTNESS.read_text()))
     yield tables(alertness, "20×")
     yield update(alertness, "2×")
     yield update(layered(30), "2×")
+    yield importing("alarm")
+    yield importing("hepar2")

@@ -43,7 +43,7 @@ FOR_EXPERTS = {
     "beliefvine/protocol/staleness.py": ["*"],
     "beliefvine/study/agreeing.py": ["check_quantiles", "_within_range", "_no_pool", "confirmed"],
     "beliefvine/study/candidates.py": ["*"],
-    "beliefvine/study/group.py": ["*"],
+    "beliefvine/study/plenary.py": ["*"],
     "beliefvine/values.py": ["printable", "explain"],
     "beliefvine_server/briefing/attachments.py": ["attachment_for"],
     "beliefvine_server/consensus/forms.py": ["*"],

@@ -267,7 +267,7 @@ def test_the_ranking_for_a_rare_event_of_many_inputs_is_timed(monkeypatch, input
         [*nodes, *(beliefvine.Node(id, formula=f) for id, f in formulas.items())]
     )
     access = SimpleNamespace(
-        model=net.model, study=SimpleNamespace(pool=None, group=None), source=lambda _: net
+        model=net.model, study=SimpleNamespace(pool=None, plenary=None), source=lambda _: net
     )
     tracks = []
     monkeypatch.setattr(discussion, "rank_disagreements", lambda *a: tracks.append(a[-1]) or [])

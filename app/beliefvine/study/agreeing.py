@@ -12,7 +12,7 @@ from beliefvine.model.quantities import Node, states_of
 from beliefvine.protocol.events import ArcMethodName
 from beliefvine.protocol.questions import ArcQuestion, Question, Reply, question_id
 from beliefvine.study.consensus import Consensus, GroupQuantiles
-from beliefvine.study.group import Group, Standing
+from beliefvine.study.plenary import Plenary, Standing
 from beliefvine.values import Number, Text, Value, not_blank
 
 
@@ -39,11 +39,11 @@ class ArcProposal(Proposal):
     value: Number | None = Field(default=None, description="A count of 70 in 100 is 0.7")
 
 
-def group_question(group: Group, node: Node, parent: Node | None = None) -> Question:
+def plenary_question(plenary: Plenary, node: Node, parent: Node | None = None) -> Question:
     """A question as it is put to the group. Refuses one that experts are not asked."""
     if parent:
         arc_place(node, parent)
-    if question := group.interview.find(question_id(node, parent)):
+    if question := plenary.interview.find(question_id(node, parent)):
         return question
     if not node.is_variable:
         raise InvalidInputError(
@@ -57,20 +57,20 @@ def group_question(group: Group, node: Node, parent: Node | None = None) -> Ques
 
 
 def agree(
-    group: Group, node: Node, parent: Node | None, proposal: MarginalProposal | ArcProposal
+    plenary: Plenary, node: Node, parent: Node | None, proposal: MarginalProposal | ArcProposal
 ) -> Consensus:
     """The consensus to store, on a node's marginal or on its arc from `parent`."""
     if isinstance(proposal, MarginalProposal):
-        return _on_marginal(group, node, proposal)
+        return _on_marginal(plenary, node, proposal)
     assert parent
-    return _on_arc(group, node, parent, proposal)
+    return _on_arc(plenary, node, parent, proposal)
 
 
-def _on_marginal(group: Group, node: Node, proposal: MarginalProposal) -> Consensus:
-    question = group_question(group, node)
+def _on_marginal(plenary: Plenary, node: Node, proposal: MarginalProposal) -> Consensus:
+    question = plenary_question(plenary, node)
     if proposal.is_pool == bool(proposal.marginal):
         raise InvalidInputError("Give a marginal, or take the pool.", field="marginal")
-    if not (marginal := proposal.marginal or group.pool.marginals.marginal(node)):
+    if not (marginal := proposal.marginal or plenary.pool.marginals.marginal(node)):
         raise _no_pool()
     if states_of(marginal) != node.states:
         if node.states:
@@ -118,13 +118,17 @@ def _within_range(marginal: Distribution, node: Node) -> Distribution:
         ) from None
 
 
-def _on_arc(group: Group, node: Node, parent: Node, proposal: ArcProposal) -> Consensus:
+def _on_arc(plenary: Plenary, node: Node, parent: Node, proposal: ArcProposal) -> Consensus:
     """The number is conditional on the node's earlier parents, in the model's order."""
-    question, method, value = group_question(group, node, parent), proposal.method, proposal.value
+    question, method, value = (
+        plenary_question(plenary, node, parent),
+        proposal.method,
+        proposal.value,
+    )
     if proposal.is_pool == (value is not None):
         raise InvalidInputError("Give a value, or take the pool.", field="value")
     if proposal.is_pool:
-        method, value = "conditional", group.pool.arcs.rank_correlations(node)[parent.id]
+        method, value = "conditional", plenary.pool.arcs.rank_correlations(node)[parent.id]
         if value is None:
             raise _no_pool()
     answer = question.accept(Reply(method=method, value=value))
@@ -143,19 +147,19 @@ def _no_pool() -> ConflictError:
     return ConflictError("There is no pool to take, as nobody with a weight has answered this.")
 
 
-def _says_the_same(group: Group, standing: Standing) -> bool:
+def _says_the_same(plenary: Plenary, standing: Standing) -> bool:
     """Whether its numbers still say the same: in the same unit or states, to the same question."""
-    node, question = standing.node, group.interview.find(standing.consensus.question)
+    node, question = standing.node, plenary.interview.find(standing.consensus.question)
     then = standing.consensus.shown.meanings.get(node.key)
     if isinstance(question, ArcQuestion):
         return not question.change and question.implied_by(standing.consensus.answer) is not None
     return bool(question and then and then.terms == node.meaning.terms)
 
 
-def confirmed(group: Group, standing: Standing) -> Consensus:
+def confirmed(plenary: Plenary, standing: Standing) -> Consensus:
     """The same consensus, for the question as it is now. A marginal is cut to a narrower range."""
     old, node = standing.consensus, standing.node
-    if not _says_the_same(group, standing):
+    if not _says_the_same(plenary, standing):
         raise ConflictError(
             "This consensus cannot be confirmed as it is. {reason}", reason=standing.cause or ""
         )
@@ -168,4 +172,4 @@ def confirmed(group: Group, standing: Standing) -> Consensus:
             marginal = Ordinal(states=node.states, probabilities=marginal.probabilities)
         kept = {"quantiles": old.quantiles, "rationale": old.rationale}
         same = MarginalProposal.parse({"marginal": marginal, **kept})
-    return agree(group, node, standing.parent, same).replace(is_pool=old.is_pool)
+    return agree(plenary, node, standing.parent, same).replace(is_pool=old.is_pool)

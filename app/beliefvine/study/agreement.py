@@ -98,7 +98,7 @@ class Agreement(Tabular):
         """
         pivots, agreed = (
             rank_pivots(self._reappraisal, self._substitutions),
-            self._study.group.agreed,
+            self._study.plenary.agreed,
         )
         return [each.model_copy(update={"is_agreed": each.question in agreed}) for each in pivots]
 

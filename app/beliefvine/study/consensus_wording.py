@@ -10,33 +10,35 @@ from beliefvine.numerals import counted, probability, show, with_unit
 from beliefvine.protocol.replies import Said, answer_in_words
 from beliefvine.study.consensus import Consensus
 from beliefvine.study.field_changes import in_words
-from beliefvine.study.group import Group, Standing
+from beliefvine.study.plenary import Plenary, Standing
 from beliefvine.study.weighting import weighting_in_words
 
 _NAMED = 5
 
 
-def basis_in_words(group: Group) -> str:
+def basis_in_words(plenary: Plenary) -> str:
     """What the source `pool` rests on: the experts' weights, and the consensus beside them."""
-    if group.is_all_agreed:
+    if plenary.is_all_agreed:
         sentences = ["The experts' consensus on every question."]
     else:
-        sentences = [weighting_in_words(group.pool, group.agreed)]
-        if group.agreed:
-            sentences.append(f"Their consensus replaces the pool for {_named(group, True)}.")
-    if len(group.standings) > len(group.agreed):
-        sentences.append(f"Left out until it is renewed: the consensus on {_named(group, False)}.")
+        sentences = [weighting_in_words(plenary.pool, plenary.agreed)]
+        if plenary.agreed:
+            sentences.append(f"Their consensus replaces the pool for {_named(plenary, True)}.")
+    if len(plenary.standings) > len(plenary.agreed):
+        sentences.append(
+            f"Left out until it is renewed: the consensus on {_named(plenary, False)}."
+        )
     return " ".join(sentences)
 
 
-def _named(group: Group, counts: bool) -> str:
-    titles = [f"“{each.title}”" for each in group.standings.values() if each.counts == counts]
+def _named(plenary: Plenary, counts: bool) -> str:
+    titles = [f"“{each.title}”" for each in plenary.standings.values() if each.counts == counts]
     if len(titles) > _NAMED:
         titles[_NAMED - 1 :] = [counted(len(titles) - _NAMED + 1, "more question")]
     return listing(titles)
 
 
-def lost_in_words(before: Group, after: Group) -> str | None:
+def lost_in_words(before: Plenary, after: Plenary) -> str | None:
     """Which consensus a change has taken out of the pool, if any."""
     lost = (each for id, each in after.standings.items() if id in before.agreed)
     titles = [f"“{each.title}”" for each in lost if not each.counts]

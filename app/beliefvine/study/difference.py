@@ -230,7 +230,7 @@ def difference(old: Study, new: Study) -> Difference:
         }
 
     def agreed(study: Study) -> dict[str, Said]:
-        return {id: as_said(each.consensus, each) for id, each in study.group.standings.items()}
+        return {id: as_said(each.consensus, each) for id, each in study.plenary.standings.items()}
 
     details = (
         *field_changes(choices(old), choices(new), titles=titles),

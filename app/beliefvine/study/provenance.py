@@ -21,8 +21,8 @@ from beliefvine.study.consensus_wording import (
     quantiles_in_words,
 )
 from beliefvine.study.field_changes import in_words
-from beliefvine.study.group import ConsensusState, Standing
 from beliefvine.study.participation import omission
+from beliefvine.study.plenary import ConsensusState, Standing
 from beliefvine.study.study import Study
 
 _Kind = Literal["marginal", "arc", "formula", "options"]
@@ -138,7 +138,7 @@ def _origins(
         giver = filled.get((node.id, parent), own if is_asked else "team")
         kind, value = _stated(net.network, node, parent)
         id = question_id(node, study.model.by_id[parent] if parent else None)
-        standing = study.group.standings.get(id) if "pool" in (own, giver) else None
+        standing = study.plenary.standings.get(id) if "pool" in (own, giver) else None
         if standing and standing.counts:
             giver = "consensus"
             value = value if parent else consensus_in_words(standing.consensus, node)

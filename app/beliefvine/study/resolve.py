@@ -42,7 +42,7 @@ def _resolve(study: Study, source: Source, fill: Fill) -> BeliefNet:
     @cache
     def opinion_of(name: str) -> Opinion:
         if name == Source.POOL:
-            return study.group_without(source).opinion
+            return study.plenary_without(source).opinion
         if name == "independence":
             return Opinion({}, {n.id: dict.fromkeys(n.parent_ids, 0.0) for n in model.variables})
         return study.opinion(Source(name))
@@ -83,7 +83,7 @@ def _resolve(study: Study, source: Source, fill: Fill) -> BeliefNet:
         model.choices,
     )
     is_pooled = Source.POOL in (source, *(gap.filled_from for gap in filled))
-    weighting = basis_in_words(study.group_without(source)) if is_pooled else None
+    weighting = basis_in_words(study.plenary_without(source)) if is_pooled else None
     givers = {gap.node: Source(gap.filled_from) for gap in filled if gap.kind == "marginal"}
     open_ranges = [
         each
@@ -100,7 +100,7 @@ def _statements(study: Study, source: Source, giver: Source, node: Node) -> list
     """What the experts behind a marginal said of it, or None if the marginal is the team's."""
     if giver == Source.TEAM or not node.ask.marginal:
         return None
-    if giver == Source.POOL and (agreed := study.group.agreed_on(node)) and agreed.marginal:
+    if giver == Source.POOL and (agreed := study.plenary.agreed_on(node)) and agreed.marginal:
         stated = agreed.consensus.quantiles
         values = stated.values if stated else agreed.marginal.quantile(DEFAULT_LEVELS).tolist()
         return [Statement(values)]
@@ -117,7 +117,7 @@ def _explained(gap: Gap, study: Study, source: Source) -> Gap:
     """The pool's number can be missing although it was answered or agreed, which needs saying."""
     parent = study.model.by_id[gap.parent] if gap.parent else None
     id = question_id(study.model.by_id[gap.node], parent)
-    if source == Source.POOL and (standing := study.group.standings.get(id)):
+    if source == Source.POOL and (standing := study.plenary.standings.get(id)):
         return gap.replace(note=f"its consensus is {standing.state}")
     answered = (each.opinion.arcs[gap.node][gap.parent] for each in study.panel if gap.parent)
     if source != Source.POOL or all(each is None for each in answered):

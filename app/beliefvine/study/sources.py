@@ -21,7 +21,7 @@ def is_complete(study: Study, source: Source) -> bool:
 
 def default_source(study: Study) -> Source:
     """The pool once experts have answered or agreed, unless only the team's numbers are whole."""
-    is_pooled = (has_answers(study) or study.group.standings) and (
+    is_pooled = (has_answers(study) or study.plenary.standings) and (
         is_complete(study, Source.POOL) or not is_complete(study, Source.TEAM)
     )
     return Source.POOL if is_pooled else Source.TEAM

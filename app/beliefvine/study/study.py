@@ -13,7 +13,7 @@ from beliefvine.protocol.interview import Interview
 from beliefvine.protocol.source import Source
 from beliefvine.protocol.staleness import MAX_DRIFT
 from beliefvine.study.consensus import Consensus
-from beliefvine.study.group import Group
+from beliefvine.study.plenary import Plenary
 from beliefvine.study.pooling import Pool, PoolSettings
 from beliefvine.study.scenarios import SavedScenario
 from beliefvine.values import Value
@@ -50,15 +50,15 @@ class Study:
         return Pool(self.model, self.panel, self.settings, self.round)
 
     @lazy
-    def group(self) -> Group:
+    def plenary(self) -> Plenary:
         """The pool with the consensus in its place, which is what the source `pool` gives."""
         is_filled = self.fills.get(Source.POOL, Fill()).arcs == "model"
         filler = Opinion.of_team(self.model) if is_filled else None
-        return Group(self.pool, self.consensus, filler, self.max_drift)
+        return Plenary(self.pool, self.consensus, filler, self.max_drift)
 
-    def group_without(self, source: Source) -> Group:
+    def plenary_without(self, source: Source) -> Plenary:
         """The consensus, and for the rest the pool of the other experts."""
-        return self.group.over(self.pool_without(source))
+        return self.plenary.over(self.pool_without(source))
 
     def pool_without(self, source: Source) -> Pool:
         """The pool of the other experts, which is the whole pool unless `source` is an expert."""
@@ -70,7 +70,7 @@ class Study:
     def opinion(self, source: Source) -> Opinion:
         if source == Source.TEAM:
             return Opinion.of_team(self.model)
-        return self.group.opinion if source == Source.POOL else self.interview(source).opinion
+        return self.plenary.opinion if source == Source.POOL else self.interview(source).opinion
 
     def interview(self, source: Source) -> Interview:
         for interview in self.interviews:

@@ -21,8 +21,10 @@ _ARC = "/{node}/parents/{parent}"
 
 
 def _read(access: Access, subject: Subject, notice: str | None = None) -> RecordedConsensus:
-    group = access.study.group
-    return RecordedConsensus.of(service.find_standing(group, *subject.within(group.model)), notice)
+    plenary = access.study.plenary
+    return RecordedConsensus.of(
+        service.find_standing(plenary, *subject.within(plenary.model)), notice
+    )
 
 
 def _put(
@@ -35,7 +37,7 @@ def _put(
 @router.get("")
 def list_consensus(access: OwnModel) -> list[RecordedConsensus]:
     """Each consensus on a marginal or an arc, also those that no longer count."""
-    return [RecordedConsensus.of(each) for each in access.study.group.standings.values()]
+    return [RecordedConsensus.of(each) for each in access.study.plenary.standings.values()]
 
 
 @router.get("/{node}")

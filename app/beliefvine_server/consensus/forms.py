@@ -27,11 +27,16 @@ from beliefvine.protocol.questions import (
     StateQuestion,
 )
 from beliefvine.results.curves import marginal_curves, overlaid
-from beliefvine.study.agreeing import ArcProposal, MarginalProposal, check_quantiles, group_question
+from beliefvine.study.agreeing import (
+    ArcProposal,
+    MarginalProposal,
+    check_quantiles,
+    plenary_question,
+)
 from beliefvine.study.candidates import Candidate, candidates, pool_candidate
 from beliefvine.study.consensus import Consensus, GroupQuantiles
-from beliefvine.study.group import Group
 from beliefvine.study.panel_answers import PanelAnswers
+from beliefvine.study.plenary import Plenary
 from beliefvine_server.elicitation.answer_form import form_for
 from beliefvine_server.elicitation.answer_form.base import AnswerForm, Preview
 from beliefvine_server.errors import attempt
@@ -46,11 +51,11 @@ _SHELF = {
 
 
 @dataclass(frozen=True)
-class GroupForm(ABC, Generic[Asked]):
+class PlenaryForm(ABC, Generic[Asked]):
     """One question to the group. The field `choice` is `pool` to take the pool as it stands."""
 
     template: ClassVar[str]
-    group: Group
+    plenary: Plenary
     question: Asked
     node: Node
     parent: Node | None
@@ -86,7 +91,7 @@ class GroupForm(ABC, Generic[Asked]):
 
     @lazy
     def panel(self) -> PanelAnswers:
-        pool = self.group.pool.equally_weighted.reweighted(curve="mixture")
+        pool = self.plenary.pool.equally_weighted.reweighted(curve="mixture")
         return PanelAnswers(pool, self.node, self.parent)
 
     @lazy
@@ -106,7 +111,7 @@ class GroupForm(ABC, Generic[Asked]):
 
     def prefilled(self) -> Fields:
         """Numbers that no longer count are left out, so that one click cannot renew them."""
-        if not (standing := self.group.standings.get(self.question.id)):
+        if not (standing := self.plenary.standings.get(self.question.id)):
             return Fields()
         consensus = standing.consensus
         numbers = self.filled_in(consensus) if standing.counts else {}
@@ -137,14 +142,14 @@ class Fitting:
     sketches: Mapping[str, Curves] = field(default_factory=dict)  # by candidate
 
 
-class CurveForm(GroupForm[QuantileQuestion]):
+class CurveForm(PlenaryForm[QuantileQuestion]):
     """A continuous node: the group's quantiles, and a choice of what is fitted to them."""
 
     template = "curve"
 
     @lazy
     def _levels(self) -> dict[str, tuple[Message, tuple[float, ...]]]:
-        recorded = self.group.recorded.get(self.question.id)
+        recorded = self.plenary.recorded.get(self.question.id)
         usual = {"study": self.question.levels} | {name: own for name, (_, own) in _SHELF.items()}
         levels = dict(usual)
         if recorded and (stated := recorded.quantiles):
@@ -169,7 +174,7 @@ class CurveForm(GroupForm[QuantileQuestion]):
 
     @lazy
     def pooled(self) -> Distribution | None:
-        return attempt(lambda: self.group.pool.marginals.marginal(self.node))["result"]
+        return attempt(lambda: self.plenary.pool.marginals.marginal(self.node))["result"]
 
     def filled_in(self, consensus: Consensus) -> dict[str, str]:
         if not (stated := consensus.quantiles) or stated.levels != self.levels:
@@ -223,7 +228,7 @@ class CurveForm(GroupForm[QuantileQuestion]):
 
     def _curves(self, shown: Candidate | None, stated: GroupQuantiles | None) -> Curves | None:
         """The experts' curves and their pool, with the one that is shown."""
-        found = (each.marginals.get(self.node.id) for each in self.group.pool.interviews)
+        found = (each.marginals.get(self.node.id) for each in self.plenary.pool.interviews)
         own = sorted(filter(None, found), key=lambda each: each.quantile([0.5, 0.1, 0.9]).tolist())
         pooled = self.panel.pool.marginals.marginal(self.node)
         if not (first := pooled or (shown and shown.marginal)):
@@ -251,12 +256,12 @@ def _listed(levels: Sequence[float]) -> Series:
     return Series((Message("{percent}%", percent=percent(each)) for each in levels), last=" and ")
 
 
-class _AsAnExpertForm(GroupForm[Asked]):
+class _AsAnExpertForm(PlenaryForm[Asked]):
     """The group answers by an expert's methods, and gets the same feedback."""
 
     @property
     def ways(self) -> dict[str, Message]:
-        question, recorded = self.question, self.group.recorded.get(self.question.id)
+        question, recorded = self.question, self.plenary.recorded.get(self.question.id)
         if not question.methods:
             return {}
         used = recorded.method if recorded and not recorded.is_pool else None
@@ -265,7 +270,7 @@ class _AsAnExpertForm(GroupForm[Asked]):
 
     @lazy
     def answer_form(self) -> AnswerForm[Any]:
-        return form_for(self.group.interview, self.question, self.way)
+        return form_for(self.plenary.interview, self.question, self.way)
 
     @property
     def wording(self) -> Wording | None:
@@ -288,7 +293,7 @@ class StatesForm(_AsAnExpertForm[StateQuestion]):
 
     @lazy
     def pooled(self) -> Distribution | None:
-        return attempt(lambda: self.group.pool.marginals.marginal(self.node))["result"]
+        return attempt(lambda: self.plenary.pool.marginals.marginal(self.node))["result"]
 
     def _as_answer(self, marginal: object) -> Answer:
         assert isinstance(marginal, Ordinal)
@@ -299,7 +304,7 @@ class StatesForm(_AsAnExpertForm[StateQuestion]):
 
     def filled_in(self, consensus: Consensus) -> dict[str, str]:
         answer = self._as_answer(consensus.marginal)
-        answered = StateQuestion(self.node, self.group.model.details, {answer.question: answer})
+        answered = StateQuestion(self.node, self.plenary.model.details, {answer.question: answer})
         return replace(self.answer_form, question=answered).filled_in(answer)
 
     def _proposal(self, form: Fields, is_pool: bool) -> MarginalProposal:
@@ -315,7 +320,7 @@ class ArcForm(_AsAnExpertForm[ArcQuestion]):
 
     @lazy
     def pooled(self) -> float | None:
-        arcs = attempt(lambda: self.group.pool.arcs.rank_correlations(self.node))["result"]
+        arcs = attempt(lambda: self.plenary.pool.arcs.rank_correlations(self.node))["result"]
         return arcs[self.question.parent.id] if arcs and self.question.scale else None
 
     def _pool_as_answer(self) -> Answer:
@@ -329,6 +334,6 @@ class ArcForm(_AsAnExpertForm[ArcQuestion]):
         return ArcProposal.parse(numbers | {"is_pool": is_pool, "rationale": form["rationale"]})
 
 
-def group_form(group: Group, node: Node, parent: Node | None, way: str) -> GroupForm[Any]:
-    kind: type[GroupForm[Any]] = ArcForm if parent else StatesForm if node.states else CurveForm
-    return kind(group, group_question(group, node, parent), node, parent, way)
+def plenary_form(plenary: Plenary, node: Node, parent: Node | None, way: str) -> PlenaryForm[Any]:
+    kind: type[PlenaryForm[Any]] = ArcForm if parent else StatesForm if node.states else CurveForm
+    return kind(plenary, plenary_question(plenary, node, parent), node, parent, way)

@@ -12,12 +12,12 @@ from beliefvine.protocol.methods.quantiles import level_hint, level_name
 from beliefvine.study.agreeing import agree, confirmed
 from beliefvine.study.candidates import title_of
 from beliefvine.study.consensus import Consensus
-from beliefvine.study.group import Group, Standing
 from beliefvine.study.panel_answers import PanelAnswers, answers_by_question
+from beliefvine.study.plenary import Plenary, Standing
 from beliefvine.study.provenance import Agreed
 from beliefvine_server.access import Access
 from beliefvine_server.consensus import service
-from beliefvine_server.consensus.forms import GroupForm, group_form
+from beliefvine_server.consensus.forms import PlenaryForm, plenary_form
 from beliefvine_server.consensus.service import Subject
 from beliefvine_server.edits import Edit
 from beliefvine_server.errors import attempt
@@ -37,31 +37,33 @@ def _page(request: Request, access: Access, template: str, **context: Any) -> Re
         return render(request, f"consensus/{template}.html", access=access, query=query, **context)
 
 
-def _questions(group: Group) -> dict[str, PanelAnswers]:
+def _questions(plenary: Plenary) -> dict[str, PanelAnswers]:
     """Those that experts are asked, without seeds, and any other that has a consensus."""
     asked = {
-        id: each for id, each in answers_by_question(group.pool).items() if each.kind != "seed"
+        id: each for id, each in answers_by_question(plenary.pool).items() if each.kind != "seed"
     }
-    others = {id: PanelAnswers(group.pool, s.node, s.parent) for id, s in group.standings.items()}
+    others = {
+        id: PanelAnswers(plenary.pool, s.node, s.parent) for id, s in plenary.standings.items()
+    }
     return asked | others
 
 
 def _subject(access: Access, question_id: str) -> Subject:
-    if not (found := _questions(access.study.group).get(question_id)):
+    if not (found := _questions(access.study.plenary).get(question_id)):
         raise NotFoundError("There is no such question.")
     return Subject(found.node.key, found.parent.key if found.parent else None)
 
 
 @router.get("")
 def consensus_list(request: Request, access: OwnModel) -> Response:
-    group = access.study.group
-    agreed = {id: Agreed.of(each) for id, each in group.standings.items()}
-    return _page(request, access, "list", questions=_questions(group), agreed=agreed)
+    plenary = access.study.plenary
+    agreed = {id: Agreed.of(each) for id, each in plenary.standings.items()}
+    return _page(request, access, "list", questions=_questions(plenary), agreed=agreed)
 
 
-def _working_on(form: GroupForm[Any], typed: Fields | None = None) -> dict[str, Any]:
+def _working_on(form: PlenaryForm[Any], typed: Fields | None = None) -> dict[str, Any]:
     """Numbers are written and read as the study's language has them."""
-    with speaking(form.group.model.details.language):
+    with speaking(form.plenary.model.details.language):
         typed = form.prefilled() if typed is None else typed
         preview = form.preview(typed)
     return {
@@ -73,20 +75,20 @@ def _working_on(form: GroupForm[Any], typed: Fields | None = None) -> dict[str, 
     }
 
 
-def _can_confirm(group: Group, standing: Standing) -> bool:
-    return not attempt(lambda: confirmed(group, standing))["problem"]
+def _can_confirm(plenary: Plenary, standing: Standing) -> bool:
+    return not attempt(lambda: confirmed(plenary, standing))["problem"]
 
 
 @router.get("/{question_id}")
 def consensus_page(
     request: Request, access: OwnModel, question_id: str, method: str = ""
 ) -> Response:
-    group = access.study.group
-    node, parent = _subject(access, question_id).within(group.model)
+    plenary = access.study.plenary
+    node, parent = _subject(access, question_id).within(plenary.model)
     context: dict[str, Any] = {"form": None}
-    if group.interview.find(question_id):
-        context = _working_on(group_form(group, node, parent, method))
-    standing, questions = group.standings.get(question_id), list(_questions(group).values())
+    if plenary.interview.find(question_id):
+        context = _working_on(plenary_form(plenary, node, parent, method))
+    standing, questions = plenary.standings.get(question_id), list(_questions(plenary).values())
     place = [each.id for each in questions].index(question_id)
     return _page(
         request,
@@ -95,7 +97,7 @@ def consensus_page(
         **context,
         standing=standing,
         title=standing and title_of(standing.consensus),
-        can_confirm=standing and not standing.counts and _can_confirm(group, standing),
+        can_confirm=standing and not standing.counts and _can_confirm(plenary, standing),
         questions=questions,
         place=place,
         path=f"{access.path}/consensus/{question_id}",
@@ -104,8 +106,10 @@ def consensus_page(
 
 @router.post("/{question_id}/preview")
 def preview_consensus(request: Request, access: AsMember, question_id: str, form: Form) -> Response:
-    group = access.study.group
-    working = group_form(group, *_subject(access, question_id).within(group.model), form["method"])
+    plenary = access.study.plenary
+    working = plenary_form(
+        plenary, *_subject(access, question_id).within(plenary.model), form["method"]
+    )
     return _page(request, access, "preview", **_working_on(working, form))
 
 
@@ -115,9 +119,9 @@ def settle(request: Request, access: OwnModel, question_id: str, form: Form) -> 
     visit_of(request).language = access.model.details.language
     subject, edit = _subject(access, question_id), Edit.parse({"revision": form["revision"]})
 
-    def typed(group: Group, node: Node, parent: Node | None) -> Consensus:
-        proposal = group_form(group, node, parent, form["method"]).proposal(form)
-        return agree(group, node, parent, proposal)
+    def typed(plenary: Plenary, node: Node, parent: Node | None) -> Consensus:
+        proposal = plenary_form(plenary, node, parent, form["method"]).proposal(form)
+        return agree(plenary, node, parent, proposal)
 
     match form["action"]:
         case "confirm":
@@ -126,5 +130,5 @@ def settle(request: Request, access: OwnModel, question_id: str, form: Form) -> 
             service.withdraw(access, subject, edit)
         case _:
             service.record(access, subject, edit, typed)
-    is_listed = question_id in _questions(access.study.group)
+    is_listed = question_id in _questions(access.study.plenary)
     return redirect(request, f"{access.path}/consensus" + f"/{question_id}" * is_listed)

@@ -6,7 +6,7 @@ from beliefvine.fitting.quantile_fits import misfit
 from beliefvine.messages import Message
 from beliefvine.study.agreeing import ArcProposal, MarginalProposal
 from beliefvine.study.consensus import Consensus
-from beliefvine.study.group import ConsensusState, Standing
+from beliefvine.study.plenary import ConsensusState, Standing
 from beliefvine_server.edits import Edit
 
 

@@ -46,4 +46,4 @@ def _cost_to_consensus(access: Access, old: Model) -> str | None:
         return None
     study = access.study
     interviews = tuple(Interview(old, each.expert) for each in study.interviews)
-    return lost_in_words(replace(study, model=old, interviews=interviews).group, study.group)
+    return lost_in_words(replace(study, model=old, interviews=interviews).plenary, study.plenary)

@@ -82,7 +82,7 @@ def ask_about_arc_wording(access: Access, node: Node, parent: Node, edit: ArcWor
     edit.require_current(access, quoted(node), node.key, node.revision)
     if "wording_only" in edit.model_fields_set or edit.wording == node.arc_wording(parent).wording:
         return
-    interviews = *access.study.interviews, access.study.group.interview
+    interviews = *access.study.interviews, access.study.plenary.interview
     asked = (each.find(question_id(node, parent)) for each in interviews)
     count = sum(bool(q and q.answer and q.answer.has_numbers and not q.change) for q in asked)
     if effects := _on_answers(count):

@@ -23,13 +23,13 @@ def what_to_discuss(access: Access, target: str, evidence: Evidence) -> list[Dis
     options = combinations(open_choices(pooled.network, evidence, [target]))
     is_awaited = len(options) == 1 and _is_awaited(pooled, target, evidence)
     track = iter if is_awaited else tracked
-    nodes, pool, group = access.model.by_id, access.study.pool, access.study.group
+    nodes, pool, plenary = access.model.by_id, access.study.pool, access.study.plenary
     return [
         Discussion(
             **dict(each.question),
             choices=option,
             question=question_id(nodes[each.question.node], nodes.get(each.question.parent or "")),
-            is_agreed=bool(group.agreed_on(nodes[each.question.node], each.question.parent)),
+            is_agreed=bool(plenary.agreed_on(nodes[each.question.node], each.question.parent)),
             swing=each.swing,
             lowest=each.lowest.tolist(),
             highest=each.highest.tolist(),

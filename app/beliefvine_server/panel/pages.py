@@ -199,7 +199,7 @@ def discuss(request: Request, access: OwnModel, form: Form) -> Response:
         },
         levels=DEFAULT_LEVELS,
         evidence_fields=evidence_fields(form),
-        weighting=basis_in_words(access.study.group),
+        weighting=basis_in_words(access.study.plenary),
         has_answers=has_answers(access.study),
         is_incomplete=not is_complete(access.study, Source.POOL),
         rankings=attempt(rankings),

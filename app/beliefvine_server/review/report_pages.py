@@ -76,7 +76,7 @@ def report(access: Access, *, source: Source | None, names: bool) -> Response:
             decision=decided,
             all_answers=answers_by_question(study.pool).values() if study.interviews else [],
             weighting=weighting_in_words(study.pool),
-            consensus=[(each, Agreed.of(each)) for each in study.group.standings.values()],
+            consensus=[(each, Agreed.of(each)) for each in study.plenary.standings.values()],
             scores=attempt(lambda: scores(study.pool)),
             validation=can_cross_validate(study.pool)
             and attempt(lambda: cross_validation(study.pool)),

@@ -83,7 +83,7 @@ def answers_at(study: Study, topic: PanelAnswers, log_lengths: Mapping[str, int]
 
 
 def _agreed(study: Study, topic: PanelAnswers) -> Agreed | None:
-    standing = study.group.agreed.get(topic.id)
+    standing = study.plenary.agreed.get(topic.id)
     if standing is None:
         return None
     if standing.marginal is None:

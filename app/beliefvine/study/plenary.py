@@ -1,6 +1,6 @@
-"""The group's numbers: the pool, with each consensus that still holds in its place.
+"""The plenary: the pool, with each consensus that still holds in its place.
 
-They are what the source `pool` gives. Scores, weights and reveals know only the experts' own pool.
+It is what the source `pool` gives. Scores, weights and reveals know only the experts' own pool.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -48,7 +48,7 @@ class Standing:
         return self.state == "agreed"
 
 
-class Group:
+class Plenary:
     """A pool and the group's consensus. `filler` has the numbers of arcs that both lack."""
 
     def __init__(
@@ -62,11 +62,11 @@ class Group:
         self.recorded = {each.question: each for each in consensus}
         self._filler, self._max_drift = filler, max_drift
 
-    def over(self, pool: Pool) -> "Group":
+    def over(self, pool: Pool) -> "Plenary":
         """The same agreed numbers, with another pool for the rest."""
         if pool is self.pool:
             return self
-        other = Group(pool, list(self.recorded.values()))
+        other = Plenary(pool, list(self.recorded.values()))
         vars(other)["standings"] = self.standings  # as they were judged under the whole pool
         return other
 
@@ -119,8 +119,8 @@ class Group:
         """The questions as they are put to the group, with its answers about arcs."""
         answers = tuple(each.answer for each in self.recorded.values() if each.method)
         agreed = {s.node.id: s.marginal for s in self._on_marginals.values() if s.marginal}
-        group = Expert(UUID(int=0), "", "", answers)
-        return _GroupInterview(self.pool, group, agreed, self._filler, self._max_drift)
+        plenary = Expert(UUID(int=0), "", "", answers)
+        return _PlenaryInterview(self.pool, plenary, agreed, self._filler, self._max_drift)
 
     @lazy
     def _on_marginals(self) -> dict[str, Standing]:
@@ -172,18 +172,18 @@ def _misfit(marginal: Distribution, consensus: Consensus, node: Node) -> Message
     )
 
 
-class _GroupInterview(Interview):
+class _PlenaryInterview(Interview):
     """An interview in the model's order of parents, in which the pool gives what is not agreed."""
 
     def __init__(
         self,
         pool: Pool,
-        group: Expert,
+        plenary: Expert,
         agreed: Mapping[str, Distribution],
         filler: Opinion | None,
         max_drift: float,
     ) -> None:
-        super().__init__(pool.model, group, filler, max_drift)
+        super().__init__(pool.model, plenary, filler, max_drift)
         self._pool, self._agreed = pool, agreed
         self._pooled_arcs: dict[str, dict[str, float | None]] = {}
 
