@@ -111,7 +111,8 @@ def find_rows(
     The header holds all of `columns`, or passes that test of its headings as they are written.
     A file without it is refused if it was too wide to search, unless it `may_be_data`.
     """
-    tables, searched = [], []
+    tables = []
+    searched: list[Sequence[Any]] = []
     for sheet, head, grid, usual in _grids(name, content, most_bytes):
         searched += head
         for count, cells in enumerate(head, start=1):
