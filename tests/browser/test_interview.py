@@ -82,7 +82,7 @@ def test_a_whole_interview_on_a_small_phone_with_the_keyboard_alone(open_page, l
     write(page, "\t-1\n4\n2,5\n")
     arrive(page, "粘土被覆層の厚さ")
     write(page, "\t0.5\n7\n2")
-    expect(spoken).to_contain_text("below the upper bound, 6")
+    expect(spoken).to_contain_text("7 is above the upper bound, 6")
     keys.press("Shift+Tab")  # which selects what is there
     write(page, "4\n\n")
     arrive(page, "Grasbekleding")

@@ -35,7 +35,7 @@ def test_no_address_needs_more_queries_for_a_larger_study(site):
         found = {}
         for name, client, address in GrownStudy(site.analyst(), **sizes).addresses():
             queries.clear()
-            ok(await in_process(app, client).get(address), raw=True)
+            ok(await in_process(app, client).get(address, follow_redirects=True), raw=True)
             found[name] = len(queries)
         return found
 
