@@ -75,6 +75,11 @@ class Visit:
         self.loading = []  # the pages that the browser is on its way to
         page.on("request", lambda each: each.is_navigation_request() and self.loading.append(each))
         page.on("load", lambda _: self.loading.clear())
+        self.previews = set()  # that are under way, each of which may move the buttons
+        page.on("request", lambda each: "preview" in each.url and self.previews.add(each))
+        for end in ("requestfinished", "requestfailed"):
+            page.on(end, lambda each: self.previews.discard(each))
+        page.on("framenavigated", lambda _: self.previews.clear())
         self.open()
         if address.endswith("node=several"):  # the tab keeps which they are
             page.locator("#selection-added").fill("a")
@@ -101,6 +106,7 @@ class Visit:
 
     def double_click(self, control):
         """The reply to the one request that this sends."""
+        wait_until(lambda: self.page.wait_for_timeout(50) or not self.previews, 30)
         self.sent.clear()
         control.dblclick()
         wait_until(lambda: self.page.wait_for_timeout(20) or self.sent, 30)
