@@ -7,7 +7,8 @@ from beliefvine.amounts import read_amount
 from beliefvine.data.marginals import fit_marginals
 from beliefvine.data.matching import Matching
 from beliefvine.errors import AmbiguityError, InvalidInputError
-from beliefvine.io.tables.cells import read_cells
+from beliefvine.io.tables import dialect
+from beliefvine.io.tables.cells import _body, _regular_body, read_cells
 from beliefvine.io.tables.data_table import DataTable
 from beliefvine.io.tables.spreadsheet import find_rows, write_csv
 from beliefvine.model.model import Details, Model
@@ -201,3 +202,17 @@ def test_amounts_are_read_as_meant(text, unit, number):
 def test_an_amount_with_two_meanings_is_refused(text, unit):
     with pytest.raises(InvalidInputError):
         read_amount(text, unit)
+
+
+def test_a_regular_file_is_cut_into_the_cells_that_any_other_is():
+    rng, pieces, compared = np.random.default_rng(0), [*'a1 ""\'-,=\t\xa0\ufeff', "null"], 0
+    for _ in range(1500):
+        texts = ["".join(rng.choice(pieces, rng.integers(4))) for _ in range(4)]
+        text = "{},{}\n{},{}".format(*texts)
+        if quick := _regular_body(text, ",", 1, 2):
+            plain = _body("a.csv", ["x", "y"], dialect.records("a.csv", text, ","))
+            assert (quick.columns, list(quick.lines)) == (plain.columns, list(plain.lines)), text
+            compared += 1
+    assert compared > 300
+    with pytest.raises(InvalidInputError, match="Line 32"):
+        read(HEADER + CASES + 'S31,"12"3,4\n')

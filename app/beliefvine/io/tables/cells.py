@@ -151,7 +151,7 @@ def _header(
 def _regular_body(text: str, separator: str, first_line: int, width: int) -> _Body | None:
     """`_body` by Arrow's much faster reader, if every line is one record of the same width."""
     body = text.split("\n", first_line - 1)[-1].rstrip("\n")
-    if separator == " " or ('"' in body and (' "' in body or body.count('"') % 2)):
+    if separator == " " or body.startswith("\ufeff") or not _is_well_quoted(body, separator):
         return None
     names = list(map(str, range(width)))
     try:
@@ -173,6 +173,14 @@ def _regular_body(text: str, separator: str, first_line: int, width: int) -> _Bo
     if len(kept) < len(table):
         columns = [column.take(kept) for column in columns]
     return _Body(tuple(columns), first_line + kept)
+
+
+def _is_well_quoted(body: str, separator: str) -> bool:
+    """Whether quotes stand only around whole cells. Arrow would read `"12"3` as 123."""
+    if '"' not in body:
+        return True
+    cell = f'("([^"\n]|"")*"|[^"\n{separator}]*)'
+    return pc.match_substring_regex(body, f"^{cell}([\n{separator}]{cell})*$").as_py()
 
 
 def _body(name: str, header: Sequence[str], records: Iterable[Record]) -> _Body:

@@ -65,7 +65,7 @@ def records(name: str, text: str, separator: str, *, strict: bool = True) -> Ite
 
 
 def _unescaped(cell: str) -> str:
-    return re.sub(ESCAPED, r"\1", cell).lstrip() if cell.startswith("'") else cell
+    return re.sub(ESCAPED, r"\1", cell, flags=re.ASCII).lstrip() if cell.startswith("'") else cell
 
 
 def unfenced(text: str) -> str:
