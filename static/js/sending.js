@@ -8,7 +8,7 @@ import { say } from "./words.js";
 addEventListener(
   "click",
   (event) => {
-    if (event.detail < 2 || !event.target.closest?.("button:not(#undo, #redo, [data-zoom], [data-move], [data-chips], [data-go], [data-observe])")) return;
+    if (event.detail < 2 || !event.target.closest?.(":is(a, button):not(#undo, #redo, [data-zoom], [data-move], [data-chips], [data-go], [data-observe])")) return;
     event.preventDefault();
     event.stopPropagation();
   },
