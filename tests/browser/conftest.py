@@ -15,6 +15,14 @@ from tests.servers import Site
 
 expect.set_options(timeout=15_000)
 
+# Playwright would act on a page before its scripts have run, which is sooner than a person can.
+UNSEEN_UNTIL_READY = """{
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync("html { visibility: hidden }");
+    document.adoptedStyleSheets.push(sheet);
+    addEventListener("DOMContentLoaded", () => (sheet.disabled = true));
+}"""
+
 
 @pytest.fixture(scope="package")
 def browser():
@@ -39,6 +47,7 @@ def open_page(browser):
         size = {"width": 375, "height": 740} if phone else {"width": 1440, "height": 860}
         context = browser.new_context(viewport=size, has_touch=phone, **options)
         context.set_default_timeout(30_000)
+        context.add_init_script(UNSEEN_UNTIL_READY)
         context.add_init_script(AS_OLD_SAFARI)
         contexts.append(context)
         if analyst:
