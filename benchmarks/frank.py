@@ -76,7 +76,7 @@ def conditioning() -> Row:
         )
     )
     evidence = {"fatigue": 60.0, "fitness": Interval(high=50)}
-    seconds = timed(lambda: infer(network, evidence, copula="frank").summary([0.05, 0.5, 0.95]))
+    seconds = timed(lambda: infer(network.under("frank"), evidence).summary([0.05, 0.5, 0.95]))
     work = "Frank mean, sd and quantiles of 8 nodes given a value and an interval"
     return Row(work, seconds, target="Under 150 ms")
 

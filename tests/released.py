@@ -17,7 +17,7 @@ ERRORS = 4  # of the release's own standard errors
 def released_sample(network, evidence):
     """The draws of each formula, from which the release took its results."""
     names = list(network.formulas)
-    return dict(zip(names, sample_of(network, evidence, names, "normal", SIZE), strict=True))
+    return dict(zip(names, sample_of(network, evidence, names, SIZE), strict=True))
 
 
 def assert_as_released(now, then, sample):

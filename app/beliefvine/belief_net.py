@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import filterfalse
 from typing import Any
 
@@ -15,7 +15,7 @@ from beliefvine.analysis.sensitivity import sensitivity
 from beliefvine.charts.graph import Picture
 from beliefvine.charts.rendering import notebook_html
 from beliefvine.errors import InvalidInputError
-from beliefvine.inference.infer import Copula, Inference
+from beliefvine.inference.infer import Inference
 from beliefvine.inference.option_sampler import variate_sampler
 from beliefvine.lazy import lazy
 from beliefvine.marginals import Distribution
@@ -26,6 +26,7 @@ from beliefvine.model.outcomes import Goal
 from beliefvine.model.ranges import OpenRange
 from beliefvine.model.untangling import arranged
 from beliefvine.network.actions import acted
+from beliefvine.network.copulas import Copula
 from beliefvine.network.network import Arcs, Network
 from beliefvine.numerals import counted
 from beliefvine.protocol.source import Source
@@ -65,7 +66,8 @@ class BeliefNet:
     correlation. A copula joins them (Hanea, Kurowicka, Cooke and van Leeuwen). Get one from `load`,
     `build` or `fit`.
 
-    Methods name nodes by their ids. `copula` is `"normal"` or `"frank"`. `evidence` maps a node to:
+    Methods name nodes by their ids. `copula` gives all arcs one family in place of their own:
+    `"normal"`, `"frank"`, `"gumbel"` or `"clayton"`. `evidence` maps a node to:
 
     - a value, such as `12`, or `True` or `False` for a yes/no formula;
     - a state's name, or the name of a choice's option, which takes that option;
@@ -103,12 +105,16 @@ class BeliefNet:
         """Each node's parents, with rank correlations that are conditional on those before."""
         return {node: dict(parents) for node, parents in self.network.arcs.items()}
 
+    def under(self, copula: Copula | None) -> "BeliefNet":
+        """The same net with this family for every arc. None leaves them their own."""
+        return replace(self, network=self._under(copula)) if copula else self
+
     def condition(
         self,
         evidence: EvidenceLike | None = None,
         targets: Nodes = None,
         *,
-        copula: Copula = "normal",
+        copula: Copula | None = None,
     ) -> ConditionResult:
         """The distributions of the targets, by default all nodes, given the evidence.
 
@@ -120,7 +126,7 @@ class BeliefNet:
         >>> result["wear"].mean, result["wear"].quantile([0.05, 0.95])
         """
         given = as_evidence(self.model, evidence)
-        question = Question(self.network, given, self._ids(targets), as_copula(copula))
+        question = Question(self._under(copula), given, self._ids(targets))
         scope: Scope = "unnamed" if targets is None else "named"
         return ConditionResult(self.model, question, self.caption, scope)
 
@@ -130,7 +136,7 @@ class BeliefNet:
         targets: Nodes = None,
         *,
         levels: ArrayLike = DEFAULT_LEVELS,
-        copula: Copula = "normal",
+        copula: Copula | None = None,
     ) -> BatchResult:
         """As `condition` for each of many rows of evidence, and much quicker than a loop.
 
@@ -143,8 +149,8 @@ class BeliefNet:
         predictions against them, hold it out: `condition_batch(rows.drop(columns="wear"), "wear")`.
         """
         ids, asked = self._ids(targets), tuple(as_levels(levels).ravel().tolist())
-        plan = BatchPlan(self.model, self.network, as_rows(self.model, rows), ids, asked)
-        batches = plan.batches(as_copula(copula), are_named=targets is not None)
+        plan = BatchPlan(self.model, self._under(copula), as_rows(self.model, rows), ids, asked)
+        batches = plan.batches(are_named=targets is not None)
         return BatchResult(plan, batches, self.caption, pandas_index(rows))
 
     def sample(
@@ -153,7 +159,7 @@ class BeliefNet:
         evidence: EvidenceLike | None = None,
         *,
         seed: int | None = None,
-        copula: Copula = "normal",
+        copula: Copula | None = None,
     ) -> Table:
         """Random cases given the evidence, as a column of `size` values for each node.
 
@@ -164,12 +170,12 @@ class BeliefNet:
         or infinite. A node that depends on a choice with no option taken has a column for each
         option, such as `cost [plan=raise]`, all of the same cases.
         """
-        network, given = self.network, as_evidence(self.model, evidence)
+        network, given = self._under(copula), as_evidence(self.model, evidence)
         size = as_whole_number(size, "size", 1, 2**40)
         seed = secrets.randbits(63) if seed is None else as_whole_number(seed, "seed", 0, 2**64)
-        rows = variate_sampler(network, given, seed, as_copula(copula)).rows(0, size)
+        rows = variate_sampler(network, given, seed).rows(0, size)
         columns = SampleColumns.of(network, given).filled(rows)
-        setting = given_in_words(self.model, given, copula)
+        setting = given_in_words(self.model, given, network.imposed)
         return Table(columns, f"{self.caption} {setting} A sample with seed {seed}.")
 
     def sensitivity(
@@ -178,7 +184,7 @@ class BeliefNet:
         evidence: EvidenceLike | None = None,
         *,
         formulas: bool = False,
-        copula: Copula = "normal",
+        copula: Copula | None = None,
     ) -> SensitivityResult:
         """How strongly the target moves with each input, or with `formulas` each other node.
 
@@ -201,7 +207,7 @@ class BeliefNet:
         *,
         state: str | None = None,
         nodes: Nodes = None,
-        copula: Copula = "normal",
+        copula: Copula | None = None,
     ) -> ImportanceResult:
         """What matters to an event, which is a yes/no formula or a `state` of a node with two.
 
@@ -226,7 +232,7 @@ class BeliefNet:
         *,
         constraints: Mapping[str, Any] | None = None,
         groups: GroupsLike | None = None,
-        copula: Copula = "normal",
+        copula: Copula | None = None,
     ) -> DecisionResult:
         """The option that makes the objective's mean least (`"min"`) or greatest (`"max"`).
 
@@ -237,12 +243,16 @@ class BeliefNet:
         >>> found = net.decide("cost", "min", constraints={"flood": {"at_most": 1e-5}})
         >>> found.best, found.evpi, found.evppi["strength"]
         """
-        model, network, given = self.model, self.network, as_evidence(self.model, evidence)
+        model, network, given = self.model, self._under(copula), as_evidence(self.model, evidence)
         problem = as_problem(model, network, given, objective, goal, constraints, groups)
-        return DecisionResult(model, network, problem, given, as_copula(copula), self.caption)
+        return DecisionResult(model, network, problem, given, self.caption)
 
     def rank_correlations(
-        self, nodes: Nodes = None, options: EvidenceLike | None = None, *, copula: Copula = "normal"
+        self,
+        nodes: Nodes = None,
+        options: EvidenceLike | None = None,
+        *,
+        copula: Copula | None = None,
     ) -> RankCorrelations:
         """The unconditional rank correlation of every pair of the nodes, by default of all.
 
@@ -258,8 +268,8 @@ class BeliefNet:
         for id in filterfalse(self.model.choices.__contains__, taken):
             raise InvalidInputError("{node} is not a choice.", node=NodeId(id), field="options")
         require_decided(self.network, taken, ids, _AS_OPTIONS)
-        network = acted(self.network, taken)[0]
-        matrix = rank_correlations(network, network.selected(ids), as_copula(copula))
+        network = acted(self._under(copula), taken)[0]
+        matrix = rank_correlations(network, network.selected(ids))
         basis = f"{self.caption} {given_in_words(self.model, taken)}" if taken else self.caption
         return RankCorrelations(ids, matrix, self.model, network, basis)
 
@@ -298,13 +308,16 @@ class BeliefNet:
         )
 
     def _given(
-        self, evidence: EvidenceLike | None, copula: Copula, needed: Iterable[str]
+        self, evidence: EvidenceLike | None, copula: Copula | None, needed: Iterable[str]
     ) -> tuple[Inference, str]:
         """The inference given the evidence, and the caption of a result that rests on it."""
-        given, copula = as_evidence(self.model, evidence), as_copula(copula)
+        given, network = as_evidence(self.model, evidence), self._under(copula)
         require_decided(self.network, given, needed)
-        basis = f"{self.caption} {given_in_words(self.model, given, copula)}"
-        return Question(self.network, given, self.nodes, copula).inference, basis
+        basis = f"{self.caption} {given_in_words(self.model, given, network.imposed)}"
+        return Question(network, given, self.nodes).inference, basis
+
+    def _under(self, copula: Copula | None) -> Network:
+        return self.network.under(as_copula(copula))
 
     def _ids(self, nodes: Nodes) -> tuple[str, ...]:
         return self.nodes if nodes is None else as_ids(self.model, nodes)

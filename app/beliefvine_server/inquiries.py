@@ -5,9 +5,9 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from beliefvine.belief_net import BeliefNet
-from beliefvine.inference.infer import Copula
 from beliefvine.model.gaps import Filled
 from beliefvine.model.ranges import OpenRange
+from beliefvine.network.copulas import Copula
 from beliefvine.network.evidence import Observation
 from beliefvine.protocol.source import Source
 from beliefvine.values import Line, Value
@@ -16,7 +16,7 @@ from beliefvine.values import Line, Value
 class EvidenceRequest(Value):
     evidence: dict[Line, Observation] = Field(default={})
     source: Source = Source.TEAM
-    copula: Copula = "normal"
+    copula: Copula | None = None
 
 
 class Inquiry(Value):

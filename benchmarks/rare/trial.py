@@ -84,7 +84,7 @@ def attempt(problem: Problem) -> Trial:
     try:
         network = network_of(problem.document)
         start = time.perf_counter()
-        inference = infer(network, evidence, [problem.question.node], problem.copula)
+        inference = infer(network.under(problem.copula), evidence, [problem.question.node])
         value, error, reason = _answer(inference, problem.question)
     except InvalidInputError as refusal:
         value, error, reason = math.nan, math.nan, refusal

@@ -128,7 +128,7 @@ def test_a_cell_holds_it(net):
 
 def test_a_set_cell_is_never_held_out_or_predicted(net):
     table = read_evidence_table(net.model, "t.csv", b"level,seepage\nset 14,3\n14,3")
-    level, rain = Predictor(net, table, ["level", "rain"], "normal").predict().targets
+    level, rain = Predictor(net, table, ["level", "rain"]).predict().targets
     assert level.is_given == [True, False]
     assert rain.result.mean[0] == pytest.approx(50)
     assert rain.result.mean[1] > 60

@@ -10,7 +10,7 @@ from scipy.stats import lognorm, norm
 from beliefvine import InvalidInputError, Node, build
 from beliefvine.analysis.decision.addends import Naming, addends_of
 from beliefvine.analysis.decision.strata import reaching
-from beliefvine.inference.infer import COPULAS
+from beliefvine.inference.gaussian.sampling import GaussianSampler
 from beliefvine.inference.monte_carlo.given import Given
 from beliefvine.marginals import Ordinal
 from beliefvine.network.choices import UndecidedError
@@ -258,7 +258,7 @@ def test_strata_keep_only_the_scores_that_they_need():
     wide = [Node(f"n{k}", norm()) for k in range(100)]
     total = Node("total", formula=" + ".join(each.id for each in wide))
     network = net_of('total + if(plan == "a", 1e7 * (x > 4.75), 5)', *wide, total).network
-    given = Given(network.taking({"plan": "a"}), {}, COPULAS["normal"].sampler, 0, 2**13)
+    given = Given(network.taking({"plan": "a"}), {}, GaussianSampler, 0, 2**13)
     stratum, *_ = reaching(given, "x", 4.75, is_atom=False)
     assert len(stratum.sample.values) == 1
     cases = stratum.cases(1000, np.random.default_rng(0))

@@ -13,9 +13,9 @@ LEVELS = [0.05, 0.5, 0.95]
 
 
 def assert_as_row_by_row(net, rows, copula="normal", targets=None):
-    batch = condition_batch(net, rows, targets, LEVELS, copula)
+    batch = condition_batch(net.under(copula), rows, targets, LEVELS)
     for place, row in enumerate(rows):
-        result = infer(net, row, targets, copula)
+        result = infer(net.under(copula), row, targets)
         summary = result.summary(LEVELS)
         for field in ("mean", "sd", "quantiles"):
             assert_allclose(getattr(batch, field)[place], getattr(summary, field), 1e-8, 1e-9)

@@ -41,9 +41,9 @@ def test_a_sum_of_normals_is_normal():
 @COPULAS
 @pytest.mark.parametrize("seen", [{"total": Interval(low=2)}, {"fails": 1.0}])
 def test_evidence_on_a_formula_matches_brute_force(seen, copula):
-    plain = sampler(MIXED, {}, 1, copula).rows(0, 600_000)
+    plain = sampler(MIXED.under(copula), {}, 1).rows(0, 600_000)
     kept = plain[:, (plain[4] == 1) & (plain[2] == 3)]
-    result = infer(MIXED, seen | {"weather": "storm"}, copula=copula)
+    result = infer(MIXED.under(copula), seen | {"weather": "storm"})
     assert result.evidence_probability == pytest.approx(kept.shape[1] / 600_000, rel=0.03)
     assert (np.abs(result.summary([]).mean - kept.mean(axis=1)) <= 0.03 * kept.std(axis=1)).all()
     assert_array_equal(result.probabilities("weather"), [0, 0, 0, 1])
@@ -53,14 +53,14 @@ def test_evidence_on_a_formula_matches_brute_force(seen, copula):
 @COPULAS
 @pytest.mark.parametrize(("low", "approach"), [(0, "rejection"), (9, "importance")])
 def test_the_approach_to_evidence_on_a_formula_depends_on_its_rarity(low, approach, copula):
-    assert infer(MIXED, {"total": Interval(low=low)}, copula=copula).approach == approach
+    assert infer(MIXED.under(copula), {"total": Interval(low=low)}).approach == approach
 
 
 @COPULAS
 def test_one_seed_gives_the_same_rows_however_they_are_drawn(copula):
     evidence = {"cost": Interval(low=10)}
-    whole = sampler(MIXED, evidence, 7, copula).rows(0, 20_000)
-    part = sampler(MIXED, evidence, 7, copula).rows(8000, 17_000, threads=1)
+    whole = sampler(MIXED.under(copula), evidence, 7).rows(0, 20_000)
+    part = sampler(MIXED.under(copula), evidence, 7).rows(8000, 17_000, threads=1)
     assert_array_equal(whole[:, 8000:17_000], part)
     rounding = 6 * 2.0**-53 * np.abs(whole[:2]).sum(axis=0)
     assert (np.abs(whole[5] - (whole[0] + whole[1])) <= rounding).all()
@@ -159,7 +159,7 @@ def heavy_tailed(marginal, formula, rank_correlation=0.0):
     ],
 )
 def test_an_infinite_moment_stays_absent_given_a_formula(marginal, formula, has_mean, copula):
-    result = infer(heavy_tailed(marginal, formula, 0.3), {"f": Interval(low=0)}, copula=copula)
+    result = infer(heavy_tailed(marginal, formula, 0.3).under(copula), {"f": Interval(low=0)})
     x, y, f = np.isfinite(result.moments()).T.tolist()
     assert (x, y, f) == ([has_mean, False], [True, True], x if "x" in formula else y)
 
@@ -175,7 +175,7 @@ def test_an_infinite_moment_stays_absent_given_a_formula(marginal, formula, has_
 )
 def test_a_formula_that_cuts_off_heavy_tails_leaves_the_moments(evidence, copula):
     exact = stats.truncate(stats.make_distribution(stats.cauchy)(), -1, 9)
-    moments = infer(heavy_tailed(CAUCHY, "x"), evidence, ["x"], copula).moments()[:, 0]
+    moments = infer(heavy_tailed(CAUCHY, "x").under(copula), evidence, ["x"]).moments()[:, 0]
     assert_allclose(moments, [exact.mean(), exact.standard_deviation()], atol=0.03)
 
 
@@ -203,7 +203,7 @@ def test_results_that_are_not_finite_are_counted_and_left_out():
 def test_a_formula_may_be_a_constant(copula):
     for net in (with_formulas(PLAIN, c="0.1 + 0.2"), Network({}, {}, {"c": "0.1 + 0.2"})):
         for evidence in ({}, {"c": 0.3}):
-            summary = infer(net, evidence, ["c"], copula).summary([0.5])
+            summary = infer(net.under(copula), evidence, ["c"]).summary([0.5])
             assert (summary.mean[0], summary.sd[0]) == (0.3, 0)
 
 

@@ -173,7 +173,7 @@ def test_a_wider_score_has_its_rare_chances_also_in_a_large_network():
     assert result["effect"].mean == pytest.approx(math.exp(mean + sd**2 / 2), rel=1e-6)
     assert result["effect"].chance_above(math.exp(14)) == pytest.approx(chance, rel=1e-6)
     assert result["fails"].mean == pytest.approx(chance, rel=0.05)
-    (drawn,) = np.log(sample_of(net.network, result.evidence, ["effect"], "normal"))
+    (drawn,) = np.log(sample_of(net.network, result.evidence, ["effect"]))
     assert [drawn.mean(), drawn.std()] == pytest.approx([mean, sd], abs=0.02)
 
 
@@ -262,9 +262,7 @@ def test_options_meet_the_same_cases_and_a_set_formula_needs_none():
     actions = [
         {"lever": Intervention(set=1), "plan": Intervention(set=x)} for x in net.choices["plan"]
     ]
-    kept, raised = (
-        sample_of(net.network, x, ["storm", "effect", "margin"], "normal", 99) for x in actions
-    )
+    kept, raised = (sample_of(net.network, x, ["storm", "effect", "margin"], 99) for x in actions)
     assert (kept == raised).all(axis=1).tolist() == [True, True, False]
     assert net.condition(setting(lever=1)).undecided == ("crest", "margin")
     result = net.condition(setting(lever=1, crest=-3))

@@ -1,5 +1,3 @@
-from functools import partial
-
 import numpy as np
 import pytest
 from scipy import stats
@@ -15,7 +13,10 @@ from tests.networks import network, reference
 LEVELS = [0.05, 0.5, 0.95]
 DIAMOND = {"a": {}, "b": {"a": 0.6}, "c": {"a": -0.7}, "d": {"c": 0.5, "b": -0.6, "a": 0.4}}
 SCORES = np.linspace(-12, 12, 24_001)
-infer_frank = partial(infer, copula="frank")
+
+
+def infer_frank(network, *arguments):
+    return infer(network.under("frank"), *arguments)
 
 
 @pytest.fixture(scope="module")

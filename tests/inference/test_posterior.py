@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from beliefvine.inference.infer import COPULAS, infer
+from beliefvine.inference.infer import infer
 from beliefvine.network.evidence import Interval
 from beliefvine.network.network import Network
 from tests.mixed import PLAIN
@@ -19,13 +19,13 @@ EVIDENCE = [{}, {"x": 0.5}, {"x": Interval(low=0.2), "rain": 0.0}, {"total": Int
 LEVELS = np.array([0.1, 0.5, 0.9])
 
 pytestmark = [
-    pytest.mark.parametrize("copula", COPULAS),
+    pytest.mark.parametrize("copula", ["normal", "frank"]),
     pytest.mark.parametrize("evidence", EVIDENCE),
 ]
 
 
 def test_quantiles_cdf_and_chances_describe_one_distribution(evidence, copula):
-    result = infer(NETWORK, evidence, copula=copula)
+    result = infer(NETWORK.under(copula), evidence)
     quantiles = result.quantiles(LEVELS)
     assert (result.cdf(quantiles + 1e-9) >= LEVELS - 1e-6).all()
     assert (result.cdf(quantiles - 1e-9) <= LEVELS + 1e-6).all()
@@ -37,17 +37,17 @@ def test_quantiles_cdf_and_chances_describe_one_distribution(evidence, copula):
 
 
 def test_moments_of_states_follow_from_their_probabilities(evidence, copula):
-    result = infer(NETWORK, evidence, ["weather"], copula)
+    result = infer(NETWORK.under(copula), evidence, ["weather"])
     chances, values = result.probabilities("weather"), np.array(NETWORK.state_values["weather"])
     mean = chances @ values
     assert_allclose(result.moments()[:, 0], [mean, np.sqrt(chances @ (values - mean) ** 2)])
 
 
 def test_a_node_has_the_same_numbers_among_any_targets(evidence, copula):
-    whole = infer(NETWORK, evidence, copula=copula)
+    whole = infer(NETWORK.under(copula), evidence)
     expected = whole.summary(LEVELS)
     for rows in [4, 3, 0, 2], [1], []:
-        part = infer(NETWORK, evidence, [NETWORK.all_ids[row] for row in rows], copula)
+        part = infer(NETWORK.under(copula), evidence, [NETWORK.all_ids[row] for row in rows])
         found = part.summary(LEVELS)
         for field in ("mean", "sd", "quantiles"):
             assert_allclose(getattr(found, field), getattr(expected, field)[rows], 1e-9, 1e-12)

@@ -51,14 +51,14 @@ def test_a_task_knows_its_whole_size_from_its_first_report(work, total):
 @pytest.mark.parametrize("copula", ["normal", "frank"])
 @pytest.mark.parametrize("low", [1, 4, 9])
 def test_sampling_given_a_formula_foresees_its_draws(low, copula):
-    tasks = reports(lambda: infer(MIXED, {"total": Interval(low=low)}, copula=copula))
+    tasks = reports(lambda: infer(MIXED.under(copula), {"total": Interval(low=low)}))
     draws = max(tasks, key=lambda each: each[-1][0])
     assert draws[0][0] < draws[0][1] == SAMPLES <= draws[-1][0]
     assert draws[-1][1] == pytest.approx(draws[-1][0], abs=draws[0][0])
 
 
 def test_integrals_count_their_cells():
-    tasks = reports(lambda: infer(network(DIAMOND), {}, copula="frank"))
+    tasks = reports(lambda: infer(network(DIAMOND).under("frank"), {}))
     assert any(done == total > 1000 for done, total in (each[-1] for each in tasks))
 
 
@@ -77,13 +77,13 @@ def far_tails():
 
 
 def rare_thresholds():
-    inference = infer(many_effects(1500), {"a": ABOVE}, copula="frank")
+    inference = infer(many_effects(1500).under("frank"), {"a": ABOVE})
     return lambda: inference.chances_above(dict.fromkeys(inference.targets[2:], 1e6))
 
 
 def many_cycles():
     band = network({f"n{i}": {f"n{j}": 0.1 for j in range(i)[::-1][:30]} for i in range(600)})
-    return lambda: infer(band, {}, copula="frank")
+    return lambda: infer(band.under("frank"), {})
 
 
 def rows_of_rare_evidence():

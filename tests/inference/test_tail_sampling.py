@@ -132,7 +132,7 @@ def many_effects(count):
 
 @pytest.mark.parametrize("copula", ["normal", "frank"])
 def test_thresholds_together_give_what_each_gives_alone(copula):
-    inference = infer(many_effects(20), {"a": Interval(low=0.0)}, copula=copula)
+    inference = infer(many_effects(20).under(copula), {"a": Interval(low=0.0)})
     for thresholds in (dict.fromkeys(inference.targets[2:], 1.0), {"e0": 1e4}):
         expected = {name: inference.chance_above(name, x) for name, x in thresholds.items()}
         assert inference.chances_above(thresholds) == expected

@@ -55,7 +55,7 @@ def test_it_is_a_value_like_any_other():
 @pytest.mark.parametrize("name", COLUMNS)
 def test_the_mean_is_the_datas_and_ties_keep_their_shares(name, copula):
     data = COLUMNS[name]
-    result = infer(network(ARCS, a=empirical(data)), {}, ["a"], copula)
+    result = infer(network(ARCS, a=empirical(data)).under(copula), {}, ["a"])
     assert result.summary([]).mean[0] == pytest.approx(data.mean(), abs=1e-9)
     values, counts = np.unique(data, return_counts=True)
     tied = values[None, counts > 1]

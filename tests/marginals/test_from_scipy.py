@@ -28,7 +28,7 @@ def pair(source):
 
 
 def moments(source, evidence=None, target="x", copula="normal"):
-    summary = infer(pair(source), evidence or {}, [target], copula).summary([])
+    summary = infer(pair(source).under(copula), evidence or {}, [target]).summary([])
     return [summary.mean[0], summary.sd[0]]
 
 

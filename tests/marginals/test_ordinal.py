@@ -73,10 +73,10 @@ def test_a_rare_state_keeps_its_digits():
 
 @pytest.mark.parametrize("copula", ["normal", "frank"])
 def test_states_and_intervals_match_brute_force(copula):
-    plain = sampler(NET, {}, 1, copula).rows(0, 400_000)
+    plain = sampler(NET.under(copula), {}, 1).rows(0, 400_000)
     kept = plain[:, (plain[0] == 0) & (plain[2] >= 1)]
     evidence = {"w": "a", "y": Interval(low=1, high=2)}
-    result, drawn = infer(NET, evidence, copula=copula), sampler(NET, evidence, 2, copula)
+    result, drawn = infer(NET.under(copula), evidence), sampler(NET.under(copula), evidence, 2)
     summary, top = result.summary([0.2, 0.9]), np.mean(kept[2] == 2)
     assert result.evidence_probability == pytest.approx(kept.shape[1] / 400_000, abs=0.004)
     assert_allclose([summary.mean, summary.sd], [kept.mean(1), kept.std(1)], atol=0.008)
@@ -89,7 +89,7 @@ def test_states_and_intervals_match_brute_force(copula):
 @pytest.mark.parametrize("copula", ["normal", "frank"])
 def test_a_rare_chance_above_a_state_leaves_that_state_out(copula):
     net = network({"a": {}, "b": {"a": 0.3}}, a=ordinal(0.5, 0.5), b=ordinal(0.6, 0.39, 0.01))
-    result = infer(net, {"a": "a"}, copula=copula)
+    result = infer(net.under(copula), {"a": "a"})
     assert result.chance_above("b", 1) == pytest.approx(result.probabilities("b")[2], rel=0.03)
 
 
@@ -116,8 +116,8 @@ def test_an_observation_may_be_a_state_name():
 @pytest.mark.parametrize("copula", ["normal", "frank"])
 def test_a_certain_state_says_nothing(copula):
     net = network(ARCS, w=ordinal(0, 1, 0))
-    assert_allclose(infer(net, {"w": "b"}, copula=copula).summary([]).mean, [1, 0, 0], atol=1e-3)
-    assert_array_equal(infer(net, {"x": 2.0}, copula=copula).probabilities("w"), [0, 1, 0])
+    assert_allclose(infer(net.under(copula), {"w": "b"}).summary([]).mean, [1, 0, 0], atol=1e-3)
+    assert_array_equal(infer(net.under(copula), {"x": 2.0}).probabilities("w"), [0, 1, 0])
     assert attained_rank_correlation(net, "w", "x") == 0
 
 

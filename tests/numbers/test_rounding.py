@@ -90,7 +90,7 @@ def test_a_small_chance_is_not_rounded_away():
 def test_equal_sums_of_an_uncertain_value_are_equal():
     formulas = {"f": "x + 0.1 + 0.2 > x + 0.3", "end": "x + 0.1 + 0.2", "g": "end - x > 0.3"}
     network = Network({"x": Normal(mean=50, sd=10)}, {"x": {}}, formulas)
-    assert not sample_of(network, {}, ["f", "g"], "normal").any()
+    assert not sample_of(network, {}, ["f", "g"]).any()
     for name in "fg":  # nor does a search for rare cases find one
         assert "no such case" in str(infer(network, {}).chance(name, 0.5).reason)
 

@@ -19,7 +19,7 @@ PLAN = Node("plan", options=["act", "wait"])
 
 def reweighted_mean(pool, other, evidence=None):
     evidence = as_evidence(pool.model, evidence)
-    cases = Reweighting(draw_cases(pool.network, evidence, "loss", "normal"))
+    cases = Reweighting(draw_cases(pool.network, evidence, "loss"))
     found = cases.under(acted(other.network, evidence)[0])
     return found and found.mean(found.results[1])
 

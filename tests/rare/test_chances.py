@@ -188,10 +188,10 @@ def test_a_count_has_steps_all_the_way_down_both_tails():
 @pytest.mark.parametrize("copula", ["normal", "frank"])
 def test_a_network_needs_no_probabilistic_node(copula):
     formulas = {"c": "2", "a": "occurs(1e-5)", "both": "a and occurs(c * 1e-6)", "loss": "5 * both"}
-    result = infer(net := Network({}, {}, formulas), {}, copula=copula)
+    result = infer((net := Network({}, {}, formulas)).under(copula), {})
     assert (result.chance("c", 2), result.chance("c", 1)) == (Chance(0.0), Chance(1.0))
     assert_close(result.moments()[0, -1], result.sampling("loss").standard_error, 5 * 2e-11)
-    chance = infer(net, {"a": 1.0}, copula=copula).chance("both", 0.5)
+    chance = infer(net.under(copula), {"a": 1.0}).chance("both", 0.5)
     assert_close(chance.value, chance.error, 2e-6)
 
 

@@ -42,7 +42,7 @@ def test_a_stuck_gauge_explains_an_ordinary_reading_in_a_sample_too():
     evidence = {"f": Measurement(value=0, sd=1e-4)}
     chance = infer(net, evidence).chance("stuck", 0.5)
     assert_close(chance.value, chance.error, exact := by_bayes(1e-4, pdf(0, 0, 1e-4), pdf(0)))
-    drawn = sample_of(net, evidence, ["stuck"], "normal", 4096)
+    drawn = sample_of(net, evidence, ["stuck"], 4096)
     assert drawn.mean() == pytest.approx(exact, abs=0.04)
 
 

@@ -77,7 +77,7 @@ def test_states_intervals_and_formulas_survive_being_stored(analyst, copula, tar
 def test_a_job_that_was_stored_before_choices_existed_still_reads():
     net = beliefvine.build([beliefvine.Node(id, Normal(mean=3, sd=1)) for id in "ab"])
     frozen, _ = predictions.plan(net, read_evidence_table(net.model, "a.csv", b"case,a\nx,1\n"))
-    request = {"file": "a.csv", "size": 1, "targets": ["b"], "source": "model", "copula": "normal"}
+    request = {"file": "a.csv", "size": 1, "targets": ["b"], "source": "model", "copula": None}
     del frozen["choices"]
     arrays = np.load(io.BytesIO(predictions.work(request, frozen)(0)))
     np.savez(chunk := io.BytesIO(), **{n: x for n, x in arrays.items() if "answered" not in n})

@@ -8,7 +8,7 @@ import scipy
 
 from beliefvine.analysis.correlation_ratio import Response
 from beliefvine.errors import InvalidInputError, TooLargeError
-from beliefvine.inference.infer import RANDOM_SEED, Copula, Inference, sample_of
+from beliefvine.inference.infer import RANDOM_SEED, Inference, sample_of
 from beliefvine.inference.monte_carlo.samples import standardise
 from beliefvine.network.evidence import Evidence
 from beliefvine.network.network import Network
@@ -44,7 +44,6 @@ def cases(
     evidence: Evidence,
     nodes: Sequence[str],
     size: int = 500,
-    copula: Copula = "normal",
 ) -> Cases:
     """Typical cases, which are independent draws."""
     names = tuple(dict.fromkeys(nodes))
@@ -56,7 +55,7 @@ def cases(
             cases=MOST_CASES,
             most=MOST_PLOTTED_NODES,
         )
-    rows = sample_of(network, evidence, names, copula, size)
+    rows = sample_of(network, evidence, names, size)
     return Cases.of(network, names, rows, are_typical=True)
 
 
@@ -67,7 +66,7 @@ def telling_cases(inference: Inference, causes: Sequence[str], target: str, size
     drawn in proportion to their share of the variance, which for an event means given that event.
     """
     network, names = inference.network, (*causes, target)
-    typical = cases(network, inference.evidence, names, size, inference.copula)
+    typical = cases(network, inference.evidence, names, size)
     results, sd = typical.values[-1], inference.only(target).moments()[1, 0]
     if not (len(results) and sd > 0):
         return typical

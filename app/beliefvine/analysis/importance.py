@@ -63,7 +63,7 @@ def importance(
     resolved apart from the budget.
     """
     network, chance = before.network, _checked_chance(before, event)
-    given = infer(network, {**before.evidence, **event.evidence}, copula=before.copula)
+    given = infer(network, {**before.evidence, **event.evidence})
     connected = d_connected(network, event.node, before.evidence)
     upstream = ancestors(network, event.node)
     names = _chosen(event, nodes, network.all_ids if formulas else upstream)

@@ -244,7 +244,7 @@ class Contingency:
         before = self._before
         evidence = {**before.evidence, **side.evidence}
         try:
-            given = infer(before.network, evidence, [self._event.node], before.copula)
+            given = infer(before.network, evidence, [self._event.node])
             return _resolved(side, self._event.chance(given))
         except InvalidInputError:  # the side itself is out of reach
             return None

@@ -6,10 +6,12 @@ import numpy as np
 from scipy.special import ndtri
 
 from beliefvine.errors import TooLargeError
-from beliefvine.inference.infer import COPULAS, SAMPLES, Copula, sample_of
+from beliefvine.inference.infer import SAMPLES, sample_of
+from beliefvine.inference.methods import methods_of
 from beliefvine.inference.monte_carlo.samples import VALUES_KEPT, standardise
 from beliefvine.marginals import Distribution
 from beliefvine.messages import NodeId
+from beliefvine.network.copulas import COPULAS
 from beliefvine.network.extents import extents
 from beliefvine.network.network import Network
 from beliefvine.numerics.normal import Array
@@ -66,24 +68,22 @@ def standard_ranks(values: Array) -> Array:
     return standardise((ties.cumsum() - ties / 2)[places])[0]
 
 
-def rank_correlations(
-    network: Network, nodes: Sequence[str] | None = None, copula: Copula = "normal"
-) -> Array:
+def rank_correlations(network: Network, nodes: Sequence[str] | None = None) -> Array:
     """The rank correlation matrix (nodes, nodes), by default of all nodes and then all formulas.
 
     Among nodes with marginals, it is that of the continuous variables behind them, like the arcs'
     own numbers. A formula's row and column are those of the values in a sample. The entry of
     two formulas that both hardly ever vary in it, as rare events do, is NaN.
     """
-    return _with_ranks(network, list(nodes or network.all_ids), copula)[0]
+    return _with_ranks(network, list(nodes or network.all_ids))[0]
 
 
 def copula_differences(network: Network, nodes: Sequence[str]) -> Array:
     """Frank's rank correlations less the normal copula's, and 0 where that is within its error."""
     names, matrices, variance = list(nodes), [], np.zeros((len(nodes), len(nodes)))
     is_formula = np.array([name in network.formulas for name in names], dtype=bool)
-    for copula in ("normal", "frank"):
-        matrix, ranks = _with_ranks(network, names, copula)
+    for copula in COPULAS[:2]:
+        matrix, ranks = _with_ranks(network.under(copula), names)
         matrices.append(matrix)
         if ranks is not None:
             variance += _sampling_variance(matrix, ranks) * (is_formula | is_formula[:, None])
@@ -101,20 +101,20 @@ def _sampling_variance(matrix: Array, ranks: Array) -> Array:
     return np.asarray(np.fmax(variance, 1) / size)
 
 
-def _with_ranks(network: Network, names: list[str], copula: Copula) -> tuple[Array, Array | None]:
+def _with_ranks(network: Network, names: list[str]) -> tuple[Array, Array | None]:
     """The matrix and, if it has formulas, the standard ranks (nodes, cases) of their sample."""
     plain = [row for row, name in enumerate(names) if name not in network.formulas]
     matrix, ranks = np.eye(len(names)), None
     if len(plain) < len(names):
-        matrix, ranks = _by_sample(network, names, copula)
+        matrix, ranks = _by_sample(network, names)
     if chosen := [names[row] for row in plain]:
-        matrix[np.ix_(plain, plain)] = COPULAS[copula].rank_correlations(network, chosen)
+        matrix[np.ix_(plain, plain)] = methods_of(network).rank_correlations(network, chosen)
     return matrix, ranks
 
 
-def _by_sample(network: Network, names: list[str], copula: Copula) -> tuple[Array, Array]:
+def _by_sample(network: Network, names: list[str]) -> tuple[Array, Array]:
     size = min(SAMPLES, max(_FEWEST_SAMPLES, VALUES_KEPT // len(names)))
-    table = sample_of(network, {}, names, copula, size)
+    table = sample_of(network, {}, names, size)
     is_whole = np.isfinite(table).all(axis=1)
     if (~is_whole).sum() * table.size > 4 * VALUES_KEPT:
         raise TooLargeError(

@@ -160,7 +160,7 @@ class _PlainSample(_Sample):
     def __init__(self, inference: Inference, target: str, causes: Sequence[str]) -> None:
         network, names = inference.network, [target, *causes]
         size = min(SAMPLES, max(_FEWEST_SAMPLES, VALUES_KEPT // len(names)))
-        rows = sample_of(network, inference.evidence, names, inference.copula, size)
+        rows = sample_of(network, inference.evidence, names, size)
         results, *self._rows = map(network.values_of, names, rows)
         self._names = causes
         if not np.isfinite(results).any():

@@ -12,7 +12,7 @@ from beliefvine.discrete.cuts import Cuts
 from beliefvine.discrete.network import StateEvidence, allowed_states
 from beliefvine.errors import InvalidInputError, TooLargeError
 from beliefvine.inference.gaussian.conditional import MOST_INTERVALS
-from beliefvine.inference.infer import Copula, Inference, infer
+from beliefvine.inference.infer import Inference, infer
 from beliefvine.inference.monte_carlo.given import RareEvidenceError
 from beliefvine.messages import NodeId
 from beliefvine.network.evidence import Evidence, Interval, by_value
@@ -29,7 +29,7 @@ _Run = tuple[int, int]
 
 
 def continuous_beliefs(
-    network: Network, cuts: Mapping[str, Cuts], evidence: StateEvidence, copula: Copula = "normal"
+    network: Network, cuts: Mapping[str, Cuts], evidence: StateEvidence
 ) -> dict[str, Array]:
     """Each node's state probabilities in the continuous network, as accurate as `infer`.
 
@@ -56,7 +56,7 @@ def continuous_beliefs(
         )
     rectangles = [dict(zip(runs, choice, strict=True)) for choice in product(*runs.values())]
     bounds = [
-        _chernoff_bound(network, cuts, rectangle) if count > 1 and copula == "normal" else 1.0
+        _chernoff_bound(network, cuts, rectangle) if count > 1 and network.is_normal else 1.0
         for rectangle in rectangles
     ]
 
@@ -73,7 +73,7 @@ def continuous_beliefs(
             for node, run in rectangles[place].items()
         }
         try:
-            posterior = infer(network, _by_values(network, intervals), copula=copula)
+            posterior = infer(network, _by_values(network, intervals))
         except RareEvidenceError as refusal:  # the formulas rule this rectangle out
             refusals.append(refusal)
             continue

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from beliefvine.errors import InvalidInputError
-from beliefvine.inference.infer import SAMPLES, Copula, infer, sample_of
+from beliefvine.inference.infer import SAMPLES, infer, sample_of
 from beliefvine.inference.monte_carlo.samples import VALUES_KEPT
 from beliefvine.marginals import Distribution, Empirical, Ordinal
 from beliefvine.marginals.base import LARGEST_VALUE
@@ -85,7 +85,6 @@ def cut_points(
     network: Network,
     states: int = DEFAULT_STATES,
     overrides: Mapping[str, int | Sequence[float]] | None = None,
-    copula: Copula = "normal",
 ) -> dict[str, Cuts]:
     """The cut points of all nodes, for `states` equally likely states each.
 
@@ -113,22 +112,20 @@ def cut_points(
                 cuts[node] = own.replace(state_values=network.state_values.get(node))
             else:
                 cuts[node] = _cut(marginal, overrides.get(node, states))
-    for node, takings, results in _formula_samples(network, copula):
+    for node, takings, results in _formula_samples(network):
         with _states_of(node):
             request = overrides.get(node, states)
             if results.min() == results.max() and not all(
                 extents(each)[node].is_constant for each in takings
             ):
-                cuts[node] = _rare_event(takings, node, results, request, copula)
+                cuts[node] = _rare_event(takings, node, results, request)
                 continue
             sampled = _cut(_empirical_marginal(results), request)
         cuts[node] = sampled.replace(low=None, high=None)  # a larger sample reaches further
     return cuts
 
 
-def _formula_samples(
-    network: Network, copula: Copula
-) -> Iterator[tuple[str, list[Network], Array]]:
+def _formula_samples(network: Network) -> Iterator[tuple[str, list[Network], Array]]:
     """Each formula, the network under each combination of its choices, and its results in those."""
     alike = defaultdict(list)
     for node in network.written:
@@ -137,7 +134,7 @@ def _formula_samples(
         own = combinations({choice: network.choices[choice] for choice in choices})
         takings, size = list(map(network.taking, own)), SAMPLES // len(own)
         for part in chunks(len(nodes), SAMPLES, VALUES_KEPT):
-            sample = np.hstack([sample_of(each, {}, nodes[part], copula, size) for each in takings])
+            sample = np.hstack([sample_of(each, {}, nodes[part], size) for each in takings])
             for node, results in zip(nodes[part], sample, strict=True):
                 yield node, takings, results
 
@@ -155,7 +152,6 @@ def _rare_event(
     node: str,
     results: Array,
     request: int | Sequence[float],
-    copula: Copula,
 ) -> Cuts:
     """The cut of a formula that has one value in the whole sample, if it can have just one more."""
     possible = [extents(each)[node].values or () for each in takings]
@@ -170,7 +166,7 @@ def _rare_event(
                 high=values[1],
             )
         is_upper = bool(results[0] < middle)
-        found = (infer(each, {}, [node], copula) for each in takings)
+        found = (infer(each, {}, [node]) for each in takings)
         chance = np.fmax.reduce([each.chance(node, middle, upper=is_upper).value for each in found])
         if chance > 0:
             return Cuts(values=[cut], scores=[-ndtri(chance) if is_upper else ndtri(chance)])

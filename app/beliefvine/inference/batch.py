@@ -14,7 +14,7 @@ from beliefvine.errors import InvalidInputError
 from beliefvine.inference.copula_posterior import TooManyIntervalsError
 from beliefvine.inference.gaussian.conditional import ConditionalNormal
 from beliefvine.inference.gaussian.vectorised import VectorisedConditional, point_scores
-from beliefvine.inference.infer import Copula, Inference, infer
+from beliefvine.inference.infer import Inference, infer
 from beliefvine.marginals.state_values import StateDistribution
 from beliefvine.network.evidence import Evidence, Intervention, as_observed
 from beliefvine.network.network import Network
@@ -80,7 +80,6 @@ def condition_batch(
     rows: Sequence[Evidence | None],
     targets: Sequence[str] | None = None,
     levels: Sequence[float] = DEFAULT_LEVELS,
-    copula: Copula = "normal",
     *,
     further: Mapping[str, Sequence[Further]] | None = None,
     limit: Callable[[Inference], Inference] | None = None,
@@ -104,7 +103,7 @@ def condition_batch(
             for row in observations
         ]
     filler = _Filler(network, observations, names, levels, further or {})
-    done = filler.by_vectors() if copula == "normal" else set()
+    done = filler.by_vectors() if network.is_normal else set()
     left = (place for place in range(len(rows)) if formulas or place not in done)
     for same in tracked(_equal_rows(rows, left)):
         missing = formulas if same[0] in done else names
@@ -112,7 +111,7 @@ def condition_batch(
             filler.batch.leave_out(same)
             continue
         try:
-            inference = infer(network, row, missing, copula)
+            inference = infer(network, row, missing)
             filler.from_inference(same, limit(inference) if limit else inference)
         except _BAD_EVIDENCE as error:
             if not all(place in doubtful for place in same):

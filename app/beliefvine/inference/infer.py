@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from beliefvine.inference.methods import COPULAS, Copula, Methods
+from beliefvine.inference.methods import Methods, methods_of
 from beliefvine.inference.monte_carlo.conditioned import conditioned_sampler
 from beliefvine.inference.monte_carlo.given import SAMPLES, Given, has_likelihood
 from beliefvine.inference.monte_carlo.samples import WeightedSample
@@ -20,7 +20,7 @@ from beliefvine.network.network import Network
 from beliefvine.numerics.normal import Array
 from beliefvine.progress import tracked
 
-__all__ = ["COPULAS", "SAMPLES", "Copula", "Inference", "infer", "sample_of", "sampler"]
+__all__ = ["SAMPLES", "Inference", "infer", "sample_of", "sampler"]
 
 RANDOM_SEED = 1986  # fixed, so that one query always gives one answer
 
@@ -29,7 +29,6 @@ def infer(
     network: Network,
     evidence: Evidence,
     targets: Sequence[str] | None = None,
-    copula: Copula = "normal",
 ) -> "Inference":
     """The distributions of `targets`, by default all nodes, given `evidence`.
 
@@ -38,26 +37,24 @@ def infer(
     """
     network, evidence = acted(network, evidence)
     targets = network.selected(targets)
-    return Inference(Methods(network, evidence, targets, copula, RANDOM_SEED), targets)
+    return Inference(Methods(network, evidence, targets, RANDOM_SEED), targets)
 
 
-def sampler(
-    network: Network, evidence: Evidence, random_seed: int, copula: Copula = "normal"
-) -> BlockSampler:
+def sampler(network: Network, evidence: Evidence, random_seed: int) -> BlockSampler:
     """A source of unweighted draws of all nodes, given the evidence."""
-    kind, (network, evidence) = COPULAS[copula].sampler, acted(network, evidence)
+    kind, (network, evidence) = methods_of(network).sampler, acted(network, evidence)
     if has_likelihood(network, evidence):
         return conditioned_sampler(Given(network, evidence, kind, RANDOM_SEED, 0), random_seed)
     return kind(network, evidence, random_seed)
 
 
 def sample_of(
-    network: Network, evidence: Evidence, names: Sequence[str], copula: Copula, size: int = SAMPLES
+    network: Network, evidence: Evidence, names: Sequence[str], size: int = SAMPLES
 ) -> Array:
     """A sample of some nodes, with the fixed random seed: (nodes, size)."""
     network, evidence = acted(network, evidence)
-    needed = COPULAS[copula].sampler.subnetwork(network, [*names, *evidence])
-    return sampler(needed, evidence, RANDOM_SEED, copula).rows_of(names, 0, size)
+    needed = methods_of(network).sampler.subnetwork(network, [*names, *evidence])
+    return sampler(needed, evidence, RANDOM_SEED).rows_of(names, 0, size)
 
 
 @dataclass(frozen=True)
@@ -79,7 +76,7 @@ class Inference:
         self, methods: Methods, targets: tuple[str, ...], resolved: Container[str] | None = None
     ) -> None:
         self._methods, self.targets, self._resolved = methods, targets, resolved
-        self.network, self.evidence, self.copula = methods.network, methods.evidence, methods.copula
+        self.network, self.evidence = methods.network, methods.evidence
         self.evidence_probability = methods.evidence_probability
         self.evidence_probability_error = methods.evidence_probability_error
         self.approach, self.effective_samples = methods.approach, methods.effective_samples

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,11 +37,13 @@ class CopulaMethods(NamedTuple):
     rank_correlations: Callable[[Network, Sequence[str] | None], Array]
 
 
-Copula = Literal["normal", "frank"]
-COPULAS: dict[Copula, CopulaMethods] = {
-    "normal": CopulaMethods(GaussianPosterior, GaussianSampler, Network.rank_correlations),
-    "frank": CopulaMethods(PairCopulaPosterior, PairCopulaSampler, frank_rank_correlations),
-}
+_GAUSSIAN = CopulaMethods(GaussianPosterior, GaussianSampler, Network.rank_correlations)
+_PAIR_COPULA = CopulaMethods(PairCopulaPosterior, PairCopulaSampler, frank_rank_correlations)
+
+
+def methods_of(network: Network) -> CopulaMethods:
+    """The closed forms of the normal copula if all arcs have it, and else the vine's methods."""
+    return _GAUSSIAN if network.is_normal else _PAIR_COPULA
 
 
 class Methods:
@@ -61,10 +63,9 @@ class Methods:
         network: Network,
         evidence: Evidence,
         targets: Sequence[str],
-        copula: Copula,
         random_seed: int,
     ) -> None:
-        self.network, self.evidence, self.copula = network, evidence, copula
+        self.network, self.evidence = network, evidence
         self._random_seed = random_seed
         self._tail_samples: dict[str, TailSample] = {}
         self._special: dict[str, tuple[Posterior, Posterior]] = {}  # quick, and resolving
@@ -76,7 +77,7 @@ class Methods:
             inputs = network.with_inputs(evidence.keys() - plain.keys()) - network.formulas.keys()
             related = connected_to({name: network.parents[name] for name in network.ids}, inputs)
             names = [name for name in network.ids if name in related] + names
-        self.usual = usual = COPULAS[copula].posterior(network, plain)
+        self.usual = usual = methods_of(network).posterior(network, plain)
         self.evidence_probability = usual.evidence_probability
         self.evidence_probability_error = usual.evidence_probability_error
         self.approach, self.effective_samples = usual.approach, usual.effective_samples
@@ -120,7 +121,9 @@ class Methods:
 
     def _given(self, size: int, evidence: Evidence | None = None) -> Given:
         evidence = self.evidence if evidence is None else evidence
-        return Given(self.network, evidence, COPULAS[self.copula].sampler, self._random_seed, size)
+        return Given(
+            self.network, evidence, methods_of(self.network).sampler, self._random_seed, size
+        )
 
     def _weigh_evidence(self, given: Given) -> None:
         """Measurements count as values, given which the rest of the evidence has a probability."""

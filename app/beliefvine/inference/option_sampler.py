@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beliefvine.inference.infer import Copula, sampler
+from beliefvine.inference.infer import sampler
 from beliefvine.inference.monte_carlo.streams import BlockSampler
 from beliefvine.network.actions import acted, open_choices, taken_in
 from beliefvine.network.choices import Combination, combinations, undecided_refusal
@@ -31,12 +31,10 @@ def variates(network: Network, evidence: Evidence) -> list[Variate]:
     ]
 
 
-def variate_sampler(
-    network: Network, evidence: Evidence, random_seed: int, copula: Copula
-) -> BlockSampler:
+def variate_sampler(network: Network, evidence: Evidence, random_seed: int) -> BlockSampler:
     """A sampler whose draws have a row for each of the `variates`."""
     kind = _OptionSampler if network.choices else sampler
-    return kind(network, evidence, random_seed, copula)
+    return kind(network, evidence, random_seed)
 
 
 class _OptionSampler(BlockSampler):
@@ -45,9 +43,7 @@ class _OptionSampler(BlockSampler):
     Evidence on an undecided formula is refused, as other cases would fit it under each option.
     """
 
-    def __init__(
-        self, network: Network, evidence: Evidence, random_seed: int, copula: Copula
-    ) -> None:
+    def __init__(self, network: Network, evidence: Evidence, random_seed: int) -> None:
         after, observed = acted(network, evidence)
         self._open = after
         for node in filter(after.undecided.__contains__, observed):
@@ -56,7 +52,7 @@ class _OptionSampler(BlockSampler):
                 "to fit this node."
             )
         first = {id: own[0] for id, own in open_choices(after, {}, after.undecided).items()}
-        self._first = sampler(after.taking(first), observed, random_seed, copula)
+        self._first = sampler(after.taking(first), observed, random_seed)
         super().__init__(self._first.network, random_seed)
         self.observed, self.block_rows = self._first.observed, self._first.block_rows
         self._rows = {

@@ -20,6 +20,7 @@ from beliefvine.model.names import most_repeated
 from beliefvine.model.outcomes import Constraint, Outcome
 from beliefvine.model.quantities import Node, Seed
 from beliefvine.network.choices import check_choices
+from beliefvine.network.copulas import ArcCopulas
 from beliefvine.network.graph import topological_order
 from beliefvine.values import DEFAULT_LEVELS, Levels, Name, Text, Value
 
@@ -183,6 +184,15 @@ class Model:
     def outcomes_first(self, ids: Iterable[str]) -> list[str]:
         """These ids with those of outcomes in front, and otherwise in their order."""
         return sorted(ids, key=lambda id: id not in self.outcomes)
+
+    @lazy
+    def copulas(self) -> ArcCopulas:
+        """The families of the arcs that are not normal. They hold for every source."""
+        found = {
+            node.id: {arc.id: arc.copula for arc in node.parents if arc.copula != "normal"}
+            for node in self.variables
+        }
+        return {id: own for id, own in found.items() if own}
 
     @property
     def state_values(self) -> dict[str, StateValues]:

@@ -24,6 +24,7 @@ from beliefvine.model.dossiers import Dossier
 from beliefvine.model.meaning import Meaning
 from beliefvine.model.names import Id, Options, States
 from beliefvine.model.outcomes import Outcome, unsuited
+from beliefvine.network.copulas import Copula
 from beliefvine.values import Line, Name, Number, Printable, Text, Value
 
 
@@ -64,6 +65,7 @@ class Arc(Value):
     rank_correlation: RankCorrelation | None = Field(
         default=None, description="Strictly between -1 and 1. Null if it is not known yet"
     )
+    copula: Copula = Field(default="normal", description="The family of the arc's pair copula")
 
 
 class Ask(Value):

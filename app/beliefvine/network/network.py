@@ -21,6 +21,7 @@ from beliefvine.network.choices import (
     Choices,
     Combination,
 )
+from beliefvine.network.copulas import ArcCopulas, Copula, other_than_normal
 from beliefvine.network.graph import topological_order
 from beliefvine.network.layout import Arcs, Layout
 from beliefvine.network.vine import Vine
@@ -41,8 +42,12 @@ def build_vine(arcs: Arcs) -> Vine:
 class Network(Layout):
     """Marginals, arcs with conditional rank correlations, and formulas. It is immutable.
 
-    `ids` has the probabilistic nodes in the order of `marginals`.
+    `ids` has the probabilistic nodes in the order of `marginals`. `copulas` has the families of
+    the arcs that are not normal. `vine` is that of the rank correlations under the normal copula,
+    so it is the network's own distribution only if that `is_normal`.
     """
+
+    imposed: Copula | None = None  # the family that `under` gave to all arcs
 
     def __init__(
         self,
@@ -53,6 +58,7 @@ class Network(Layout):
         binary: Collection[str] = (),
         choices: Choices | None = None,
         cut: Collection[str] = (),
+        copulas: ArcCopulas | None = None,
     ) -> None:
         states = {n: m.states for n, m in marginals.items() if isinstance(m, Ordinal)}
         arcs = {node: arcs[node] for node in marginals}
@@ -60,17 +66,51 @@ class Network(Layout):
             arcs, states, formulas or {}, state_values or {}, binary, choices or {}, cut
         )
         self.marginals = tuple(marginals.values())
+        self.copulas = other_than_normal(copulas or {}, self.arcs)
         self.vine = build_vine(self.arcs).cutting(self.cut, self.arcs)
         self.original: Network | None = None  # that which its marginals and arcs are from
+        self._alike: Network | None = None  # that which its marginals are from
 
     def __reduce__(self) -> tuple[type["Network"], tuple[object, ...]]:
         """For `pickle`, and so for other processes: without compiled formulas and caches."""
         marginals = dict(zip(self.ids, self.marginals, strict=True))
-        return Network, (marginals, self.arcs, *self._rest, self.cut)
+        return Network, (marginals, self.arcs, *self._rest, self.cut, self.copulas)
 
     def requantified(self, marginals: Mapping[str, Distribution], arcs: Arcs) -> "Network":
-        """The same formulas and states, with other marginals and arcs."""
-        return Network(marginals, arcs, *self._rest, self.cut)
+        """The same formulas, states and copulas, with other marginals and rank correlations."""
+        return Network(marginals, arcs, *self._rest, self.cut, self.copulas)
+
+    def copula(self, node: str, parent: str) -> Copula:
+        """The family of the arc from `parent` to `node`."""
+        return self.copulas.get(node, {}).get(parent, "normal")
+
+    @lazy
+    def is_normal(self) -> bool:
+        """Whether its copula is the normal one. An arc of zero is independence in any family."""
+        return not any(self.arcs[node][name] for node, own in self.copulas.items() for name in own)
+
+    def with_copulas(self, copulas: ArcCopulas) -> "Network":
+        """The same with these families for its arcs, and the normal one for all others."""
+        found = self._copy()
+        found.copulas, found.imposed = other_than_normal(copulas, self.arcs), None
+        found.original, found._alike = None, self._alike or self
+        return found
+
+    def under(self, copula: Copula | None) -> "Network":
+        """The same with this family for every arc, or with its own families for None."""
+        if copula is None or (copula == "normal" and not self.copulas):
+            return self
+        if copula not in self._under:
+            found = self.with_copulas(
+                {n: dict.fromkeys(own, copula) for n, own in self.arcs.items()}
+            )
+            found.imposed = copula
+            self._under.setdefault(copula, found)
+        return self._under[copula]
+
+    @lazy
+    def _under(self) -> dict[Copula, "Network"]:
+        return {}
 
     @property
     def _rest(
@@ -98,13 +138,15 @@ class Network(Layout):
         found = self._copy()
         found.choices = {name: each for name, each in self.choices.items() if name not in taken}
         found.taken, found.original = {**self.taken, **taken}, self.original or self
+        found._alike = self._alike or self
         found._hold(formulas)
         return found
 
     def with_marginals(self, marginals: Mapping[str, Distribution]) -> "Network":
         """The same with other marginals for some nodes, which keep their states."""
         found = self._copy()
-        found.marginals, found.original = tuple(map(marginals.get, self.ids, self.marginals)), None
+        found.marginals = tuple(map(marginals.get, self.ids, self.marginals))
+        found.original = found._alike = None
         return found
 
     def cutting(self, nodes: frozenset[str]) -> "Network":
@@ -140,15 +182,16 @@ class Network(Layout):
         return self if len(kept) == len(self._causes) else self._part(kept, False)
 
     def reduced_to(self, nodes: Iterable[str]) -> "Network":
-        """A small network that keeps these nodes' joint distribution under the normal copula.
+        """A small network that keeps these nodes' joint distribution.
 
-        If they are few and their ancestors many, those are integrated out, which leaves a
-        saturated graph that is quicker to sample.
+        If they are few, their ancestors many and all arcs among them normal, the ancestors are
+        integrated out, which leaves a saturated graph that is quicker to sample.
         """
         kept = self.with_inputs(nodes)
         count = len(kept - self.written.keys())
         ancestors = self._reached(kept, self._causes) - kept
-        if count <= _MOST_SATURATED and count**2 < 20 * len(ancestors):
+        is_normal = (kept | ancestors).isdisjoint(self.copulas)
+        if is_normal and count <= _MOST_SATURATED and count**2 < 20 * len(ancestors):
             with suppress(InvalidInputError):  # some of them all but determine another
                 return self._part(kept, True)
         return self.ancestry(kept)
@@ -158,6 +201,7 @@ class Network(Layout):
         """Builds a subnetwork, and keeps the latest. It holds no reference to this network."""
         marginals, arcs = dict(zip(self.ids, self.marginals, strict=True)), self.arcs
         vine, cut, (formulas, values, binary, choices) = self.vine, self.cut, self._rest
+        copulas = self.copulas
 
         @lru_cache(maxsize=4)
         def part(kept: frozenset[str], is_saturated: bool) -> Network:
@@ -165,7 +209,7 @@ class Network(Layout):
             cut_first = sorted(own, key=lambda node: node not in cut)
             own_arcs = vine.saturated(cut_first) if is_saturated else arcs
             own_formulas = {node: each for node, each in formulas.items() if node in kept}
-            found = Network(own, own_arcs, own_formulas, values, binary, choices, cut)
+            found = Network(own, own_arcs, own_formulas, values, binary, choices, cut, copulas)
             if cut:
                 found.vine.scale_as(vine)
             return found
@@ -184,8 +228,8 @@ class Network(Layout):
     @lazy
     def tail_indices(self) -> Array:
         """The lower and upper tail index of each marginal: (nodes, 2)."""
-        if self.original:
-            return self.original.tail_indices
+        if self._alike:
+            return self._alike.tail_indices
         return np.reshape([marginal.tail_indices for marginal in self.marginals], (-1, 2))
 
     @lazy
@@ -195,12 +239,12 @@ class Network(Layout):
 
     @lazy
     def quadrature(self) -> Quadrature:
-        return self.original.quadrature if self.original else Quadrature(self.marginals)
+        return self._alike.quadrature if self._alike else Quadrature(self.marginals)
 
     @lazy
     def splines(self) -> Splines:
-        return self.original.splines if self.original else Splines(self.quadrature)
+        return self._alike.splines if self._alike else Splines(self.quadrature)
 
     @lazy
     def moments(self) -> Moments:
-        return self.original.moments if self.original else Moments(self.quadrature)
+        return self._alike.moments if self._alike else Moments(self.quadrature)

@@ -9,12 +9,12 @@ from uuid import UUID
 
 from beliefvine.belief_net import BeliefNet
 from beliefvine.errors import InvalidInputError, NotFoundError
-from beliefvine.inference.infer import Copula
 from beliefvine.io.native.opening import OpenedStudy, find_source, open_study
 from beliefvine.io.tools.assessments import Imported
 from beliefvine.lazy import lazy
 from beliefvine.messages import Quoted
 from beliefvine.model.outcomes import Goal
+from beliefvine.network.copulas import Copula
 from beliefvine.numerals import DecimalMark, counted
 from beliefvine.protocol.source import Source
 from beliefvine.public.files import net_of
@@ -172,7 +172,7 @@ class ExpertStudy:
         evidence: EvidenceLike | None = None,
         *,
         constraints: Mapping[str, Any] | None = None,
-        copula: Copula = "normal",
+        copula: Copula | None = None,
     ) -> Agreement:
         """Whether the panel agrees on the best option. The arguments are as for `BeliefNet.decide`.
 

@@ -8,16 +8,16 @@ from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from numbers import Integral, Real
-from typing import Any, SupportsFloat, get_args
+from typing import Any, SupportsFloat
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from beliefvine.errors import InvalidInputError
-from beliefvine.inference.infer import Copula
 from beliefvine.messages import NodeId, Quoted, Series
 from beliefvine.model.model import Model
 from beliefvine.model.observations import checked_observation
+from beliefvine.network.copulas import COPULAS, Copula
 from beliefvine.network.evidence import (
     Evidence,
     Interval,
@@ -40,7 +40,6 @@ ObservationLike = (
     | Mapping[str, _End | str]
 )
 EvidenceLike = Mapping[str, ObservationLike]
-_COPULAS = get_args(Copula)
 
 
 def as_evidence(model: Model, given: Any, *, has_gaps: bool = False) -> Evidence:
@@ -119,11 +118,11 @@ def _as_id(model: Model, given: object) -> str:
     raise InvalidInputError("There is no node {node}.", node=NodeId(given))
 
 
-def as_copula(given: Copula) -> Copula:
-    if given not in _COPULAS:
+def as_copula(given: Copula | None) -> Copula | None:
+    if given is not None and given not in COPULAS:
         raise InvalidInputError(
             "The copula is {copulas}, and not {given}.",
-            copulas=Series(map(Quoted, _COPULAS), last=" or "),
+            copulas=Series(map(Quoted, COPULAS), last=" or "),
             given=shown(given),
             field="copula",
         )

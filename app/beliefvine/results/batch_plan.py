@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.batch import Batch, Further, condition_batch
-from beliefvine.inference.infer import Copula
 from beliefvine.messages import Message, Quoted
 from beliefvine.model.model import Model
 from beliefvine.model.option_wording import option_label
@@ -69,7 +68,6 @@ class BatchPlan:
 
     def batches(
         self,
-        copula: Copula,
         *,
         are_named: bool,
         rows: slice = slice(0, None),
@@ -88,7 +86,6 @@ class BatchPlan:
                 own,
                 targets,
                 self.levels,
-                copula,
                 further=_further_numbers(self.model, targets),
                 limit=None if are_named else lambda e: Resolution.unnamed(self.model, e).inference,
                 first_row=first,

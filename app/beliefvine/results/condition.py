@@ -151,7 +151,7 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
         own = self._unlimited
         if not (read := [id for id, seen in own.evidence.items() if is_measurement(seen)]):
             return []
-        prior = inference_of(self._question.network, self._question.actions, read, own.copula)
+        prior = inference_of(self._question.network, self._question.actions, read)
         measured = {id: self.evidence[id] for id in read}
         return surprises(self.model, prior, {**self._question.actions, **measured})
 
@@ -178,7 +178,7 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
         if not self.is_informed:
             return self._for(list(self), self._scope, self.undecided)
         own = self._question
-        prior = Question(own.network, own.taken, [*self, *self.undecided], own.copula)
+        prior = Question(own.network, own.taken, [*self, *self.undecided])
         return ConditionResult(self.model, prior, self._basis, self._scope)
 
     def only(self, *targets: str) -> "ConditionResult":
@@ -275,7 +275,8 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
 
     @property
     def caption(self) -> str:
-        return f"{self._basis} {given_in_words(self.model, self.evidence, self._unlimited.copula)}"
+        given = given_in_words(self.model, self.evidence, self._question.network.imposed)
+        return f"{self._basis} {given}"
 
     def _repr_html_(self) -> str:
         return distributions_html(self)
@@ -304,7 +305,7 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
         if self._targets.keys().isdisjoint(self.before.undecided):
             return self.before
         own = self._question
-        prior = Question(own.network, own.deciding, list(self), own.copula)
+        prior = Question(own.network, own.deciding, list(self))
         return ConditionResult(self.model, prior, self._basis, self._scope)
 
     @lazy

@@ -9,7 +9,6 @@ from beliefvine.analysis.decision.comparison import Comparison
 from beliefvine.analysis.decision.information import InformationValues, Worth
 from beliefvine.analysis.decision.stretches import Stretch
 from beliefvine.charts.rendering import notebook_html
-from beliefvine.inference.infer import Copula
 from beliefvine.lazy import lazy
 from beliefvine.model.model import Model
 from beliefvine.model.option_wording import option_label
@@ -100,15 +99,14 @@ class DecisionResult(Tabular):
         network: Network,
         problem: Problem,
         evidence: Evidence,
-        copula: Copula,
         basis: str,
     ) -> None:
-        self.model, self.evidence, self.copula, self._basis = model, evidence, copula, basis
+        self.model, self.evidence, self._basis = model, evidence, basis
         self.objective, self.goal = problem.objective, problem.goal
         self.constraints, self.groups = problem.constraints, problem.groups
         self.undecided = tuple(network.undecided)  # the formulas that depend on choices
-        self._question = Question(network, evidence, (), copula)
-        cases = draw_cases(network, evidence, self.objective, copula)
+        self._question = Question(network, evidence, ())
+        cases = draw_cases(network, evidence, self.objective)
         labels = [option_label(model, each) for each in cases.combinations]
         checks = Checker(model, cases, self._under).of_all(self.constraints)
         admissible = [n for n, own in enumerate(checks) if all(each.is_met for each in own)]
@@ -171,7 +169,7 @@ class DecisionResult(Tabular):
     @property
     def caption(self) -> str:
         aim = "minimise" if self.goal == "min" else "maximise"
-        given = given_in_words(self.model, self.evidence, self.copula)
+        given = given_in_words(self.model, self.evidence, self._question.network.imposed)
         title = self.model.titles[self.objective]
         return f"{self._basis} {given} The aim is to {aim} the mean of {title}."
 

@@ -8,7 +8,6 @@ from pydantic import BaseModel, Field
 
 from beliefvine.analysis.decision.cases import Cases, draw_cases
 from beliefvine.analysis.decision.comparison import Comparison, Estimated
-from beliefvine.inference.infer import Copula
 from beliefvine.lazy import lazy
 from beliefvine.messages import Message
 from beliefvine.model.model import Model
@@ -61,11 +60,11 @@ class Appraisal:
 
     @classmethod
     def of(
-        cls, model: Model, network: Network, problem: Problem, evidence: Evidence, copula: Copula
+        cls, model: Model, network: Network, problem: Problem, evidence: Evidence
     ) -> "Appraisal":
         """With the same numbers as a `DecisionResult`."""
-        cases = draw_cases(network, evidence, problem.objective, copula)
-        checker = checker_for(model, network, problem, evidence, copula, cases)
+        cases = draw_cases(network, evidence, problem.objective)
+        checker = checker_for(model, network, problem, evidence, cases)
         labels = [option_label(model, each) for each in cases.combinations]
         return cls(cases, problem.goal, labels, checker.of_all(problem.constraints))
 
@@ -138,13 +137,12 @@ def checker_for(
     network: Network,
     problem: Problem,
     evidence: Evidence,
-    copula: Copula,
     cases: Cases,
 ) -> Checker:
     """One that conditions only the nodes with constraints."""
 
     def under(taken: Combination) -> ConditionResult:
-        question = Question(network, {**taken, **evidence}, list(problem.constraints), copula)
+        question = Question(network, {**taken, **evidence}, list(problem.constraints))
         return ConditionResult(model, question, "")
 
     return Checker(model, cases, under)

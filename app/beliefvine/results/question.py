@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import LiteralString
 
 from beliefvine.errors import InvalidInputError
-from beliefvine.inference.infer import SAMPLES, Copula, Inference, infer
+from beliefvine.inference.infer import SAMPLES, Inference, infer
 from beliefvine.inference.monte_carlo.samples import VALUES_KEPT
 from beliefvine.lazy import lazy
 from beliefvine.network.actions import acted, open_choices, taken_in
@@ -16,18 +16,16 @@ from beliefvine.network.network import Network
 _Taken = tuple[tuple[str, str], ...]  # a combination, as a key
 
 
-def inference_of(
-    network: Network, evidence: Evidence, targets: Sequence[str], copula: Copula
-) -> Inference:
+def inference_of(network: Network, evidence: Evidence, targets: Sequence[str]) -> Inference:
     """As `infer`, but it keeps the samples from before any evidence, which every chart needs."""
     if not network.written or not evidence.keys() <= network.choices.keys():
-        return infer(network, evidence, targets, copula)
-    return _priors(network, copula)(tuple(taken_in(network, evidence).items())).only(*targets)
+        return infer(network, evidence, targets)
+    return _priors(network)(tuple(taken_in(network, evidence).items())).only(*targets)
 
 
 @lru_cache(maxsize=4)
-def _priors(network: Network, copula: Copula, /) -> Callable[[_Taken], Inference]:
-    return lru_cache(_most_kept(network))(lambda taken: infer(network, dict(taken), copula=copula))
+def _priors(network: Network, /) -> Callable[[_Taken], Inference]:
+    return lru_cache(_most_kept(network))(lambda taken: infer(network, dict(taken)))
 
 
 def _most_kept(network: Network) -> int:
@@ -71,16 +69,14 @@ class Question:
 
     undecided: Sequence[str] = ()
 
-    def __init__(
-        self, network: Network, evidence: Evidence, targets: Sequence[str], copula: Copula
-    ) -> None:
-        self.network, self.evidence, self.copula = network, evidence, copula
+    def __init__(self, network: Network, evidence: Evidence, targets: Sequence[str]) -> None:
+        self.network, self.evidence = network, evidence
         if network.choices:
             targets, self.undecided = split_targets(network, evidence, targets)
             if observed := open_choices(network, evidence, ()):
                 self._check_possible(combinations(observed))
                 evidence = self.taken
-        self.inference = inference_of(network, evidence, targets, copula)
+        self.inference = inference_of(network, evidence, targets)
 
     @property
     def taken(self) -> Evidence:
@@ -101,7 +97,7 @@ class Question:
     def taking(self, combination: Combination, targets: Sequence[str]) -> "Question":
         """The same question with these options taken too. The latest few are kept."""
         if (found := self._takings.pop(key := tuple(combination.items()), None)) is None:
-            found = Question(self.network, {**combination, **self.evidence}, targets, self.copula)
+            found = Question(self.network, {**combination, **self.evidence}, targets)
         for oldest in list(self._takings)[: 1 - _most_kept(self.network)]:
             self._takings.pop(oldest, None)
         self._takings[key] = found

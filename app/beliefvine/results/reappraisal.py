@@ -14,7 +14,6 @@ from beliefvine.analysis.decision.cases import Cases, draw_cases
 from beliefvine.analysis.decision.reweighting import Reweighting
 from beliefvine.errors import InvalidInputError
 from beliefvine.formula import parse_formula
-from beliefvine.inference.infer import Copula
 from beliefvine.lazy import lazy
 from beliefvine.model.model import Model
 from beliefvine.model.outcomes import ChanceBeyond, Constraint, Mean, Percentile
@@ -36,14 +35,14 @@ class Reappraisal:
     """
 
     def __init__(
-        self, model: Model, network: Network, problem: Problem, evidence: Evidence, copula: Copula
+        self, model: Model, network: Network, problem: Problem, evidence: Evidence
     ) -> None:
         self.model, self.network = model, network
-        self._problem, self._evidence, self._copula = problem, evidence, copula
+        self._problem, self._evidence = problem, evidence
         self.own = self.afresh(network)
 
     def afresh(self, network: Network) -> Appraisal:
-        return Appraisal.of(self.model, network, self._problem, self._evidence, self._copula)
+        return Appraisal.of(self.model, network, self._problem, self._evidence)
 
     @lazy
     def unchanged(self) -> Appraisal:
@@ -67,7 +66,7 @@ class Reappraisal:
         ]
         if cases and self._is_settled(found := replace(self.own, cases=cases, checks=checks)):
             return found
-        cases = draw_cases(network, self._evidence, self._problem.objective, self._copula)
+        cases = draw_cases(network, self._evidence, self._problem.objective)
         return replace(self.own, cases=cases, checks=checks)
 
     def _recheck(self, checker: Checker, cases: Cases | None, own: Check, option: int) -> Check:
@@ -80,7 +79,7 @@ class Reappraisal:
         return _checked(checker, own, option)
 
     def _checker(self, network: Network) -> Checker:
-        question = self._problem, self._evidence, self._copula
+        question = self._problem, self._evidence
         return checker_for(self.model, network, *question, self.own.cases)
 
     def _is_settled(self, found: Appraisal) -> bool:
@@ -100,7 +99,7 @@ class Reappraisal:
 
     def _reweighting(self, check: Check | None) -> Reweighting | None:
         """None if it has no mean, if no choice affects it, or if arcs are all but ±1."""
-        if self._copula == "normal":
+        if self.network.is_normal:
             with suppress(InvalidInputError, LinAlgError):
                 return Reweighting(self._cases_of(check) if check else self.own.cases)
         return None
@@ -113,7 +112,7 @@ class Reappraisal:
             sign = ">" if statistic.side == "above" else "<"
             event = parse_formula(f"{name} {sign} {statistic.limit!r}")
             network, name = network.with_formulas({**network.written, _EVENT: event}), _EVENT
-        return draw_cases(network, self._evidence, name, self._copula)
+        return draw_cases(network, self._evidence, name)
 
 
 def _reweighted(reweighting: Reweighting | None, network: Network) -> Cases | None:

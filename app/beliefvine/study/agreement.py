@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 from pydantic import Field
 
 from beliefvine.errors import ConflictError, InvalidInputError
-from beliefvine.inference.infer import Copula
 from beliefvine.lazy import lazy
 from beliefvine.messages import Message
 from beliefvine.model.outcomes import Goal
+from beliefvine.network.copulas import Copula
 from beliefvine.network.evidence import Evidence
 from beliefvine.progress import tracked
 from beliefvine.protocol.events import Expert
@@ -62,20 +62,20 @@ class Agreement(Tabular):
         evidence: Evidence | None = None,
         *,
         constraints: Mapping[str, Any] | None = None,
-        copula: Copula = "normal",
+        copula: Copula | None = None,
         origin: str = "",
     ) -> None:
         require_experts(study.pool)
         self.model, self.evidence, self.copula = study.model, evidence or {}, copula
         self._study = study
         self._net = replace(resolve(study, Source.POOL), origin=origin)
-        network = self._net.network
+        network = self._net.network.under(copula)
         problem = as_problem(self.model, network, self.evidence, objective, goal, constraints, {})
         self.objective, self.goal = problem.objective, problem.goal
         self._aim = Aim(self.model, self.objective, self.goal)
         involved = [self.objective, *problem.constraints, *self.evidence]
         self._substitutions = Substitutions(network, study.pool, involved)
-        self._reappraisal = Reappraisal(self.model, network, problem, self.evidence, copula)
+        self._reappraisal = Reappraisal(self.model, network, problem, self.evidence)
         self._reference = self._reappraisal.own.best
         self.pool = self._reappraisal.own.preference(self._reference)
 
@@ -149,7 +149,9 @@ class Agreement(Tabular):
         try:
             net = resolve_for_comparison(self._study, expert.source)
             if (filled := sum((gap.node, gap.parent) in asked for gap in net.filled)) < len(asked):
-                found = self._reappraisal.afresh(net.network).preference(self._reference)
+                found = self._reappraisal.afresh(net.network.under(self.copula)).preference(
+                    self._reference
+                )
         except (ConflictError, InvalidInputError) as refusal:
             found = Preference(stance="unknown", problem=refusal.message)
         who = {"code": expert.code, "source": expert.source}
@@ -160,7 +162,9 @@ class Agreement(Tabular):
         try:
             if not is_in_force:
                 net = resolve(replace(self._study, settings=settings), Source.POOL)
-                found = self._reappraisal.under(net.network).preference(self._reference)
+                found = self._reappraisal.under(net.network.under(self.copula)).preference(
+                    self._reference
+                )
         except (ConflictError, InvalidInputError) as refusal:
             found = Preference(stance="unknown", problem=refusal.message)
         words = weights_in_words(settings)

@@ -81,6 +81,7 @@ def _resolve(study: Study, source: Source, fill: Fill) -> BeliefNet:
         model.state_values,
         model.binary_formulas,
         model.choices,
+        copulas=model.copulas,
     )
     is_pooled = Source.POOL in (source, *(gap.filled_from for gap in filled))
     weighting = basis_in_words(study.plenary_without(source)) if is_pooled else None

@@ -2,8 +2,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response, UploadFile
 
-from beliefvine.inference.infer import Copula
 from beliefvine.io.native.network_file import NetworkFile
+from beliefvine.network.copulas import Copula
 from beliefvine.protocol.source import Source
 from beliefvine.public.files import network_file
 from beliefvine.results.captions import copula_in_words
@@ -57,7 +57,7 @@ def read_network(access: OwnModel, source: Source = Source.TEAM) -> Response:
 
 @router.get("/correlations")
 def read_correlations(
-    access: OwnModel, options: Options, source: Source = Source.TEAM, copula: Copula = "normal"
+    access: OwnModel, options: Options, source: Source = Source.TEAM, copula: Copula | None = None
 ) -> Correlations:
     """The plain rank correlation of every pair of nodes.
 
@@ -98,7 +98,7 @@ def condition_table(
     file: UploadFile,
     target: Annotated[list[str] | None, Query()] = None,
     source: Source = Source.TEAM,
-    copula: Copula = "normal",
+    copula: Copula | None = None,
     format: TableFormat = "csv",
 ) -> Response:
     """A CSV or xlsx table of evidence, returned with columns of predictions.

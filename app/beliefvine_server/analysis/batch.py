@@ -6,10 +6,10 @@ from pydantic_core import to_json
 
 from beliefvine import BeliefNet
 from beliefvine.errors import TooLargeError
-from beliefvine.inference.infer import Copula
 from beliefvine.io.tables.evidence_table import EvidenceTable, read_evidence_table
 from beliefvine.io.tables.predictions import Predictions, Predictor, naming_lines, predicted_nodes
 from beliefvine.model.quantities import Node
+from beliefvine.network.copulas import Copula
 from beliefvine.network.evidence import Evidence
 from beliefvine.results.arguments import as_ids
 from beliefvine.results.batch_plan import BatchPlan
@@ -63,9 +63,11 @@ def predict_file(
     file: tuple[str, bytes],
     most_bytes: int,
     targets: Sequence[str],
-    copula: Copula = "normal",
+    copula: Copula | None = None,
 ) -> Predictions:
-    return Predictor(net, read_cases(net, file, most_bytes, targets), targets, copula).predict()
+    return Predictor(
+        net.under(copula), read_cases(net, file, most_bytes, targets), targets
+    ).predict()
 
 
 def read_cases(

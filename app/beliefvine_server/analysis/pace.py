@@ -13,7 +13,7 @@ from threading import Lock
 from cachetools import LRUCache
 
 from beliefvine import BeliefNet, ConditionResult
-from beliefvine.inference.infer import Copula
+from beliefvine.network.copulas import Copula
 from beliefvine.network.evidence import Evidence, Measurement
 
 # A result holds up to 2 MB of samples a node. This keeps 16 small results, or 4 large ones.
@@ -41,7 +41,7 @@ def may_wait(net: BeliefNet, evidence: Evidence) -> bool:
     return is_measured or bool(net.model.formulas)
 
 
-def _work_on(net: BeliefNet, evidence: Evidence, copula: Copula) -> _Work:
+def _work_on(net: BeliefNet, evidence: Evidence, copula: Copula | None) -> _Work:
     if not may_wait(net, evidence):
         return _Work(net.condition(evidence, copula=copula))
     key = net.network, tuple(evidence.items()), copula
@@ -67,7 +67,11 @@ class Pace:
         return self.awaited is None or node in self.awaited
 
     def condition(
-        self, net: BeliefNet, evidence: Evidence, copula: Copula = "normal", topic: Hashable = None
+        self,
+        net: BeliefNet,
+        evidence: Evidence,
+        copula: Copula | None = None,
+        topic: Hashable = None,
     ) -> ConditionResult:
         """All nodes given the evidence, with those resolved that are awaited or were before.
 
@@ -84,7 +88,7 @@ class Pace:
         net: BeliefNet,
         evidence: Evidence,
         targets: Collection[str],
-        copula: Copula = "normal",
+        copula: Copula | None = None,
         topic: Hashable = None,
     ) -> Iterator[ConditionResult]:
         """As `condition`, for some targets. What the block resolves then comes with any page."""
@@ -93,7 +97,7 @@ class Pace:
         if self.awaited:
             self._work_on(net, evidence, copula).resolved[topic] |= self.awaited & {*targets}
 
-    def _work_on(self, net: BeliefNet, evidence: Evidence, copula: Copula) -> _Work:
+    def _work_on(self, net: BeliefNet, evidence: Evidence, copula: Copula | None) -> _Work:
         """One request keeps its work, whether or not the process does."""
         key = net.network, tuple(evidence.items()), copula
         if key not in self._used:

@@ -6,9 +6,9 @@ from pydantic import BaseModel, Field
 
 from beliefvine import BeliefNet
 from beliefvine.charts.curves import Curves
-from beliefvine.inference.infer import Copula
 from beliefvine.messages import Message
 from beliefvine.model.ranges import OpenRange
+from beliefvine.network.copulas import Copula
 from beliefvine.network.evidence import Observation
 from beliefvine.protocol.source import Source
 from beliefvine.results.figures import Figure
@@ -137,7 +137,7 @@ class BatchRequest(Value):
         description="Each is as `evidence` in `/condition`", fail_fast=True
     )
     source: Source = Source.TEAM
-    copula: Copula = "normal"
+    copula: Copula | None = None
     targets: _Targets = None
     levels: Levels = DEFAULT_LEVELS
 

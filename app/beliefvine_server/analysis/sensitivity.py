@@ -95,7 +95,9 @@ def analyse(net: BeliefNet, request: SensitivityRequest) -> SensitivityResult:
     target, evidence, copula = request.target, request.evidence, request.copula
     found, table = net.sensitivity(target, evidence, formulas=request.formulas, copula=copula), {}
     if request.cases:
-        drawn = cases(net.network, evidence, [*_plotted(found), target], request.cases, copula)
+        drawn = cases(
+            net.network.under(copula), evidence, [*_plotted(found), target], request.cases
+        )
         table = dict(zip(drawn.nodes, drawn.values.tolist(), strict=True))
     numbers = _numbers(found, Sensitivity) | {"undecided": found.undecided or None}
     return SensitivityResult(**numbers, cases=table, **basis_of(net))
@@ -163,7 +165,7 @@ class Drivers:
         first: str,
     ) -> "Drivers":
         """The node `first` has its importance resolved, however many others there are."""
-        inference = inference_of(net.network, evidence, [target], "normal")
+        inference = inference_of(net.network, evidence, [target])
         network = inference.network
 
         def ranked() -> Importance:

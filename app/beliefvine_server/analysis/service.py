@@ -7,12 +7,12 @@ from pydantic_core import to_json
 
 from beliefvine import BeliefNet, ConditionResult, NodeResult
 from beliefvine.errors import InvalidInputError, TooLargeError
-from beliefvine.inference.infer import Copula
 from beliefvine.io.native.network_file import write_network
 from beliefvine.messages import Quoted
 from beliefvine.model.observations import checked_evidence
 from beliefvine.model.options import options_of
 from beliefvine.network.choices import Combination, no_distribution
+from beliefvine.network.copulas import Copula
 from beliefvine.network.evidence import Evidence
 from beliefvine.protocol.events import Expert
 from beliefvine.protocol.source import Source
@@ -84,7 +84,7 @@ def curve(net: BeliefNet, request: CurveRequest) -> Curve:
     return Curve.model_validate({**of_one_target(result, numbers, _NO_CURVE), **basis_of(net)})
 
 
-def correlations(net: BeliefNet, copula: Copula, options: Combination) -> Correlations:
+def correlations(net: BeliefNet, copula: Copula | None, options: Combination) -> Correlations:
     if copula == "frank" and len(net.nodes) > _MOST_FRANK_CORRELATIONS:
         raise TooLargeError(
             "Under Frank's copula, the matrix may have {most} nodes. For more, run a sample.",

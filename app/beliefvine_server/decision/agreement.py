@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from beliefvine.inference.infer import Copula
+from beliefvine.network.copulas import Copula
 from beliefvine.network.evidence import Observation
 from beliefvine.results.preference import Preference
 from beliefvine.study.agreement import Agreement, ExpertPreference, WeightingPreference
@@ -16,7 +16,7 @@ from beliefvine_server.inquiries import Basis
 
 class AgreementRequest(ProblemRequest):
     evidence: dict[Line, Observation] = Field(default={})
-    copula: Copula = "normal"
+    copula: Copula | None = None
     round: Annotated[int, Field(ge=1, le=999_999)] | None = Field(
         default=None, description="A closed round. By default the open one"
     )

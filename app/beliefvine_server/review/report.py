@@ -78,7 +78,7 @@ def results(access: Access, source: Source, ranking: Ranking) -> Results:
 
     def prior(subject: Subject) -> Inference:
         nodes = net.network.taking(subject.taken).all_ids
-        return inference_of(net.network, subject.taken, nodes, "normal")
+        return inference_of(net.network, subject.taken, nodes)
 
     def given(evidence: Evidence) -> Findings:
         return Findings.of(net.condition(evidence).without(causes - model.outcomes.keys()), ranking)

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Depends, Query, Response, UploadFile
 from fastapi.responses import StreamingResponse
 
 from beliefvine.errors import InvalidInputError
-from beliefvine.inference.infer import Copula
+from beliefvine.network.copulas import Copula
 from beliefvine.protocol.source import Source
 from beliefvine.results.captions import copula_in_words
 from beliefvine_server.access import find_access
@@ -74,7 +74,7 @@ def start_predictions(
     file: UploadFile,
     target: Annotated[list[str] | None, Query()] = None,
     source: Source = Source.TEAM,
-    copula: Copula = "normal",
+    copula: Copula | None = None,
 ) -> Job:
     """As `/condition/table`, for a table that takes too long to wait for.
 
@@ -140,7 +140,7 @@ def download_result(
         if format != "csv" and format != "xlsx":
             raise InvalidInputError("Predictions download as csv or xlsx.", field="format")
         rows = service.finished_predictions(server.database, job).rows()
-        basis = [str(attribution), copula_in_words(job.request["copula"]), job.frozen["note"]]
+        basis = [str(attribution), copula_in_words(job.request.get("copula")), job.frozen["note"]]
         return attributed_table(attribution.file_name(job.kind), rows, basis, format)
     return StreamingResponse(
         service.result(server.database, job, format, options),

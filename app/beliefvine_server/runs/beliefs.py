@@ -43,7 +43,7 @@ class FinishedTables:
         self, request: TablesRequest, frozen: FrozenTables, chunks: Iterable[bytes]
     ) -> None:
         self.request, self.frozen = request, frozen
-        self._continuous = network = frozen.thaw()
+        self._continuous = network = frozen.thaw().under(self.request.copula)
         parents, cuts = table_parents(network), frozen.cuts
         self.size = NetworkSize(parents, cuts)
         # Of each counted node, by the options of its own choices.
@@ -109,7 +109,7 @@ class FinishedTables:
         if choice.compare:
             try:
                 exact = continuous_beliefs(
-                    self._continuous.taking(taken), self.network.cuts, evidence, self.request.copula
+                    self._continuous.taking(taken), self.network.cuts, evidence
                 )
             except (InvalidInputError, TooLargeError) as refusal:
                 beliefs.no_comparison, exact = refusal.message, {}

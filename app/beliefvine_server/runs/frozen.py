@@ -5,6 +5,7 @@ from pydantic import Field
 from beliefvine.errors import TooLargeError
 from beliefvine.formula import Formula
 from beliefvine.marginals import Marginal
+from beliefvine.network.copulas import Copula
 from beliefvine.network.network import Network
 from beliefvine.values import Value
 from beliefvine_server.settings import Settings
@@ -18,6 +19,7 @@ class FrozenNetwork(Value):
     state_values: dict[str, tuple[float, ...]] = Field(default={})
     decimal: tuple[str, ...] = ()  # the formulas with that arithmetic
     choices: dict[str, tuple[str, ...]] = Field(default={})
+    copulas: dict[str, dict[str, Copula]] = Field(default={})
 
     @staticmethod
     def fields_of(network: Network) -> Json:
@@ -30,12 +32,14 @@ class FrozenNetwork(Value):
             "state_values": network.state_values | network.option_values,
             "decimal": [node for node in network.written if node not in network.binary],
             "choices": network.choices,
+            "copulas": network.copulas,
         }
 
     def thaw(self) -> Network:
         binary = self.formulas.keys() - self.decimal
         formulas = {id: Formula(text) for id, text in self.formulas.items()}  # of any length
-        return Network(self.marginals, self.arcs, formulas, self.state_values, binary, self.choices)
+        rest = formulas, self.state_values, binary, self.choices
+        return Network(self.marginals, self.arcs, *rest, copulas=self.copulas)
 
 
 def check_rows(rows: int, network: Network, settings: Settings, columns: int | None = None) -> None:

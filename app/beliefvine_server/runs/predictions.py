@@ -46,7 +46,7 @@ def _predictor(stored_request: Json, stored: Json) -> Predictor:
     problems = {row: text for row, text in enumerate(frozen.problems) if text}
     table = EvidenceTable(cells, list(frozen.evidence), frozen.column_places, {**problems})
     net = BeliefNet(Model(Details(), frozen.nodes), frozen.thaw())
-    return Predictor(net, table, request.targets, request.copula)
+    return Predictor(net.under(request.copula), table, request.targets)
 
 
 def plan(net: BeliefNet, table: EvidenceTable) -> tuple[Json, int]:

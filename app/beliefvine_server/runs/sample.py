@@ -30,7 +30,7 @@ def plan(network: Network, request: SampleRequest, settings: Settings) -> tuple[
     if not (columns := len(drawn)):
         raise InvalidInputError("The model has only choices, so there is nothing to draw.")
     check_rows(request.size, network, settings, columns)
-    block = variate_sampler(network, request.evidence, request.seed, request.copula).block_rows
+    block = variate_sampler(network, request.evidence, request.seed).block_rows
     rows = block * max(1, _VALUES_IN_CHUNK // (block * columns))
     own = {"chunk_rows": rows, "is_by_option": any(each.choices for each in drawn)}
     return _Frozen.fields_of(network) | own, -(-request.size // rows)
@@ -38,7 +38,7 @@ def plan(network: Network, request: SampleRequest, settings: Settings) -> tuple[
 
 def work(stored_request: Json, stored: Json) -> Callable[[int], bytes]:
     request, frozen = SampleRequest.model_validate(stored_request), _Frozen.model_validate(stored)
-    source = variate_sampler(frozen.thaw(), request.evidence, request.seed, request.copula)
+    source = variate_sampler(frozen.thaw().under(request.copula), request.evidence, request.seed)
 
     def compute(chunk: int) -> bytes:
         start = chunk * frozen.chunk_rows

@@ -5,8 +5,8 @@ from uuid import UUID
 from pydantic import BaseModel, Field, StrictInt
 
 from beliefvine.discrete.cuts import DEFAULT_STATES
-from beliefvine.inference.infer import Copula
 from beliefvine.messages import Message
+from beliefvine.network.copulas import Copula
 from beliefvine.protocol.source import Source
 from beliefvine.values import Line, Number, Value
 from beliefvine_server.inquiries import Basis, EvidenceRequest
@@ -33,7 +33,7 @@ class TablesRequest(Value):
         "gives a node's own cut points and a node that is absent has 10",
     )
     source: Source = Source.TEAM
-    copula: Copula = "normal"
+    copula: Copula | None = None
     method: Literal["quadrature", "counting"] | None = Field(
         default=None, description="By default quadrature, where that is possible"
     )
@@ -49,7 +49,7 @@ class PredictionsRequest(Value):
     size: int = Field(description="Its number of rows")
     targets: tuple[Line, ...] = Field(description="If none, whatever each row leaves open")
     source: Source
-    copula: Copula
+    copula: Copula | None = None
 
 
 JobRequest = Annotated[SampleRequest | TablesRequest, Field(discriminator="kind")]

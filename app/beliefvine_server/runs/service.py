@@ -10,11 +10,11 @@ from sqlalchemy.orm import Session
 
 from beliefvine import BeliefNet
 from beliefvine.errors import ConflictError, NotFoundError
-from beliefvine.inference.infer import Copula
 from beliefvine.io.tables.predictions import Predictions
 from beliefvine.model.evidence_wording import evidence_in_words
 from beliefvine.model.observations import checked_evidence
 from beliefvine.network.choices import Combination
+from beliefvine.network.copulas import Copula
 from beliefvine.protocol.source import Source
 from beliefvine_server.access import Access, memberships
 from beliefvine_server.analysis.batch import read_cases
@@ -43,7 +43,7 @@ KINDS: dict[str, runner.Work] = {
 
 
 def start_job(access: Access, queue: Queue, request: SampleRequest | TablesRequest) -> JobRecord:
-    net = access.source(request.source)
+    net = access.source(request.source).under(request.copula)
     if isinstance(request, SampleRequest):
         request = request.replace(evidence=checked_evidence(net.model, request.evidence))
         frozen, chunks = sample.plan(net.network, request, access.settings)
@@ -59,7 +59,7 @@ def start_predictions(
     file: tuple[str, bytes],
     targets: Sequence[str],
     source: Source,
-    copula: Copula = "normal",
+    copula: Copula | None = None,
 ) -> JobRecord:
     net = access.source(source)
     table = read_cases(net, file, access.settings.max_upload_bytes, targets)

@@ -50,11 +50,11 @@ class Plan:
         if not (network.ids or network.written):
             raise InvalidInputError("The model has only choices, and those have no tables.")
         usual, own = (states, None) if isinstance(states, int) else (DEFAULT_STATES, states)
-        self._cuts = cut_points(network, usual, own, request.copula)
+        self._cuts = cut_points(network, usual, own)
         size = NetworkSize(table_parents(network), self._cuts)
         size.check(settings.max_table_cells)
 
-        must_count = request.copula != "normal" or bool(network.written)
+        must_count = not network.is_normal or bool(network.written)
         method = request.method or ("counting" if must_count else "quadrature")
         if method == "quadrature" and must_count:
             raise InvalidInputError(
@@ -82,7 +82,7 @@ class Plan:
                     field="size",
                 )
             # This refuses a structure that is too wide.
-            sampler(network, {}, request.seed, request.copula)
+            sampler(network, {}, request.seed)
             self.request = request.replace(method=method, size=rows)
             self.chunks = samples * _parts_of(samples)
         self.size = TablesSize(
@@ -127,7 +127,7 @@ def work(stored_request: Json, stored: Json) -> Callable[[int], bytes]:
 
     @lru_cache(maxsize=1)
     def source(place: int) -> BlockSampler:
-        return sampler(network, samples[place][0], request.seed, request.copula)
+        return sampler(network.under(request.copula), samples[place][0], request.seed)
 
     def count(chunk: int) -> bytes:
         place, part = divmod(chunk, parts)

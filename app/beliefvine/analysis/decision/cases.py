@@ -13,7 +13,8 @@ import numpy as np
 
 from beliefvine.analysis.decision.strata import NoMeanError, Stratifier, Stratum, reaching
 from beliefvine.errors import InvalidInputError
-from beliefvine.inference.infer import COPULAS, RANDOM_SEED, SAMPLES, Copula
+from beliefvine.inference.infer import RANDOM_SEED, SAMPLES
+from beliefvine.inference.methods import methods_of
 from beliefvine.inference.monte_carlo.drawing import drawn_scores
 from beliefvine.inference.monte_carlo.given import Given, sample_size
 from beliefvine.inference.monte_carlo.points import REPLICATES, standard_error
@@ -77,16 +78,16 @@ class Cases:
         return float(mean), float(largest * np.max([spread, of_chances, 1]))
 
 
-def draw_cases(
-    network: Network, evidence: Evidence, objective: str, copula: Copula, size: int = SAMPLES
-) -> Cases:
+def draw_cases(network: Network, evidence: Evidence, objective: str, size: int = SAMPLES) -> Cases:
     """For every combination of the choices that the evidence leaves open.
 
     The ordinary sample has at most `size` cases. Refuses an objective without a mean.
     """
     network, evidence = acted(network, evidence)
     _check(network, evidence, objective)
-    return _drawn(Given(network, evidence, COPULAS[copula].sampler, RANDOM_SEED, size), objective)
+    return _drawn(
+        Given(network, evidence, methods_of(network).sampler, RANDOM_SEED, size), objective
+    )
 
 
 def redrawn(cases: Cases, far: Sequence[Far]) -> Cases:

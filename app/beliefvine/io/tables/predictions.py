@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from beliefvine.belief_net import BeliefNet
 from beliefvine.errors import RefusalError
 from beliefvine.inference.batch import Batch
-from beliefvine.inference.infer import Copula
 from beliefvine.io.tables.cells import Cells
 from beliefvine.io.tables.evidence_table import EvidenceTable
 from beliefvine.messages import Message
@@ -109,10 +108,8 @@ class Predictor:
     Each target is predicted from all other columns. Without targets, the open cells are.
     """
 
-    def __init__(
-        self, net: BeliefNet, table: EvidenceTable, targets: Sequence[str], copula: Copula
-    ) -> None:
-        self._net, self._table, self._copula = net, table, copula
+    def __init__(self, net: BeliefNet, table: EvidenceTable, targets: Sequence[str]) -> None:
+        self._net, self._table = net, table
         self._names, self._are_named = predicted_nodes(net.model, table, targets), bool(targets)
         self._held_out = held_out = [id for id in dict.fromkeys(targets) if id in table.columns]
         # A formula's exact value can be no evidence, so it serves only as the actual value.
@@ -156,9 +153,7 @@ class Predictor:
         return [
             batch
             for plan in tracked(self._plans)
-            for batch in plan.batches(
-                self._copula, are_named=self._are_named, rows=rows, lenient=lenient
-            )
+            for batch in plan.batches(are_named=self._are_named, rows=rows, lenient=lenient)
         ]
 
     def _problems(self, batches: Sequence[Sequence[Batch]]) -> dict[int, Message | str]:
