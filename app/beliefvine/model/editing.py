@@ -22,6 +22,7 @@ from beliefvine.model.redefining import (
     reworded,
     with_cases_redefined,
 )
+from beliefvine.network.copulas import Copula
 
 _Either = TypeVar("_Either", bound=Node | Seed)
 
@@ -219,6 +220,12 @@ def add_arc(model: Model, node: Node, parent: Node) -> Model:
     return model.having(node.replace(parents=(*node.parents, Arc(id=parent.id)), ask=ask))
 
 
+def set_copula(model: Model, node: Node, parent: Node, copula: Copula) -> Model:
+    """The model with another family for an arc, whose rank correlation stays."""
+    arc_place(node, parent)
+    return model.having(with_copulas(node, {parent.id: copula}))
+
+
 def remove_arc(model: Model, node: Node, parent: Node) -> Model:
     arc_place(node, parent)
     return model.having(*without_parents(model, [node], {parent.id}).values())
@@ -269,7 +276,20 @@ def without_parents(model: Model, nodes: Iterable[Node], lost: Container[str]) -
 
 
 def with_arcs(node: Node, arcs: Mapping[str, float | None]) -> Node:
-    return node.replace(parents=tuple(Arc(id=id, rank_correlation=r) for id, r in arcs.items()))
+    """The node with these parents and numbers. An arc that it had keeps its copula."""
+    copulas = {arc.id: arc.copula for arc in node.parents}
+    return node.replace(
+        parents=tuple(
+            Arc(id=id, rank_correlation=number, copula=copulas.get(id, "normal"))
+            for id, number in arcs.items()
+        )
+    )
+
+
+def with_copulas(node: Node, copulas: Mapping[str, Copula]) -> Node:
+    """The node with these families for the arcs from some of its parents."""
+    arcs = (arc.replace(copula=copulas.get(arc.id, arc.copula)) for arc in node.parents)
+    return node.replace(parents=tuple(arcs))
 
 
 def arc_place(node: Node, parent: Node) -> int:

@@ -1,11 +1,12 @@
 """One source's marginals and conditional rank correlations, which may have gaps."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from beliefvine.lazy import lazy
 from beliefvine.marginals import Distribution, Normal
 from beliefvine.model.model import Model
+from beliefvine.network.copulas import ArcCopulas
 from beliefvine.network.network import Arcs, Network, build_vine
 from beliefvine.network.vine import Vine
 
@@ -15,11 +16,13 @@ class Opinion:
     """The numbers that the team, an expert or the pool has given so far.
 
     `arcs[node][parent]` is a conditional rank correlation, or None for a gap. It has every
-    variable, with its parents in this source's own conditioning order.
+    variable, with its parents in this source's own conditioning order. `copulas` has the model's
+    families, and `vine` is the counterpart in which all of them are normal.
     """
 
     marginals: Mapping[str, Distribution]
     arcs: Mapping[str, Mapping[str, float | None]]
+    copulas: ArcCopulas = field(default_factory=dict)
 
     @classmethod
     def of_team(cls, model: Model) -> "Opinion":
@@ -29,6 +32,7 @@ class Opinion:
                 node.id: {arc.id: arc.rank_correlation for arc in node.parents}
                 for node in model.variables
             },
+            model.copulas,
         )
 
     @property
@@ -50,7 +54,7 @@ class Opinion:
         A placeholder changes no rank correlation and no other node's distribution.
         """
         marginals = {node: self.marginals.get(node, Normal(mean=0, sd=1)) for node in self.arcs}
-        return Network(marginals, self.with_zeros)
+        return Network(marginals, self.with_zeros, copulas=self.copulas)
 
     def ancestral(self, *nodes: str) -> "Opinion":
         """The opinion restricted to nodes and their ancestors, on which alone their arcs depend."""
@@ -59,7 +63,7 @@ class Opinion:
             if (name := waiting.pop()) not in kept:
                 kept[name] = self.arcs[name]
                 waiting.extend(kept[name])
-        return Opinion(self.marginals, kept)
+        return Opinion(self.marginals, kept, self.copulas)
 
     def known_prefix(self, node: str, order: Sequence[str]) -> int:
         """How many of the node's parents, taken in `order`, come before the first gap."""

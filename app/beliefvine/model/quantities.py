@@ -51,6 +51,10 @@ RankCorrelation = Annotated[Number, AfterValidator(_valid_rank_correlation)]
 Coordinate = Annotated[Number, Field(ge=-1e7, le=1e7)]
 _OF_A_CHANCE = re.compile(r"|(probability|chance)\b.*|(per |pro |par |por |1?/).+")
 _STANDARD = ArcWording()
+COPULA = (
+    "The arc's family, for every source. `gumbel` ties the node's high extremes to the parent's "
+    "extremes, and `clayton` its low ones. Under `frank`, extremes rarely come together"
+)
 
 
 class Position(Value):
@@ -65,7 +69,11 @@ class Arc(Value):
     rank_correlation: RankCorrelation | None = Field(
         default=None, description="Strictly between -1 and 1. Null if it is not known yet"
     )
-    copula: Copula = Field(default="normal", description="The family of the arc's pair copula")
+    copula: Copula = Field(
+        default="normal",
+        description=f"{COPULA}. It is left out where it is `normal`",
+        exclude_if=lambda copula: copula == "normal",
+    )
 
 
 class Ask(Value):

@@ -141,7 +141,11 @@ def reorder_parents(access: OwnModel, node: str, edit: ParentOrder) -> Edited:
 
 @router.put("/models/{model_id}/nodes/{node}/parents/{parent}")
 def set_arc(access: OwnModel, node: str, parent: str, edit: ArcEdit) -> Edited:
-    """State the team's number by any method of the protocol."""
+    """State the team's number by any method of the protocol, the arc's copula, or both.
+
+    Whichever of `value` and `copula` is not sent stays as it is. The copula holds for every source,
+    so it can also be set where experts give the number.
+    """
     return edits.set_arc(access, node, parent, edit)
 
 

@@ -8,6 +8,7 @@ from beliefvine.errors import ConflictError, NotFoundError
 from beliefvine.messages import Message
 from beliefvine.model import arc_wording, editing
 from beliefvine.model.asking import NATURE_NAMES, Nature
+from beliefvine.model.copula_words import the_copula
 from beliefvine.model.decision_edits import check_constraints, notes_on_constraints
 from beliefvine.model.grouping import notes_on_members
 from beliefvine.model.limits import check_size
@@ -135,15 +136,23 @@ def remove_seed(access: Access, reference: str, edit: Edit) -> Applied:
 def add_arc(access: Access, reference: str, edit: NewArc) -> Applied:
     model, node = current_node(access, reference, edit)
     parent = model.node(edit.parent)
-    return editing.add_arc(model, node, parent), f"Added {_arc(parent, node)}"
+    model = editing.add_arc(model, node, parent)
+    model = editing.set_copula(model, model.by_key[node.key], parent, edit.copula)
+    return model, f"Added {_arc(parent, node)}"
 
 
 @saved
 def set_arc(access: Access, reference: str, parent_reference: str, edit: ArcEdit) -> Applied:
     model, node = current_node(access, reference, edit)
     parent = model.node(parent_reference)
-    model = team_arcs.set_arc(model, node, parent, edit.method, edit.value)
-    return model, f"Set {_arc(parent, node)}"
+    summary = f"Set {_arc(parent, node)}"
+    if "copula" in edit.model_fields_set:  # first, as it bears on what the value means
+        model = editing.set_copula(model, node, parent, edit.copula)
+        if (new := model.by_key[node.key]) != node:
+            node, summary = new, f"{summary} to {the_copula(edit.copula)}"
+    if "value" in edit.model_fields_set:
+        model = team_arcs.set_arc(model, node, parent, edit.method, edit.value)
+    return model, summary
 
 
 @saved

@@ -1,8 +1,8 @@
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Self
 from uuid import UUID
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from beliefvine.languages import language_codes
 from beliefvine.marginals import Marginal, Scale
@@ -12,8 +12,9 @@ from beliefvine.model.dossiers import Dossier
 from beliefvine.model.model import DetailsFields, LanguageCode, OpeningMethod
 from beliefvine.model.names import Id, Options, States
 from beliefvine.model.outcomes import Constraint, Goal, Outcome
-from beliefvine.model.quantities import Ask, Node, NodeFields, Position, Seed, SeedFields
+from beliefvine.model.quantities import COPULA, Ask, Node, NodeFields, Position, Seed, SeedFields
 from beliefvine.model.rewriting import FormulaChoice
+from beliefvine.network.copulas import Copula
 from beliefvine.protocol.events import ArcMethodName
 from beliefvine.values import DEFAULT_LEVELS, Levels, Line, Name, Number, Printable, Text, Value
 from beliefvine_server.access import Role
@@ -123,13 +124,22 @@ class GroupEdit(Edit):
 
 class NewArc(Edit):
     parent: Line
+    copula: Copula = Field(default="normal", description=COPULA)
 
 
 class ArcEdit(Edit):
     method: ArcMethodName = "conditional"
     value: Number | None = Field(
-        description="By that method, with 70 in 100 as 0.7. Null takes the number away"
+        default=None,
+        description="By that method, with 70 in 100 as 0.7. Null takes the number away",
     )
+    copula: Copula = Field(default="normal", description=COPULA)
+
+    @model_validator(mode="after")
+    def _changes_something(self) -> Self:
+        if self.model_fields_set.isdisjoint({"value", "copula"}):
+            raise ValueError("send a value, a copula or both")
+        return self
 
 
 class ArcWordingEdit(Edit):
@@ -166,6 +176,7 @@ class Edited(BaseModel):
 class ArcStatement(BaseModel):
     parent: str
     given: list[str] = Field(description="The parents before it")
+    copula: Copula = Field(description=COPULA)
     wording: dict[ArcMethodName, str]
     units: dict[ArcMethodName, str] = Field(description="Of the number that the wording asks for")
     answers: dict[ArcMethodName, float] = Field(

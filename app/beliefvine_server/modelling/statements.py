@@ -27,6 +27,7 @@ def arc_statements(model: Model, node: Node) -> list[ArcStatement]:
         ArcStatement(
             parent=arc.id,
             given=node.parent_ids[:place],
+            copula=arc.copula,
             wording={name: str(ARC_METHODS[name].wording(terms[place])) for name in scale.methods},
             units={name: str(ARC_METHODS[name].unit(terms[place])) for name in scale.methods},
             answers={
