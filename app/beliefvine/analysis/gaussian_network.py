@@ -45,13 +45,14 @@ def _as_normal(marginal: Distribution) -> Normal | None:
 
 
 def is_gaussian(network: Network) -> bool:
-    return not network.written and all(map(_as_normal, network.marginals))
+    return network.is_normal and not network.written and all(map(_as_normal, network.marginals))
 
 
 def condition_on_values(
     network: Network, evidence: Evidence, *, method: Message
 ) -> ConditionalNormal:
     """The normal scores given point evidence. Any other is refused, in the name of `method`."""
+    network.require_normal(method)
     for name, observation in evidence.items():
         if name in network.written:
             raise InvalidInputError(
@@ -103,6 +104,7 @@ class GaussianNetwork:
 
     def __init__(self, network: Network) -> None:
         self._network = network
+        network.require_normal(Message("The Gaussian network"))
         for name in network.written:
             raise InvalidInputError(
                 "A Gaussian network cannot hold a formula, such as {node}.", node=NodeId(name)

@@ -205,10 +205,11 @@ def strongest_influences(inference: Inference, target: str) -> list[Influence]:
     """The noticeable inputs without evidence, which is quick also for a large network.
 
     There, only the nodes that correlate most with the target are sampled. An influence depends on
-    one pair alone, so a star of their rank correlations with the target gives the same ones.
+    one pair alone, so a star of their rank correlations with the target gives the same ones. That
+    needs the normal copula, as only there a pair's law follows from its rank correlation.
     """
     network = inference.network
-    if len(network.ids) > _MOST_SAMPLED and not network.formulas:
+    if len(network.ids) > _MOST_SAMPLED and network.is_normal and not network.formulas:
         row = network.rank_correlations()[network.index(target)]
         correlations = dict(zip(network.ids, row.tolist(), strict=True))
         del correlations[target]

@@ -16,7 +16,7 @@ from beliefvine.discrete.characteristic import NORMAL_TAIL, CorrelatedParents, I
 from beliefvine.discrete.cuts import Cuts
 from beliefvine.discrete.size import NetworkSize
 from beliefvine.errors import InvalidInputError, TooLargeError
-from beliefvine.messages import NodeId
+from beliefvine.messages import Message, NodeId
 from beliefvine.network.network import Network
 from beliefvine.numerics.normal import Array
 from beliefvine.progress import Task
@@ -28,6 +28,7 @@ _MOST_FREQUENCIES_AT_ONCE = 256
 _NEGLIGIBLE_CORRELATION = 1e-13
 _NEARLY_SINGULAR = 1e-8
 _ROUNDING_NOISE = 1e-14
+_METHOD = Message("Quadrature")
 
 
 def check_tractable(
@@ -41,6 +42,7 @@ def check_tractable(
     `max_terms` limits the size of all integrals together: their frequencies times their grid points
     and cells.
     """
+    network.require_normal(_METHOD)
     NetworkSize(network.parents, cuts).check(max_cells)
     terms: dict[str, float] = {}
     total = 0.0
@@ -53,6 +55,7 @@ def check_tractable(
 
 def exact_table(network: Network, cuts: Mapping[str, Cuts], node: str) -> Array:
     """The node's table, as (states of each parent..., own states). A cell below 1e-14 is zero."""
+    network.require_normal(_METHOD)
     if node in network.formulas:
         raise InvalidInputError(
             "{node} is a formula, so its table must be built by counting a sample.",

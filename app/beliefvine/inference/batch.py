@@ -1,7 +1,7 @@
 """Conditioning on each of many rows of evidence, with the same results as `infer`.
 
-Under the normal copula, rows that observe and set the same nodes, to untied values, are vectorised.
-Their formulas, and all other rows, go to `infer` one by one.
+Among nodes with only normal arcs above them, rows that observe and set the same ones, to untied
+values, are vectorised. Their other targets, and all other rows, go to `infer` one by one.
 """
 
 from collections import defaultdict
@@ -95,7 +95,7 @@ def condition_batch(
     A row that is None is left out, and so is a bad one whose place is `doubtful`.
     """
     names = tuple(targets) if targets and network.choices else network.selected(targets)
-    formulas = [name for name in names if name in network.written]
+    others = [name for name in names if name not in network.normal_nodes]
     observations = [row or {} for row in rows]
     if network.choices:  # which bear on formulas alone
         observations = [
@@ -103,10 +103,10 @@ def condition_batch(
             for row in observations
         ]
     filler = _Filler(network, observations, names, levels, further or {})
-    done = filler.by_vectors() if network.is_normal else set()
-    left = (place for place in range(len(rows)) if formulas or place not in done)
+    done = filler.by_vectors()
+    left = (place for place in range(len(rows)) if others or place not in done)
     for same in tracked(_equal_rows(rows, left)):
-        missing = formulas if same[0] in done else names
+        missing = others if same[0] in done else names
         if (row := rows[same[0]]) is None:
             filler.batch.leave_out(same)
             continue
@@ -147,11 +147,12 @@ class _Filler:
         self.batch = Batch(network, len(rows), targets, len(levels), further)
 
     def by_vectors(self) -> set[int]:
-        """Fill the columns of probabilistic nodes, for those rows that give untied values only."""
-        filled = set()
+        """Fill the columns of normal nodes, for the rows that give only untied values of such."""
+        filled, whole = set(), self._network
         for observed, cut, rows in tracked(list(self._patterns())):
             with suppress(*_BAD_EVIDENCE):
-                network = self._network.cutting(cut) if cut else self._network
+                network = whole if whole.is_normal else whole.ancestry(whole.normal_nodes)
+                network = network.cutting(cut) if cut else network
                 filled.update(self._vectorised(network, sorted(observed, key=network.index), rows))
         return filled
 
@@ -183,12 +184,12 @@ class _Filler:
                 batch.further_errors[name][places, place] = error
 
     def _patterns(self) -> Iterator[tuple[frozenset[str], frozenset[str], dict[int, Evidence]]]:
-        """Probabilistic nodes to which enough rows give numbers, those that are set, and the rows.
+        """Normal nodes to which enough rows give numbers, those that are set, and the rows.
 
         The rows are by their places, and have plain numbers for what they set.
         """
         patterns = defaultdict[tuple[frozenset[str], frozenset[str]], dict[int, Evidence]](dict)
-        known = set(self._network.ids)
+        known = self._network.normal_nodes
         for place, row in enumerate(self._rows):
             if _are_numbers(row):
                 patterns[frozenset(row), frozenset()][place] = row
@@ -213,7 +214,7 @@ class _Filler:
         conditional = VectorisedConditional(first, scores[:, kept])
         places = np.take(candidates, kept)
         given = dict(zip(observed, values[:, kept], strict=True))
-        for name in tracked([name for name in batch.targets if name not in network.written]):
+        for name in tracked([name for name in batch.targets if name in network.arcs]):
             node, cells = network.index(name), (places, batch.columns[name])
             if name in given:
                 batch.mean[cells], batch.quantiles[cells] = given[name], given[name][:, None]

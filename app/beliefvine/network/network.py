@@ -16,7 +16,7 @@ from beliefvine.marginals.moments import Moments
 from beliefvine.marginals.quadrature import Quadrature
 from beliefvine.marginals.splines import Splines
 from beliefvine.marginals.state_values import StateValues
-from beliefvine.messages import NodeId
+from beliefvine.messages import Message, NodeId
 from beliefvine.network.choices import (
     Choices,
     Combination,
@@ -88,6 +88,28 @@ class Network(Layout):
     def is_normal(self) -> bool:
         """Whether its copula is the normal one. An arc of zero is independence in any family."""
         return not any(self.arcs[node][name] for node, own in self.copulas.items() for name in own)
+
+    def require_normal(self, method: Message) -> None:
+        """Refuse any arc of another family, in the name of a method that rests on `vine`."""
+        for node, own in self.copulas.items():
+            for parent in filter(self.arcs[node].__getitem__, own):
+                raise InvalidInputError(
+                    "{method} needs the normal copula, but the arc from {parent} to {node} has "
+                    "another.",
+                    method=method,
+                    parent=NodeId(parent),
+                    node=NodeId(node),
+                )
+
+    @lazy
+    def normal_nodes(self) -> frozenset[str]:
+        """The probabilistic nodes with only normal arcs above them. For those, `vine` is right."""
+        found = set[str]()
+        for node in topological_order(self.arcs):
+            own, others = self.arcs[node], self.copulas.get(node, ())
+            if found.issuperset(own) and not any(own[parent] for parent in others):
+                found.add(node)
+        return frozenset(found)
 
     def with_copulas(self, copulas: ArcCopulas) -> "Network":
         """The same with these families for its arcs, and the normal one for all others."""

@@ -55,7 +55,7 @@ class Reappraisal:
         return replace(self.own, checks=checks)
 
     def under(self, network: Network) -> Appraisal:
-        if (network.marginals, network.arcs) == (self.network.marginals, self.network.arcs):
+        if _numbers(network) == _numbers(self.network):
             return self.unchanged
         after, _ = acted(network, self._evidence)
         cases, *limited = (_reweighted(each, after) for each in self._reweightings)
@@ -99,9 +99,8 @@ class Reappraisal:
 
     def _reweighting(self, check: Check | None) -> Reweighting | None:
         """None if it has no mean, if no choice affects it, or if arcs are all but ±1."""
-        if self.network.is_normal:
-            with suppress(InvalidInputError, LinAlgError):
-                return Reweighting(self._cases_of(check) if check else self.own.cases)
+        with suppress(InvalidInputError, LinAlgError):
+            return Reweighting(self._cases_of(check) if check else self.own.cases)
         return None
 
     def _cases_of(self, check: Check) -> Cases:
@@ -113,6 +112,10 @@ class Reappraisal:
             event = parse_formula(f"{name} {sign} {statistic.limit!r}")
             network, name = network.with_formulas({**network.written, _EVENT: event}), _EVENT
         return draw_cases(network, self._evidence, name)
+
+
+def _numbers(network: Network) -> tuple[object, ...]:
+    return network.marginals, network.arcs, network.copulas
 
 
 def _reweighted(reweighting: Reweighting | None, network: Network) -> Cases | None:

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from fastapi import Request, Response, UploadFile
 
-from beliefvine.errors import ConflictError, InvalidInputError
+from beliefvine.errors import ConflictError, InvalidInputError, TooLargeError
 from beliefvine.model.gaps import IncompleteError, gaps_of
 from beliefvine.model.opinion import Opinion
 from beliefvine.protocol.source import Source
@@ -61,7 +61,7 @@ def _page(
         team = Opinion.of_team(access.study_for(source).model)
         own_gaps = {(gap.node, gap.parent) for gap in gaps_of(team)}
         context["team_has_any"] = any((g.node, g.parent) not in own_gaps for g in refusal.gaps)
-    except (InvalidInputError, ConflictError) as refusal:
+    except (InvalidInputError, ConflictError, TooLargeError) as refusal:
         context["obstacle"] = refusal.message
     return context
 

@@ -58,7 +58,8 @@ class Plan:
         method = request.method or ("counting" if must_count else "quadrature")
         if method == "quadrature" and must_count:
             raise InvalidInputError(
-                "With formulas, or under Frank's copula, tables come by counting.", field="method"
+                "With formulas, or a copula other than the normal one, tables come by counting.",
+                field="method",
             )
         if method == "quadrature":
             try:

@@ -5,7 +5,7 @@ numbers may favour cases that the sample does not reach. By Hölder's inequality
 `w` then has at most `(E rᵖ)^(1/p) w^(1 - 1/p)`, for the likelihood ratio `r`. Each error allows for
 one such region that is as likely, and as costly, as any case of the sample.
 
-All this holds under the normal copula.
+All this holds where only normal arcs bear on the cases, under both sets of numbers.
 """
 
 from collections.abc import Sequence
@@ -126,6 +126,8 @@ class Reweighting:
     def under(self, network: Network) -> Cases | None:
         """For a network after the same actions. None if it differs too much to tell anything."""
         cases, own = self._cases, self._network
+        if not (own.is_normal and network.normal_nodes.issuperset(own.ids)):
+            return None
         knots = {
             row: _knots(old, self._on_grid(row), new)
             for row, (node, old) in enumerate(zip(own.ids, own.marginals, strict=True))

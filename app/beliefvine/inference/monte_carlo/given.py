@@ -11,6 +11,7 @@ from typing import LiteralString
 import numpy as np
 
 from beliefvine.errors import InvalidInputError
+from beliefvine.inference.gaussian.sampling import GaussianSampler
 from beliefvine.inference.monte_carlo.points import LONGEST, REPLICATES
 from beliefvine.inference.monte_carlo.samples import VALUES_KEPT
 from beliefvine.inference.monte_carlo.streams import CopulaSampler
@@ -93,10 +94,14 @@ class Given:
         return found
 
     def space(self, names: Iterable[str]) -> Space:
-        """That of as little of the network as these nodes and the evidence need."""
+        """That of as little of the network as these nodes and the evidence need.
+
+        If no arc of another family is among that, it has the normal copula's closed forms.
+        """
         if (key := frozenset([*names, *self.evidence])) not in self._spaces:
             needed = self.kind.subnetwork(self.network, key)
-            self._spaces[key] = Space(self.kind(needed, self.observed.evidence, self.random_seed))
+            kind = GaussianSampler if needed.is_normal else self.kind
+            self._spaces[key] = Space(kind(needed, self.observed.evidence, self.random_seed))
         return self._spaces[key]
 
     def target(self, *more: Condition, name: str | None = None) -> Target:

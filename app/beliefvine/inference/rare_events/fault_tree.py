@@ -67,7 +67,8 @@ class FaultTree(NamedTuple):
                     gates.append(Gate(truth, [events[each, truth] for each in operands[place]]))
         normals, distances = _linearised(target, leaves)
         is_exact = not target.measurements and all(isinstance(parts[n], Above) for n in leaves)
-        if is_exact:  # unless an interval or a copula bends the scores
+        is_exact &= target.space.network.is_normal  # other copulas bend limits, if only far away
+        if is_exact:  # unless an interval bends the scores
             found = np.flatnonzero(np.isfinite(distances[::2]))
             margins = target.margins((normals[2 * found] * distances[2 * found, None]).T)
             is_exact = all(abs(margins[leaves[n]][row]) < ROUNDING for row, n in enumerate(found))
