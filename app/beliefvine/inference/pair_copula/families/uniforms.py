@@ -1,0 +1,81 @@
+"""Points of the unit interval that keep their digits next to 1 as well as next to 0."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri
+
+from beliefvine.lazy import lazy
+from beliefvine.numerics.normal import Array
+
+_SMALLEST = 1e-300
+_LARGEST_HAZARD = -np.log(_SMALLEST)
+
+
+class Uniforms:
+    """An array of uniforms `u`, in the form that each family computes with.
+
+    A form is derived when it is first asked for, so a chain of arcs of one family converts
+    nothing. Only a score can be nearer than 1e-300 to either end.
+    """
+
+    @classmethod
+    def of_scores(cls, scores: ArrayLike) -> Self:
+        return cls._of(scores=np.asarray(scores, dtype=float))
+
+    @classmethod
+    def of_odds(cls, odds: Array) -> Self:
+        return cls._of(odds=odds.clip(_SMALLEST, 1 / _SMALLEST))
+
+    @classmethod
+    def of_hazards(cls, hazards: Array) -> Self:
+        return cls._of(hazards=hazards.clip(_SMALLEST, _LARGEST_HAZARD))
+
+    @classmethod
+    def of_levels(cls, u: Array) -> Self:
+        """From plain uniforms, such as random numbers, for which 16 decimals are enough."""
+        return cls.of_odds((1 - u) / np.maximum(u, _SMALLEST))
+
+    @classmethod
+    def _of(cls, **forms: Array) -> Self:
+        found = cls()
+        vars(found).update(forms)
+        return found
+
+    @lazy
+    def scores(self) -> Array:
+        """`Φ⁻¹(u)`."""
+        odds = self.odds
+        return np.copysign(ndtri(np.minimum(odds, 1) / (1 + odds)), 1 - odds)
+
+    @lazy
+    def odds(self) -> Array:
+        """`(1 - u) / u`."""
+        if "hazards" in vars(self):
+            return np.expm1(self.hazards)
+        tail, is_high = np.maximum(ndtr(-np.abs(self.scores)), _SMALLEST), self.scores > 0
+        return (tail - ~is_high) / (is_high - tail)
+
+    @lazy
+    def hazards(self) -> Array:
+        """`-ln u`."""
+        return np.log1p(self.odds)
+
+    @property
+    def below(self) -> Array:
+        """`u`."""
+        return 1 / (1 + self.odds)
+
+    @property
+    def above(self) -> Array:
+        """`1 - u`."""
+        return self.odds / (1 + self.odds)
+
+    def reflected(self) -> "Uniforms":
+        """The uniforms `1 - u`."""
+        known = vars(self)
+        forms = {"scores": -self.scores} if "scores" in known else {}
+        if "odds" in known or "hazards" in known:
+            forms["odds"] = 1 / self.odds
+        return self._of(**forms)
