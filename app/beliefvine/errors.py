@@ -46,6 +46,10 @@ class TooLargeError(RefusalError):
     """The input is past a stated limit."""
 
 
+class TooWideError(TooLargeError):
+    """Arcs whose copulas are not normal need larger integrals than can be computed."""
+
+
 class InvalidInputError(RefusalError):
     """The input is wrong in itself."""
 

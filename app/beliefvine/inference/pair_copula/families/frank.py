@@ -78,8 +78,8 @@ class Frank:
 
     def above_and_below(self, u: Uniforms, v: Uniforms) -> Array:
         theta = self.parameter
-        product = np.expm1(theta * u.above) / math.expm1(theta) * np.expm1(theta * v.below)
-        return np.log1p(product) / theta
+        product = np.expm1(theta * u.above) * np.expm1(theta * v.below)
+        return np.log1p(product / math.expm1(theta)) / theta
 
     def _denominator(self, u: Uniforms, v: Uniforms) -> Array:
         """`(1 - exp(-θ)) - (1 - exp(-θu)) (1 - exp(-θv))`."""
