@@ -13,6 +13,7 @@ from beliefvine.formula import parse_formula
 from beliefvine.formula.groups import groups_in, with_groups_renamed
 from beliefvine.messages import Message
 from beliefvine.model.asking import ArcWording
+from beliefvine.model.copula_notes import notes_on_lost_parents
 from beliefvine.model.editing import without_parents
 from beliefvine.model.model import Model
 from beliefvine.model.phrases import some_titles
@@ -81,7 +82,7 @@ def pasted(
                 nodes=some_titles([source.by_id[id].title for id in left_out]),
             )
         )
-    return model.having(*copies), notes
+    return model.having(*copies), [*notes, *notes_on_lost_parents(source, block)]
 
 
 def _copies(

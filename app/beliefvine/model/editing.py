@@ -22,7 +22,7 @@ from beliefvine.model.redefining import (
     reworded,
     with_cases_redefined,
 )
-from beliefvine.network.copulas import Copula
+from beliefvine.network.copulas import MIRRORED, Copula
 
 _Either = TypeVar("_Either", bound=Node | Seed)
 
@@ -99,7 +99,7 @@ def revised(node: _Either, changes: Mapping[str, Any], *, wording_only: bool = F
             outcome = restated_outcome(node.outcome, node, new, is_new_unit=has_new_unit)
             new = new.replace(outcome=overlaid(outcome, new.outcome))
         new = new.replace(
-            parents=tuple(under_new_states(a, node.states, new.states) for a in new.parents)
+            parents=tuple(under_own_states(a, node.states, new.states) for a in new.parents)
         )
         if "marginal" in changes or new.frame != node.frame:
             new = within_range(new, None if "marginal" in changes else node.frame)
@@ -171,11 +171,25 @@ def under_new_states(arc: Arc, old: Sequence[str], new: Sequence[str]) -> Arc:
 
     Reversing them changes the sign of its rank correlation. Any other new order clears it.
     """
-    before, after = [each for each in old if each in new], [each for each in new if each in old]
-    if arc.rank_correlation is None or before == after:
+    if arc.rank_correlation is None or not are_reordered(old, new):
         return arc
-    is_reversed = list(new) == list(reversed(old))
-    return arc.replace(rank_correlation=0.0 - arc.rank_correlation if is_reversed else None)
+    number = 0.0 - arc.rank_correlation if _are_reversed(old, new) else None
+    return arc.replace(rank_correlation=number)
+
+
+def under_own_states(arc: Arc, old: Sequence[str], new: Sequence[str]) -> Arc:
+    """As `under_new_states`, of the child's states. A copula's corner follows a reversal."""
+    copula = MIRRORED[arc.copula] if _are_reversed(old, new) else arc.copula
+    return under_new_states(arc, old, new).replace(copula=copula)
+
+
+def are_reordered(old: Sequence[str], new: Sequence[str]) -> bool:
+    """Whether the states that stay have come in another order."""
+    return [each for each in old if each in new] != [each for each in new if each in old]
+
+
+def _are_reversed(old: Sequence[str], new: Sequence[str]) -> bool:
+    return len(old) > 1 and list(new) == list(reversed(old))
 
 
 def remove(model: Model, *quantities: Node | Seed) -> Model:
@@ -232,7 +246,10 @@ def remove_arc(model: Model, node: Node, parent: Node) -> Model:
 
 
 def reorder_parents(model: Model, node: Node, order: Sequence[str]) -> Model:
-    """The model with a node's arcs restated in a new order, keeping the joint distribution."""
+    """The model with a node's arcs restated in a new order.
+
+    That keeps the joint distribution under the normal copula. Each arc keeps its family.
+    """
     check_order(node, order)
     if not order:
         return model

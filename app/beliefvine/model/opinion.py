@@ -8,6 +8,7 @@ from beliefvine.marginals import Distribution, Normal
 from beliefvine.model.model import Model
 from beliefvine.network.copulas import ArcCopulas
 from beliefvine.network.network import Arcs, Network, build_vine
+from beliefvine.network.restating import ROUNDING, keeps_law
 from beliefvine.network.vine import Vine
 
 
@@ -80,8 +81,17 @@ class Opinion:
             for place, (parent, value) in enumerate(self.reordered(node, order).items())
         }
 
+    def keeps_law(self, node: str, order: Sequence[str]) -> bool:
+        """Whether `reordered` keeps the joint distribution under the arcs' own copulas."""
+        if not self.copulas or list(order) == list(self.arcs[node]):
+            return True
+        restated = dict(
+            zip(order, self.vine.conditional_rank_correlations(node, order), strict=True)
+        )
+        return keeps_law(self.with_zeros, self.copulas, node, restated)
+
     def reordered(self, node: str, order: Sequence[str]) -> dict[str, float | None]:
-        """The node's arcs in another order, with the same joint distribution and gaps."""
+        """The node's arcs in another order, with the same gaps and the same normal vine."""
         own = self.arcs[node]
         moved = [set(list(own)[:place]) != set(order[:place]) for place in range(len(order) + 1)]
         changed = {
@@ -90,7 +100,12 @@ class Opinion:
             if own[parent] is not None and (moved[place] or moved[place + 1])
         }
         restated = self.vine.conditional_rank_correlations(node, order) if changed else []
+        restated = self.without_noise(restated)
         return {
             parent: restated[changed[parent]] if parent in changed else own[parent]
             for parent in order
         }
+
+    def without_noise(self, restated: list[float]) -> list[float]:
+        """With zero for a rounding error, if that would count as an arc of another family."""
+        return [0.0 if self.copulas and abs(each) <= ROUNDING else each for each in restated]

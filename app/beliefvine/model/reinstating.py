@@ -12,6 +12,7 @@ from beliefvine.model.decision_edits import check_constraints
 from beliefvine.model.model import Model
 from beliefvine.model.names import id_for
 from beliefvine.model.quantities import Arc, Node, NodeFields, Seed
+from beliefvine.network.copulas import Copula
 
 Arcs = Mapping[str, float | None]  # numbers by the parents' keys, in conditioning order
 
@@ -23,6 +24,7 @@ class Deletion:
     quantity: Node | Seed  # without its arcs
     parents: Arcs
     children: Mapping[str, tuple[Arcs, Arcs]]  # by key, their arcs before and after the deletion
+    copulas: Mapping[tuple[str, str], Copula]  # of its arcs, by the keys of child and parent
     former: Mapping[str, Node]  # by key, the nodes that are still there, as they were named then
     titles: Mapping[str, str]  # by key, also of deleted nodes
 
@@ -114,7 +116,8 @@ def _own_arcs(model: Model, deletion: Deletion, losses: list[Message]) -> tuple[
                     reason=reason,
                 )
             )
-        arcs.append(Arc(id=parent.id, rank_correlation=kept))
+        copula = deletion.copulas[deletion.quantity.key, key]
+        arcs.append(Arc(id=parent.id, rank_correlation=kept, copula=copula))
     return tuple(arcs)
 
 
@@ -154,8 +157,13 @@ def _with_children(model: Model, node: Node, deletion: Deletion, losses: list[Me
                     title=title,
                 )
             )
-        parents = (Arc(id=model.by_key[k].id, rank_correlation=value) for k, value in arcs.items())
-        children.append(child.replace(parents=tuple(parents)))
+        child = editing.with_arcs(child, {model.by_key[k].id: value for k, value in arcs.items()})
+        arc, then = (
+            Arc(id=node.id, copula=deletion.copulas[key, node.key]),
+            deletion.former.get(key, child),
+        )
+        copula = editing.under_own_states(arc, then.states, child.states).copula
+        children.append(editing.with_copulas(child, {node.id: copula}))
     return model.having(*children)
 
 

@@ -5,6 +5,14 @@ from typing import Literal, get_args
 
 Copula = Literal["normal", "frank", "gumbel", "clayton"]
 COPULAS: tuple[Copula, ...] = get_args(Copula)
+# The family that has its tail dependence at the child's other end. Gumbel's and Clayton's copulas
+# are not each other's mirror images, so only the corner is kept.
+MIRRORED: dict[Copula, Copula] = {
+    "normal": "normal",
+    "frank": "frank",
+    "gumbel": "clayton",
+    "clayton": "gumbel",
+}
 
 # For each node, the family of the arc from each parent. An arc that is left out is normal.
 ArcCopulas = Mapping[str, Mapping[str, Copula]]

@@ -135,7 +135,10 @@ def add_arc(access: OwnModel, node: str, edit: NewArc) -> Edited:
 
 @router.put("/models/{model_id}/nodes/{node}/parents")
 def reorder_parents(access: OwnModel, node: str, edit: ParentOrder) -> Edited:
-    """The arcs' numbers change so that the joint distribution does not."""
+    """The arcs' numbers change so that, under the normal copula, the joint distribution does not.
+
+    Each arc keeps its copula. Where other families make the distribution change, `notice` says so.
+    """
     return edits.reorder_parents(access, node, edit)
 
 

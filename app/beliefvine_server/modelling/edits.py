@@ -8,6 +8,7 @@ from beliefvine.errors import ConflictError, NotFoundError
 from beliefvine.messages import Message
 from beliefvine.model import arc_wording, editing
 from beliefvine.model.asking import NATURE_NAMES, Nature
+from beliefvine.model.copula_notes import notes_on_lost_parents, notes_on_order, notes_on_states
 from beliefvine.model.copula_words import the_copula
 from beliefvine.model.decision_edits import check_constraints, notes_on_constraints
 from beliefvine.model.grouping import notes_on_members
@@ -97,6 +98,7 @@ def edit_node(access: Access, reference: str, edit: NodeEdit) -> Applied:
         _stranded(access, node, new),
     )
     notices = [*filter(None, notes), *notes_on_constraints(old, model), *_on_objective(old, model)]
+    notices += notes_on_states(node, new, model)
     if changes.keys() == {"outcome"} and bool(node.outcome) != bool(new.outcome):
         verb = "Marked" if new.outcome else "Unmarked"
         return model, f"{verb} {quoted(new)} as an outcome", *notices
@@ -110,7 +112,9 @@ def edit_node(access: Access, reference: str, edit: NodeEdit) -> Applied:
 def remove_node(access: Access, reference: str, edit: Edit) -> Applied:
     model, node = current_node(access, reference, edit)
     loss = note_on_outcome(node, node.replace(outcome=None))
-    return editing.remove(model, node), f"Deleted {quoted(node)}", *filter(None, [loss])
+    left = editing.remove(model, node)
+    notes = *filter(None, [loss]), *notes_on_lost_parents(model, left.nodes)
+    return left, f"Deleted {quoted(node)}", *notes
 
 
 @saved
@@ -185,14 +189,20 @@ def say_nature(access: Access, nature: Nature, keys: Container[str]) -> Applied:
 def remove_arc(access: Access, reference: str, parent_reference: str, edit: Edit) -> Applied:
     model, node = current_node(access, reference, edit)
     parent = model.node(parent_reference)
-    return editing.remove_arc(model, node, parent), f"Deleted {_arc(parent, node)}"
+    left = editing.remove_arc(model, node, parent)
+    return left, f"Deleted {_arc(parent, node)}", *notes_on_lost_parents(model, left.nodes)
 
 
 @saved
 def reorder_parents(access: Access, reference: str, edit: ParentOrder) -> Applied:
     model, node = current_node(access, reference, edit)
     order = [model.node(parent).id for parent in edit.order]
-    return editing.reorder_parents(model, node, order), f"Reordered the parents of {quoted(node)}"
+    reordered = editing.reorder_parents(model, node, order)
+    return (
+        reordered,
+        f"Reordered the parents of {quoted(node)}",
+        *notes_on_order(model, node, order),
+    )
 
 
 def lay_out(access: Access, layout: Layout) -> Edited:

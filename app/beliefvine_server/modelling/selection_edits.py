@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from beliefvine.errors import InvalidInputError, NotFoundError
 from beliefvine.messages import Message, NodeId
 from beliefvine.model import copying, editing, grouping, selections
+from beliefvine.model.copula_notes import notes_on_lost_parents
 from beliefvine.model.limits import check_node_count
 from beliefvine.model.markdown import attachments_in
 from beliefvine.model.model import Model
@@ -64,7 +65,9 @@ def paste(access: Access, pasting: Pasting) -> Applied:
 def remove(access: Access, edit: Selection) -> Applied:
     model, nodes = _current(access, edit)
     losses = (note_on_outcome(node, node.replace(outcome=None)) for node in nodes)
-    return editing.remove(model, *nodes), f"Deleted {few(nodes)}", *filter(None, losses)
+    left = editing.remove(model, *nodes)
+    notes = *filter(None, losses), *notes_on_lost_parents(model, left.nodes)
+    return left, f"Deleted {few(nodes)}", *notes
 
 
 @saved

@@ -89,6 +89,7 @@ def _deletion(access: Access, row: QuantityRecord) -> Deletion:
     def arcs(data: Json | None) -> dict[str, float | None]:
         return {arc["id"]: arc["rank_correlation"] for arc in (data or {}).get("parents", ())}
 
+    sides = {key: before or {} for key, (before, _) in pairs.items()} | {row.key: row.data}
     return Deletion(
         quantity=without_arcs(row),
         parents=arcs(row.data),
@@ -96,6 +97,11 @@ def _deletion(access: Access, row: QuantityRecord) -> Deletion:
             key: (arcs(before), arcs(after))
             for key, (before, after) in pairs.items()
             if row.key in arcs(before)
+        },
+        copulas={
+            (key, arc["id"]): arc.get("copula", "normal")
+            for key, data in sides.items()
+            for arc in data.get("parents", ())
         },
         former=former_nodes(session, record, access.model, row.revision),
         titles=titles_in(session, record),
