@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from beliefvine.errors import TooLargeError
 from beliefvine.inference.infer import SAMPLES, sample_of
 from beliefvine.inference.methods import methods_of
 from beliefvine.inference.monte_carlo.samples import VALUES_KEPT, standardise
+from beliefvine.inference.pair_copula.families import pair_copula
 from beliefvine.marginals import Distribution
 from beliefvine.messages import NodeId
-from beliefvine.network.copulas import COPULAS
+from beliefvine.network.copulas import COPULAS, Copula
 from beliefvine.network.extents import extents
 from beliefvine.network.network import Network
 from beliefvine.numerics.normal import Array
@@ -25,19 +26,32 @@ _FEWEST_SAMPLES = 2**13
 _FEWEST_EVENTS = 100  # which leaves a correlation a standard error of up to 0.05
 
 
-def attained_rank_correlation(network: Network, first: str, second: str) -> float:
-    """The rank correlation of two nodes' values under the normal copula, with ties at mid-ranks.
+def attained_rank_correlation(network: Network, first: str, second: str) -> float | None:
+    """The rank correlation of two nodes' values, with ties at mid-ranks.
 
     Ties make it weaker than that of the continuous variables behind them. With a constant it is 0.
+    It is None unless the pair's copula has a closed form: only normal arcs lie above both, or
+    `first` is the first parent of `second`.
     """
+    copula: Copula = "normal"
     marginals = [network.marginal(name) for name in (first, second)]
+    if not network.normal_nodes.issuperset([first, second]):
+        if first != next(iter(network.arcs[second]), None):
+            return None
+        copula = network.copula(second, first)
     if first == second or not any(marginal.has_atoms for marginal in marginals):
         return float(network.rank_correlations([first, second])[0, 1])
     (cuts, jumps, variance), (other_cuts, other_jumps, other_variance) = map(_steps, marginals)
     if not variance * other_variance:
         return 0.0
-    rho = network.vine.correlations([first, second])[0, 1]
-    covariance = jumps @ indicator_covariance(cuts[:, None], other_cuts, rho) @ other_jumps
+    if copula == "normal":
+        rho = network.vine.correlations([first, second])[0, 1]
+        covariances = indicator_covariance(cuts[:, None], other_cuts, rho)
+    else:
+        pair = pair_copula(copula, network.arcs[second][first])
+        covariances = pair.joint_tail(other_cuts, cuts[:, None], upper=False, parent_upper=False)
+        covariances -= np.outer(ndtr(cuts), ndtr(other_cuts))
+    covariance = jumps @ covariances @ other_jumps
     return float(np.clip(covariance / np.sqrt(variance * other_variance), -1, 1))
 
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import Field
 
-from beliefvine.errors import ConflictError, InvalidInputError
+from beliefvine.errors import ConflictError, InvalidInputError, TooWideError
 from beliefvine.lazy import lazy
 from beliefvine.messages import Message
 from beliefvine.model.outcomes import Goal
@@ -152,7 +152,7 @@ class Agreement(Tabular):
                 found = self._reappraisal.afresh(net.network.under(self.copula)).preference(
                     self._reference
                 )
-        except (ConflictError, InvalidInputError) as refusal:
+        except (ConflictError, InvalidInputError, TooWideError) as refusal:
             found = Preference(stance="unknown", problem=refusal.message)
         who = {"code": expert.code, "source": expert.source}
         return ExpertPreference(**dict(found), **who, gaps_filled=filled)
@@ -165,7 +165,7 @@ class Agreement(Tabular):
                 found = self._reappraisal.under(net.network.under(self.copula)).preference(
                     self._reference
                 )
-        except (ConflictError, InvalidInputError) as refusal:
+        except (ConflictError, InvalidInputError, TooWideError) as refusal:
             found = Preference(stance="unknown", problem=refusal.message)
         words = weights_in_words(settings)
         return WeightingPreference(**dict(found), weighting=words, is_in_force=is_in_force)

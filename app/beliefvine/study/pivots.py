@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from beliefvine.analysis.decision.comparison import SEPARATING_ERRORS, Estimated
-from beliefvine.errors import InvalidInputError
+from beliefvine.errors import InvalidInputError, TooWideError
 from beliefvine.model.gaps import Gap
 from beliefvine.model.model import Model
 from beliefvine.progress import tracked
@@ -77,7 +77,7 @@ def rank_pivots(reappraisal: Reappraisal, substitutions: Substitutions) -> list[
         pivot = pivots[each.question]
         try:
             appraisal = reappraisal.under(each.applied_to(reappraisal.network))
-        except InvalidInputError as refusal:
+        except (InvalidInputError, TooWideError) as refusal:
             pivot.unknown.append(Flip(stance="unknown", problem=refusal.message, codes=each.codes))
             continue
         found = appraisal.preference(reference)

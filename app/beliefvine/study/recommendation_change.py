@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from beliefvine.errors import InvalidInputError
+from beliefvine.errors import InvalidInputError, TooWideError
 from beliefvine.messages import Message
 from beliefvine.results.decision import DecisionResult
 from beliefvine.study.sides import Side, restated_option
@@ -44,7 +44,7 @@ def _decision(side: Side) -> DecisionResult | Message:
         return Message("It has no choice with an objective.")
     try:
         return side.net if isinstance(side.net, Message) else side.net.decide()
-    except InvalidInputError as refusal:
+    except (InvalidInputError, TooWideError) as refusal:
         return refusal.message
 
 

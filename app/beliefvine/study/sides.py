@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from beliefvine.belief_net import BeliefNet
+from beliefvine.errors import TooWideError
 from beliefvine.messages import Message
 from beliefvine.model.model import Model
 from beliefvine.model.option_wording import option_label
@@ -39,7 +40,10 @@ class Side:
             return no_distribution(node.id).message
         if isinstance(self.net, Message):
             return self.net
-        result = self.net.condition(option, node.id)
+        try:
+            result = self.net.condition(option, node.id)
+        except TooWideError as refusal:
+            return refusal.message
         return result.quick if self.is_quick else result
 
 

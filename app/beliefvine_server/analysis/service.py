@@ -6,7 +6,7 @@ from typing import Any, LiteralString
 from pydantic_core import to_json
 
 from beliefvine import BeliefNet, ConditionResult, NodeResult
-from beliefvine.errors import InvalidInputError, TooLargeError
+from beliefvine.errors import InvalidInputError
 from beliefvine.io.native.network_file import write_network
 from beliefvine.messages import Quoted
 from beliefvine.model.observations import checked_evidence
@@ -36,7 +36,6 @@ from beliefvine_server.sources import source_names
 
 ExpertResults = list[tuple[ExpertResult, NodeResult | None]]
 
-_MOST_FRANK_CORRELATIONS = 100
 _NO_DISTRIBUTIONS: Numbers = {
     **dict.fromkeys(["evidence_probability", "approach", "effective_samples"]),
     **{name: {} for name in ("nodes", "undefined", "chance_above")},
@@ -85,11 +84,6 @@ def curve(net: BeliefNet, request: CurveRequest) -> Curve:
 
 
 def correlations(net: BeliefNet, copula: Copula | None, options: Combination) -> Correlations:
-    if copula == "frank" and len(net.nodes) > _MOST_FRANK_CORRELATIONS:
-        raise TooLargeError(
-            "Under Frank's copula, the matrix may have {most} nodes. For more, run a sample.",
-            most=_MOST_FRANK_CORRELATIONS,
-        )
     advice: LiteralString = "{reason} Name it in the address, as in ?option={choice}={option}."
     require_decided(net.network, checked_evidence(net.model, options), net.nodes, advice)
     matrix = net.rank_correlations(None, options, copula=copula).matrix

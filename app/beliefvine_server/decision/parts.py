@@ -11,7 +11,7 @@ from typing import Any, Generic, NotRequired, TypeVar
 
 from cachetools import LRUCache
 
-from beliefvine.errors import ConflictError, InvalidInputError
+from beliefvine.errors import ConflictError, InvalidInputError, TooWideError
 from beliefvine.lazy import lazy
 from beliefvine.protocol.source import Source
 from beliefvine.results.constraints import Check, NoOptionLeftError
@@ -61,7 +61,7 @@ class _Work(Generic[Result]):
             getattr(self.result, name)
         except NoOptionLeftError as refusal:
             return {"result": None, "problem": refusal.message, "checks": refusal.checks}
-        except (ConflictError, InvalidInputError) as refusal:
+        except (ConflictError, InvalidInputError, TooWideError) as refusal:
             return {"result": None, "problem": refusal.message}
         return {"result": self.result, "problem": None}
 

@@ -186,7 +186,8 @@ class ArcStatement(BaseModel):
         description="By method, the open range of feasible numbers"
     )
     attained: float | None = Field(
-        description="With states or ties, the plain rank correlation that the values have"
+        description="With states or ties, the plain rank correlation that the values have. Null "
+        "after the first parent, if an arc of another family than the normal lies above the node"
     )
 
 

@@ -44,7 +44,7 @@ def arc_statements(model: Model, node: Node) -> list[ArcStatement]:
     ]
 
 
-def _attained(model: Model, node: Node) -> dict[str, float]:
+def _attained(model: Model, node: Node) -> dict[str, float | None]:
     def has_ties(parent: str) -> bool:
         pair = node, model.by_id[parent]
         is_known = all(each.marginal or not each.states for each in pair)
