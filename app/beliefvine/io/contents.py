@@ -18,6 +18,7 @@ from beliefvine.study.study import Study
 class Content(StrEnum):
     MARGINALS = "the team's own marginals"
     ARCS = "arcs"
+    COPULAS = "the arcs' copulas"
     STATES = "ordinal nodes"
     FORMULAS = "formulas"
     CHOICES = "choices and their options"
@@ -112,6 +113,7 @@ def model_contents(study: Study) -> set[str]:
     for quantity in model.quantities.values():
         held |= {_FIELDS.get(name, _plain(name)) for name in _given(quantity)}
     facts = {
+        Content.COPULAS: model.copulas,
         Content.OBJECTIVE: model.objective,
         Content.CONSTRAINTS: model.constraints,
         Content.SEEDS: model.seeds,

@@ -181,6 +181,12 @@ def _write_matlatzinca(export: Export) -> bytes:
     return matlatzinca.write_matlatzinca(study.model, opinion, export.code)
 
 
+def _matlatzinca_omits(export: Export) -> list[str]:
+    normal = f"{Content.COPULAS}, so that every arc is normal there and the tails differ"
+    omits = _without_panel(omitted(export.held, matlatzinca.CARRIED))
+    return [normal if each == Content.COPULAS else each for each in omits]
+
+
 def _with_quantiles(study: Study) -> Study:
     if not usable_quantiles(study)[0]:
         raise ConflictError("This format holds experts' quantiles, and the model has none to hold.")
@@ -262,7 +268,7 @@ FORMATS = {
         "Matlatzinca",
         read=_read_matlatzinca,
         write=_write_matlatzinca,
-        omits=lambda export: _without_panel(omitted(export.held, matlatzinca.CARRIED)),
+        omits=_matlatzinca_omits,
         ending="matlatzinca.json",
         holds=lambda source: source,
     ),

@@ -13,8 +13,9 @@ from beliefvine.model.asking import Nature
 from beliefvine.model.limits import Limits
 from beliefvine.model.outcomes import Constraint, Goal, Outcome
 from beliefvine.model.quantities import states_of
+from beliefvine.network.copulas import Copula
 from beliefvine.protocol.source import Source
-from beliefvine.results.arguments import as_number
+from beliefvine.results.arguments import as_copula, as_number, shown
 from beliefvine.results.outcome_arguments import OutcomeLike, as_constraints, as_outcome
 from beliefvine.study.resolve import resolve
 from beliefvine.study.study import Study
@@ -29,6 +30,9 @@ class Node:
       has an `Ordinal`.
     - `parents`: each parent's id with the rank correlation of its arc. The order matters, as each
       correlation is conditional on the parents before it.
+    - `copulas`: the families of the arcs from some of the parents, such as `{"surge": "gumbel"}`.
+      `"gumbel"` ties the node's high extremes to the parent's extremes, and `"clayton"` its low
+      ones. Under `"frank"`, extremes rarely come together. All other arcs are `"normal"`.
     - `formula`: of other nodes' ids, such as `"strength - load"`.
     - `options`: the names of two or more, which make it a choice. Formulas test it like a state.
     - `outcome`: `True` marks a node that results lead with. So does a list of what to state of it,
@@ -50,6 +54,7 @@ class Node:
     marginal: Any = None
     _: KW_ONLY
     parents: Mapping[str, float] = field(default_factory=dict)
+    copulas: Mapping[str, Copula] = field(default_factory=dict)
     formula: str | None = None
     options: Sequence[str] | None = None
     label: str = ""
@@ -93,11 +98,7 @@ def _parts(node: Node) -> tuple[Distribution | None, dict[str, Any]]:
                 "It needs either a marginal or a formula, or else a choice's options.",
                 field="marginal",
             )
-        if not isinstance(node.parents, Mapping):
-            raise InvalidInputError(
-                "The parents are a dictionary from ids to rank correlations.", field="parents"
-            )
-        arcs = [{"id": id, "rank_correlation": as_number(x)} for id, x in node.parents.items()]
+        arcs = _arcs(node)
         marginal = None if node.marginal is None else as_marginal(node.marginal)
         outcome = as_outcome(node.outcome)
         if node.goal or node.constraints:
@@ -105,7 +106,8 @@ def _parts(node: Node) -> tuple[Distribution | None, dict[str, Any]]:
             outcome = Outcome.parse(dict(outcome or Outcome()) | decision)
     except InvalidInputError as refusal:
         raise refusal.within("Node {node}: {reason}", node=NodeId(node.id)) from None
-    fields = {name: x for name, x in vars(node).items() if name not in ("goal", "constraints")}
+    merged = "copulas", "goal", "constraints"
+    fields = {name: x for name, x in vars(node).items() if name not in merged}
     return marginal, fields | {
         "marginal": None,
         "states": states_of(marginal),
@@ -113,3 +115,26 @@ def _parts(node: Node) -> tuple[Distribution | None, dict[str, Any]]:
         "ask": {"marginal": False, "arcs": False},
         "outcome": outcome,
     }
+
+
+def _arcs(node: Node) -> list[dict[str, Any]]:
+    if not isinstance(node.parents, Mapping):
+        raise InvalidInputError(
+            "The parents are a dictionary from ids to rank correlations.", field="parents"
+        )
+    if not isinstance(node.copulas, Mapping):
+        raise InvalidInputError(
+            "The copulas are a dictionary from parents' ids to families.", field="copulas"
+        )
+    for id in node.copulas.keys() - node.parents.keys():
+        raise InvalidInputError(
+            "{id} has a copula, but is not among the parents.", id=shown(id), field="copulas"
+        )
+    return [
+        {
+            "id": id,
+            "rank_correlation": as_number(number),
+            "copula": as_copula(node.copulas.get(id)) or "normal",
+        }
+        for id, number in node.parents.items()
+    ]

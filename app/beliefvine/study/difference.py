@@ -1,7 +1,7 @@
 """What differs between two studies, in words."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -10,6 +10,7 @@ from beliefvine.model.grouping import members_taken
 from beliefvine.model.model import Model
 from beliefvine.model.phrases import some_titles
 from beliefvine.model.quantities import Node, Seed
+from beliefvine.network.copulas import Copula
 from beliefvine.network.evidence import Observation
 from beliefvine.protocol.interview import Interview
 from beliefvine.protocol.replies import Said, replies
@@ -38,10 +39,16 @@ class ArcChange(Value):
     status: Status
     before: float | None = None
     after: float | None = None
+    copula_before: Copula = "normal"
+    copula_after: Copula = "normal"
+    is_moved: bool = Field(default=False, description="It now comes after other parents")
 
     @property
     def fields(self) -> tuple[FieldChange, ...]:
-        return field_changes({"number": self.before}, {"number": self.after})
+        return field_changes(
+            {"number": self.before, "copula": self.copula_before},
+            {"number": self.after, "copula": self.copula_after},
+        )
 
 
 class AnswerChange(Value):
@@ -146,17 +153,38 @@ def consensus_changes(
             yield FieldChange(field=field, before=old.rationale, after=new.rationale)
 
 
-def _arcs(model: Model) -> dict[tuple[str, str], tuple[float | None, frozenset[str]]]:
-    """Each arc's number and what it is conditional on, by the keys of its node and parent."""
+class _ArcState(NamedTuple):
+    number: float | None = None
+    copula: Copula = "normal"
+    given: frozenset[str] = frozenset()  # the keys of the parents before it
+
+
+def _arcs(model: Model) -> dict[tuple[str, str], _ArcState]:
+    """By the keys of each arc's node and parent."""
     keys = {node.id: node.key for node in model.nodes}
     return {
-        (node.key, keys[arc.id]): (
+        (node.key, keys[arc.id]): _ArcState(
             arc.rank_correlation,
+            arc.copula,
             frozenset(keys[id] for id in node.parent_ids[:place]),
         )
         for node in model.nodes
         for place, arc in enumerate(node.parents)
     }
+
+
+def _arc_change(node: str, parent: str, old: _ArcState | None, new: _ArcState | None) -> ArcChange:
+    before, after = old or _ArcState(), new or _ArcState()
+    return ArcChange(
+        node=node,
+        parent=parent,
+        status=_status(old, new),
+        before=before.number,
+        after=after.number,
+        copula_before=before.copula,
+        copula_after=after.copula,
+        is_moved=bool(old and new) and before.given != after.given,
+    )
 
 
 def _status(before: object, after: object) -> Status:
@@ -259,15 +287,9 @@ def difference(old: Study, new: Study) -> Difference:
     )
     olds, news = _arcs(old.model), _arcs(new.model)
     arcs = [
-        ArcChange(
-            node=node,
-            parent=parent,
-            status=_status(olds.get((node, parent)), news.get((node, parent))),
-            before=olds.get((node, parent), [None])[0],
-            after=news.get((node, parent), [None])[0],
-        )
-        for node, parent in olds | news
-        if olds.get((node, parent)) != news.get((node, parent))
+        _arc_change(*ends, olds.get(ends), news.get(ends))
+        for ends in olds | news
+        if olds.get(ends) != news.get(ends)
     ]
     return Difference(
         details=details,

@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from beliefvine.model.asking import NATURE_NAMES
+from beliefvine.model.copula_words import the_copula
 from beliefvine.model.outcomes import Constraint, Outcome
 from beliefvine.numerals import show
 from beliefvine.values import Value
@@ -90,7 +91,8 @@ def in_words(
     titles = titles or {}
     if isinstance(value, dict) and "id" in value:
         correlation = in_words(value.get("rank_correlation"), digits=digits)
-        return f"{titles.get(value['id'], value['id'])} ({correlation})"
+        copula = f", {the_copula(value['copula'])}" if "copula" in value else ""
+        return f"{titles.get(value['id'], value['id'])} ({correlation}{copula})"
     if isinstance(value, dict) and value.keys() == {"wording", "meaning"}:
         return f"“{value['wording']}”" if value["wording"] else "the standard question"
     if isinstance(value, dict) and "statistics" in value:
@@ -181,6 +183,8 @@ def field_changes(
         old, new = before.get(name), after.get(name)
         if name == "outcome":
             old, new = old or False, new or False
+        if name == "copula":
+            old, new = (the_copula(side or "normal") for side in (old, new))
         if name == "nature":
             old, new = NATURE_NAMES[old], NATURE_NAMES[new]
         sides = _narrowed(old, new, titles), _narrowed(new, old, titles)

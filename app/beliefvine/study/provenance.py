@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from beliefvine.belief_net import BeliefNet
 from beliefvine.messages import Message
+from beliefvine.model.copula_words import the_copula
 from beliefvine.model.quantities import Node
 from beliefvine.network.graph import reached
 from beliefvine.network.network import Network
@@ -142,11 +143,14 @@ def _origins(
         if standing and standing.counts:
             giver = "consensus"
             value = value if parent else consensus_in_words(standing.consensus, node)
+        words = _described(value, giver)
+        if parent and (copula := net.network.copula(node.id, parent)) != "normal":
+            words += f", under {the_copula(copula)}, which the team chose"
         return Origin(
             kind=kind,
             node=node.id,
             parent=parent,
-            value=_described(value, giver),
+            value=words,
             origin=giver,
             is_filled=(node.id, parent) in filled,
             voices=_voices(study, source, giver, node, parent),

@@ -6,7 +6,8 @@ It ignores case, accents, normal forms, and what stands between a name's words, 
 - an initial, number, particle or role: an expert called "A" or "1" is found only as "Expert A";
 - an ordinary word, such as Will or Rain. That needs a capital and, where the model itself uses
   the word, a sign that a person is meant: "Dr Rain", "Rain's", "Rain said", or a signature;
-- a month in a date, as in "2 Jan 2027".
+- a month in a date, as in "2 Jan 2027";
+- a family of copulas, as in "Clayton's copula".
 
 It cannot find a nickname, a misspelling, an inflected form or a description, and it takes a
 namesake for the expert. Only English words are known to be ordinary.
@@ -18,6 +19,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from beliefvine.model.model import Model
+from beliefvine.network.copulas import COPULAS
 from beliefvine_server.names.dates import MONTHS, is_a_date
 from beliefvine_server.names.name import EMAIL, Name, Part, Strength, mailbox
 from beliefvine_server.names.vocabulary import (
@@ -39,6 +41,7 @@ _JOINERS = r"_'`´‘’ʹ-ʿ′＇\-‐-―−·・"
 _WITHIN_A_NAME = re.compile(rf"[.+]|\s*+[{_JOINERS},(“”\")]?\s*+")
 _AFTER_AN_ABBREVIATION = re.compile(r"\.[\s-]*")
 _POSSESSIVE = re.compile(r"['`´‘’ʼ_]s(?![^\W_])", re.IGNORECASE)
+_A_COPULA = re.compile(rf"(?i)({'|'.join(COPULAS)})(['’]s)?\s+copula")
 _BEFORE_A_SIGNATURE = re.compile(r"[-–—~(\n.!?]\s*$")
 _IN_A_FILE_NAME = re.compile(r"_|\.(?:csv|tsv|txt|xlsx?|json|zip|pdf|docx?)\b")
 _BEFORE_A_NUMBERING = re.compile(r"[\s_.#-]*|\s+\(")
@@ -244,6 +247,8 @@ class _Passage(NamedTuple):
         )
 
     def is_a_person(self, run: _Run, terms: set[str]) -> bool:
+        if run.first == run.last and _A_COPULA.match(self.text, self.words[run.first].start):
+            return False
         strength = max(part.strength for part in run.parts)
         if strength != Strength.ORDINARY:
             return strength == Strength.DISTINCTIVE or run.is_whole

@@ -19,7 +19,7 @@ GROUPS = {
 # For a field or a parameter that has no description of its own.
 TERMS = {
     "source": "Whose numbers: `model` (the team's own), `pool`, `expert:ID` or `round:N`",
-    "copula": "How the arcs' rank correlations join the nodes",
+    "copula": "One family for all arcs, in place of their own. By default each arc has its own",
     "evidence": "By node id: a number, a state's name, `true` or `false` for a yes/no formula, an "
     "interval with `low`, `high` or both, a measurement with `value` and its error's `sd`, a "
     "choice's option, or an intervention with the value to `set`, which moves the node's effects "

@@ -17,6 +17,7 @@ from beliefvine.io.model_table.totals import addends, note_on_uncounted, with_to
 from beliefvine.messages import Message, NodeId, Quoted, Series
 from beliefvine.model import editing, formulas
 from beliefvine.model.admission import within_range
+from beliefvine.model.copula_notes import notes_on_states
 from beliefvine.model.decision_edits import check_constraints
 from beliefvine.model.grouping import with_groups_followed
 from beliefvine.model.limits import Limits, check_size
@@ -27,6 +28,7 @@ from beliefvine.model.phrases import some_titles
 from beliefvine.model.quantities import Node, NodeFields, Seed, SeedFields
 from beliefvine.model.redefining import Rewording
 from beliefvine.model.rewriting import FormulaChoice
+from beliefvine.network.copulas import COPULAS
 from beliefvine.values import Value
 
 # Each of these edits is followed through the whole model.
@@ -338,12 +340,22 @@ class _Application:
         return model
 
     def _note_losses(self, model: Model) -> None:
-        restated = []
+        restated, kept = [], []
         for match in self.matches:
             if isinstance(old := match.old, Node):
                 new = model.by_key[old.key]
                 self.notes += filter(None, [note_on_outcome(old, new)])
-                restated += [match] * ("parents" in match.typed and _is_reconditioned(old, new))
+                if (parents := match.typed.get("parents")) is None:
+                    self.notes += notes_on_states(old, new, model)
+                    continue
+                restated += [match] * _is_reconditioned(old, new)
+                named = sum(parents.lower().count(copula) for copula in set(COPULAS) - {"normal"})
+                kept += [match] * (named < len(model.copulas.get(new.id, ())))
+        self._note(
+            "Arcs into {rows} keep copulas that the table does not name. To take one away, write "
+            "as in load = 0.6 (normal).",
+            kept,
+        )
         self._note(
             "A rank correlation is conditional on the parents before it. Those have changed for "
             "{rows}, so a number that stayed now says something else.",
@@ -378,10 +390,11 @@ def _look_like_lines(model: Model, lines: Sequence[Node], matches: Sequence[Matc
 
 
 def _is_reconditioned(old: Node, new: Node) -> bool:
+    numbers = {arc.id: arc.rank_correlation for arc in old.parents}
     return any(
         arc.rank_correlation is not None
-        and arc in old.parents
-        and set(new.parent_ids[:place]) != set(old.parent_ids[: old.parents.index(arc)])
+        and arc.rank_correlation == numbers.get(arc.id)
+        and set(new.parent_ids[:place]) != set(old.parent_ids[: old.parent_ids.index(arc.id)])
         for place, arc in enumerate(new.parents)
     )
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from beliefvine.errors import InvalidInputError
-from beliefvine.io.model_table.columns import MARGINAL, Cells, Column, read_quantity
+from beliefvine.io.model_table.columns import MARGINAL, Cells, Column, number_text, read_quantity
 from beliefvine.io.model_table.marginal_cells import UNSTATED, Points, marginal_fields
-from beliefvine.io.model_table.rows import arc_text
 from beliefvine.messages import Quoted
 from beliefvine.model.quantities import Arc, Node, Quantity, Seed
+from beliefvine.network.copulas import COPULAS
 from beliefvine.numerals import read_number
 
 _WORDS: dict[Column, str] = {
@@ -26,6 +26,7 @@ _NUMBERS: dict[Column, str] = {
 _COLUMNS: dict[str, Column] = {field: column for column, field in (_WORDS | _NUMBERS).items()}
 _COLUMNS |= {"states": "parameters", "options": "parameters", "marginal": "family"}
 _ARC = re.compile(r"(.+?)(?: *[=:(] *| +)([-−+]?[\d.,]+(?:e[-+]?\d+)?%?)\)?")
+_COPULA = re.compile(rf"(?i)(.+?)[ (]+({'|'.join(COPULAS)})\)?")
 
 
 def in_column(refusal: InvalidInputError) -> InvalidInputError:
@@ -84,10 +85,13 @@ def linking_fields(node: Node, typed: Cells, ids: Mapping[str, str]) -> dict[str
 
 
 def _arcs(node: Node, text: str, ids: Mapping[str, str]) -> tuple[Arc, ...]:
-    own = {arc_text(arc): arc for arc in node.parents}  # which keep all their digits
+    """An arc that the node has keeps its copula, unless another is named."""
+    own = {arc.id: arc for arc in node.parents}
     items = [text] if text in ids else text.split(";") if ";" in text else text.split(", ")
     arcs = []
-    for item in filter(None, map(str.strip, items)):
+    for whole in filter(None, map(str.strip, items)):
+        named = None if whole in ids or len(whole) > 400 else _COPULA.fullmatch(whole)
+        item = named[1] if named else whole
         found = None if item in ids or len(item) > 400 else _ARC.fullmatch(item)
         name = found[1] if found else item
         if name not in ids:
@@ -102,5 +106,8 @@ def _arcs(node: Node, text: str, ids: Mapping[str, str]) -> tuple[Arc, ...]:
         except InvalidInputError as refusal:
             reason = refusal.arguments["reason"] or refusal.message
             raise InvalidInputError(reason, field="parents") from None
-        arcs.append(own.get(arc_text(arc), arc))
+        was = own.get(arc.id, arc)
+        if number_text(was.rank_correlation) == number_text(value):
+            arc = was  # which keeps all its digits
+        arcs.append(arc.replace(copula=named[2].lower() if named else was.copula))
     return tuple(arcs)

@@ -17,6 +17,7 @@ from beliefvine.io.model_table.columns import (
 )
 from beliefvine.io.model_table.marginal_cells import marginal_cells, read_chance_cell
 from beliefvine.io.tables.spreadsheet import write_csv, write_xlsx
+from beliefvine.model.copula_words import copula_name
 from beliefvine.model.model import Model
 from beliefvine.model.quantities import Arc, Node, Seed
 from beliefvine.values import Line, Value
@@ -67,8 +68,10 @@ def quantities_of(model: Model, kind: Kind) -> Sequence[Node | Seed]:
 
 
 def arc_text(arc: Arc) -> str:
+    """Such as `load`, `load = 0.6` or `load = 0.6 (Gumbel)`."""
     value = arc.rank_correlation
-    return arc.id if value is None else f"{arc.id} = {number_text(value)}"
+    text = arc.id if value is None else f"{arc.id} = {number_text(value)}"
+    return text if arc.copula == "normal" else f"{text} ({copula_name(arc.copula)})"
 
 
 def cells_of(quantity: Node | Seed) -> Cells:

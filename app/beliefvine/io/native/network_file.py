@@ -150,11 +150,11 @@ def write_network(model: Model, network: Network | None = None) -> dict[str, Any
     nodes = []
     for node in model.nodes:
         if network and node.id in network.arcs:
-            arcs = network.arcs[node.id].items()
-            node = node.replace(
-                marginal=network.marginal(node.id),
-                parents=tuple(Arc(id=parent, rank_correlation=rank) for parent, rank in arcs),
+            arcs = (
+                Arc(id=parent, rank_correlation=rank, copula=network.copula(node.id, parent))
+                for parent, rank in network.arcs[node.id].items()
             )
+            node = node.replace(marginal=network.marginal(node.id), parents=tuple(arcs))
         if node.formula is not None:
             node = node.replace(formula=formulas.portable(node.formula, model.by_id))
         if isinstance(node.marginal, Empirical):
