@@ -299,11 +299,12 @@ class BeliefNet:
 
     def _repr_html_(self) -> str:
         is_legible = len(self.nodes) <= _MOST_DRAWN
+        arcs, copulas = self.network.arcs, self.network.copulas
         return notebook_html(
             "net",
             caption=self.caption,
             nodes=self._size,
-            picture=Picture.of(arranged(self.model), self.network.arcs) if is_legible else None,
+            picture=Picture.of(arranged(self.model), arcs, copulas) if is_legible else None,
             head=f"head-{secrets.token_hex(4)}",  # a notebook holds several graphs, some hidden
         )
 

@@ -80,10 +80,11 @@ document.addEventListener("htmx:before:swap", () => {
   tabbedInto = field.selectionStart === 0 && field.selectionEnd === field.value.length ? field : null;
   unfolded = [...main().querySelectorAll("details[data-unfolded]")];
 });
-// What the user has unfolded stays so.
-document.addEventListener("click", ({ target }) => {
-  const details = target.closest("summary")?.parentNode;
-  details?.toggleAttribute("data-unfolded", !details.open);
+// What the user has unfolded stays so. With `data-go`, the address says whether it is.
+document.addEventListener("click", (event) => {
+  const summary = event.target.closest("summary");
+  if (summary?.dataset.go) event.preventDefault();
+  else summary?.parentNode.toggleAttribute("data-unfolded", !summary.parentNode.open);
 });
 document.addEventListener("htmx:before:settle", ({ target }) => {
   if (target !== main()) return;
@@ -94,7 +95,7 @@ document.addEventListener("htmx:before:settle", ({ target }) => {
 });
 
 document.addEventListener("click", async ({ target }) => {
-  const { go: changes, focus } = target.closest("button[data-go]")?.dataset ?? {};
+  const { go: changes, focus } = target.closest(":is(button, summary)[data-go]")?.dataset ?? {};
   if (!changes) return;
   await go(Object.fromEntries(new URLSearchParams(changes)));
   // The field that the button leads to, unless the user is already in another.

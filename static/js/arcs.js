@@ -1,42 +1,75 @@
 // Draws the arcs between cards. Width shows strength, and an open orange head a negative sign.
+// A label has the number, and names any copula other than the normal one.
 
 import { CARD, allNodes, cards, centre, nodes, nodesWithin } from "./outline.js";
 
 const CROWD = 30;
 const HEAD = 9;
-const LABEL = [0.216, 0.432, 0.288, 0.064]; // weighs a curve's points for 40% of the way, as arcs tend to cross halfway
+const LINE = 14;
+const LABEL_PLACES = [0.4, 0.5, 0.3, 0.6, 0.2, 0.7, 0.1, 0.8]; // not halfway at first, where arcs tend to cross
+const STEPS = Array.from({ length: 23 }, (_, step) => (step + 1) / 24);
+// How far the two control points of a curve move aside, in cards.
+const BOWS = [[0, 0], ...[-0.5, 0.5, -0.9, 0.9, -1.4, 1.4].flatMap((bow) => [[bow, bow], [bow, 0], [0, bow]])];
 const PLAIN = ["", "same", "formula", "merged"];
 
 /** Whether an arc runs along the x axis, 0, or along the y axis, 1. */
 const axisOf = (parent, child) => (Math.abs(child.corner[0] - parent.corner[0]) > CARD.width + 2 * HEAD ? 0 : 1);
 const sideOf = ({ parent, child }, along = axisOf(parent, child)) => `${along}${child.corner[along] > parent.corner[along]}`;
 
-/** The four points of a curve between the facing sides of two cards. */
-function curve(parent, child, lane) {
-  const [from, to] = [parent.corner, child.corner];
+const pointOn = ([start, first, second, end], t) => [0, 1].map((axis) => (1 - t) ** 3 * start[axis] + 3 * t * (1 - t) * ((1 - t) * first[axis] + t * second[axis]) + t ** 3 * end[axis]);
+
+// A box is its middle, and half of its width and height.
+const boxOf = (node) => [centre(node), [CARD.width / 2, CARD.height / 2]];
+const overlap = ([one, half], [other, reach]) => Math.abs(one[0] - other[0]) < half[0] + reach[0] && Math.abs(one[1] - other[1]) < half[1] + reach[1];
+
+/** The first of the options that has the fewest faults. */
+function best(options, faultsOf) {
+  let [chosen, fewest] = [null, Infinity];
+  for (const option of options) {
+    const faults = faultsOf(option);
+    if (faults < fewest) [chosen, fewest] = [option, faults];
+    if (!faults) break;
+  }
+  return chosen;
+}
+
+/** The four points of a curve between the facing sides of two cards. It bows around the `boxes` in its way. */
+function curve(parent, child, lane, boxes) {
   const size = [CARD.width, CARD.height];
   const along = axisOf(parent, child);
   const across = 1 - along;
-  const sign = Math.sign(to[along] - from[along]) || 1;
+  const sign = Math.sign(child.corner[along] - parent.corner[along]) || 1;
   const [start, end] = [parent, child].map(centre);
   start[along] += (sign * size[along]) / 2;
   end[along] -= sign * (size[along] / 2 + HEAD);
   end[across] += lane * size[across] * 0.7;
-  const [first, second] = [[...start], [...end]];
   const length = Math.abs(end[along] - start[along]);
-  first[along] += sign * Math.min(length / 2, 130);
-  second[along] -= sign * Math.min(length / 2, 130);
-  // An arc that would run straight through the cards between its ends bows around them.
-  const between = () => nodesWithin(...[Math.min, Math.max].map((end) => [0, 1].map((axis) => end(centre(parent)[axis], centre(child)[axis]))));
-  if (length > size[along] * 1.3 && Math.abs(to[across] - from[across]) < size[across] / 2 && between().length > 2) {
-    first[across] -= size[across] * 0.85;
-    second[across] -= size[across] * 0.85;
+  function bowed(bows) {
+    const [first, second] = [[...start], [...end]];
+    first[along] += sign * Math.min(length / 2, 130);
+    second[along] -= sign * Math.min(length / 2, 130);
+    first[across] += bows[0] * size[across];
+    second[across] += bows[1] * size[across];
+    return [start, first, second, end];
   }
-  return [start, first, second, end];
+  const straight = bowed([0, 0]);
+  if (length < size[along]) return straight;
+  const room = [pointOn(straight, 0.5), [0, 1].map((axis) => Math.abs(end[axis] - start[axis]) / 2 + (axis === along ? -HEAD : 1.5 * size[axis]))];
+  const near = boxes.filter((box) => overlap(box, room));
+  if (near.length > CROWD / 2) return straight;
+  const hidden = (points) => STEPS.map((t) => [pointOn(points, t), [5, 5]]).filter((spot) => near.some((box) => overlap(box, spot))).length;
+  return best(BOWS.map(bowed), hidden);
+}
+
+/** The box on a curve where these lines of text are least covered by `boxes`. */
+function labelBox(points, lines, boxes) {
+  const half = [3.5 * Math.max(...lines.map(({ length }) => length)) + 2, (LINE * lines.length) / 2];
+  const places = LABEL_PLACES.map((t) => [pointOn(points, t), half]);
+  return best(places, (place) => boxes.filter((box) => overlap(box, place)).length);
 }
 
 function arcsOf(child) {
-  const arcs = child.arcs.map(([key, correlation, status]) => ({ parent: nodes.get(key), child, correlation, status }));
+  const arcs = child.arcs.map(([key, correlation, status, copula]) => ({ parent: nodes.get(key), child, correlation, status, copula }));
   // Arcs arrive side by side, in the order of their parents, so that they do not cross there.
   arcs.sort((a, b) => a.parent.corner[1] - b.parent.corner[1]);
   const sides = [...new Set(arcs.map((arc) => sideOf(arc)))].map((side) => arcs.filter((arc) => sideOf(arc) === side));
@@ -63,22 +96,33 @@ export function drawArcs() {
     .filter((child) => carded.has(child.key) || child.arcs.some(([key]) => carded.has(key)))
     .flatMap(arcsOf)
     .filter(({ parent, child }) => carded.has(parent.key) || carded.has(child.key));
+  const boxes = allNodes().filter(({ key }) => carded.has(key)).map(boxOf);
+  const taken = [...boxes]; // by cards and labels
   d3.select("#arc-lines")
     .selectAll("g")
     .data(arcs, ({ parent, child }) => parent.key + child.key)
     .join((enter) => enter.append("g").call((arc) => (arc.append("path"), arc.append("text"))))
-    .each(function ({ parent, child, correlation, status, lane }) {
+    .each(function ({ parent, child, correlation, status, copula, lane }) {
       // In a crowd, only the selected node's arcs and those with something to say stand out.
-      const isLost = arcs.length > CROWD && PLAIN.includes(status) && ![parent.key, child.key].includes(selected);
-      const points = curve(parent, child, lane);
-      const look = `${points} ${correlation} ${isLost} ${status}`;
+      const isLost = arcs.length > CROWD && PLAIN.includes(status) && !copula && ![parent.key, child.key].includes(selected);
+      const points = curve(parent, child, lane, boxes);
+      const words = isLost ? [] : [!PLAIN.includes(status) && status, correlation?.toFixed(2).replace("-", "−"), copula].filter(Boolean);
+      // The gap between two columns of cards is narrow, and that between two rows is low.
+      const lines = words.length && axisOf(parent, child) ? [words.join(" ")] : words;
+      if (lines.length) taken.push(labelBox(points, lines, taken));
+      const [x, y] = lines.length ? taken.at(-1)[0] : [0, 0];
+      const look = `${points} ${x} ${y} ${correlation} ${copula} ${isLost} ${status}`;
       if (this.look === look) return;
       this.look = look;
       const [path, label] = this.children;
-      const words = [PLAIN.includes(status) ? "" : status, correlation?.toFixed(2).replace("-", "−")];
-      const labelAt = (axis) => points.reduce((sum, point, place) => sum + LABEL[place] * point[axis], 0);
       this.setAttribute("class", `arc ${correlation === null ? "unknown" : correlation < 0 ? "negative" : ""} ${isLost || status === "same" ? "faint" : ""} ${status}`);
       d3.select(path).attr("d", `M${points[0]}C${points.slice(1)}`).attr("stroke-width", 1.2 + 3.3 * Math.abs(correlation));
-      d3.select(label).attr("x", labelAt(0)).attr("y", labelAt(1)).text(isLost ? "" : words.join(" ").trim());
+      d3.select(label)
+        .selectAll("tspan")
+        .data(lines)
+        .join("tspan")
+        .attr("x", x)
+        .attr("y", (_, place) => y + LINE * (place - (lines.length - 1) / 2))
+        .text((line, place) => (place ? ` ${line}` : line));
     });
 }

@@ -4,7 +4,7 @@ import { onRedraw } from "./address.js";
 import { call, edit } from "./edits.js";
 import { reveal } from "./graph.js";
 import { announce } from "./messages.js";
-import { addressOf, selectedKeys, selectedOnCanvas } from "./selection.js";
+import { addressOf, addressOfNode, selectedKeys, selectedOnCanvas } from "./selection.js";
 import { attempt } from "./storage.js";
 
 const LASTS = 60 * 60 * 1000;
@@ -32,7 +32,7 @@ export function copy() {
 export async function paste([x, y]) {
   const pasting = copied();
   if (!pasting) return announce("There is nothing to paste. Select nodes and copy them first.");
-  const then = ({ nodes }) => (nodes.length > 1 ? addressOf(nodes.map(({ key }) => key)) : { node: nodes[0].key, family: "", kind: "" });
+  const then = ({ nodes }) => (nodes.length > 1 ? addressOf(nodes.map(({ key }) => key)) : addressOfNode(nodes[0].key));
   if (await edit(() => call("POST", "/selection/paste", { ...pasting, position: { x, y } }, { revised: false }), { then })) {
     selectedOnCanvas().slice(0, 1).forEach(reveal);
   }

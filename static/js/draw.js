@@ -8,7 +8,7 @@ import { fit, nodeAt, pointAt, reveal, startGraph } from "./graph.js";
 import { announce, showProblem } from "./messages.js";
 import { GRID, moveTo, saveMove, snap, withSelection } from "./moving.js";
 import { CARD, allNodes, cards, centre, findNode, nodeOf, nodesWithin } from "./outline.js";
-import { extend, isSeveral, keysOf, select, selectedKeys, startSelection, toggle } from "./selection.js";
+import { addressOfNode, extend, isSeveral, keysOf, select, selectedKeys, startSelection, toggle } from "./selection.js";
 import { deleteNodes, offerCommonParent } from "./selection_sidebar.js";
 
 const selected = () => nodeOf(document.querySelector(".card.selected"));
@@ -16,7 +16,7 @@ const cornerAround = ([x, y]) => [snap(x - CARD.width / 2), snap(y - CARD.height
 
 async function addNode(middle) {
   const [x, y] = cornerAround(middle);
-  const then = ({ nodes }) => ({ node: nodes[0].key, family: "", kind: "" });
+  const then = ({ nodes }) => addressOfNode(nodes[0].key);
   if (await edit(() => call("POST", "/nodes", { position: { x, y } }, { revised: false }), { then })) {
     reveal(selected());
     document.querySelector(".sidebar [name=label]").focus();
@@ -42,7 +42,7 @@ const arcEntry = (parent, child) => document.getElementById(`arc-${child.key}-${
 
 async function addArc(parent, child, field) {
   const onProblem = ({ cycle = [] }) => cards().forEach((card) => card.classList.toggle("in-cycle", cycle.includes(card.dataset.node)));
-  const then = () => (child.key === selected()?.key ? {} : { node: child.key, family: "", kind: "" });
+  const then = () => (child.key === selected()?.key ? {} : addressOfNode(child.key));
   const typed = field?.value;
   const onSaved = () => field && settle(field, typed);
   const edited = await edit(({ chosen }) => call("POST", `/nodes/${child.key}/parents`, { parent: parent.key }, { chosen }), { field, onSaved, then, onProblem });
@@ -98,13 +98,21 @@ startSelection();
 const canEdit = !document.body.matches(".reading");
 onRedraw(() => canEdit && d3.selectAll(".card").call(drag));
 
+// A link to an arc's copula lands on it, and so does unfolding one.
+let unfolded = null;
+onRedraw(() => {
+  const panel = document.querySelector(".extremes[open]");
+  if (panel && panel.id !== unfolded) panel.scrollIntoView({ block: "nearest" });
+  unfolded = panel?.id;
+});
+
 // The canvas swallows the press that would otherwise end, and so save, the typing in a field.
 document.addEventListener("pointerdown", ({ target }) => target.closest(".canvas") && document.activeElement.blur());
 // A button that inserts text must not end the typing, which would save half a formula.
 document.addEventListener("mousedown", (event) => event.target.closest("[data-insert]") && event.preventDefault());
 document.addEventListener("dblclick", (event) => canEdit && event.target.matches(".canvas") && addNode(pointAt(event)));
 
-document.addEventListener("click", async ({ target }) => {
+document.addEventListener("click", async ({ target, detail }) => {
   if (target.matches(".canvas")) select("");
   if (target.closest(".arc")) {
     const { parent, child } = d3.select(target.closest(".arc")).datum();
@@ -121,9 +129,11 @@ document.addEventListener("click", async ({ target }) => {
     document.getElementById(snippet.dataset.insert).focus();
     document.execCommand("insertText", false, snippet.value); // only this counts as typing, for `change` and for undo
   }
-  if (target.dataset.edit) {
-    const [method, path] = target.dataset.edit.split(" ");
-    const body = JSON.parse(target.dataset.body ?? "{}");
+  const button = target.closest("[data-edit]:enabled");
+  // An option that is taken, or that the first click of a double click has just taken, is no edit.
+  if (button && !(button.matches("[aria-pressed]") && (detail > 1 || button.matches("main:not([data-saving]) [aria-pressed=true]")))) {
+    const [method, path] = button.dataset.edit.split(" ");
+    const body = JSON.parse(button.dataset.body ?? "{}");
     edit(({ chosen }) => call(method, path, body, { chosen }));
   }
 });

@@ -126,10 +126,12 @@ export function takeBack(from) {
     stacks[from].pop();
     return edited;
   };
-  if (stacks[from].length || waiting) edit(request, { stack: from === "undo" ? "redo" : "undo", keepRedo: true });
+  // The sidebar then shows the kind and the family that the node has again.
+  const then = () => (typing().length ? {} : { family: "", kind: "" });
+  if (stacks[from].length || waiting) edit(request, { then, stack: from === "undo" ? "redo" : "undo", keepRedo: true });
 }
 
-const placeOf = ({ query }) => Object.fromEntries(["node", "family", "kind", "method"].map((name) => [name, new URLSearchParams(query).get(name) ?? ""]));
+const placeOf = ({ query }) => Object.fromEntries(["node", "family", "kind", "method", "arc"].map((name) => [name, new URLSearchParams(query).get(name) ?? ""]));
 
 /** Those of a deleted node wait for an undo. */
 const unsaved = () => draftsHere().filter((draft) => draft.isShown || !placeOf(draft).node || everyNode().some(({ key }) => key === placeOf(draft).node));

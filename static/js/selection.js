@@ -11,6 +11,8 @@ const listeners = [];
 
 /** The keys that a card stands for. A folded group has several. */
 export const keysOf = (node) => node.members ?? [node.key];
+/** The change of address that shows a node's sidebar as it first opens. */
+export const addressOfNode = (key) => ({ node: key, family: "", kind: "", arc: "" });
 export const isSeveral = () => parameters().get("node") === SEVERAL;
 export const onSelection = (listener) => listeners.push(listener);
 
@@ -30,11 +32,11 @@ export function selectedOnCanvas() {
 /** The change of address that selects these nodes as several, even if there is only one. */
 export function addressOf(keys) {
   remember(STORED, [...new Set(keys)]);
-  return { node: SEVERAL, family: "", kind: "" };
+  return addressOfNode(SEVERAL);
 }
 
 export function select(key) {
-  if (parameters().get("node") !== (key || null)) go({ node: key, family: "", kind: "" });
+  if (parameters().get("node") !== (key || null)) go(addressOfNode(key));
 }
 
 export async function selectSeveral(keys) {

@@ -57,7 +57,7 @@ def test_the_reports_arrow_bends_around_a_box_in_its_way():
         {"id": id, "position": {"x": 300 * place, "y": 0}, "parents": [{"id": p} for p in parents]}
         for place, (id, parents) in enumerate({"a": "", "b": "a", "c": "a"}.items())
     ]
-    near, far = Picture.of(read_network({"nodes": nodes}, Limits()), {}).arrows
+    near, far = Picture.of(read_network({"nodes": nodes}, Limits()), {}, {}).arrows
     assert (near.start, near.middle, near.end) == ([114, 0], [150, 0], [186, 0])
     assert near.label_y == -16  # on the line, 0.6 would read as −0.6
     assert far.middle[0] == 300
@@ -68,7 +68,7 @@ def test_an_arrow_finds_the_gap_between_two_boxes():
     places = {"a": (0, 0), "above": (300, -80), "below": (300, 80), "b": (600, -80)}
     nodes = [{"id": id, "position": {"x": x, "y": y}} for id, (x, y) in places.items()]
     nodes[-1]["parents"] = [{"id": "a"}]
-    (arrow,) = Picture.of(read_network({"nodes": nodes}, Limits()), {}).arrows
+    (arrow,) = Picture.of(read_network({"nodes": nodes}, Limits()), {}, {}).arrows
     assert abs(arrow.middle[1]) < 20
 
 

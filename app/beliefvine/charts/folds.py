@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from beliefvine.model.copula_words import copula_name
 from beliefvine.model.layout import with_positions
 from beliefvine.model.model import Model
 from beliefvine.model.quantities import Node
+from beliefvine.network.copulas import Copula
 
 LARGE_GROUP = 10  # from this many nodes on, a group starts folded
 
@@ -51,3 +53,13 @@ def large_groups(model: Model) -> list[str]:
 def shared_number(numbers: Sequence[float | None]) -> float | None:
     """What arcs that are drawn as one are labelled with: their number, if all have the same."""
     return numbers[0] if len(set(numbers)) == 1 else None
+
+
+def copula_mark(copula: Copula) -> str:
+    """What an arc's label says of its family, which is nothing for the normal one."""
+    return "" if copula == "normal" else copula_name(copula)
+
+
+def shared_mark(marks: Sequence[str]) -> str:
+    """The `copula_mark` of arcs that are drawn as one."""
+    return marks[0] if len(set(marks)) == 1 else "mixed copulas"

@@ -8,11 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beliefvine.charts.folds import LARGE_GROUP, Fold, folds_of, large_groups, shared_number
+from beliefvine.charts.folds import (
+    LARGE_GROUP,
+    Fold,
+    copula_mark,
+    folds_of,
+    large_groups,
+    shared_mark,
+    shared_number,
+)
 from beliefvine.charts.page_layout import fits, on_a_grid, squeezed_to_fit
 from beliefvine.model.layout import with_positions
 from beliefvine.model.model import Model
 from beliefvine.model.quantities import Node
+from beliefvine.network.copulas import ArcCopulas
 from beliefvine.network.network import Arcs
 from beliefvine.numerics.normal import Array
 
@@ -38,12 +47,25 @@ class Arrow(NamedTuple):
     end: list[float]
     middle: list[float]
     rank_correlation: float | None
+    copula: str  # its `copula_mark`
 
     @property
     def label_y(self) -> float:
         """Above a level arrow, whose line would otherwise read as the number's minus sign."""
+        return self.middle[1] - 16 if self._is_level else self.middle[1]
+
+    @property
+    def copula_y(self) -> float:
+        """Below the number, and on the other side of a level arrow."""
+        return self.label_y + (33 if self._is_level else 18)
+
+    @property
+    def _is_level(self) -> bool:
         run, rise = np.abs(np.subtract(self.end, self.start))
-        return self.middle[1] - 16 if rise < run / 3 else self.middle[1]
+        return bool(rise < run / 3)
+
+
+_Arc = tuple[float | None, str]  # its number and its `copula_mark`
 
 
 def _border(centre: Array, towards: Array) -> Array:
@@ -51,7 +73,7 @@ def _border(centre: Array, towards: Array) -> Array:
     return centre + step / np.abs(step / (_HALF + 4)).max()
 
 
-def _arrow(source: Array, target: Array, boxes: Array, label: float | None) -> Arrow:
+def _arrow(source: Array, target: Array, boxes: Array, arcs: list[_Arc]) -> Arrow:
     """The arrow that bends least while it passes the other boxes, whose centres are given."""
     step, bend = target - source, (source + target) / 2
     if len(boxes) <= _MOST_AVOIDED:
@@ -64,13 +86,16 @@ def _arrow(source: Array, target: Array, boxes: Array, label: float | None) -> A
     start, end = _border(source, bend), _border(target, bend)
     middle = (start + 2 * bend + end) / 4
     first, control, last, centre = np.round([start, bend, end, middle]).tolist()
-    return Arrow(first, control, last, centre, label)
+    numbers, marks = zip(*arcs, strict=True)
+    return Arrow(first, control, last, centre, shared_number(numbers), shared_mark(marks))
 
 
 class _Graph:
     """What is drawn of a model: its nodes, causes first, with one standing in for each fold."""
 
-    def __init__(self, model: Model, arcs: Arcs, folds: Sequence[Fold] = ()) -> None:
+    def __init__(
+        self, model: Model, arcs: Arcs, copulas: ArcCopulas, folds: Sequence[Fold] = ()
+    ) -> None:
         placed = with_positions(model)
         self.folds = {fold.anchor.id: fold for fold in folds}
         shown_as = {node.id: fold.anchor.id for fold in folds for node in fold.hidden}
@@ -80,11 +105,13 @@ class _Graph:
         self.centres = np.array(
             [(n.position.x, n.position.y) for n in self.nodes if n.position] or [(0.0, 0.0)]
         )
-        self.arcs = dict[tuple[int, int], list[float | None]]()
+        self.arcs = dict[tuple[int, int], list[_Arc]]()
         for node in model.nodes:
             for cause in model.causes(node):
                 if (ends := (places[cause], places[node.id]))[0] != ends[1]:
-                    self.arcs.setdefault(ends, []).append(arcs.get(node.id, {}).get(cause))
+                    mark = copula_mark(copulas.get(node.id, {}).get(cause, "normal"))
+                    number = arcs.get(node.id, {}).get(cause)
+                    self.arcs.setdefault(ends, []).append((number, mark))
 
 
 def _alike(model: Model) -> list[Fold]:
@@ -113,9 +140,9 @@ class Picture:
     folds: list[Fold]
 
     @classmethod
-    def of(cls, model: Model, arcs: Arcs) -> "Picture":
+    def of(cls, model: Model, arcs: Arcs, copulas: ArcCopulas) -> "Picture":
         """Every node, in its own place."""
-        graph = _Graph(model, arcs)
+        graph = _Graph(model, arcs, copulas)
         return cls._drawn(graph, graph.centres, str)
 
     @classmethod
@@ -128,7 +155,7 @@ class Picture:
         """
         alike = _alike(model)
         for names in (large_groups(model), model.groups):
-            graph = _Graph(model, arcs, [*folds_of(model, names), *alike])
+            graph = _Graph(model, arcs, model.copulas, [*folds_of(model, names), *alike])
             if not graph.folds and fits(graph.centres):
                 return cls._drawn(graph, graph.centres, code)
             if fits(centres := squeezed_to_fit(graph.centres)):
@@ -140,8 +167,8 @@ class Picture:
     @classmethod
     def _drawn(cls, graph: _Graph, centres: Array, code: Callable[[str], str]) -> "Picture":
         arrows = [
-            _arrow(centres[cause], centres[effect], centres, shared_number(numbers))
-            for (cause, effect), numbers in graph.arcs.items()
+            _arrow(centres[cause], centres[effect], centres, arcs)
+            for (cause, effect), arcs in graph.arcs.items()
             if (centres[cause] != centres[effect]).any()
         ]
         shown = np.array([*(centres - _HALF), *(centres + _HALF), *(a.middle for a in arrows)])

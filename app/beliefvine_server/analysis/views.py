@@ -88,7 +88,7 @@ def _cards(explorer: Explorer, view: View, in_view: Viewport) -> dict[str, Any]:
 
     def arcs(node: Node) -> list[Arc]:
         is_set = node.id in explorer.interventions
-        return [(arc[0], None, "cut") if is_set else arc for arc in drawn(node)]
+        return [Arc(arc.parent, None, "cut") if is_set else arc for arc in drawn(node)]
 
     if awaited := explorer.pace.awaited:
         return {"cards": explorer.cards(model.by_id[id] for id in awaited)}

@@ -26,6 +26,7 @@ from beliefvine_server.elicitation.expert_pages import board
 from beliefvine_server.exchange.examples import list_examples
 from beliefvine_server.modelling import edits, service, statements
 from beliefvine_server.modelling.clarifying import ask_about_arc_wording, ask_about_cases
+from beliefvine_server.modelling.extremes import Panel
 from beliefvine_server.modelling.forms import FAMILY_NAMES, MarginalForm, read_edit, typed_levels
 from beliefvine_server.modelling.outcome_form import OutcomeForm
 from beliefvine_server.modelling.ranges import RANGE_NAMES, open_question, range_choice
@@ -86,6 +87,7 @@ def draw(
     in_view: InView,
     node: str = "",
     family: str = "",
+    arc: str = "",
     kind: Literal["continuous", "ordinal", "formula", "choice"] | None = None,
     method: ArcMethodName = "conditional",
 ) -> Response:
@@ -112,12 +114,16 @@ def draw(
         threads=threads,
         method=method,
         kind=kind,
-        **(_sidebar(access, selected, family) if selected else {"steps": Steps.of(access, team)}),
+        **(
+            _sidebar(access, selected, family, arc)
+            if selected
+            else {"steps": Steps.of(access, team)}
+        ),
         **(selection_sidebar(model) if node == SEVERAL else {}),
     )
 
 
-def _sidebar(access: Access, node: Node, family: str) -> dict[str, Any]:
+def _sidebar(access: Access, node: Node, family: str, parent_key: str) -> dict[str, Any]:
     model = access.model
     form = MarginalForm(model, node, family)
     try:
@@ -125,6 +131,7 @@ def _sidebar(access: Access, node: Node, family: str) -> dict[str, Any]:
     except InvalidInputError as refusal:
         arcs, obstacle = [], refusal.message
     is_saved = form.family == MarginalForm(model, node).family
+    parent = model.by_key.get(parent_key)
     return {
         "marginal_form": form,
         "outcome_form": OutcomeForm(node),
@@ -137,6 +144,7 @@ def _sidebar(access: Access, node: Node, family: str) -> dict[str, Any]:
             id: [f"{id} == {quoted_state(option)}" for option in options[:_MOST_OFFERED]]
             for id, options in model.choices.items()
         },
+        "extremes": parent and parent.id in node.parent_ids and Panel.of(access, node, parent),
         "arcs": {arc.parent: arc for arc in arcs},
         "obstacle": obstacle,
         **_preview(node, node.marginal if is_saved else None),

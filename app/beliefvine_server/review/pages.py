@@ -6,6 +6,7 @@ from uuid import UUID
 
 from fastapi import Header, Request, Response
 
+from beliefvine.model.opinion import Opinion
 from beliefvine.protocol.source import Source
 from beliefvine.study.difference import source_in_words
 from beliefvine.study.outcome_changes import outcome_keys
@@ -37,7 +38,7 @@ from beliefvine_server.review.schemas import (
 from beliefvine_server.sources import opening_source, source_names
 from beliefvine_server.store.history import expert_codes
 from beliefvine_server.web.access import AsMember, AsOwner, OwnModel
-from beliefvine_server.web.canvas import Arc, Canvas, InView
+from beliefvine_server.web.canvas import Arc, Canvas, InView, arcs_into
 from beliefvine_server.web.coding import coded
 from beliefvine_server.web.context import PublicAddress
 from beliefvine_server.web.forms import Form, page_router
@@ -91,21 +92,17 @@ def show_report(access: OwnModel, source: Source | None = None, names: bool = Fa
 
 
 def _arcs(access: Access, before: Access, found: Compared) -> dict[str, list[Arc]]:
-    """For each node's key, its arcs on either side: the parent's key, the number and its status."""
+    """For each node's key, its arcs on either side, with their status as their look."""
     status = {(each.node, each.parent): each.status for each in found.arcs}
-    arcs: dict[str, dict[str, float | None]] = {}
+    arcs: dict[str, dict[str, Arc]] = {}
     for model in (before.model, access.model):
+        arcs_of = arcs_into(model, Opinion.of_team(model).arcs)
         for node in model.nodes:
-            numbers = dict.fromkeys(model.inputs[node.id]) | {
-                arc.id: arc.rank_correlation for arc in node.parents
-            }
             arcs.setdefault(node.key, {}).update(
-                (model.by_id[id].key, number) for id, number in numbers.items()
+                (arc.parent, arc._replace(look=status.get((node.key, arc.parent), "same")))
+                for arc in arcs_of(node)
             )
-    return {
-        key: [(parent, r, status.get((key, parent), "same")) for parent, r in own.items()]
-        for key, own in arcs.items()
-    }
+    return {key: list(own.values()) for key, own in arcs.items()}
 
 
 @router.get("/difference")

@@ -8,12 +8,19 @@ the groups that are folded in another.
 import hashlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from fastapi import Depends, Header
 
-from beliefvine.charts.folds import Fold, folds_of, large_groups, shared_number
+from beliefvine.charts.folds import (
+    Fold,
+    copula_mark,
+    folds_of,
+    large_groups,
+    shared_mark,
+    shared_number,
+)
 from beliefvine.charts.page_layout import squeezed
 from beliefvine.model.layout import with_positions
 from beliefvine.model.model import Model
@@ -21,8 +28,14 @@ from beliefvine.model.quantities import Node
 
 MOST_CARDS = 200
 
-Arc = tuple[str, float | None, str]  # the parent's key, the number, and a class for its look
 Entry = dict[str, Any]  # of the outline, as static/js/outline.js describes it
+
+
+class Arc(NamedTuple):
+    parent: str  # its key
+    number: float | None
+    look: str  # a class
+    copula: str = ""  # its `copula_mark`
 
 
 @dataclass(frozen=True)
@@ -132,15 +145,15 @@ def _merged(child: str, arcs: Iterable[Arc], shown_as: Mapping[str, str]) -> lis
     """One arc from each card. If it stands for different numbers, or kinds, it is `merged`."""
     by_parent = dict[str, list[Arc]]()
     for arc in arcs:
-        by_parent.setdefault(shown_as.get(arc[0], arc[0]), []).append(arc)
+        by_parent.setdefault(shown_as.get(arc.parent, arc.parent), []).append(arc)
     by_parent.pop(child, None)
 
     def as_one(parent: str, own: list[Arc]) -> Arc:
-        _, numbers, looks = zip(*own, strict=True)
-        if len({arc[1:] for arc in own}) == 1:
-            return parent, numbers[0], looks[0]
-        is_lacking = any(number is None and not look for _, number, look in own)
-        return parent, shared_number(numbers), "" if is_lacking else "merged"
+        _, numbers, looks, marks = zip(*own, strict=True)
+        if len({*zip(numbers, looks, strict=True)}) == 1:
+            return Arc(parent, numbers[0], looks[0], shared_mark(marks))
+        look = "" if any(arc.number is None and not arc.look for arc in own) else "merged"
+        return Arc(parent, shared_number(numbers), look, shared_mark(marks))
 
     return [as_one(*each) for each in by_parent.items()]
 
@@ -153,14 +166,15 @@ def arcs_into(
     """`rank_correlations` is by the ids of child and parent. `discussed` holds their keys."""
 
     def arcs(node: Node) -> list[Arc]:
-        own = rank_correlations.get(node.id, {})
-        by_key = {model.by_id[id].key: number for id, number in own.items()}
+        marks = {arc.id: copula_mark(arc.copula) for arc in node.parents}
+
+        def from_parent(id: str, number: float | None) -> Arc:
+            key = model.by_id[id].key
+            return Arc(key, number, "discussed" if (node.key, key) in discussed else "", marks[id])
+
         return [
-            *(
-                (key, number, "discussed" if (node.key, key) in discussed else "")
-                for key, number in by_key.items()
-            ),
-            *((model.by_id[id].key, None, "formula") for id in model.inputs[node.id]),
+            *(from_parent(*each) for each in rank_correlations.get(node.id, {}).items()),
+            *(Arc(model.by_id[id].key, None, "formula") for id in model.inputs[node.id]),
         ]
 
     return arcs

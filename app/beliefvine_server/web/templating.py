@@ -13,7 +13,7 @@ from beliefvine.formula import FUNCTIONS
 from beliefvine.formula.groups import as_argument
 from beliefvine.languages import spoken
 from beliefvine.messages import Series, in_quotes
-from beliefvine.model import evidence_wording
+from beliefvine.model import copula_words, evidence_wording
 from beliefvine.model.asking import yes_among
 from beliefvine.model.option_wording import option_label
 from beliefvine.protocol.methods import ARC_METHODS, quantiles
@@ -73,6 +73,7 @@ templates.globals.update(
     observation=evidence_wording.observation_in_words,
     evidence_in_words=evidence_wording.evidence_in_words,
     option_label=option_label,
+    copula_words=copula_words,
     FUNCTIONS=FUNCTIONS,
     locator=locator,
     axis_for=range_axis,
