@@ -40,7 +40,7 @@ from beliefvine.results.arguments import (
 )
 from beliefvine.results.batch import BatchResult
 from beliefvine.results.batch_plan import BatchPlan
-from beliefvine.results.captions import given_in_words
+from beliefvine.results.captions import copulas_in_words, given_in_words
 from beliefvine.results.condition import ConditionResult, Scope
 from beliefvine.results.decision import DecisionResult
 from beliefvine.results.decision_problem import GroupsLike, as_problem
@@ -105,9 +105,20 @@ class BeliefNet:
         """Each node's parents, with rank correlations that are conditional on those before."""
         return {node: dict(parents) for node, parents in self.network.arcs.items()}
 
+    @property
+    def copulas(self) -> dict[str, dict[str, Copula]]:
+        """The family of each arc, laid out as `arcs` is."""
+        return {
+            node: {parent: self.network.copula(node, parent) for parent in parents}
+            for node, parents in self.network.arcs.items()
+        }
+
     def under(self, copula: Copula | None) -> "BeliefNet":
         """The same net with this family for every arc. None leaves them their own."""
-        return replace(self, network=self._under(copula)) if copula else self
+        if (network := self.network.under(as_copula(copula))) is self.network:
+            return self
+        is_same = network.copulas == self.network.copulas
+        return replace(self, network=network, is_approved=self.is_approved and is_same)
 
     def condition(
         self,
@@ -125,10 +136,10 @@ class BeliefNet:
         >>> result = net.condition({"load": 12, "age": {"low": 8}})
         >>> result["wear"].mean, result["wear"].quantile([0.05, 0.95])
         """
-        given = as_evidence(self.model, evidence)
-        question = Question(self._under(copula), given, self._ids(targets))
+        given, net = as_evidence(self.model, evidence), self.under(copula)
+        question = Question(net.network, given, self._ids(targets))
         scope: Scope = "unnamed" if targets is None else "named"
-        return ConditionResult(self.model, question, self.caption, scope)
+        return ConditionResult(self.model, question, net.caption, scope)
 
     def condition_batch(
         self,
@@ -149,9 +160,10 @@ class BeliefNet:
         predictions against them, hold it out: `condition_batch(rows.drop(columns="wear"), "wear")`.
         """
         ids, asked = self._ids(targets), tuple(as_levels(levels).ravel().tolist())
-        plan = BatchPlan(self.model, self._under(copula), as_rows(self.model, rows), ids, asked)
+        net = self.under(copula)
+        plan = BatchPlan(self.model, net.network, as_rows(self.model, rows), ids, asked)
         batches = plan.batches(are_named=targets is not None)
-        return BatchResult(plan, batches, self.caption, pandas_index(rows))
+        return BatchResult(plan, batches, net.caption, pandas_index(rows))
 
     def sample(
         self,
@@ -170,13 +182,13 @@ class BeliefNet:
         or infinite. A node that depends on a choice with no option taken has a column for each
         option, such as `cost [plan=raise]`, all of the same cases.
         """
-        network, given = self._under(copula), as_evidence(self.model, evidence)
+        net, given = self.under(copula), as_evidence(self.model, evidence)
         size = as_whole_number(size, "size", 1, 2**40)
         seed = secrets.randbits(63) if seed is None else as_whole_number(seed, "seed", 0, 2**64)
-        rows = variate_sampler(network, given, seed).rows(0, size)
-        columns = SampleColumns.of(network, given).filled(rows)
-        setting = given_in_words(self.model, given, network.imposed)
-        return Table(columns, f"{self.caption} {setting} A sample with seed {seed}.")
+        rows = variate_sampler(net.network, given, seed).rows(0, size)
+        columns = SampleColumns.of(net.network, given).filled(rows)
+        setting = given_in_words(self.model, given)
+        return Table(columns, f"{net.caption} {setting} A sample with seed {seed}.")
 
     def sensitivity(
         self,
@@ -243,9 +255,9 @@ class BeliefNet:
         >>> found = net.decide("cost", "min", constraints={"flood": {"at_most": 1e-5}})
         >>> found.best, found.evpi, found.evppi["strength"]
         """
-        model, network, given = self.model, self._under(copula), as_evidence(self.model, evidence)
-        problem = as_problem(model, network, given, objective, goal, constraints, groups)
-        return DecisionResult(model, network, problem, given, self.caption)
+        model, net, given = self.model, self.under(copula), as_evidence(self.model, evidence)
+        problem = as_problem(model, net.network, given, objective, goal, constraints, groups)
+        return DecisionResult(model, net.network, problem, given, net.caption)
 
     def rank_correlations(
         self,
@@ -268,13 +280,19 @@ class BeliefNet:
         for id in filterfalse(self.model.choices.__contains__, taken):
             raise InvalidInputError("{node} is not a choice.", node=NodeId(id), field="options")
         require_decided(self.network, taken, ids, _AS_OPTIONS)
-        network = acted(self._under(copula), taken)[0]
+        net = self.under(copula)
+        network = acted(net.network, taken)[0]
         matrix = rank_correlations(network, network.selected(ids))
-        basis = f"{self.caption} {given_in_words(self.model, taken)}" if taken else self.caption
+        basis = f"{net.caption} {given_in_words(self.model, taken)}" if taken else net.caption
         return RankCorrelations(ids, matrix, self.model, network, basis)
 
     @property
     def basis(self) -> str:
+        """What results rest on besides the source's own numbers: copulas and `source_basis`."""
+        return f"{copulas_in_words(self.network)} {self.source_basis}".strip()
+
+    @property
+    def source_basis(self) -> str:
         """What the numbers rest on besides the source's own: weights, fills and open ranges."""
         sentences = [f"Filled from {gap.filled_from}: {gap}." for gap in self.filled[:MOST_NAMED]]
         if len(self.filled) > MOST_NAMED:
@@ -312,13 +330,10 @@ class BeliefNet:
         self, evidence: EvidenceLike | None, copula: Copula | None, needed: Iterable[str]
     ) -> tuple[Inference, str]:
         """The inference given the evidence, and the caption of a result that rests on it."""
-        given, network = as_evidence(self.model, evidence), self._under(copula)
+        given, net = as_evidence(self.model, evidence), self.under(copula)
         require_decided(self.network, given, needed)
-        basis = f"{self.caption} {given_in_words(self.model, given, network.imposed)}"
-        return Question(network, given, self.nodes).inference, basis
-
-    def _under(self, copula: Copula | None) -> Network:
-        return self.network.under(as_copula(copula))
+        basis = f"{net.caption} {given_in_words(self.model, given)}"
+        return Question(net.network, given, self.nodes).inference, basis
 
     def _ids(self, nodes: Nodes) -> tuple[str, ...]:
         return self.nodes if nodes is None else as_ids(self.model, nodes)

@@ -71,10 +71,11 @@ class Network(Layout):
         self.original: Network | None = None  # that which its marginals and arcs are from
         self._alike: Network | None = None  # that which its marginals are from
 
-    def __reduce__(self) -> tuple[type["Network"], tuple[object, ...]]:
+    def __reduce__(self) -> tuple[type["Network"], tuple[object, ...], dict[str, object]]:
         """For `pickle`, and so for other processes: without compiled formulas and caches."""
         marginals = dict(zip(self.ids, self.marginals, strict=True))
-        return Network, (marginals, self.arcs, *self._rest, self.cut, self.copulas)
+        arguments = marginals, self.arcs, *self._rest, self.cut, self.copulas
+        return Network, arguments, {"imposed": self.imposed}
 
     def requantified(self, marginals: Mapping[str, Distribution], arcs: Arcs) -> "Network":
         """The same formulas, states and copulas, with other marginals and rank correlations."""

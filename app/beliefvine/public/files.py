@@ -155,7 +155,7 @@ def _write_json(document: object, path: Path) -> None:
 def network_file(net: BeliefNet) -> dict[str, Any]:
     """The net as JSON data. Its description first says what the numbers rest on."""
     file = write_network(net.model, net.network)
-    if basis := f"{net.origin} {net.basis}".strip():
+    if basis := f"{net.origin} {net.source_basis}".strip():
         file["description"] = f"{basis}\n\n{file['description']}".strip()[:_LONGEST_DESCRIPTION]
     return file
 

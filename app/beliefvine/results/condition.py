@@ -275,8 +275,7 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
 
     @property
     def caption(self) -> str:
-        given = given_in_words(self.model, self.evidence, self._question.network.imposed)
-        return f"{self._basis} {given}"
+        return f"{self._basis} {given_in_words(self.model, self.evidence)}"
 
     def _repr_html_(self) -> str:
         return distributions_html(self)

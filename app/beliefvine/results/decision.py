@@ -169,7 +169,7 @@ class DecisionResult(Tabular):
     @property
     def caption(self) -> str:
         aim = "minimise" if self.goal == "min" else "maximise"
-        given = given_in_words(self.model, self.evidence, self._question.network.imposed)
+        given = given_in_words(self.model, self.evidence)
         title = self.model.titles[self.objective]
         return f"{self._basis} {given} The aim is to {aim} the mean of {title}."
 

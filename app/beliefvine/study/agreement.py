@@ -140,8 +140,8 @@ class Agreement(Tabular):
 
     @property
     def caption(self) -> str:
-        given = given_in_words(self.model, self.evidence, self.copula)
-        return f"{self._net.caption} {given} {self.summary}"
+        given = given_in_words(self.model, self.evidence)
+        return f"{self._net.under(self.copula).caption} {given} {self.summary}"
 
     def _of_expert(self, expert: Expert) -> ExpertPreference:
         """An expert is too far from the pool for its cases to serve."""

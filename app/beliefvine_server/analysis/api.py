@@ -6,7 +6,6 @@ from beliefvine.io.native.network_file import NetworkFile
 from beliefvine.network.copulas import Copula
 from beliefvine.protocol.source import Source
 from beliefvine.public.files import network_file
-from beliefvine.results.captions import copula_in_words
 from beliefvine.study.provenance import Origin
 from beliefvine.study.study import Fill
 from beliefvine_server.analysis import batch, exceedance, scenarios, sensitivity, service, tails
@@ -111,10 +110,9 @@ def condition_table(
     A choice's column takes an option in each row. Where one is left open, the nodes that depend on
     it have columns for each option, such as `cost [plan=raise] mean`.
     """
-    net, most_bytes = access.source(source), access.settings.max_upload_bytes
-    rows = batch.predict_file(net, uploaded(file), most_bytes, target or (), copula).rows()
-    remark = copula_in_words(copula)
-    return table_file(access, net, rows, "predictions", remark=remark, format=format)
+    net, most_bytes = access.source(source).under(copula), access.settings.max_upload_bytes
+    rows = batch.predict_file(net, uploaded(file), most_bytes, target or ()).rows()
+    return table_file(access, net, rows, "predictions", format=format)
 
 
 @router.post("/sensitivity")

@@ -9,7 +9,6 @@ from beliefvine.errors import TooLargeError
 from beliefvine.io.tables.evidence_table import EvidenceTable, read_evidence_table
 from beliefvine.io.tables.predictions import Predictions, Predictor, naming_lines, predicted_nodes
 from beliefvine.model.quantities import Node
-from beliefvine.network.copulas import Copula
 from beliefvine.network.evidence import Evidence
 from beliefvine.results.arguments import as_ids
 from beliefvine.results.batch_plan import BatchPlan
@@ -59,15 +58,9 @@ def as_json(net: BeliefNet, request: BatchRequest) -> bytes:
 
 
 def predict_file(
-    net: BeliefNet,
-    file: tuple[str, bytes],
-    most_bytes: int,
-    targets: Sequence[str],
-    copula: Copula | None = None,
+    net: BeliefNet, file: tuple[str, bytes], most_bytes: int, targets: Sequence[str]
 ) -> Predictions:
-    return Predictor(
-        net.under(copula), read_cases(net, file, most_bytes, targets), targets
-    ).predict()
+    return Predictor(net, read_cases(net, file, most_bytes, targets), targets).predict()
 
 
 def read_cases(

@@ -7,7 +7,6 @@ from fastapi.responses import StreamingResponse
 from beliefvine.errors import InvalidInputError
 from beliefvine.network.copulas import Copula
 from beliefvine.protocol.source import Source
-from beliefvine.results.captions import copula_in_words
 from beliefvine_server.access import find_access
 from beliefvine_server.runs import service
 from beliefvine_server.runs.schemas import (
@@ -140,7 +139,7 @@ def download_result(
         if format != "csv" and format != "xlsx":
             raise InvalidInputError("Predictions download as csv or xlsx.", field="format")
         rows = service.finished_predictions(server.database, job).rows()
-        basis = [str(attribution), copula_in_words(job.request.get("copula")), job.frozen["note"]]
+        basis = [str(attribution), job.frozen["note"]]
         return attributed_table(attribution.file_name(job.kind), rows, basis, format)
     return StreamingResponse(
         service.result(server.database, job, format, options),

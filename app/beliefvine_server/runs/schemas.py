@@ -61,7 +61,10 @@ class Job(Basis, from_attributes=True):
     state: State
     progress: float = Field(description="From 0 to 1")
     error: str | None = Field(description="Why it failed")
-    request: SampleRequest | TablesRequest | PredictionsRequest = Field(discriminator="kind")
+    request: SampleRequest | TablesRequest | PredictionsRequest = Field(
+        discriminator="kind",
+        description="A `copula` that was not sent is `normal` if all arcs are, and otherwise null",
+    )
     version: int | None = Field(description="That it was started on, if not the current model")
     given: str = Field(description="The evidence in words, with labels and units as they were")
     created_at: datetime

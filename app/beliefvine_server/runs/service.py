@@ -61,7 +61,7 @@ def start_predictions(
     source: Source,
     copula: Copula | None = None,
 ) -> JobRecord:
-    net = access.source(source)
+    net = access.source(source).under(copula)
     table = read_cases(net, file, access.settings.max_upload_bytes, targets)
     request = PredictionsRequest(
         file=table.cells.name,
@@ -71,6 +71,11 @@ def start_predictions(
         copula=copula,
     )
     return _start(access, queue, net, request, *predictions.plan(net, table))
+
+
+def _implied(net: BeliefNet) -> Copula | None:
+    """The family that a job has without asking for one, if all of the model's arcs are normal."""
+    return None if net.network.copulas else "normal"
 
 
 def _start(
@@ -86,7 +91,7 @@ def _start(
         model_id=access.record.id,
         user_id=access.user.id,
         kind=request.kind,
-        request=request.plain(),
+        request=request.replace(copula=request.copula or _implied(net)).plain(),
         filled=[gap.plain() for gap in net.filled],
         open_ranges=[each.plain() for each in net.open_ranges],
         given=given,
