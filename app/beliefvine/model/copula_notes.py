@@ -67,14 +67,15 @@ def notes_on_states(old: Node, new: Node, model: Model) -> Iterator[Message]:
     """What the arcs into a node of this model say, if its states have come in another order."""
     if not are_reordered(old.states, new.states):
         return
-    for was, arc in zip(old.parents, new.parents, strict=False):
+    former = {arc.id: arc.copula for arc in old.parents}
+    for arc in new.parents:
         if arc.copula == MIRRORED[arc.copula]:
             continue
         parent = model.by_id[arc.id]
         yield Message(
             "The arc from “{parent}” keeps {copula}, which concerns the state that is now at that "
             "end. {meaning}"
-            if arc.copula == was.copula
+            if arc.copula == former.get(arc.id, arc.copula)
             else "The arc from “{parent}” now has {copula}, so that the same extremes come "
             "together. How often they do changes.",
             parent=parent.title,

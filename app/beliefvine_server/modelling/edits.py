@@ -232,6 +232,8 @@ def undo(access: Access, revision: int) -> Edited:
         undo_order(access, change, revision)
         edited = save(access, change, model, summary)
     notes = [*notes_on_constraints(old, model), *_on_options(access, old, model, revision)]
+    for node in (node for node in model.nodes if node.key in old.by_key):
+        notes += notes_on_states(old.by_key[node.key], node, model)
     return announced(edited, [*notes, *notes_on_members(old, model)], access, old)
 
 
