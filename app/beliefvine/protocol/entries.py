@@ -172,6 +172,10 @@ def _orders(interview: Interview, arcs: Sequence[Entry]) -> dict[str, tuple[str,
                 order.remove(entry.parent)
                 order.insert(len(entry.given), entry.parent)
         skipped = {e.parent for e in arcs if e.node == name and e.reply.method == "unknown"}
+        if interview.has_fixed_order(node):
+            questions = (q for q in interview.arc_questions if q.node is node)
+            earlier = {q.parent.id for q in questions if q.state == "skipped"}
+            order, skipped = list(node.parent_ids), skipped | (earlier - {e.parent for e in own})
         order.sort(key=skipped.__contains__)
         orders[name] = tuple(interview.model.node(parent).key for parent in order)
     return orders

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from beliefvine.errors import InvalidInputError, NotFoundError
+from beliefvine.errors import ConflictError, InvalidInputError, NotFoundError
 from beliefvine.languages import speaking
 from beliefvine.lazy import lazy
 from beliefvine.marginals import Distribution
@@ -15,6 +15,7 @@ from beliefvine.network.vine import Vine
 from beliefvine.protocol.events import Answer, Expert, Reordering
 from beliefvine.protocol.methods import ArcScale, ArcTerms, Wording, stated_median, threshold_scores
 from beliefvine.protocol.methods.geometry import Ends
+from beliefvine.protocol.mixed import families_at, is_mixed
 from beliefvine.protocol.questions import (
     ArcQuestion,
     QuantileQuestion,
@@ -24,6 +25,10 @@ from beliefvine.protocol.questions import (
     question_id,
 )
 from beliefvine.protocol.staleness import MAX_DRIFT
+
+
+class FixedOrderError(ConflictError):
+    """An expert asked for their own order of parents where only the model's will do."""
 
 
 class Interview:
@@ -73,24 +78,26 @@ class Interview:
             self.model.by_id[id].key: stated_median(each) for id, each in self.marginals.items()
         }
         questions: list[ArcQuestion] = []
+        attached: dict[str, dict[str, float]] = {}
         for node in self.model.parents_first:
-            parents = self.parent_order(node)
-            order = [parent.id for parent in parents]
+            order = [parent.id for parent in self.parent_order(node)]
             try:
-                cholesky, obstacle = vine.parent_basis(node.id, order).cholesky, None
+                of_all, obstacle = vine.parent_basis(node.id, order).cholesky, None
             except InvalidInputError as refusal:
                 obstacle = refusal.message
             is_singular = obstacle is not None
             values = [] if node.ask.arcs else [arc.rank_correlation or 0.0 for arc in node.parents]
             given: list[Node] = []
-            for place, parent in enumerate(parents if self._asks_arcs(node) else ()):
+            asked = node.parent_ids if self.has_fixed_order(node) else order
+            for parent in map(self.model.node, asked if self._asks_arcs(node) else ()):
                 scale = None
                 if not obstacle:
-                    if place > len(given):  # a skipped arc follows only those that are not
-                        ids = [each.id for each in (*given, parent)]
+                    cholesky, ids = of_all, [each.id for each in (*given, parent)]
+                    if ids != order[: len(ids)]:  # a skipped arc follows only those that are not
                         cholesky = vine.parent_basis(node.id, ids).cholesky
                     thresholds = threshold_scores([*given, parent, node], self.marginals)
-                    scale = ArcScale(cholesky, values, thresholds, Ends.of(parent, node))
+                    families = families_at(self.model, node, ids, attached)
+                    scale = ArcScale(cholesky, values, thresholds, Ends.of(parent, node), families)
                 cases = self.model.details.cases_in_words
                 terms = ArcTerms(node, parent, tuple(given), medians, cases)
                 question = ArcQuestion(terms, scale, obstacle, self._latest, self._max_drift)
@@ -108,6 +115,7 @@ class Interview:
                 values = values + [value or 0.0 for value in borrowed]
             if not is_singular:
                 vine.attach(node.id, order[: len(values)], values)
+                attached[node.id] = dict(zip(order, values, strict=False))
         return questions
 
     def _number_for(self, question: ArcQuestion) -> float | None:
@@ -127,7 +135,8 @@ class Interview:
         }
         for question in self.arc_questions:
             asked[question.node.id][question.parent.id] = question.rank_correlation
-        return Opinion(self.marginals, {**Opinion.of_team(self.model).arcs, **asked})
+        arcs = {**Opinion.of_team(self.model).arcs, **asked}
+        return Opinion(self.marginals, arcs, self.model.copulas)
 
     def left_in(self, round: int) -> list[Question]:
         """The questions still to do. A later round asks to revise or confirm each answer."""
@@ -152,12 +161,16 @@ class Interview:
     def _asks_arcs(self, node: Node) -> bool:
         return node.ask.arcs and self.expert.is_assigned(node.key)
 
+    def has_fixed_order(self, node: Node) -> bool:
+        """Whether its arcs are asked in the model's order, as another would be another law."""
+        return is_mixed(self.model, node)
+
     def parent_order(self, node: Node) -> list[Node]:
         """The expert's own order, then any new parents, then those that they do not know about."""
         parents = [self.model.by_id[parent] for parent in node.parent_ids]
         if not node.ask.arcs:
             return parents
-        own = self._orders.get(node.key, ())
+        own = () if self.has_fixed_order(node) else self._orders.get(node.key, ())
 
         def place(parent: Node) -> tuple[bool, int]:
             answer = self._latest.get(question_id(node, parent))
@@ -189,8 +202,11 @@ class Interview:
             or (other.node is question.node and other.parent in question.given)
         ]
 
+    def can_reorder(self, node: Node) -> bool:
+        return len(node.parents) > 1 and not self.has_fixed_order(node)
+
     def needs_order(self, node: Node) -> bool:
-        return len(node.parents) > 1 and node.key not in self._orders
+        return self.can_reorder(node) and node.key not in self._orders
 
     def accept(self, question: Question, reply: Reply) -> Answer:
         """The answer to store. One to an arc also fixes the order that it was given in."""
@@ -206,6 +222,10 @@ class Interview:
     def accept_order(self, node: Node, order: Sequence[str]) -> Reordering:
         """The event to store for a new order of a node's parents, given by their ids."""
         check_order(node, order)
+        if self.has_fixed_order(node) and list(order) != list(node.parent_ids):
+            raise FixedOrderError(
+                "The team has fixed the order of the influences on “{title}”.", title=node.title
+            )
         keys = tuple(self.model.by_id[parent].key for parent in order)
         with speaking(self.model.details.language):
             return Reordering(node=node.key, order=keys, wording=str(order_wording(node)))

@@ -5,8 +5,8 @@ from beliefvine.model.model import Model
 from beliefvine.model.opinion import Opinion
 from beliefvine.model.quantities import Node
 from beliefvine.protocol.events import ArcMethodName
-from beliefvine.protocol.methods import ArcScale, threshold_scores
-from beliefvine.protocol.methods.geometry import Ends
+from beliefvine.protocol.methods import ArcScale
+from beliefvine.protocol.scales import scales_of
 
 
 def set_arc(
@@ -26,14 +26,5 @@ def arc_scale(model: Model, node: Node, parent: Node) -> ArcScale:
 
 
 def arc_scales(model: Model, node: Node, count: int | None = None) -> list[ArcScale]:
-    """The scales of the node's first `count` arcs. A missing number counts as zero."""
-    arcs = {arc.id: arc.rank_correlation for arc in node.parents[:count]}
-    whole = Opinion.of_team(model)
-    team = Opinion({}, {**whole.arcs, node.id: arcs}).ancestral(node.id)
-    thresholds = threshold_scores([*(model.by_id[id] for id in arcs), node], whole.marginals)
-    cholesky = team.vine.parent_basis(node.id, list(arcs)).cholesky
-    values = [value or 0.0 for value in arcs.values()]
-    return [
-        ArcScale(cholesky, values[:place], thresholds, Ends.of(model.by_id[id], node))
-        for place, id in enumerate(arcs)
-    ]
+    """The scales of the team's first `count` arcs into the node."""
+    return scales_of(model, Opinion.of_team(model), node, count)

@@ -22,13 +22,16 @@ def _noise(dimension: int) -> Array:
 def typical_cases(
     scale: ArcScale, rank_correlation: float, *, given_above: bool
 ) -> list[tuple[float, float]]:
-    """Pairs of the parent's and the node's percentiles under the normal copula.
+    """Pairs of the parent's and the node's percentiles, under the arc's copula.
 
     With `given_above`, they are of the cases in which the earlier parents are high.
     """
-    weights, left = loadings(pearson_from_spearman([*scale.earlier, rank_correlation]).tolist())
-    noise = _noise(len(weights) + 1)
-    parents, node = scale.cholesky @ noise[:-1], np.dot([*weights, left], noise)
+    if scale.families:
+        parents, node = scale.mixed.sample(rank_correlation)
+    else:
+        weights, left = loadings(pearson_from_spearman([*scale.earlier, rank_correlation]).tolist())
+        noise = _noise(len(weights) + 1)
+        parents, node = scale.cholesky @ noise[:-1], np.dot([*weights, left], noise)
     kept = (parents[:-1] > scale.thresholds[:-2, None]).all(axis=0) if given_above else slice(None)
     percentiles = np.round(100 * ndtr([parents[-1, kept][:_CASES], node[kept][:_CASES]]), 1)
     return list(zip(*percentiles.tolist(), strict=True))

@@ -5,11 +5,15 @@ from dataclasses import dataclass
 
 from beliefvine.lazy import lazy
 from beliefvine.marginals import Ordinal
+from beliefvine.model.editing import arc_place
 from beliefvine.model.opinion import Opinion
 from beliefvine.model.quantities import Node, Seed
 from beliefvine.numerics.normal import spearman_from_pearson
 from beliefvine.protocol.events import Answer, Expert
-from beliefvine.protocol.questions import Kind, Question, question_id
+from beliefvine.protocol.interview import Interview
+from beliefvine.protocol.mixed import is_mixed
+from beliefvine.protocol.questions import ArcQuestion, Kind, Question, question_id
+from beliefvine.protocol.scales import scales_of
 from beliefvine.study.participation import LeftOut, omission
 from beliefvine.study.pooling import Pool
 
@@ -60,12 +64,17 @@ class PanelAnswers:
     @lazy
     def usable(self) -> list[ExpertAnswer]:
         return [
-            ExpertAnswer(
-                each.expert, q.answer, q.answer.marginal_values or self._unconditional(each.opinion)
-            )
+            ExpertAnswer(each.expert, q.answer, self._values(each, q))
             for each in self.pool.interviews
             if (q := each.find(self.id)) and q.answer and q.state == "answered"
         ]
+
+    def _values(self, interview: Interview, question: Question) -> Sequence[float]:
+        if not isinstance(question, ArcQuestion):
+            return question.answer.marginal_values if question.answer else ()
+        if question.scale and question.scale.families:
+            return [question.scale.answer("unconditional", question.rank_correlation or 0.0)]
+        return self._unconditional(interview.opinion)
 
     @property
     def omissions(self) -> list[LeftOut]:
@@ -76,12 +85,20 @@ class PanelAnswers:
     @lazy
     def pooled(self) -> Sequence[float] | None:
         if self.parent:
-            is_gap = self.pool.opinion.arcs[self.node.id][self.parent.id] is None
-            return None if is_gap else self._unconditional(self.pool.opinion)
+            return self._pooled_arc(self.pool.model.node(self.node.key), self.parent)
         marginal = self.pool.marginals.marginal(self.node)
         if isinstance(marginal, Ordinal):
             return marginal.probabilities
         return marginal.quantile(self.pool.model.details.levels).tolist() if marginal else None
+
+    def _pooled_arc(self, node: Node, parent: Node) -> list[float] | None:
+        model, opinion = self.pool.model, self.pool.opinion
+        if (number := opinion.arcs[node.id][parent.id]) is None:
+            return None
+        if not is_mixed(model, node):
+            return self._unconditional(opinion)
+        scale = scales_of(model, opinion, node, arc_place(node, parent) + 1)[-1]
+        return [scale.answer("unconditional", number)]
 
     def _unconditional(self, opinion: Opinion) -> list[float]:
         pair = [self.node.id, self.parent.id] if self.parent else []

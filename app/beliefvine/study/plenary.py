@@ -101,7 +101,8 @@ class Plenary:
         team = Opinion.of_team(self.model)
         marginals = {node.id: self._marginal(node) for node in self.model.variables}
         arcs = {node.id: self._arcs(node) for node in with_asked_arcs(self.model)}
-        return Opinion({id: each for id, each in marginals.items() if each}, {**team.arcs, **arcs})
+        known = {id: each for id, each in marginals.items() if each}
+        return Opinion(known, {**team.arcs, **arcs}, team.copulas)
 
     def _marginal(self, node: Node) -> Distribution | None:
         if not node.ask.marginal:

@@ -95,6 +95,7 @@ class Pool:
         return Opinion(
             {node: marginal for node, marginal in marginals.items() if marginal},
             {**Opinion.of_team(self.model).arcs, **arcs},
+            self.model.copulas,
         )
 
     @lazy

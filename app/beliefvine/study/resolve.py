@@ -11,6 +11,7 @@ from beliefvine.model.quantities import Node
 from beliefvine.model.ranges import Statement, open_ends, unsaid_limits
 from beliefvine.network.network import Network
 from beliefvine.protocol.questions import question_id, statement
+from beliefvine.protocol.scales import as_answered
 from beliefvine.protocol.source import Source
 from beliefvine.study.consensus_wording import basis_in_words
 from beliefvine.study.study import Fill, Study
@@ -48,9 +49,11 @@ def _resolve(study: Study, source: Source, fill: Fill) -> BeliefNet:
         return study.opinion(Source(name))
 
     own = opinion_of(source)
-    if source.expert and fill.arcs and fill.arcs != "independence" and gaps_of(own):
+    interview = study.interview(source) if source.expert else None
+    if interview and fill.arcs and fill.arcs != "independence" and gaps_of(own):
         # What the expert said must hold with the filled numbers in place, or else be a gap too.
-        own = study.interview(source).filled_from(opinion_of(fill.arcs)).opinion
+        interview = interview.filled_from(opinion_of(fill.arcs))
+        own = interview.opinion
 
     @cache
     def borrowed(filler: str, node: str) -> dict[str, float | None]:
@@ -74,6 +77,8 @@ def _resolve(study: Study, source: Source, fill: Fill) -> BeliefNet:
 
     whole = Opinion(marginals, arcs)
     in_order = Opinion({}, {n.id: whole.reordered(n.id, n.parent_ids) for n in model.variables})
+    if interview:
+        in_order = as_answered(interview, in_order)
     network = Network(
         {node: marginals[node] for node in in_order.arcs},
         in_order.with_zeros,

@@ -140,7 +140,8 @@ def preview_answer(sitting: ThisSitting, question_id: str, reply: Reply) -> Mean
 def order_parents(sitting: ThisSitting, node: str, own: OwnOrder) -> None:
     """Sets the order in which a node's arcs are asked. By default it is the model's.
 
-    Answers that built on the old order become stale.
+    Answers that built on the old order become stale. Where a copula other than the normal one bears
+    on the node, only the model's order is taken, and any other answers 409.
     """
     sitting.order_parents(node, own.order)
 

@@ -14,7 +14,7 @@ from beliefvine.model.quantities import Node, NodeFields
 from beliefvine.model.ranges import natural_limits
 from beliefvine.protocol.events import MethodName
 from beliefvine.protocol.implications import implications
-from beliefvine.protocol.interview import Interview, order_wording
+from beliefvine.protocol.interview import FixedOrderError, Interview, order_wording
 from beliefvine.protocol.questions import ArcQuestion, QuantileQuestion, Question
 from beliefvine_server.briefing.attachments import attachment_for
 from beliefvine_server.elicitation import reveal
@@ -175,6 +175,8 @@ def order_page(request: Request, sitting: ThisSitting, node: str) -> Response:
         asked = interview.asked_node(node)
     except NotFoundError:
         return redirect(request, next_path(sitting))
+    if interview.has_fixed_order(asked):
+        return redirect(request, next_path(sitting))
     parents = interview.parent_order(asked)
     arcs = [each.kind == "arc" and each.node.key == asked.key for each in interview.questions]
     place, wording = arcs.index(True) if any(arcs) else 0, order_wording(asked)
@@ -186,7 +188,7 @@ def order_page(request: Request, sitting: ThisSitting, node: str) -> Response:
 @_screens.post("/order/{node}")
 def order_parents(request: Request, sitting: ThisSitting, node: str, form: Form) -> Response:
     # Each parent is a field, and a form's fields arrive in the order of the page.
-    with suppress(NotFoundError, InvalidInputError):  # the team changed them, so ask what is next
+    with suppress(NotFoundError, InvalidInputError, FixedOrderError):  # the team changed them
         sitting.order_parents(node, list(form))
     return redirect(request, next_path(sitting))
 

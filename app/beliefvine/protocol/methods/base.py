@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple, TypeVar
 from scipy.optimize import brentq
 
 from beliefvine.chances import chance_text, is_round
+from beliefvine.inference.pair_copula.families import STRONGEST_ARC
 from beliefvine.messages import Message, Series
 from beliefvine.model.model import Details
 from beliefvine.model.quantities import Node, Seed
@@ -14,6 +15,7 @@ from beliefvine.numerals import as_typed, show
 from beliefvine.numerics.normal import pearson_from_spearman, spearman_from_pearson
 from beliefvine.protocol.events import Answer, Shown
 from beliefvine.protocol.methods.geometry import ArcGeometry
+from beliefvine.protocol.mixed import invert
 
 Item = TypeVar("Item")
 
@@ -96,7 +98,8 @@ def titles(nodes: Sequence[Node]) -> Message:
 class ArcMethod(AnswerMethod):
     """A way to state an arc's strength, as one number that is monotone in the arc.
 
-    `partial` is the arc's partial correlation between normal scores, from -1 to 1.
+    `partial` is the arc's partial correlation between normal scores, from -1 to 1. It serves where
+    all copulas that bear on the arc are normal, and `from_mixed` does elsewhere.
     """
 
     needs: ClassVar[tuple[str, ...]] = ("value",)
@@ -116,10 +119,24 @@ class ArcMethod(AnswerMethod):
         """The inverse of `from_partial`, by Brent's method unless it has a closed form."""
         return brentq(lambda x: self.from_partial(geometry, x) - answer, -1, 1, xtol=1e-14)
 
+    @abstractmethod
+    def from_mixed(self, geometry: ArcGeometry, rank_correlation: float) -> float:
+        """The answer that a conditional rank correlation implies under the `mixed` arc."""
+
+    def ends(self, geometry: ArcGeometry) -> list[float]:
+        """The answers for the strongest falling and the strongest rising arc."""
+        if geometry.families:
+            return [self.from_mixed(geometry, end) for end in (-STRONGEST_ARC, STRONGEST_ARC)]
+        return [self.from_partial(geometry, end) for end in (-1.0, 1.0)]
+
     def answer(self, geometry: ArcGeometry, rank_correlation: float) -> float:
+        if geometry.families:
+            return self.from_mixed(geometry, rank_correlation)
         return self.from_partial(geometry, float(pearson_from_spearman(rank_correlation)))
 
     def rank_correlation(self, geometry: ArcGeometry, answer: float) -> float:
+        if geometry.families:
+            return invert(lambda each: self.from_mixed(geometry, each), answer)
         return float(spearman_from_pearson(self.to_partial(geometry, answer)))
 
     def is_offered(self, geometry: ArcGeometry) -> bool:

@@ -25,6 +25,9 @@ class Concordance(ArcMethod):
     def to_partial(self, geometry: ArcGeometry, answer: float) -> float:
         return geometry.partial(math.sin(math.pi * (answer - 0.5)))
 
+    def from_mixed(self, geometry: ArcGeometry, rank_correlation: float) -> float:
+        return (1 + geometry.mixed.kendalls_tau(rank_correlation)) / 2
+
     def wording(self, arc: ArcTerms) -> Wording:
         premise = Message("Think of 100 pairs of {cases}, picked at random.", cases=arc.cases)
         question = Message(

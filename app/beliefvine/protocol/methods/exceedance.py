@@ -13,6 +13,7 @@ from beliefvine.numerics.orthant import LARGEST_DIMENSION, orthant_probability
 from beliefvine.protocol.methods.base import ArcMethod, ArcTerms, Help, Item, Wording
 from beliefvine.protocol.methods.conditions import asking, being_high
 from beliefvine.protocol.methods.geometry import ArcGeometry
+from beliefvine.protocol.mixed import Corner
 
 _RAREST_CONDITION = 1e-7
 ON_PAPER = (Message("Medians are those that you gave above."),)
@@ -32,6 +33,9 @@ class Exceedance(ArcMethod):
     def from_partial(self, geometry: ArcGeometry, partial: float) -> float:
         together = orthant_probability(geometry.correlations(partial), geometry.thresholds)
         return max(0.0, min(1.0, together / geometry.chance_of_high_parents))
+
+    def from_mixed(self, geometry: ArcGeometry, rank_correlation: float) -> float:
+        return geometry.mixed.chance(Corner(tuple(geometry.thresholds.tolist())), rank_correlation)
 
     def conditions(self, given: Sequence[Item]) -> Sequence[Item]:
         return given

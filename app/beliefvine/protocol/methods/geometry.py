@@ -7,9 +7,11 @@ import numpy as np
 
 from beliefvine.lazy import lazy
 from beliefvine.model.quantities import Node
+from beliefvine.network.copulas import Copula
 from beliefvine.network.vine import loadings
 from beliefvine.numerics.normal import Array, pearson_from_spearman
 from beliefvine.numerics.orthant import orthant_probability
+from beliefvine.protocol.mixed import Families, MixedArc, mixed_arc
 
 
 class Ends(NamedTuple):
@@ -47,6 +49,9 @@ class ArcGeometry:
         zero, except for states and for data with ties.
     ends
         By default, two nodes that vary and have no event.
+    families
+        The copulas that bear on the arc, unless all are normal. Answers are then read under the
+        `mixed` arc, and the correlations here are those of its all-normal counterpart.
     """
 
     def __init__(
@@ -55,8 +60,9 @@ class ArcGeometry:
         earlier: Sequence[float],
         thresholds: Sequence[float] | None = None,
         ends: Ends | None = None,
+        families: Families | None = None,
     ) -> None:
-        self.ends = ends or Ends()
+        self.ends, self.families = ends or Ends(), families
         self.earlier = tuple(earlier)
         self.cholesky = cholesky[: len(earlier) + 1, : len(earlier) + 1]
         self.thresholds = np.zeros(len(earlier) + 2)
@@ -66,7 +72,26 @@ class ArcGeometry:
         # The node's correlations with the parents if this arc adds nothing.
         self._neutral = self.cholesky @ [*weights, 0.0]
         self._slope = float(self.cholesky[-1, -1]) * residual_sd
-        self.cache_key = self.cholesky.tobytes(), self.earlier, self.thresholds.tobytes(), self.ends
+        arrays = self.cholesky.tobytes(), self.thresholds.tobytes()
+        self.cache_key = *arrays, self.earlier, self.ends, families
+
+    @property
+    def family(self) -> Copula:
+        """The arc's own copula."""
+        return self.families.own[-1] if self.families else "normal"
+
+    @property
+    def mixed(self) -> MixedArc:
+        """The arc under its `families`."""
+        return self.under(self.family)
+
+    def under(self, family: Copula) -> MixedArc:
+        """The arc if it had this copula, and all others kept theirs."""
+        normal: tuple[Copula, ...] = ("normal",) * len(self.cholesky)
+        own, upstream = self.families or Families(normal)
+        return mixed_arc(
+            Families((*own[:-1], family), upstream), self.earlier, self.cholesky.tobytes()
+        )
 
     def correlation(self, partial: float) -> float:
         """The unconditional product-moment correlation between the ends of the arc."""

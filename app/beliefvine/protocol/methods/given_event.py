@@ -19,6 +19,7 @@ from beliefvine.protocol.methods.base import ArcTerms, Item, Wording
 from beliefvine.protocol.methods.conditions import Condition, asking, being_high, being_in
 from beliefvine.protocol.methods.exceedance import ON_PAPER, Exceedance
 from beliefvine.protocol.methods.geometry import ArcGeometry
+from beliefvine.protocol.mixed import Corner
 
 _RAREST_EVENT = 1e-12  # an orthant probability is good to about 1e-16
 
@@ -39,6 +40,12 @@ class GivenEvent(Exceedance):
         rho = sides.prod() * geometry.correlation(partial)
         both = orthant_probability(np.array([[1, rho], [rho, 1]]), sides * geometry.thresholds[-2:])
         return max(0.0, min(1.0, both / _chance_of_event(geometry)))
+
+    def from_mixed(self, geometry: ArcGeometry, rank_correlation: float) -> float:
+        parent_upper, upper = (_sides(geometry) > 0).tolist()
+        thresholds = (*[-np.inf] * len(geometry.earlier), *geometry.thresholds[-2:].tolist())
+        corner = Corner(thresholds, upper, parent_upper, looks_back=bool(geometry.ends.events[1]))
+        return geometry.mixed.chance(corner, rank_correlation)
 
     def conditions(self, given: Sequence[Item]) -> Sequence[Item]:
         return ()

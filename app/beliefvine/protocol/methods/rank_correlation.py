@@ -41,6 +41,9 @@ class Unconditional(ArcMethod):
     def to_partial(self, geometry: ArcGeometry, answer: float) -> float:
         return geometry.partial(float(pearson_from_spearman(answer)))
 
+    def from_mixed(self, geometry: ArcGeometry, rank_correlation: float) -> float:
+        return geometry.mixed.spearmans_rho(rank_correlation)
+
     def wording(self, arc: ArcTerms) -> Wording:
         if arc.has_true_value:
             return Wording([_in_uncertainty(arc)], arc.notes_on_states)
@@ -70,6 +73,9 @@ class Conditional(ArcMethod):
 
     def from_partial(self, geometry: ArcGeometry, partial: float) -> float:
         return float(spearman_from_pearson(partial))
+
+    def from_mixed(self, geometry: ArcGeometry, rank_correlation: float) -> float:
+        return rank_correlation
 
     def answer(self, geometry: ArcGeometry, rank_correlation: float) -> float:
         return rank_correlation

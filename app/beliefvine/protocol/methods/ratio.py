@@ -24,6 +24,9 @@ class Ratio(ArcMethod):
     def to_partial(self, geometry: ArcGeometry, answer: float) -> float:
         return geometry.partial(float(pearson_from_spearman(answer * geometry.earlier[0])))
 
+    def from_mixed(self, geometry: ArcGeometry, rank_correlation: float) -> float:
+        return geometry.mixed.spearmans_rho(rank_correlation) / geometry.earlier[0]
+
     def conditions(self, given: Sequence[Item]) -> Sequence[Item]:
         return given[:1]
 

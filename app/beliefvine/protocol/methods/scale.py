@@ -59,8 +59,7 @@ class ArcScale(ArcGeometry):
                 methods=Series(self.methods),
                 field="method",
             )
-        ends = (ARC_METHODS[method].from_partial(self, partial) for partial in (-1.0, 1.0))
-        low, high = sorted(round(end, 12) for end in ends)
+        low, high = sorted(round(end, 12) for end in ARC_METHODS[method].ends(self))
         return low + 0.0, high + 0.0
 
     def answer(self, method: ArcMethodName, rank_correlation: float) -> float:

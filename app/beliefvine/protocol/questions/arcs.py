@@ -45,7 +45,7 @@ class ArcQuestion(Question):
             self.state, self.cause = "waiting", obstacle
         elif answer:
             if (implied := None if self.change else self.implied_by(answer)) is None:
-                self.cause = self.change or Message("It no longer fits the answers before it.")
+                self.cause = self.change or _misfit(scale)
             else:
                 self.cause = drift(answer.rank_correlation, implied, max_drift)
             self.state = "stale" if self.cause else "answered"
@@ -166,6 +166,12 @@ class ArcQuestion(Question):
                 new=with_unit(show(median, 12), each.unit),
             )
         return None
+
+
+def _misfit(scale: ArcScale) -> Message:
+    if scale.family == "normal":
+        return Message("It no longer fits the answers before it.")
+    return Message("It does not fit the kind of link that the team has chosen.")
 
 
 def _arc_method(name: MethodName) -> ArcMethodName:

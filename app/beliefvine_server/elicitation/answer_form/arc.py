@@ -82,6 +82,8 @@ class ArcForm(AnswerForm[ArcQuestion]):
         if self.question.scale.is_limited(self._offered):
             return Preview(refusal.message, self.interview.limiting(self.question))
         ends = Message("The very ends would mean a link without any exception.")
+        if self.question.scale.family != "normal":
+            ends = Message("The kind of link that the team has chosen allows no more.")
         return Preview(Series([refusal.message, ends], " "))
 
     @property
