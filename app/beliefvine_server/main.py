@@ -26,6 +26,8 @@ from beliefvine_server.elicitation import api as elicitation_api
 from beliefvine_server.elicitation import expert_pages, interview_pages, rehearsal_pages
 from beliefvine_server.exchange import api as exchange_api
 from beliefvine_server.exchange import pages as exchange_pages
+from beliefvine_server.extremes import api as extremes_api
+from beliefvine_server.extremes import pages as extremes_pages
 from beliefvine_server.jobs.queue import Queue
 from beliefvine_server.jobs.runner import Runner
 from beliefvine_server.modelling import api as modelling_api
@@ -69,6 +71,7 @@ _API = [
     room_api.router,
     panel_api.router,
     panel_api.fitting,
+    extremes_api.router,
     consensus_api.router,
     exchange_api.router,
     review_api.router,
@@ -85,6 +88,7 @@ _PAGES = [
     exchange_pages.router,
     expert_pages.router,
     panel_pages.router,
+    extremes_pages.router,
     consensus_pages.router,
     room_pages.router,
     consent_pages.router,

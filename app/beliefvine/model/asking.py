@@ -23,6 +23,7 @@ EVENT = (
     "Of two states, the one whose chance experts are asked. By default it is the “yes” of a node "
     "with the states yes and no"
 )
+EXTREMES = "True if experts are also asked whether the extremes of the two nodes come together"
 WORDING = "The team's own question about it, in place of the standard one"
 
 # In the languages of the interview.
@@ -32,7 +33,7 @@ _YES_FOR_NO = {"no": ("yes", "sí", "si"), "false": ("true",), "non": ("oui",)} 
 
 
 class ArcWording(Value):
-    """The team's own question about an arc."""
+    """The team's own question about an arc, and whether it asks about joint extremes too."""
 
     wording: OwnWording = None
     meaning: str | None = Field(
@@ -40,6 +41,7 @@ class ArcWording(Value):
         description="A mark that is renewed with each new meaning. An answer stores a copy, and is "
         "stale while that differs",
     )
+    extremes: Literal[True] | None = Field(default=None, description=EXTREMES)
 
 
 def yes_among(states: Sequence[str]) -> str | None:

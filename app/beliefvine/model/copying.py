@@ -104,9 +104,9 @@ def _copies(
 
     def with_arc_wordings(node: Node) -> Node:
         wordings = {
-            copies.get(parent.id, parent).key: ArcWording(wording=wording)
+            copies.get(parent.id, parent).key: own
             for parent in map(source.node, node.parent_ids)
-            if (wording := node.arc_wording(parent).wording)
+            if (own := node.arc_wording(parent).replace(meaning=None)) != ArcWording()
         }
         return copies[node.id].replace(arc_wordings=wordings or None)
 

@@ -194,6 +194,17 @@ class Model:
         }
         return {id: own for id, own in found.items() if own}
 
+    @lazy
+    def extremes_asked(self) -> list[tuple[Node, Node]]:
+        """The node and the parent of each arc about whose joint extremes experts are asked."""
+        return [
+            (node, parent)
+            for node in self.parents_first
+            if node.arc_wordings and node.ask.arcs and not node.states
+            for parent in map(self.node, node.parent_ids)
+            if node.arc_wording(parent).extremes and not parent.states
+        ]
+
     @property
     def state_values(self) -> dict[str, StateValues]:
         return {node.id: node.state_values for node in self.nodes if node.state_values}

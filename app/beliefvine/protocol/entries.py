@@ -9,6 +9,7 @@ from beliefvine.languages import speaking
 from beliefvine.messages import Message, NodeId, Series
 from beliefvine.protocol.events import Answer, Shown
 from beliefvine.protocol.interview import Interview
+from beliefvine.protocol.methods.extremes import Tail
 from beliefvine.protocol.questions import (
     ArcQuestion,
     QuantileQuestion,
@@ -39,6 +40,11 @@ class Entry:
     is_bare: bool = False  # it has a rationale alone, which is taken for "I don't know"
     redefined: frozenset[str] = frozenset()  # nodes and seeds, since the file was made
     language: str | None = None  # in which the file put the question, or else it was the study's
+    tail: Tail | None = None  # if it is about the joint extremes of the node and `parent`
+
+    @property
+    def is_of_arc(self) -> bool:
+        return bool(self.parent) and not self.tail
 
 
 @contextmanager
@@ -67,7 +73,9 @@ def accept_entries(interview: Interview, entries: Sequence[Entry], round: int = 
                     parent=NodeId(parent.id),
                     node=NodeId(entry.node),
                 )
-            question = interview.question(question_id(model.quantity(entry.node), parent))
+            question = interview.question(
+                question_id(model.quantity(entry.node), parent, entry.tail)
+            )
             if (first := seen.setdefault(question.id, entry)) is not entry:
                 raise InvalidInputError(
                     "This question was answered before. See {place}.", place=first.place
@@ -82,13 +90,14 @@ def accept_entries(interview: Interview, entries: Sequence[Entry], round: int = 
                 new[question.id] = replace(entry, reply=_with_range(question, entry.reply))
 
     # Each answer depends on those before it, so all are put in place first and judged together.
-    orders = _orders(interview, [entry for entry in new.values() if entry.parent])
+    orders = _orders(interview, [entry for entry in new.values() if entry.is_of_arc])
     drafts = {id: _draft(interview, id, entry, orders) for id, entry in new.items()}
     drafted, answers = Interview(model, interview.expert.followed_by(drafts.values())), []
 
     def questions() -> Iterator[Question]:
         yield from drafted.marginal_questions  # checked before the arcs use their medians
-        yield from drafted.arc_questions if orders else ()
+        if any(entry.parent for entry in new.values()):
+            yield from drafted.dependence_questions
 
     for question in questions():
         if question.id in new:
@@ -97,7 +106,11 @@ def accept_entries(interview: Interview, entries: Sequence[Entry], round: int = 
                 _check_frame(question, entry)
                 if not answer.shown.is_superseded:
                     answer = question.accept(entry.reply)
-            answers.append(answer.replace(order=orders[entry.node]) if entry.parent else answer)
+            answers.append(answer.replace(order=orders[entry.node]) if entry.is_of_arc else answer)
+    for id, entry in new.items():
+        if entry.tail and entry.reply.has_numbers:
+            with blaming(entry.place):  # the same file may have skipped its arc
+                drafted.question(id)
     return answers
 
 
@@ -186,8 +199,8 @@ def _draft(
 ) -> Answer:
     """An entry as an answer that is not yet judged, for the other entries to build on."""
     model, question = interview.model, interview.question(id)
-    order = orders[entry.node] if entry.parent else ()
-    given = order[: order.index(model.node(entry.parent).key)] if entry.parent else ()
+    order = orders[entry.node] if entry.is_of_arc else ()
+    given = order[: order.index(model.node(entry.parent).key)] if entry.parent and order else ()
     node = model.quantity(entry.node)
     if entry.redefined & {entry.node, entry.parent, *(model.by_key[key].id for key in given)}:
         shown = Shown(

@@ -21,7 +21,7 @@ from beliefvine.values import Number, Value
 ArcMethodName = Literal[
     "exceedance", "conditional", "unconditional", "ratio", "concordance", "event"
 ]
-MethodName = Literal[ArcMethodName, ContinuousMethodName, "unknown"]
+MethodName = Literal[ArcMethodName, ContinuousMethodName, "extremes", "unknown"]
 
 
 def _optional(description: str) -> Any:
@@ -34,7 +34,7 @@ class Judgement(Value):
 
     method: MethodName
     value: Number | None = Field(
-        default=None, description="For an arc. A count of 70 in 100 is 0.7"
+        default=None, description="For an arc or joint extremes. A count of 70 in 100 is 0.7"
     )
     values: tuple[Number, ...] | None = Field(
         default=None,
@@ -96,7 +96,8 @@ class Shown(Value):
     given: tuple[str, ...] = ()
     thresholds: dict[str, float] = Field(
         default_factory=dict,
-        description="Medians or, of an ordinal node, the number of its lower states",
+        description="Medians or, of an ordinal node, the number of its lower states. For joint "
+        "extremes, the levels of the quantiles beyond which they lie",
     )
     meanings: dict[str, Meaning] = Field(default_factory=dict)
     events: dict[str, int] | None = _optional("Of yes/no nodes, the place of the state asked about")

@@ -14,10 +14,12 @@ from beliefvine.model.quantities import Node, Seed
 from beliefvine.network.vine import Vine
 from beliefvine.protocol.events import Answer, Expert, Reordering
 from beliefvine.protocol.methods import ArcScale, ArcTerms, Wording, stated_median, threshold_scores
+from beliefvine.protocol.methods.extremes import TAILS
 from beliefvine.protocol.methods.geometry import Ends
 from beliefvine.protocol.mixed import families_at, is_mixed
 from beliefvine.protocol.questions import (
     ArcQuestion,
+    ExtremesQuestion,
     QuantileQuestion,
     Question,
     Reply,
@@ -122,9 +124,22 @@ class Interview:
         """The conditional rank correlation of an arc, on which later questions build."""
         return question.rank_correlation
 
+    @lazy
+    def dependence_questions(self) -> list[ArcQuestion | ExtremesQuestion]:
+        """Each arc, followed by any on its joint extremes unless the expert has skipped it."""
+        questions: list[ArcQuestion | ExtremesQuestion] = []
+        for arc in self.arc_questions:
+            questions.append(arc)
+            if arc.own.extremes and arc.state != "skipped":
+                is_asked = (arc.node, arc.parent) in self.model.extremes_asked
+                questions += [
+                    ExtremesQuestion(arc, tail, self._latest) for tail in TAILS if is_asked
+                ]
+        return questions
+
     @property
     def questions(self) -> list[Question]:
-        return [*self.marginal_questions, *self.arc_questions]
+        return [*self.marginal_questions, *self.dependence_questions]
 
     @lazy
     def opinion(self) -> Opinion:
@@ -143,7 +158,8 @@ class Interview:
         return [question for question in self.questions if not question.is_done_in(round)]
 
     def find(self, id: str) -> Question | None:
-        return (self._arcs_by_id if id.startswith("arc-") else self._marginals_by_id).get(id)
+        is_of_arc = id.startswith(("arc-", "extremes-"))
+        return (self._arcs_by_id if is_of_arc else self._marginals_by_id).get(id)
 
     def question(self, id: str) -> Question:
         if question := self.find(id):
@@ -156,7 +172,7 @@ class Interview:
 
     @lazy
     def _arcs_by_id(self) -> Mapping[str, Question]:
-        return {question.id: question for question in self.arc_questions}
+        return {question.id: question for question in self.dependence_questions}
 
     def _asks_arcs(self, node: Node) -> bool:
         return node.ask.arcs and self.expert.is_assigned(node.key)

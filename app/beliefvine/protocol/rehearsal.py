@@ -11,7 +11,7 @@ from beliefvine.model.quantities import Node
 from beliefvine.numerals import rounded
 from beliefvine.protocol.events import Answer, Expert
 from beliefvine.protocol.interview import Interview
-from beliefvine.protocol.questions import ArcQuestion, Reply, question_id
+from beliefvine.protocol.questions import ArcQuestion, ExtremesQuestion, Reply, question_id
 
 _SOME_LINK, _SOME_CHANCE = 0.4, 0.01
 
@@ -23,11 +23,14 @@ def rehearsal(model: Model, id: str = "") -> Interview:
     unanswered, so that the question says "its median" where an expert would see their own.
     """
     interview = Interview(model, Expert(UUID(int=0), "", ""))
-    if not isinstance(arc := interview.find(id), ArcQuestion):
+    asked = interview.find(id)
+    arc = asked.arc if isinstance(asked, ExtremesQuestion) else asked
+    if not isinstance(arc, ArcQuestion):
         return interview
     answers = _marginal_answers(interview, [*arc.given, arc.parent, arc.node])
     interview = Interview(model, interview.expert.followed_by(answers))
-    for parent, own in zip(arc.given, arc.node.parents, strict=False):
+    before = arc.given if arc is asked else (*arc.given, arc.parent)
+    for parent, own in zip(before, arc.node.parents, strict=False):
         value = _SOME_LINK if own.rank_correlation is None else own.rank_correlation
         earlier = interview.question(question_id(arc.node, parent))
         with suppress(RefusalError):  # the question then says what it waits for

@@ -12,9 +12,12 @@ from beliefvine.protocol.methods import (
     ORDINAL_METHODS,
     AnswerMethod,
 )
+from beliefvine.protocol.methods.extremes import JOINT_EXTREME
 
 _OF_STATES: dict[str, AnswerMethod] = dict(ORDINAL_METHODS.items())
-_OF_NUMBERS: dict[str, AnswerMethod] = dict([*CONTINUOUS_METHODS.items(), *ARC_METHODS.items()])
+_OF_NUMBERS: dict[str, AnswerMethod] = dict(
+    [*CONTINUOUS_METHODS.items(), *ARC_METHODS.items(), ("extremes", JOINT_EXTREME)]
+)
 
 
 class Said(NamedTuple):

@@ -59,7 +59,9 @@ def as_answered(interview: Interview, filled: Opinion) -> Opinion:
 def _read_again(question: ArcQuestion, scale: ArcScale) -> float:
     """The number that an answer implies on a scale that has earlier parents which it leaves out."""
     own, answer, implied = question.scale, question.answer, question.rank_correlation
-    assert own and answer and implied is not None
+    assert own
+    assert answer
+    assert implied is not None
     name = next(name for name in ARC_METHODS if name == answer.method)
     if name in ("conditional", "ratio"):  # which would now speak of other parents
         name = "unconditional"

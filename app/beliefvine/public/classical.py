@@ -28,6 +28,7 @@ from beliefvine.results.arguments import (
 from beliefvine.scoring.classical import Weighting
 from beliefvine.study.agreement import Agreement
 from beliefvine.study.cross_validation import CrossValidation, cross_validation
+from beliefvine.study.joint_extremes import joint_extremes_table
 from beliefvine.study.marginal_pool import Curve
 from beliefvine.study.participation import require_weights
 from beliefvine.study.pooling import known_keys
@@ -150,6 +151,11 @@ class ExpertStudy:
     def dependence(self) -> Dependence:
         """Each expert's d-calibration score and weight for arcs, and the pooled `arcs`."""
         return dependence(self._study.pool)
+
+    @property
+    def joint_extremes(self) -> Table:
+        """What experts said of arcs' joint extremes, beside what each copula implies."""
+        return joint_extremes_table(self._study.pool)
 
     def robustness(self, leave_out: LeaveOut = "seeds", most: int = 1) -> Robustness:
         """The decision maker's scores without each set of up to `most` seeds or experts."""

@@ -93,8 +93,9 @@ def in_words(
         correlation = in_words(value.get("rank_correlation"), digits=digits)
         copula = f", {the_copula(value['copula'])}" if "copula" in value else ""
         return f"{titles.get(value['id'], value['id'])} ({correlation}{copula})"
-    if isinstance(value, dict) and value.keys() == {"wording", "meaning"}:
-        return f"“{value['wording']}”" if value["wording"] else "the standard question"
+    if isinstance(value, dict) and value.keys() == {"wording", "meaning", "extremes"}:
+        question = f"“{value['wording']}”" if value["wording"] else "the standard question"
+        return question + " and those on joint extremes" * bool(value["extremes"])
     if isinstance(value, dict) and "statistics" in value:
         return _outcome_in_words(Outcome.model_validate(value), is_yes_no)
     if isinstance(value, dict) and "statistic" in value:

@@ -1,7 +1,9 @@
 """Each question's answers side by side, on a scale that all experts share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from beliefvine.lazy import lazy
 from beliefvine.marginals import Ordinal
@@ -11,6 +13,7 @@ from beliefvine.model.quantities import Node, Seed
 from beliefvine.numerics.normal import spearman_from_pearson
 from beliefvine.protocol.events import Answer, Expert
 from beliefvine.protocol.interview import Interview
+from beliefvine.protocol.methods.extremes import TAILS, Tail
 from beliefvine.protocol.mixed import is_mixed
 from beliefvine.protocol.questions import ArcQuestion, Kind, Question, question_id
 from beliefvine.protocol.scales import scales_of
@@ -105,18 +108,51 @@ class PanelAnswers:
         return [float(spearman_from_pearson(opinion.vine.correlations(pair)[0, 1]))]
 
 
+@dataclass(frozen=True)
+class ExtremesAnswers(PanelAnswers):
+    """The panel's chances of an arc's joint extremes in one `tail`, and their weighted mean."""
+
+    tail: Tail = "high"
+
+    @property
+    def id(self) -> str:
+        return question_id(self.node, self.parent, self.tail)
+
+    @property
+    def kind(self) -> Kind:
+        return "extremes"
+
+    def _values(self, interview: Interview, question: Question) -> Sequence[float]:
+        return question.answer.numbers if question.answer else ()
+
+    @property
+    def weights(self) -> list[float]:
+        """For each of the `usable` answers, its expert's weight for arcs."""
+        experts = [each.expert.id for each in self.pool.interviews]
+        by_expert = dict(zip(experts, self.pool.arcs.weights.tolist(), strict=True))
+        return [by_expert[each.expert.id] for each in self.usable]
+
+    @lazy
+    def pooled(self) -> Sequence[float] | None:
+        if not (self.usable and any(self.weights)):
+            return None
+        return np.average([each.values for each in self.usable], 0, self.weights).tolist()
+
+
+def _on_arcs(pool: Pool, node: Node) -> Iterator[PanelAnswers]:
+    for parent in map(pool.model.node, node.parent_ids):
+        yield PanelAnswers(pool, node, parent)
+        if node.arc_wording(parent).extremes and (node, parent) in pool.model.extremes_asked:
+            yield from (ExtremesAnswers(pool, node, parent, tail) for tail in TAILS)
+
+
 def answers_by_question(pool: Pool) -> dict[str, PanelAnswers]:
     """The answers to all questions, by question id and in the order of the interview."""
     model = pool.model
     found = [
         *(PanelAnswers(pool, seed) for seed in model.seeds),
         *(PanelAnswers(pool, node) for node in model.parents_first if node.ask.marginal),
-        *(
-            PanelAnswers(pool, node, model.by_id[parent])
-            for node in model.parents_first
-            if node.ask.arcs
-            for parent in node.parent_ids
-        ),
+        *(each for node in model.parents_first if node.ask.arcs for each in _on_arcs(pool, node)),
     ]
     return {each.id: each for each in found}
 

@@ -38,9 +38,11 @@ def _page(request: Request, access: Access, template: str, **context: Any) -> Re
 
 
 def _questions(plenary: Plenary) -> dict[str, PanelAnswers]:
-    """Those that experts are asked, without seeds, and any other that has a consensus."""
+    """Those that experts are asked, on marginals and arcs, and any other that has a consensus."""
     asked = {
-        id: each for id, each in answers_by_question(plenary.pool).items() if each.kind != "seed"
+        id: each
+        for id, each in answers_by_question(plenary.pool).items()
+        if each.kind in ("marginal", "arc")
     }
     others = {
         id: PanelAnswers(plenary.pool, s.node, s.parent) for id, s in plenary.standings.items()

@@ -95,7 +95,7 @@ def remove_expert(
 
 @_interview.get("/questions")
 def list_questions(sitting: ThisSitting) -> Questions:
-    """Seeds, then marginals, then arcs.
+    """Seeds, then marginals, then arcs, each with any questions on its joint extremes.
 
     Read them again after each answer, as later wordings, ranges and states follow from it.
     """

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
 from beliefvine.protocol.consent import has_declined
-from beliefvine.protocol.questions import ArcQuestion, Question
-from beliefvine.study.panel_answers import PanelAnswers, answers_by_question, in_earlier_round
+from beliefvine.protocol.questions import Question
+from beliefvine.study.panel_answers import answers_by_question, in_earlier_round
 from beliefvine.study.pooling import Pool, PoolSettings
 from beliefvine_server.elicitation.schemas import AnonymousAnswer, Revealed
 from beliefvine_server.elicitation.sitting import Sitting
@@ -56,12 +56,11 @@ def revealed(sitting: Sitting, questions: Iterable[Question]) -> list[Revealed]:
     closed, own = rounds[-1], sitting.expert.id
     study = load_snapshot(sitting.session, closed)
     then = answers_by_question(_pool_to_show(sitting, study.pool))
-    now, found = Pool(sitting.interview.model, [], PoolSettings()), []
+    now, found = answers_by_question(Pool(sitting.interview.model, [], PoolSettings())), []
     shown = _anonymiser(sitting) if closed.reveals == "rationales" else lambda _: ""
     # Seeds stay hidden, or copying the others would earn their calibration.
     for question in (each for each in questions if each.kind != "seed"):
-        parent = question.parent if isinstance(question, ArcQuestion) else None
-        panel_answers = in_earlier_round(PanelAnswers(now, question.node, parent), then)
+        panel_answers = in_earlier_round(now[question.id], then)
         if not panel_answers or not panel_answers.usable:
             continue
         answers = [

@@ -18,9 +18,11 @@ from beliefvine.protocol.events import (
     Rewind,
     Shown,
 )
+from beliefvine.protocol.methods.extremes import Tail
 from beliefvine.protocol.practice import PracticeResult
 from beliefvine.protocol.questions import (
     ArcQuestion,
+    ExtremesQuestion,
     Kind,
     QuantileQuestion,
     Question,
@@ -114,6 +116,11 @@ class QuestionView(BaseModel):
     given: list[str] = Field(
         default=[], description="For an arc, the parents that were asked before it"
     )
+    tails: tuple[Tail, Tail] | None = Field(
+        default=None,
+        description="For joint extremes, that of the parent which is supposed, and that of the "
+        "node whose chance is asked. Send the chance as the `value` of the method `extremes`",
+    )
     state: State = Field(
         description="`waiting` needs an earlier answer first. `skipped` was answered with "
         "`unknown`. `stale` must be confirmed or revised"
@@ -175,6 +182,8 @@ class QuestionView(BaseModel):
             if scale := question.scale:
                 view.bounds = {method: scale.bounds(method) for method in scale.methods}
                 view.neutral = {method: scale.answer(method, 0.0) for method in scale.methods}
+        elif isinstance(question, ExtremesQuestion):
+            view.parent, view.tails = question.parent.id, (question.parent_tail, question.tail)
         return view
 
 
@@ -210,7 +219,8 @@ class ExpertAnswers(Questions):
 
 class AnonymousAnswer(BaseModel):
     values: Sequence[float] = Field(
-        description="Quantiles, probabilities, or an arc's plain rank correlation"
+        description="Quantiles, probabilities, an arc's plain rank correlation, or a chance of "
+        "joint extremes"
     )
     is_yours: bool
     rationale: str

@@ -1,13 +1,14 @@
 """The panel's pages. They get projected, so they show codes for names until asked."""
 
 from functools import cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
 from beliefvine.charts.ranges import range_axis
 from beliefvine.network.actions import open_choices
 from beliefvine.network.choices import combinations
+from beliefvine.protocol.questions import Kind
 from beliefvine.protocol.source import Source
 from beliefvine.study.consensus_wording import basis_in_words
 from beliefvine.study.cross_validation import can_cross_validate, cross_validation
@@ -45,13 +46,14 @@ def answers(
     request: Request,
     access: OwnModel,
     round: int | None = None,
-    kind: Literal["seed", "marginal", "arc"] | None = None,
+    kind: Kind | None = None,
     page: Annotated[int | None, Query(ge=1)] = None,
     question: str = "",
     realisations: str = "",
 ) -> Response:
     study, number = rounds.study_in(access, round), round or access.study.round
-    everything = list(answers_by_question(study.pool).values())
+    asked = answers_by_question(study.pool).values()
+    everything = [each for each in asked if each.kind != "extremes"]  # which have their own page
     kinds = list(dict.fromkeys(each.kind for each in everything))
     wanted = next((each for each in everything if each.id == question), None)
     kind = (

@@ -65,7 +65,8 @@ class Fits(BaseModel):
 
 class ExpertStance(OfExpert):
     values: Sequence[float] = Field(
-        description="Quantiles, or an arc's unconditional rank correlation"
+        description="Quantiles, an arc's unconditional rank correlation, or a chance of joint "
+        "extremes"
     )
     answer: Answer
 

@@ -15,6 +15,7 @@ from beliefvine.numerics.truncated_normal import SOBOL_RANDOM_SEED
 from beliefvine.protocol.source import Source
 from beliefvine.study.cross_validation import can_cross_validate, cross_validation
 from beliefvine.study.independence import answers_after_reveal
+from beliefvine.study.joint_extremes import joint_extremes
 from beliefvine.study.panel_answers import answers_by_question
 from beliefvine.study.provenance import Agreed
 from beliefvine.study.scores import dependence, scores
@@ -75,6 +76,7 @@ def report(access: Access, *, source: Source | None, names: bool) -> Response:
             results=found,
             decision=decided,
             all_answers=answers_by_question(study.pool).values() if study.interviews else [],
+            joint_extremes=joint_extremes(study.pool),
             weighting=weighting_in_words(study.pool),
             consensus=[(each, Agreed.of(each)) for each in study.plenary.standings.values()],
             scores=attempt(lambda: scores(study.pool)),

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from beliefvine.lazy import lazy
 from beliefvine.model.model import Model
 from beliefvine.protocol.interview import Interview
-from beliefvine.protocol.questions import ArcQuestion, Question, question_id
+from beliefvine.protocol.questions import ArcQuestion, ExtremesQuestion, Question, question_id
 from beliefvine.study.panel_answers import PanelAnswers, answers_by_question
 from beliefvine.study.pooling import Pool, PoolSettings
 from beliefvine_server.room.unveiling import Unveiling, unveil
@@ -97,6 +97,8 @@ class Scene:
 
 def _groundwork(interview: Interview, question: Question) -> list[Question]:
     """The marginals whose medians an arc's question names, and its node's earlier arcs."""
+    if isinstance(question, ExtremesQuestion):
+        return [*_groundwork(interview, question.arc), question.arc]
     if not isinstance(question, ArcQuestion):
         return []
     nodes = [*question.given, question.parent, question.node]

@@ -28,7 +28,8 @@ class RevealedInRoom(BaseModel):
     """The answers as they stood at the reveal, sorted by what they say."""
 
     answers: list[Sequence[float]] = Field(
-        description="Quantiles, probabilities, or an arc's plain rank correlation"
+        description="Quantiles, probabilities, an arc's plain rank correlation, or a chance of "
+        "joint extremes"
     )
     yours: Sequence[float] | None = Field(description="The calling expert's, among the `answers`")
     pool: Sequence[float] | None = Field(description="Their mixture, with equal weights")

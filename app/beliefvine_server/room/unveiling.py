@@ -50,7 +50,7 @@ class Unveiling:
     agreed: Agreed | None
     axis: Axis
     paths: Paths | None  # of a continuous marginal
-    rare: int | None  # the state whose chances go on the axis, if all find one of two states rare
+    rare: int | None  # the place of the chances that go on the axis: a rare state's, or extremes'
 
 
 def _paths(
@@ -79,7 +79,7 @@ def answers_at(study: Study, topic: PanelAnswers, log_lengths: Mapping[str, int]
             interview if is_whole else Interview(study.model, replace(expert, log=log))
         )
     pool = Pool(study.model, interviews, PoolSettings(curve="mixture"), study.round)
-    return PanelAnswers(pool, topic.node, topic.parent)
+    return replace(topic, pool=pool)
 
 
 def _agreed(study: Study, topic: PanelAnswers) -> Agreed | None:
@@ -100,6 +100,8 @@ class _Rare(NamedTuple):
 
 
 def _rare_state(topic: PanelAnswers, rows: Sequence[Sequence[float]]) -> _Rare | None:
+    if topic.kind == "extremes":
+        return _Rare(0, Axis(0, 1))
     if not topic.parent and len(topic.node.states) == 2:
         for state, chances in enumerate(zip(*rows, strict=True)):
             if 0 < max(chances) < _RARE:

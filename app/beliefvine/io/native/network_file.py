@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, StrictInt, field_validator
+from pydantic import Field, StrictBool, StrictInt, field_validator
 
 from beliefvine.errors import InvalidInputError
 from beliefvine.marginals import Empirical
@@ -11,7 +11,7 @@ from beliefvine.marginals.empirical import could_be_condensed
 from beliefvine.messages import NodeId
 from beliefvine.model import formulas
 from beliefvine.model.admission import misfit
-from beliefvine.model.asking import ArcWording, OwnWording
+from beliefvine.model.asking import EXTREMES, ArcWording, OwnWording
 from beliefvine.model.decision_edits import check_constraints
 from beliefvine.model.framing import obeys
 from beliefvine.model.limits import MOST_SEEDS, Limits, check_size
@@ -30,7 +30,8 @@ class ArcWordingFields(Value):
 
     parent: Id
     node: Id
-    wording: OwnWording
+    wording: OwnWording = None
+    extremes: StrictBool = Field(default=False, description=EXTREMES)
 
 
 class NetworkFile(DetailsFields):
@@ -86,7 +87,7 @@ def _with_arc_wordings(model: Model, file: NetworkFile) -> list[Node]:
             raise InvalidInputError("There is no arc from {parent} to {node} to word.", **arc)
         if (key := model.by_id[each.parent].key) in found.setdefault(each.node, {}):
             raise InvalidInputError("The arc from {parent} to {node} is worded twice.", **arc)
-        found[each.node][key] = ArcWording(wording=each.wording)
+        found[each.node][key] = ArcWording(wording=each.wording, extremes=each.extremes or None)
     return [model.by_id[id].replace(arc_wordings=own) for id, own in found.items()]
 
 
@@ -167,13 +168,17 @@ def write_network(model: Model, network: Network | None = None) -> dict[str, Any
     if any(formulas.portable(text, positional) != text for text in texts):
         details["state_numbers"] = "names"
     wordings = [
-        {"parent": parent, "node": node.id, "wording": wording}
+        {"parent": parent, "node": node.id, **own}
         for node in model.nodes
         for parent in node.parent_ids
-        if (wording := node.arc_wording(model.by_id[parent]).wording)
+        if (own := _asked_of_arc(node.arc_wording(model.by_id[parent])))
     ]
     worded = {"arc_wordings": wordings} if wordings else {}
     return {"format": FORMAT, **details, "nodes": nodes, **worded, **({} if network else seeds)}
+
+
+def _asked_of_arc(own: ArcWording) -> dict[str, Any]:
+    return own.model_dump(include={"wording", "extremes"}, exclude_none=True)
 
 
 def _without_idle_asking(node: Node) -> Node:

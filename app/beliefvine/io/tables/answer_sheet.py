@@ -25,8 +25,10 @@ from beliefvine.protocol.events import ArcMethodName
 from beliefvine.protocol.interview import Interview
 from beliefvine.protocol.methods import ARC_METHODS, CONTINUOUS_METHODS
 from beliefvine.protocol.methods.base import AnswerMethod
+from beliefvine.protocol.methods.extremes import TAILS, Tail
 from beliefvine.protocol.questions import (
     ArcQuestion,
+    ExtremesQuestion,
     QuantileQuestion,
     Question,
     Reply,
@@ -85,6 +87,7 @@ _NOTES = [
         methods=Series(get_args(ArcMethodName)),
     ),
     Message("Exceedance, concordance and event are probabilities: 70 in 100 is 0.7 or 70%."),
+    Message("A row on high or low extremes takes a chance under Value, such as 30%."),
     Message("Given lists the parents that come before an arc in the expert's order."),
     Message("The method 'unknown', or a rationale without numbers, means \"I don't know\"."),
     Message(
@@ -126,13 +129,13 @@ def write_answer_sheet(model: Model, interviews: Sequence[Interview]) -> bytes:
 def _wording(question: Question) -> str:
     """By the method that its row names."""
     answer = None if question.change else question.answer
-    if answer and answer.has_numbers and answer.method not in question.methods:
-        return answer.shown.wording
-    return str(
-        question.wording(
-            answer.method if answer and answer.has_numbers else question.printed_method
-        )
-    )
+    if (
+        not (answer and answer.has_numbers)
+        or answer.method == question.printed_method == "extremes"
+    ):
+        return str(question.printed_wording)
+    is_offered = answer.method in question.methods
+    return str(question.wording(answer.method)) if is_offered else answer.shown.wording
 
 
 def _definitions(question: Question) -> str:
@@ -140,6 +143,8 @@ def _definitions(question: Question) -> str:
     named = [question.node]
     if isinstance(question, ArcQuestion):
         named += [question.parent, *question.given]
+    elif isinstance(question, ExtremesQuestion):
+        named.append(question.parent)
     return "\n".join(f"{each.title}: {each.description}" for each in named if each.description)
 
 
@@ -185,6 +190,9 @@ def _cells(question: Question, levels: tuple[float, ...]) -> list[Any]:
         marks += [_mark(question.parent), _mark_of_arc(question.node, question.parent)]
         name, unit = f"{question.parent.id} -> {name}", ""
         given = ", ".join(each.id for each in question.given)
+    elif isinstance(question, ExtremesQuestion):
+        marks.append(_mark(question.parent))
+        name, unit = f"{question.parent.id} -> {name} ({question.tail} extremes)", ""
     value: float | str | None = answer.value if answer else None
     said = dict(zip(answer.shown.levels, answer.marginal_values, strict=False)) if answer else {}
     if isinstance(question, StateQuestion):
@@ -234,8 +242,12 @@ def read_answer_sheet(model: Model, rows: Sequence[Row]) -> dict[tuple[str, str]
                 raise InvalidInputError("The expert is missing.")
             if not row.text("question"):
                 raise InvalidInputError("The question is missing.")
-            *parents, node = map(named, re.split(r"->|→", row.text("question"), maxsplit=1))
-            reply = _arc_reply(row) if parents else _marginal_reply(row, model, node)
+            asked, tail = _without_tail(row.text("question"))
+            *parents, node = map(named, re.split(r"->|→", asked, maxsplit=1))
+            if tail:
+                reply = _extremes_reply(row)
+            else:
+                reply = _arc_reply(row) if parents else _marginal_reply(row, model, node)
             given = tuple(named(each).id for each in _listed(row.text("given")))
         key = folded(name), row.text("code").upper()
         respondent = experts.setdefault(key, Respondent(name))
@@ -244,7 +256,7 @@ def read_answer_sheet(model: Model, rows: Sequence[Row]) -> dict[tuple[str, str]
         redefined.setdefault(key, set()).update(changed)
         if reply:
             parent = parents[0].id if parents else None
-            stated = given if parent and "given" in row.cells else None
+            stated = given if parent and not tail and "given" in row.cells else None
             ends = [each for each in (node, *parents) if isinstance(each, Node)]
             is_reworded = len(ends) == 2 and _is_outdated(_mark_of_arc(*ends), marks)
             entry = Entry(
@@ -261,6 +273,7 @@ def read_answer_sheet(model: Model, rows: Sequence[Row]) -> dict[tuple[str, str]
                 has_rationale="rationale" in row.cells,
                 is_bare=reply.method == "unknown" and row.text("method").lower() != "unknown",
                 redefined=frozenset([node.id] if is_reworded else ()),
+                tail=tail,
             )
             respondent.entries.append(entry)
     for key, respondent in experts.items():
@@ -269,6 +282,14 @@ def read_answer_sheet(model: Model, rows: Sequence[Row]) -> dict[tuple[str, str]
                 replace(e, redefined=e.redefined | changed_ids) for e in respondent.entries
             ]
     return experts
+
+
+def _without_tail(question: str) -> tuple[str, Tail | None]:
+    """A row's question less any such ending as "(high extremes)" after an arc, and that tail."""
+    for tail in TAILS:
+        if found := re.fullmatch(rf"(.*(?:->|→).*)\({tail} extremes\)", question, re.IGNORECASE):
+            return found[1], tail
+    return question, None
 
 
 def _language(marks: Sequence[str]) -> str:
@@ -318,6 +339,16 @@ def _arc_reply(row: Row) -> Reply | None:
     ):
         value = float(f"{value / 100:.15g}")
     return _reply(row, name, value=value)
+
+
+def _extremes_reply(row: Row) -> Reply | None:
+    """A bare number up to 1 is a probability, as for an arc. A larger one could mean two things."""
+    text = row.text("value")
+    if not text:
+        return _reply(row, "extremes")
+    is_number = _BARE.fullmatch(text) or isinstance(row.cells["value"], int | float)
+    value = row.number("value") if is_number else None
+    return _reply(row, "extremes", value=read_chance(text) if value is None or value > 1 else value)
 
 
 def _state_reply(row: Row, node: Node | Seed) -> Reply | None:

@@ -87,8 +87,7 @@ class ArcGeometry:
 
     def under(self, family: Copula) -> MixedArc:
         """The arc if it had this copula, and all others kept theirs."""
-        normal: tuple[Copula, ...] = ("normal",) * len(self.cholesky)
-        own, upstream = self.families or Families(normal)
+        own, upstream = self.families or Families(tuple("normal" for _ in self.cholesky))
         return mixed_arc(
             Families((*own[:-1], family), upstream), self.earlier, self.cholesky.tobytes()
         )

@@ -108,7 +108,9 @@ class MixedArc:
         mean, sd = np.zeros(count), np.full(count, 1 + 2 / max(count, 2) ** 0.5)
         for _ in range(_PILOTS + 1 if count else 1):
             levels, log_weights, child, parent = self._propose(corner.thresholds, mean, sd, size)
-            end, upper = (child, corner.upper) if corner.looks_back else (parent, corner.parent_upper)
+            end, upper = (
+                (child, corner.upper) if corner.looks_back else (parent, corner.parent_upper)
+            )
             log_shares = log_weights + log_ndtr(-end if upper else end)
             log_total = scipy.special.logsumexp(log_shares)
             shares = np.exp(log_shares - log_total)

@@ -32,7 +32,9 @@ class Families(NamedTuple):
 
 def is_mixed(model: Model, node: Node) -> bool:
     """Whether the node and its parents are not jointly normal, so that their order matters."""
-    return bool(model.copulas) and (node.id in model.copulas or bool(_joining(model, node.parent_ids)))
+    return bool(model.copulas) and (
+        node.id in model.copulas or bool(_joining(model, node.parent_ids))
+    )
 
 
 def families_at(

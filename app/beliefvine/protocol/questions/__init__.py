@@ -2,10 +2,12 @@
 
 from beliefvine.protocol.questions.arcs import ArcQuestion
 from beliefvine.protocol.questions.base import Kind, Question, Reply, State, question_id, stamp
+from beliefvine.protocol.questions.extremes import ExtremesQuestion
 from beliefvine.protocol.questions.marginals import QuantileQuestion, StateQuestion, statement
 
 __all__ = [
     "ArcQuestion",
+    "ExtremesQuestion",
     "Kind",
     "QuantileQuestion",
     "Question",

@@ -13,11 +13,12 @@ from beliefvine.model.quantities import Node, Seed
 from beliefvine.model.ranges import OpenRange
 from beliefvine.protocol.events import Answer, Judgement, MethodName, Shown
 from beliefvine.protocol.methods import AnswerMethod, Wording
+from beliefvine.protocol.methods.extremes import Tail
 from beliefvine.protocol.staleness import redefinition
 from beliefvine.values import Text
 
 State = Literal["open", "waiting", "answered", "skipped", "stale"]
-Kind = Literal["seed", "marginal", "arc"]
+Kind = Literal["seed", "marginal", "arc", "extremes"]
 
 
 class Reply(Judgement):
@@ -33,7 +34,9 @@ def stamp(said: Answer | Reply | None) -> str:
     return "s" + hashlib.sha256(repr(words).encode()).hexdigest()[:10]
 
 
-def question_id(node: Node | Seed, parent: Node | None = None) -> str:
+def question_id(node: Node | Seed, parent: Node | None = None, tail: Tail | None = None) -> str:
+    if parent and tail:
+        return f"extremes-{node.key}-{parent.key}-{tail}"
     if parent:
         return f"arc-{node.key}-{parent.key}"
     return f"{'seed' if isinstance(node, Seed) else 'marginal'}-{node.key}"
@@ -69,6 +72,10 @@ class Question(ABC):
     def printed_method(self) -> MethodName:
         """The method of questionnaires and sheets, which cannot depend on earlier answers."""
         return self.default_method
+
+    @property
+    def printed_wording(self) -> Wording:
+        return self.wording(self.printed_method)
 
     def alternatives(self, method: MethodName) -> Sequence[MethodName]:
         """The other methods to offer on the screen of this one."""

@@ -7,6 +7,7 @@ from beliefvine.protocol.events import MethodName
 from beliefvine.protocol.interview import Interview
 from beliefvine.protocol.questions import (
     ArcQuestion,
+    ExtremesQuestion,
     QuantileQuestion,
     Question,
     StateQuestion,
@@ -15,12 +16,14 @@ from beliefvine_server.elicitation.answer_form.arc import ArcForm
 from beliefvine_server.elicitation.answer_form.base import AnswerForm
 from beliefvine_server.elicitation.answer_form.boards import ChancesForm, RouletteForm
 from beliefvine_server.elicitation.answer_form.continuous import PromptedForm
+from beliefvine_server.elicitation.answer_form.extremes import ExtremesForm
 from beliefvine_server.elicitation.answer_form.states import EventForm, StatesForm
 
 _FORMS: Mapping[type[Question], type[AnswerForm[Any]]] = {
     QuantileQuestion: PromptedForm,
     StateQuestion: StatesForm,
     ArcQuestion: ArcForm,
+    ExtremesQuestion: ExtremesForm,
 }
 _BOARDS: Mapping[MethodName, type[AnswerForm[Any]]] = {
     "roulette": RouletteForm,
