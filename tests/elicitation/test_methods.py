@@ -39,7 +39,7 @@ def interview_about(*nodes):
 def test_the_api_names_the_methods_that_are_registered():
     assert set(get_args(ArcMethodName)) == set(ARC_METHODS)
     registered = {*ARC_METHODS, *CONTINUOUS_METHODS, *ORDINAL_METHODS}
-    assert set(get_args(MethodName)) == registered | {"unknown"}
+    assert set(get_args(MethodName)) == registered | {"extremes", "unknown"}
 
 
 @pytest.mark.parametrize("method", ARC_METHODS)

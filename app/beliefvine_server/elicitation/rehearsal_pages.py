@@ -1,11 +1,13 @@
 """The team's preview of the questions: the experts' own screens, with nothing stored."""
 
+from collections.abc import AsyncIterator
 from dataclasses import KW_ONLY, dataclass
 from typing import Annotated
 from uuid import UUID
 
 from fastapi import Depends, Request, Response
 
+from beliefvine.languages import speaking
 from beliefvine.lazy import lazy
 from beliefvine.protocol.events import MethodName
 from beliefvine.protocol.interview import Interview
@@ -68,7 +70,14 @@ def _rehearsal(request: Request, access: AsEditor) -> Rehearsal:
     return sitting
 
 
-ThisRehearsal = Annotated[Rehearsal, Depends(_rehearsal)]
+async def _in_its_language(
+    sitting: Annotated[Rehearsal, Depends(_rehearsal)],
+) -> AsyncIterator[Rehearsal]:
+    with speaking(sitting.record.details.get("language")):
+        yield sitting
+
+
+ThisRehearsal = Annotated[Rehearsal, Depends(_in_its_language)]
 
 
 @router.get("/start")
