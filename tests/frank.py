@@ -7,8 +7,12 @@ from scipy.optimize import brentq
 from tests.networks import UNIT, network
 
 
+def frank_network(arcs, **marginals):
+    return network(arcs, **marginals).under("frank")
+
+
 def uniform_network(arcs):
-    return network(arcs, **dict.fromkeys(arcs, UNIT))
+    return frank_network(arcs, **dict.fromkeys(arcs, UNIT))
 
 
 def reference_network(file):
@@ -17,7 +21,7 @@ def reference_network(file):
         name: {parent["id"]: parent["rank_correlation"] for parent in node["parents"]}
         for name, node in nodes.items()
     }
-    return network(arcs, **{name: node["marginal"] for name, node in nodes.items()})
+    return frank_network(arcs, **{name: node["marginal"] for name, node in nodes.items()})
 
 
 def theta(rank):

@@ -12,7 +12,7 @@ from scipy.special import ndtr, ndtri
 import beliefvine
 from beliefvine import InvalidInputError, Node, build
 from beliefvine.inference.infer import infer, sample_of
-from beliefvine.inference.pair_copula.frank import FrankCopula
+from beliefvine.inference.pair_copula.families import pair_copula
 from beliefvine.marginals import Empirical, Lognormal, Normal, Ordinal, StudentT, Uniform
 from beliefvine.network.actions import acted
 from beliefvine.network.evidence import Intervention
@@ -187,7 +187,7 @@ def test_a_wider_score_can_take_the_moments_of_a_heavy_tail_away():
 @pytest.mark.parametrize("lever", [Uniform(low=0, high=1), UPKEEP])
 def test_under_frank_each_other_node_keeps_its_distribution_given_its_parents(lever):
     def h(u, v, correlation):
-        theta = FrankCopula.with_rank_correlation(correlation).theta
+        theta = np.copysign(pair_copula("frank", correlation).parameter, correlation)
         a, b = np.expm1(-theta * u), np.expm1(-theta * v)
         return a * (b + 1) / (np.expm1(-theta) + a * b)
 

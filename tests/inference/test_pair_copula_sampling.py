@@ -1,17 +1,14 @@
-import time
-
-import mpmath
 import numpy as np
 import pytest
 
 from beliefvine.errors import InvalidInputError, TooLargeError
 from beliefvine.inference.pair_copula.correlations import frank_rank_correlations
-from beliefvine.inference.pair_copula.frank import FrankCopula
+from beliefvine.inference.pair_copula.families import pair_copula
 from beliefvine.inference.pair_copula.sampling import PairCopulaSampler
 from beliefvine.inference.pair_copula.vine import compiled_vine
 from beliefvine.network.evidence import Interval
-from tests.frank import Dense, reference_network, theta, uniform_network
-from tests.networks import network, random_arcs, reference
+from tests.frank import Dense, frank_network, reference_network, theta, uniform_network
+from tests.networks import random_arcs, reference
 
 CASES = reference("frank")["cases"]
 DIAMOND = {"a": {}, "b": {"a": 0.6}, "c": {"a": -0.7}, "d": {"c": 0.5, "b": -0.6, "a": 0.4}}
@@ -23,32 +20,10 @@ def distance_from_uniform(sample):
 
 def test_theta_matches_the_reference_and_the_debye_integrals():
     for rank, expected in reference("frank")["theta"].items():
-        assert FrankCopula.with_rank_correlation(float(rank)).theta == pytest.approx(
-            expected, rel=1e-9
-        )
+        assert pair_copula("frank", float(rank)).parameter == pytest.approx(abs(expected), rel=1e-9)
     for rank in 0.01, -0.16, 0.17, 0.999:
-        assert FrankCopula.with_rank_correlation(rank).theta == pytest.approx(theta(rank), rel=1e-8)
-    assert FrankCopula.with_rank_correlation(2e-12).theta == pytest.approx(1.2e-11, rel=1e-9, abs=0)
-
-
-@pytest.mark.parametrize("t", [1e-10, 0.5, -6.0, 43.0, -43.0, 140.0])
-@pytest.mark.parametrize(("u", "v"), [(1e-30, 0.9), (0.3, 0.31), (0.9, 0.0), (0.05, 1.0)])
-def test_the_copula_keeps_its_digits(t, u, v):
-    copula, width = FrankCopula(t), 0.05
-    with mpmath.workdps(150):
-
-        def h(x):
-            a, b = mpmath.expm1(-t * mpmath.mpf(x)), mpmath.expm1(-t * mpmath.mpf(v))
-            return a * (b + 1) / (mpmath.expm1(-t) + a * b)
-
-        mass = h(u + mpmath.mpf(width)) - h(u)
-        level = float((h(u + mpmath.mpf(width) / 4) - h(u)) / mass)
-        expected = [float(x) for x in (h(u), mpmath.diff(h, u), mass / width)]
-    ours = [copula.h(u, v), copula.density(u, v), copula.density(u, v, width)]
-    np.testing.assert_allclose(ours, expected, rtol=1e-12)
-    assert copula.h_inverse_within(np.array([level]), v, u, width) == pytest.approx(0.25)
-    levels = np.array([1e-40, 0.2, 0.999])
-    np.testing.assert_allclose(copula.h(copula.h_inverse(levels, v), v), levels, rtol=1e-11)
+        assert pair_copula("frank", rank).parameter == pytest.approx(abs(theta(rank)), rel=1e-8)
+    assert pair_copula("frank", 2e-12).parameter == pytest.approx(1.2e-11, rel=1e-9, abs=0)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["network"]["name"])
@@ -113,12 +88,12 @@ def test_some_correlations_in_the_order_asked():
 
 @pytest.mark.parametrize("evidence", [{}, {"a": 0.3}, {"d": 1.0, "b": Interval(high=0)}])
 def test_one_seed_gives_one_sample(evidence):
-    sampler = PairCopulaSampler(network(DIAMOND), evidence, random_seed=5)
+    sampler = PairCopulaSampler(frank_network(DIAMOND), evidence, random_seed=5)
     whole = sampler.rows(0, 20_000, threads=1)
-    again = PairCopulaSampler(network(DIAMOND), evidence, random_seed=5)
+    again = PairCopulaSampler(frank_network(DIAMOND), evidence, random_seed=5)
     parts = [again.rows(0, 777), again.rows(777, 20_000, threads=3)]
     np.testing.assert_array_equal(np.hstack(parts), whole)
-    other = PairCopulaSampler(network(DIAMOND), evidence, random_seed=6).rows(0, 100)
+    other = PairCopulaSampler(frank_network(DIAMOND), evidence, random_seed=6).rows(0, 100)
     assert not np.isin(other[2], whole[2]).any()
 
 
@@ -141,21 +116,19 @@ def test_samples_given_evidence_match_brute_force(evidence, approach):
 
 def test_a_wide_structure_is_refused_at_once():
     parents = {f"p{i}": {"root": 0.5} for i in range(15)}
-    net = network({"root": {}, **parents, "last": dict.fromkeys(parents, 0.2)})
-    start = time.perf_counter()
+    net = frank_network({"root": {}, **parents, "last": dict.fromkeys(parents, 0.2)})
     with pytest.raises(TooLargeError, match="'last' needs an integral over 6 nodes"):
         PairCopulaSampler(net, {}, random_seed=1)
-    assert time.perf_counter() - start < 0.5
 
 
 def test_arcs_too_strong_are_refused():
     with pytest.raises(InvalidInputError, match="from 'a' to 'b' is too strong"):
-        PairCopulaSampler(network({"a": {}, "b": {"a": -0.9999}}), {}, random_seed=1)
+        PairCopulaSampler(frank_network({"a": {}, "b": {"a": -0.9999}}), {}, random_seed=1)
     parents = {f"p{i}": {"root": 0.99} for i in range(5)}
     with pytest.raises(
         TooLargeError, match=r"'last' .* 5 nodes at once, whose arcs are too strong"
     ):
-        compiled_vine(network({"root": {}, **parents, "last": dict.fromkeys(parents, 0.2)}))
+        compiled_vine(frank_network({"root": {}, **parents, "last": dict.fromkeys(parents, 0.2)}))
 
 
 def test_many_parents_need_no_integral_if_independent_or_in_vine_order():

@@ -1,7 +1,6 @@
-"""The pair-copula construction (copula vine) of a network, with Frank's copula on every arc.
+"""The pair-copula construction (copula vine) of a network, in which each arc has its own family.
 
 It follows Hanea, Kurowicka, Cooke and van Leeuwen, with the h-functions of Aas, Czado, Frigessi and
-Bakken (2009). A node is represented by its uniform `u = F(x)`. Under Frank's copula, every density
-of uniforms is smooth, bounded and positive on the closed unit interval, and the numerical methods
-rely on that.
+Bakken (2009). Nodes and conditional probabilities are normal scores, which keep their digits in
+both tails. Whatever only normal arcs bear on is linear in those, and needs no integral.
 """

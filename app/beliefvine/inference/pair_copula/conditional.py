@@ -81,16 +81,12 @@ class ConditionalVine(ConditionalCopula):
     ) -> None:
         super().__init__(network, evidence, confined)
         self.vine = compiled_vine(network)
-        # Each observed node's interval of uniforms, as its start and its width.
-        self._spans = {node: (ndtr(score), 0.0) for node, score in self.scores.items()}
-        for node, ends in self.ends.items():
-            self._spans[node] = ndtr(ends[0]), float(np.exp(log_mass(*ends)))
-
+        observed = [*self.scores, *self.ends]
         structure = self.vine.structure
-        ancestry = structure.ancestry(self._spans)
+        ancestry = structure.ancestry(observed)
         self.ancestral = self.vine.in_order(ancestry)
         self.order = self.ancestral + self.vine.in_order(set(structure.order) - ancestry)
-        comes_first = all(structure.parents[node] <= self.scores.keys() for node in self._spans)
+        comes_first = all(structure.parents[node] <= self.scores.keys() for node in observed)
         self.approach: Approach = "cumulative" if comes_first else "density"
         self.block_size = block_size(len(self.order))
 
@@ -158,17 +154,19 @@ class ConditionalVine(ConditionalCopula):
         log_weights = tilt.apply(levels[: len(self.ancestral)]) if tilt else np.zeros(count)
         recursion = self.vine.recursion()
         for node, row in zip(self.order, levels, strict=False):
-            if node not in self._spans:
-                row[:] = recursion.draw(node, row)
-                continue
-            low, width = self._spans[node]
-            for density in recursion.densities(node, low, width):
-                log_weights += np.log(density)
             if node in self.scores:
-                recursion.assign(node, np.full(count, low))
-            else:
-                log_weights += np.log(width)
-                row[:] = recursion.draw_within(node, row, low, width)
+                log_weights += recursion.log_density(node, self.scores[node])
+                recursion.assign(node, np.full(count, self.scores[node]))
+                continue
+            level = ndtri(row.clip(1e-300, LAST_LEVEL))
+            if node not in self.ends:
+                row[:] = ndtr(recursion.draw(node, level))
+                continue
+            start, end = self.ends[node]
+            low, high = recursion.level(node, start), recursion.level(node, end)
+            log_weights += log_mass(low, high)
+            scores = recursion.draw(node, truncated_quantile(level, low, high)).clip(start, end)
+            row[:] = np.exp(log_mass(start, scores) - log_mass(start, end))
         return log_weights
 
     @lazy

@@ -1,11 +1,13 @@
-"""The rank correlations that Frank's copula implies, by quasi-Monte Carlo integration."""
+"""The rank correlations that a vine implies: exact if only normal arcs bear, else by sampling."""
 
 from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from beliefvine.inference.pair_copula.vine import (
+    PairCopulaVine,
     block_size,
     compiled_vine,
     points_within,
@@ -13,37 +15,51 @@ from beliefvine.inference.pair_copula.vine import (
 )
 from beliefvine.network.network import Network
 from beliefvine.numerics.normal import Array
-from beliefvine.progress import Task
+from beliefvine.progress import Task, tracked
 
 _AIM = 1e-3
 _FEWEST_POINTS = 2**15
 
 
 def frank_rank_correlations(network: Network, nodes: Sequence[str] | None = None) -> Array:
-    """The rank correlation matrix. The number of points doubles until it changes by under 0.001."""
+    """The rank correlation matrix of these nodes, or of all."""
     vine, names = compiled_vine(network), nodes or network.ids
-    wanted = [network.index(name) for name in names]
-    order = vine.in_order(vine.structure.ancestry(wanted))
-    size, most = block_size(len(order)), points_within(2**27, len(order), 2**16, 2**22)
-    blocks, task = sobol_blocks(len(order), size), Task(2 * _FEWEST_POINTS)
-
-    def products(levels: Array) -> Array:
-        recursion = vine.recursion()
-        drawn = {node: recursion.draw(node, row) for node, row in zip(order, levels, strict=True)}
-        centred = np.array([drawn[node] for node in wanted]) - 0.5
-        task.advance(size)
-        return centred @ centred.T
-
+    wanted = np.array([network.index(name) for name in names])
     # Nodes without a common ancestor are independent.
     lineage = vine.structure.lineage[wanted].astype(np.float32)
     related = lineage @ lineage.T > 0
+    matrix, is_open = related * network.rank_correlations(names), np.tril(related, -1)
+    bits = [vine.plan.graph.bits[node] for node in wanted.tolist()]
+    for row in tracked(range(0 if network.cut else len(bits))):
+        for column in np.flatnonzero(is_open[row]).tolist():
+            is_open[row, column] = not vine.plan.is_gaussian(bits[row] | bits[column])
+    is_open |= is_open.T
+    if (places := np.flatnonzero(is_open.any(axis=0))).size:
+        part = np.ix_(places, places)
+        matrix[is_open] = _sampled(vine, wanted[places].tolist())[is_open[part]]
+    return matrix
 
-    sums, coarser, count = np.zeros(related.shape), np.full(related.shape, np.inf), 0
+
+def _sampled(vine: PairCopulaVine, wanted: list[int]) -> Array:
+    """By quasi-Monte Carlo. The number of points doubles until it changes by under 0.001."""
+    order = vine.in_order(vine.structure.ancestry(wanted))
+    size, most = block_size(len(order)), points_within(2**26, len(order), 2**16, 2**22)
+    blocks, task = sobol_blocks(len(order), size), Task(2 * _FEWEST_POINTS)
+    rows = [order.index(node) for node in wanted]
+
+    def products(levels: Array) -> Array:
+        vine.recursion().draw_all(order, scores := ndtri(levels))
+        centred = ndtr(scores[rows]) - 0.5
+        task.advance(size)
+        return centred @ centred.T
+
+    sums, count = np.zeros((len(wanted), len(wanted))), 0
+    coarser = np.full(sums.shape, np.inf)
     while True:
         more = count or _FEWEST_POINTS
         task.total = max(task.total, count + more)
         sums, count = sum(map(products, islice(blocks, more // size)), sums), count + more
-        matrix = related * sums / np.sqrt(np.outer(sums.diagonal(), sums.diagonal()))
+        matrix = sums / np.sqrt(np.outer(sums.diagonal(), sums.diagonal()))
         if np.abs(matrix - coarser).max() < _AIM or count >= most:
             return matrix.clip(-1, 1)
         coarser = matrix

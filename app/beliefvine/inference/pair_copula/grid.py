@@ -1,59 +1,116 @@
-"""Integration and interpolation on Chebyshev points of the unit interval.
+"""Grids on which a conditional distribution function is integrated, and read off as a spline."""
 
-The points are evenly spaced in angle, and any function is even in that angle at both ends. So a
-cubic spline with mirrored edges interpolates it, and no end needs special care.
-"""
-
-from collections.abc import Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Protocol
 
 import numpy as np
 from numpy.polynomial import chebyshev
 from scipy import ndimage
+from scipy.special import exprel, ndtri
 
-from beliefvine.inference.pair_copula.frank import Uniforms
+from beliefvine.inference.pair_copula.families import Uniforms
 from beliefvine.numerics.normal import Array
 
+Spline = Callable[[Sequence[Uniforms]], Uniforms]
 
-class Grid(NamedTuple):
-    points: Array
-    weights: Array  # Fejér's first rule
-    cumulative: Array  # `values @ cumulative` integrates from 0 to each point
-
-
-@lru_cache(maxsize=16)
-def grid(size: int) -> Grid:
-    x = chebyshev.chebpts1(size)
-    coefficients = chebyshev.chebvander(x, size - 1).T * (2 / size)
-    coefficients[0] /= 2
-    integrals = chebyshev.chebint(coefficients, lbnd=-1, scl=0.5)
-    cumulative = np.dot(chebyshev.chebvander(x, size), integrals).T
-    return Grid((x + 1) / 2, integrals.sum(axis=0), cumulative)
+_TRUSTED = 0.92  # the share of a grid of scores that its edges do not disturb
+_MARGIN = 6  # the points by which a spline's values are continued
 
 
-class GridSpline:
-    """A probability as a tensor-product spline of several uniforms, from its values on a grid."""
+class Grid(Protocol):
+    """The points of every axis, with weights for the standard normal distribution."""
 
-    def __init__(self, values: Array) -> None:
-        self._spline = ndimage.spline_filter(values, mode="reflect")
+    scores: Array
+    weights: Array
 
-    def at(self, u: Sequence[Uniforms]) -> Array:
-        """Its values at points with an array for each axis, or on an open mesh from `np.ix_`."""
-        if np.ndim(u[0]) > 1:
-            return self._on_mesh(u).clip(0, 1)
-        return _interpolate(self._spline, np.broadcast_arrays(*u)).clip(0, 1)
-
-    def _on_mesh(self, mesh: Sequence[Uniforms]) -> Array:
-        values = self._spline
-        for u in mesh:
-            basis = [_interpolate(unit, [np.ravel(u)]) for unit in np.eye(len(values))]
-            values = np.tensordot(values, basis, axes=(0, 0))
-        values = np.expand_dims(values, tuple(range(len(mesh), np.ndim(mesh[0]))))
-        axes = [int(np.argmax(np.shape(u))) for u in mesh]
-        return np.moveaxis(values, range(len(mesh)), axes)
+    def spline(self, log_density: Array) -> Spline:
+        """The distribution function along the last axis, for this density over the normal one."""
 
 
-def _interpolate(spline: Array, u: Sequence[Array]) -> Array:
-    places = np.arccos(1 - 2 * np.array(u)) * (len(spline) / np.pi) - 0.5
-    return ndimage.map_coordinates(spline, places, mode="reflect", prefilter=False)
+class ChebyshevGrid:
+    """Chebyshev points of the unit interval, for densities of uniforms that are smooth on it.
+
+    The points are evenly spaced in angle, and any function is even in that angle at both ends. So a
+    cubic spline with mirrored edges interpolates it, right into the corners.
+    """
+
+    def __init__(self, size: int) -> None:
+        x = chebyshev.chebpts1(size)
+        self._points, self.scores = (x + 1) / 2, ndtri((x + 1) / 2)
+        # Fejér's first rule
+        orders = np.arange(2, size, 2)
+        self.weights = (1 - np.cos(np.outer(np.arccos(x), orders)) @ (2 / (orders**2 - 1))) / size
+
+    def spline(self, log_density: Array) -> Spline:
+        """It holds the log of the ratio of the odds to the uniform's own, which is bounded."""
+        u = self._points
+        odds = _odds(log_density, u, lambda slope: u[0] * exprel(-slope * u[0]))
+        coefficients = ndimage.spline_filter(np.log(odds * (u / (1 - u))), mode="reflect")
+        return partial(self._at, coefficients)
+
+    def _at(self, coefficients: Array, point: Sequence[Uniforms]) -> Uniforms:
+        size = len(self._points)
+        places = [size - 0.5 - 2 * size / np.pi * np.arctan(np.sqrt(u.odds)) for u in point]
+        with np.errstate(over="ignore"):
+            return Uniforms.of_odds(point[-1].odds * np.exp(_interpolate(coefficients, places)))
+
+
+class ScoreGrid:
+    """Evenly spaced scores out to `±reach`, for densities that are unbounded in the corners."""
+
+    def __init__(self, size: int, reach: float) -> None:
+        self.scores, self._reach = np.linspace(-reach, reach, size), reach
+        self._step = self.scores[1] - self.scores[0]
+        self.weights = np.exp(-(self.scores**2) / 2) * (self._step / np.sqrt(2 * np.pi))
+
+    def spline(self, log_density: Array) -> Spline:
+        """It holds normal scores, which are linear as far as the arcs are normal."""
+        z = self.scores
+        odds = _odds(log_density - z**2 / 2, z, lambda slope: 1 / np.maximum(slope, 1))
+        values = Uniforms.of_odds(odds).scores
+        for _ in range(values.ndim):
+            margins = [(_MARGIN, _MARGIN)] + [(0, 0)] * (values.ndim - 1)
+            values = ndimage.spline_filter1d(
+                np.pad(values, margins, mode="reflect", reflect_type="odd"), axis=0
+            )
+            values = np.moveaxis(values[_MARGIN - 1 : 1 - _MARGIN], 0, -1)
+        return partial(self._at, np.ascontiguousarray(values))
+
+    def _at(self, coefficients: Array, point: Sequence[Uniforms]) -> Uniforms:
+        """Beyond the grid, it goes on along rays from the origin, as a Gaussian one would."""
+        scores = np.array(np.broadcast_arrays(*(u.scores for u in point)))
+        scale = np.maximum(np.abs(scores).max(axis=0) / (_TRUSTED * self._reach), 1)
+        places = (
+            np.clip(scores, -1e300, 1e300) / np.minimum(scale, 1e299) + self._reach
+        ) / self._step
+        return Uniforms.of_scores(scale * _interpolate(coefficients, list(places + 1)))
+
+
+def _odds(log_density: Array, x: Array, beyond: Callable[[Array], Array]) -> Array:
+    """The mass above each point of the last axis over that below, each to relative accuracy.
+
+    Between two points, the log density is taken as a parabola. `beyond` gives the mass past an end
+    over the density there, from the slope with which the log density rises inwards.
+    """
+    logs, widths = log_density - log_density.max(axis=-1, keepdims=True), np.diff(x)
+    rises = np.diff(logs)
+    slopes = rises / widths
+    bends = np.diff(slopes) / (widths[1:] + widths[:-1])
+    bends = np.concatenate([bends[..., :1], bends, bends[..., -1:]], axis=-1)
+    # The parabola's mean height over its chord, under the chord's exponential density.
+    bulges = (bends[..., 1:] + bends[..., :-1]) * (widths**2 / -2) / np.sqrt(36 + 1.2 * rises**2)
+    peaks = np.maximum(logs[..., 1:], logs[..., :-1]) + bulges.clip(-3, 3)
+    falls = -np.maximum(np.abs(rises), 1e-100)
+    first = np.exp(logs[..., :1]) * beyond(slopes[..., :1].clip(-1e3, 1e3))
+    last = np.exp(logs[..., -1:]) * beyond(-slopes[..., -1:].clip(-1e3, 1e3))
+    cells = np.concatenate([first, np.exp(peaks) * (np.expm1(falls) / falls) * widths, last], -1)
+    cells += 1e-290
+    return cells[..., :0:-1].cumsum(axis=-1)[..., ::-1] / cells[..., :-1].cumsum(axis=-1)
+
+
+def _interpolate(coefficients: Array, places: Sequence[Array]) -> Array:
+    points = np.array(np.broadcast_arrays(*places))
+    flat = points.reshape(len(points), -1)
+    values = ndimage.map_coordinates(coefficients, flat, mode="reflect", prefilter=False)
+    return values.reshape(points.shape[1:])

@@ -1,74 +1,60 @@
 """The D-vine recursion: sampling a node, and its density given its parents, by h-functions.
 
-With parents `p1, …, pk` in conditioning order, the copula of arc `j` joins `F(node | p1, …, pj-1)`
-to `F(pj | p1, …, pj-1)`. Its h-function of those two is `F(node | p1, …, pj)`. So the density is a
-product over the arcs, and the inverse h-functions, last arc first, turn a uniform into a draw.
+A node's density is a product over its arcs, and their inverse h-functions, last arc first, turn an
+independent level into a draw. Nodes and levels are normal scores.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from beliefvine.inference.pair_copula.frank import FrankCopula, Uniforms
-from beliefvine.inference.pair_copula.grid import GridSpline
-from beliefvine.inference.pair_copula.structure import ConditionalCdf, VineStructure
+from beliefvine.inference.pair_copula.arguments import Argument, Evaluation, Linear
+from beliefvine.inference.pair_copula.families import Uniforms
+from beliefvine.inference.pair_copula.structure import VineStructure
 from beliefvine.numerics.normal import Array
 
 
 class DVineRecursion:
-    """The nodes' uniforms at many points. A node can be drawn once its parents have theirs."""
+    """The nodes' scores at many points. A node can be drawn once its parents have theirs.
 
-    def __init__(
-        self, structure: VineStructure, integrals: Mapping[ConditionalCdf, GridSpline]
-    ) -> None:
-        self._structure, self._integrals = structure, integrals
-        self._known: dict[ConditionalCdf, Array] = {}
+    It keeps the arrays that it is given and returns, so they must not be changed while it is used.
+    """
 
-    def assign(self, node: int, u: Array) -> None:
-        self._known[ConditionalCdf(node)] = u
+    def __init__(self, structure: VineStructure) -> None:
+        self._steps, self._values = structure.steps, Evaluation()
 
-    def arguments(self, cdf: ConditionalCdf) -> list[Array]:
-        """The uniforms of the nodes in its scope."""
-        return [self._known[ConditionalCdf(node)] for node in cdf.scope]
+    def assign(self, node: int, scores: ArrayLike) -> None:
+        self._values[Linear((node,))] = Uniforms.of_scores(scores)
 
     def draw(self, node: int, levels: Array) -> Array:
         """Assign and return these quantiles of the node's distribution given its parents."""
-        for copula, parent, _ in reversed(self._structure.arcs[node]):
-            levels = copula.h_inverse(levels, self._evaluate(parent))
-        self.assign(node, levels)
-        return levels
+        return self._draw(node, Uniforms.of_scores(levels))
 
-    def draw_within(self, node: int, levels: Array, low: float, width: float) -> Array:
-        """As `draw`, truncated to an interval. Returns the uniforms as fractions of its width."""
-        for copula, *arguments, _ in reversed(list(self._through_arcs(node, low, width))):
-            levels = copula.h_inverse_within(levels, *arguments)
-        self.assign(node, np.minimum(low + width * levels, 1))
-        return levels
+    def draw_all(self, nodes: Iterable[int], levels: Array) -> None:
+        """Turn each row of levels into the scores of its node, in place. Parents come first."""
+        for node, row in zip(nodes, levels, strict=True):
+            row[:] = self.draw(node, row)
 
-    def densities(self, node: int, low: Uniforms, width: float = 0.0) -> Iterator[Array]:
-        """Each arc's factor in the node's density, at `low` or averaged over an interval."""
-        return (density for *_, density in self._through_arcs(node, low, width))
+    def sample(self, node: int, count: int, rng: np.random.Generator) -> Array:
+        """As `draw` at random levels, which it takes in the form that the last arc needs."""
+        steps = self._steps[node]
+        if steps and steps[-1].copula.family != "normal":
+            return self._draw(node, Uniforms.of_levels(rng.random(count) + 2.0**-54))
+        return self.draw(node, rng.standard_normal(count))
 
-    def _through_arcs(
-        self, node: int, low: Uniforms, width: Uniforms
-    ) -> Iterator[tuple[FrankCopula, Array, Uniforms, Uniforms, Array]]:
-        """For each arc: its copula, the parent's argument, the node's interval, and the density.
+    def level(self, node: int, scores: ArrayLike) -> Array:
+        """The node's distribution function given its parents, which `draw` inverts."""
+        found = self._values.level(self._steps[node], Uniforms.of_scores(scores)).scores
+        return np.where(np.isinf(scores), scores, found)
 
-        The interval is carried as a start and a width, which keeps its digits even next to 1.
-        """
-        arcs = self._structure.arcs[node]
-        for arc in arcs:
-            v = self._evaluate(arc.parent)
-            density = arc.copula.density(low, v, width)
-            yield arc.copula, v, low, width, density
-            if arc is not arcs[-1]:
-                low = arc.copula.h(low, v)
-                width = width * density if np.any(width) else 0.0
+    def log_density(self, node: int, scores: ArrayLike) -> Array:
+        """The log of the node's density given its parents, over the standard normal density."""
+        return self._values.log_density(self._steps[node], Uniforms.of_scores(scores))
 
-    def _evaluate(self, cdf: ConditionalCdf) -> Array:
-        if cdf not in self._known:
-            if form := self._structure.closed_forms.get(cdf):
-                self._known[cdf] = form.copula.h(self._evaluate(form.u), self._evaluate(form.v))
-            else:
-                self._known[cdf] = self._integrals[cdf].at(self.arguments(cdf))
-        return self._known[cdf]
+    def evaluate(self, argument: Argument) -> Array:
+        return self._values[argument].scores
+
+    def _draw(self, node: int, levels: Uniforms) -> Array:
+        found = self._values[Linear((node,))] = self._values.quantile(self._steps[node], levels)
+        return found.scores

@@ -37,6 +37,14 @@ class PairCopulaSampler(CopulaSampler):
 
     def _draw_nodes(self, rng: np.random.Generator) -> Array:
         conditional = self.observed
+        if not conditional.ancestral:
+            recursion, scores = (
+                conditional.vine.recursion(),
+                np.empty((len(conditional.order), self.block_rows)),
+            )
+            for node in conditional.order:
+                scores[node] = recursion.sample(node, self.block_rows, rng)
+            return scores
         fractions = rng.random((len(conditional.order), self.block_rows))
         if conditional.approach == "density":
             fractions[: len(conditional.ancestral)] = self._accepted_levels(rng)
@@ -67,10 +75,9 @@ class PairCopulaSampler(CopulaSampler):
             scores = np.empty((len(conditional.order), known.shape[1]))
             scores[drawn] = known
             for node in drawn:
-                recursion.assign(node, ndtr(scores[node]))
+                recursion.assign(node, scores[node])
             for node in conditional.vine.in_order(set(conditional.order).difference(drawn)):
-                u = recursion.draw(node, rng.random(len(known.T)))
-                scores[node] = conditional.scores_at(node, u)
+                scores[node] = recursion.sample(node, len(known.T), rng)
             return scores
 
         return from_parents

@@ -7,36 +7,37 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import scipy
 
-from beliefvine.errors import TooLargeError
-from beliefvine.inference.pair_copula.grid import GridSpline
-from beliefvine.inference.pair_copula.integral import Integral
+from beliefvine.inference.pair_copula.planning import Plan
 from beliefvine.inference.pair_copula.recursion import DVineRecursion
-from beliefvine.inference.pair_copula.structure import ConditionalCdf, VineStructure
-from beliefvine.messages import NodeId
-from beliefvine.network.network import Network
+from beliefvine.inference.pair_copula.refusals import (
+    Need,
+    check_strengths,
+    infeasible,
+    too_many_cells,
+)
+from beliefvine.inference.pair_copula.structure import VineStructure
+from beliefvine.network.network import Network, build_vine
 from beliefvine.numerics.normal import Array
 from beliefvine.numerics.truncated_normal import SOBOL_RANDOM_SEED
 from beliefvine.progress import Task, tracked
 
 _MOST_CELLS = 2**27  # of all integrals together, which bounds the memory of their splines
-_PROBE_POINTS = 1024
 
 
 class PairCopulaVine:
-    """The vine's structure, with a spline for each conditional distribution that is an integral."""
+    """The vine's structure, with its integrals computed. `plan` knows nothing of cut arcs."""
 
-    def __init__(self, network: Network) -> None:
-        self.structure = VineStructure(network)
-        self._splines: dict[ConditionalCdf, GridSpline] = {}
-        integrals = self._plan(network)
-        probe, rng = self.recursion(), np.random.default_rng(SOBOL_RANDOM_SEED)
-        task = Task(sum(each.cells for each in integrals.values()))
-        for node in self.structure.order if integrals else []:
-            for cdf, integral in integrals.items():
-                if integral.needed_by == node:
-                    self._splines[cdf] = integral.compute(self._splines, probe, task)
-                    _check_size(integrals.values(), network.ids[node])
-            probe.draw(node, rng.random(_PROBE_POINTS))
+    def __init__(self, network: Network, most_cells: int = _MOST_CELLS) -> None:
+        self.plan, needs = _planned(network, most_cells)
+        task = Task(_cells(needs))
+        for need in needs:
+            if not need.integral.compute(task):
+                raise infeasible(network, need)
+            if _cells(needs) > most_cells:
+                raise too_many_cells(network, needs, most_cells)
+        graph = self.plan.graph
+        parents = {node: frozenset(graph.members(own)) for node, own in graph.parents.items()}
+        self.structure = VineStructure(graph.order, self.plan.steps, parents)
 
     def cutting(self, nodes: Iterable[int]) -> "PairCopulaVine":
         """Without the arcs into these nodes."""
@@ -45,34 +46,46 @@ class PairCopulaVine:
         return found
 
     def recursion(self) -> DVineRecursion:
-        return DVineRecursion(self.structure, self._splines)
+        return DVineRecursion(self.structure)
 
     def in_order(self, nodes: Iterable[int]) -> list[int]:
         """These nodes, parents first."""
         chosen = set(nodes)
         return [node for node in self.structure.order if node in chosen]
 
-    def _plan(self, network: Network) -> dict[ConditionalCdf, Integral]:
-        integrals: dict[ConditionalCdf, Integral] = {}
-        for node in tracked(self.structure.order):
-            name = network.ids[node]
-            arcs = {network.index(parent): value for parent, value in network.arcs[name].items()}
-            for cdf in self.structure.attach(node, arcs):
-                if cdf not in integrals:
-                    integrals[cdf] = Integral(self.structure, cdf, node)
-                    _check_size(integrals.values(), name)
-        return integrals
+    def log_density(self, scores: Array) -> Array:
+        """The log of the joint copula density, at scores (nodes, points)."""
+        recursion, total = self.recursion(), np.zeros(scores.shape[1])
+        for node in self.structure.order:
+            recursion.assign(node, scores[node])
+            total += recursion.log_density(node, scores[node])
+        return total
 
 
-def _check_size(integrals: Iterable[Integral], name: str) -> None:
-    if (cells := sum(integral.cells for integral in integrals)) > _MOST_CELLS:
-        raise TooLargeError(
-            "Under Frank's copula, the integrals reach {cells:,} cells at {node}, and the limit "
-            "is {most:,}. Remove arcs that close undirected cycles, or use the normal copula.",
-            cells=cells,
-            node=NodeId(name),
-            most=_MOST_CELLS,
-        )
+def planned_cells(network: Network) -> int:
+    """The fewest cells that a network's integrals take. It refuses a structure that is too wide.
+
+    It computes none of them, so it is quick, but one may yet prove too sharp for its grid.
+    """
+    return _cells(_planned(network, _MOST_CELLS)[1])
+
+
+def _planned(network: Network, most_cells: int) -> tuple[Plan, list[Need]]:
+    check_strengths(network)
+    normal = build_vine(network.arcs) if network.cut else network.vine
+    plan, needs = Plan(network.arcs, network.copulas, normal), list[Need]()
+    for node in tracked(plan.graph.order):
+        for parent, integral in plan.attach(node):
+            needs.append(Need(integral, parent, node))
+            if not integral.is_feasible:
+                raise infeasible(network, needs[-1])
+            if _cells(needs) > most_cells:
+                raise too_many_cells(network, needs, most_cells)
+    return plan, needs
+
+
+def _cells(needs: Iterable[Need]) -> int:
+    return sum(need.integral.cells for need in needs)
 
 
 _COMPILED: WeakKeyDictionary[Network, PairCopulaVine] = WeakKeyDictionary()

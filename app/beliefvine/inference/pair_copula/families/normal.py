@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from beliefvine.inference.pair_copula.families.uniforms import Uniforms
-from beliefvine.numerics.normal import LARGEST_SCORE, Array, log_mass
+from beliefvine.numerics.normal import LARGEST_SCORE, Array, log_mass, pearson_from_spearman
 
 _POINTS, _WEIGHTS = np.polynomial.legendre.leggauss(96)
 _NEGLIGIBLE = 36.0  # the fall in the log of an integrand at which it is cut off
@@ -15,25 +16,27 @@ _NEGLIGIBLE = 36.0  # the fall in the log of an integrand at which it is cut off
 @dataclass(frozen=True)
 class Normal:
     parameter: float  # the correlation ρ of the scores
+    sd: float  # √(1 - ρ²), which has more digits than ρ next to 1
 
     tail_dependence = 0.0, 0.0
+
+    @classmethod
+    def with_rank_correlation(cls, size: float) -> Self:
+        rho = float(pearson_from_spearman(size))
+        return cls(rho, math.sqrt((1 - rho) * (1 + rho)))
 
     @property
     def kendalls_tau(self) -> float:
         return 2 / math.pi * math.asin(self.parameter)
 
-    @property
-    def _sd(self) -> float:
-        return math.sqrt((1 - self.parameter) * (1 + self.parameter))
-
     def h(self, u: Uniforms, v: Uniforms) -> Uniforms:
-        return Uniforms.of_scores((u.scores - self.parameter * v.scores) / self._sd)
+        return Uniforms.of_scores((u.scores - self.parameter * v.scores) / self.sd)
 
     def h_inverse(self, level: Uniforms, v: Uniforms) -> Uniforms:
-        return Uniforms.of_scores(self._sd * level.scores + self.parameter * v.scores)
+        return Uniforms.of_scores(self.sd * level.scores + self.parameter * v.scores)
 
     def log_density(self, u: Uniforms, v: Uniforms) -> Array:
-        return (u.scores**2 - self.h(u, v).scores ** 2) / 2 - math.log(self._sd)
+        return (u.scores**2 - self.h(u, v).scores ** 2) / 2 - math.log(self.sd)
 
     def both_below(self, u: Uniforms, v: Uniforms) -> Array:
         return _lower_orthant(u.scores, v.scores, self.parameter)

@@ -15,13 +15,13 @@ from beliefvine.inference.pair_copula.families.gumbel import Gumbel
 from beliefvine.inference.pair_copula.families.normal import Normal
 from beliefvine.inference.pair_copula.families.uniforms import Uniforms
 from beliefvine.network.copulas import Copula
-from beliefvine.numerics.normal import Array, pearson_from_spearman
+from beliefvine.numerics.normal import Array, spearman_from_pearson
 
 STRONGEST_ARC = 0.999  # of a family other than the normal one
-_WEAKEST_ARC = 1e-12  # below this, an arc is independence
+WEAKEST_ARC = 1e-12  # below this, an arc is independence
 
 _FAMILIES: dict[Copula, Callable[[float], Family]] = {
-    "normal": lambda size: Normal(float(pearson_from_spearman(size))),
+    "normal": Normal.with_rank_correlation,
     "frank": Frank.with_rank_correlation,
     "gumbel": Gumbel.with_rank_correlation,
     "clayton": Clayton.with_rank_correlation,
@@ -112,8 +112,8 @@ def pair_copula(family: Copula, rank_correlation: float) -> PairCopula:
     Zero is independence in every family, and is given as the normal copula.
     """
     size = abs(rank_correlation)
-    if size <= _WEAKEST_ARC:
-        return PairCopula("normal", 0.0, Normal(0.0))
+    if size <= WEAKEST_ARC:
+        return PairCopula("normal", 0.0, Normal(0.0, 1.0))
     if size > STRONGEST_ARC and family != "normal":
         raise InvalidInputError(
             "{family}'s copula takes rank correlations up to ±{strongest}.",
@@ -121,6 +121,11 @@ def pair_copula(family: Copula, rank_correlation: float) -> PairCopula:
             strongest=STRONGEST_ARC,
         )
     return PairCopula(family, rank_correlation, _FAMILIES[family](size))
+
+
+def normal_copula(rho: float, sd: float) -> PairCopula:
+    """The normal copula with the positive correlation `rho`, which leaves this much deviation."""
+    return PairCopula("normal", float(spearman_from_pearson(rho)), Normal(rho, sd))
 
 
 def _on_scores(
