@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from beliefvine.errors import InvalidInputError, TooLargeError
-from beliefvine.inference.pair_copula.correlations import frank_rank_correlations
+from beliefvine.inference.pair_copula.correlations import vine_rank_correlations
 from beliefvine.inference.pair_copula.families import pair_copula
 from beliefvine.inference.pair_copula.sampling import PairCopulaSampler
 from beliefvine.inference.pair_copula.vine import compiled_vine
@@ -32,11 +32,11 @@ def test_reference_matrices_with_uniform_marginals(case):
     sample = PairCopulaSampler(net, {}, random_seed=1).rows(0, 10**6)
     np.testing.assert_allclose(np.corrcoef(sample), case["rank"], atol=0.004)
     assert distance_from_uniform(sample) < 0.002
-    np.testing.assert_allclose(frank_rank_correlations(net), case["rank"], atol=2e-4)
+    np.testing.assert_allclose(vine_rank_correlations(net), case["rank"], atol=2e-4)
 
 
 def test_the_papers_matrix():
-    ours = frank_rank_correlations(reference_network(CASES[0]["network"]))
+    ours = vine_rank_correlations(reference_network(CASES[0]["network"]))
     np.testing.assert_allclose(ours, reference("correlations")["paper_frank"], atol=0.005)
 
 
@@ -53,7 +53,7 @@ def test_the_papers_matrix():
 def test_matrices_match_brute_force(arcs):
     # The dense grid errs with the square of its step, which two grids extrapolate away.
     coarse, fine = (Dense(arcs, cells).rank_correlations() for cells in (12, 24))
-    ours = frank_rank_correlations(uniform_network(arcs))
+    ours = vine_rank_correlations(uniform_network(arcs))
     np.testing.assert_allclose(ours, (4 * fine - coarse) / 3, atol=5e-4)
 
 
@@ -66,7 +66,7 @@ def test_random_graphs_keep_marginals_and_first_arcs(seed):
     }
     net = uniform_network(dict(reversed(arcs.items())))
     assert distance_from_uniform(PairCopulaSampler(net, {}, seed).rows(0, 2**16)) < 0.009
-    matrix = frank_rank_correlations(net)
+    matrix = vine_rank_correlations(net)
     for node, parents in arcs.items():
         for parent, rank in list(parents.items())[:1]:
             assert matrix[net.index(node), net.index(parent)] == pytest.approx(rank, abs=1e-3)
@@ -76,14 +76,14 @@ def test_the_strongest_arcs_on_a_cycle():
     arcs = {"a": {}, "b": {"a": 0.99}, "c": {"a": -0.99}, "d": {"c": 0.99, "b": -0.99, "a": 0.99}}
     net = uniform_network(arcs)
     assert distance_from_uniform(PairCopulaSampler(net, {}, random_seed=2).rows(0, 2**17)) < 0.006
-    matrix = frank_rank_correlations(net)
+    matrix = vine_rank_correlations(net)
     np.testing.assert_allclose(matrix[[0, 0, 2], [1, 2, 3]], [0.99, -0.99, 0.99], atol=1e-4)
 
 
 def test_some_correlations_in_the_order_asked():
     net = uniform_network({**DIAMOND, "alone": {}})
     expected = [[1, 0, -0.7], [0, 1, 0], [-0.7, 0, 1]]
-    np.testing.assert_allclose(frank_rank_correlations(net, ["c", "alone", "a"]), expected, 1e-4)
+    np.testing.assert_allclose(vine_rank_correlations(net, ["c", "alone", "a"]), expected, 1e-4)
 
 
 @pytest.mark.parametrize("evidence", [{}, {"a": 0.3}, {"d": 1.0, "b": Interval(high=0)}])

@@ -16,7 +16,7 @@ from beliefvine.inference.monte_carlo.rare_values import rare_chance
 from beliefvine.inference.monte_carlo.resolving import ResolvingPosterior
 from beliefvine.inference.monte_carlo.streams import CopulaSampler
 from beliefvine.inference.monte_carlo.tail_sample import TailSample
-from beliefvine.inference.pair_copula.correlations import frank_rank_correlations
+from beliefvine.inference.pair_copula.correlations import vine_rank_correlations
 from beliefvine.inference.pair_copula.posterior import PairCopulaPosterior
 from beliefvine.inference.pair_copula.sampling import PairCopulaSampler
 from beliefvine.inference.posterior import Approach, Chance, Posterior
@@ -38,7 +38,7 @@ class CopulaMethods(NamedTuple):
 
 
 _GAUSSIAN = CopulaMethods(GaussianPosterior, GaussianSampler, Network.rank_correlations)
-_PAIR_COPULA = CopulaMethods(PairCopulaPosterior, PairCopulaSampler, frank_rank_correlations)
+_PAIR_COPULA = CopulaMethods(PairCopulaPosterior, PairCopulaSampler, vine_rank_correlations)
 
 
 def methods_of(network: Network) -> CopulaMethods:

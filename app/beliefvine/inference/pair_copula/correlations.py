@@ -21,7 +21,7 @@ _AIM = 1e-3
 _FEWEST_POINTS = 2**15
 
 
-def frank_rank_correlations(network: Network, nodes: Sequence[str] | None = None) -> Array:
+def vine_rank_correlations(network: Network, nodes: Sequence[str] | None = None) -> Array:
     """The rank correlation matrix of these nodes, or of all."""
     vine, names = compiled_vine(network), nodes or network.ids
     wanted = np.array([network.index(name) for name in names])
