@@ -11,7 +11,7 @@ from tests.web.rules import RULES
 
 _ASKED = {"marginal": True, "arcs": True}
 _COLUMNS = ["Expert", "Question", "Given", "Method", "Value", "5%", "50%", "95%", "Rationale"]
-_VIEWS = ["cards", "scenarios", "sensitivity", "matrix", "copula", "tails", "batch", "origins"]
+_VIEWS = ["cards", "scenarios", "sensitivity", "matrix", "tails", "batch", "origins"]
 
 
 def table(rows):

@@ -39,6 +39,7 @@ from beliefvine.results.dependence import RankCorrelations, SensitivityResult
 from beliefvine.results.exceedance import Exceedance
 from beliefvine.results.importance import ImportanceResult
 from beliefvine.results.node import NodeResult
+from beliefvine.results.stress.result import StressResult
 from beliefvine.study.agreement import Agreement
 from beliefvine.study.cross_validation import CrossValidation
 from beliefvine.study.robustness import Robustness
@@ -78,6 +79,7 @@ __all__ = [
     "Robustness",
     "Scores",
     "SensitivityResult",
+    "StressResult",
     "Table",
     "TooLargeError",
     "Validated",

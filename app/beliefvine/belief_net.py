@@ -46,9 +46,12 @@ from beliefvine.results.decision import DecisionResult
 from beliefvine.results.decision_problem import GroupsLike, as_problem
 from beliefvine.results.dependence import RankCorrelations, SensitivityResult
 from beliefvine.results.importance import ImportanceResult
+from beliefvine.results.outcome_arguments import OutcomeLike, as_outcomes
 from beliefvine.results.question import Question, require_decided
 from beliefvine.results.row_arguments import RowsLike, as_rows, pandas_index
 from beliefvine.results.sample import SampleColumns
+from beliefvine.results.stress.node import USUAL_ARCS, Effort
+from beliefvine.results.stress.result import StressResult
 from beliefvine.tabular import Table
 from beliefvine.values import DEFAULT_LEVELS
 
@@ -258,6 +261,29 @@ class BeliefNet:
         model, net, given = self.model, self.under(copula), as_evidence(self.model, evidence)
         problem = as_problem(model, net.network, given, objective, goal, constraints, groups)
         return DecisionResult(model, net.network, problem, given, net.caption)
+
+    def stress_test(
+        self,
+        targets: Nodes | Mapping[str, OutcomeLike | None] = None,
+        evidence: EvidenceLike | None = None,
+        *,
+        arcs: int = USUAL_ARCS,
+    ) -> StressResult:
+        """What the targets, by default the outcomes, would be if the arcs had other copulas.
+
+        It gives each statistic as modelled and with each family for all arcs, and then changes up
+        to so many `arcs` one at a time. A dictionary of targets gives each its statistics.
+
+        >>> found = net.stress_test({"discharge": {"above": 3000}}, {"surge": {"low": 4}})
+        >>> found["discharge"].verdict, found.to_pandas(), found.arcs()
+        """
+        given, effort = (
+            as_evidence(self.model, evidence),
+            Effort(as_whole_number(arcs, "arcs", 0, 1000)),
+        )
+        basis = f"{self.caption} {given_in_words(self.model, given)}"
+        asked = as_outcomes(self.model, targets)
+        return StressResult(self.model, self.network, given, asked, effort, basis)
 
     def rank_correlations(
         self,

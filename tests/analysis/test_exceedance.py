@@ -105,7 +105,7 @@ def test_explore_starts_on_the_outcomes_side_and_its_downloads_follow(analyst):
     assert not above.select(".limit")
 
 
-@pytest.mark.parametrize("query", ["node=grade", "node=fails", "view=copula", "view=tails"])
+@pytest.mark.parametrize("query", ["node=grade", "node=fails", "view=tails"])
 def test_other_nodes_and_views_keep_their_charts(analyst, query):
     shown = page(
         analyst.pages.get(f"{analyst.model(DIKE)}/explore?chart=exceedance&node=b&{query}")
@@ -126,7 +126,7 @@ def test_a_rare_loss_opens_on_its_curve_which_follows_the_page(analyst):
     assert not then.select("#exceedance[data-pending], #return-levels[data-pending]")
     values = [cell.text for cell in then.select("#return-levels td")]
     assert values == ["0"] * 6 + ["1\u202f000\u202f000"] * 6
-    for view in ("cards", "copula"):
+    for view in ("cards", "tails"):
         address = f"{model}/explore?node=loss&chart=density&view={view}"
         shown = page(analyst.pages.get(address, headers={"Beliefvine-Resolve": "loss"}))
         assert not shown.select(".compared, #sidebar path.density")

@@ -44,7 +44,7 @@ NODES = [
     {"id": "loss", "label": "Loss", "formula": "fails * load"},
 ]
 CHANCES = [norm.sf(1.5), norm.sf(5), 0]
-VIEWS = "graph cards scenarios batch sensitivity matrix origins copula tails"
+VIEWS = "graph cards scenarios batch sensitivity matrix origins tails"
 
 
 def many_options():
@@ -138,8 +138,9 @@ def test_every_view_has_results_or_offers_the_options(analyst, model, query):
     for view in VIEWS.split():
         found = page(analyst, f"{model}/explore?view={view}&{query}")
         assert not found.select("#refusal, #incomplete"), view
-        if view in ("matrix", "copula"):
+        if view in ("matrix", "tails"):
             assert texts(found, "#taking button") == PLANS
+        if view == "matrix":
             assert bool(found.select("#hindrance")) == ("plan.is" not in query)
 
 

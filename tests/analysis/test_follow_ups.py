@@ -65,7 +65,7 @@ def test_a_rough_chance_is_marked_and_then_refined(analyst):
 def test_a_model_without_formulas_has_nothing_pending(analyst):
     file = dike()
     model = analyst.model(file | {"nodes": file["nodes"][:4]})
-    for view in ("graph", "scenarios", "copula"):
+    for view in ("graph", "scenarios", "tails"):
         found = page(analyst, f"{model}/explore?view={view}&load.from=5&load.threshold=9&node=load")
         assert not found.select("[data-pending]")
 
@@ -107,19 +107,6 @@ def test_experts_are_compared_by_their_chances(analyst):
     address = f"{model}/explore?source=model&experts=1"
     assert page(analyst, address).select_one("#experts")["data-pending"] == "high"
     assert numbers(page(analyst, address, "high", "sidebar"), "#experts b") == about(0.05)
-
-
-def test_the_copulas_are_compared_on_a_rare_chance(analyst):
-    file = dike(breach=[])
-    address = f"{analyst.model(file)}/explore?view=copula"
-    first = page(analyst, address).select_one("#copula")
-    assert first["data-pending"] == "breach"
-    assert "Hardly" not in first.text
-    reply = page(analyst, address, "breach")
-    assert numbers(reply, "#copula .compact tbody tr:first-child b") == about(BREACH, BREACH)
-    loss = page(analyst, f"{address}&node=loss", "loss,breach").select("#copula .compact tr")[-1]
-    assert numbers(loss, "b") == about(5e6 * FLOOD, 5e6 * FLOOD)  # its means, as its medians are 0
-    assert "Hardly" in reply.text  # as the inputs are independent
 
 
 def test_the_chart_of_a_yes_no_formula_is_its_chances(analyst):

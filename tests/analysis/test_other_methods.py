@@ -9,11 +9,7 @@ import pytest
 from pyarrow import parquet
 from scipy import integrate, optimize, special, stats
 
-import beliefvine
-from beliefvine import Node
-from beliefvine.analysis.rank_correlations import copula_differences
 from beliefvine.numerals import probability
-from tests.fault_trees import dike
 from tests.networks import reference, rho
 from tests.servers import ok, refused
 
@@ -55,7 +51,6 @@ def test_a_structure_too_wide_for_frank_is_refused_by_name(analyst):
     model = analyst.model({"nodes": nodes})
     request = {"kind": "sample", "size": 10, "copula": "frank"}
     assert "'c" in refused(analyst.api.post(f"{model}/jobs", json=request), 413)
-    assert "notice warning" in ok(analyst.pages.get(f"{model}/explore?view=copula")).text
 
 
 def test_kurtosis(analyst):
@@ -151,93 +146,3 @@ def test_tails_show_the_divergences_beside_a_formula(analyst):
     page = words(analyst, f"{model}/explore?view=tails&node=loss&strength.is=3")
     assert "Loss is a formula" in page
     assert f"{row['kl_equal_variance']:.3g}" in page
-
-
-def fails_if_frank(load):
-    def rank(theta):
-        d1, d2 = (
-            k / theta**k * integrate.quad(lambda t, k=k: t**k / np.expm1(t), 0, theta)[0]
-            for k in (1, 2)
-        )
-        return 1 - 12 * (d1 - d2) / theta
-
-    theta = optimize.brentq(lambda theta: rank(theta) - 0.6, 1, 10)
-    u, v, whole = np.expm1(-theta * np.array([load, 0.99, 1]))
-    return 1 - (u + 1) * v / (whole + u * v)
-
-
-def test_the_verdict_on_the_copula_counts_states(analyst):
-    page = words(analyst, f"{gate(analyst)}/explore?view=copula&load.is=0.999")
-    start = "Yes. Given this evidence, the chance that gate is fails moves most: from "
-    found = re.search(rf"{start}(\S+) to (\S+)%", page)
-    assert found[1] == probability(fails_if_normal(0.999))
-    assert float(found[2]) / 100 == pytest.approx(fails_if_frank(0.999), abs=3e-4)
-
-
-def test_the_copula_view_gives_the_chance_of_a_formula_that_is_a_condition(analyst):
-    uniform = {"family": "uniform", "low": 0, "high": 1}
-    nodes = [
-        {"id": "load", "marginal": uniform},
-        {"id": "wear", "marginal": uniform, "parents": [{"id": "load", "rank_correlation": 0.6}]},
-        {"id": "fails", "formula": "wear > 0.99"},
-    ]
-    page = words(analyst, f"{analyst.model({'nodes': nodes})}/explore?view=copula&load.is=0.999")
-    found = re.search(r"fails Chance([\d.]+)%(?: ± [\d.]+\D+)?([\d.]+)%", page)
-    assert [float(each) / 100 for each in found.groups()] == pytest.approx(
-        [fails_if_normal(0.999), fails_if_frank(0.999)], rel=0.06
-    )
-
-
-def test_the_copula_matters_to_a_formula_without_any_evidence(analyst):
-    uniform = {"family": "uniform", "low": 0, "high": 1}
-    nodes = [
-        {"id": "load", "marginal": uniform},
-        {"id": "wear", "marginal": uniform, "parents": [{"id": "load", "rank_correlation": 0.6}]},
-        {"id": "both", "formula": "load > 0.9 and wear > 0.99"},
-    ]
-    page = words(analyst, f"{analyst.model({'nodes': nodes})}/explore?view=copula", "both")
-    found = re.search(r"the chance of both moves most: from (\S+)% to (\S+)%", page)
-    loads = np.linspace(0.9, 1, 201)[1::2]
-    expected = [
-        0.1 * np.mean([chance(x) for x in loads]) for chance in (fails_if_normal, fails_if_frank)
-    ]
-    assert [float(each) / 100 for each in found.groups()] == pytest.approx(expected, abs=1e-3)
-
-
-def test_the_verdict_on_the_copula_counts_chosen_statistics(analyst):
-    uniform = {"family": "uniform", "low": 0, "high": 1}
-    chosen = {"statistics": [{"kind": "chance", "above": 0.995}]}
-    nodes = [
-        {"id": "load", "marginal": uniform},
-        {"id": "wear", "marginal": uniform, "parents": [{"id": "load", "rank_correlation": 0.6}]},
-        {"id": "least", "formula": "min(load, wear + 0.005)", "outcome": chosen},
-    ]
-    page = words(analyst, f"{analyst.model({'nodes': nodes})}/explore?view=copula", "least")
-    assert re.search(r"Yes\. .* the chance above 0.995 of least moves most", page)
-    loads = np.linspace(0.995, 1, 2001)[1::2]
-    found = re.search(r"moves most: from (\S+)% to (\S+) × 10⁻⁴", page)
-    expected = [0.005 * np.mean([f(x) for x in loads]) for f in (fails_if_normal, fails_if_frank)]
-    assert [float(found[1]) / 100, float(found[2]) / 1e4] == pytest.approx(expected, rel=0.04)
-    assert "least Median (90% range)" in page
-
-
-def test_sampling_noise_is_no_difference_between_copulas():
-    nodes = [
-        Node("load", stats.uniform()),
-        Node("wear", stats.uniform(), parents={"load": 0.6}),
-        Node("gate", formula="occurs(0.002)"),
-        Node("flood", formula="gate and load > 0.98"),
-        Node("high", formula="load > 0.95"),
-        Node("worn", formula="wear > 0.99"),
-    ]
-    network = beliefvine.build(nodes).network
-    assert not np.nansum(np.abs(copula_differences(network, ["load", "wear", "gate", "flood"])))
-    loads = np.linspace(0.95, 1, 2001)[1::2]
-    both = 0.05 * np.mean([fails_if_frank(x) - fails_if_normal(x) for x in loads])
-    expected = both / np.sqrt(0.05 * 0.95 * 0.01 * 0.99)
-    assert copula_differences(network, ["high", "worn"])[0, 1] == pytest.approx(expected, abs=0.04)
-
-
-def test_tails_sends_a_formula_on_to_the_copula_view(analyst):
-    page = words(analyst, f"{analyst.model(dike())}/explore?view=tails&node=loss")
-    assert "this view does not cover formulas. Copula does" in page

@@ -81,7 +81,7 @@ def test_every_view_shows_every_kind(analyst, model, query):
 @pytest.mark.parametrize("formula", ["9**9**9", "7"])
 def test_a_formula_without_inputs_spoils_no_page(analyst, formula):
     model = analyst.model({"nodes": [{"id": "only", "formula": formula}]})
-    for view in ("graph", "scenarios", "sensitivity", "matrix", "copula", "tails", "origins"):
+    for view in ("graph", "scenarios", "sensitivity", "matrix", "tails", "origins"):
         text = ok(analyst.pages.get(f"{model}/explore?view={view}")).text
         assert ("no finite result" in text) == (formula != "7")
 

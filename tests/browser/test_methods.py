@@ -1,19 +1,43 @@
+import re
+
 from playwright.sync_api import expect
 
-from tests.browser.gestures import button, enter, settled
+from tests.browser.gestures import button, enter, link, resolved, saved, settled
 from tests.servers import ok
+from tests.stress.cases import pair
 
 
-def test_frank_beside_the_normal_copula(open_page, look, analyst):
+def test_a_rare_discharge_given_a_rare_surge_under_each_family(open_page, look, analyst):
+    page, model = open_page(analyst), analyst.model({"nodes": pair()})
+    page.goto(f"{analyst.site.url}{model}/explore?surge.from=0.999")
+    button(page, "Tails").click()
+    button(page, "Give a threshold").click()
+    expect(page.get_by_label("The chance of being above")).to_be_focused()
+    enter(page, "The chance of being above", "0.999")
+    expect(page.locator("#tails .verdict")).to_contain_text(
+        re.compile(
+            r"highest under Gumbel's copula .high extremes come together.: 41\.\d%, a factor"
+        )
+    )
+    chances = [re.compile(each) for each in (r"^5\.", r"^5\.", r"^0\.3", r"^41\.", r"^0\.2")]
+    expect(page.locator(".families tbody td")).to_have_text(chances)
+    look(page, "explore-stress")
+    link(page, "Choose its family").click()
+    page.get_by_label("High extremes come together").check()
+    saved(page)
+    page.go_back()
+    expect(page.locator(".families tbody td").first).to_have_text(chances[3])
+
+
+def test_the_arcs_that_matter_follow_the_families(open_page, look, analyst):
     page = open_page(analyst)
     page.goto(
-        f"{analyst.site.url}{analyst.model('alertness')}/explore?sleep.is=3.5&fatigue.from=75"
+        f"{analyst.site.url}{analyst.model('alertness')}/explore"
+        "?view=copula&sleep.is=3.5&fatigue.from=75"
     )
-    button(page, "Copula").click()
-    expect(page.locator("#copula .notice")).to_contain_text("effective samples")
-    expect(page.locator("#copula path.other")).to_have_count(1)
-    expect(page.locator("#copula .heat tbody tr")).to_have_count(8)
-    look(page, "explore-copula")
+    resolved(page)
+    expect(page.locator(".single-arcs tbody tr").first).to_be_visible()
+    look(page, "explore-stress-arcs")
 
 
 def test_kurtosis_and_the_gaussian_network(open_page, look, analyst):
@@ -26,13 +50,13 @@ def test_kurtosis_and_the_gaussian_network(open_page, look, analyst):
         )
     page.goto(f"{analyst.site.url}{model}/explore?x1.is=10")
     button(page, "Tails").click()
-    expect(page.locator("#tails .notice")).to_contain_text("The largest shift")
+    expect(page.locator("#kurtosis .notice")).to_contain_text("The largest shift")
     look(page, "explore-tails")
     expect(page.locator("#regressions")).to_contain_text("2.921 + 0.4158 × x1")
     page.locator("#covariance").scroll_into_view_if_needed()
     look(page, "explore-gaussian")
     enter(page, "Heavier tails: β, from 0.2", "0,1")
-    expect(page.locator("#tails .notice")).to_contain_text("between 0.2 and 10")
+    expect(page.locator("#kurtosis .notice")).to_contain_text("between 0.2 and 10")
 
 
 def test_tables_are_sized_built_and_clicked(open_page, look, analyst):

@@ -24,7 +24,7 @@ ODD = [
     "The safety margin that is left once the surge has been taken from the strength of the gate",
     "Verlust" * 12,
 ]
-VIEWS = "graph cards scenarios sensitivity matrix copula tails batch origins"
+VIEWS = "graph cards scenarios sensitivity matrix tails batch origins"
 OF_ANY_MODEL = (
     "table table?kind=seeds "
     "draw data data/matrix experts seeds answers weights rounds discuss files questionnaire runs "

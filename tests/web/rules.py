@@ -74,6 +74,7 @@ _ROUTES = {
         GET api~/scenarios/comparison
         POST api~/curve
         POST api~/exceedance
+        POST api~/stress
         POST api~/kurtosis
         POST api~/gaussian
         POST api~/compare

@@ -12,7 +12,7 @@ from beliefvine.inference.monte_carlo.samples import VALUES_KEPT, standardise
 from beliefvine.inference.pair_copula.families import pair_copula
 from beliefvine.marginals import Distribution
 from beliefvine.messages import NodeId
-from beliefvine.network.copulas import COPULAS, Copula
+from beliefvine.network.copulas import Copula
 from beliefvine.network.extents import extents
 from beliefvine.network.network import Network
 from beliefvine.numerics.normal import Array
@@ -20,8 +20,6 @@ from beliefvine.numerics.orthant import indicator_covariance
 from beliefvine.progress import tracked
 
 _STEPS = 256
-_BEYOND_DOUBT = 4  # standard errors, as a matrix has many entries
-_FRANK_PRECISION = 0.001  # of the correlations among nodes with marginals
 _FEWEST_SAMPLES = 2**13
 _FEWEST_EVENTS = 100  # which leaves a correlation a standard error of up to 0.05
 
@@ -89,44 +87,15 @@ def rank_correlations(network: Network, nodes: Sequence[str] | None = None) -> A
     own numbers. A formula's row and column are those of the values in a sample. The entry of
     two formulas that both hardly ever vary in it, as rare events do, is NaN.
     """
-    return _with_ranks(network, list(nodes or network.all_ids))[0]
-
-
-def copula_differences(network: Network, nodes: Sequence[str]) -> Array:
-    """Frank's rank correlations less the normal copula's, and 0 where that is within its error."""
-    names, matrices, variance = list(nodes), [], np.zeros((len(nodes), len(nodes)))
-    is_formula = np.array([name in network.formulas for name in names], dtype=bool)
-    for copula in COPULAS[:2]:
-        matrix, ranks = _with_ranks(network.under(copula), names)
-        matrices.append(matrix)
-        if ranks is not None:
-            variance += _sampling_variance(matrix, ranks) * (is_formula | is_formula[:, None])
-    difference = matrices[1] - matrices[0]
-    noise = np.maximum(_BEYOND_DOUBT * np.sqrt(variance), _FRANK_PRECISION)
-    return np.where(np.abs(difference) <= noise, 0, difference)
-
-
-def _sampling_variance(matrix: Array, ranks: Array) -> Array:
-    """By the delta method. It is at least that of independent nodes, as an event may be missed."""
-    size, squares = ranks.shape[1], ranks**2
-    even, odd = squares @ squares.T / size, (squares * ranks) @ ranks.T / size
-    kurtoses = np.diag(even) + np.diag(even)[:, None]
-    variance = even - matrix * (odd + odd.T) + matrix**2 * (even / 2 + kurtoses / 4)
-    return np.asarray(np.fmax(variance, 1) / size)
-
-
-def _with_ranks(network: Network, names: list[str]) -> tuple[Array, Array | None]:
-    """The matrix and, if it has formulas, the standard ranks (nodes, cases) of their sample."""
+    names = list(nodes or network.all_ids)
     plain = [row for row, name in enumerate(names) if name not in network.formulas]
-    matrix, ranks = np.eye(len(names)), None
-    if len(plain) < len(names):
-        matrix, ranks = _by_sample(network, names)
+    matrix = _by_sample(network, names) if len(plain) < len(names) else np.eye(len(names))
     if chosen := [names[row] for row in plain]:
         matrix[np.ix_(plain, plain)] = methods_of(network).rank_correlations(network, chosen)
-    return matrix, ranks
+    return matrix
 
 
-def _by_sample(network: Network, names: list[str]) -> tuple[Array, Array]:
+def _by_sample(network: Network, names: list[str]) -> Array:
     size = min(SAMPLES, max(_FEWEST_SAMPLES, VALUES_KEPT // len(names)))
     table = sample_of(network, {}, names, size)
     is_whole = np.isfinite(table).all(axis=1)
@@ -145,12 +114,7 @@ def _by_sample(network: Network, names: list[str]) -> tuple[Array, Array]:
         matrix[row] = matrix[:, row] = [spearman(table[row], other) for other in table]
     matrix[np.ix_(rare, rare)] = np.nan
     np.fill_diagonal(matrix, 1)
-    for row in np.flatnonzero(~is_whole):
-        is_finite = np.isfinite(table[row])
-        table[row, ~is_finite] = 0
-        if is_finite.any():
-            table[row, is_finite] = standard_ranks(table[row, is_finite])
-    return matrix.clip(-1, 1), table
+    return matrix.clip(-1, 1)
 
 
 def _varies_rarely(network: Network, name: str, values: Array) -> bool:

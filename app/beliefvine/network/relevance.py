@@ -9,7 +9,28 @@ from beliefvine.network.observed import ObservedNodes
 
 
 def d_connected(network: Network, target: str, evidence: Evidence, *more: str) -> set[str]:
-    """The nodes that can depend on the target, or on `more`, given the evidence.
+    """The nodes that can depend on the target, or on `more`, given the evidence."""
+    parents, fixed = _unblocked(network, evidence)
+    children = defaultdict(set)
+    for node, own in parents.items():
+        for parent in own:
+            children[parent].add(node)
+    return reached(_requisite(parents, evidence, [target, *more]), children) - fixed
+
+
+def requisite(network: Network, target: str, evidence: Evidence) -> set[str]:
+    """The nodes whose distributions given their parents make up the target's, given evidence."""
+    parents, fixed = _unblocked(network, evidence)
+    return set() if target in fixed else _requisite(parents, evidence, [target])
+
+
+def _requisite(parents: dict[str, set[str]], evidence: Evidence, targets: list[str]) -> set[str]:
+    ancestral = {node: parents[node] for node in reached([*targets, *evidence], parents)}
+    return connected_to(ancestral, targets)
+
+
+def _unblocked(network: Network, evidence: Evidence) -> tuple[dict[str, set[str]], set[str]]:
+    """Each node's parents without those that the evidence fixes, and all that it fixes.
 
     Only an exact value blocks a path. An interval, a state or a measurement leaves the node's
     normal score open, and counts as an observed child, as does evidence on a formula.
@@ -20,13 +41,7 @@ def d_connected(network: Network, target: str, evidence: Evidence, *more: str) -
         if node not in network.formulas and not isinstance(seen, Measurement)
     }
     fixed = {network.ids[index] for index in ObservedNodes(network, plain).scores}
-    parents = {node: set(own) - fixed for node, own in network.parents.items()}
-    children = defaultdict(set)
-    for node, own in parents.items():
-        for parent in own:
-            children[parent].add(node)
-    ancestral = {node: parents[node] for node in reached([target, *more, *evidence], parents)}
-    return reached(connected_to(ancestral, [target, *more]), children) - fixed
+    return {node: set(own) - fixed for node, own in network.parents.items()}, fixed
 
 
 def is_input(network: Network, node: str) -> bool:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Mapping
 
 from beliefvine.errors import InvalidInputError
+from beliefvine.model.model import Model
 from beliefvine.model.outcomes import ChanceBeyond, Constraint, Mean, Outcome, Percentile, Statistic
-from beliefvine.results.arguments import as_number, is_boolean, shown
+from beliefvine.results.arguments import as_ids, as_number, is_boolean, shown
 from beliefvine.values import Value
 
 _StatisticLike = Statistic | str | Mapping[str, float | str]
@@ -21,6 +22,17 @@ def as_outcome(given: object) -> Outcome | None:
     if isinstance(given, Iterable) and not isinstance(given, str | Mapping | Value):
         return Outcome.parse({"statistics": [_statistic(each) for each in given]})
     return as_outcome([given])
+
+
+def as_outcomes(model: Model, given: object) -> dict[str, Outcome]:
+    """What to state of some nodes, by default the outcomes. A dictionary may choose statistics."""
+    if not (ids := as_ids(model, model.outcomes if given is None else given)):
+        raise InvalidInputError(
+            "The model has no outcomes, so name a target." if given is None else "Name a target.",
+            field="targets",
+        )
+    chosen = given if isinstance(given, Mapping) else {}
+    return {id: as_outcome(chosen.get(id)) or model.outcomes.get(id, Outcome()) for id in ids}
 
 
 def as_constraints(given: object) -> tuple[Constraint, ...]:

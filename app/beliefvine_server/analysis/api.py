@@ -29,6 +29,7 @@ from beliefvine_server.analysis.sensitivity import (
     SensitivityRequest,
     SensitivityResult,
 )
+from beliefvine_server.analysis.stress import StressRequest, StressResult, stress_test
 from beliefvine_server.analysis.tails import (
     GaussianRequest,
     GaussianResult,
@@ -181,6 +182,17 @@ def read_exceedance(access: AsMember, request: ExceedanceRequest) -> ExceedanceR
     no such curve.
     """
     return exceedance.exceedance(access.source(request.source), request)
+
+
+@router.post("/stress")
+def analyse_stress(access: AsMember, request: StressRequest) -> StressResult:
+    """What some results would be if the arcs had other copulas, and which arcs matter most.
+
+    Each target has its statistics as modelled, and with each family for all arcs that bear on it.
+    Where that vine would be too wide, the arcs that are `left` keep their own family. A target that
+    depends on an open choice is tested under each option.
+    """
+    return stress_test(access.source(request.source), request)
 
 
 @router.post("/kurtosis")

@@ -13,7 +13,6 @@ from threading import Lock
 from cachetools import LRUCache
 
 from beliefvine import BeliefNet, ConditionResult
-from beliefvine.network.copulas import Copula
 from beliefvine.network.evidence import Evidence, Measurement
 
 # A result holds up to 2 MB of samples a node. This keeps 16 small results, or 4 large ones.
@@ -41,14 +40,14 @@ def may_wait(net: BeliefNet, evidence: Evidence) -> bool:
     return is_measured or bool(net.model.formulas)
 
 
-def _work_on(net: BeliefNet, evidence: Evidence, copula: Copula | None) -> _Work:
+def _work_on(net: BeliefNet, evidence: Evidence) -> _Work:
     if not may_wait(net, evidence):
-        return _Work(net.condition(evidence, copula=copula))
-    key = net.network, tuple(evidence.items()), copula
+        return _Work(net.condition(evidence))
+    key = net.network, tuple(evidence.items())
     with _lock:
         if work := _recent.get(key):
             return work
-    work = _Work(net.condition(evidence, copula=copula))
+    work = _Work(net.condition(evidence))
     with _lock:
         return _recent.setdefault(key, work)
 
@@ -67,17 +66,13 @@ class Pace:
         return self.awaited is None or node in self.awaited
 
     def condition(
-        self,
-        net: BeliefNet,
-        evidence: Evidence,
-        copula: Copula | None = None,
-        topic: Hashable = None,
+        self, net: BeliefNet, evidence: Evidence, topic: Hashable = None
     ) -> ConditionResult:
         """All nodes given the evidence, with those resolved that are awaited or were before.
 
         Further slow work on a node, such as the chance above a threshold, has its own `topic`.
         """
-        work = self._work_on(net, evidence, copula)
+        work = self._work_on(net, evidence)
         if self.awaited is None:
             return work.result
         return work.result.resolving(work.resolved[topic] | self.awaited)
@@ -88,18 +83,17 @@ class Pace:
         net: BeliefNet,
         evidence: Evidence,
         targets: Collection[str],
-        copula: Copula | None = None,
         topic: Hashable = None,
     ) -> Iterator[ConditionResult]:
         """As `condition`, for some targets. What the block resolves then comes with any page."""
-        whole = self.condition(net, evidence, copula, topic)
+        whole = self.condition(net, evidence, topic)
         yield whole if len(targets) == len(whole) else whole.only(*targets)
         if self.awaited:
-            self._work_on(net, evidence, copula).resolved[topic] |= self.awaited & {*targets}
+            self._work_on(net, evidence).resolved[topic] |= self.awaited & {*targets}
 
-    def _work_on(self, net: BeliefNet, evidence: Evidence, copula: Copula | None) -> _Work:
+    def _work_on(self, net: BeliefNet, evidence: Evidence) -> _Work:
         """One request keeps its work, whether or not the process does."""
-        key = net.network, tuple(evidence.items()), copula
+        key = net.network, tuple(evidence.items())
         if key not in self._used:
-            self._used[key] = _work_on(net, evidence, copula)
+            self._used[key] = _work_on(net, evidence)
         return self._used[key]

@@ -1,7 +1,7 @@
 """The Explore tab."""
 
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlencode
 
 from fastapi import Request, Response, UploadFile
@@ -74,10 +74,11 @@ def explore(
     follow_up: AnyFollowUp,
     in_view: InView,
     source: Source | None = None,
-    view: View = "graph",
+    view: View | Literal["copula"] = "graph",
     chart: Chart = "density",
 ) -> Response:
     source = source or opening_source(access)
+    view = "tails" if view == "copula" else view  # as bookmarks may have it
     model, sources = access.study_for(source).model, source_names(access)
     if follow_up:
         context = followed_up(access, source, form, view, follow_up) | {"region": follow_up.region}

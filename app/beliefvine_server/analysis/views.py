@@ -1,22 +1,24 @@
 """What each view of Explore and its sidebar show for an address."""
 
+from collections.abc import Collection
 from typing import Any, Literal
 
 from beliefvine.analysis.events import is_two_valued
 from beliefvine.analysis.gaussian_network import is_gaussian
 from beliefvine.errors import InvalidInputError, TooLargeError
+from beliefvine.model.outcomes import ChanceBeyond
 from beliefvine.model.quantities import Node
 from beliefvine.network.relevance import is_input
 from beliefvine.protocol.source import Source
 from beliefvine_server.access import Access
 from beliefvine_server.analysis import scenarios, service, tails
-from beliefvine_server.analysis.copula import CopulaComparison
 from beliefvine_server.analysis.exceedance import SelectedTail
 from beliefvine_server.analysis.explorer import Explorer
 from beliefvine_server.analysis.option_sidebar import OptionSidebar, OptionTails
 from beliefvine_server.analysis.pace import Pace, may_wait
 from beliefvine_server.analysis.sensitivity import Drivers
 from beliefvine_server.analysis.sidebar import Sidebar, leading_outcomes
+from beliefvine_server.analysis.stress_view import StressView
 from beliefvine_server.errors import Attempt, attempt
 from beliefvine_server.jobs.deadline import within_seconds
 from beliefvine_server.provenance import behind
@@ -27,9 +29,7 @@ from beliefvine_server.web.forms import Fields
 
 _MOST_COMPARED = 20
 Chart = Literal["density", "cdf", "exceedance"]
-View = Literal[
-    "graph", "cards", "matrix", "copula", "tails", "origins", "scenarios", "sensitivity", "batch"
-]
+View = Literal["graph", "cards", "matrix", "tails", "origins", "scenarios", "sensitivity", "batch"]
 
 
 def explorer_at(access: Access, source: Source, form: Fields, pace: Pace | None = None) -> Explorer:
@@ -135,12 +135,33 @@ def _drivers(explorer: Explorer, form: Fields) -> dict[str, Any]:
     return {"drivers": drivers, "has_formulas": not all(is_input(network, id) for id in others)}
 
 
+def _stress(explorer: Explorer, form: Fields, awaited: Collection[str]) -> dict[str, Any]:
+    tail, limit = selected_tail(explorer, form), None
+    if explorer.has_curve and tail.threshold is not None:
+        limit = ChanceBeyond.parse({tail.side: tail.threshold})
+    return {"stress": StressView.of(explorer, limit, awaited), "comparison": None}
+
+
+def _kurtosis(explorer: Explorer, form: Fields) -> dict[str, Any]:
+    """It starts from the normal copula, whatever the arcs' own families are."""
+    net, evidence = explorer.net, explorer.evidence
+
+    def comparison() -> tails.TailComparison:
+        normal = explorer
+        if not net.network.is_normal:
+            normal = Explorer(net.under("normal"), explorer.selected.id, evidence, explorer.pace)
+        return tails.TailComparison(normal, *map(form.optional_number, ("heavier", "lighter")))
+
+    gaussian = is_gaussian(net.network) and attempt(lambda: tails.gaussian(net, evidence))
+    return {"comparison": attempt(comparison), "gaussian": gaussian}
+
+
 def _hindrance(explorer: Explorer, view: View) -> Literal["choice", "open"] | None:
     """Whether a view cannot be of a choice that is selected, or waits for an option to be taken."""
     if explorer.selected.options and view in ("sensitivity", "tails", "origins"):
         return "choice"
     formulas, selected = explorer.model.formulas, [explorer.selected.id]
-    needed = {"matrix": formulas, "copula": formulas, "sensitivity": selected, "tails": ()}
+    needed = {"matrix": formulas, "sensitivity": selected}
     return "open" if view in needed and explorer.choices_of(*needed[view]) else None
 
 
@@ -156,8 +177,6 @@ def _sheet(
             return _cards(explorer, view, in_view)
         case "matrix":
             return {"correlations": explorer.heat_map()}
-        case "copula":
-            return {"comparison": attempt(lambda: CopulaComparison(explorer))}
         case "sensitivity":
             return _drivers(explorer, form)
         case "scenarios":
@@ -167,12 +186,7 @@ def _sheet(
         case "origins":
             return {"origins": behind(access, net.source, target, evidence, explorer.interventions)}
         case "tails":
-            betas = map(form.optional_number, ("heavier", "lighter"))
-            return {
-                "comparison": attempt(lambda: tails.TailComparison(explorer, *betas)),
-                "gaussian": is_gaussian(net.network)
-                and attempt(lambda: tails.gaussian(net, evidence)),
-            }
+            return _stress(explorer, form, ()) | _kurtosis(explorer, form)
 
 
 def explored(
@@ -185,7 +199,7 @@ def explored(
 
     def parts(explorer: Explorer) -> dict[str, Any]:
         sheet = _sheet(access, explorer, form, view, in_view)
-        return {**_frame(explorer), **sheet, **_sidebar(access, explorer, form)}
+        return {**_frame(explorer, view), **sheet, **_sidebar(access, explorer, form)}
 
     pace = Pace(awaited=())
     try:
@@ -200,15 +214,19 @@ def followed_up(
     access: Access, source: Source, form: Fields, view: View, follow_up: FollowUp
 ) -> dict[str, Any]:
     """One region with some nodes resolved. A refusal of those leaves the evidence in force."""
-    access.source(source).model.check_ids(follow_up.nodes)
+    is_stress = view == "tails" and follow_up.region == "stage"  # which names parts, and not nodes
+    access.source(source).model.check_ids(nodes := () if is_stress else follow_up.nodes)
     with within_seconds(access.settings.max_wait_seconds, follow_up.hung_up):
-        explorer = explorer_at(access, source, form, Pace(follow_up.nodes))
+        frame = _frame(explorer := explorer_at(access, source, form, Pace(nodes)), view)
         if follow_up.region == "sidebar":
-            return _frame(explorer) | _sidebar(access, explorer, form)
-        return _frame(explorer) | _sheet(access, explorer, form, view, Viewport())
+            return frame | _sidebar(access, explorer, form)
+        if is_stress and not _hindrance(explorer, view):
+            return frame | _stress(explorer, form, follow_up.nodes)
+        return frame | _sheet(access, explorer, form, view, Viewport())
 
 
-def _frame(explorer: Explorer) -> dict[str, Any]:
+def _frame(explorer: Explorer, view: View) -> dict[str, Any]:
     """`numbers` lets a page tell whether a follow-up is of the same numbers as itself."""
-    numbers = service.digest(explorer.net) if may_wait(explorer.net, explorer.evidence) else ""
+    has_follow_ups = view == "tails" or may_wait(explorer.net, explorer.evidence)
+    numbers = service.digest(explorer.net) if has_follow_ups else ""
     return {"explorer": explorer, "numbers": numbers, "refusal": None, "hindrance": None}

@@ -25,6 +25,7 @@ from beliefvine_server.analysis.schemas import ScenarioView
 from beliefvine_server.errors import Attempt, attempt_each
 from beliefvine_server.provenance import origins
 from beliefvine_server.review.findings import Findings, Ranking, ranked_options
+from beliefvine_server.review.report_stress import Stress, stress
 
 _MOST_TARGETS, _MOST_INFLUENCES = 3, 10
 _MOST_TAILS = 6
@@ -61,6 +62,7 @@ class Results:
     importances: list[Attempt[Importance]]  # of the first few events
     tails: list[tuple[Node, bool]]  # of the continuous outcomes, with whether each is the upper one
     exceedances: list[Attempt[Tail]]  # of the first few tails
+    stress: Stress
 
 
 def results(access: Access, source: Source, ranking: Ranking) -> Results:
@@ -111,18 +113,29 @@ def results(access: Access, source: Source, ranking: Ranking) -> Results:
     explained = {found.event for each in importances if (found := each["result"])}
     targets = [each for each in subjects if each.node.id not in explained][:_MOST_TARGETS]
     curved = before.without({*before.undefined, *net.network.states, *model.yes_no})
+    plain = Findings.of(before, ranking)
+    findings = list(
+        zip(scenarios, attempt_each(given, [v.evidence for v in scenarios]), strict=True)
+    )
+    stressed = [node for node in leading if node.id not in before.undefined]
     return Results(
         net,
-        Findings.of(before, ranking),
+        plain,
         curved.quick.curves(CARD_BINS),
         origins(access, source),
         leading,
         [*outcomes, *others],
         targets,
-        list(zip(scenarios, attempt_each(given, [v.evidence for v in scenarios]), strict=True)),
+        findings,
         attempt_each(influences, targets),
         events,
         importances,
         tails,
         attempt_each(exceedance, tails[:_MOST_TAILS]),
+        stress(
+            net,
+            stressed,
+            [view for view, each in findings if each["result"] and not view.problem],
+            ranking,
+        ),
     )

@@ -1,6 +1,7 @@
 """The template environment and its filters."""
 
 from collections.abc import Mapping
+from functools import partial
 from urllib.parse import urlencode, urlsplit
 
 from jinja2 import FileSystemLoader, StrictUndefined
@@ -73,6 +74,7 @@ templates.globals.update(
     observation=evidence_wording.observation_in_words,
     evidence_in_words=evidence_wording.evidence_in_words,
     option_label=option_label,
+    labeller=lambda model: partial(labelled, model=model),
     copula_words=copula_words,
     FUNCTIONS=FUNCTIONS,
     locator=locator,

@@ -1,0 +1,45 @@
+"""Which arcs can take a family, on a graph that is too dense for all of them to."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+
+from beliefvine.analysis.stress.bearing import Bearing, Families, Link
+from beliefvine.errors import InvalidInputError, TooWideError
+from beliefvine.inference.pair_copula.vine import planned_cells
+from beliefvine.network.copulas import Copula
+from beliefvine.network.network import Network
+
+QUICK_CELLS = 2**21  # of integrals, beyond those that the model itself needs
+_MOST_PLANS = 40
+
+
+def cells_of(network: Network) -> float:
+    """Those of its vine's integrals, which are only planned. Infinite if it would be refused."""
+    try:
+        return planned_cells(network)
+    except (InvalidInputError, TooWideError):
+        return math.inf
+
+
+def is_quick(part: Bearing, families: Families) -> bool:
+    """Whether the vine with these families needs no large integral."""
+    cells = cells_of(part.changed(families))
+    return cells <= QUICK_CELLS or cells < QUICK_CELLS + cells_of(part.changed({}))
+
+
+def able_to_take(part: Bearing, arcs: Sequence[Link], copula: Copula) -> dict[Link, Copula]:
+    """Some of the arcs that can have the family together. The first ones have precedence.
+
+    A run of arcs that is too wide is halved. The search is bounded, so it can miss later arcs.
+    """
+    taken, waiting = dict[Link, Copula](), deque([arcs])
+    for _ in range(_MOST_PLANS):
+        if not waiting:
+            break
+        run = waiting.popleft()
+        if is_quick(part, wider := taken | dict.fromkeys(run, copula)):
+            taken = wider
+        elif half := len(run) // 2:
+            waiting.extendleft([run[half:], run[:half]])
+    return taken

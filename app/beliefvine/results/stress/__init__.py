@@ -1,0 +1,1 @@
+"""The stress test: what a result would be if arcs had other copulas."""

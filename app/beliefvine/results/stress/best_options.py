@@ -1,0 +1,134 @@
+"""Whether the best option stays the best if all arcs have another family."""
+
+from dataclasses import dataclass
+
+from beliefvine.analysis.stress.bearing import Bearing, Families, Link, with_families
+from beliefvine.analysis.stress.widths import QUICK_CELLS, cells_of
+from beliefvine.errors import InvalidInputError, TooWideError
+from beliefvine.lazy import lazy
+from beliefvine.messages import Message, Quoted, Series
+from beliefvine.model.copula_words import the_copula
+from beliefvine.model.model import Model
+from beliefvine.network.actions import open_choices
+from beliefvine.network.choices import combinations
+from beliefvine.network.copulas import COPULAS, Copula
+from beliefvine.network.evidence import Evidence
+from beliefvine.network.network import Network
+from beliefvine.progress import tracked
+from beliefvine.results.constraints import NoOptionLeftError
+from beliefvine.results.decision import DecisionResult
+from beliefvine.results.decision_problem import as_problem
+
+_MOST_QUICK_ARCS = 20
+
+
+@dataclass(frozen=True)
+class Best:
+    """The label of the best option, with those that the error cannot separate from it.
+
+    Without an `option` there is a `problem`, such as that the limits rule all options out.
+    """
+
+    option: str | None = None
+    tied: tuple[str, ...] = ()
+    ruled_out: tuple[str, ...] = ()
+    problem: Message | None = None
+
+
+class BestOptions:
+    """The model's own decision as `modelled`, and `under` each family, computed when asked for."""
+
+    def __init__(self, model: Model, network: Network, evidence: Evidence) -> None:
+        self._model, self._whole, self._evidence = model, network, evidence
+        self._problem = as_problem(model, network, evidence, None, None, None, {})
+        self._aims = [self._problem.objective, *self._problem.constraints]
+
+    @classmethod
+    def of(cls, model: Model, network: Network, evidence: Evidence) -> "BestOptions | None":
+        """None unless the model has an objective that depends on an open choice."""
+        is_open = model.objective and open_choices(network, evidence, [model.objective])
+        return cls(model, network, evidence) if is_open else None
+
+    @lazy
+    def modelled(self) -> Best:
+        return self._best({})
+
+    @lazy
+    def under(self) -> dict[Copula, Best]:
+        def best(copula: Copula) -> Best:
+            if all(own == copula for own in self._bearing.values()):
+                return self.modelled
+            return self._best(dict.fromkeys(self._bearing, copula))
+
+        return {copula: best(copula) for copula in tracked(COPULAS, is_uneven=True)}
+
+    @property
+    def can_differ(self) -> bool:
+        """Whether any arc bears on the objective or on a limit."""
+        return bool(self._bearing)
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether any arc does, and the network that they need is small and not wide."""
+        families = dict.fromkeys(self._bearing, COPULAS[-1])
+        is_small = 0 < len(families) <= _MOST_QUICK_ARCS
+        return is_small and cells_of(self._changed(families)) <= QUICK_CELLS
+
+    @property
+    def is_ready(self) -> bool:
+        return "under" in vars(self)
+
+    @property
+    def verdict(self) -> Message:
+        """An option that is tied with the best one counts as no change."""
+        own, sentences = self.modelled.option, []
+        for copula, each in self.under.items():
+            if each is self.modelled or (own and own in (each.option, *each.tied)):
+                continue
+            if not each.option:
+                template = "Under {family} there is no best option. {problem}"
+            elif own in each.ruled_out:
+                template = "Under {family} it is {option}, as {own} then breaks a limit."
+            else:
+                template = "Under {family} it is {option}."
+            option, family = Quoted(each.option), the_copula(copula)
+            words = {"option": option, "own": Quoted(own), "problem": each.problem}
+            sentences.append(Message(template, family=family, **words))
+        if not own:
+            start = Message("As modelled there is no best option. {why}", why=self.modelled.problem)
+        elif sentences:
+            start = Message("As modelled, the best option is {own}.", own=Quoted(own))
+        else:
+            start = Message(
+                "The best option is {own}, and no family makes another clearly better.",
+                own=Quoted(own),
+            )
+        return Series([start, *sentences], " ")
+
+    @lazy
+    def _bearing(self) -> dict[Link, Copula]:
+        """The arcs that bear on the objective or on a limit under any option."""
+        return {
+            arc: own
+            for node in self._aims
+            for option in combinations(open_choices(self._whole, self._evidence, [node]))
+            for arc, own in Bearing.of(self._whole, {**option, **self._evidence}, node).arcs.items()
+        }
+
+    def _changed(self, families: Families) -> Network:
+        observed = (node for node in self._evidence if node not in self._whole.choices)
+        return with_families(self._whole.ancestry([*self._aims, *observed]), families)
+
+    def _best(self, families: Families) -> Best:
+        network = self._changed(families) if families else self._whole
+        try:
+            found = DecisionResult(self._model, network, self._problem, self._evidence, "")
+        except NoOptionLeftError:
+            return Best(problem=Message("Every option breaks a limit."))
+        except (InvalidInputError, TooWideError) as refusal:
+            return Best(problem=refusal.message)
+        return Best(
+            found.best_option.label,
+            tuple(each.label for each in found.options if each.is_tied),
+            tuple(each.label for each in found.options if each.is_ruled_out),
+        )

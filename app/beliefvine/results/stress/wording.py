@@ -1,0 +1,205 @@
+"""What a stress test found, in sentences."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from beliefvine.analysis.stress.bearing import Link
+from beliefvine.messages import Message, NodeId, Quoted, Series
+from beliefvine.model.copula_words import copula_label, the_copula
+from beliefvine.model.outcomes import Mean
+from beliefvine.network.copulas import Copula
+from beliefvine.numerals import show, with_unit
+from beliefvine.results.figures import Figure
+from beliefvine.results.stress.trials import Move
+
+if TYPE_CHECKING:
+    from beliefvine.results.stress.node import NodeStress
+
+_MOST_NAMED = 3
+
+
+def unaffected(node: str) -> Message:
+    return Message(
+        "No arc's family can change {node}: a family matters only where evidence or a formula "
+        "brings dependent nodes together.",
+        node=NodeId(node),
+    )
+
+
+def verdict(found: "NodeStress") -> Message:
+    """The direction that is worse comes first. Only a goal or a limit says which that is."""
+    if not (moves := found.moves(found.leading)):
+        return _no_clear_move(found)
+    worse = _is_higher_worse(found)
+    ends = [
+        max(own, key=lambda each: abs(each[1].end - each[1].start))
+        for is_higher in (True, False)
+        if (own := [each for each in moves.items() if (each[1].end > each[1].start) == is_higher])
+    ]
+    if worse is False or (worse is None and not ends[0][1].modelled.is_chance):
+        ends.sort(key=lambda each: each[1].end if worse is False else -each[1].size)
+    elif worse is None and ends[0][1].start > 0.5:
+        ends.reverse()
+    sentences = list[Message]()
+    for copula, move in ends:
+        is_higher = move.end > move.start
+        extreme = "highest" if is_higher else "lowest"
+        sentences.append(
+            Message(
+                "It is {extreme} under {family}: {change}."
+                if sentences
+                else "The {statistic} is {extreme} under {family}: {change}.",
+                statistic=statistic(found),
+                extreme=extreme if worse is None else "worst" if worse == is_higher else "best",
+                family=_family(found, copula),
+                change=_change(found, move, names_start=not sentences),
+            )
+        )
+    return Series(sentences, " ")
+
+
+def statistic(found: "NodeStress") -> Message:
+    """The leading one, as in "mean of 'loss'"."""
+    figure, node = found.modelled.figures[found.leading], NodeId(found.node)
+    if figure.statistic is None:
+        state = found.model.by_id[found.node].states[found.leading]
+        return Message("chance that {node} is {state}", node=node, state=Quoted(state))
+    label = figure.label
+    if figure.is_chance and not isinstance(figure.statistic, Mean):
+        event = label.removeprefix("Chance ").removeprefix("of ")
+        return Message("chance that {node} is {event}", node=node, event=event)
+    label = label.lower() if isinstance(figure.statistic, Mean) else label
+    return Message("{label} of {node}", label=label, node=node)
+
+
+def remarks(found: "NodeStress") -> list[Message]:
+    if not found.part.arcs:
+        return []
+    sentences, total = list[Message](), len(found.part.arcs)
+    narrowed = defaultdict[tuple[tuple[Link, ...], bool], list[Copula]](list)
+    for copula, trial in found.under.items():
+        if trial.left:
+            narrowed[trial.left, bool(trial.figures)].append(copula)
+        elif trial.problem:
+            reason = "There is no result under {family}. {problem}"
+            sentences.append(Message(reason, family=the_copula(copula), problem=trial.problem))
+    for (left, has_figures), copulas in narrowed.items():
+        sentences.append(
+            Message(
+                "The graph is too dense to give all arcs {families}. The numbers are with it on "
+                "{count} of the {total} arcs that bear on the result, and so can understate the "
+                "effect. These stay as modelled: {arcs}."
+                if has_figures
+                else "There is no result under {families}, as the graph is too dense for that on "
+                "{arcs}.",
+                families=Series(map(the_copula, copulas), last=" or "),
+                count=total - len(left),
+                total=total,
+                arcs=_named(left),
+            )
+        )
+    trials = found.modelled, *found.under.values()
+    reasons = (figure.reason for trial in trials for figure in trial.figures)
+    return [*sentences, *dict.fromkeys(filter(None, reasons))]
+
+
+def arcs_verdict(found: "NodeStress") -> Message:
+    sentences, tried, total = [], len(found.arcs), len(found.part.arcs)
+    if total == 1:
+        return Message("Only the arc {arc} bears on it.", arc=_named(found.part.arcs))
+    if tried and (first := found.arcs[0]).moves:
+        copula, move = next(iter(first.moves.items()))
+        sentences.append(
+            Message(
+                "The choice matters most on {arc}: {family} there alone makes the {statistic} "
+                "{change}.",
+                arc=_named([Link(first.parent, first.node)]),
+                family=the_copula(copula),
+                statistic=statistic(found),
+                change=_change(found, move, names_start=False),
+            )
+        )
+    elif tried:
+        sentences.append(Message("No arc that was tried makes a clear difference alone."))
+    if tried < total:
+        sentences.append(
+            Message(
+                "Of the {total:,} arcs that bear on it, this tried the {tried} that looked most "
+                "likely to matter and could be computed."
+                if tried
+                else "None of the {total:,} arcs that bear on it could be tried alone.",
+                total=total,
+                tried=tried,
+            )
+        )
+    if found.too_wide:
+        reason = "The graph is too dense to change {arcs}."
+        sentences.append(Message(reason, arcs=_named(found.too_wide)))
+    return Series(sentences, " ")
+
+
+def _no_clear_move(found: "NodeStress") -> Message:
+    node, places = NodeId(found.node), range(len(found.modelled.figures))
+    others = [each for each in found.under.values() if each is not found.modelled]
+    pairs = [Move.of(found.modelled, each, place) for each in others for place in places]
+    if not any(pairs):
+        return Message("The families could not be compared for {node}.", node=node)
+    if not all(pairs) or any(each.left for each in others):
+        return Message(
+            "What could be computed of {node} shows no clear difference, but that is not all.",
+            node=node,
+        )
+    return Message(
+        "No family makes a clear difference to what is stated of {node}. Rarer outcomes can differ "
+        "far more.",
+        node=node,
+    )
+
+
+def _is_higher_worse(found: "NodeStress") -> bool | None:
+    if not (outcome := found.model.outcomes.get(found.node)):
+        return None
+    figure = found.modelled.figures[found.leading]
+    limits = {e.at_most is not None for e in outcome.constraints if e.statistic == figure.statistic}
+    if len(limits) == 1:
+        return limits.pop()
+    if outcome.goal and (isinstance(figure.statistic, Mean) or not figure.is_chance):
+        return outcome.goal == "min"
+    return None
+
+
+def _family(found: "NodeStress", copula: Copula) -> str:
+    """With its plain words, unless those differ among the arcs, and with any limit to some arcs."""
+    arcs, left = found.part.arcs, found.under[copula].left
+    labels = {copula_label(copula, found.part.correlation(arc)) for arc in arcs.keys() - left}
+    words = the_copula(copula)
+    if len(labels) == 1 and copula != "normal":
+        words += f" ({labels.pop()})"
+    return f"{words} on {len(arcs) - len(left)} of {len(arcs)} arcs" if left else words
+
+
+def _change(found: "NodeStress", move: Move, *, names_start: bool) -> str:
+    """Such as "41%, a factor of 8.2 above the 5% as modelled"."""
+
+    def stated(figure: Figure) -> str:
+        return with_unit(
+            figure.short, "" if figure.is_chance else found.model.by_id[found.node].unit
+        )
+
+    end, start = stated(move.moved), stated(move.modelled)
+    if not (factor := move.factor):
+        return f"{end}, against {start} as modelled"
+    times = max(factor, 1 / factor)
+    size = show(times, 2, spread=times - 1 if times < 1.1 else None)
+    if move.is_of_the_opposite:
+        likely = f"{size} times {'as' if factor > 1 else 'less'} likely"
+        return f"{end} against {start} as modelled, which makes the opposite {likely}"
+    side = "above" if factor > 1 else "below"
+    modelled = f"the {start} as modelled" if names_start else "that as modelled"
+    return f"{end}, a factor of {size} {side} {modelled}"
+
+
+def _named(arcs: Iterable[Link]) -> Message:
+    named = (Series(map(NodeId, arc), " → ") for arc in arcs)
+    return Series(named, last=" and ", most=_MOST_NAMED)
