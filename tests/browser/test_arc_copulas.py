@@ -1,9 +1,11 @@
 """Choosing an arc's copula in Draw, and how arcs lie on the canvas."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.gestures import button, card, enter, saved, settled
 from tests.browser.test_draw import draw, nodes_of
+from tests.modelling.test_extremes import diamond
 from tests.servers import ok
 
 # The labels and the lines of arcs that a card covers.
@@ -62,6 +64,7 @@ def test_a_copula_is_chosen_by_keyboard_or_one_double_click_and_undone(open_page
     assert "arc=" not in page.url
 
 
+@pytest.mark.slow
 def test_a_link_shows_a_reviewer_the_copulas_on_a_phone(open_page, look, analyst):
     model = analyst.model("sluice")
     ok(analyst.edit("PUT", model, "/nodes/closes/parents/surge", copula="clayton"))
@@ -72,6 +75,21 @@ def test_a_link_shows_a_reviewer_the_copulas_on_a_phone(open_page, look, analyst
     look(page, "copula-phone")
     page.locator(".extremes summary").first.tap()
     expect(page.locator(".extremes[open]")).to_contain_text("when “Upkeep” is “good”")
+
+
+@pytest.mark.slow
+def test_a_choice_that_is_too_wide_is_kept_and_shows_in_every_tab(open_page, look, analyst):
+    model = analyst.model(diamond(0.3))
+    page, phone = open_page(analyst), open_page(analyst, phone=True)
+    for each in (page, phone):
+        each.goto(address(analyst, model, "p0", "root"))
+    option(page, "Gumbel").click()
+    expect(page.get_by_role("alert")).to_contain_text("from “root” to “p0” (Gumbel)")
+    saved(page)
+    look(page, "copula-too-wide")
+    expect(phone.locator(".extremes .warning")).to_be_visible()
+    option(phone, "Normal").tap()
+    expect(page.get_by_role("alert")).to_have_count(0)
 
 
 def test_no_card_covers_an_arc_or_its_label(open_page, look, analyst):

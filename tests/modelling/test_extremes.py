@@ -41,6 +41,18 @@ def pair(number, child=NORMAL, parent=NORMAL, **arc):
     }
 
 
+def diamond(number):
+    """Six paths from a root to a last node. One more Gumbel arc from the root makes it too wide."""
+
+    def node(id, *parents, copula="normal"):
+        arcs = [{"id": each, "rank_correlation": number, "copula": copula} for each in parents]
+        return {"id": id, "marginal": NORMAL, "parents": arcs}
+
+    copulas = ["normal", *["gumbel"] * 3, "normal", "normal"]
+    middle = [node(f"p{place}", "root", copula=each) for place, each in enumerate(copulas)]
+    return {"nodes": [node("root"), *middle, node("last", *(each["id"] for each in middle))]}
+
+
 def page_of(analyst, address):
     return BeautifulSoup(ok(analyst.pages.get(address)).text, "html.parser")
 
@@ -108,6 +120,18 @@ def test_an_address_of_an_arc_that_is_gone_opens_no_panel(analyst):
     assert panel_of(analyst, analyst.model(pair(0.5)), "a", "b") is None
 
 
+def test_draw_names_the_arcs_that_make_a_model_too_wide_before_it_has_numbers(analyst):
+    def refusal():
+        return page_of(analyst, f"{model}/draw").select_one("#vine-refusal")
+
+    model = analyst.model(diamond(None))
+    assert refusal() is None
+    edited = ok(analyst.edit("PUT", model, "/nodes/p0/parents/root", copula="gumbel"))
+    assert "from “root” to “p0” (Gumbel)" in words(refusal())
+    ok(analyst.edit("POST", model, f"/changes/{edited['revision']}/undo"))
+    assert refusal() is None
+
+
 def test_a_folded_group_keeps_the_mark_of_its_arcs(analyst):
     def member(place, copula):
         parents = [{"id": "a", "rank_correlation": 0.5, "copula": copula}]
@@ -123,8 +147,9 @@ def test_a_folded_group_keeps_the_mark_of_its_arcs(analyst):
 
 @pytest.mark.parametrize("copula", ["normal", "clayton"])
 def test_the_report_says_which_copulas_the_model_has(analyst, copula):
-    model = analyst.version(analyst.model(pair(-0.6, copula=copula)))
-    report, is_normal = page_of(analyst, f"{model}/report"), copula == "normal"
+    model, is_normal = analyst.model(pair(-0.6, copula=copula)), copula == "normal"
+    analyst.invite(model, "Ann Clayton")  # whose name the report codes
+    report = page_of(analyst, f"{analyst.version(model)}/report")
     assert ("They are joined by the normal copula" in words(report)) == is_normal
     assert ("Given only values, the results" in words(report)) == is_normal
     assert ("1 arc with Clayton's copula." in words(report)) != is_normal
@@ -140,3 +165,24 @@ def test_a_notebook_marks_the_copulas_that_its_net_has():
     net = beliefvine.load(ESTUARY)
     assert [each.text for each in marks(net)] == ["Gumbel"]
     assert not marks(net.under("normal"))
+
+
+def test_the_example_floods_as_often_as_the_manual_says():
+    """By the trapezoid rule on the scores of surge and discharge, with each copula's density."""
+    z = np.linspace(-7, 7, 701)
+    theta, rho, x = gumbel_theta(0.477), 2 * np.sin(np.pi * 0.477 / 6), -stats.norm.logcdf(z)
+    size = (x[:, None] ** theta + x**theta) ** (1 / theta)
+    copula = np.exp(x[:, None] + x - size) * np.outer(x, x) ** (theta - 1)
+    copula *= size ** (1 - 2 * theta) * (size + theta - 1)
+    densities = {
+        None: copula * stats.norm.pdf(z) * stats.norm.pdf(z)[:, None],
+        "normal": stats.norm.pdf(z[:, None])
+        * stats.norm.pdf(z, rho * z[:, None], (1 - rho**2) ** 0.5),
+    }
+    surge, discharge = 2.3 - 0.25 * np.log(x), 600 * 1.8 ** (z / stats.norm.ppf(0.95))
+    fails = stats.norm.cdf(0.7 * surge[:, None] + 0.001 * discharge, 5.6, 0.15)
+    for (imposed, density), winters in zip(densities.items(), (18_000, 117_000), strict=True):
+        chance = (density * fails).sum() * (z[1] - z[0]) ** 2
+        assert round(1 / chance, -3) == winters
+        found = beliefvine.load(ESTUARY).condition(targets=["flood"], copula=imposed)
+        assert found["flood"].mean == pytest.approx(chance, rel=0.02)

@@ -16,6 +16,7 @@ from beliefvine.numerics.normal import Array
 _POINTS = 2048
 _REACH = 3.9  # from the middle of the plot to its edge, as a normal score
 _SIDE = 1000
+_SPARSE = 0.05
 
 
 class Tail(NamedTuple):
@@ -45,6 +46,7 @@ class Scatter(NamedTuple):
     points: str
     cornered: str  # the points within a corner
     corners: str
+    is_sparse: bool  # the corners hold so few points that these can be drawn larger
 
     @classmethod
     def of(cls, copula: PairCopula, corners: Sequence[Corner]) -> "Scatter":
@@ -58,6 +60,7 @@ class Scatter(NamedTuple):
             "".join(dots[~within]),
             "".join(dots[within]),
             "".join(f"M{x} {y}H{right}V{top}H{x}z" for (x, y), (right, top) in boxes),
+            bool(within.mean() < _SPARSE),
         )
 
 

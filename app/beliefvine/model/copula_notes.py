@@ -11,7 +11,7 @@ from beliefvine.model.phrases import some_titles
 from beliefvine.model.quantities import Arc, Node
 from beliefvine.network.copulas import MIRRORED
 
-_SOME_NUMBER = 0.3  # stands for one that is not known yet, and is taken not to be zero
+SOME_NUMBER = 0.3  # stands for one that is not known yet, and is taken not to be zero
 
 
 def notes_on_order(model: Model, node: Node, order: Sequence[str]) -> Iterator[Message]:
@@ -41,7 +41,7 @@ def _any_opinion(model: Model, team: Opinion) -> Opinion:
 
     def numbers(id: str, own: Mapping[str, float | None]) -> dict[str, float | None]:
         is_asked = model.by_id[id].ask.arcs
-        return {name: _SOME_NUMBER if is_asked or x is None else x for name, x in own.items()}
+        return {name: SOME_NUMBER if is_asked or x is None else x for name, x in own.items()}
 
     return Opinion({}, {id: numbers(id, own) for id, own in team.arcs.items()}, team.copulas)
 

@@ -39,6 +39,7 @@ from beliefvine_server.modelling.schemas import (
 )
 from beliefvine_server.modelling.selection_pages import SEVERAL, selection_sidebar
 from beliefvine_server.modelling.steps import Steps
+from beliefvine_server.modelling.width import vine_refusal
 from beliefvine_server.review import comments
 from beliefvine_server.store.experts import expert_records
 from beliefvine_server.web.access import OwnModel
@@ -110,6 +111,7 @@ def draw(
             for each in canvas.carded
             if each.marginal and not each.states
         },
+        vine_refusal=vine_refusal(model),
         selected=selected,
         threads=threads,
         method=method,
