@@ -10,6 +10,8 @@ const LABEL_PLACES = [0.4, 0.5, 0.3, 0.6, 0.2, 0.7, 0.1, 0.8]; // not halfway at
 const STEPS = Array.from({ length: 23 }, (_, step) => (step + 1) / 24);
 // How far the two control points of a curve move aside, in cards.
 const BOWS = [[0, 0], ...[-0.5, 0.5, -0.9, 0.9, -1.4, 1.4].flatMap((bow) => [[bow, bow], [bow, 0], [0, bow]])];
+const QUICK_BOWS = [[0, 0], [-0.9, -0.9]]; // for the level arcs of a large graph, where a search would slow dragging
+const MOST_SEARCHED = 45;
 const PLAIN = ["", "same", "formula", "merged"];
 
 /** Whether an arc runs along the x axis, 0, or along the y axis, 1. */
@@ -33,8 +35,8 @@ function best(options, faultsOf) {
   return chosen;
 }
 
-/** The four points of a curve between the facing sides of two cards. It bows around the `boxes` in its way. */
-function curve(parent, child, lane, boxes) {
+/** The four points of a curve between the facing sides of two cards. It takes the one of `bows` that best avoids `boxes`. */
+function curve(parent, child, lane, boxes, bows) {
   const size = [CARD.width, CARD.height];
   const along = axisOf(parent, child);
   const across = 1 - along;
@@ -44,21 +46,21 @@ function curve(parent, child, lane, boxes) {
   end[along] -= sign * (size[along] / 2 + HEAD);
   end[across] += lane * size[across] * 0.7;
   const length = Math.abs(end[along] - start[along]);
-  function bowed(bows) {
+  function bowed(bow) {
     const [first, second] = [[...start], [...end]];
     first[along] += sign * Math.min(length / 2, 130);
     second[along] -= sign * Math.min(length / 2, 130);
-    first[across] += bows[0] * size[across];
-    second[across] += bows[1] * size[across];
+    first[across] += bow[0] * size[across];
+    second[across] += bow[1] * size[across];
     return [start, first, second, end];
   }
   const straight = bowed([0, 0]);
-  if (length < size[along]) return straight;
+  const isLevel = Math.abs(child.corner[across] - parent.corner[across]) < size[across] / 2;
+  if (length < size[along] || (bows === QUICK_BOWS && !isLevel)) return straight;
   const room = [pointOn(straight, 0.5), [0, 1].map((axis) => Math.abs(end[axis] - start[axis]) / 2 + (axis === along ? -HEAD : 1.5 * size[axis]))];
   const near = boxes.filter((box) => overlap(box, room));
-  if (near.length > CROWD / 2) return straight;
   const hidden = (points) => STEPS.map((t) => [pointOn(points, t), [5, 5]]).filter((spot) => near.some((box) => overlap(box, spot))).length;
-  return best(BOWS.map(bowed), hidden);
+  return best(bows.map(bowed), hidden);
 }
 
 /** The box on a curve where these lines of text are least covered by `boxes`. */
@@ -105,7 +107,7 @@ export function drawArcs() {
     .each(function ({ parent, child, correlation, status, copula, lane }) {
       // In a crowd, only the selected node's arcs and those with something to say stand out.
       const isLost = arcs.length > CROWD && PLAIN.includes(status) && !copula && ![parent.key, child.key].includes(selected);
-      const points = curve(parent, child, lane, boxes);
+      const points = curve(parent, child, lane, boxes, arcs.length > MOST_SEARCHED ? QUICK_BOWS : BOWS);
       const words = isLost ? [] : [!PLAIN.includes(status) && status, correlation?.toFixed(2).replace("-", "−"), copula].filter(Boolean);
       // The gap between two columns of cards is narrow, and that between two rows is low.
       const lines = words.length && axisOf(parent, child) ? [words.join(" ")] : words;
