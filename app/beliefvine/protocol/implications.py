@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import BaseModel, Field
 
-from beliefvine.errors import InvalidInputError
+from beliefvine.errors import InvalidInputError, TooLargeError
 from beliefvine.inference.infer import infer
+from beliefvine.inference.pair_copula.vine import planned_cells
 from beliefvine.marginals import Distribution, Ordinal
 from beliefvine.marginals.state_values import StateDistribution
 from beliefvine.numerals import rounded
 from beliefvine.protocol.interview import Interview
+from beliefvine.protocol.mixed.parents import MOST_CELLS
 from beliefvine.values import DEFAULT_LEVELS
 
 _MOST_IMPLICATIONS = 3
@@ -48,7 +50,10 @@ def _round_near(marginal: Distribution, value: float, spread: float) -> float:
 
 
 def implications(interview: Interview) -> list[Implication]:
-    """For the last few effects: what to expect overall, and when a parent is low or high."""
+    """For the last few effects: what to expect overall, and when a parent is low or high.
+
+    An effect is left out if its copulas make it too wide to work out while the expert waits.
+    """
     model, opinion = interview.model, interview.opinion
     known = opinion.marginals
     answered = {q.node.id for q in interview.arc_questions if q.rank_correlation is not None}
@@ -77,17 +82,17 @@ def implications(interview: Interview) -> list[Implication]:
             else None,
         )
 
-    return [
-        Implication(
-            node=target.id,
-            scenarios=[
-                scenario(target.id),
-                *(
-                    scenario(target.id, parent, value)
-                    for parent in [p for p in opinion.arcs[target.id] if p in known][:2]
-                    for value in _low_and_high(known[parent])
-                ),
-            ],
-        )
-        for target in targets[:_MOST_IMPLICATIONS]
-    ]
+    def implication(target: str) -> Implication | None:
+        parents = [parent for parent in opinion.arcs[target] if parent in known][:2]
+        given = [(parent, value) for parent in parents for value in _low_and_high(known[parent])]
+        try:
+            above = network.ancestry([target])
+            if not above.is_normal and planned_cells(above) > MOST_CELLS:
+                return None
+            scenarios = [scenario(target), *(scenario(target, *each) for each in given)]
+        except TooLargeError:  # which is the team's to mend, and must not hold up an expert
+            return None
+        return Implication(node=target, scenarios=scenarios)
+
+    found = (implication(target.id) for target in targets[:_MOST_IMPLICATIONS])
+    return [each for each in found if each]

@@ -27,7 +27,7 @@ class JointExtreme(AnswerMethod):
             "If the two were unrelated, the chance would be 1 in 100. If these extremes always "
             "came together, it would be 100%."
         )
-        return Wording(heading, [scale])
+        return Wording(heading, [scale], is_list=True)
 
     def for_either_sign(self, arc: ArcTerms, tail: Tail) -> Wording:
         """For paper and sheets, which cannot know what the expert will say of the arc."""

@@ -5,13 +5,23 @@ copulas of the node's arcs take in place of the parents.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
 from scipy.linalg import solve_triangular
 
+from beliefvine.errors import InvalidInputError, TooWideError
+from beliefvine.inference.pair_copula.vine import PairCopulaVine
+from beliefvine.marginals import Normal
+from beliefvine.network.copulas import Copula
+from beliefvine.network.network import Network
 from beliefvine.numerics.normal import Array
 from beliefvine.protocol.mixed.families import Upstream
+
+MOST_CELLS = 2**24  # of the integrals that an interview waits for
+_FURTHEST, _BISECTIONS = 16.0, 12
+_CHILD = "_child"  # which is no node's id
 
 
 class Parents(Protocol):
@@ -37,5 +47,54 @@ class NormalParents:
         return (level - np.dot(row[:place], earlier)) / row[place]
 
 
+class VineParents:
+    """Parents that the pair-copula vine above them joins. It refuses one that is too wide."""
+
+    def __init__(self, upstream: Upstream) -> None:
+        network = _with_a_child(upstream)
+        self._vine = PairCopulaVine(network, MOST_CELLS)
+        self._nodes = list(map(network.index, upstream.parents))
+        child = network.index(_CHILD)
+        self._arguments = [self._vine.plan.argument(child, each) for each in self._nodes]
+
+    def level(self, score: Array, earlier: Sequence[Array]) -> Array:
+        recursion = self._vine.recursion()
+        for node, scores in zip(self._nodes, [*earlier, score], strict=False):
+            recursion.assign(node, scores)
+        return recursion.evaluate(self._arguments[len(earlier)])
+
+    def score(self, level: Array, earlier: Sequence[Array]) -> Array:
+        """By bisection, and then a straight line across what is left."""
+        if not earlier:
+            return level
+        low, width = np.full(len(level), -_FURTHEST), 2 * _FURTHEST
+        for _ in range(_BISECTIONS):
+            width /= 2
+            low += width * (self.level(low + width, earlier) < level)
+        below, above = self.level(low, earlier), self.level(low + width, earlier)
+        return low + width * np.clip((level - below) / np.maximum(above - below, 1e-300), 0, 1)
+
+
+def _with_a_child(upstream: Upstream) -> Network:
+    """The arcs above the parents, and a child of them all whose arcs need their levels."""
+    names = [*upstream.parents, *(id for arc in upstream.arcs for id in (arc.parent, arc.node))]
+    arcs: dict[str, dict[str, float]] = {name: {} for name in names}
+    copulas: dict[str, dict[str, Copula]] = {name: {} for name in names}
+    for node, parent, rank_correlation, copula in upstream.arcs:
+        arcs[node][parent], copulas[node][parent] = rank_correlation, copula
+    arcs[_CHILD] = dict.fromkeys(upstream.parents, 0.1)
+    copulas[_CHILD] = dict.fromkeys(upstream.parents, "gumbel")
+    return Network(dict.fromkeys(arcs, Normal(mean=0, sd=1)), arcs, copulas=copulas)
+
+
+@lru_cache(maxsize=64)
+def _vine_parents(upstream: Upstream) -> VineParents | None:
+    try:
+        return VineParents(upstream)
+    except (TooWideError, InvalidInputError):
+        return None
+
+
 def parents_of(cholesky: Array, upstream: Upstream | None) -> Parents:
-    return NormalParents(cholesky)
+    """The parents' own distribution or, if an interview cannot wait for that, its normal one."""
+    return (upstream and _vine_parents(upstream)) or NormalParents(cholesky)
