@@ -146,7 +146,8 @@ def test_each_method_comes_back_on_an_undirected_cycle():
 @pytest.mark.parametrize(("method", "value"), [("event", 0.3), ("exceedance", 0.3)])
 def test_an_answer_after_a_skipped_arc_holds_once_that_is_filled(method, value):
     file = document({"a": {}, "b": {}, "c": {"a": "gumbel", "b": "gumbel"}}, b=event(0.05), c=event(0.05))
-    file["nodes"][2]["parents"][0]["rank_correlation"] = 0.4
+    for arc in file["nodes"][2]["parents"]:
+        arc["rank_correlation"] = 0.4
     interview = interviewed(file, ("a", "c", "unknown", None), ("b", "c", method, value))
     assert [[each.id for each in q.given] for q in interview.arc_questions] == [[], []]
     cases = sample(interview, fill=Fill(arcs="model"))

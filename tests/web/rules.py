@@ -95,6 +95,8 @@ _ROUTES = {
         GET api~/cross-validation
         GET api~/pool
         GET api~/dependence
+        GET api~/extremes
+        GET ~/extremes
         GET api~/consensus
         GET api~/consensus/{node}
         GET api~/consensus/{node}/parents/{parent}
@@ -182,6 +184,7 @@ _ROUTES = {
         POST,PUT api~/nodes/{node}/parents
         PUT,DELETE api~/nodes/{node}/parents/{parent}
         PUT api~/nodes/{node}/parents/{parent}/wording
+        PUT api~/nodes/{node}/parents/{parent}/extremes
         POST api~/seeds
         PATCH,DELETE api~/seeds/{seed}
         PUT api~/layout
@@ -246,6 +249,8 @@ _ROUTES = {
         POST ~/draw/nodes/{node}/marginal
         POST ~/draw/nodes/{node}/parents/{parent}
         POST ~/draw/nodes/{node}/parents/{parent}/wording
+        POST ~/draw/nodes/{node}/parents/{parent}/extremes
+        POST ~/extremes
         POST ~/natures
         GET ~/preview/start
         GET,POST ~/preview/questions/{question_id}
