@@ -14,6 +14,7 @@ from beliefvine.protocol.interview import Interview
 from beliefvine.protocol.questions import Reply, question_id
 from beliefvine.protocol.source import Source
 from beliefvine.results.typical_cases import typical_cases
+from beliefvine.study.panel_answers import answers_by_question
 from beliefvine.study.resolve import resolve
 from beliefvine.study.study import Fill, Study
 from tests.networks import UNIT
@@ -174,6 +175,9 @@ def test_a_structure_that_is_too_wide_holds_up_no_interview():
     interview = interviewed(file, *((each, "z", "unconditional", 0.4) for each in middle))
     assert not interview.left_in(1)
     assert implications(interview) == []
+    answers = answers_by_question(Study(interview.model, (interview,)).pool).values()
+    flags = [each.is_approximate for each in answers]
+    assert (flags[0], flags[-1]) == (False, True)
 
 
 def test_a_new_copula_reads_answers_again_and_leaves_versions_and_rounds(analyst):

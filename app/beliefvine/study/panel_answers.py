@@ -80,6 +80,14 @@ class PanelAnswers:
         return self._unconditional(interview.opinion)
 
     @property
+    def is_approximate(self) -> bool:
+        """Whether an answer about an arc was read as if its parents were jointly normal."""
+        return any(
+            isinstance(q, ArcQuestion) and q.state == "answered" and q.is_approximate
+            for _, q in self.replies
+        )
+
+    @property
     def omissions(self) -> list[LeftOut]:
         """The answers that are not in the pool, whatever their weight."""
         found = (omission(each, q) for each in self.pool.interviews if (q := each.find(self.id)))

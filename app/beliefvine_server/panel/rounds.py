@@ -34,6 +34,7 @@ def describe(panel_answers: PanelAnswers) -> QuestionSpread:
             for each in panel_answers.usable
         ],
         pool=attempt(lambda: panel_answers.pooled)["result"],  # the answers are worth having anyway
+        is_approximate=panel_answers.is_approximate,
         left_out=panel_answers.omissions,
     )
 

@@ -12,6 +12,7 @@ from beliefvine.network.vine import loadings
 from beliefvine.numerics.normal import Array, pearson_from_spearman
 from beliefvine.numerics.orthant import orthant_probability
 from beliefvine.protocol.mixed import Families, MixedArc, mixed_arc
+from beliefvine.protocol.mixed.parents import is_too_wide
 
 
 class Ends(NamedTuple):
@@ -84,6 +85,12 @@ class ArcGeometry:
     def mixed(self) -> MixedArc:
         """The arc under its `families`."""
         return self.under(self.family)
+
+    @property
+    def is_approximate(self) -> bool:
+        """Whether the parents count as jointly normal, as their own distribution is too wide."""
+        upstream = self.families.upstream if self.families else None
+        return upstream is not None and is_too_wide(upstream)
 
     def under(self, family: Copula) -> MixedArc:
         """The arc if it had this copula, and all others kept theirs."""

@@ -1,7 +1,7 @@
 """Conversions between an arc's conditional rank correlation and the answers by each method."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from threading import Lock
 from typing import get_args
 
@@ -22,10 +22,13 @@ _NARROWEST_DEFAULT = 0.2
 # An answer this close to the end of its range is at the end, but for rounding.
 _MARGIN = 1e-9
 
+
+def _key(scale: ArcGeometry, *arguments: Hashable) -> Hashable:
+    return *scale.cache_key, *arguments
+
+
 # Each answer derives its expert's interview afresh, in which few of the scales are new.
-_remembered = cached(
-    LRUCache(30_000), key=lambda scale, *arguments: (*scale.cache_key, *arguments), lock=Lock()
-)
+_remembered = cached(LRUCache(30_000), key=_key, lock=Lock())
 
 
 class InfeasibleAnswerError(InvalidInputError):
@@ -64,6 +67,8 @@ class ArcScale(ArcGeometry):
 
     def answer(self, method: ArcMethodName, rank_correlation: float) -> float:
         """What an expert says who believes this conditional rank correlation."""
+        if self.families:  # it then takes a sample
+            return _mixed_answer(self, method, rank_correlation)
         return ARC_METHODS[method].answer(self, rank_correlation)
 
     @_remembered
@@ -90,6 +95,11 @@ class ArcScale(ArcGeometry):
     def is_limited(self, method: ArcMethodName) -> bool:
         """Whether the earlier arcs narrow the answers by this method."""
         return bool(self.earlier) and not ARC_METHODS[method].is_direct
+
+
+@cached(LRUCache(30_000), key=_key, lock=Lock())
+def _mixed_answer(scale: ArcScale, method: ArcMethodName, rank_correlation: float) -> float:
+    return ARC_METHODS[method].answer(scale, rank_correlation)
 
 
 def stated_median(marginal: Distribution) -> float:

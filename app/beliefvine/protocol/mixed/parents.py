@@ -19,7 +19,7 @@ from beliefvine.network.network import Network
 from beliefvine.numerics.normal import Array
 from beliefvine.protocol.mixed.families import Upstream
 
-MOST_CELLS = 2**24  # of the integrals that an interview waits for
+MOST_CELLS = 2**23  # of the integrals that an interview waits for
 _FURTHEST, _BISECTIONS = 16.0, 12
 _CHILD = "_child"  # which is no node's id
 
@@ -95,6 +95,11 @@ def _vine_parents(upstream: Upstream) -> VineParents | None:
         return None
 
 
+def is_too_wide(upstream: Upstream) -> bool:
+    """Whether an interview cannot wait for the parents' own joint distribution."""
+    return _vine_parents(upstream) is None
+
+
 def parents_of(cholesky: Array, upstream: Upstream | None) -> Parents:
-    """The parents' own distribution or, if an interview cannot wait for that, its normal one."""
+    """The parents' own distribution or, if that `is_too_wide`, its normal counterpart."""
     return (upstream and _vine_parents(upstream)) or NormalParents(cholesky)

@@ -85,6 +85,13 @@ class ArcQuestion(Question):
         ends = [end for name in shown if self.scale for end in self.scale.bounds(name)]
         return ":".join([self.fingerprint, *(f"{end:.3f}" for end in ends)])
 
+    @property
+    def is_approximate(self) -> bool:
+        """Whether its answer is converted on a scale that `is_approximate`."""
+        if not (self.scale and self.answer and self.answer.method in ARC_METHODS):
+            return False
+        return not self.method(self.answer.method).is_direct and self.scale.is_approximate
+
     def implied_by(self, answer: Answer) -> float | None:
         """The conditional rank correlation that an answer implies now, if it is feasible."""
         if self.scale is None or answer.value is None:
