@@ -49,7 +49,10 @@ def interviewed(file, *answers):
         question = interview.question(question_id(model.node(node), model.node(parent)))
         answer = interview.accept(question, Reply(method=method, value=value))
         interview = Interview(model, interview.expert.followed_by([answer]))
-    assert {each.state for each in interview.arc_questions if each.answer} <= {"answered", "skipped"}
+    assert {each.state for each in interview.arc_questions if each.answer} <= {
+        "answered",
+        "skipped",
+    }
     return interview
 
 
@@ -73,14 +76,20 @@ def test_a_first_arc_is_read_by_its_copulas_own_formula():
     area = integrate.dblquad(gumbel, 0, 1, 0, 1, args=(theta,))[0]
     assert found == pytest.approx(12 * area - 3, abs=1e-6)
 
-    pairs = interviewed(document({"a": {}, "b": {"a": "gumbel"}}), ("a", "b", "concordance", 1 - 0.5 / theta))
+    pairs = interviewed(
+        document({"a": {}, "b": {"a": "gumbel"}}), ("a", "b", "concordance", 1 - 0.5 / theta)
+    )
     assert pairs.arc_questions[0].rank_correlation == pytest.approx(found, abs=1e-6)
 
 
 @pytest.mark.parametrize("chance", [1e-2, 1e-9])
 def test_a_later_arc_given_a_rare_event_agrees_with_quadrature(chance):
-    file = document({"a": {}, "b": {}, "c": {"a": "normal", "b": "gumbel"}}, b=event(chance), c=event(chance))
-    first, second = interviewed(file, ("a", "c", "conditional", 0.3), ("b", "c", "event", 0.2)).arc_questions
+    file = document(
+        {"a": {}, "b": {}, "c": {"a": "normal", "b": "gumbel"}}, b=event(chance), c=event(chance)
+    )
+    first, second = interviewed(
+        file, ("a", "c", "conditional", 0.3), ("b", "c", "event", 0.2)
+    ).arc_questions
     theta = gumbel_theta(second.rank_correlation)
     rho, score = 2 * np.sin(np.pi * first.rank_correlation / 6), stats.norm.isf(chance)
 
@@ -146,7 +155,9 @@ def test_each_method_comes_back_on_an_undirected_cycle():
 
 @pytest.mark.parametrize(("method", "value"), [("event", 0.3), ("exceedance", 0.3)])
 def test_an_answer_after_a_skipped_arc_holds_once_that_is_filled(method, value):
-    file = document({"a": {}, "b": {}, "c": {"a": "gumbel", "b": "gumbel"}}, b=event(0.05), c=event(0.05))
+    file = document(
+        {"a": {}, "b": {}, "c": {"a": "gumbel", "b": "gumbel"}}, b=event(0.05), c=event(0.05)
+    )
     for arc in file["nodes"][2]["parents"]:
         arc["rank_correlation"] = 0.4
     interview = interviewed(file, ("a", "c", "unknown", None), ("b", "c", method, value))
@@ -181,14 +192,20 @@ def test_a_structure_that_is_too_wide_holds_up_no_interview():
 
 
 def test_a_new_copula_reads_answers_again_and_leaves_versions_and_rounds(analyst):
-    file = document({"a": {}, "b": {"a": "normal"}, "c": {"b": "normal"}}, a=event(0.01), b=event(0.01))
+    file = document(
+        {"a": {}, "b": {"a": "normal"}, "c": {"b": "normal"}}, a=event(0.01), b=event(0.01)
+    )
     file["nodes"].append({"id": "d", "marginal": UNIT, "parents": [{"id": "c"}], "ask": ARCS})
     model = analyst.model(file)
     expert = analyst.invite(model)
     expert.arc("b", "a", 0.6, "event")
     expert.arc("c", "b", 0.5)
     before = expert.arc("d", "c", 0.7, "exceedance")
-    ok(analyst.edit("PUT", model, "/consensus/b/parents/a", method="event", value=0.6, rationale="Agreed"))
+    ok(
+        analyst.edit(
+            "PUT", model, "/consensus/b/parents/a", method="event", value=0.6, rationale="Agreed"
+        )
+    )
     version = analyst.version(model)
     ok(analyst.api.post(f"{model}/rounds", json={}), 201)
 
@@ -222,12 +239,18 @@ def test_a_mixed_node_is_asked_in_the_models_order(analyst):
     expert.arc("c", "a", 0.3, "unconditional")
 
     edited = ok(analyst.edit("PUT", model, "/nodes/c/parents/a", copula="clayton"))
-    assert [(q["parent"], q["state"]) for q in expert.questions()] == [("a", "answered"), ("b", "stale")]
+    assert [(q["parent"], q["state"]) for q in expert.questions()] == [
+        ("a", "answered"),
+        ("b", "stale"),
+    ]
     refused(expert.api.put("/elicitation/orders/c", json={"order": ["b", "a"]}), 409)
     screen = ok(expert.pages.get(f"{expert.base}/questions/{expert.question('c', 'b')['id']}"))
     assert "Change the order" not in screen.text
     ok(analyst.api.post(f"{model}/changes/{edited['revision']}/undo"))
-    assert [(q["parent"], q["state"]) for q in expert.questions()] == [("b", "answered"), ("a", "answered")]
+    assert [(q["parent"], q["state"]) for q in expert.questions()] == [
+        ("b", "answered"),
+        ("a", "answered"),
+    ]
 
 
 def test_the_teams_own_arc_is_stated_under_its_copula(analyst):

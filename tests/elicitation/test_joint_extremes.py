@@ -158,7 +158,8 @@ def test_rounds_versions_archives_and_the_report_keep_the_answers(analyst, model
     assert seen(analyst, copy)["pool"] == seen(analyst, model)["pool"]
     (tmp_path / "river.zip").write_bytes(archive)
     table = beliefvine.load_study(tmp_path / "river.zip").joint_extremes.to_dict()
-    assert (table["expert"], table["said"]) == (["E1", "E1", "pool", "pool"], [0.1, 0.05] * 2)
+    assert list(table["expert"]) == ["E1", "E1", "pool", "pool"]
+    assert list(table["said"]) == [0.1, 0.05] * 2
     file = ok(analyst.api.get(f"{model}/export", params={"format": "json"}))
     assert file["arc_wordings"] == RIVER["arc_wordings"]
 

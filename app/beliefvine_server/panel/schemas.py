@@ -79,13 +79,10 @@ class QuestionSpread(BaseModel):
     realisation: float | None
     experts: list[ExpertStance] = Field(description="Those with a usable answer")
     pool: Sequence[float] | None = Field(description="Of these answers, whatever the consensus")
-    is_approximate: Annotated[
-        bool,
-        if_any(
-            "An answer was read as if the node's parents were jointly normal, as the arcs between "
-            "them are too many for an interview to wait for"
-        ),
-    ] = False
+    is_approximate: bool = Field(
+        description="An answer was read as if the node's parents were jointly normal, as the arcs "
+        "between them are too many for an interview to wait for"
+    )
     left_out: list[LeftOut]
 
 
