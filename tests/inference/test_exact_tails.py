@@ -17,7 +17,13 @@ from tests.networks import UNIT, network, rho
 FAR = np.array([1e-4, 1e-8, 1e-12])
 CHANCES = np.array([0.4, 0.1, 1e-2, *FAR])
 SIDES = pytest.mark.parametrize("upper", [True, False], ids=["upper", "lower"])
-COPULAS = pytest.mark.parametrize("kind", [GaussianPosterior, PairCopulaPosterior])
+
+
+def under_frank(net, evidence):
+    return PairCopulaPosterior(net.under("frank"), evidence)
+
+
+COPULAS = pytest.mark.parametrize("kind", [GaussianPosterior, under_frank])
 
 
 def integrated(density, low, high, upper):
@@ -96,7 +102,7 @@ def test_under_franks_copula_against_an_integral(ranks, upper):
         return stats.norm.pdf(z) * pair(ranks[0], ndtr(0.8), ndtr(z))[1] * below
 
     net = network({"hub": {}, "b": {"hub": ranks[0]}, "c": {"hub": ranks[1]}}, c=UNIT)
-    posterior = PairCopulaPosterior(net, {"b": 0.8, "c": Interval(high=0.4)})
+    posterior = PairCopulaPosterior(net.under("frank"), {"b": 0.8, "c": Interval(high=0.4)})
     values = integrated(density, -14, 14, upper)
     check(posterior, "hub", values, upper, rel=0.01, worst=0.03)
     (quantiles,) = posterior.quantiles(["hub"], (1 - FAR if upper else FAR).tolist())
@@ -105,7 +111,8 @@ def test_under_franks_copula_against_an_integral(ranks, upper):
 
 def test_a_rare_state_under_franks_copula():
     fields = family("ordinal", states=["works", "fails"], probabilities=[1 - 1e-7, 1e-7])
-    posterior = PairCopulaPosterior(network({"a": {}, "b": {"a": 0.95}}, b=fields), {"a": 0.0})
+    net = network({"a": {}, "b": {"a": 0.95}}, b=fields).under("frank")
+    posterior = PairCopulaPosterior(net, {"a": 0.0})
     expected = pair(0.95, 1e-7, 0.5)[0]
     (found,) = posterior.probabilities(["b"])
     assert found == pytest.approx([1 - expected, expected], rel=1e-3, abs=0)
@@ -115,7 +122,7 @@ def test_a_rare_state_under_franks_copula():
 
 
 def test_a_tail_that_cannot_be_had_is_absent(monkeypatch):
-    posterior = PairCopulaPosterior(network({"a": {}, "b": {"a": 0.9}}), {"a": 1.0})
+    posterior = PairCopulaPosterior(network({"a": {}, "b": {"a": 0.9}}).under("frank"), {"a": 1.0})
     monkeypatch.setattr(
         "beliefvine.inference.pair_copula.conditional.FEWEST_EFFECTIVE_SAMPLES", 1e9
     )

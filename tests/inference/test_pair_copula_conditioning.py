@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scipy import stats
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.infer import infer
@@ -155,16 +155,19 @@ def test_one_query_gives_one_answer():
     assert whole.quantiles(LEVELS)[1].tolist() == [-0.3] * 3
 
 
-@pytest.mark.parametrize(
-    "method", [infer_frank, lambda *given: PairCopulaSampler(*given, random_seed=1)]
-)
-def test_refusals(method):
+def sampled_frank(network, evidence):
+    return PairCopulaSampler(network.under("frank"), evidence, random_seed=1)
+
+
+@pytest.mark.parametrize("method", [infer_frank, sampled_frank])
+def test_refusals(method, monkeypatch):
     for evidence in {"a": 1.5}, {"d": Interval(low=2)}:
         with pytest.raises(InvalidInputError, match="impossible"):
             method(uniform_network(DIAMOND), evidence)
     with pytest.raises(InvalidInputError, match="no node 'z'"):
         method(uniform_network(DIAMOND), {"z": 0.5})
-    chain = {f"n{i}": {f"n{i - 1}": 0.99} if i else {} for i in range(300)}
-    evidence = {f"n{i}": ndtri(0.1 + 0.8 * (i % 20 == 0)) for i in range(10, 300, 10)}
-    with pytest.raises(InvalidInputError, match="effective samples"):
-        method(network(chain), evidence)
+    monkeypatch.setattr(
+        "beliefvine.inference.pair_copula.conditional.FEWEST_EFFECTIVE_SAMPLES", 1e9
+    )
+    with pytest.raises(InvalidInputError, match=r"arcs that are not normal.* effective samples"):
+        method(uniform_network(DIAMOND), {"d": 0.5})

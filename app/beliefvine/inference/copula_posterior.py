@@ -18,7 +18,7 @@ from beliefvine.marginals.atoms import cell_chances
 from beliefvine.messages import Message, NodeId
 from beliefvine.network.observed import ObservedNodes
 from beliefvine.numerics.grouping import grouped
-from beliefvine.numerics.normal import Array, Indices, log_mass
+from beliefvine.numerics.normal import Array, Indices
 
 SMALLEST_LOG_PROBABILITY = -700
 _SMALLEST_CHANCE = 1e-300
@@ -57,18 +57,7 @@ class ConditionalCopula(ObservedNodes, ABC):
     def log_likelihood(self) -> float:
         """The evidence's log probability, up to a term that depends on its values alone."""
 
-    @property
     @abstractmethod
-    def weights(self) -> Array:
-        """Those of the Sobol points that give the likelihood. They sum to 1."""
-
-    @property
-    def likelihood_error(self) -> float:
-        """The relative standard error of the likelihood."""
-        if len(weights := self.weights) < BLOCKS:
-            return 0.0
-        return float(block_error(BLOCKS * weights.reshape(BLOCKS, -1).sum(axis=1)))
-
     def chance_beyond(self, node: int, score: float, *, upper: bool) -> tuple[float, float]:
         """The chance that a node's normal score lies beyond one that it may take, and the error.
 
@@ -76,16 +65,6 @@ class ConditionalCopula(ObservedNodes, ABC):
         evidence, which gets points of its own, divided by that of the evidence. Both numbers are
         NaN if the event cannot serve as evidence.
         """
-        low, high = self.score_range(node)
-        event = {node: (score, high) if upper else (low, score)}
-        if not log_mass(*event[node]) > SMALLEST_LOG_PROBABILITY:
-            return np.nan, np.nan
-        try:
-            both = type(self)(self.network, self.evidence, event)
-            chance = min(float(np.exp(both.log_likelihood - self.log_likelihood)), 1.0)
-        except (InvalidInputError, TooManyIntervalsError):
-            return np.nan, np.nan
-        return chance, chance * float(np.hypot(both.likelihood_error, self.likelihood_error))
 
 
 class ScoreDistributions(Protocol):

@@ -49,6 +49,15 @@ def truncated_quantile(score: ArrayLike, low: ArrayLike, high: ArrayLike) -> Arr
     return np.clip(point, low, high)
 
 
+def score_within(point: ArrayLike, low: ArrayLike, high: ArrayLike) -> Array:
+    """The inverse of `truncated_quantile`. It is infinite from either end on."""
+    if np.ndim(low) == np.ndim(high) == 0 and (low, high) == (-np.inf, np.inf):
+        return np.array(point, dtype=float)
+    point, whole = np.clip(point, low, high), log_mass(low, high)
+    with np.errstate(invalid="ignore"):
+        return score_from_log_tails(log_mass(low, point) - whole, log_mass(point, high) - whole)
+
+
 def truncated_moments(low: Array, high: Array) -> tuple[Array, Array]:
     """The mean and variance of the standard normal truncated to `[low, high]`."""
     scale = log_mass(low, high) + LOG_SQRT_2PI

@@ -106,7 +106,7 @@ class TruncatedNormal:
             for k in range(self._size):
                 shift = np.einsum("i,ij->j", self._slopes[k, :k], points[:k, part]) + tilt[k]
                 low, high = self._low[k] - shift, self._high[k] - shift
-                point, logs = _quantiles_and_log_mass(scores[k, part], uniforms[k, part], low, high)
+                point, logs = quantiles_and_log_mass(scores[k, part], uniforms[k, part], low, high)
                 points[k, part] = point + tilt[k]
                 log_weights[part] += logs - tilt[k] * (tilt[k] / 2 + point)
         return points, log_weights
@@ -172,7 +172,7 @@ class TruncatedNormal:
         return np.hstack(kept)[:, :count]
 
 
-def _quantiles_and_log_mass(
+def quantiles_and_log_mass(
     scores: Array, uniforms: Array, low: Array, high: Array
 ) -> tuple[Array, Array]:
     """`truncated_quantile` and `log_mass`, quickly where plain probabilities keep nine digits."""

@@ -11,9 +11,11 @@ from scipy.linalg import lapack
 
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.copula_posterior import (
+    BLOCKS,
     SMALLEST_LOG_PROBABILITY,
     ConditionalCopula,
     TooManyIntervalsError,
+    block_error,
 )
 from beliefvine.lazy import lazy
 from beliefvine.messages import NodeId
@@ -22,7 +24,7 @@ from beliefvine.network.evidence import Evidence, Interval
 from beliefvine.network.network import Network
 from beliefvine.network.observed import Confinement
 from beliefvine.network.vine import Basis
-from beliefvine.numerics.normal import Array, Indices
+from beliefvine.numerics.normal import Array, Indices, log_mass
 from beliefvine.numerics.truncated_normal import (
     Cubature,
     TruncatedNormal,
@@ -88,8 +90,23 @@ class ConditionalNormal(ConditionalCopula):
         return self.cubature.log_probability
 
     @property
-    def weights(self) -> Array:
-        return self.cubature.weights
+    def likelihood_error(self) -> float:
+        """The relative standard error of the likelihood."""
+        if len(weights := self.cubature.weights) < BLOCKS:
+            return 0.0
+        return float(block_error(BLOCKS * weights.reshape(BLOCKS, -1).sum(axis=1)))
+
+    def chance_beyond(self, node: int, score: float, *, upper: bool) -> tuple[float, float]:
+        low, high = self.score_range(node)
+        event = {node: (score, high) if upper else (low, score)}
+        if not log_mass(*event[node]) > SMALLEST_LOG_PROBABILITY:
+            return np.nan, np.nan
+        try:
+            both = ConditionalNormal(self.network, self.evidence, event)
+            chance = min(float(np.exp(both.log_likelihood - self.log_likelihood)), 1.0)
+        except (InvalidInputError, TooManyIntervalsError):
+            return np.nan, np.nan
+        return chance, chance * float(np.hypot(both.likelihood_error, self.likelihood_error))
 
     @lazy
     def cubature(self) -> Cubature:

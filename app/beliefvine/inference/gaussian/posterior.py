@@ -4,7 +4,7 @@ Given values alone, each normal score is normal. Given intervals too, it is norm
 the truncated coordinates, and so a mixture of normals over the points (Rao-Blackwellisation).
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +36,37 @@ def value_quantiles(network: Network, mixtures: NormalMixtures, levels: Sequence
     return network.quadrature.values(mixtures.nodes, scores, exact=mixtures.is_sharp)
 
 
+def mixture_tail(
+    blocks: tuple[Array, Array], sd: float, ends: Array | None, scores: Array, *, upper: bool
+) -> Tail:
+    """From the centres and weights of a component for every point, as binning blurs a far tail."""
+    centres, weights = (each.reshape(BLOCKS, -1) for each in blocks)
+    each = NormalMixtures(np.arange(BLOCKS), centres, BLOCKS * weights, np.full(BLOCKS, sd))
+    if ends is not None:
+        each = each.truncated(ends.repeat(BLOCKS, axis=0))
+    parts = tracked(chunks(len(scores), centres.shape[1]))
+    sums = np.hstack([each.tail(scores[part], upper=upper) for part in parts])
+    chances = sums.mean(axis=0)
+    return Tail(chances, block_error(sums - chances * each.weights.sum(axis=1, keepdims=True)))
+
+
+class KeptMixtures:
+    """Nodes' mixtures, each of which is made once."""
+
+    def __init__(self) -> None:
+        self._kept: dict[int, tuple[NormalMixtures, int]] = {}  # each node's group, and its row
+
+    def of(
+        self, nodes: Indices, make: Callable[[Indices], Iterable[NormalMixtures]]
+    ) -> list[NormalMixtures]:
+        if new := [node for node in nodes.tolist() if node not in self._kept]:
+            for group in make(np.array(new)):
+                self._kept |= {node: (group, row) for row, node in enumerate(group.nodes.tolist())}
+        groups, rows = zip(*(self._kept[node] for node in nodes.tolist()), strict=True)
+        alike = grouped(list(map(id, groups)))
+        return [groups[places[0]].take(np.take(rows, places)) for _, places in alike]
+
+
 class GaussianPosterior(CopulaPosterior[NormalMixtures]):
     _conditional: ConditionalNormal
 
@@ -46,7 +77,7 @@ class GaussianPosterior(CopulaPosterior[NormalMixtures]):
             if network.cut:
                 log_probability -= ConditionalNormal(network, conditional.premises).log_likelihood
             self.evidence_probability = min(float(np.exp(log_probability)), 1.0)
-        self._kept: dict[int, tuple[NormalMixtures, int]] = {}  # each node's group, and its row
+        self._usual = KeptMixtures()  # which serve all but far quantiles
 
     def _distributions(
         self, nodes: Indices, levels: Sequence[float] = ()
@@ -56,8 +87,9 @@ class GaussianPosterior(CopulaPosterior[NormalMixtures]):
             return []
         if conditional.truncated is None:
             return [(nodes, normals(nodes, conditional.centres[nodes], conditional.sd[nodes]))]
-        groups = self._mixtures(nodes, levels) if has_far_levels(levels) else self._usual(nodes)
-        return _in_parts(list(groups))
+        if has_far_levels(levels):
+            return in_parts(list(self._mixtures(nodes, levels)))
+        return in_parts(self._usual.of(nodes, self._mixtures))
 
     def _moments(self, nodes: Indices, distributions: NormalMixtures) -> Array:
         return self._network.moments.of(distributions, self._conditional.infinite_moments(nodes))
@@ -75,19 +107,12 @@ class GaussianPosterior(CopulaPosterior[NormalMixtures]):
         return bool((np.abs(slopes) > _NO_SLOPE).any())
 
     def _estimated_tail(self, node: int, scores: Array, *, upper: bool, far: bool) -> Tail:
-        """From a component for every point, as binning them would blur a far tail."""
-        conditional, nodes = self._conditional, np.full(BLOCKS, node)
+        conditional, nodes = self._conditional, np.array([node])
         levels = [1 - _FURTHEST_CHANCE if upper else _FURTHEST_CHANCE] if far else []
         slopes, sd = self._regression(node)
-        (components,) = UmbrellaSampler(conditional, nodes[:1], slopes, sd, levels).components()
-        centres, weights = (each.reshape(BLOCKS, -1) for each in components)
-        blocks = NormalMixtures(nodes, centres, BLOCKS * weights, sd.repeat(BLOCKS))
-        if node in conditional.ends:
-            blocks = blocks.truncated(conditional.ends_of(nodes.tolist()))
-        parts = tracked(chunks(len(scores), centres.shape[1]))
-        sums = np.hstack([blocks.tail(scores[part], upper=upper) for part in parts])
-        chances = sums.mean(axis=0)
-        errors = block_error(sums - chances * blocks.weights.sum(axis=1, keepdims=True))
+        (components,) = UmbrellaSampler(conditional, nodes, slopes, sd, levels).components()
+        ends = conditional.ends_of([node]) if node in conditional.ends else None
+        chances, errors = mixture_tail(components, sd[0], ends, scores, upper=upper)
         return Tail(np.where(chances >= _FURTHEST_CHANCE, chances, np.nan), errors)
 
     def _regression(self, node: int) -> tuple[Array, Array]:
@@ -97,16 +122,7 @@ class GaussianPosterior(CopulaPosterior[NormalMixtures]):
             return conditional.full_conditionals([node])
         return conditional.truncated_loadings[[node]], conditional.sd[[node]]
 
-    def _usual(self, nodes: Indices) -> Iterator[NormalMixtures]:
-        """The mixtures that serve all but far quantiles. Each is made once."""
-        if new := [node for node in nodes.tolist() if node not in self._kept]:
-            for group in self._mixtures(np.array(new), ()):
-                self._kept |= {node: (group, row) for row, node in enumerate(group.nodes.tolist())}
-        groups, rows = zip(*(self._kept[node] for node in nodes.tolist()), strict=True)
-        for _, places in grouped(list(map(id, groups))):
-            yield groups[places[0]].take(np.take(rows, places))
-
-    def _mixtures(self, nodes: Indices, levels: Sequence[float]) -> Iterator[NormalMixtures]:
+    def _mixtures(self, nodes: Indices, levels: Sequence[float] = ()) -> Iterator[NormalMixtures]:
         conditional, chosen = self._conditional, set(nodes.tolist())
         if len(unobserved := nodes[~np.isin(nodes, conditional.truncated_nodes)]):
             slopes, sd = conditional.truncated_loadings[unobserved], conditional.sd[unobserved]
@@ -119,7 +135,7 @@ class GaussianPosterior(CopulaPosterior[NormalMixtures]):
             yield from bin_components(own, sampler.components(), sd, conditional.ends_of(truncated))
 
 
-def _in_parts(groups: Sequence[NormalMixtures]) -> Iterator[tuple[Indices, NormalMixtures]]:
+def in_parts(groups: Sequence[NormalMixtures]) -> Iterator[tuple[Indices, NormalMixtures]]:
     """A few mixtures at a time, with their components as the units of a task."""
     task = Task(sum(group.centres.size for group in groups))
     for group in groups:

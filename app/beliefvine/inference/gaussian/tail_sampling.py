@@ -67,7 +67,7 @@ def _interleaved(windows: Sequence[Array]) -> Array:
     return np.hstack([each.reshape(BLOCKS, -1) for each in windows]).ravel()
 
 
-def _variance_depths(network: Network, nodes: Indices, means: Array, sd: Array) -> Array:
+def variance_depths(network: Network, nodes: Indices, means: Array, sd: Array) -> Array:
     """The depth in each tail that gives most to the variance, if scores are normal: (nodes, 2)."""
     values = network.quadrature.values(nodes, means[:, None] + np.outer(sd, [0, -3, 3, -6, 6]))
     with np.errstate(all="ignore"):
@@ -126,7 +126,7 @@ class UmbrellaSampler:
         depths, to_states = self._depths, np.zeros_like(self._depths)
         if len(rows := np.flatnonzero(matters & ~is_ordinal)):
             twice, widths = np.tile(rows, 2), np.append(spread[rows], widest[rows])
-            found = _variance_depths(network, nodes[twice], means[twice], widths)
+            found = variance_depths(network, nodes[twice], means[twice], widths)
             depths[rows] = np.maximum(*np.vsplit(found, 2))
         np.maximum(depths, _beyond_usual(_outermost(ndtri(levels))), out=depths)
         for row in np.flatnonzero(matters & is_ordinal):

@@ -1,209 +1,221 @@
-"""A pair-copula vine conditioned on evidence, by likelihood weighting of quasi-random points.
+"""A pair-copula vine conditioned on evidence, by adaptive importance sampling.
 
-Nodes are drawn parents first. An observed node is held at its value, or drawn inside its interval,
-and weights the point by its likelihood. If all its parents have values, that weight is the same for
-every point. Where that holds for all the evidence, this is the *cumulative* approach of Hanea et
-al. Otherwise it is their *density* approach, with a proposal fitted by the cross-entropy method.
+The evidence falls into independent parts, and each part's core gets a proposal of its own. If the
+parents of all observed nodes have values, every point has the same weight, which is the
+*cumulative* approach of Hanea et al. Otherwise it is their *density* approach.
 """
 
-from itertools import islice
+from collections.abc import Sequence
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit, logsumexp, ndtr, ndtri, softmax
+from scipy.special import ndtri
 
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.copula_posterior import ConditionalCopula
+from beliefvine.inference.pair_copula.adaptation import Proposal, Trial, adapt
+from beliefvine.inference.pair_copula.bearing import independent_parts
+from beliefvine.inference.pair_copula.linear import LinearNetwork
 from beliefvine.inference.pair_copula.vine import (
     block_size,
     compiled_vine,
     points_within,
     sobol_blocks,
 )
+from beliefvine.inference.pair_copula.walks import Part, Setting
+from beliefvine.inference.pair_copula.weights import ImportanceWeights
 from beliefvine.inference.posterior import Approach
 from beliefvine.lazy import lazy
 from beliefvine.network.evidence import Evidence
 from beliefvine.network.network import Network
 from beliefvine.network.observed import Confinement
-from beliefvine.numerics.normal import Array, log_mass, truncated_quantile
+from beliefvine.numerics.grouping import chunks
+from beliefvine.numerics.normal import Array
+from beliefvine.numerics.truncated_normal import SOBOL_RANDOM_SEED, impossible_evidence
 from beliefvine.progress import Task, tracked
 
 FEWEST_EFFECTIVE_SAMPLES = 400
 _ENOUGH_EFFECTIVE_SAMPLES = 2**14
-_LOGISTIC_SD = np.pi / np.sqrt(3)
-_MOST_TRIALS = 12
-LAST_LEVEL = 1 - 2.0**-53
+# Below this, what the copulas cut off at their largest score can matter.
+_SMALLEST_LOG_LIKELIHOOD = -650
 
 
-class Tilt(NamedTuple):
-    """An importance sampling proposal, which shifts and scales the logits of uniform levels."""
+class Points(NamedTuple):
+    """Weighted scores (nodes, n) of all nodes that are not normal given the others."""
 
-    shift: Array  # (ancestral, 1)
-    scale: Array
-
-    def apply(self, levels: Array) -> Array:
-        """Change the levels in place, and return the points' log importance weights."""
-        before = logit(levels.clip(1e-300, LAST_LEVEL))
-        after = self.shift + self.scale * before
-        np.minimum(expit(after), LAST_LEVEL, out=levels)
-        return np.sum(np.log(self.scale) + _log_logistic(after) - _log_logistic(before), axis=0)
+    nodes: list[int]
+    scores: Array
+    weights: Array
+    effective_samples: float
 
 
-class ImportanceWeights(NamedTuple):
-    """The importance weights of a set of points."""
+class Event(NamedTuple):
+    """The chance of an interval given the evidence, and weighted scores given both."""
 
-    log_weights: Array
-
-    @property
-    def log_likelihood(self) -> float:
-        return float(logsumexp(self.log_weights) - np.log(len(self.log_weights)))
-
-    @property
-    def weights(self) -> Array:
-        return softmax(self.log_weights)
-
-    @property
-    def effective_samples(self) -> float:
-        """Kish's effective sample size."""
-        return float(1 / np.sum(self.weights**2))
+    log_chance: float
+    error: float  # relative
+    trial: Trial
 
 
 class ConditionalVine(ConditionalCopula):
-    """Turns independent uniform *levels* into weighted draws of the nodes, given the evidence.
+    """Refuses evidence that leaves too few effective samples, once its points are asked for."""
 
-    A draw is a *fraction*: the node's uniform, rescaled to its interval if it has one. Arrays of
-    either have a row for each node of `order`, or only for those that lead it, `ancestral`. These
-    are the observed nodes and their ancestors, on which the weights depend.
-    """
-
-    def __init__(
-        self, network: Network, evidence: Evidence, confined: Confinement | None = None
-    ) -> None:
-        super().__init__(network, evidence, confined)
+    def __init__(self, network: Network, evidence: Evidence) -> None:
+        super().__init__(network, evidence)
         self.vine = compiled_vine(network)
-        observed = [*self.scores, *self.ends]
-        structure = self.vine.structure
-        ancestry = structure.ancestry(observed)
-        self.ancestral = self.vine.in_order(ancestry)
-        self.order = self.ancestral + self.vine.in_order(set(structure.order) - ancestry)
-        comes_first = all(structure.parents[node] <= self.scores.keys() for node in observed)
+        observed, parents = [*self.scores, *self.ends], self.vine.structure.parents
+        comes_first = all(parents[node] <= self.scores.keys() for node in observed)
         self.approach: Approach = "cumulative" if comes_first else "density"
-        self.block_size = block_size(len(self.order))
 
-    def draw(self, levels: Array) -> Array:
-        """Turn levels into fractions, in place, and return the points' log weights."""
-        return self._draw_with(levels, self._tilt)
+    @lazy
+    def linear(self) -> LinearNetwork:
+        return LinearNetwork(self.network.ids, self.vine.structure, self.scores)
+
+    @lazy
+    def proposals(self) -> list[Proposal]:
+        """One for each part of the evidence that has anything to sample."""
+        return [adapt(part) for part in tracked(self._parts(self.ends)) if part.core]
+
+    @property
+    def trials(self) -> list[Trial]:
+        """The weighted points of each of the `proposals`."""
+        return self._weighed[0]
 
     @property
     def log_likelihood(self) -> float:
-        return self.importance.log_likelihood
+        return sum(trial.importance.log_mean for trial in self.trials)
 
     @property
-    def weights(self) -> Array:
-        return self.importance.weights
-
-    def scores_at(self, node: int, fractions: Array) -> Array:
-        """A node's normal scores, from its fractions."""
-        scores = ndtri(fractions.clip(1e-300, LAST_LEVEL))
-        return truncated_quantile(scores, *self.ends[node]) if node in self.ends else scores
+    def effective_samples(self) -> float:
+        return self._joint[2]
 
     @lazy
-    def importance(self) -> ImportanceWeights:
-        """The weights of Sobol points, whose number doubles until enough of them are effective."""
-        nodes, size = len(self.order), self.block_size
-        most = points_within(2**23, nodes, 2**12, 2**19)
-        count = min(points_within(2**19, nodes, 2**15, 2**16), most)
-        if not self.ancestral:
-            return ImportanceWeights(np.zeros(count))
-        # All nodes have their dimension, so that `fractions` meets the same points again.
-        blocks = sobol_blocks(nodes, size)
-        logs: list[Array] = []
-        task = Task(count)
-        while True:
-            for levels in islice(blocks, count // size - len(logs)):
-                logs.append(self.draw(levels[: len(self.ancestral)]))
-                task.advance(size)
-            importance = ImportanceWeights(np.concatenate(logs))
-            if importance.effective_samples >= _ENOUGH_EFFECTIVE_SAMPLES or count >= most:
-                break
-            task.total = count = 2 * count
-        if importance.effective_samples < FEWEST_EFFECTIVE_SAMPLES:
-            raise InvalidInputError(
-                "Under Frank's copula, this evidence leaves {effective:.0f} effective samples of "
-                "{count:,}, and an answer needs {fewest}. Drop some of the evidence, or use the "
-                "normal copula.",
-                effective=importance.effective_samples,
-                count=count,
-                fewest=FEWEST_EFFECTIVE_SAMPLES,
-            )
-        return importance
+    def points(self) -> Points:
+        """The parts' points, with the other nonlinear nodes and their parents drawn after them."""
+        (cores, weights, effective), levels = self._joint, self._weighed[1]
+        nodes = [node for each in self.proposals for node in each.walk.part.core]
+        known, nodes = len(nodes), nodes + self._later
+        scores, linear = np.vstack([*cores, levels]), self.linear.sequential(nodes)
+        regressions = self.vine.structure.regressions
+        for some in tracked(chunks(len(weights), 1, block_size(len(nodes)))):
+            recursion, own = self.vine.recursion(), scores[:, some]
+            whitened = np.empty(own.shape)
+            for node, score in self.scores.items():
+                recursion.assign(node, np.full(own.shape[1], score))
+            for row, node in enumerate(nodes if self._later else ()):
+                mean, sd = linear.mean(row, whitened), linear.cholesky[row, row]
+                if row < known:
+                    recursion.assign(node, own[row])
+                elif node in regressions:
+                    own[row] = mean + sd * ndtri(own[row])
+                    recursion.assign(node, own[row])
+                else:
+                    own[row] = recursion.draw(node, ndtri(own[row]))
+                whitened[row] = (own[row] - mean) / sd
+        return Points(nodes, scores, weights, effective)
 
-    @lazy
-    def fractions(self) -> dict[int, Array]:
-        """Every node's fraction at the points that `importance` weights."""
-        size = self.block_size
-        fractions = np.empty((len(self.order), len(self.importance.log_weights)))
-        blocks = sobol_blocks(len(fractions), size)
-        for start, levels in zip(tracked(range(0, fractions.shape[1], size)), blocks, strict=False):
-            self.draw(levels)
-            fractions[:, start : start + size] = levels
-        return dict(zip(self.order, fractions, strict=True))
+    def event(
+        self, node: int, score: float, *, upper: bool, start: Trial | None = None
+    ) -> Event | None:
+        """That a node's score is beyond this one, or None if that cannot serve as evidence.
 
-    def _draw_with(self, levels: Array, tilt: Tilt | None) -> Array:
-        count = levels.shape[1]
-        log_weights = tilt.apply(levels[: len(self.ancestral)]) if tilt else np.zeros(count)
-        recursion = self.vine.recursion()
-        for node, row in zip(self.order, levels, strict=False):
-            if node in self.scores:
-                log_weights += recursion.log_density(node, self.scores[node])
-                recursion.assign(node, np.full(count, self.scores[node]))
-                continue
-            level = ndtri(row.clip(1e-300, LAST_LEVEL))
-            if node not in self.ends:
-                row[:] = ndtr(recursion.draw(node, level))
-                continue
-            start, end = self.ends[node]
-            low, high = recursion.level(node, start), recursion.level(node, end)
-            log_weights += log_mass(low, high)
-            scores = recursion.draw(node, truncated_quantile(level, low, high)).clip(start, end)
-            row[:] = np.exp(log_mass(start, scores) - log_mass(start, end))
-        return log_weights
-
-    @lazy
-    def _tilt(self) -> Tilt | None:
-        """The best proposal of some trial runs, each fitted to the last (cross-entropy method)."""
-        if self.approach == "cumulative":
+        Only the part that holds the node is sampled again. `start` has points near the event.
+        """
+        low, high = self.score_range(node)
+        ends = {**self.ends, node: (score, high) if upper else (low, score)}
+        (part,) = (each for each in self._parts(ends) if node in each.members)
+        (trial,), _ = _weigh([adapt(part, start)], 0, _ENOUGH_EFFECTIVE_SAMPLES // 2)
+        if _refusal(trial.importance):
             return None
-        size = points_within(2**20, len(self.ancestral), 2**10, 2**12)
-        plain = next(sobol_blocks(len(self.ancestral), size))
-        tilt, best, most = None, None, 0.0
-        for _ in tracked(range(_MOST_TRIALS)):
-            trial = ImportanceWeights(self._draw_with(plain.copy(), tilt))
-            if trial.effective_samples > most:
-                best, most = tilt, trial.effective_samples
-            if most > size / 4:
-                break
-            odds = tilt.shift + tilt.scale * logit(plain) if tilt else logit(plain)
-            tilt = _fit_tilt(odds, trial)
-        return best
+        before = [t.importance for t in self.trials if t.proposal.walk.part.members <= part.members]
+        log_chance = trial.importance.log_mean - sum(each.log_mean for each in before)
+        error = np.linalg.norm([each.error for each in (trial.importance, *before)])
+        return Event(min(log_chance, 0.0), float(error), trial)
+
+    def chance_beyond(self, node: int, score: float, *, upper: bool) -> tuple[float, float]:
+        if (event := self.event(node, score, upper=upper)) is None:
+            return np.nan, np.nan
+        chance = float(np.exp(event.log_chance))
+        return chance, chance * event.error
+
+    def _parts(self, ends: Confinement) -> list[Part]:
+        if not (members := independent_parts(self.vine.structure, self.scores, ends)):
+            return []
+        setting = Setting(self.network, self.vine, self.linear, self.scores, ends)
+        return [Part(setting, each) for each in members]
+
+    @lazy
+    def _later(self) -> list[int]:
+        structure = self.vine.structure
+        nonlinear = set(structure.order).difference(structure.regressions)
+        involved = nonlinear.union(*(structure.parents[node] for node in nonlinear))
+        cores = (each.walk.part.core for each in self.proposals)
+        return self.vine.in_order(involved.difference(self.scores, *cores))
+
+    @lazy
+    def _weighed(self) -> tuple[list[Trial], Array]:
+        trials, levels = _weigh(self.proposals, len(self._later), _ENOUGH_EFFECTIVE_SAMPLES)
+        for trial in trials:
+            if refusal := _refusal(trial.importance):
+                raise refusal
+        return trials, levels
+
+    @lazy
+    def _joint(self) -> tuple[list[Array], Array, float]:
+        """The parts' scores side by side, their weights, and the effective sample size.
+
+        Where the product of the parts' weights would waste most points, each part is resampled.
+        """
+        trials, levels = self._weighed
+        logs = sum((trial.importance.log_weights for trial in trials), np.zeros(levels.shape[1]))
+        product = ImportanceWeights(logs)
+        fewest = min((trial.importance.effective_samples for trial in trials), default=0.0)
+        if product.effective_samples >= fewest / 3:
+            return [trial.scores for trial in trials], product.weights, product.effective_samples
+        rng = np.random.default_rng(SOBOL_RANDOM_SEED)
+        scores = [trial.scores[:, trial.importance.resampled(rng)] for trial in trials]
+        return scores, np.full(len(logs), 1 / len(logs)), 1 / (1 / fewest + 1 / len(logs))
 
 
-def _fit_tilt(odds: Array, trial: ImportanceWeights) -> Tilt:
-    """The proposal that matches the weighted mean and spread of each node's log `odds`."""
-    # A few points must not decide it, so temper the weights until enough of them count.
-    while trial.effective_samples < 100:
-        trial = ImportanceWeights(0.7 * trial.log_weights)
-    weights = trial.weights
-    mean = odds @ weights
-    sd = np.sqrt((odds - mean[:, None]) ** 2 @ weights) / _LOGISTIC_SD
-    # Leave alone what differs by chance only. Too narrow is dangerous, and too wide merely slow.
-    chance = 3 / np.sqrt(trial.effective_samples)
-    matters = np.hypot(mean / _LOGISTIC_SD, sd - 1) > chance
-    shift, scale = np.where(matters, [mean, np.minimum(1.3 * sd, np.maximum(sd, 1))], [[0], [1]])
-    return Tilt(shift[:, None], scale[:, None])
+def _weigh(proposals: Sequence[Proposal], spare: int, enough: int) -> tuple[list[Trial], Array]:
+    """Sobol points, whose number doubles until each proposal has enough that are effective.
+
+    They have `spare` further dimensions, which are returned as uniforms.
+    """
+    edges = np.cumsum([0, *(each.dimension for each in proposals)]).tolist()
+    size = block_size(dimension := max(edges[-1] + spare, 1))
+    most = points_within(2**22, dimension, 2**12, 2**18)
+    count = min(points_within(enough * 2**4, dimension, enough, 4 * enough), most)
+    blocks, task = sobol_blocks(dimension, size), Task(count)
+    drawn: list[list[tuple[Array, Array]]] = [[] for _ in proposals]
+    levels: list[Array] = []
+    while True:
+        for block in islice(blocks, count // size - len(levels)):
+            for own, proposal, (first, last) in zip(drawn, proposals, pairwise(edges), strict=True):
+                own.append(proposal.draw(block[first:last]))
+            levels.append(block[edges[-1] : edges[-1] + spare].copy())
+            task.advance(size)
+        weights = [ImportanceWeights(np.concatenate([logs for _, logs in own])) for own in drawn]
+        fewest = min((each.effective_samples for each in weights), default=count)
+        # Each further dimension makes a point dearer, so fewer must do.
+        if not 0 < fewest < enough / max(dimension / 6, 1) or count >= most:
+            break
+        task.total = count = 2 * count
+    scores = (np.hstack([part for part, _ in own]) for own in drawn)
+    return list(map(Trial, proposals, scores, weights)), np.hstack(levels)
 
 
-def _log_logistic(odds: Array) -> Array:
-    """The log density of the standard logistic distribution."""
-    size = np.abs(odds)
-    return -size - 2 * np.log1p(np.exp(-size))
+def _refusal(importance: ImportanceWeights) -> InvalidInputError | None:
+    if importance.log_mean < _SMALLEST_LOG_LIKELIHOOD:
+        return impossible_evidence()
+    if importance.effective_samples >= FEWEST_EFFECTIVE_SAMPLES:
+        return None
+    return InvalidInputError(
+        "With arcs that are not normal, this evidence leaves {effective:.0f} effective samples of "
+        "{count:,}, and an answer needs {fewest}. Drop some of the evidence, or give more arcs "
+        "the normal copula.",
+        effective=importance.effective_samples,
+        count=len(importance.weights),
+        fewest=FEWEST_EFFECTIVE_SAMPLES,
+    )

@@ -1,75 +1,134 @@
 """The far tail of a node under pair copulas, where no point of the evidence's sample lies.
 
-A tail's *share* is its probability under the node's marginal. Frank's density is smooth and
-bounded, so the log ratio of the tail's chance given the evidence to its share is a smooth function
-of the share, right down to 0. It is computed at a few Chebyshev points, and interpolated.
+It is a ladder. Each *rung* is a sample given that the node is also beyond some score, which gives
+that event's chance and the distribution within it. The next rung starts where a twentieth of that
+is left, from those points. Each rung's chance is its own estimate, so errors do not pile up, and
+the rung before it checks it.
 """
 
+from typing import NamedTuple
+
 import numpy as np
-from numpy.polynomial import Chebyshev
-from scipy.special import ndtri_exp
+from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
 
-from beliefvine.inference.copula_posterior import ConditionalCopula
-from beliefvine.inference.posterior import Tail
-from beliefvine.numerics.normal import Array, log_mass, truncated_quantile
-from beliefvine.numerics.roots import rising_root
-from beliefvine.progress import tracked
+from beliefvine.inference.copula_posterior import block_error
+from beliefvine.inference.pair_copula.adaptation import Trial
+from beliefvine.inference.pair_copula.conditional import ConditionalVine, Event
+from beliefvine.inference.pair_copula.smoothing import Knots
+from beliefvine.inference.pair_copula.weights import ImportanceWeights, WeightedScores
+from beliefvine.inference.posterior import RESOLVED, Tail
+from beliefvine.numerics.normal import Array, score_within, truncated_quantile
 
-_DEGREES = 2, 4, 8, 16  # each has the points of the one before
-_TOLERANCE = 5e-3
-_WORST_ERROR = 0.1
-_NEAR_ZERO = 1e-6  # the smallest share that is computed, over the largest
+_LEFT = 0.05
+_SHARES = np.geomspace(1, _LEFT, 13)[1:]
+_MOST_RUNGS = 24
+_FURTHEST_CHANCE = 1e-14  # that a curve is followed to
+_INTERPOLATION_ERROR = 1e-3
+_FAR_SCORE, _FAR_STEP = 10.0, 3.0
+
+
+class _Foot(NamedTuple):
+    """Where a rung starts, and its sample."""
+
+    score: float
+    event: Event | None
 
 
 class FarTail:
-    """One tail of a node's normal score, beyond `start`. All is NaN if it is not resolved."""
+    """One tail of a node's normal score, beyond `start`. What is not resolved is NaN.
 
-    def __init__(self, given: ConditionalCopula, node: int, start: float, *, upper: bool) -> None:
-        # An upper tail is mirrored into a lower one.
-        self._sign = -1 if upper else 1
+    A lower tail is mirrored into an upper one. Its *depth* is a chance as a positive normal score.
+    """
+
+    def __init__(self, given: ConditionalVine, node: int, start: float, *, upper: bool) -> None:
+        self._given, self._node, self._upper = given, node, upper
+        self._sign = 1 if upper else -1
         self._low, self._high = sorted(self._sign * end for end in given.score_range(node))
-        self._widest = float(self._log_shares(np.array(start)))
-        self._fit, self._error = Chebyshev([np.nan]), np.nan
-        found: dict[float, tuple[float, float]] = {}
-        for degree in tracked(_DEGREES):
-            places = np.maximum(
-                np.sin(np.pi / 2 * (np.arange(degree + 1) / degree)) ** 2, _NEAR_ZERO
-            )
-            log_shares = np.log(places) + self._widest
-            for place, score in zip(places, self._scores(log_shares), strict=True):
-                if place not in found:
-                    found[place] = given.chance_beyond(node, score, upper=upper)
-            chances, errors = np.transpose([found[place] for place in places])
-            if not (chances > 0).all():
-                return
-            fit = Chebyshev.fit(places, np.log(chances) - log_shares, degree)
-            noise, left = (errors / chances).max(), np.abs(fit.coef[degree // 2 + 1 :][-2:]).sum()
-            if left < max(_TOLERANCE, noise):
-                break
-        if (error := np.hypot(noise, left)) < _WORST_ERROR:
-            self._fit, self._error = fit, error
+        self._rungs: list[Array] = []  # the places, depths and relative errors of their knots
+        self._foot, self._doubt = self._step_to(self._sign * start, None), 0.0
 
     def at(self, scores: Array) -> Tail:
         """The chances beyond these normal scores."""
-        chances = np.exp(self._log_chances(self._log_shares(scores)))
-        return Tail(chances, chances * self._error)
+        wanted = score_within(self._sign * scores, self._low, self._high)
+        places, depths, errors = self._reaching(wanted.max(), -ndtri(_FURTHEST_CHANCE))
+        chances = ndtr(-np.interp(wanted, places, depths, right=np.nan))
+        chances[chances < _FURTHEST_CHANCE] = np.nan
+        return Tail(chances, chances * np.interp(wanted, places, errors))
 
     def scores(self, chances: Array) -> Array:
         """The normal scores beyond which these chances lie."""
-        if np.isnan(self._error):
-            return np.full(len(chances), np.nan)
-        wanted, bound = np.log(chances), np.abs(self._fit.coef).sum()
-        low, high = np.minimum([wanted - bound, wanted + bound], self._widest)
-        roots = rising_root(
-            lambda x, y: self._log_chances(x) - y, low, high, wanted, tolerance=1e-9
-        )
-        return self._scores(roots)
+        places, depths, errors = self._reaching(np.inf, (wanted := -ndtri(chances)).max())
+        found = np.full(len(wanted), np.nan)
+        is_resolved = np.interp(wanted, depths, errors, right=np.nan) <= RESOLVED
+        within = np.interp(wanted[is_resolved], depths, places)
+        found[is_resolved] = self._sign * truncated_quantile(within, self._low, self._high)
+        return found
 
-    def _log_chances(self, log_shares: Array) -> Array:
-        return log_shares + self._fit(np.exp(log_shares - self._widest))
+    def joined(self, knots: Knots, rungs: int) -> Knots | None:
+        """A distribution's knots, with this tail from so many rungs, if those are resolved."""
+        while len(self._rungs) < rungs:
+            if not self._climb():
+                return None
+        own = np.hstack(self._rungs[:rungs])
+        if not own[2].max() <= RESOLVED:
+            return None
+        bulk = self._sign * np.array(knots)
+        is_before = (bulk < own[:2, :1] - [[0], [0.1]]).all(axis=0)
+        return Knots(*self._sign * np.hstack([bulk[:, is_before], own[:2]])).rising()
 
-    def _log_shares(self, scores: Array) -> Array:
-        return log_mass(self._low, self._sign * scores) - log_mass(self._low, self._high)
+    def _reaching(self, place: float, depth: float) -> Array:
+        """All knots, once the last is beyond either of these."""
+        while not (self._rungs and (self._rungs[-1][:2, -1] > [place, depth]).any()):
+            if not self._climb():
+                break
+        return np.hstack(self._rungs) if self._rungs else np.array([[0], [np.nan], [np.nan]])
 
-    def _scores(self, log_shares: Array) -> Array:
-        return self._sign * truncated_quantile(ndtri_exp(log_shares), self._low, self._high)
+    def _step_to(self, score: float, start: Trial | None) -> _Foot:
+        event = self._given.event(self._node, self._sign * score, upper=self._upper, start=start)
+        return _Foot(score, event)
+
+    def _climb(self) -> bool:
+        """Add a rung, if there can be one more."""
+        first, event = self._foot
+        if event is None or len(self._rungs) == _MOST_RUNGS:
+            return False
+        proposal, core, importance = event.trial
+        own = self._sign * core[proposal.walk.part.core.index(self._node)]
+        sample = WeightedScores(own, importance.weights)
+        scores = sample.quantiles(1 - _SHARES)
+        scores = np.union1d(scores, np.linspace(first, last := scores[-1], len(_SHARES)))
+        beyond = ImportanceWeights(np.where(own > last, importance.log_weights, -np.inf))
+        self._foot = _, following = self._step_to(last, Trial(proposal, core, beyond))
+
+        shares = np.append(1, 1 - sample.levels(scores[1:]))
+        gaps = sample.gaps(scores, shares, upper=True)
+        left, error = shares[-1], event.error
+        doubt = self._doubt
+        if following:
+            left = min(float(np.exp(following.log_chance - event.log_chance)), 0.5)
+            error, jump = max(error, following.error), np.log(left / shares[-1])
+            noise = np.hypot(block_error(gaps)[-1] / shares[-1], 2 * error)
+            doubt += max(abs(jump) - 4 * noise, 0)
+            # A sample that finds too little has missed something, which later ones may miss too.
+            self._doubt = doubt if jump < 0 else 0.0
+            gaps -= gaps[:, -1:] * (1 - shares) / (1 - shares[-1])
+        shares = left + (1 - left) * (shares - shares[-1]) / (1 - shares[-1])
+        errors = np.hypot(block_error(gaps) / shares, error + doubt + _INTERPOLATION_ERROR)
+        places = score_within(scores, self._low, self._high)
+        depths = -ndtri_exp(event.log_chance + np.log(shares))
+        self._rungs.append(np.array([places, depths, errors]))
+        return True
+
+
+def tail_power(given: ConditionalVine, node: int, bulk: float, *, upper: bool) -> float:
+    """The power of a tail's chance before the evidence that its chance is after, very far out.
+
+    `bulk` is a score where the tail starts. NaN if the chances cannot be had.
+    """
+    sign = 1 if upper else -1
+    scores = max(_FAR_SCORE, sign * bulk + _FAR_STEP) + np.array([0, _FAR_STEP])
+    near = given.event(node, sign * scores[0], upper=upper)
+    far = near and given.event(node, sign * scores[1], upper=upper)
+    if not (near and far):
+        return np.nan
+    return float((far.log_chance - near.log_chance) / np.diff(log_ndtr(-scores))[0])

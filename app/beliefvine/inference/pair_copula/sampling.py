@@ -1,19 +1,27 @@
-"""Independent draws from a pair-copula vine, also given evidence."""
+"""Independent draws from a pair-copula vine, also given evidence.
+
+The cores of the evidence's parts come first. Their linear ancestors are normal given those, and
+all other nodes are drawn from their parents.
+"""
 
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.special import ndtr
 
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.monte_carlo.streams import Completion, CopulaSampler
-from beliefvine.inference.pair_copula.conditional import LAST_LEVEL, ConditionalVine
+from beliefvine.inference.pair_copula.adaptation import Trial
+from beliefvine.inference.pair_copula.conditional import ConditionalVine
+from beliefvine.inference.pair_copula.recursion import DVineRecursion
+from beliefvine.inference.pair_copula.vine import block_size
+from beliefvine.inference.pair_copula.weights import ImportanceWeights
 from beliefvine.network.evidence import Evidence
 from beliefvine.network.network import Network
 from beliefvine.numerics.normal import Array
 from beliefvine.progress import Task
 
 _LOWEST_ACCEPTANCE = 2e-3
+_ABOVE_CEILING = 2e-4  # the share of all weight
 
 
 class PairCopulaSampler(CopulaSampler):
@@ -23,76 +31,99 @@ class PairCopulaSampler(CopulaSampler):
 
     def __init__(self, network: Network, evidence: Evidence, random_seed: int) -> None:
         super().__init__(network, evidence, random_seed)
-        self.observed = conditional = ConditionalVine(network, evidence)
-        self.block_rows = conditional.block_size
-        if conditional.approach == "density":
-            self._log_ceiling = conditional.importance.log_weights.max() + 0.1
-            self._acceptance = float(np.exp(conditional.log_likelihood - self._log_ceiling))
-            if self._acceptance < _LOWEST_ACCEPTANCE:
-                raise InvalidInputError(
-                    "Under Frank's copula, only 1 draw in {draws:,.0f} fits this evidence, which "
-                    "is too few to sample. Drop some of the evidence, or use the normal copula.",
-                    draws=1 / self._acceptance,
-                )
+        self.observed = given = ConditionalVine(network, evidence)
+        self.block_rows = block_size(len(network.ids))
+        self._trials = given.trials if given.proposals else []
+        self._log_ceilings = [_log_ceiling(trial.importance) for trial in self._trials]
+        self._core = [node for each in given.proposals for node in each.walk.part.core]
+        ancestry = given.vine.structure.ancestry([*given.scores, *given.ends])
+        self._later = given.vine.in_order(set(given.vine.structure.order) - ancestry)
+        self._between = given.vine.in_order(ancestry.difference(given.scores, self._core))
+        if self._between:
+            self._hidden = given.linear.hidden(self._between, self._core)
+            triangle = np.linalg.qr(self._hidden.noise.T).R
+            self._noise = triangle.T * np.copysign(1, triangle.diagonal())
 
     def _draw_nodes(self, rng: np.random.Generator) -> Array:
-        conditional = self.observed
-        if not conditional.ancestral:
-            recursion, scores = (
-                conditional.vine.recursion(),
-                np.empty((len(conditional.order), self.block_rows)),
-            )
-            for node in conditional.order:
-                scores[node] = recursion.sample(node, self.block_rows, rng)
-            return scores
-        fractions = rng.random((len(conditional.order), self.block_rows))
-        if conditional.approach == "density":
-            fractions[: len(conditional.ancestral)] = self._accepted_levels(rng)
-        conditional.draw(fractions)
-        return self._scores(fractions)
+        scores = np.empty((len(self.network.ids), self.block_rows))
+        for trial, ceiling in zip(self._trials, self._log_ceilings, strict=True):
+            scores[trial.proposal.walk.part.core] = self._accepted(trial, ceiling, rng)
+        recursion = self._ancestry(scores, rng.standard_normal((len(self._between), len(scores.T))))
+        for node in self._later:
+            scores[node] = recursion.sample(node, self.block_rows, rng)
+        return scores
 
     def transform(self, points: Array) -> tuple[Array, Array]:
-        conditional = self.observed
-        fractions = ndtr(points[conditional.order]).clip(1e-300, LAST_LEVEL)
-        log_weights = conditional.draw(fractions) - conditional.log_likelihood
-        return self._scores(fractions), log_weights
-
-    def _scores(self, fractions: Array) -> Array:
-        conditional, scores = self.observed, np.empty_like(fractions)
-        for node, row in zip(conditional.order, fractions, strict=True):
-            scores[node] = conditional.scores_at(node, row)
-        return scores
+        scores, log_weights = np.empty_like(points), np.zeros(points.shape[1])
+        for proposal, _, importance in self._trials:
+            core = proposal.walk.part.core
+            scores[core], own = proposal.transform(points[core])
+            if proposal.mixture is not None:
+                log_weights += own - importance.log_mean
+        recursion = self._ancestry(scores, points[self._between])
+        for node in self._later:
+            scores[node] = recursion.draw(node, points[node])
+        return scores, log_weights
 
     @staticmethod
     def subnetwork(network: Network, nodes: Iterable[str]) -> Network:
         return network.ancestry(nodes)
 
     def _node_completion(self, drawn: list[int]) -> Completion:
-        conditional = self.observed
+        vine = self.observed.vine
+        others = vine.in_order(set(vine.structure.order).difference(drawn))
 
         def from_parents(known: Array, rng: np.random.Generator) -> Array:
-            recursion = conditional.vine.recursion()
-            scores = np.empty((len(conditional.order), known.shape[1]))
+            recursion, scores = vine.recursion(), np.empty((len(self.network.ids), len(known.T)))
             scores[drawn] = known
             for node in drawn:
                 recursion.assign(node, scores[node])
-            for node in conditional.vine.in_order(set(conditional.order).difference(drawn)):
+            for node in others:
                 scores[node] = recursion.sample(node, len(known.T), rng)
             return scores
 
         return from_parents
 
-    def _accepted_levels(self, rng: np.random.Generator) -> Array:
-        """One block of levels of the ancestral nodes, by rejection.
+    def _ancestry(self, scores: Array, normals: Array) -> DVineRecursion:
+        """Fill in the observed nodes and their ancestors, given the cores."""
+        for node, score in self.observed.scores.items():
+            scores[node] = score
+        if self._between:
+            centres, rows, slopes, *_ = self._hidden
+            means = centres[:, None] + slopes @ scores[np.take(self._core, rows).astype(np.intp)]
+            scores[self._between] = means + self._noise @ normals
+        recursion = self.observed.vine.recursion()
+        for node in *self.observed.scores, *self._core, *self._between:
+            recursion.assign(node, scores[node])
+        return recursion
 
-        The ceiling is above every importance weight seen. A point that exceeds it is kept more than
-        once, in proportion, so the distribution does not depend on the ceiling being right.
+    def _accepted(self, trial: Trial, log_ceiling: float, rng: np.random.Generator) -> Array:
+        """One block of a core's scores, by rejection.
+
+        A point whose weight exceeds the ceiling is kept more than once, in proportion, so the
+        distribution does not depend on the ceiling being right.
         """
-        kept, task = [], Task(self.block_rows)
-        while task.done < self.block_rows:
-            levels = rng.random((len(self.observed.ancestral), self.block_rows))
-            expected = np.exp(self.observed.draw(levels.copy()) - self._log_ceiling)
-            copies = np.minimum(expected + rng.random(self.block_rows), self.block_rows)
-            kept.append(levels.repeat(copies.astype(np.intp), axis=1))
+        proposal, count = trial.proposal, self.block_rows
+        if proposal.mixture is None:
+            return proposal.transform(rng.standard_normal((proposal.dimension, count)))[0]
+        kept, task = [], Task(count)
+        while task.done < count:
+            scores, log_weights = proposal.draw(rng.random((proposal.dimension, count)) + 2.0**-54)
+            copies = np.minimum(np.exp(log_weights - log_ceiling) + rng.random(count), count)
+            kept.append(scores.repeat(copies.astype(np.intp), axis=1))
             task.advance(kept[-1].shape[1])
-        return np.hstack(kept)[:, : self.block_rows]
+        return np.hstack(kept)[:, :count]
+
+
+def _log_ceiling(importance: ImportanceWeights) -> float:
+    """A log weight that hardly any weight is above. Refuses one that too few draws would pass."""
+    weights = np.sort(importance.weights)[::-1]
+    excess = weights.cumsum() - weights * np.arange(1, len(weights) + 1)
+    draws = 1.02 * len(weights) * weights[excess.searchsorted(_ABOVE_CEILING) - 1]
+    if draws > 1 / _LOWEST_ACCEPTANCE:
+        raise InvalidInputError(
+            "With arcs that are not normal, only 1 draw in {draws:,.0f} fits this evidence, which "
+            "is too few to sample. Drop some of the evidence, or give more arcs the normal copula.",
+            draws=draws,
+        )
+    return importance.log_mean + np.log(draws)

@@ -1,134 +1,143 @@
-"""A smooth estimate of a node's distribution function from an importance sample.
+"""A smooth estimate of a node's distribution function, through some of its quantiles.
 
-It is a monotone cubic interpolant (PCHIP) through weighted quantiles, with both axes on the logit
-scale. Its argument is the node's uniform, as a fraction of any observed interval. Beyond the
-outermost quantiles the density goes on exponentially, as that of Frank's copula does, so no tail is
-ever empty.
+It is a monotone cubic interpolant (PCHIP) with both axes as normal scores, where a normal
+distribution is a line. For a node with an interval, the argument is the score's level within that.
+Beyond the outermost knots it goes on as a line, so no tail is ever empty.
 """
 
-import numpy as np
-from numpy.typing import NDArray
-from scipy.interpolate import PchipInterpolator
-from scipy.optimize import brentq
-from scipy.special import expit, exprel, log_expit, logit
+from typing import NamedTuple
 
+import numpy as np
+from scipy.interpolate import PchipInterpolator
+from scipy.special import expit, ndtr, ndtri
+
+from beliefvine.inference.copula_posterior import block_error
+from beliefvine.inference.pair_copula.weights import WeightedScores
 from beliefvine.marginals import Distribution
-from beliefvine.marginals.atoms import cell_moments
-from beliefvine.marginals.moments import NEGLIGIBLE
+from beliefvine.marginals.atoms import cell_chances, cell_moments
 from beliefvine.marginals.quadrature import fit_subintervals
 from beliefvine.numerics.normal import (
     LARGEST_SCORE,
     Array,
-    log_mass,
-    score_from_log_tails,
+    score_within,
     truncated_quantile,
 )
 from beliefvine.numerics.roots import rising_root
 
-_FURTHEST_ODDS = 800.0
-_KNOT_SPACING = 0.6
+_KNOT_SPACING = 0.6  # in log odds
 _POINTS_BEYOND_KNOTS = 25
-_TAIL_KNOTS = 2.0 ** np.arange(-6, 5.5, 0.5)
-_EDGES = np.concatenate([np.arange(-LARGEST_SCORE, -9, 2), np.arange(-9.0, 0)])
-_EDGES = np.concatenate([_EDGES, [0], -_EDGES])
+_FINER, _REFINEMENTS = 4, 4
+_TAIL_STEPS = np.array([0.5, 1, 2, 3, 4.5, 6, 8, 11, 15, 20, 26, 33, 40])
+_EDGES = np.concatenate([np.arange(-LARGEST_SCORE, -9, 4), np.arange(-9.0, 0, 2)])
+_EDGES = np.concatenate([_EDGES, -_EDGES])
+
+Ends = tuple[float, float]
 
 
-def fit_knots(fractions: Array, weights: Array, effective_samples: float) -> tuple[Array, Array]:
-    """The logits of some fractions, and those of the probabilities below them."""
+class Knots(NamedTuple):
+    """Places, which are `score_within` a node's ends, and the chances below them as scores."""
+
+    places: Array
+    levels: Array
+
+    def rising(self) -> "Knots":
+        """In order, and without those that do not rise in both."""
+        both = np.array(self)[:, np.argsort(self.places)]
+        both = both[:, np.isfinite(both).all(axis=0)]
+        steps = both[:, 1:] - np.maximum.accumulate(both, axis=1)[:, :-1]
+        return Knots(*both[:, np.append(True, (steps > 1e-12).all(axis=0))])
+
+
+def fit_knots(sample: WeightedScores, ends: Ends, effective_samples: float) -> Knots:
+    """Evenly spaced quantiles, and more wherever a curve through those misses the sample."""
     furthest = np.log(effective_samples / _POINTS_BEYOND_KNOTS)
-    odds = np.linspace(-furthest, furthest, 2 * int(furthest / _KNOT_SPACING) + 1)
-    order = np.argsort(fractions)
-    weights = weights[order]
-    quantiles = np.interp(expit(odds), np.cumsum(weights) - weights / 2, fractions[order])
-    knots, first = np.unique(logit(quantiles.clip(1e-300, 1 - 2.0**-53)), return_index=True)
-    odds = odds[first]
-    lower, upper = _lower_tail(knots, odds), -_lower_tail(-knots[::-1], -odds[::-1])
-    knots, odds = np.hstack([lower[:, ::-1], [knots, odds], upper])
-    return knots, odds
+    odds = np.linspace(-furthest, furthest, 2 * _FINER * int(furthest / _KNOT_SPACING) + 1)
+    scores = sample.quantiles(expit(odds))
+    is_knot = np.arange(2 * len(odds) - 2) % _FINER == 0
+    is_knot[len(odds) :] = False
+    scores = np.append(scores, np.linspace(scores[0], scores[-1], len(odds))[1:-1])
+    chances = sample.levels(scores)
+    places, levels = score_within(scores, *ends), ndtri(chances)
+    allowed = 2.5 * block_error(sample.gaps(scores, chances)) + 1e-3 * ndtr(-np.abs(levels))
+    for _ in range(_REFINEMENTS):
+        knots = Knots(places[is_knot], levels[is_knot]).rising()
+        misses = np.nan_to_num(np.abs(ndtr(PchipInterpolator(*knots)(places)) - chances) / allowed)
+        if not (misses > 1).any():
+            break
+        pieces = knots.places.searchsorted(places)
+        worst = np.ones(len(knots.places) + 1)
+        np.maximum.at(worst, pieces, misses)
+        is_knot |= misses >= worst[pieces]
+    return Knots(places[is_knot], levels[is_knot]).rising()
 
 
-def _lower_tail(knots: Array, odds: Array) -> Array:
-    """Further knots (2, m) below the first, at a rate that is fitted to the first and third."""
-
-    def log_below(knot: Array, rate: float) -> Array:
-        """Up to a constant, the log probability below it for a density `exp(rate · fraction)`."""
-        x = rate * expit(knot)
-        return log_expit(knot) + np.maximum(x, 0) + np.log(exprel(-np.abs(x)))
-
-    first, third = knots[[0, 2]]
-    rise = log_expit(odds[2]) - log_expit(odds[0])
-    rate = brentq(
-        lambda rate: log_below(third, rate) - log_below(first, rate) - rise,
-        -10 / expit(first),
-        2 * rise / (expit(third) - expit(first)),
-    )
-    more = np.append(first - _TAIL_KNOTS, -_FURTHEST_ODDS)
-    logs = log_expit(odds[0]) + log_below(more, rate) - log_below(first, rate)
-    return np.array([more, logs - np.log1p(-np.exp(logs))])
+class Integrated(NamedTuple):
+    moments: Array  # the mean and the standard deviation
+    guessed: Array  # (those two, lower and upper tail): the share from beyond the knots
 
 
 class SmoothedDistribution:
-    """The distribution of a normal score between `ends`. Without knots, it is truncated normal."""
+    """The distribution of a normal score between `ends`."""
 
-    def __init__(self, ends: tuple[float, float], knots: tuple[Array, Array] | None) -> None:
-        self.ends = ends
-        self._curve = PchipInterpolator(*knots or [[-_FURTHEST_ODDS, _FURTHEST_ODDS]] * 2)
+    def __init__(self, ends: Ends, knots: Knots) -> None:
+        self.ends, self.knots = ends, knots
+        places, levels = knots
+        lower, upper = _tail_knots(-places[::-1], -levels[::-1]), _tail_knots(places, levels)
+        self._curve = PchipInterpolator(*np.hstack([-lower[:, ::-1], knots, upper]))
 
     def tail(self, scores: Array, *, upper: bool = False) -> Array:
         """The probability below, or above, each of the scores."""
-        below, above = self._log_masses(scores)
-        odds = self._curve((below - above).clip(-_FURTHEST_ODDS, _FURTHEST_ODDS))
-        odds = np.where(np.isinf(below - above), below - above, odds)
-        return expit(-odds if upper else odds)
+        places = score_within(scores, *self.ends)
+        levels = np.where(np.isinf(places), places, self._curve(self._inside(places)))
+        return ndtr(-levels if upper else levels)
 
     def quantiles(self, levels: Array) -> Array:
         """The normal scores at these probabilities."""
-        knots, wanted = self._curve.x, logit(levels)
+        knots, wanted = self._curve.x, ndtri(levels)
         piece = np.searchsorted(self._curve(knots[1:-1]), wanted)
-        odds = rising_root(
+        places = rising_root(
             lambda x, y: self._curve(x) - y, knots[piece], knots[piece + 1], wanted, tolerance=1e-11
         )
-        return self._scores(odds)
+        return truncated_quantile(places, *self.ends)
 
-    def moments(self, marginal: Distribution) -> Array:
-        """The mean and standard deviation of the node's value. NaN where a tail is too heavy."""
+    @np.errstate(over="ignore", invalid="ignore")
+    def moments(self, marginal: Distribution) -> Integrated:
+        """Those of the node's value."""
+        low, high = truncated_quantile(self.knots.places[[0, -1]], *self.ends)
         if marginal.has_cells:
-            return cell_moments(self.tail, marginal.cells(self.ends))
-        is_open = np.isinf(self.ends)
-        edges = np.concatenate([_EDGES, self._scores(self._curve.x[1:-1])]).clip(*self.ends)
-        edges = np.unique(edges.clip(-LARGEST_SCORE, LARGEST_SCORE))
+            cells = marginal.cells(self.ends)
+            mass, values = cell_chances(self.tail, cells.edges), cells.means
+            is_beyond = [np.append(cells.edges < low, False), np.append(False, cells.edges > high)]
+        else:
+            scores, mass, values = self._rule(marginal)
+            is_beyond = [scores < low, scores > high]
+        mean = mass @ values
+        spread = mass * np.abs(values - mean)
+        terms = np.array([spread, spread * np.abs(values - mean)])
+        totals = terms.sum(axis=1)
+        guessed = terms @ np.transpose(is_beyond) / np.maximum(totals, 1e-300)[:, None]
+        if marginal.has_cells:
+            return Integrated(cell_moments(self.tail, cells), guessed)
+        return Integrated(np.array([mean, np.sqrt(totals[1])]), guessed)
+
+    def _rule(self, marginal: Distribution) -> tuple[Array, Array, Array]:
+        """Quadrature points, as scores, probabilities and values."""
+        own = truncated_quantile(self._curve.x, *self.ends).clip(-LARGEST_SCORE, LARGEST_SCORE)
+        edges = np.union1d(own, _EDGES.clip(own[0], own[-1]))
         scores, mass, values = map(np.ravel, fit_subintervals([marginal], [edges]).rule)
-        mass = mass * self._unscaled_density(scores)
-        mass /= mass.sum()
-        with np.errstate(over="ignore", invalid="ignore"):
-            mean = mass @ values
-            spread = mass * np.abs(values - mean)
-            terms = np.array([spread, spread * np.abs(values - mean)])
-            totals = terms.sum(axis=1)
-            settled = terms[:, [0, -1]][:, is_open].sum(axis=1) <= NEGLIGIBLE * totals
-        exists = settled & np.isfinite(totals) & ~self.infinite_moments(marginal)
-        return np.where(exists, [mean, np.sqrt(totals[1])], np.nan)
+        places = score_within(scores, *self.ends)
+        inside = self._inside(places)
+        logs = (inside**2 - self._curve(inside) ** 2 - scores**2) / 2
+        logs[inside != places] = -np.inf
+        mass = mass * np.exp(logs - logs.max()) * self._curve(inside, 1)
+        return scores, mass / mass.sum(), values
 
-    def infinite_moments(self, marginal: Distribution) -> NDArray[np.bool_]:
-        """The density is bounded away from 0 and infinity, so they are as the marginal's own."""
-        index = np.where(np.isinf(self.ends), marginal.tail_indices, np.inf).min()
-        return np.array([1, 2]) >= index
+    def _inside(self, places: Array) -> Array:
+        return places.clip(*self._curve.x[[0, -1]])
 
-    def _unscaled_density(self, scores: Array) -> Array:
-        below, above = self._log_masses(scores)
-        inside = np.isfinite(below + above)
-        below, above = np.where(inside, [below, above], 0)
-        knots = (below - above).clip(-_FURTHEST_ODDS, _FURTHEST_ODDS)
-        odds = self._curve(knots)
-        logs = log_expit(odds) + log_expit(-odds) - below - above - scores**2 / 2
-        logs[~inside] = -np.inf
-        return np.exp(logs - logs.max()) * self._curve(knots, 1)
 
-    def _log_masses(self, scores: Array) -> tuple[Array, Array]:
-        low, high = self.ends
-        scores = np.clip(scores, low, high)
-        return log_mass(low, scores), log_mass(scores, high)
-
-    def _scores(self, odds: Array) -> Array:
-        scores = score_from_log_tails(log_expit(odds), log_expit(-odds))
-        return truncated_quantile(scores, *self.ends)
+def _tail_knots(places: Array, levels: Array) -> Array:
+    """Further knots (2, m) above the last, on a line through that and one well before it."""
+    before = max(int(levels.searchsorted(levels[-1] - 0.3)) - 1, 0)
+    slope = (places[-1] - places[before]) / (levels[-1] - levels[before])
+    return np.array([places[-1] + slope * _TAIL_STEPS, levels[-1] + _TAIL_STEPS])
