@@ -19,6 +19,7 @@ from beliefvine.inference.posterior import RESOLVED, Chance
 from beliefvine.inference.rare_events.integration import Effort, Integral, integrate
 from beliefvine.inference.rare_events.laplace import laplace
 from beliefvine.inference.rare_events.proposals import Stretch
+from beliefvine.inference.rare_events.score_space import measured_space
 from beliefvine.inference.rare_events.space import Space, node_of
 from beliefvine.inference.rare_events.target import Condition, Target
 from beliefvine.lazy import lazy
@@ -101,7 +102,8 @@ class Given:
         if (key := frozenset([*names, *self.evidence])) not in self._spaces:
             needed = self.kind.subnetwork(self.network, key)
             kind = GaussianSampler if needed.is_normal else self.kind
-            self._spaces[key] = Space(kind(needed, self.observed.evidence, self.random_seed))
+            sampler = kind(needed, self.observed.evidence, self.random_seed)
+            self._spaces[key] = measured_space(sampler, self.measurements)
         return self._spaces[key]
 
     def target(self, *more: Condition, name: str | None = None) -> Target:

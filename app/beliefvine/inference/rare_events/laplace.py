@@ -1,7 +1,8 @@
 """Laplace's approximation of the standard normal space given measurements.
 
 In the coordinates that make it standard normal, many or precise measurements leave no thin slab.
-It only changes coordinates, so it need not be accurate, but it would hide a second mode.
+It only changes coordinates, so it need not be accurate, but it would hide a second mode, or the
+far end of a slab that a copula has bent.
 """
 
 from collections.abc import Callable, Mapping
@@ -37,9 +38,9 @@ def laplace(space: Space, measurements: Mapping[str, Measurement]) -> Stretch | 
     It leaves out the measurements of nodes that can jump, which have a mode for each outcome.
     """
     measurements = {name: seen for name, seen in measurements.items() if not can_jump(space, name)}
-    if not (keys := frozenset(measurements)):
+    if space.bends_readings or not (keys := frozenset(measurements)):
         return None
-    rng = stream(0)
+    space, rng = space.for_fitting, stream(0)
 
     def at(points: Array) -> Array:
         found = residuals(space.cases(points, keys), measurements)

@@ -35,12 +35,20 @@ class Cases(NamedTuple):
 class Space:
     """A network given evidence on its probabilistic nodes. Points have the shape (dimension, n)."""
 
+    has_uneven_weights = False  # so that a search must bring them in gradually
+    bends_readings = False  # whether a copula makes a precise measurement a curved slab
+
     def __init__(self, sampler: CopulaSampler) -> None:
         self.sampler, self.network = sampler, sampler.network
         self.dimension = self.network.score_rows
         steps = sum(formula.size for formula in self.network.formulas.values())
         # Roughly the time of one case, in that of one coordinate.
         self.cost = 2 + self.dimension + (sum(map(len, self.network.arcs.values())) + steps) / 10
+
+    @property
+    def for_fitting(self) -> "Space":
+        """The same coordinates without uneven weights, in which to fit the measurements alone."""
+        return self
 
     def scores(self, points: Array) -> tuple[Array, Array]:
         """The points' normal scores and log weights."""

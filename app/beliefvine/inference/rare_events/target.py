@@ -172,7 +172,10 @@ class Target:
         if self.stretch:
             change = np.square(self.stretch.forward(points)) - np.square(points)
             misfits += change.sum(axis=0) / 2 - self.stretch.log_determinant
-        return Particles(points, cases.log_weights, misfits, np.where(fits, 0.0, margins))
+        log_weights = cases.log_weights
+        if self.space.has_uneven_weights:
+            misfits, log_weights = np.fmin(misfits - log_weights, 1e300), np.zeros(count)
+        return Particles(points, log_weights, misfits, np.where(fits, 0.0, margins))
 
     @lazy
     def _margins(self) -> Callable[[Cases], list[Array]]:
