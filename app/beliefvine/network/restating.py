@@ -2,12 +2,15 @@
 
 Restated numbers are those of the normal vine. Other families leave them exact in two cases: where
 the order makes no difference to any arc, and where the parents that change places have normal arcs
-and a normal copula, given those before them. Both are read from the graph.
+and a normal copula, given those before them. Both are read from the graph, so a distribution that
+stays through a coincidence of numbers counts as changed.
 """
 
-from collections import defaultdict
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import reduce
 from itertools import pairwise, takewhile
+from operator import or_
 
 from beliefvine.network.copulas import ArcCopulas
 from beliefvine.network.graph import reached, topological_order
@@ -27,18 +30,22 @@ def keeps_law(arcs: Arcs, copulas: ArcCopulas, node: str, restated: Mapping[str,
     if order == list(own) or (ancestry := reached([node], arcs)).isdisjoint(copulas):
         return True
     graph = _Graph({name: each for name, each in arcs.items() if name in ancestry}, copulas)
-    cuts = [n for n in range(len(order) + 1) if set(order[:n]) == set(list(own)[:n])]
-    for start, end in pairwise(cuts):
+    for start, end in _stretches(list(own), order):
         before, after = (list(graph.links(each, start, end)) for each in (own, restated))
         if before == after:
             continue
-        earlier = frozenset(order[:start])
-        moved = {name for parent, given in before + after for name in (parent, *given)} - earlier
         if not all(graph.is_normal_arc(node, parent) for parent, _ in before + after):
             return False
-        if not graph.has_normal_copula(frozenset(moved), earlier):
+        used = {name for parent, given in before + after for name in (parent, *given)}
+        old, new = ([p for p in each[start:end] if p in used] for each in (list(own), order))
+        if not graph.are_rotations(old, new, frozenset(order[:start])):
             return False
     return True
+
+
+def _stretches(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """The shortest runs of places in which two orders have the same nodes."""
+    return pairwise(n for n in range(len(old) + 1) if set(old[:n]) == set(new[:n]))
 
 
 class _Graph:
@@ -48,12 +55,18 @@ class _Graph:
         self._arcs, self._copulas = arcs, copulas
         self._places = {node: place for place, node in enumerate(topological_order(arcs))}
         self._parents: dict[str, list[str]] = {}
-        for node in self._places:
+        self._children: dict[str, list[str]] = {node: [] for node in arcs}
+        self._lineages: dict[str, int] = {}
+        self._mixed = sum(1 << place for node, place in self._places.items() if node in copulas)
+        for node, place in self._places.items():
             own = arcs[node]
             needed = {parent for parent, number in own.items() if abs(number) > ROUNDING}
             if len(needed) < len(own):
                 needed.update(*(given for _, given in self.links(own, 0, len(own))))
             self._parents[node] = [parent for parent in own if parent in needed]
+            self._lineages[node] = self._lineage_of(needed) | 1 << place
+            for parent in needed:
+                self._children[parent].append(node)
 
     def links(
         self, arcs: Mapping[str, float], start: int, end: int
@@ -62,13 +75,24 @@ class _Graph:
         parents = list(arcs)
         for place, parent in enumerate(parents[start:end], start):
             if abs(arcs[parent]) > ROUNDING:
-                given = frozenset(parents[:place])
-                yield parent, next(self._parts([parent], given))[1]
+                yield parent, next(self._parts([parent], frozenset(parents[:place])))[1]
 
     def is_normal_arc(self, node: str, parent: str) -> bool:
         return self._copulas.get(node, {}).get(parent, "normal") == "normal"
 
-    def has_normal_copula(self, nodes: _Nodes, given: _Nodes) -> bool:
+    def are_rotations(self, old: Sequence[str], new: Sequence[str], given: _Nodes) -> bool:
+        """Whether the scores of each node given those before it turn as in the normal vine."""
+        for start, end in _stretches(old, new):
+            known = given.union(old[:start])
+            for part, _ in self._parts(old[start:end], known):
+                if len(part) == len(old):
+                    return self._has_normal_copula(part, known)
+                orders = [name for name in old if name in part], [n for n in new if n in part]
+                if not self.are_rotations(*orders, known):
+                    return False
+        return True
+
+    def _has_normal_copula(self, nodes: _Nodes, given: _Nodes) -> bool:
         """Whether the nodes' copula, given the others, is that of the normal vine.
 
         The latest node is replaced by its parents for as long as its score is linear in theirs.
@@ -76,7 +100,7 @@ class _Graph:
         waiting = [(nodes, given)]
         while waiting:
             for part, known in self._parts(*waiting.pop()):
-                if len(part) == 1 or reached(part | known, self._parents).isdisjoint(self._copulas):
+                if len(part) == 1 or not self._lineage_of(part | known) & self._mixed:
                     continue
                 last = max(part | known, key=self._places.__getitem__)
                 if last in known:
@@ -87,7 +111,7 @@ class _Graph:
                 later, own = parents[len(first) :], self._arcs[last]
                 if not all(self.is_normal_arc(last, p) or abs(own[p]) <= ROUNDING for p in later):
                     return False
-                fixed = known - self._connected(later, known - first, first)
+                fixed = known.difference(self._connected(later, known - first, first))
                 waiting.append(((part | known | {*later}) - fixed - {last}, fixed))
         return True
 
@@ -96,24 +120,34 @@ class _Graph:
         parents = self._parents[node]
         for count in range(len(parents)):
             first = frozenset(parents[:count])
-            if not self._connected(parents[count:], others - first, first):
+            if not any(self._connected(parents[count:], others - first, first)):
                 return parents[:count]
         return parents
 
-    def _connected(self, nodes: Sequence[str], others: _Nodes, given: _Nodes) -> set[str]:
-        """Those of the others that are among the nodes, or d-connected to them."""
-        parts = (part for part, _ in self._parts([*nodes, *others], given))
-        return {name for part in parts if not part.isdisjoint(nodes) for name in part & others}
-
     def _parts(self, nodes: Iterable[str], given: _Nodes) -> Iterator[tuple[_Nodes, _Nodes]]:
         """The groups of the nodes that `given` d-separates, each with the conditions it needs."""
-        left = set(nodes)
-        neighbours = defaultdict[str, set[str]](set)
-        for child in reached([*left, *given], self._parents):
-            family = child, *self._parents[child]
-            for member in set(family) - given:
-                neighbours[member].update(family)
+        left = frozenset(nodes)
         while left:
-            met = frozenset(reached([min(left)], neighbours))
+            met = frozenset(self._connected([min(left)], left | given, given))
             yield met & left, met & given
             left -= met
+
+    def _connected(self, nodes: Sequence[str], sought: _Nodes, given: _Nodes) -> Iterator[str]:
+        """Those sought that a walk from the nodes meets in the moral graph, where `given` blocks.
+
+        It takes the nearest first, and ends once all are met.
+        """
+        lineage, unmet = self._lineage_of([*nodes, *sought, *given]), set(sought)
+        seen, waiting = set(nodes), deque(nodes)
+        while waiting and unmet:
+            if (member := waiting.popleft()) in unmet:
+                unmet.remove(member)
+                yield member
+            for child in () if member in given else (member, *self._children[member]):
+                if lineage >> self._places[child] & 1:
+                    waiting += (new := {child, *self._parents[child]} - seen)
+                    seen |= new
+
+    def _lineage_of(self, nodes: Iterable[str]) -> int:
+        """A bit for each of the nodes and their ancestors."""
+        return reduce(or_, map(self._lineages.__getitem__, nodes), 0)
