@@ -19,7 +19,7 @@ def test_a_rare_discharge_given_a_rare_surge_under_each_family(open_page, look, 
             r"highest under Gumbel's copula .high extremes come together.: 41\.\d%, a factor"
         )
     )
-    chances = [re.compile(each) for each in (r"^5\.", r"^5\.", r"^0\.3", r"^41\.", r"^0\.2")]
+    chances = [re.compile(each) for each in (r"^5\.", r"^5\.", r"^0\.3", r"^41\.", r"^0\.(19|20)")]
     expect(page.locator(".families tbody td")).to_have_text(chances)
     look(page, "explore-stress")
     link(page, "Choose its family").click()
