@@ -23,7 +23,7 @@ def test_a_rare_discharge_given_a_rare_surge_under_each_family(open_page, look, 
     expect(page.locator(".families tbody td")).to_have_text(chances)
     look(page, "explore-stress")
     link(page, "Choose its family").click()
-    page.get_by_label("High extremes come together").check()
+    page.get_by_role("button", name="High extremes come together").click()
     saved(page)
     page.go_back()
     expect(page.locator(".families tbody td").first).to_have_text(chances[3])

@@ -52,7 +52,7 @@ def test_the_model_keeps_its_own_families_as_modelled(load):
     assert test.modelled.figures == tuple(net.condition(targets="both")["both"].figures())
     expected = [both_above(family, 0.477, 0.9999) for family in FAMILIES]
     assert values(test) == pytest.approx(expected, rel=0.08)
-    assert "highest" not in str(test.verdict)
+    assert str(test.verdict).endswith("No family on all arcs makes it clearly higher.")
 
 
 def test_on_a_negative_arc_the_parent_is_reflected(load):
@@ -107,6 +107,7 @@ def test_only_the_arcs_that_bear_on_a_result_can_change_it(load, target, evidenc
     assert small.quantiles(levels)[0] == pytest.approx(whole.quantile(levels), abs=0.006)
 
 
+@pytest.mark.slow
 def test_the_arc_that_matters_is_found_among_many(load):
     nodes = [node("x0", STANDARD)]
     nodes += [node(f"x{n}", STANDARD, **{f"x{n - 1}": 0.477}) for n in range(1, 12)]
@@ -128,6 +129,7 @@ def test_a_wide_part_that_does_not_bear_on_the_result_refuses_nothing(load):
     assert not test.remarks
 
 
+@pytest.mark.slow
 def test_a_dense_graph_names_the_arcs_that_keep_their_family(load):
     net = load([*layers(), node("surge", c0=0.9), node("discharge", surge=0.477)])
     test = net.stress_test(RARE_DISCHARGE, RARE_SURGE | {"a0": 1.0}, arcs=1)["discharge"]

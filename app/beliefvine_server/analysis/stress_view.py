@@ -72,8 +72,8 @@ class StressView:
         return cls(subjects, len(ids[_MOST_NODES:]), best, bool(best and best.is_ready))
 
     @property
-    def has_negative_arcs(self) -> bool:
-        return any(part.test.has_negative_arcs for each in self.subjects for part in each.parts)
+    def tests(self) -> list[NodeStress]:
+        return [part.test for each in self.subjects for part in each.parts]
 
 
 def _subject(

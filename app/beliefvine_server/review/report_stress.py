@@ -1,8 +1,8 @@
 """The report's section on other tails. Counts bound its work, so it is the same anywhere."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import product
 from typing import NamedTuple
 
 from beliefvine import BeliefNet
@@ -17,7 +17,8 @@ from beliefvine_server.errors import Attempt, attempt, attempt_each
 from beliefvine_server.review.findings import Ranking
 
 _MOST_TESTS = 3
-_MOST_NODES = 60  # that bear on the results of all tests after the first
+_MOST_ARCS = 24  # that bear on the results, of all tests together
+_MOST_LOOKED_AT = 30
 _FIRST, _OTHERS = Effort(arcs=2, is_quick=True), Effort(arcs=0, is_quick=True)
 
 
@@ -31,7 +32,7 @@ class Case(NamedTuple):
 @dataclass(frozen=True)
 class Stress:
     cases: list[tuple[Case, Attempt[NodeStress]]]
-    has_more: bool
+    left_out: list[Node]  # that a family can change, but that are past the bounds
     best: Attempt[Message] | None  # the verdict on the best option
 
 
@@ -41,27 +42,23 @@ def stress(
     """Of the first few results that a family can change, each under the best or first option."""
     model, network = net.model, net.network
 
-    def cases() -> Iterator[Case]:
-        effort = _FIRST
-        for scenario in None, *scenarios:
-            evidence = scenario.evidence if scenario else {}
-            for node in nodes:
-                tests = stresses(
-                    model, network, evidence, node.id, node.outcome or Outcome(), effort
-                )
-                best = (each for each in tests if each.choices.items() <= ranking[0].items())
-                if (test := next(best, tests[0]) if ranking else tests[0]).part.arcs:
-                    yield Case(test, scenario)
-                    effort = _OTHERS
-
-    found = list(islice(cases(), _MOST_TESTS + 1))
-    shown = found[:_MOST_TESTS]
-    while sum(len(each.test.part.network.all_ids) for each in shown[1:]) > _MOST_NODES:
-        shown.pop()
-    options = BestOptions.of(model, network, {}) if ranking else None
+    asked = list(product([None, *scenarios], nodes))
+    cases, left_out, arcs_left = list[Case](), list[Node](), _MOST_ARCS
+    for scenario, node in asked[:_MOST_LOOKED_AT]:
+        evidence, effort = scenario.evidence if scenario else {}, _OTHERS if cases else _FIRST
+        tests = stresses(model, network, evidence, node.id, node.outcome or Outcome(), effort)
+        best = (each for each in tests if ranking and each.choices.items() <= ranking[0].items())
+        if not (count := len((test := next(best, tests[0])).part.arcs)):
+            continue
+        if count <= arcs_left and len(cases) < _MOST_TESTS:
+            cases.append(Case(test, scenario))
+            arcs_left -= count
+        elif all(node.id != each.test.node for each in cases):
+            left_out.append(node)
+    options = BestOptions.of(model, network, {}) if ranking and cases else None
     return Stress(
-        list(zip(shown, attempt_each(_worked_out, shown), strict=True)),
-        len(found) > len(shown),
+        list(zip(cases, attempt_each(_worked_out, cases), strict=True)),
+        list({node.id: node for node in left_out}.values()),
         attempt(lambda: options.verdict) if options and options.is_quick else None,
     )
 

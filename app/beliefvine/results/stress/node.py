@@ -24,6 +24,7 @@ from beliefvine.results.stress import wording
 from beliefvine.results.stress.trials import Move, Trial
 
 USUAL_ARCS = 5
+_FEW_ARCS = 20  # among more, single arcs get only the normal and the tail-dependent families
 _MOST_PASSED_OVER = 30  # arcs that prove too wide, before the search for single arcs ends
 _TOO_LONG = Message("Its integrals would take too long here.")
 
@@ -32,7 +33,8 @@ _TOO_LONG = Message("Its integrals would take too long here.")
 class Effort:
     """A bound on the work: so many `arcs` are tried singly.
 
-    A test that `is_quick` treats a vine with large integrals as too wide.
+    A test that `is_quick` treats a vine with large integrals as too wide, and gives no single
+    arc Frank's copula.
     """
 
     arcs: int = USUAL_ARCS
@@ -223,7 +225,9 @@ class NodeStress:
                 return leading_of(self._trial({arc: copula}, self.outcome))
             return self._trial({arc: copula}, Outcome(statistics=(statistic,)))
 
-        trials = {each: under(each) for each in COPULAS}
+        count = len(self.part.arcs)
+        is_brief = count > (1 if self.effort.is_quick else _FEW_ARCS)
+        trials = {c: under(c) for c in COPULAS if c == own or c != "frank" or not is_brief}
         moves = _clear(trials[own], trials, 0)
         return ArcStress(arc.parent, arc.node, self.part.correlation(arc), own, trials, moves)
 

@@ -9,7 +9,7 @@ from beliefvine.messages import Message, NodeId, Quoted, Series
 from beliefvine.model.copula_words import copula_label, the_copula
 from beliefvine.model.outcomes import Mean
 from beliefvine.network.copulas import Copula
-from beliefvine.numerals import show, with_unit
+from beliefvine.numerals import in_words, show, with_unit
 from beliefvine.results.figures import Figure
 from beliefvine.results.stress.trials import Move
 
@@ -56,6 +56,9 @@ def verdict(found: "NodeStress") -> Message:
                 change=_change(found, move, names_start=not sentences),
             )
         )
+    if len(ends) == 1 and _is_complete(found, [found.leading]):
+        other = "lower" if is_higher else "higher"
+        sentences.append(Message("No family on all arcs makes it clearly {other}.", other=other))
     return Series(sentences, " ")
 
 
@@ -142,10 +145,9 @@ def arcs_verdict(found: "NodeStress") -> Message:
 def _no_clear_move(found: "NodeStress") -> Message:
     node, places = NodeId(found.node), range(len(found.modelled.figures))
     others = [each for each in found.under.values() if each is not found.modelled]
-    pairs = [Move.of(found.modelled, each, place) for each in others for place in places]
-    if not any(pairs):
+    if not any(Move.of(found.modelled, each, place) for each in others for place in places):
         return Message("The families could not be compared for {node}.", node=node)
-    if not all(pairs) or any(each.left for each in others):
+    if not _is_complete(found, places):
         return Message(
             "What could be computed of {node} shows no clear difference, but that is not all.",
             node=node,
@@ -155,6 +157,12 @@ def _no_clear_move(found: "NodeStress") -> Message:
         "far more.",
         node=node,
     )
+
+
+def _is_complete(found: "NodeStress", places: Iterable[int]) -> bool:
+    """Whether these figures are known under every family, with that on all arcs."""
+    trials = found.under.values()
+    return all(not each.left and each.value(n) is not None for n in places for each in trials)
 
 
 def _is_higher_worse(found: "NodeStress") -> bool | None:
@@ -192,12 +200,15 @@ def _change(found: "NodeStress", move: Move, *, names_start: bool) -> str:
         return f"{end}, against {start} as modelled"
     times = max(factor, 1 / factor)
     size = show(times, 2, spread=times - 1 if times < 1.1 else None)
+    size = in_words(times) if times >= 100 else size
     if move.is_of_the_opposite:
         likely = f"{size} times {'as' if factor > 1 else 'less'} likely"
         return f"{end} against {start} as modelled, which makes the opposite {likely}"
     side = "above" if factor > 1 else "below"
     modelled = f"the {start} as modelled" if names_start else "that as modelled"
-    return f"{end}, a factor of {size} {side} {modelled}"
+    is_slight = times < 1.5 and not move.modelled.is_chance
+    by = f"{show(100 * abs(factor - 1), 2)}%" if is_slight else f"a factor of {size}"
+    return f"{end}, {by} {side} {modelled}"
 
 
 def _named(arcs: Iterable[Link]) -> Message:
