@@ -36,7 +36,12 @@ def test_the_report_holds_the_whole_case_and_needs_nothing_else(study):
     page = read(reviewer, study.model + version)
     assert headings(page) == [
         *("Main results", "Approvals", "The graph", "Nodes", "Arcs", "Scenarios", "Sensitivity"),
-        *("Scores and weights", "Questions and answers", "Methods"),
+        *(
+            "What if the tails are different?",
+            "Scores and weights",
+            "Questions and answers",
+            "Methods",
+        ),
     ]
     asked = study.experts[0].question("wear", "load")["answer"]["shown"]["wording"]
     approval = f"Approved by {reviewer.email}"

@@ -141,16 +141,14 @@ def test_a_dense_graph_names_the_arcs_that_keep_their_family(load):
     assert [(arc.parent, arc.node) for arc in test.arcs] == [("surge", "discharge")]
 
 
-def test_each_option_is_tested_and_the_best_one_can_change(load):
+def test_each_option_is_tested(load):
     found = load(barrier()).stress_test("cost")
     wait, build = found.tests
     expected = [1000 * both_above(family, 0.477, 0.99) for family in FAMILIES]
     assert values(wait) == pytest.approx(expected, rel=0.05)
     assert "is worst under Gumbel's copula" in str(wait.verdict)
     assert (build.option, build.part.arcs) == ("build", {})
-    assert str(found.best_options.verdict) == (
-        "As modelled, the best option is 'wait'. Under Gumbel's copula it is 'build'."
-    )
+    assert (found.best_options.modelled.option, found.best_options.can_differ) == ("wait", True)
     assert np.array_equal(found.to_pandas()["option"], ["wait", "build"])
     with pytest.raises(InvalidInputError, match="depends on the choice"):
         found["cost"]

@@ -63,13 +63,20 @@ def test_a_column_that_is_too_wide_says_so(analyst):
     assert "only" in found.select("thead th")[-1].text
 
 
-def test_the_report_tests_the_outcomes_and_the_best_option(analyst):
+def test_the_report_tests_the_outcomes(analyst):
     model = analyst.model({"nodes": barrier()})
     ok(analyst.api.post(f"{model}/versions", json={"name": "First"}))
     found = BeautifulSoup(ok(analyst.pages.get(f"{model}@1/report")).text, "html.parser")
     assert found.select_one("nav a[href='#stress']")
     section = found.select_one("#stress").parent
     assert numbers(section, ".families td > :first-child.figure")[1:] == joint(0.99)
+    assert "cost, under the option wait" in found.text
+
+
+def test_explore_says_whether_the_best_option_changes(analyst):
+    address = f"{analyst.model({'nodes': barrier()})}/explore?view=tails"
+    assert page(analyst, address).select_one("#stress-best")["data-pending"] == ".best"
+    found = page(analyst, address, ".best").select_one("#stress-best")
     assert "Under Gumbel's copula it is 'build'" in found.text
 
 

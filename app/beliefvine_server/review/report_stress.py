@@ -6,14 +6,12 @@ from itertools import product
 from typing import NamedTuple
 
 from beliefvine import BeliefNet
-from beliefvine.messages import Message
 from beliefvine.model.outcomes import Outcome
 from beliefvine.model.quantities import Node
-from beliefvine.results.stress.best_options import BestOptions
 from beliefvine.results.stress.node import Effort, NodeStress
 from beliefvine.results.stress.result import stresses
 from beliefvine_server.analysis.schemas import ScenarioView
-from beliefvine_server.errors import Attempt, attempt, attempt_each
+from beliefvine_server.errors import Attempt, attempt_each
 from beliefvine_server.review.findings import Ranking
 
 _MOST_TESTS = 3
@@ -33,7 +31,6 @@ class Case(NamedTuple):
 class Stress:
     cases: list[tuple[Case, Attempt[NodeStress]]]
     left_out: list[Node]  # that a family can change, but that are past the bounds
-    best: Attempt[Message] | None  # the verdict on the best option
 
 
 def stress(
@@ -55,11 +52,9 @@ def stress(
             arcs_left -= count
         elif all(node.id != each.test.node for each in cases):
             left_out.append(node)
-    options = BestOptions.of(model, network, {}) if ranking and cases else None
     return Stress(
         list(zip(cases, attempt_each(_worked_out, cases), strict=True)),
         list({node.id: node for node in left_out}.values()),
-        attempt(lambda: options.verdict) if options and options.is_quick else None,
     )
 
 

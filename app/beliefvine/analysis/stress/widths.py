@@ -10,11 +10,11 @@ from beliefvine.inference.pair_copula.vine import planned_cells
 from beliefvine.network.copulas import Copula
 from beliefvine.network.network import Network
 
-QUICK_CELLS = 2**21  # of integrals, beyond those that the model itself needs
+_QUICK_CELLS = 2**21  # of integrals, beyond those that the model itself needs
 _MOST_PLANS = 40
 
 
-def cells_of(network: Network) -> float:
+def _cells_of(network: Network) -> float:
     """Those of its vine's integrals, which are only planned. Infinite if it would be refused."""
     try:
         return planned_cells(network)
@@ -24,8 +24,8 @@ def cells_of(network: Network) -> float:
 
 def is_quick(part: Bearing, families: Families) -> bool:
     """Whether the vine with these families needs no large integral."""
-    cells = cells_of(part.changed(families))
-    return cells <= QUICK_CELLS or cells < QUICK_CELLS + cells_of(part.changed({}))
+    cells = _cells_of(part.changed(families))
+    return cells <= _QUICK_CELLS or cells < _QUICK_CELLS + _cells_of(part.changed({}))
 
 
 def able_to_take(part: Bearing, arcs: Sequence[Link], copula: Copula) -> dict[Link, Copula]:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from beliefvine.analysis.stress.bearing import Bearing, Families, Link, with_families
-from beliefvine.analysis.stress.widths import QUICK_CELLS, cells_of
 from beliefvine.errors import InvalidInputError, TooWideError
 from beliefvine.lazy import lazy
 from beliefvine.messages import Message, Quoted, Series
@@ -18,8 +17,6 @@ from beliefvine.progress import tracked
 from beliefvine.results.constraints import NoOptionLeftError
 from beliefvine.results.decision import DecisionResult
 from beliefvine.results.decision_problem import as_problem
-
-_MOST_QUICK_ARCS = 20
 
 
 @dataclass(frozen=True)
@@ -66,13 +63,6 @@ class BestOptions:
     def can_differ(self) -> bool:
         """Whether any arc bears on the objective or on a limit."""
         return bool(self._bearing)
-
-    @property
-    def is_quick(self) -> bool:
-        """Whether any arc does, and the network that they need is small and not wide."""
-        families = dict.fromkeys(self._bearing, COPULAS[-1])
-        is_small = 0 < len(families) <= _MOST_QUICK_ARCS
-        return is_small and cells_of(self._changed(families)) <= QUICK_CELLS
 
     @property
     def is_ready(self) -> bool:
