@@ -11,6 +11,7 @@ from jinja2 import FunctionLoader
 from beliefvine_server.cli import main
 from beliefvine_server.web.templating import templates
 from tests.decision.stall import stall
+from tests.elicitation.test_joint_extremes import RIVER, answered
 from tests.servers import Analyst, ok
 
 FILES = templates.loader
@@ -94,6 +95,10 @@ def find_forms(site):
 
     apart = owner.model({"nodes": [{"id": "a"}, {"id": "c"}]})
     starts.append(f"{apart}/draw?node=several")
+
+    river = owner.model(RIVER)
+    answered(owner, river, "Cy Young", 0.5, 0.4, 0.1)
+    starts.append(f"{river}/extremes")
 
     deciding = stall(at_most=0.5)
     deciding["nodes"][0]["group"] = "Survey"

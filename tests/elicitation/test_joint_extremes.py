@@ -160,7 +160,7 @@ def test_rounds_versions_archives_and_the_report_keep_the_answers(analyst, model
     table = beliefvine.load_study(tmp_path / "river.zip").joint_extremes.to_dict()
     assert list(table["expert"]) == ["E1", "E1", "pool", "pool"]
     assert list(table["said"]) == [0.1, 0.05] * 2
-    file = ok(analyst.api.get(f"{model}/export", params={"format": "json"}))
+    file = ok(analyst.api.get(f"{model}/export", params={"format": "network"}))
     assert file["arc_wordings"] == RIVER["arc_wordings"]
 
 
@@ -207,3 +207,14 @@ def test_the_team_previews_it_in_the_experts_language(analyst, model):
     id = extremes(analyst.invite(model))[1]["id"]
     page = text(analyst.pages.get(f"{model}/preview/questions/{id}"))
     assert "Stel dat “surge” bij de laagste 1 op de 100 waarden hoort." in page
+
+
+def test_withdrawn_consent_takes_the_answers_out(analyst, model):
+    leaving = answered(analyst, model, "Ada", 0.5, 0.45, 0.05)
+    answered(analyst, model, "Bo", 0.5, 0.15, 0.15)
+    ok(analyst.api.put(f"{model}/consent", json={"text": "Terms"}))
+    read = ok(leaving.api.get("/elicitation/consent"))["fingerprint"]
+    ok(leaving.api.put("/elicitation/consent", json={"fingerprint": read, "agrees": False}))
+    found = seen(analyst, model)
+    assert [each["name"] for each in found["experts"]] == ["Bo"]
+    assert found["pool"]["tails"]["high"]["said"] == 0.15

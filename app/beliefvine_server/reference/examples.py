@@ -104,6 +104,7 @@ EXAMPLES: dict[str, dict[str, Any]] = {
         "70 in 100": {"revision": 19, "method": "exceedance", "value": 0.7, "rationale": "Heat."}
     },
     "confirm_arc_consensus": {"After it drifted": {"revision": 20}},
+    "ask_about_extremes": {"Switch it on": {"revision": 21, "is_asked": True}},
     "read_exceedance": {
         "The upper tail": {"evidence": _EVIDENCE, "target": "wear"},
         "The lower one, at two values": {"target": "wear", "upper": False, "values": [0, 0.5]},
