@@ -3,20 +3,24 @@
 import io
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import count
+from itertools import count, cycle
 
 import numpy as np
+import pyvinecopulib as pv
 
 from beliefvine.fitting.arcs import conditional_rank_correlations
 from beliefvine.fitting.copulas import compare_copulas
 from beliefvine.fitting.correlations import normal_score_correlations
 from beliefvine.fitting.marginals import fit_marginal
+from beliefvine.fitting.node_vine import select_copulas
 from beliefvine.fitting.structure import suggest_arcs
 from beliefvine.fitting.validation import validate
 from beliefvine.inference.gaussian.sampling import GaussianSampler
 from beliefvine.io.tables.data_table import DataTable, read_data
+from beliefvine.network.copulas import COPULAS
 from benchmarks.harness import Row, network_of, random_file, timed
 from benchmarks.serving import served
+from tests.copula_data import mixed_sample
 from tests.servers import ok
 from tests.tables import side_by_side
 
@@ -46,6 +50,36 @@ def _over_http(content: bytes, parents: dict[str, list[str]]) -> Iterator[Row]:
             "· reading that model and saving an edit",
             lambda: ok(analyst.edit("PATCH", models[-1], "/nodes/n3", unit=next(units))),
         )
+
+
+def _selection(rows: int, size: int = 8, depth: int = 2) -> Row:
+    """The peer is given the vine's structure and the same four families. Both use one thread."""
+    names, families = [f"n{place}" for place in range(size)], cycle(COPULAS)
+    parents = {name: names[:place][::-1][:depth] for place, name in enumerate(names)}
+    arcs = {node: dict(zip(own, (0.6, 0.5), strict=False)) for node, own in parents.items()}
+    copulas = {node: {parent: next(families) for parent in own} for node, own in parents.items()}
+    sample = mixed_sample(arcs, copulas, rows)
+    table = np.column_stack(list(sample.values()))
+
+    def ours() -> int:
+        right = 0
+        for node in names[1:]:
+            data = np.column_stack([sample[name] for name in (*parents[node], node)])
+            for parent, each in select_copulas(data, node, parents, {}).items():
+                right += (each.likeliest if each.is_clear else "normal") == copulas[node][parent]
+        return right
+
+    def theirs() -> object:
+        kinds = pv.BicopFamily
+        controls = pv.FitControlsVinecop(
+            family_set=[kinds.gaussian, kinds.frank, kinds.gumbel, kinds.clayton], trunc_lvl=depth
+        )
+        structure = pv.DVineStructure(list(range(1, size + 1)), depth)
+        return pv.Vinecop.from_data(pv.to_pseudo_obs(table), controls, structure=structure)
+
+    total = sum(map(len, parents.values()))
+    work = f"Select the copulas of {total} arcs from {rows:,} rows ({ours()} right)"
+    return Row(work, timed(ours, 5), "pyvinecopulib", timed(theirs, 3, warm=False), "2×")
 
 
 def run() -> Iterator[Row]:
@@ -80,3 +114,4 @@ def run() -> Iterator[Row]:
     yield _row("Validate the copula and the graph", lambda: validate(data, names, parents))
     yield _row("The same, all columns tied", lambda: validate(graded, names, parents))
     yield _row("Compare copulas for a pair", lambda: compare_copulas(*data.T[:2], names[:2]))
+    yield from map(_selection, (2000, 20_000))

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from beliefvine.model.model import Model
 from beliefvine.protocol.source import Source
 from beliefvine.study import provenance
-from beliefvine.study.provenance import Origin
+from beliefvine.study.provenance import Credit, Origin
 from beliefvine_server.access import Access
 from beliefvine_server.store.history import changes_of
 from beliefvine_server.store.records import Json
@@ -31,35 +31,45 @@ def behind(
 
 
 def _credited(access: Access, model: Model, found: list[Origin]) -> list[Origin]:
-    """Gives each of the team's numbers the edit that last set it.
+    """Gives each of the team's numbers, and each arc's copula, the edit that last set it.
 
-    An undo or a restore only brings a number back, so the search goes on from where it came.
+    An undo or a restore only brings a value back, so the search goes on from where it came.
     """
-    waiting: dict[str, list[tuple[Origin, int]]] = {}  # with the last revision that may have set it
+    # With whether its copula is meant, and the last revision that may have set it.
+    waiting: dict[str, list[tuple[Origin, bool, int]]] = {}
     for origin in found:
+        node = model.by_id[origin.node]
         if origin.origin == "team":
-            node = model.by_id[origin.node]
-            waiting.setdefault(node.key, []).append((origin, node.revision))
+            waiting.setdefault(node.key, []).append((origin, False, node.revision))
+        if origin.parent in model.copulas.get(node.id, ()):
+            waiting.setdefault(node.key, []).append((origin, True, node.revision))
     until = max((model.by_key[key].revision for key in waiting), default=0)
     for change in changes_of(access.session, access.record, until=until):
         for key, (before, after) in change.delta.nodes.items():
-            for origin, latest in waiting.pop(key, ()):
+            for origin, is_copula, latest in waiting.pop(key, ()):
                 parent = model.by_id[origin.parent].key if origin.parent else ""
-                if change.revision > latest or not _sets(origin, before or {}, after or {}, parent):
-                    waiting.setdefault(key, []).append((origin, latest))
+                sides = before or {}, after or {}
+                if change.revision > latest or not _sets(origin, *sides, parent, is_copula):
+                    waiting.setdefault(key, []).append((origin, is_copula, latest))
                     continue
-                origin.author, origin.at, origin.edit = change.author, change.at, change.summary
+                if is_copula:
+                    credit = Credit(author=change.author, at=change.at, edit=change.summary)
+                    origin.copula_set_by = credit
+                else:
+                    origin.author, origin.at, origin.edit = change.author, change.at, change.summary
                 if earlier := change.delta.returns_to:
-                    waiting.setdefault(key, []).append((origin, earlier))
+                    waiting.setdefault(key, []).append((origin, is_copula, earlier))
         if not waiting:
             break
     return found
 
 
-def _sets(origin: Origin, before: Json, after: Json, parent: str) -> bool:
+def _sets(origin: Origin, before: Json, after: Json, parent: str, is_copula: bool) -> bool:
     if origin.kind != "arc":
         return origin.kind in after
+    field = "copula" if is_copula else "rank_correlation"
     was, now = (
-        [arc for arc in side.get("parents", ()) if arc["id"] == parent] for side in (before, after)
+        [arc.get(field) for arc in side.get("parents", ()) if arc["id"] == parent]
+        for side in (before, after)
     )
     return bool(now) and was != now

@@ -2,6 +2,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from tests.browser.gestures import button, card, enter, saved, settled
+from tests.copula_data import copula_pair
 from tests.networks import UNIT
 from tests.tables import as_csv, draw, graph
 
@@ -123,3 +124,35 @@ def test_a_refusal_opens_the_section_that_holds_its_field(open_page, analyst):
     page.get_by_label("Codes for missing values").fill("-999")
     button(page, "Upload").click()
     expect(page.get_by_role("columnheader", name="Age")).to_have_css("text-align", "right")
+
+
+def test_a_proposed_copula_is_declined_and_then_taken_from_validation(open_page, look, analyst):
+    surge, flow = copula_pair("gumbel", 0.45, 1500).T
+    wind, waves = copula_pair("student", 0.5, 1500, seed=2).T
+    content = as_csv(Surge=surge, Flow=flow, Wind=wind, Waves=waves, Tide=np.roll(flow, 1))
+    nodes = graph(Surge=[], Flow=["Surge"], Wind=[], Waves=["Wind"], Tide=["Wind"])
+    page = open_page(analyst)
+    page.goto(f"{analyst.site.url}{analyst.model({'nodes': nodes})}/data")
+    file = {"name": "storms.csv", "mimeType": "text/csv", "buffer": content}
+    page.get_by_label("Table of data").set_input_files(file)
+    button(page, "Upload").click()
+    go(page, "Arcs")
+    proposal = page.get_by_role("checkbox", name="Surge → Flow: high extremes come together")
+    expect(proposal).to_be_checked()
+    expect(page.locator("#unclear")).to_contain_text("come together at both ends")
+    look(page, "data-proposals")
+    proposal.uncheck()
+    button(page, "Fit the ticked nodes").click()
+    expect(page.locator("#outcome")).to_contain_text("keeps the normal copula")
+    expect(proposal).not_to_be_checked()
+
+    go(page, "Validation")
+    button(page, "Use Gumbel's copula").wait_for()
+    look(page, "data-use-copula")
+    button(page, "Use Gumbel's copula").click()
+    expect(page.locator("#outcome")).to_contain_text("Took Gumbel's copula for “Surge” → “Flow”")
+    expect(proposal).to_have_count(0)
+    look(page, "data-copula-taken")
+    go(page, "Validation")
+    expect(page.get_by_role("heading", name="The arcs' copulas")).to_be_visible()
+    expect(page.locator("#copulas")).to_contain_text("Flow has Gumbel's copula.")

@@ -6,7 +6,7 @@ from beliefvine.errors import InvalidInputError
 from beliefvine.fitting.arcs import implied_correlations
 from beliefvine.fitting.copulas import compare_copulas
 from beliefvine.fitting.validation import d_calibration, validate
-from beliefvine.inference.pair_copula.frank import FrankCopula
+from tests.copula_data import copula_pair
 from tests.tables import draw, pair
 
 CHAIN = {"a": {}, "b": {"a": 0.6}, "c": {"b": 0.6}}
@@ -18,17 +18,7 @@ def chain(rows, seed=1):
 
 
 def sample(family, rows=3000):
-    """Clayton's and Gumbel's copulas by the frailties of Marshall and Olkin."""
-    rng = np.random.default_rng(1)
-    if family == "normal":
-        return pair(0.7, rows)
-    if family == "frank":
-        v = rng.random(rows)
-        return np.column_stack([FrankCopula(6).h_inverse(rng.random(rows), v), v])
-    waits = rng.exponential(size=(rows, 2))
-    if family == "clayton":
-        return (1 + waits / rng.gamma(0.5, size=(rows, 1))) ** -0.5
-    return np.exp(-np.sqrt(waits * 2 * rng.normal(size=(rows, 1)) ** 2))
+    return pair(0.7, rows) if family == "normal" else copula_pair(family, 0.5, rows)
 
 
 def test_d_calibration_is_one_less_the_hellinger_distance():

@@ -1,48 +1,56 @@
-"""The numbers of a model's arcs, from a table of data or from a correlation matrix."""
+"""The numbers of a model's arcs, and the copulas that are taken for them, from a table of data."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import compress
 
-import numpy as np
-
+from beliefvine.data.children import (
+    SLIGHT,
+    chosen_children,
+    distinct,
+    fit_with,
+    fittable_children,
+    listed_arcs,
+)
 from beliefvine.data.matching import Matching
-from beliefvine.data.results import Fit, FittedArc, first_few, some_nodes
-from beliefvine.errors import InvalidInputError
+from beliefvine.data.proposals import Taking, taken, weigh_copulas, with_proposals
+from beliefvine.data.results import CopulaEvidence, Fit, FittedArc, first_few, some_nodes
+from beliefvine.errors import InvalidInputError, TooLargeError
 from beliefvine.fitting.arcs import conditional_rank_correlations
 from beliefvine.fitting.correlations import Correlations, Ties
-from beliefvine.fitting.matrices import MatrixKind, arcs_from_matrix
-from beliefvine.io.tables.names import Names
-from beliefvine.messages import Message, NodeId, Quoted, Series
+from beliefvine.fitting.mixed_arcs import arcs_from_rows, mixed_nodes
+from beliefvine.messages import Message, NodeId
 from beliefvine.model import editing
 from beliefvine.model.model import Model
-from beliefvine.model.quantities import Arc, Node
+from beliefvine.model.quantities import Node
 from beliefvine.network.network import Arcs
 from beliefvine.numerals import show
-from beliefvine.numerics.normal import Array
+from beliefvine.progress import tracked
 
-# Why a node has no data, by its id.
-Obstacle = Callable[[str], Message | None]
-
-# A difference in a correlation that is too small to mention.
-_SLIGHT = 0.005
 NO_TIES = Message("No column has heavy ties, so their treatment changes nothing.")
 
 
-def obstacle_to_arcs(node: Node, obstacle: Obstacle) -> Message | None:
-    """Why a node's arcs cannot be fitted. As each is given the earlier ones, all need data."""
-    return next(filter(None, map(obstacle, [node.id, *node.parent_ids])), None)
-
-
 def fit_arcs(
-    matching: Matching, children: Sequence[str] | None, ties: Ties, *, keep_asking: bool = False
+    matching: Matching,
+    children: Sequence[str] | None,
+    ties: Ties,
+    *,
+    keep_asking: bool = False,
+    copulas: Taking = "propose",
 ) -> Fit:
     """Fit the arcs into the `children`, or by default into all nodes for which the data allows it.
 
-    Experts are no longer asked for these arcs, unless `keep_asking`.
+    Experts are no longer asked for these arcs, unless `keep_asking`. An arc keeps its family unless
+    `copulas` takes the one that the data proposes.
     """
-    nodes, notes = _chosen(matching.model, children, matching.obstacle)
-    return _fitted(matching, nodes, notes, ties, keep_asking)
+    nodes, notes = chosen_children(matching.model, children, matching.obstacle)
+    return _with_copulas(matching, nodes, notes, ties, keep_asking, copulas)
+
+
+def propose_copulas(matching: Matching, children: Sequence[str] | None = None) -> CopulaEvidence:
+    """The evidence on the copulas of the arcs that `fit_arcs` would fit."""
+    return weigh_copulas(matching, chosen_children(matching.model, children, matching.obstacle)[0])
 
 
 def with_arcs(model: Model, links: Iterable[tuple[str, str]]) -> Model:
@@ -53,106 +61,86 @@ def with_arcs(model: Model, links: Iterable[tuple[str, str]]) -> Model:
 
 
 def add_arcs(
-    matching: Matching, links: Sequence[tuple[str, str]], ties: Ties, *, keep_asking: bool = False
+    matching: Matching,
+    links: Sequence[tuple[str, str]],
+    ties: Ties,
+    *,
+    keep_asking: bool = False,
+    copulas: Taking = "propose",
 ) -> Fit:
     """Add arcs from parents to children, and fit all arcs into those where the data allows it."""
     model = with_arcs(matching.model, links)
     matching = Matching(model, matching.table, ignore_gaps=matching.ignore_gaps)
-    nodes, notes = _fittable(_distinct(model, (child for _, child in links)), matching.obstacle)
-    return _fitted(matching, nodes, notes, ties, keep_asking) if nodes else Fit(model, [], notes)
+    nodes, notes = fittable_children(
+        distinct(model, (child for _, child in links)), matching.obstacle
+    )
+    if not nodes:
+        return Fit(model, [], notes)
+    return _with_copulas(matching, nodes, notes, ties, keep_asking, copulas)
 
 
-def fit_to_matrix(
-    model: Model,
-    names: Sequence[str] | None,
-    matrix: Array,
-    kind: MatrixKind,
-    children: Sequence[str] | None,
-    *,
-    keep_asking: bool = False,
+def _with_copulas(
+    matching: Matching,
+    nodes: Sequence[Node],
+    notes: list[Message],
+    ties: Ties,
+    keep_asking: bool,
+    copulas: Taking,
 ) -> Fit:
-    """As `fit_arcs`, from a matrix. Without `names`, its rows follow the model's variables."""
-    ids, unknown = [node.id for node in model.variables], []
-    if names:
-        found = Names(model.nodes).match(names)
-        rows = [at for at, name in enumerate(names) if name in found and found[name].is_variable]
-        ids, matrix = [found[names[at]].id for at in rows], matrix[np.ix_(rows, rows)]
-        unknown = [
-            Message("The row {name} names no node.", name=Quoted(name))
-            for name in names
-            if name not in found
-        ]
-
-    def obstacle(id: str) -> Message | None:
-        return None if id in ids else Message("{node} has no row in the matrix.", node=NodeId(id))
-
-    nodes, notes = _chosen(model, children, obstacle)
-    # The other nodes' arcs count when the graph is compared with the matrix.
-    graph = {id: [p for p in model.by_id[id].parent_ids if p in ids] for id in ids}
-    read = arcs_from_matrix(matrix, kind, ids, graph)
-    if read.largest_difference > _SLIGHT:
-        first, second = map(NodeId, read.pair)
-        notes.append(
-            Message(
-                "The graph cannot hold all of the matrix. The rank correlation of {first} and "
-                "{second} differs most, by {difference}. More arcs would help.",
-                first=first,
-                second=second,
-                difference=show(read.largest_difference, 2),
-            )
-        )
-    arcs = {node.id: read.arcs[node.id] for node in nodes}
-    return _result(model, _listed(arcs, arcs), first_few(unknown) + notes, keep_asking)
-
-
-def _distinct(model: Model, ids_or_keys: Iterable[str]) -> list[Node]:
-    return list({node.id: node for node in map(model.node, ids_or_keys)}.values())
-
-
-def _chosen(
-    model: Model, children: Sequence[str] | None, obstacle: Obstacle
-) -> tuple[list[Node], list[Message]]:
-    """The nodes to fit, and notes on the others. A node that is asked for must be fittable."""
-    if children is None:
-        if not (nodes := [node for node in model.variables if node.parents]):
-            raise InvalidInputError("The model has no arcs yet. Draw some first.")
-    elif not (nodes := _distinct(model, children)):
-        raise InvalidInputError("Choose at least one node.")
-    if roots := [node for node in nodes if not node.parents]:
-        raise InvalidInputError("{node} has no arcs to fit.", node=NodeId(roots[0].id))
-    fittable, notes = _fittable(nodes, obstacle)
-    if not fittable or (notes and children):
-        raise InvalidInputError(Series(notes, " "))
-    return fittable, notes
-
-
-def _fittable(nodes: Sequence[Node], obstacle: Obstacle) -> tuple[list[Node], list[Message]]:
-    reasons = [(node, obstacle_to_arcs(node, obstacle)) for node in nodes]
-    notes = [
-        Message("The arcs of {node} cannot be fitted. {reason}", node=NodeId(node.id), reason=why)
-        for node, why in reasons
-        if why
-    ]
-    return [node for node, why in reasons if not why], first_few(notes)
+    """The numbers come first, as they refuse the data that nothing can be fitted to."""
+    fit = _fitted(matching, matching.model, nodes, notes, ties, keep_asking)
+    try:
+        evidence = weigh_copulas(matching, nodes)
+    except TooLargeError as refusal:
+        if copulas and copulas != "propose":
+            raise
+        note = Message("The arcs' copulas were not tested. {why}", why=refusal.message)
+        return replace(fit, notes=[*fit.notes, note])
+    if proposals := taken(matching.model, evidence, copulas):
+        model = with_proposals(matching.model, proposals)
+        fit = _fitted(matching, model, nodes, notes, ties, keep_asking)
+    for arc in proposals:
+        arc.is_taken, arc.obstacle = True, None
+    return replace(fit, notes=[*fit.notes, *evidence.notes], evidence=evidence)
 
 
 def _fitted(
-    matching: Matching, nodes: Sequence[Node], notes: list[Message], ties: Ties, keep_asking: bool
+    matching: Matching,
+    model: Model,
+    nodes: Sequence[Node],
+    notes: list[Message],
+    ties: Ties,
+    keep_asking: bool,
 ) -> Fit:
+    """`model` is that of the matching, with the families under which to fit."""
     parents = {node.id: node.parent_ids for node in nodes}
     ids = list(dict.fromkeys(id for node in nodes for id in (*node.parent_ids, node.id)))
 
-    def arcs_of(found: Correlations) -> Arcs:
-        return conditional_rank_correlations(found.matrix, ids, parents, found.rows)
+    graph = {node.id: node.parent_ids for node in model.variables}
+    mixed = [id for id in mixed_nodes(graph, model.copulas) if id in parents]
+    approximate: dict[str, Node] = {}
+
+    def arcs_of(found: Correlations, treatment: Ties) -> Arcs:
+        arcs = conditional_rank_correlations(found.matrix, ids, parents, found.rows)
+        if mixed:
+            data, biased = matching.values(ids), set(filter(matching.on_biased, ids))
+            for id in tracked(mixed, is_uneven=True):
+                arcs[id], is_from_rows = arcs_from_rows(
+                    data, found, id, graph, model.copulas, treatment, biased
+                )
+                if not is_from_rows:
+                    approximate[id] = model.by_id[id]
+        return arcs
 
     latent = matching.correlations(ids, "latent")
     tied = [matching.model.by_id[id] for id in compress(ids, latent.is_tied)]
     average = matching.correlations(ids, "average") if tied else latent
-    used, unused = (latent, average) if ties == "latent" else (average, latent)
-    arcs = other = arcs_of(used)
-    with suppress(InvalidInputError):  # columns may be collinear under one treatment alone
-        other = arcs_of(unused)
-    listed = _listed(arcs, other)
+    used = latent if ties == "latent" else average
+    arcs = other = arcs_of(used, ties)
+    if tied:
+        with suppress(InvalidInputError):  # columns may be collinear under one treatment alone
+            other = arcs_of(average, "average") if ties == "latent" else arcs_of(latent, "latent")
+    listed = listed_arcs(model, arcs, other)
     notes = [*notes, _on_ties(tied, listed, ties)]
     if censored := [id for id in ids if matching.columns[id].censored is not None]:
         notes.append(
@@ -170,7 +158,15 @@ def _fitted(
                 count=fewest,
             )
         )
-    if used.repair > _SLIGHT:
+    if approximate:
+        notes.append(
+            Message(
+                "Complete rows are too few for {names}, or no fair sample. So these arcs match the "
+                "rank correlations that a normal copula would have, and are approximate.",
+                names=some_nodes(list(approximate.values())),
+            )
+        )
+    if used.repair > SLIGHT:
         notes.append(
             Message(
                 "The pairs' correlations contradict each other, and were adjusted by up to "
@@ -178,7 +174,7 @@ def _fitted(
                 change=show(used.repair, 2),
             )
         )
-    return _result(matching.model, listed, notes, keep_asking)
+    return fit_with(model, listed, notes, keep_asking)
 
 
 def _on_ties(tied: Sequence[Node], arcs: Sequence[FittedArc], ties: Ties) -> Message:
@@ -200,33 +196,3 @@ def _on_ties(tied: Sequence[Node], arcs: Sequence[FittedArc], ties: Ties) -> Mes
         own=show(arc.rank_correlation, spread=1),
         other=show(other, spread=1),
     )
-
-
-def _listed(arcs: Arcs, others: Arcs) -> list[FittedArc]:
-    """`others` are the same arcs under the other treatment of ties."""
-    return [
-        FittedArc(
-            parent=parent,
-            child=child,
-            rank_correlation=own,
-            with_other_ties=None if np.isclose(other := others[child][parent], own) else other,
-        )
-        for child, given in arcs.items()
-        for parent, own in given.items()
-    ]
-
-
-def _result(model: Model, arcs: list[FittedArc], notes: list[Message], keep_asking: bool) -> Fit:
-    """The fit in which these arcs replace all those into their children."""
-    parents: dict[str, list[Arc]] = {}
-    for arc in arcs:
-        fields = {"id": arc.parent, "rank_correlation": arc.rank_correlation}
-        parents.setdefault(arc.child, []).append(Arc.parse(fields))
-    nodes = [
-        node.replace(
-            parents=tuple(parents[node.id]),
-            ask=node.ask if keep_asking else node.ask.replace(arcs=False),
-        )
-        for node in map(model.node, parents)
-    ]
-    return Fit(model.having(*nodes), nodes, notes, arcs=arcs)

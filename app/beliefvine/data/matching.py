@@ -101,6 +101,16 @@ class Matching:
         mechanism = self.missingness.mechanism(column.name)
         return Quoted(mechanism.causes[0]) if mechanism else None
 
+    def on_biased(self, id: str) -> Message | None:
+        """Why a node cannot be tested, if the values that it has are a biased sample."""
+        if not (cause := self.cause_of_missing(self.columns[id])):
+            return None
+        return Message(
+            "{node} cannot be tested, as whether it is missing depends on {cause}.",
+            node=NodeId(id),
+            cause=cause,
+        )
+
     def notes_on_imputation(self, columns: Sequence[Column]) -> list[Message]:
         return [
             Message(

@@ -7,10 +7,13 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from beliefvine.fitting.copulas import CopulaFit
+from beliefvine.fitting.selection import Shape
 from beliefvine.fitting.structure import Reason, Suggestion
 from beliefvine.messages import Message, NodeId, Series
+from beliefvine.model.copula_words import the_copula
 from beliefvine.model.model import Model
 from beliefvine.model.quantities import Node
+from beliefvine.network.copulas import Copula
 from beliefvine.tabular import Column, Tabular
 
 _MOST_NAMED, _MOST_NOTES = 4, 8
@@ -34,8 +37,81 @@ class FittedArc(BaseModel):
     parent: str
     child: str
     rank_correlation: float = Field(description="Given the child's earlier parents")
+    copula: Copula = Field(
+        default="normal",
+        description="The family under which it was fitted. It is left out where it is `normal`",
+        exclude_if=lambda copula: copula == "normal",
+    )
     with_other_ties: float | None = Field(
         default=None, description="Under the other treatment of ties, where that differs"
+    )
+
+
+class ArcEvidence(BaseModel):
+    """What the data shows about an arc's copula, given the child's earlier parents."""
+
+    parent: str
+    child: str
+    copula: Copula = Field(description="The family that the arc had, which is what was tested")
+    verdict: Literal["proposed", "unclear", "consistent", "untested"] = Field(
+        description="With `unclear`, the data departs from `copula`, and no family clearly fits"
+    )
+    proposed: Copula | None = None
+    shape: Shape | None = Field(default=None, description="What the data is most like instead")
+    rank_correlation: float | None = Field(default=None, description="In the rows that were used")
+    log_likelihood_ratio: float | None = Field(
+        default=None, description="Of the likeliest family to `copula`, where it is clearly ahead"
+    )
+    rows: int = Field(default=0, description="Complete ones. Of a large table, a random part")
+    in_words: Message
+    obstacle: Message | None = Field(default=None, description="Why it cannot be taken")
+    is_taken: bool = False
+
+    @property
+    def family(self) -> Copula:
+        """The arc's, once any proposal is taken."""
+        return self.proposed or self.copula
+
+
+class CopulaEvidence(Tabular, BaseModel):
+    """For each arc, whether the data clearly calls for another family of copulas."""
+
+    arcs: list[ArcEvidence] = []
+
+    def having(self, verdict: str) -> list[ArcEvidence]:
+        return [arc for arc in self.arcs if arc.verdict == verdict]
+
+    @property
+    def proposals(self) -> list[ArcEvidence]:
+        return self.having("proposed")
+
+    @property
+    def notes(self) -> list[Message]:
+        """On the proposals that are not taken, and the arcs that no family describes."""
+        left = [arc for arc in self.proposals if not arc.is_taken]
+        return first_few(list(map(_note, left))) + first_few(
+            list(map(_note, self.having("unclear")))
+        )
+
+    def to_dict(self) -> dict[str, Column]:
+        names = "parent", "child", "copula", "verdict", "proposed", "rows"
+        return {name: [getattr(arc, name) for arc in self.arcs] for name in names}
+
+    @property
+    def caption(self) -> str:
+        return " ".join(str(arc.in_words) for arc in self.arcs if arc.shape)
+
+
+def _note(arc: ArcEvidence) -> Message:
+    return Message(
+        "The arc from {parent} to {child} keeps {copula}, though the data calls for {other}. {why}"
+        if arc.proposed
+        else "The arc from {parent} to {child} keeps {copula}, though the data differs. {why}",
+        parent=NodeId(arc.parent),
+        child=NodeId(arc.child),
+        copula=the_copula(arc.copula),
+        other=the_copula(arc.family),
+        why=arc.obstacle or arc.in_words,
     )
 
 
@@ -48,6 +124,7 @@ class Fit:
     notes: list[Message]
     families: dict[str, str] = field(default_factory=dict)  # of the new marginals, by node id
     arcs: list[FittedArc] = field(default_factory=list)
+    evidence: CopulaEvidence = field(default_factory=CopulaEvidence)
 
 
 class SearchOmission(BaseModel):
@@ -86,10 +163,11 @@ class Finding(BaseModel):
 
 
 class Validated(Tabular, BaseModel):
-    """Whether the normal copula, and then the graph, agree with the data."""
+    """Whether the arcs' copulas, and then the graph, agree with the data."""
 
     copula: Finding
     graph: Finding
+    is_normal: bool = Field(description="Whether all the arcs that were tested are normal")
     rows: int = Field(description="Of a large table, a random part is used")
     nodes: list[str]
     left_out: list[str] = Field(description="Nodes that cannot be tested, and their descendants")
@@ -98,7 +176,7 @@ class Validated(Tabular, BaseModel):
     def to_dict(self) -> dict[str, Column]:
         findings = self.copula, self.graph
         return {
-            "assumption": ["normal copula", "graph"],
+            "assumption": ["normal copula" if self.is_normal else "copulas", "graph"],
             "score": [each.score for each in findings],
             "p value": [each.p_value for each in findings],
             "verdict": [each.verdict for each in findings],
@@ -114,6 +192,9 @@ class CopulaComparison(Tabular, BaseModel):
 
     fits: list[CopulaFit] = Field(description="By rising Cramér-von Mises statistic")
     in_words: Message
+    arc: ArcEvidence | None = Field(
+        default=None, description="The test of the arc between them, if it can be fitted"
+    )
 
     def to_dict(self) -> dict[str, Column]:
         names = "family", "rotation", "statistic"

@@ -4,7 +4,6 @@ The empirical copula is taken on a grid of quantiles that never splits tied valu
 does the data determine it. Each family gets the parameter that minimises the distance.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,50 +11,22 @@ from scipy.optimize import minimize_scalar
 from scipy.special import ndtri
 
 from beliefvine.errors import InvalidInputError
+from beliefvine.fitting.pairs import both_below
 from beliefvine.fitting.ranks import Ranks, bin_ends
+from beliefvine.inference.pair_copula.families import STRONGEST_ARC, pair_copula
 from beliefvine.messages import Message, NodeId
+from beliefvine.network.copulas import COPULAS, Copula
 from beliefvine.numerics.normal import Array, Indices
-from beliefvine.numerics.orthant import indicator_covariance
 
 _BINS = 40
-# A copula's distribution function, at a strength from 0 (independent) to 1 (identical).
-Family = Callable[[Array, Array, float], Array]
+_SYMMETRIC = ("normal", "frank")
 
 
 @dataclass(frozen=True)
 class CopulaFit:
-    family: str
+    family: Copula
     rotation: int  # 90 mirrors the first column, 270 the second, and 180 both
     statistic: float  # n times the mean squared distance from the empirical copula
-
-
-def _normal(u: Array, v: Array, strength: float) -> Array:
-    return u * v + indicator_covariance(ndtri(u), ndtri(v), np.sin(np.pi / 2 * strength))
-
-
-def _frank(u: Array, v: Array, strength: float) -> Array:
-    theta, low, high = 6 * strength / (1 - strength), np.minimum(u, v), np.maximum(u, v)
-    inner = np.expm1(-theta * high) + np.exp(theta * (low - high)) * np.expm1(theta * (high - 1))
-    return low - np.log(inner / np.expm1(-theta)) / theta
-
-
-def _clayton(u: Array, v: Array, strength: float) -> Array:
-    theta, low, high = 2 * strength / (1 - strength), np.minimum(u, v), np.maximum(u, v)
-    return low * np.exp(-np.log1p((low / high) ** theta - low**theta) / theta)
-
-
-def _gumbel(u: Array, v: Array, strength: float) -> Array:
-    a, b = (np.log(-np.log(each)) / (1 - strength) for each in (u, v))
-    return np.exp(-np.exp(np.logaddexp(a, b) * (1 - strength)))
-
-
-_FAMILIES: dict[str, Family] = {
-    "normal": _normal,
-    "frank": _frank,
-    "clayton": _clayton,
-    "gumbel": _gumbel,
-}
-_SYMMETRIC = ("normal", "frank")
 
 
 def compare_copulas(first: Array, second: Array, nodes: tuple[str, str]) -> list[CopulaFit]:
@@ -77,8 +48,8 @@ def compare_copulas(first: Array, second: Array, nodes: tuple[str, str]) -> list
         else {90: counts[::-1], 270: counts[:, ::-1]}
     )
     fits = [
-        CopulaFit(name, 0 if name in _SYMMETRIC else rotation, _least_distance(family, table))
-        for name, family in _FAMILIES.items()
+        CopulaFit(name, 0 if name in _SYMMETRIC else rotation, _least_distance(name, table))
+        for name in COPULAS
         for rotation, table in list(rotated.items())[: 1 if name in _SYMMETRIC else 2]
     ]
     return sorted(fits, key=lambda fit: fit.statistic)
@@ -89,13 +60,17 @@ def _bins(values: Array, node: NodeId, other: NodeId) -> Indices:
     return np.searchsorted(bin_ends(ranks.counts, _BINS), ranks.places)
 
 
-def _least_distance(family: Family, counts: Array) -> float:
+def _least_distance(family: Copula, counts: Array) -> float:
     cumulative = counts.cumsum(axis=0).cumsum(axis=1) / counts.sum()
     empirical, u, v = cumulative[:-1, :-1], cumulative[:-1, -1:], cumulative[-1:, :-1]
     # Each cell's cases are shared among its corners, so that all rotations weigh alike.
     weights = (counts[:-1, :-1] + counts[1:, :-1] + counts[:-1, 1:] + counts[1:, 1:]) / 4
 
-    def distance(strength: float) -> float:
-        return np.sum(weights * (family(u, v, strength) - empirical) ** 2)
+    scores = ndtri(u), ndtri(v)
 
-    return float(minimize_scalar(distance, bounds=(1e-6, 0.999), method="bounded").fun)
+    def distance(strength: float) -> float:
+        # This spreads out the strong rank correlations, among which the distance changes most.
+        copula = pair_copula(family, STRONGEST_ARC * strength * (2 - strength))
+        return np.sum(weights * (both_below(copula, *scores) - empirical) ** 2)
+
+    return float(minimize_scalar(distance, bounds=(1e-6, 1), method="bounded").fun)

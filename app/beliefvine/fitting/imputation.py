@@ -57,7 +57,7 @@ class _Column:
         own = scores[self.present]
         if self.is_tied:
             edges, places = self.edges(scores), self.ranks.places
-            own = mean + sd * _truncated_normal(
+            own = mean + sd * truncated_draws(
                 (edges[places] - mean) / sd, (edges[places + 1] - mean) / sd, rng
             )
         if len(self.missing):
@@ -153,7 +153,7 @@ def _draw_missing(
         scores[rows[:, None], places] = drawn[..., 0]
 
 
-def _truncated_normal(low: Array, high: Array, rng: np.random.Generator) -> Array:
+def truncated_draws(low: Array, high: Array, rng: np.random.Generator) -> Array:
     """Truncated normal draws, made in the lower tail, where small probabilities are precise."""
     side, share = np.where(low > -high, -1, 1), rng.uniform(1e-12, 1 - 1e-12, len(low))
     start, end = np.log(share) + log_ndtr(side * low), np.log1p(-share) + log_ndtr(side * high)

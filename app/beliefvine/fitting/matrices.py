@@ -11,12 +11,14 @@ from beliefvine.fitting.arcs import (
     Parents,
     conditional_rank_correlations,
     first_determined,
-    implied_correlations,
     submatrix,
     with_roots,
 )
 from beliefvine.fitting.correlations import standardised
+from beliefvine.fitting.mixed_arcs import network_of_scores, with_same_rank_correlations
+from beliefvine.inference.methods import methods_of
 from beliefvine.messages import Message, NodeId, Series
+from beliefvine.network.copulas import ArcCopulas, other_than_normal
 from beliefvine.network.graph import topological_order
 from beliefvine.numerals import show
 from beliefvine.numerics.normal import Array, pearson_from_spearman, spearman_from_pearson
@@ -42,9 +44,13 @@ class MatrixArcs:
 
 
 def arcs_from_matrix(
-    matrix: Array, kind: MatrixKind, names: Sequence[str], parents: Parents
+    matrix: Array,
+    kind: MatrixKind,
+    names: Sequence[str],
+    parents: Parents,
+    copulas: ArcCopulas | None = None,
 ) -> MatrixArcs:
-    """The graph's conditional rank correlations, and how much of the matrix they miss.
+    """The graph's conditional rank correlations under `copulas`, and how much they miss.
 
     Only the graph's nodes are read. Covariances are taken to be those of a normal distribution.
     """
@@ -64,9 +70,12 @@ def arcs_from_matrix(
     if (last := first_determined(rho)) is not None:
         raise _impossible(given, rho, kind, nodes, last)
     arcs = conditional_rank_correlations(rho, nodes, parents)
-    differences = np.abs(
-        spearman_from_pearson(implied_correlations(arcs, nodes)) - spearman_from_pearson(rho)
-    )
+    graph = {node: arcs.get(node, {}) for node in nodes}
+    families = other_than_normal(copulas or {}, graph)
+    graph = with_same_rank_correlations(graph, families)
+    network, arcs = network_of_scores(graph, families), {node: graph[node] for node in arcs}
+    implied = methods_of(network).rank_correlations(network, nodes)
+    differences = np.abs(implied - spearman_from_pearson(rho))
     first, second = max(
         zip(*np.triu_indices(len(nodes), 1), strict=True), key=differences.__getitem__
     )

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from pydantic import PositiveInt
 
 from beliefvine.belief_net import BeliefNet
-from beliefvine.data.results import CopulaComparison, Validated
+from beliefvine.data.results import CopulaComparison, CopulaEvidence, Validated
 from beliefvine.errors import InvalidInputError
 from beliefvine.fitting.correlations import Ties
 from beliefvine.fitting.marginals import MarginalKind
@@ -35,13 +35,15 @@ class FittedNet(BeliefNet):
     """A belief net that `fit` made, which can be tested against its data.
 
     `notes` says what was skipped, left out or imputed, and where the fit is poor. Read them.
+    `copula_evidence` has what the data shows about each arc's copula.
     """
 
     notes: tuple[str, ...]
+    copula_evidence: CopulaEvidence
     _data: "Matching"
 
     def validate(self) -> Validated:
-        """Test the normal copula, and then the graph, against the data.
+        """Test the arcs' copulas, and then the graph, against the data.
 
         Each test compares a d-calibration score with those of 99 tables that are drawn under the
         assumption (a parametric bootstrap). It takes up to 100 nodes, and random rows of a table
@@ -65,6 +67,7 @@ class _Options(Value):
     columns: tuple[str, ...] | None
     states: dict[str, tuple[str, ...]]
     ties: Ties
+    copulas: Literal["propose", "take"] | tuple[tuple[str, str], ...]
     max_parents: PositiveInt
     decimal: DecimalMark
 
@@ -78,6 +81,7 @@ def fit(
     marginals: MarginalKind | Mapping[str, MarginalKind] = "empirical",
     states: Mapping[str, Sequence[str]] | None = None,
     ties: Ties = "latent",
+    copulas: Literal["propose", "take"] | Sequence[tuple[str, str]] = "propose",
     max_parents: int = MOST_PARENTS,
     ignore_gaps: bool = False,
     decimal: DecimalMark = None,
@@ -112,6 +116,10 @@ def fit(
     ties
         `"latent"` estimates the correlation of the continuous variables behind tied values.
         `"average"` uses average ranks, as UNINET does, which weakens such arcs.
+    copulas
+        `"propose"` keeps every arc normal, and says in `notes` where the data clearly calls for
+        Frank's, Gumbel's or Clayton's copula. `"take"` gives those arcs that family, unless it
+        makes the network too wide. Pairs of a parent's and a child's column take only those.
     max_parents
         The most parents that the search gives a node.
     ignore_gaps
@@ -134,12 +142,17 @@ def fit(
     >>> net.validate().graph.verdict  # doctest: +SKIP
     'consistent'
     """
-    from beliefvine.data.arcs import NO_TIES, add_arcs, fit_arcs, with_arcs
+    from beliefvine.data.arcs import NO_TIES, fit_arcs, with_arcs
     from beliefvine.data.marginals import fit_marginals
     from beliefvine.data.matching import Matching
     from beliefvine.data.suggestions import search_arcs
 
-    given = {"parents": parents or {}, "columns": columns, "states": states or {}}
+    given = {
+        "parents": parents or {},
+        "columns": columns,
+        "states": states or {},
+        "copulas": copulas,
+    }
     options = _Options.parse(given | {"ties": ties, "max_parents": max_parents, "decimal": decimal})
     is_searching = parents is None if suggest_arcs is None else suggest_arcs
     table = _read(data, decimal, missing)
@@ -154,21 +167,32 @@ def fit(
     step = fit_marginals(matching(empty), _kinds(table, names, marginals))
     ids = {name: node.id for name, node in zip(names, step.nodes, strict=True)}
     notes += step.notes
-    if links := [
-        (ids[table.column(parent).name], ids[table.column(child).name])
-        for child, its_parents in options.parents.items()
-        for parent in its_parents
-    ]:
-        model = with_arcs(step.model, links)
-        step = fit_arcs(matching(model), [node.id for node in model.nodes if node.parents], ties)
-        notes += step.notes
+    taking = (
+        options.copulas
+        if isinstance(options.copulas, str)
+        else [
+            (ids.get(table.column(parent).name, parent), ids.get(table.column(child).name, child))
+            for parent, child in options.copulas
+        ]
+    )
+    model = with_arcs(
+        step.model,
+        [
+            (ids[table.column(parent).name], ids[table.column(child).name])
+            for child, its_parents in options.parents.items()
+            for parent in its_parents
+        ],
+    )
     if is_searching and len(names) > 1:
-        search = search_arcs(matching(step.model), ties, max_parents)
+        search = search_arcs(matching(model), ties, max_parents)
         notes += [each.in_words for each in search.left_out if each.reason != "no_node"]
-        links = [(arc.parent, arc.child) for arc in search.arcs]
-        step = add_arcs(matching(step.model), links, ties)
+        model = with_arcs(model, [(arc.parent, arc.child) for arc in search.arcs])
+    evidence = CopulaEvidence()
+    if children := [node.id for node in model.nodes if node.parents]:
+        step = fit_arcs(matching(model), children, ties, copulas=taking)
+        model, evidence = step.model, step.evidence
         notes += step.notes
-    net = resolve(Study(step.model), Source.TEAM)
+    net = resolve(Study(model), Source.TEAM)
     linked = {id for node in net.model.nodes for arc in node.parents for id in (node.id, arc.id)}
     given_order = list(map(table.column, options.states))
     notes += [
@@ -181,12 +205,15 @@ def fit(
         if column.states and ids[column.name] in linked and column not in given_order
     ]
     texts = tuple(dict.fromkeys([*table.notes, *(str(each) for each in notes if each != NO_TIES)]))
+    taken = sum(arc.is_taken for arc in evidence.arcs)
     return FittedNet(
         net.model,
         net.network,
         open_ranges=net.open_ranges,
-        origin=f"From {table.rows:,} rows of data, with {counted(len(texts), 'note')} on the fit.",
+        origin=f"From {table.rows:,} rows of data, with {counted(len(texts), 'note')} on the fit."
+        + f" The data chose the copula of {counted(taken, 'arc')}." * bool(taken),
         notes=texts,
+        copula_evidence=evidence,
         _data=Matching(net.model, table),
     )
 

@@ -71,6 +71,14 @@ class Agreed(BaseModel):
         )
 
 
+class Credit(BaseModel):
+    """An entry of the change log."""
+
+    author: str
+    at: datetime
+    edit: str = Field(description="Its summary, which names any data set")
+
+
 class Origin(BaseModel):
     """Where one marginal, arc or formula comes from, or the options of a choice."""
 
@@ -87,12 +95,15 @@ class Origin(BaseModel):
     author: str | None = Field(default=None, description="Of the edit that set the team's number")
     at: datetime | None = None
     edit: str | None = Field(default=None, description="Its summary, which names any data set")
+    copula_set_by: Credit | None = Field(
+        default=None, description="The edit that gave an arc its family, if that is not normal"
+    )
 
 
 def origins(study: Study, net: BeliefNet) -> list[Origin]:
     """The origins of all numbers of `net`, which is `study` seen through one source.
 
-    A study has no change log, so `author`, `at` and `edit` are left empty.
+    A study has no change log, so `author`, `at`, `edit` and `copula_set_by` are left empty.
     """
     nodes = net.model.parents_first
     return _origins(study, net, nodes, nodes)

@@ -1,6 +1,9 @@
-from fastapi import APIRouter, UploadFile
+from typing import Annotated
 
-from beliefvine.data.results import CopulaComparison, SearchOmission, Validated
+from fastapi import APIRouter, Query, UploadFile
+
+from beliefvine.data.arcs import propose_copulas
+from beliefvine.data.results import ArcEvidence, CopulaComparison, SearchOmission, Validated
 from beliefvine.data.validation import compare_pair, validate_model
 from beliefvine.fitting.correlations import Ties
 from beliefvine.fitting.structure import Suggestion
@@ -39,7 +42,7 @@ def upload_dataset(access: OwnModel, file: UploadFile, spelling: GivenSpelling) 
 
 @router.post("/matrix")
 def read_arcs_off_matrix(access: OwnModel, request: MatrixRequest) -> DataEdited:
-    """Sets the numbers of drawn arcs from a rank correlation or covariance matrix."""
+    """Sets the numbers of drawn arcs from a matrix. Each arc keeps its copula."""
     return quantifying.fit_to_matrix(access, request)
 
 
@@ -69,8 +72,19 @@ def take_marginals(access: OwnModel, dataset: int, request: MarginalsRequest) ->
 
 @router.post("/{dataset}/arcs")
 def fit_arcs(access: OwnModel, dataset: int, request: ArcsRequest) -> DataEdited:
-    """Sets the numbers of drawn arcs. A node and all its parents need a column."""
+    """Sets the numbers of drawn arcs. A node and all its parents need a column.
+
+    An arc keeps its copula, and is fitted under it, unless `copulas` takes the data's proposal.
+    """
     return quantifying.fit_arcs(access, dataset, request)
+
+
+@router.get("/{dataset}/arcs/copulas")
+def weigh_copulas(
+    access: OwnModel, dataset: int, node: Annotated[list[str] | None, Query()] = None
+) -> list[ArcEvidence]:
+    """For each arc into these nodes, or into all, whether the data calls for another copula."""
+    return propose_copulas(datasets.matching(access, dataset), node).arcs
 
 
 @router.get("/{dataset}/suggestions")
@@ -96,7 +110,7 @@ def accept_arcs(access: OwnModel, dataset: int, request: Acceptance) -> DataEdit
 
 @router.get("/{dataset}/validation")
 def validate_against_data(access: OwnModel, dataset: int) -> Validated:
-    """Tests the normal copula and the graph. The model's own numbers play no part."""
+    """Tests the arcs' copulas and the graph. The model's own numbers play no part."""
     return validate_model(datasets.matching(access, dataset))
 
 

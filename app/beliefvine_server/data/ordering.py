@@ -10,6 +10,7 @@ from beliefvine.io.tables.columns import Column
 from beliefvine.io.tables.names import label_for
 from beliefvine.messages import Message, NodeId, Quoted, Series
 from beliefvine.model import editing
+from beliefvine.model.copula_notes import notes_on_states
 from beliefvine_server.access import Access
 from beliefvine_server.data import datasets
 from beliefvine_server.data.cost import cost_of_edit
@@ -44,6 +45,7 @@ def order_states(access: Access, number: int, request: StateOrder) -> DataEdited
             model = editing.update(before, node, {"states": new.states})
             if node.parents or any(node.id in each.parent_ids for each in model.nodes):
                 notes.append(Message(_STALE_ARCS, node=NodeId(node.id)))
+            notes += notes_on_states(node, model.by_key[node.key], model)
         summary = f"Ordered the states of “{label_for(old.name)}” in {dataset.title}"
         _store(change, dataset, old, new)
         save(access, change, request, model, summary)

@@ -4,8 +4,9 @@ from typing import Any
 
 from fastapi import Request, Response, UploadFile
 
-from beliefvine.data.arcs import obstacle_to_arcs
+from beliefvine.data.children import obstacle_to_arcs
 from beliefvine.data.matching import Matching
+from beliefvine.data.proposals import weigh_copulas
 from beliefvine.data.validation import compare_pair, tail_dependence, validate_model
 from beliefvine_server.access import Access
 from beliefvine_server.data import datasets, ordering, quantifying
@@ -59,6 +60,11 @@ def _ticked(form: Fields, prefix: str) -> list[str]:
     return [value for name, value in form.items() if name.startswith(f"{prefix}-")]
 
 
+def _links(form: Fields, prefix: str) -> list[dict[str, str]]:
+    pairs = (value.partition(" ") for value in _ticked(form, prefix))
+    return [{"parent": parent, "child": child} for parent, _, child in pairs]
+
+
 @router.get("")
 def data_page(request: Request, access: OwnModel) -> Response:
     return _page(request, access, "list")
@@ -109,11 +115,19 @@ def order_states(request: Request, access: OwnModel, dataset: int, form: Form) -
 
 
 def _arcs(
-    request: Request, access: Access, number: int, edited: DataEdited | None, ties: str
+    request: Request,
+    access: Access,
+    number: int,
+    edited: DataEdited | None,
+    ties: str,
+    declined: bool = False,
 ) -> Response:
+    """If the proposals that are left were just `declined`, they are not ticked again."""
     dataset = datasets.load(access, number)
-    obstacle = Matching(access.model, dataset.table).obstacle
-    children = [node for node in access.model.variables if node.parents]
+    matching = Matching(access.model, dataset.table)
+    children = (node for node in access.model.variables if node.parents)
+    families = [(node, obstacle_to_arcs(node, matching.obstacle)) for node in children]
+    fittable = [node for node, obstacle in families if not obstacle]
     return _page(
         request,
         access,
@@ -121,8 +135,10 @@ def _arcs(
         dataset,
         edited,
         ties=ties,
-        families=[(node, obstacle_to_arcs(node, obstacle)) for node in children],
+        families=families,
         suggestions=attempt(lambda: quantifying.suggest_arcs(access, dataset, "latent")),
+        evidence=attempt(lambda: weigh_copulas(matching, fittable)),
+        declined=declined,
     )
 
 
@@ -133,15 +149,16 @@ def arcs_page(request: Request, access: OwnModel, dataset: int) -> Response:
 
 @router.post("/{dataset}/arcs")
 def fit_arcs(request: Request, access: OwnModel, dataset: int, form: Form) -> Response:
-    edit = ArcsRequest.parse(_fit(form, "ties", nodes=_ticked(form, "node")))
-    return _arcs(request, access, dataset, quantifying.fit_arcs(access, dataset, edit), edit.ties)
+    nodes = _ticked(form, "node")
+    links = [link for link in _links(form, "copula") if link["child"] in nodes]
+    edit = ArcsRequest.parse(_fit(form, nodes=nodes, copulas=links, ties=form["ties"] or "latent"))
+    edited = quantifying.fit_arcs(access, dataset, edit)
+    return _arcs(request, access, dataset, edited, edit.ties, declined=True)
 
 
 @router.post("/{dataset}/suggestions")
 def accept_arcs(request: Request, access: OwnModel, dataset: int, form: Form) -> Response:
-    pairs = [value.partition(" ") for value in _ticked(form, "arc")]
-    links = [{"parent": parent, "child": child} for parent, _, child in pairs]
-    edit = Acceptance.parse(_fit(form, arcs=links))
+    edit = Acceptance.parse(_fit(form, arcs=_links(form, "arc")))
     edited = quantifying.accept_arcs(access, dataset, edit)
     return _arcs(request, access, dataset, edited, edit.ties)
 
@@ -174,4 +191,5 @@ def copulas_part(request: Request, access: OwnModel, dataset: int, form: Form) -
         found=found,
         form=form,
         tail_dependence=tail_dependence,
+        here=f"{access.path}/data/{dataset}",
     )

@@ -4,7 +4,7 @@ from pathlib import PurePosixPath
 
 from sqlalchemy.orm import Session
 
-from beliefvine.data import arcs
+from beliefvine.data import arcs, matrix
 from beliefvine.data.marginals import fit_marginals
 from beliefvine.data.matching import Matching
 from beliefvine.data.results import Fit, Search
@@ -15,8 +15,11 @@ from beliefvine.fitting.structure import MOST_PARENTS
 from beliefvine.io.tables.columns import Spelling
 from beliefvine.io.tables.data_table import read_data
 from beliefvine.io.tables.matrix import read_matrix
+from beliefvine.messages import Series
+from beliefvine.model.copula_words import the_copula
 from beliefvine.model.limits import check_size
 from beliefvine.model.model import Details, Model
+from beliefvine.model.quantities import quoted
 from beliefvine.numerals import counted
 from beliefvine_server.access import Access
 from beliefvine_server.data import datasets
@@ -32,6 +35,8 @@ from beliefvine_server.data.schemas import (
 from beliefvine_server.settings import Settings
 from beliefvine_server.store import changes
 from beliefvine_server.store.records import ModelRecord, UserRecord
+
+_MOST_NAMED = 3
 
 
 def model_from_data(
@@ -86,7 +91,13 @@ def fit_arcs(access: Access, number: int, request: ArcsRequest) -> DataEdited:
 
     def work(model: Model) -> tuple[Model, DataEdited]:
         matching = Matching(model, dataset.table, ignore_gaps=request.ignore_gaps)
-        fit = arcs.fit_arcs(matching, request.nodes, request.ties, keep_asking=request.keep_asking)
+        fit = arcs.fit_arcs(
+            matching,
+            request.nodes,
+            request.ties,
+            keep_asking=request.keep_asking,
+            copulas=request.taking,
+        )
         return _edited(fit, f"Fitted the arcs of {named(fit.nodes)} to {_basis(dataset, request)}")
 
     return save_fit(access, request, work)
@@ -104,7 +115,9 @@ def accept_arcs(access: Access, number: int, request: Acceptance) -> DataEdited:
 
     def work(model: Model) -> tuple[Model, DataEdited]:
         matching = Matching(model, dataset.table, ignore_gaps=request.ignore_gaps)
-        fit = arcs.add_arcs(matching, links, request.ties, keep_asking=request.keep_asking)
+        fit = arcs.add_arcs(
+            matching, links, request.ties, keep_asking=request.keep_asking, copulas=request.taking
+        )
         fitted = f"and fitted the arcs of {named(fit.nodes)} to" if fit.nodes else "from"
         return _edited(
             fit, f"Added {counted(len(links), 'arc')} {fitted} {_basis(dataset, request)}"
@@ -115,9 +128,9 @@ def accept_arcs(access: Access, number: int, request: Acceptance) -> DataEdited:
 
 def fit_to_matrix(access: Access, request: MatrixRequest) -> DataEdited:
     def work(model: Model) -> tuple[Model, DataEdited]:
-        names, matrix = read_matrix(request.text)
-        fit = arcs.fit_to_matrix(
-            model, names, matrix, request.kind, request.nodes, keep_asking=request.keep_asking
+        names, entries = read_matrix(request.text)
+        fit = matrix.fit_to_matrix(
+            model, names, entries, request.kind, request.nodes, keep_asking=request.keep_asking
         )
         kind = "rank correlation" if request.kind == "rank" else request.kind
         return _edited(fit, f"Read the arcs of {named(fit.nodes)} off a pasted {kind} matrix")
@@ -133,5 +146,22 @@ def _basis(dataset: Dataset, request: ArcsRequest | Acceptance) -> str:
 def _edited(fit: Fit, summary: str) -> tuple[Model, DataEdited]:
     """The revision is not known until the fit is saved."""
     return fit.model, DataEdited(
-        revision=0, summary=summary, notes=fit.notes, marginals=fit.families, arcs=fit.arcs
+        revision=0,
+        summary=summary + _on_copulas(fit),
+        notes=fit.notes,
+        marginals=fit.families,
+        arcs=fit.arcs,
+        copula_evidence=fit.evidence.arcs,
     )
+
+
+def _on_copulas(fit: Fit) -> str:
+    """For the change log, which says which families came from the data."""
+    nodes, taken = fit.model.by_id, [arc for arc in fit.evidence.arcs if arc.is_taken]
+    if len(taken) > _MOST_NAMED:
+        return f". Took the copulas of {len(taken):,} arcs from the data"
+    each = (
+        f"{the_copula(arc.family)} for {quoted(nodes[arc.parent])} → {quoted(nodes[arc.child])}"
+        for arc in taken
+    )
+    return f". Took {Series(each, last=' and ')} from the data" if taken else ""

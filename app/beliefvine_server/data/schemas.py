@@ -3,7 +3,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from beliefvine.data.results import FittedArc
+from beliefvine.data.proposals import Taking
+from beliefvine.data.results import ArcEvidence, FittedArc
 from beliefvine.fitting.correlations import Ties
 from beliefvine.fitting.matrices import MatrixKind
 from beliefvine.io.tables.columns import Kind, Reason
@@ -77,8 +78,29 @@ class _ArcsRequest(_Quantifying):
     )
 
 
-class ArcsRequest(_ArcsRequest, _Fitting):
+class Link(Value):
+    parent: Line
+    child: Line
+
+
+class _FittingArcs(_Fitting):
     ties: Ties = "latent"
+    copulas: Literal["propose", "take"] | tuple[Link, ...] = Field(
+        default="propose",
+        description="With `propose`, every arc keeps its family, and the answer says where the "
+        "data clearly calls for another. `take` takes each such proposal that leaves the model "
+        "narrow enough to compute. A list takes the proposals for just those arcs",
+    )
+
+    @property
+    def taking(self) -> Taking:
+        if isinstance(self.copulas, str):
+            return self.copulas
+        return [(link.parent, link.child) for link in self.copulas]
+
+
+class ArcsRequest(_ArcsRequest, _FittingArcs):
+    pass
 
 
 class MatrixRequest(_ArcsRequest):
@@ -89,14 +111,8 @@ class MatrixRequest(_ArcsRequest):
     kind: MatrixKind = "rank"
 
 
-class Link(Value):
-    parent: Line
-    child: Line
-
-
-class Acceptance(_Fitting):
+class Acceptance(_FittingArcs):
     arcs: tuple[Link, ...] = Field(max_length=500)
-    ties: Ties = "latent"
 
 
 class DataEdited(BaseModel):
@@ -105,3 +121,6 @@ class DataEdited(BaseModel):
     notes: list[Message | str]
     marginals: dict[str, str] = Field(default={}, description="The family, by node id")
     arcs: list[FittedArc] = []
+    copula_evidence: list[ArcEvidence] = Field(
+        default=[], description="On each arc that was fitted"
+    )
