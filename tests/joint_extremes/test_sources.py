@@ -53,7 +53,7 @@ def test_each_source_keeps_the_family(analyst):
 
 
 def test_an_answer_has_the_arcs_family_even_where_the_pool_has_independence(analyst):
-    model, experts = delta(analyst, {"Ann": -0.4, "Bob": 0.4})
+    model, _ = delta(analyst, {"Ann": -0.4, "Bob": 0.4})
     found = ok(analyst.api.post(f"{model}/decision/agreement", json={"questions": True}))
     assert found["pool"]["label"] == "keep"
     (flip,) = found["questions"][0]["flips"]

@@ -53,6 +53,9 @@ def test_every_call_and_page_for_results_gives_the_reason(analyst):
 
     for path in "explore", "explore?a0.is=1", "explore?view=batch", "discuss?target=top":
         assert REASON in text_of(analyst.pages.get(f"{model}/{path}")), path
+    waiting = {"Beliefvine-Resolve": "recommendation,summary"}
+    assert REASON in text_of(analyst.pages.get(f"{model}/decide", headers=waiting))
+    assert REASON in text_of(analyst.pages.post(f"{model}/runs/size", data={"states": "2"}))
 
 
 @pytest.mark.slow
@@ -76,3 +79,13 @@ def test_it_can_still_be_edited_exported_versioned_and_reported(analyst):
     outcome = found["outcomes"][0]
     assert REASON in outcome["before"]["problem"]
     assert outcome["figures"][0]["after"]["value"] > 0
+
+
+def test_an_arc_too_strong_for_its_family_can_still_be_seen_and_weakened(analyst):
+    nodes = node("a", basic_event(0.1)), node("b", a=Pair("gumbel", 0.9999))
+    model = analyst.model(file_of(*nodes))
+    assert "up to ±0.999" in refused(analyst.api.post(f"{model}/condition", json={}))
+    (arc,) = ok(analyst.api.get(f"{model}/nodes/b/parents"))
+    assert (arc["answers"]["conditional"], arc["attained"]) == (pytest.approx(0.9999), None)
+    ok(analyst.edit("PUT", model, "/nodes/b/parents/a", value=0.9))
+    ok(analyst.api.post(f"{model}/condition", json={}))

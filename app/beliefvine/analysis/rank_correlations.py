@@ -9,7 +9,7 @@ from beliefvine.errors import TooLargeError
 from beliefvine.inference.infer import SAMPLES, sample_of
 from beliefvine.inference.methods import methods_of
 from beliefvine.inference.monte_carlo.samples import VALUES_KEPT, standardise
-from beliefvine.inference.pair_copula.families import pair_copula
+from beliefvine.inference.pair_copula.families import STRONGEST_ARC, pair_copula
 from beliefvine.marginals import Distribution
 from beliefvine.messages import NodeId
 from beliefvine.network.copulas import Copula
@@ -29,7 +29,7 @@ def attained_rank_correlation(network: Network, first: str, second: str) -> floa
 
     Ties make it weaker than that of the continuous variables behind them. With a constant it is 0.
     It is None unless the pair's copula has a closed form: only normal arcs lie above both, or
-    `first` is the first parent of `second`.
+    `first` is the first parent of `second`, by an arc that its family can have.
     """
     copula: Copula = "normal"
     marginals = [network.marginal(name) for name in (first, second)]
@@ -37,6 +37,8 @@ def attained_rank_correlation(network: Network, first: str, second: str) -> floa
         if first != next(iter(network.arcs[second]), None):
             return None
         copula = network.copula(second, first)
+        if copula != "normal" and abs(network.arcs[second][first]) > STRONGEST_ARC:
+            return None
     if first == second or not any(marginal.has_atoms for marginal in marginals):
         return float(network.rank_correlations([first, second])[0, 1])
     (cuts, jumps, variance), (other_cuts, other_jumps, other_variance) = map(_steps, marginals)

@@ -51,7 +51,7 @@ def report(access: Access, *, source: Source | None, names: bool) -> Response:
     decided = decision(access, net) if net and study.model.choices else None
     ranking = decided.ranking if decided else []
     number, found = access.version.number, attempt(lambda: results(access, source, ranking))
-    arcs = found["result"].net.network.arcs if found["result"] else {}
+    arcs = net.network.arcs if net else {}
     codes = {each.expert.source: f"Expert {each.expert.code}" for each in study.interviews}
     style = style_sheet() + (ASSETS / "static/css/report.css").read_text(encoding="utf-8")
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
