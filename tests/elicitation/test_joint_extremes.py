@@ -218,3 +218,12 @@ def test_withdrawn_consent_takes_the_answers_out(analyst, model):
     found = seen(analyst, model)
     assert [each["name"] for each in found["experts"]] == ["Bo"]
     assert found["pool"]["tails"]["high"]["said"] == 0.15
+
+
+def test_erasure_takes_a_name_out_of_the_reasons_and_leaves_the_answers(analyst, model):
+    expert = answered(analyst, model, "Ada Quill", 0.5, 0.45, 0.05)
+    version = analyst.version(model)
+    ok(analyst.api.post(f"{model}/experts/{expert.id}/erasure", json={}))
+    for found in seen(analyst, model), seen(analyst, version):
+        assert "Quill" not in json.dumps(found)
+        assert found["pool"]["tails"]["high"]["said"] == 0.45
