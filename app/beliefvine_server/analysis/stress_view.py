@@ -22,6 +22,7 @@ T = TypeVar("T")
 
 _MOST_NODES, _MOST_OPTIONS = 4, 4
 _BEST = ".best"
+_EFFORT = Effort(most_cells=2**24)  # so that one slow family does not hold up the others
 
 _recent: LRUCache[Hashable, Any] = LRUCache(32)  # which hold figures, and no samples
 _lock = Lock()
@@ -84,7 +85,7 @@ def _subject(
     if limit:
         outcome = Outcome(statistics=(limit, *outcome.statistics)[:MOST_STATISTICS])
     tests = _kept(
-        explorer, (id, outcome), lambda: stresses(model, network, evidence, id, outcome, Effort())
+        explorer, (id, outcome), lambda: stresses(model, network, evidence, id, outcome, _EFFORT)
     )
     parts = list[Part]()
     for place, test in enumerate(tests[:_MOST_OPTIONS]):

@@ -62,6 +62,12 @@ EXAMPLES: dict[str, dict[str, Any]] = {
     "choose_fill": {"Fill the gaps": {"marginals": "pool", "arcs": "independence"}},
     "fit_families": {"Quartiles": {"levels": [0.25, 0.5, 0.75], "values": [2, 3, 5], "low": 0}},
     "gaussian_network": {"Given a load": {"evidence": {"load": 15}}},
+    "analyse_stress": {
+        "High wear under a high load": {
+            "evidence": {"load": {"low": 15}},
+            "thresholds": {"wear": 3},
+        }
+    },
     "kurtosis": {"Heavier": {"evidence": {"load": 15}, "betas": [0.5, 1], "target": "wear"}},
     "add_node": {
         "To ask experts": {"label": "Vibration", "unit": "mm/s", "low": 0, "scale": "log"},

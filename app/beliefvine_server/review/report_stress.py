@@ -6,6 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from beliefvine import BeliefNet
+from beliefvine.analysis.stress.widths import QUICK_CELLS
 from beliefvine.model.outcomes import Outcome
 from beliefvine.model.quantities import Node
 from beliefvine.results.stress.node import Effort, NodeStress
@@ -17,7 +18,8 @@ from beliefvine_server.review.findings import Ranking
 _MOST_TESTS = 3
 _MOST_ARCS = 24  # that bear on the results, of all tests together
 _MOST_LOOKED_AT = 30
-_FIRST, _OTHERS = Effort(arcs=2, is_quick=True), Effort(arcs=0, is_quick=True)
+_FIRST = Effort(arcs=2, few_arcs=1, most_cells=QUICK_CELLS)
+_OTHERS = Effort(arcs=0, most_cells=QUICK_CELLS)
 
 
 class Case(NamedTuple):

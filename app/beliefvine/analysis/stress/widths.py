@@ -10,7 +10,7 @@ from beliefvine.inference.pair_copula.vine import planned_cells
 from beliefvine.network.copulas import Copula
 from beliefvine.network.network import Network
 
-_QUICK_CELLS = 2**21  # of integrals, beyond those that the model itself needs
+QUICK_CELLS = 2**21  # of integrals, beyond those that the model itself needs
 _MOST_PLANS = 40
 
 
@@ -22,10 +22,10 @@ def _cells_of(network: Network) -> float:
         return math.inf
 
 
-def is_quick(part: Bearing, families: Families) -> bool:
+def is_quick(part: Bearing, families: Families, most: int = QUICK_CELLS) -> bool:
     """Whether the vine with these families needs no large integral."""
     cells = _cells_of(part.changed(families))
-    return cells <= _QUICK_CELLS or cells < _QUICK_CELLS + _cells_of(part.changed({}))
+    return cells <= most or cells < most + _cells_of(part.changed({}))
 
 
 def able_to_take(part: Bearing, arcs: Sequence[Link], copula: Copula) -> dict[Link, Copula]:

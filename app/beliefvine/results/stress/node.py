@@ -24,21 +24,17 @@ from beliefvine.results.stress import wording
 from beliefvine.results.stress.trials import Move, Trial
 
 USUAL_ARCS = 5
-_FEW_ARCS = 20  # among more, single arcs get only the normal and the tail-dependent families
 _MOST_PASSED_OVER = 30  # arcs that prove too wide, before the search for single arcs ends
 _TOO_LONG = Message("Its integrals would take too long here.")
 
 
 @dataclass(frozen=True)
 class Effort:
-    """A bound on the work: so many `arcs` are tried singly.
+    """A bound on the work."""
 
-    A test that `is_quick` treats a vine with large integrals as too wide, and gives no single
-    arc Frank's copula.
-    """
-
-    arcs: int = USUAL_ARCS
-    is_quick: bool = False
+    arcs: int = USUAL_ARCS  # that are tried singly
+    few_arcs: int = 20  # among more, Frank's copula is not tried on single arcs
+    most_cells: int | None = None  # of further integrals, beyond which a vine counts as too wide
 
 
 @dataclass(frozen=True)
@@ -178,7 +174,7 @@ class NodeStress:
         if not families:
             return self.modelled
         try:
-            if not self.effort.is_quick or is_quick(part, families):
+            if (most := self.effort.most_cells) is None or is_quick(part, families, most):
                 return self._computed(families, self.outcome)
             reason = _TOO_LONG
         except TooWideError as refusal:
@@ -225,8 +221,7 @@ class NodeStress:
                 return leading_of(self._trial({arc: copula}, self.outcome))
             return self._trial({arc: copula}, Outcome(statistics=(statistic,)))
 
-        count = len(self.part.arcs)
-        is_brief = count > (1 if self.effort.is_quick else _FEW_ARCS)
+        is_brief = len(self.part.arcs) > self.effort.few_arcs
         trials = {c: under(c) for c in COPULAS if c == own or c != "frank" or not is_brief}
         moves = _clear(trials[own], trials, 0)
         return ArcStress(arc.parent, arc.node, self.part.correlation(arc), own, trials, moves)

@@ -90,7 +90,7 @@ def remarks(found: "NodeStress") -> list[Message]:
     for (left, has_figures), copulas in narrowed.items():
         sentences.append(
             Message(
-                "The graph is too dense to give all arcs {families}. The numbers are with it on "
+                "The graph is too dense to give all arcs {families}. The numbers are for changing "
                 "{count} of the {total} arcs that bear on the result, and so can understate the "
                 "effect. These stay as modelled: {arcs}."
                 if has_figures
@@ -125,6 +125,9 @@ def arcs_verdict(found: "NodeStress") -> Message:
         )
     elif tried:
         sentences.append(Message("No arc that was tried makes a clear difference alone."))
+    whole = max((each.size for each in found.moves(found.leading).values()), default=0)
+    if tried and 0 < found.arcs[0].size < whole / 2:
+        sentences.append(Message("No arc that was tried has half the effect of all together."))
     if tried < total:
         sentences.append(
             Message(
