@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.integrate import cumulative_trapezoid
+from scipy.interpolate import CubicSpline
 
 from beliefvine.inference.pair_copula.families import pair_copula
 from beliefvine.inference.pair_copula.vine import compiled_vine
@@ -30,17 +31,21 @@ class Marginal:
         return np.trapezoid(self.density * values, self.scores)
 
     def tail(self, scores, upper):
-        sign = -1 if upper else 1
-        places, logs = sign * self.scores[::sign], np.log(self.density[::sign] + 1e-300)
-        fine = np.linspace(places[0], places[-1], 8 * len(places))
-        sums = cumulative_trapezoid(np.exp(np.interp(fine, places, logs)), fine, initial=0)
-        logs = np.log(sums / sums[-1] + 1e-300)
-        return np.exp(np.interp(sign * np.asarray(scores), fine, logs))
+        places, logs = self._log_tails(upper)
+        return np.exp(np.interp(np.multiply(scores, -1 if upper else 1), places, logs))
 
     def beyond(self, chances, upper):
         """The scores beyond which these chances lie."""
-        scores = self.scores[:: -1 if upper else 1]
-        return np.interp(np.log(chances), np.log(self.tail(scores, upper)), scores)
+        places, logs = self._log_tails(upper)
+        return np.interp(np.log(chances), logs, places) * (-1 if upper else 1)
+
+    def _log_tails(self, upper):
+        """On a finer grid, and mirrored if `upper`."""
+        sign = -1 if upper else 1
+        curve = CubicSpline(sign * self.scores[::sign], np.log(self.density[::sign] + 1e-300))
+        places = np.linspace(*curve.x[[0, -1]], 16 * len(curve.x))
+        sums = cumulative_trapezoid(np.exp(curve(places)), places, initial=0)
+        return places, np.log(sums / sums[-1] + 1e-300)
 
 
 def _axis(seen, step, limit):

@@ -40,6 +40,15 @@ def test_conditional_summaries(analyst, case):
             assert found["nodes"][node][part] == pytest.approx(expected[part], rel=0, abs=tolerance)
 
 
+@pytest.mark.parametrize("case", reference("tails")["cases"])
+def test_chances_under_tail_dependence(analyst, case):
+    query = {"evidence": case["evidence"], "thresholds": case["thresholds"]}
+    found = ok(analyst.api.post(f"{analyst.model(case['network'])}/condition", json=query))
+    for node, chance in case["chance_above"].items():
+        tolerance = 0.02 * min(chance, 1 - chance)
+        assert found["chance_above"][node] == pytest.approx(chance, abs=tolerance)
+
+
 def test_the_bridge_model_has_uninets_matrix_and_gives_a_large_sample(analyst):
     files = {"files": outside("networks/bridge.json").read_bytes()}
     model = f"/models/{ok(analyst.api.post('/imports', files=files), 201)['id']}"

@@ -22,6 +22,7 @@ _MOST_TRIALS = 25  # of one walk
 _MOST_COMPONENTS = 8
 _GOOD, _ADEQUATE = 0.5, 0.2  # efficiencies that end the trials of a walk, and of all
 _PROBES = 128
+ROUNDING = 1e-9  # of a log weight
 
 
 class Proposal(NamedTuple):
@@ -61,7 +62,7 @@ def adapt(part: Part, start: Trial | None = None) -> Proposal:
     walks, dimension = part.walks(), len(part.core)
     for walk in walks[:2]:
         _, log_weights = walk.scores(2 * _trial_points(dimension)[1][:, :_PROBES])
-        if np.isfinite(log_weights).all() and np.ptp(log_weights) < 1e-9:
+        if np.isfinite(log_weights).all() and np.ptp(log_weights) < ROUNDING:
             return Proposal(walk, None)
     if start:
         proven = start.proposal.walk.moves

@@ -56,6 +56,7 @@ class Event(NamedTuple):
     log_chance: float
     error: float  # relative
     trial: Trial
+    scores: Array  # the node's own, at the points of that
 
 
 class ConditionalVine(ConditionalCopula):
@@ -116,22 +117,28 @@ class ConditionalVine(ConditionalCopula):
         return Points(nodes, scores, weights, effective)
 
     def event(
-        self, node: int, score: float, *, upper: bool, start: Trial | None = None
+        self, node: int, score: float, *, upper: bool, start: Event | None = None
     ) -> Event | None:
         """That a node's score is beyond this one, or None if that cannot serve as evidence.
 
-        Only the part that holds the node is sampled again. `start` has points near the event.
+        Only the part that holds the node is sampled again. `start` is an event that holds this one.
         """
         low, high = self.score_range(node)
         ends = {**self.ends, node: (score, high) if upper else (low, score)}
         (part,) = (each for each in self._parts(ends) if node in each.members)
-        (trial,), _ = _weigh([adapt(part, start)], 0, _ENOUGH_EFFECTIVE_SAMPLES // 2)
+        near = None
+        if start:
+            logs = np.where(
+                (start.scores > score) == upper, start.trial.importance.log_weights, -np.inf
+            )
+            near = start.trial._replace(importance=ImportanceWeights(logs))
+        (trial,), _ = _weigh([adapt(part, near)], 0, _ENOUGH_EFFECTIVE_SAMPLES // 2)
         if _refusal(trial.importance):
             return None
         before = [t.importance for t in self.trials if t.proposal.walk.part.members <= part.members]
         log_chance = trial.importance.log_mean - sum(each.log_mean for each in before)
         error = np.linalg.norm([each.error for each in (trial.importance, *before)])
-        return Event(min(log_chance, 0.0), float(error), trial)
+        return Event(min(log_chance, 0.0), float(error), trial, trial.scores[part.core.index(node)])
 
     def chance_beyond(self, node: int, score: float, *, upper: bool) -> tuple[float, float]:
         if (event := self.event(node, score, upper=upper)) is None:

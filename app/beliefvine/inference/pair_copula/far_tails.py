@@ -9,13 +9,11 @@ the rung before it checks it.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
+from scipy.special import ndtr, ndtri, ndtri_exp
 
 from beliefvine.inference.copula_posterior import block_error
-from beliefvine.inference.pair_copula.adaptation import Trial
 from beliefvine.inference.pair_copula.conditional import ConditionalVine, Event
-from beliefvine.inference.pair_copula.smoothing import Knots
-from beliefvine.inference.pair_copula.weights import ImportanceWeights, WeightedScores
+from beliefvine.inference.pair_copula.weights import WeightedScores
 from beliefvine.inference.posterior import RESOLVED, Tail
 from beliefvine.numerics.normal import Array, score_within, truncated_quantile
 
@@ -24,7 +22,6 @@ _SHARES = np.geomspace(1, _LEFT, 13)[1:]
 _MOST_RUNGS = 24
 _FURTHEST_CHANCE = 1e-14  # that a curve is followed to
 _INTERPOLATION_ERROR = 1e-3
-_FAR_SCORE, _FAR_STEP = 10.0, 3.0
 
 
 class _Foot(NamedTuple):
@@ -64,18 +61,6 @@ class FarTail:
         found[is_resolved] = self._sign * truncated_quantile(within, self._low, self._high)
         return found
 
-    def joined(self, knots: Knots, rungs: int) -> Knots | None:
-        """A distribution's knots, with this tail from so many rungs, if those are resolved."""
-        while len(self._rungs) < rungs:
-            if not self._climb():
-                return None
-        own = np.hstack(self._rungs[:rungs])
-        if not own[2].max() <= RESOLVED:
-            return None
-        bulk = self._sign * np.array(knots)
-        is_before = (bulk < own[:2, :1] - [[0], [0.1]]).all(axis=0)
-        return Knots(*self._sign * np.hstack([bulk[:, is_before], own[:2]])).rising()
-
     def _reaching(self, place: float, depth: float) -> Array:
         """All knots, once the last is beyond either of these."""
         while not (self._rungs and (self._rungs[-1][:2, -1] > [place, depth]).any()):
@@ -83,7 +68,7 @@ class FarTail:
                 break
         return np.hstack(self._rungs) if self._rungs else np.array([[0], [np.nan], [np.nan]])
 
-    def _step_to(self, score: float, start: Trial | None) -> _Foot:
+    def _step_to(self, score: float, start: Event | None) -> _Foot:
         event = self._given.event(self._node, self._sign * score, upper=self._upper, start=start)
         return _Foot(score, event)
 
@@ -92,13 +77,10 @@ class FarTail:
         first, event = self._foot
         if event is None or len(self._rungs) == _MOST_RUNGS:
             return False
-        proposal, core, importance = event.trial
-        own = self._sign * core[proposal.walk.part.core.index(self._node)]
-        sample = WeightedScores(own, importance.weights)
+        sample = WeightedScores(self._sign * event.scores, event.trial.importance.weights)
         scores = sample.quantiles(1 - _SHARES)
         scores = np.union1d(scores, np.linspace(first, last := scores[-1], len(_SHARES)))
-        beyond = ImportanceWeights(np.where(own > last, importance.log_weights, -np.inf))
-        self._foot = _, following = self._step_to(last, Trial(proposal, core, beyond))
+        self._foot = _, following = self._step_to(last, event)
 
         shares = np.append(1, 1 - sample.levels(scores[1:]))
         gaps = sample.gaps(scores, shares, upper=True)
@@ -118,17 +100,3 @@ class FarTail:
         depths = -ndtri_exp(event.log_chance + np.log(shares))
         self._rungs.append(np.array([places, depths, errors]))
         return True
-
-
-def tail_power(given: ConditionalVine, node: int, bulk: float, *, upper: bool) -> float:
-    """The power of a tail's chance before the evidence that its chance is after, very far out.
-
-    `bulk` is a score where the tail starts. NaN if the chances cannot be had.
-    """
-    sign = 1 if upper else -1
-    scores = max(_FAR_SCORE, sign * bulk + _FAR_STEP) + np.array([0, _FAR_STEP])
-    near = given.event(node, sign * scores[0], upper=upper)
-    far = near and given.event(node, sign * scores[1], upper=upper)
-    if not (near and far):
-        return np.nan
-    return float((far.log_chance - near.log_chance) / np.diff(log_ndtr(-scores))[0])

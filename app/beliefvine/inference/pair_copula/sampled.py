@@ -14,8 +14,9 @@ from scipy.special import ndtr, ndtri
 from beliefvine.inference.copula_posterior import RARE, CopulaPosterior, block_error
 from beliefvine.inference.gaussian.posterior import value_quantiles
 from beliefvine.inference.pair_copula.conditional import ConditionalVine
-from beliefvine.inference.pair_copula.far_tails import FarTail, tail_power
+from beliefvine.inference.pair_copula.far_tails import FarTail
 from beliefvine.inference.pair_copula.hidden import FAR_DEPTH, HiddenNodes
+from beliefvine.inference.pair_copula.long_tails import LongTails
 from beliefvine.inference.pair_copula.smoothing import Knots, SmoothedDistribution, fit_knots
 from beliefvine.inference.pair_copula.weights import WeightedScores
 from beliefvine.inference.posterior import Tail
@@ -25,11 +26,6 @@ from beliefvine.marginals.atoms import cell_chances, cell_moments
 from beliefvine.numerics.normal import Array, Indices
 from beliefvine.numerics.normal_mixtures import NormalMixtures
 from beliefvine.progress import tracked
-
-_ORDERS = np.array([[1], [2]])
-# The share of a moment that may come from beyond a node's knots, for a light and a heavy tail.
-_MOST_GUESSED, _MOST_GUESSED_IF_HEAVY = 0.06, 0.005
-_HEAVY = 8  # a tail index
 
 Distributions = SmoothedDistribution | NormalMixtures
 
@@ -42,8 +38,7 @@ class SampledPosterior(CopulaPosterior[Distributions]):
         self._curves: dict[int, SmoothedDistribution] = {}
         self._far_tails: dict[tuple[int, bool], FarTail] = {}
         self._cut_tails: dict[int, Array] = {}  # (2, cuts): below and above
-        self._kept_moments: dict[int, Array] = {}
-        self._powers: dict[int, Array] = {}
+        self._long_tails: dict[int, LongTails] = {}
 
     def probabilities(self, names: Sequence[str]) -> list[Array]:
         found = super().probabilities(names)
@@ -68,9 +63,10 @@ class SampledPosterior(CopulaPosterior[Distributions]):
             needs_tails = self._hidden.needs_tails(nodes)
             moments = self._network.moments.of(distributions, np.tile(needs_tails, (2, 1)))
         for row in tracked(np.flatnonzero(needs_tails).tolist()):
-            if (node := int(nodes[row])) not in self._kept_moments:
-                self._kept_moments[node] = self._moments_with_tails(node)
-            moments[:, row] = self._kept_moments[node]
+            if isinstance(marginal := self._network.marginals[node := int(nodes[row])], Ordinal):
+                moments[:, row] = cell_moments(partial(self._at_cuts, node), marginal.cells())
+            else:
+                moments[:, row] = self._tails_of(node).moments
         return moments
 
     def _quantiles(
@@ -92,11 +88,7 @@ class SampledPosterior(CopulaPosterior[Distributions]):
         return values
 
     def _infinite_moments(self, node: int) -> NDArray[np.bool_]:
-        """Those that surely are, as a power other than 1 is only estimated."""
-        powers, indices = self._tail_powers(node), self._tail_indices(node)
-        margins = np.where(np.abs(powers - 1) < 0.005, 1, powers / 0.85)
-        least = self._least_indices(node)
-        return np.fmin(margins * indices, least).min() <= _ORDERS[:, 0]
+        return self._tails_of(node).is_infinite
 
     def _is_estimated(self, node: int) -> bool:
         return True
@@ -114,46 +106,11 @@ class SampledPosterior(CopulaPosterior[Distributions]):
             chances[is_rare], errors[is_rare] = self._far_tail(node, upper).at(scores[is_rare])
         return Tail(chances, errors)
 
-    def _moments_with_tails(self, node: int) -> Array:
-        """Each tail is followed until little of a moment is left beyond it."""
-        if isinstance(marginal := self._network.marginals[node], Ordinal):
-            return cell_moments(partial(self._at_cuts, node), marginal.cells())
-        indices = self._tail_indices(node)
-        is_absent = (self._tail_powers(node) * indices <= 1.02 * _ORDERS).any(axis=1)
-        is_absent |= self._infinite_moments(node)
-        limits = np.where(indices < _HEAVY, _MOST_GUESSED_IF_HEAVY, _MOST_GUESSED)
-        curve, rungs, moments = self._smoothed(node), [0, 0], np.full(2, np.nan)
-        while not is_absent.all():
-            moments, guessed = curve.moments(marginal)
-            if not (is_open := ~(guessed <= limits) & ~is_absent[:, None]).any():
-                break
-            side = int(is_open.any(axis=0).argmax())
-            rungs[side] += 1 if rungs[side] else 3
-            if knots := self._far_tail(node, bool(side)).joined(curve.knots, rungs[side]):
-                curve = SmoothedDistribution(curve.ends, knots)
-            else:
-                is_absent |= np.logical_or.accumulate(is_open[:, side])
-        return np.where(is_absent | ~np.isfinite(moments), np.nan, moments)
-
-    def _tail_indices(self, node: int) -> Array:
-        """Those of its marginal, at the ends that the evidence leaves open."""
-        is_open = np.isinf(self._conditional.score_range(node))
-        return np.where(is_open, self._network.tail_indices[node], np.inf)
-
-    def _least_indices(self, node: int) -> Array:
-        """The tail indices that a linear node's own noise would give it, which none exceed."""
-        variance = 0.0 if node in self._rows else self._hidden.sd(node) ** 2
-        return self._tail_indices(node) / max(variance, 1e-12)
-
-    def _tail_powers(self, node: int) -> Array:
-        """What the evidence multiplies its tail indices by, where a moment hangs on that."""
-        if node not in self._powers:
-            powers = self._powers[node] = np.full(2, np.nan)
-            indices, least = self._tail_indices(node), self._least_indices(node)
-            for side in np.flatnonzero((indices <= 1) & (least > 1) | (indices <= 2) & (least > 2)):
-                start = self._tail_start(node, bool(side))
-                powers[side] = tail_power(self._conditional, node, start, upper=bool(side))
-        return self._powers[node]
+    def _tails_of(self, node: int) -> LongTails:
+        if node not in self._long_tails:
+            noise = 0.0 if node in self._rows else self._hidden.sd(node)
+            self._long_tails[node] = LongTails(self._conditional, node, self._smoothed(node), noise)
+        return self._long_tails[node]
 
     def _at_cuts(self, node: int, cuts: Array, *, upper: bool = False) -> Array:
         """The chances beyond the cuts between a node's states. A rare one gets its own points."""
@@ -172,12 +129,9 @@ class SampledPosterior(CopulaPosterior[Distributions]):
         """The chance in a node's tail at which the points are this deep in theirs."""
         return float(ndtr(-depth / (1.0 if node in self._rows else self._hidden.share(node))))
 
-    def _tail_start(self, node: int, upper: bool) -> float:
-        return float(self._smoothed(node).quantiles(np.array([1 - RARE if upper else RARE]))[0])
-
     def _far_tail(self, node: int, upper: bool) -> FarTail:
         if (node, upper) not in self._far_tails:
-            start = self._tail_start(node, upper)
+            (start,) = self._smoothed(node).quantiles(np.array([1 - RARE if upper else RARE]))
             self._far_tails[node, upper] = FarTail(self._conditional, node, start, upper=upper)
         return self._far_tails[node, upper]
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.monte_carlo.streams import Completion, CopulaSampler
-from beliefvine.inference.pair_copula.adaptation import Trial
+from beliefvine.inference.pair_copula.adaptation import ROUNDING, Trial
 from beliefvine.inference.pair_copula.conditional import ConditionalVine
 from beliefvine.inference.pair_copula.recursion import DVineRecursion
 from beliefvine.inference.pair_copula.vine import block_size
@@ -58,8 +58,8 @@ class PairCopulaSampler(CopulaSampler):
         for proposal, _, importance in self._trials:
             core = proposal.walk.part.core
             scores[core], own = proposal.transform(points[core])
-            if proposal.mixture is not None:
-                log_weights += own - importance.log_mean
+            own -= importance.log_mean
+            log_weights += np.where(np.abs(own) < ROUNDING, 0, own)
         recursion = self._ancestry(scores, points[self._between])
         for node in self._later:
             scores[node] = recursion.draw(node, points[node])

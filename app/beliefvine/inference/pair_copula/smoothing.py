@@ -47,6 +47,12 @@ class Knots(NamedTuple):
         steps = both[:, 1:] - np.maximum.accumulate(both, axis=1)[:, :-1]
         return Knots(*both[:, np.append(True, (steps > 1e-12).all(axis=0))])
 
+    def up_to(self, tail: "Knots", *, upper: bool) -> "Knots":
+        """With other knots for one tail, from the first of those outwards."""
+        both, sign = np.array(self), 1 if upper else -1
+        is_before = (sign * (np.array(tail)[:, :1] - both) > [[0], [0.05]]).all(axis=0)
+        return Knots(*np.hstack([both[:, is_before], tail])).rising()
+
 
 def fit_knots(sample: WeightedScores, ends: Ends, effective_samples: float) -> Knots:
     """Evenly spaced quantiles, and more wherever a curve through those misses the sample."""
@@ -138,6 +144,6 @@ class SmoothedDistribution:
 
 def _tail_knots(places: Array, levels: Array) -> Array:
     """Further knots (2, m) above the last, on a line through that and one well before it."""
-    before = max(int(levels.searchsorted(levels[-1] - 0.3)) - 1, 0)
+    before = max(int(levels.searchsorted(levels[-1] - 0.4)) - 1, 0)
     slope = (places[-1] - places[before]) / (levels[-1] - levels[before])
     return np.array([places[-1] + slope * _TAIL_STEPS, levels[-1] + _TAIL_STEPS])
