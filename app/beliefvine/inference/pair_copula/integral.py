@@ -14,6 +14,7 @@ from beliefvine.inference.pair_copula.elimination import Table, eliminated, elim
 from beliefvine.inference.pair_copula.families import Uniforms
 from beliefvine.inference.pair_copula.grid import ChebyshevGrid, Grid, ScoreGrid, Spline
 from beliefvine.inference.pair_copula.integrand import CopulaTerm, Factor, integrand
+from beliefvine.lazy import lazy
 from beliefvine.numerics.normal import Array
 from beliefvine.numerics.truncated_normal import SOBOL_RANDOM_SEED
 from beliefvine.progress import Task
@@ -21,11 +22,15 @@ from beliefvine.progress import Task
 MOST_AXES = 5
 MOST_CELLS = 2**23
 _MOST_POINTS = 1200
-_REACHES = {1: 12.0, 2: 12.0, 3: 8.0, 4: 7.0, 5: 6.0}  # of a grid of scores with so many axes
+# How far a grid of scores reaches, by its axes. Sharp terms shorten it, to make it finer.
+_REACHES = {1: 12.0, 2: 12.0, 3: 8.0, 4: 7.0, 5: 6.25}
+_SHORTEST_REACH = 6.25
 
-# For the root mean square gap between two grids. The finer one, which is kept, errs far less.
-_TOLERANCE = 5e-4  # in probability, at typical points
-_TAIL_TOLERANCE = 0.03  # in normal scores, at points with a chance of about one in a million
+# The root mean square gaps between two grids: in probability at typical points, and in normal
+# scores at points with a chance of about one in a million. The finer grid, which is kept, errs
+# less, and its errors change sign from cell to cell, so that marginals hardly feel them.
+_AIM = 5e-4, 0.03
+_WORST = 0.01, 0.2  # for the finest grid
 _TAIL_DISTANCE = 4.5
 _PROBE_POINTS = 1024
 _PROBE_NODES = 40
@@ -94,17 +99,10 @@ class Integral(Argument):
             self._spline = self._on_grid(size)
             task.advance(self._cells(size))
             values = self._spline(probe)
-            if coarser and self._agree(values, coarser):
+            if coarser and all(_gaps(values, coarser) < (_WORST if size == self._sizes[-1] else _AIM)):
                 return True
             coarser = values
         return False
-
-    def _agree(self, first: Uniforms, second: Uniforms) -> bool:
-        typical = np.split(first.below - second.below, 2)[0]
-        far = np.split(first.scores - second.scores, 2)[1]
-        if np.sqrt(np.mean(typical**2)) >= _TOLERANCE:
-            return False
-        return self._is_bounded or np.sqrt(np.mean(far**2)) < _TAIL_TOLERANCE
 
     def _probe(self) -> list[Uniforms]:
         """The parts at a sample of the nearest ancestors, half of it pushed into the tails."""
@@ -128,17 +126,26 @@ class Integral(Argument):
         return size**self.axes + sum(size ** len(term.axes) for term in self._terms)
 
     def _grid_sizes(self) -> list[int]:
-        largest = min(int(MOST_CELLS ** (1 / self.axes)), _MOST_POINTS)
         if self._is_bounded:
             theta = max(step.copula.parameter for step in self._steps)
             sizes = [max(math.ceil(theta), 22 if self.axes < 4 else 12)]
         else:
-            needed = math.ceil(2 * _REACHES[self.axes] / self._narrowest())
-            sizes = [max(needed, min(int(4 * _REACHES[self.axes]), int(largest / 1.2)))]
-        while (finer := min(sizes[-1] * 3 // 2, largest)) >= 1.2 * sizes[-1]:
-            sizes.append(finer)
+            fewest = min(int(4 * self._reach), int(self._largest / 1.2))
+            sizes = [max(math.ceil(2 * self._reach / self._narrowest), fewest)]
+        while 1.2 * sizes[-1] <= self._largest:
+            finer = sizes[-1] * 3 // 2
+            sizes.append(finer if 1.2 * finer <= self._largest else self._largest)
         return sizes
 
+    @property
+    def _largest(self) -> int:
+        return min(int(MOST_CELLS ** (1 / self.axes)), _MOST_POINTS)
+
+    @property
+    def _reach(self) -> float:
+        return min(max(self._largest * self._narrowest / 5, _SHORTEST_REACH), _REACHES[self.axes])
+
+    @lazy
     def _narrowest(self) -> float:
         """The least standard deviation of a term along an axis, were its arcs normal."""
         widths = [1.0]
@@ -152,10 +159,16 @@ class Integral(Argument):
 
     def _on_grid(self, size: int) -> Spline:
         grid: Grid = (
-            ChebyshevGrid(size) if self._is_bounded else ScoreGrid(size, _REACHES[self.axes])
+            ChebyshevGrid(size) if self._is_bounded else ScoreGrid(size, self._reach)
         )
         tables = [
             Table(term.log_density(np.ix_(*[grid.scores] * len(term.axes))), term.axes)
             for term in self._terms
         ]
         return grid.spline(eliminated(tables, self._order, len(self._kept), grid.weights))
+
+
+def _gaps(first: Uniforms, second: Uniforms) -> Array:
+    """Between two functions at the probe, as `_AIM` has them."""
+    typical, far = first.below - second.below, first.scores - second.scores
+    return np.sqrt(np.mean(np.square([typical[:_PROBE_POINTS], far[_PROBE_POINTS:]]), axis=1))

@@ -40,7 +40,7 @@ class DVineRecursion:
         """As `draw` at random levels, which it takes in the form that the last arc needs."""
         steps = self._steps[node]
         if steps and steps[-1].copula.family != "normal":
-            return self._draw(node, Uniforms.of_levels(rng.random(count) + 2.0**-54))
+            return self._draw(node, Uniforms.random(count, rng))
         return self.draw(node, rng.standard_normal(count))
 
     def level(self, node: int, scores: ArrayLike) -> Array:

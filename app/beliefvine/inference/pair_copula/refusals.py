@@ -137,7 +137,11 @@ def _better_last(network: Network, arcs: Collection[Arc]) -> list[Arc]:
     if moved:
         with suppress(InvalidInputError):  # the new order makes parents collinear
             plan = Plan(reordered, network.copulas, build_vine(reordered))
-            integrals = (each for node in plan.graph.order for _, each in plan.attach(node))
-            if all(each.is_feasible and each.arcs.isdisjoint(arcs) for each in integrals):
-                return moved
+            for node in plan.graph.order:
+                for _, integral in plan.attach(node):
+                    if not integral.arcs.isdisjoint(arcs):
+                        return []
+                    if not integral.is_feasible:  # for other arcs, which get their own refusal
+                        return moved
+            return moved
     return []

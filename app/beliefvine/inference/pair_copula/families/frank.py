@@ -54,14 +54,14 @@ class Frank:
         odds = np.exp(theta * v.below) / np.expm1(theta * u.below)
         return Uniforms.of_odds(odds * -np.expm1(-theta * u.above))
 
-    @np.errstate(over="ignore")
     def h_inverse(self, level: Uniforms, v: Uniforms) -> Uniforms:
         theta = self.parameter
         decay = np.exp(-theta * v.below)
         odds = level.odds * decay
-        below = np.log1p(-math.expm1(-theta) / (odds + math.exp(-theta)))
-        above = np.log1p(math.expm1(theta) * decay * (level.odds / (1 + odds)))
-        return Uniforms.of_odds(above / np.maximum(below, 1e-308))
+        # These are `exp(θu) - 1`, and the same of `1 - u`.
+        below = -math.expm1(-theta) / (odds + math.exp(-theta))
+        above = level.odds / (1 + odds) * (math.expm1(theta) * decay)
+        return Uniforms.of_tails(np.log1p(np.minimum(below, above)) * (1 / theta), above < below)
 
     def log_density(self, u: Uniforms, v: Uniforms) -> Array:
         theta = self.parameter

@@ -3,7 +3,7 @@
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr, ndtri
 
 from beliefvine.lazy import lazy
@@ -33,9 +33,14 @@ class Uniforms:
         return cls._of(hazards=hazards.clip(_SMALLEST, _LARGEST_HAZARD))
 
     @classmethod
-    def of_levels(cls, u: Array) -> Self:
-        """From plain uniforms, such as random numbers, for which 16 decimals are enough."""
-        return cls.of_odds((1 - u) / np.maximum(u, _SMALLEST))
+    def of_tails(cls, tails: Array, is_high: NDArray[np.bool_]) -> Self:
+        """From the distance to the nearer end."""
+        return cls._of(odds=_odds(tails, is_high))
+
+    @classmethod
+    def random(cls, count: int, rng: np.random.Generator) -> Self:
+        u = rng.random(count)
+        return cls._of(odds=(1 - u) / (u + 2.0**-54))
 
     @classmethod
     def _of(cls, **forms: Array) -> Self:
@@ -54,15 +59,14 @@ class Uniforms:
         """`(1 - u) / u`."""
         if "hazards" in vars(self):
             return np.expm1(self.hazards)
-        tail, is_high = np.maximum(ndtr(-np.abs(self.scores)), _SMALLEST), self.scores > 0
-        return (tail - ~is_high) / (is_high - tail)
+        return _odds(ndtr(-np.abs(self.scores)), self.scores > 0)
 
     @lazy
     def hazards(self) -> Array:
         """`-ln u`."""
         return np.log1p(self.odds)
 
-    @property
+    @lazy
     def below(self) -> Array:
         """`u`."""
         return 1 / (1 + self.odds)
@@ -79,3 +83,8 @@ class Uniforms:
         if "odds" in known or "hazards" in known:
             forms["odds"] = 1 / self.odds
         return self._of(**forms)
+
+
+def _odds(tails: Array, is_high: NDArray[np.bool_]) -> Array:
+    tails, ends = np.maximum(tails, _SMALLEST), is_high.astype(float)
+    return (tails + (ends - 1)) / (ends - tails)
