@@ -13,7 +13,7 @@ SUITES = [
     "hosting",
     "growth",
     "panel",
-    "frank",
+    "copulas",
     "discrete",
     "kinds",
     "fitting",
