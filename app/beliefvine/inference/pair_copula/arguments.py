@@ -168,7 +168,12 @@ def beneath(steps: Iterable[Step]) -> Iterator[Argument]:
 class Evaluation(dict[Argument, Uniforms]):
     """Arguments at many points. Given some linear ones, it works out the others when asked."""
 
+    def __init__(self) -> None:
+        self._drawn: dict[Arc | None, Uniforms] = {}  # the child's level after each arc
+
     def __missing__(self, argument: Argument) -> Uniforms:
+        if isinstance(argument, HFunction) and argument.is_of_child and argument.arc in self._drawn:
+            return self._drawn[argument.arc]
         found = self[argument] = argument.at([self[part] for part in argument.parts])
         return found
 
@@ -181,6 +186,17 @@ class Evaluation(dict[Argument, Uniforms]):
         """The inverse h-functions, last arc first."""
         for copula, given in reversed([(step.copula, self[step.argument]) for step in steps]):
             level = copula.child_quantile(level, given)
+        return level
+
+    def sample(self, steps: Sequence[Step], count: int, rng: np.random.Generator) -> Uniforms:
+        """As `quantile`, at random levels. It keeps those on the way, for later arguments."""
+        if not steps:
+            return Uniforms.of_scores(rng.standard_normal(count))
+        *earlier, (last, given) = [(step, self[step.argument]) for step in steps]
+        level = last.copula.draw_child(given, count, rng)
+        for step, given in reversed(earlier):
+            self._drawn[step.arc] = level
+            level = step.copula.child_quantile(level, given)
         return level
 
     def log_density(self, steps: Sequence[Step], u: Uniforms) -> Array:

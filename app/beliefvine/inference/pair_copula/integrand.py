@@ -35,9 +35,9 @@ class CopulaTerm(NamedTuple):
     inputs: dict[Linear, Array]  # each one's weights on the axes
 
     def log_density(self, mesh: Sequence[Array]) -> Array:
-        values = Evaluation(
-            {form: Uniforms.of_scores(_sum(weights, mesh)) for form, weights in self.inputs.items()}
-        )
+        values = Evaluation()
+        for form, weights in self.inputs.items():
+            values[form] = Uniforms.of_scores(_sum(weights, mesh))
         return values.log_density(self.steps, values[self.level])
 
 

@@ -29,7 +29,7 @@ class DVineRecursion:
 
     def draw(self, node: int, levels: Array) -> Array:
         """Assign and return these quantiles of the node's distribution given its parents."""
-        return self._draw(node, Uniforms.of_scores(levels))
+        return self._keep(node, self._values.quantile(self._steps[node], Uniforms.of_scores(levels)))
 
     def draw_all(self, nodes: Iterable[int], levels: Array) -> None:
         """Turn each row of levels into the scores of its node, in place. Parents come first."""
@@ -37,11 +37,8 @@ class DVineRecursion:
             row[:] = self.draw(node, row)
 
     def sample(self, node: int, count: int, rng: np.random.Generator) -> Array:
-        """As `draw` at random levels, which it takes in the form that the last arc needs."""
-        steps = self._steps[node]
-        if steps and steps[-1].copula.family != "normal":
-            return self._draw(node, Uniforms.random(count, rng))
-        return self.draw(node, rng.standard_normal(count))
+        """As `draw` at random levels, but faster."""
+        return self._keep(node, self._values.sample(self._steps[node], count, rng))
 
     def level(self, node: int, scores: ArrayLike) -> Array:
         """The node's distribution function given its parents, which `draw` inverts."""
@@ -55,6 +52,6 @@ class DVineRecursion:
     def evaluate(self, argument: Argument) -> Array:
         return self._values[argument].scores
 
-    def _draw(self, node: int, levels: Uniforms) -> Array:
-        found = self._values[Linear((node,))] = self._values.quantile(self._steps[node], levels)
-        return found.scores
+    def _keep(self, node: int, drawn: Uniforms) -> Array:
+        self._values[Linear((node,))] = drawn
+        return drawn.scores

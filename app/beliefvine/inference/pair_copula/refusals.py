@@ -82,7 +82,7 @@ def _cause(network: Network, arcs: list[Arc]) -> Message:
         return Message("Under {family}'s copula on every arc", family=network.imposed.title())
     named = (
         Message(
-            "from {parent} to {node} ({family})",
+            "from {parent} to {node} ({family}'s copula)",
             parent=NodeId(network.ids[arc.parent]),
             node=NodeId(network.ids[arc.child]),
             family=arc.family.title(),
@@ -90,8 +90,8 @@ def _cause(network: Network, arcs: list[Arc]) -> Message:
         for arc in arcs
     )
     return Message.plural(
-        "Because of the copula of the arc {arcs}",
-        "Because of the copulas of the arcs {arcs}",
+        "Because of the arc {arcs}",
+        "Because of the arcs {arcs}",
         count=len(arcs),
         arcs=Series(named, last=" and ", most=_MOST_NAMED),
     )

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from beliefvine.inference.pair_copula.families.one_tailed import OneTailed, softplus
+from beliefvine.inference.pair_copula.families.elementary import expm1, softplus
+from beliefvine.inference.pair_copula.families.one_tailed import OneTailed
 from beliefvine.inference.pair_copula.families.uniforms import Uniforms
 from beliefvine.numerics.normal import Array
 
@@ -26,6 +27,9 @@ class Clayton(OneTailed):
         hazards = level.hazards / (1 + self.parameter)
         return Uniforms.of_hazards(self._hazard_given_below(hazards, -v.hazards))
 
+    def draw(self, v: Uniforms, count: int, rng: np.random.Generator) -> Uniforms:
+        return self.h_inverse(Uniforms.of_hazards(rng.standard_exponential(count)), v)
+
     def log_density(self, u: Uniforms, v: Uniforms) -> Array:
         theta, x, y = self.parameter, u.hazards, v.hazards
         given_below = self._hazard_given_below(x, y)
@@ -33,7 +37,7 @@ class Clayton(OneTailed):
 
     def _hazard_given_below(self, x: Array, y: Array) -> Array:
         theta = self.parameter
-        return softplus(theta * (x - y) + np.log(-np.expm1(-theta * x))) / theta
+        return softplus(theta * (x - y), -expm1(-theta * x)) * (1 / theta)
 
     def _log_lift(self, x: Array, y: Array) -> Array:
         theta = self.parameter

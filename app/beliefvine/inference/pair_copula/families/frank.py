@@ -11,6 +11,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import bernoulli, factorial
 
+from beliefvine.inference.pair_copula.families.elementary import expm1, log1p
 from beliefvine.inference.pair_copula.families.uniforms import Uniforms
 from beliefvine.numerics.normal import Array
 
@@ -51,8 +52,8 @@ class Frank:
     @np.errstate(over="ignore")
     def h(self, u: Uniforms, v: Uniforms) -> Uniforms:
         theta = self.parameter
-        odds = np.exp(theta * v.below) / np.expm1(theta * u.below)
-        return Uniforms.of_odds(odds * -np.expm1(-theta * u.above))
+        odds = np.exp(theta * v.below) / expm1(theta * u.below)
+        return Uniforms.of_odds(odds * -expm1(-theta * u.above))
 
     def h_inverse(self, level: Uniforms, v: Uniforms) -> Uniforms:
         theta = self.parameter
@@ -61,7 +62,11 @@ class Frank:
         # These are `exp(θu) - 1`, and the same of `1 - u`.
         below = -math.expm1(-theta) / (odds + math.exp(-theta))
         above = level.odds / (1 + odds) * (math.expm1(theta) * decay)
-        return Uniforms.of_tails(np.log1p(np.minimum(below, above)) * (1 / theta), above < below)
+        return Uniforms.of_tails(log1p(np.minimum(below, above)) * (1 / theta), above < below)
+
+    def draw(self, v: Uniforms, count: int, rng: np.random.Generator) -> Uniforms:
+        level = rng.random(count)
+        return self.h_inverse(Uniforms.of_odds(level / (1 - level)), v)
 
     def log_density(self, u: Uniforms, v: Uniforms) -> Array:
         theta = self.parameter
@@ -84,4 +89,4 @@ class Frank:
     def _denominator(self, u: Uniforms, v: Uniforms) -> Array:
         """`(1 - exp(-θ)) - (1 - exp(-θu)) (1 - exp(-θv))`."""
         low, high = -self.parameter * u.below, -self.parameter * u.above
-        return np.exp(-self.parameter * v.below) * -np.expm1(low) - np.exp(low) * np.expm1(high)
+        return np.exp(-self.parameter * v.below) * -expm1(low) - np.exp(low) * expm1(high)

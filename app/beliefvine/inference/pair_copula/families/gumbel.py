@@ -4,13 +4,19 @@
 h-function is `y (exp(d) - 1) + (θ - 1) d`.
 """
 
-import numpy as np
+from typing import Any
 
-from beliefvine.inference.pair_copula.families.one_tailed import OneTailed, softplus
+import numpy as np
+from numpy.typing import NDArray
+
+from beliefvine.inference.pair_copula.families.elementary import expm1, log1p, softplus
+from beliefvine.inference.pair_copula.families.one_tailed import OneTailed
 from beliefvine.inference.pair_copula.families.uniforms import Uniforms
 from beliefvine.numerics.normal import Array
 
-_LAST_STEP = 3e-4  # which leaves an error of a twelfth of its cube
+Floats = NDArray[np.floating[Any]]
+
+_LAST_STEP = 1e-4  # which leaves an error of a twelfth of its cube
 
 
 class Gumbel(OneTailed):
@@ -24,14 +30,17 @@ class Gumbel(OneTailed):
 
     def h(self, u: Uniforms, v: Uniforms) -> Uniforms:
         growth = self._growth(u.hazards, v.hazards)
-        return Uniforms.of_hazards(v.hazards * np.expm1(growth) + self.strength * growth)
+        return Uniforms.of_hazards(v.hazards * expm1(growth) + self.strength * growth)
 
     def h_inverse(self, level: Uniforms, v: Uniforms) -> Uniforms:
         hazards, y = np.broadcast_arrays(level.hazards, v.hazards)
-        start = np.minimum(hazards / (y + self.strength), np.log1p(hazards / y)).ravel()
-        growth = self._solve(start, hazards.ravel(), y.ravel(), steps=2).reshape(y.shape)
-        shortfall = np.log(-np.expm1(-self.parameter * growth)) / self.parameter
-        return Uniforms.of_hazards(y * np.exp(growth + shortfall))
+        return self._at_growth(self._solve(hazards.ravel(), y.ravel()).reshape(y.shape), y)
+
+    def draw(self, v: Uniforms, count: int, rng: np.random.Generator) -> Uniforms:
+        """The hazard is a sum, so the growth is the first of two competing risks."""
+        first, second = rng.standard_exponential((2, count))
+        growth = np.minimum(log1p(first / v.hazards), second * (1 / self.strength))
+        return self._at_growth(growth, v.hazards)
 
     def log_density(self, u: Uniforms, v: Uniforms) -> Array:
         x, y = u.hazards, v.hazards
@@ -41,19 +50,41 @@ class Gumbel(OneTailed):
         return x + y - s + powers + np.log1p(self.strength / s)
 
     def _growth(self, x: Array, y: Array) -> Array:
-        return softplus(self.parameter * np.log(x / y)) / self.parameter
+        return softplus(self.parameter * np.log(x / y)) * (1 / self.parameter)
 
-    def _solve(self, growth: Array, hazards: Array, y: Array, steps: int) -> Array:
-        """Halley's method from an upper bound, in place. Only unsettled points take more steps."""
-        for _ in range(steps):
-            rise = y * np.expm1(growth)
-            gap, curvature = rise + self.strength * growth - hazards, rise + y
-            slope = curvature + self.strength
-            step = gap / (slope - 0.5 * gap * (curvature / slope))
-            growth -= step
-        if (left := np.flatnonzero(np.abs(step) > _LAST_STEP)).size:
-            growth[left] = self._solve(growth[left], hazards[left], y[left], steps=1)
+    @np.errstate(divide="ignore")
+    def _at_growth(self, growth: Array, y: Array) -> Uniforms:
+        shortfall = np.log(-expm1(-self.parameter * growth)) * (1 / self.parameter)
+        return Uniforms.of_hazards(y * np.exp(growth + shortfall))
+
+    @np.errstate(all="ignore")
+    def _solve(self, hazards: Array, y: Array) -> Array:
+        """The growth at which the h-function has these hazards, by Halley's method.
+
+        All steps but the last are in single precision, which is several times as fast. Points that
+        this leaves unsettled, far in the tails, start again from an upper bound.
+        """
+        bound = hazards / (y + self.strength)
+        short_hazards, short_y = hazards.astype(np.float32), y.astype(np.float32)
+        start = np.minimum(bound.astype(np.float32), np.log(1 + short_hazards / short_y))
+        for _ in range(2):
+            start -= self._step(start, np.exp(start) - 1, short_hazards, short_y)
+        growth = np.minimum(np.abs(start), bound)
+        growth -= (step := self._step(growth, expm1(growth), hazards, y))
+        left = np.flatnonzero(~(np.abs(step) < _LAST_STEP))
+        growth[left] = np.minimum(bound[left], np.log1p(hazards[left] / y[left]))
+        while left.size:
+            step = self._step(growth[left], np.expm1(growth[left]), hazards[left], y[left])
+            growth[left] -= step
+            left = left[np.abs(step) > _LAST_STEP]
         return growth
+
+    def _step(self, growth: Floats, gain: Floats, hazards: Floats, y: Floats) -> Floats:
+        """Halley's step, where `gain` is `exp(growth) - 1`."""
+        rise = y * gain
+        gap, curvature = rise + self.strength * growth - hazards, rise + y
+        slope = curvature + self.strength
+        return gap / (slope - 0.5 * gap * (curvature / slope))
 
     def _hazard_given_below(self, x: Array, y: Array) -> Array:
         return y * np.expm1(self._growth(x, y))

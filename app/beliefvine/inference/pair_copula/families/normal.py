@@ -35,6 +35,9 @@ class Normal:
     def h_inverse(self, level: Uniforms, v: Uniforms) -> Uniforms:
         return Uniforms.of_scores(self.sd * level.scores + self.parameter * v.scores)
 
+    def draw(self, v: Uniforms, count: int, rng: np.random.Generator) -> Uniforms:
+        return self.h_inverse(Uniforms.of_scores(rng.standard_normal(count)), v)
+
     def log_density(self, u: Uniforms, v: Uniforms) -> Array:
         return (u.scores**2 - self.h(u, v).scores ** 2) / 2 - math.log(self.sd)
 

@@ -70,8 +70,3 @@ def _scaled_strengths(family: type[OneTailed]) -> Chebyshev:
     sizes = np.array([family(strength).rank_correlation for strength in strengths])
     roots = np.sqrt(1 - sizes)
     return Chebyshev.fit(roots, strengths * roots / sizes, 27)
-
-
-def softplus(x: Array) -> Array:
-    """`ln(1 + exp(x))`, several times as fast as `np.logaddexp`."""
-    return np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x)))

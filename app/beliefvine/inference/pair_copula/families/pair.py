@@ -92,6 +92,9 @@ class PairCopula:
     def child_quantile(self, level: Uniforms, parent: Uniforms) -> Uniforms:
         return self._positive.h_inverse(level, self._aligned(parent))
 
+    def draw_child(self, parent: Uniforms, count: int, rng: np.random.Generator) -> Uniforms:
+        return self._positive.draw(self._aligned(parent), count, rng)
+
     def parent_level(self, parent: Uniforms, child: Uniforms) -> Uniforms:
         return self._aligned(self._positive.h(self._aligned(parent), child))
 

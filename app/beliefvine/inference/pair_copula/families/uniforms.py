@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr, ndtri
 
+from beliefvine.inference.pair_copula.families.elementary import expm1, log1p
 from beliefvine.lazy import lazy
 from beliefvine.numerics.normal import Array
 
@@ -38,11 +39,6 @@ class Uniforms:
         return cls._of(odds=_odds(tails, is_high))
 
     @classmethod
-    def random(cls, count: int, rng: np.random.Generator) -> Self:
-        u = rng.random(count)
-        return cls._of(odds=(1 - u) / (u + 2.0**-54))
-
-    @classmethod
     def _of(cls, **forms: Array) -> Self:
         found = cls()
         vars(found).update(forms)
@@ -58,13 +54,13 @@ class Uniforms:
     def odds(self) -> Array:
         """`(1 - u) / u`."""
         if "hazards" in vars(self):
-            return np.expm1(self.hazards)
+            return expm1(self.hazards)
         return _odds(ndtr(-np.abs(self.scores)), self.scores > 0)
 
     @lazy
     def hazards(self) -> Array:
         """`-ln u`."""
-        return np.log1p(self.odds)
+        return log1p(self.odds)
 
     @lazy
     def below(self) -> Array:
