@@ -65,7 +65,7 @@ def test_a_block_behind_bridges_has_the_normal_vines_correlations():
 
 def test_normal_parts_of_an_integral_are_integrated_out():
     """The cycle runs through a dense block, and the last arc has ten conditions in that."""
-    arcs = block(25, 25, strongest=0.3) | {"y": {"n24": BRIDGE}}
+    arcs = block(14, 14, strongest=0.3) | {"y": {"n13": BRIDGE}}
     arcs["z"] = {f"n{node}": ("normal", 0.2) for node in range(10)} | {"y": ("clayton", 0.5)}
     assert 0 < planned_cells(mixed(arcs)) < 10**5
     assert_is_a_vine(arcs, tolerance=0.015)

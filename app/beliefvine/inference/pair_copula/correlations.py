@@ -7,7 +7,6 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from beliefvine.inference.pair_copula.vine import (
-    PairCopulaVine,
     block_size,
     compiled_vine,
     points_within,
@@ -18,7 +17,7 @@ from beliefvine.numerics.normal import Array
 from beliefvine.progress import Task, tracked
 
 _AIM = 1e-3
-_FEWEST_POINTS = 2**15
+_FEWEST_POINTS = 2**14
 
 
 def vine_rank_correlations(network: Network, nodes: Sequence[str] | None = None) -> Array:
@@ -36,30 +35,37 @@ def vine_rank_correlations(network: Network, nodes: Sequence[str] | None = None)
     is_open |= is_open.T
     if (places := np.flatnonzero(is_open.any(axis=0))).size:
         part = np.ix_(places, places)
-        matrix[is_open] = _sampled(vine, wanted[places].tolist())[is_open[part]]
-    return matrix
+        matrix[is_open] += _departures(network, wanted[places].tolist())[is_open[part]]
+    return matrix.clip(-1, 1)
 
 
-def _sampled(vine: PairCopulaVine, wanted: list[int]) -> Array:
-    """By quasi-Monte Carlo. The number of points doubles until it changes by under 0.001."""
+def _departures(network: Network, wanted: list[int]) -> Array:
+    """The rank correlations less those under the normal copula, by quasi-Monte Carlo.
+
+    Both are taken at the same points, so that most of their errors cancel. The number of points
+    doubles until the result changes by under 0.001.
+    """
+    vine = compiled_vine(network)
     order = vine.in_order(vine.structure.ancestry(wanted))
     size, most = block_size(len(order)), points_within(2**26, len(order), 2**16, 2**22)
     blocks, task = sobol_blocks(len(order), size), Task(2 * _FEWEST_POINTS)
     rows = [order.index(node) for node in wanted]
+    factor = network.vine.factor[np.ix_(wanted, order)]
 
     def products(levels: Array) -> Array:
-        vine.recursion().draw_all(order, scores := ndtri(levels))
-        centred = ndtr(scores[rows]) - 0.5
+        normal = factor @ (scores := ndtri(levels))
+        vine.recursion().draw_all(order, scores)
+        centred = ndtr([scores[rows], normal]) - 0.5
         task.advance(size)
-        return centred @ centred.T
+        return centred @ centred.mT
 
-    sums, count = np.zeros((len(wanted), len(wanted))), 0
-    coarser = np.full(sums.shape, np.inf)
+    sums, count = np.zeros((2, len(wanted), len(wanted))), 0
+    coarser = np.array(np.inf)
     while True:
         more = count or _FEWEST_POINTS
         task.total = max(task.total, count + more)
         sums, count = sum(map(products, islice(blocks, more // size)), sums), count + more
-        matrix = sums / np.sqrt(np.outer(sums.diagonal(), sums.diagonal()))
-        if np.abs(matrix - coarser).max() < _AIM or count >= most:
-            return matrix.clip(-1, 1)
-        coarser = matrix
+        own, normal = (each / np.sqrt(np.outer(each.diagonal(), each.diagonal())) for each in sums)
+        if np.abs(own - normal - coarser).max() < _AIM or count >= most:
+            return own - normal
+        coarser = own - normal
