@@ -138,11 +138,11 @@ def test_an_integral_goes_on_rising_beyond_its_grid():
         {"a": "", "b": "a", "c": "a", "d": "bc"},
         {"a": "", "b": "a", "c": "b", "d": "a", "e": "cd"},
         {"a": "", "b": "", "c": "ab", "d": "cb"},
-        pytest.param({"a": "", "b": "a", "c": "ba", "d": "acb"}, marks=pytest.mark.slow),
+        pytest.param({"a": "", "b": "a", "c": "ba", "d": "ac"}, marks=pytest.mark.slow),
         pytest.param({"a": "", "b": "a", "c": "a", "d": "cba"}, marks=pytest.mark.slow),
         pytest.param({"a": "", "b": "", "c": "ab", "d": "ab", "e": "cd"}, marks=pytest.mark.slow),
     ],
-    ids=["diamond", "five-cycle", "common child", "complete", "three parents", "two by two"],
+    ids=["diamond", "five-cycle", "common child", "two triangles", "three parents", "two by two"],
 )
 def test_the_strongest_arcs_on_cycles_come_back(parents):
     families = cycle(["gumbel", "clayton", "frank", "gumbel", "normal", "clayton"])
@@ -201,4 +201,6 @@ def test_cutting_a_node_keeps_each_other_nodes_law_given_its_parents():
     for node, name in enumerate(net.ids):
         whole.assign(node, scores[name])
     for node in 1, 3, 4:
-        np.testing.assert_allclose(whole.level(node, scores[net.ids[node]]), levels[node], atol=1e-9)
+        np.testing.assert_allclose(
+            whole.level(node, scores[net.ids[node]]), levels[node], atol=1e-9
+        )

@@ -88,7 +88,9 @@ def test_a_first_arc_that_is_too_wide_is_told_to_go_last():
         planned_cells(mixed(arcs))
     text = str(refusal.value)
     assert text.startswith("Because of the arc from 'x' to 'n8' (Gumbel's copula), ")
-    assert text.endswith("Put 'x' last among the parents of 'n8', or give that arc the normal copula.")
+    assert text.endswith(
+        "Put 'x' last among the parents of 'n8', or give that arc the normal copula."
+    )
     assert planned_cells(mixed(arcs | {"n8": own | {"x": BRIDGE}})) == 0
 
 

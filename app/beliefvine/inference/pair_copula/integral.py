@@ -99,7 +99,9 @@ class Integral(Argument):
             self._spline = self._on_grid(size)
             task.advance(self._cells(size))
             values = self._spline(probe)
-            if coarser and all(_gaps(values, coarser) < (_WORST if size == self._sizes[-1] else _AIM)):
+            if coarser and all(
+                _gaps(values, coarser) < (_WORST if size == self._sizes[-1] else _AIM)
+            ):
                 return True
             coarser = values
         return False
@@ -158,9 +160,7 @@ class Integral(Argument):
         return max(min(widths), 1e-6)
 
     def _on_grid(self, size: int) -> Spline:
-        grid: Grid = (
-            ChebyshevGrid(size) if self._is_bounded else ScoreGrid(size, self._reach)
-        )
+        grid: Grid = ChebyshevGrid(size) if self._is_bounded else ScoreGrid(size, self._reach)
         tables = [
             Table(term.log_density(np.ix_(*[grid.scores] * len(term.axes))), term.axes)
             for term in self._terms

@@ -29,7 +29,9 @@ class DVineRecursion:
 
     def draw(self, node: int, levels: Array) -> Array:
         """Assign and return these quantiles of the node's distribution given its parents."""
-        return self._keep(node, self._values.quantile(self._steps[node], Uniforms.of_scores(levels)))
+        return self._keep(
+            node, self._values.quantile(self._steps[node], Uniforms.of_scores(levels))
+        )
 
     def draw_all(self, nodes: Iterable[int], levels: Array) -> None:
         """Turn each row of levels into the scores of its node, in place. Parents come first."""
