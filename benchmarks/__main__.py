@@ -17,6 +17,7 @@ SUITES = [
     "discrete",
     "kinds",
     "fitting",
+    "selection",
     "review",
     "rare",
     "reliability",
@@ -40,7 +41,8 @@ for suite in options.suites:
     if suite == "rare":
         rows = accuracy.run(options.seed, options.count, options.family, verbose=options.verbose)
     else:
-        print(f"| Work | Beliefvine | Peer | Its time | Ratio | Target |\n|{'---|' * 6}")
+        if suite != "selection":  # whose tables have their own headers
+            print(f"| Work | Beliefvine | Peer | Its time | Ratio | Target |\n|{'---|' * 6}")
         rows = import_module(f"benchmarks.{suite}").run()
     for row in rows:
         print(row, flush=True)

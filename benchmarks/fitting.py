@@ -8,6 +8,8 @@ from itertools import count, cycle
 import numpy as np
 import pyvinecopulib as pv
 
+from beliefvine.data.arcs import propose_copulas
+from beliefvine.data.matching import Matching
 from beliefvine.fitting.arcs import conditional_rank_correlations
 from beliefvine.fitting.copulas import compare_copulas
 from beliefvine.fitting.correlations import normal_score_correlations
@@ -16,9 +18,11 @@ from beliefvine.fitting.node_vine import select_copulas
 from beliefvine.fitting.structure import suggest_arcs
 from beliefvine.fitting.validation import validate
 from beliefvine.inference.gaussian.sampling import GaussianSampler
+from beliefvine.io.tables.columns import Spelling
 from beliefvine.io.tables.data_table import DataTable, read_data
+from beliefvine.io.tables.frames import read_frame
 from beliefvine.network.copulas import COPULAS
-from benchmarks.harness import Row, network_of, random_file, timed
+from benchmarks.harness import Row, net_of, random_file, timed
 from benchmarks.serving import served
 from tests.copula_data import mixed_sample
 from tests.servers import ok
@@ -83,7 +87,8 @@ def _selection(rows: int, size: int = 8, depth: int = 2) -> Row:
 
 
 def run() -> Iterator[Row]:
-    network = network_of(random_file(COLUMNS, seed=1)[0])
+    net = net_of(random_file(COLUMNS, seed=1)[0])
+    network = net.network
     names, parents = network.ids, {node: list(arcs) for node, arcs in network.arcs.items()}
     file = io.BytesIO()
     sample = GaussianSampler(network, {}, random_seed=1).rows(0, ROWS).T
@@ -114,4 +119,10 @@ def run() -> Iterator[Row]:
     yield _row("Validate the copula and the graph", lambda: validate(data, names, parents))
     yield _row("The same, all columns tied", lambda: validate(graded, names, parents))
     yield _row("Compare copulas for a pair", lambda: compare_copulas(*data.T[:2], names[:2]))
+    for work, columns in (
+        (f"Weigh the copulas of {COLUMNS} columns, as each fit of them does", data),
+        ("The same, all columns tied", graded),
+    ):
+        table = read_frame(dict(zip(names, columns.T, strict=True)), Spelling())
+        yield _row(work, partial(propose_copulas, Matching(net.model, table)))
     yield from map(_selection, (2000, 20_000))
