@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import solve_triangular
 
 from beliefvine.inference.pair_copula.arguments import Evaluation, Linear, Step, beneath
@@ -160,7 +161,7 @@ def _kept(gaussian: _Gaussian, node: int, given: list[int], touched: Array, norm
     candidates = np.vstack([touched, conditions])
     plain = _independent(candidates[_within(candidates, span)])
     kept = _independent(np.vstack([plain, span]))
-    triangle = np.linalg.qr((kept @ normal).T, mode="r")
+    triangle = np.linalg.qr((kept @ normal).T).R
     kept[len(plain) :] = np.linalg.solve(triangle.T, kept)[len(plain) :]
     if not _within(means[-1:], span).all():
         own = own - means[-1:]
@@ -182,10 +183,10 @@ def _independent(rows: Array) -> Array:
 
 def _expressed(rows: Array, basis: Array) -> Array:
     """The least-squares weights of each row on those of `basis`."""
-    return np.linalg.lstsq(basis.T, rows.T)[0].T
+    return np.asarray(np.linalg.lstsq(basis.T, rows.T)[0].T, dtype=float)
 
 
-def _within(rows: Array, basis: Array) -> Array:
+def _within(rows: Array, basis: Array) -> NDArray[np.bool_]:
     return np.abs(rows - _expressed(rows, basis) @ basis).max(axis=1) < _ROUNDING
 
 

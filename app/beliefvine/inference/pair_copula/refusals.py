@@ -137,8 +137,8 @@ def _better_last(network: Network, arcs: Collection[Arc]) -> list[Arc]:
     if moved:
         with suppress(InvalidInputError):  # the new order makes parents collinear
             plan = Plan(reordered, network.copulas, build_vine(reordered))
-            for node in plan.graph.order:
-                for _, integral in plan.attach(node):
+            for child in plan.graph.order:
+                for _, integral in plan.attach(child):
                     if not integral.arcs.isdisjoint(arcs):
                         return []
                     if not integral.is_feasible:  # for other arcs, which get their own refusal
