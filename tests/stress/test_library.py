@@ -11,6 +11,7 @@ from beliefvine import InvalidInputError
 from beliefvine.analysis.stress.bearing import Bearing
 from beliefvine.inference.infer import infer
 from beliefvine.results.arguments import as_evidence
+from tests.networks import rho
 from tests.stress.cases import FAMILIES, STANDARD, barrier, both, both_above, layers, node, pair
 
 RARE_SURGE, RARE_DISCHARGE = {"surge": (0.999, None)}, {"discharge": {"above": 0.999}}
@@ -69,6 +70,14 @@ def test_of_two_states_the_verdict_is_on_the_rarer(load):
     expected = [both_above(family, 0.477, 0.99) / 0.01 for family in FAMILIES]
     assert values(test, 1) == pytest.approx(expected, rel=0.02)
     assert str(test.verdict).startswith("The chance that 'gate' is 'fails' is highest under Gumbel")
+
+
+def test_a_percentile_that_moves_the_other_way_is_in_the_verdict(load):
+    net = load([node("a", STANDARD), node("b", STANDARD, a=(0.477, "gumbel"))])
+    test = net.stress_test({"b": ["P50", "P99.9"]}, {"a": 2.4})["b"]
+    normal = stats.norm(2.4 * rho(0.477), np.sqrt(1 - rho(0.477) ** 2))
+    assert test.under["normal"].value(1) == pytest.approx(normal.ppf(0.999))
+    assert "But the P99.9 of 'b' is higher under the normal copula" in str(test.verdict)
 
 
 def test_sampling_noise_is_no_difference(load):

@@ -50,23 +50,47 @@ def verdict(found: "NodeStress") -> Message:
                 "It is {extreme} under {family}: {change}."
                 if sentences
                 else "The {statistic} is {extreme} under {family}: {change}.",
-                statistic=statistic(found),
+                statistic=statistic(found, found.leading),
                 extreme=extreme if worse is None else "worst" if worse == is_higher else "best",
                 family=_family(found, copula),
                 change=_change(found, move, names_start=not sentences),
             )
         )
-    if len(ends) == 1 and _is_complete(found, [found.leading]):
-        other = "lower" if is_higher else "higher"
-        sentences.append(Message("No family on all arcs makes it clearly {other}.", other=other))
+    if len(ends) == 1:
+        sentences += _other_way(found, is_higher=not is_higher)
     return Series(sentences, " ")
 
 
-def statistic(found: "NodeStress") -> Message:
-    """The leading one, as in "mean of 'loss'"."""
-    figure, node = found.modelled.figures[found.leading], NodeId(found.node)
+def _other_way(found: "NodeStress", *, is_higher: bool) -> list[Message]:
+    """On the way in which the leading statistic does not move. Another percentile may."""
+    figures, way = found.modelled.figures, "higher" if is_higher else "lower"
+    others = [
+        (place, copula, move)
+        for place, figure in enumerate(figures)
+        for copula, move in found.moves(place).items()
+        if not figure.is_chance and not figures[found.leading].is_chance
+        if (move.end > move.start) == is_higher
+    ]
+    if others:
+        place, copula, move = max(others, key=lambda each: each[2].size)
+        but = Message(
+            "But the {statistic} is {way} under {family}: {change}.",
+            statistic=statistic(found, place),
+            way=way,
+            family=_family(found, copula),
+            change=_change(found, move, names_start=True),
+        )
+        return [but]
+    if not _is_complete(found, [found.leading]):
+        return []
+    return [Message("No family on all arcs makes it clearly {way}.", way=way)]
+
+
+def statistic(found: "NodeStress", place: int) -> Message:
+    """One of its figures, as in "mean of 'loss'"."""
+    figure, node = found.modelled.figures[place], NodeId(found.node)
     if figure.statistic is None:
-        state = found.model.by_id[found.node].states[found.leading]
+        state = found.model.by_id[found.node].states[place]
         return Message("chance that {node} is {state}", node=node, state=Quoted(state))
     label = figure.label
     if figure.is_chance and not isinstance(figure.statistic, Mean):
@@ -119,7 +143,7 @@ def arcs_verdict(found: "NodeStress") -> Message:
                 "{change}.",
                 arc=_named([Link(first.parent, first.node)]),
                 family=the_copula(copula),
-                statistic=statistic(found),
+                statistic=statistic(found, found.leading),
                 change=_change(found, move, names_start=False),
             )
         )
