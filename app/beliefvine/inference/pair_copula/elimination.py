@@ -15,9 +15,9 @@ class Table(NamedTuple):
     axes: Axes
 
 
-def elimination_order(scopes: Sequence[Axes], kept: int) -> tuple[list[int], int]:
-    """An order for all but the first `kept` axes, by minimum degree, and the most axes it takes."""
-    most = max([kept, *map(len, scopes)])
+def elimination_order(scopes: Sequence[Axes], kept: int) -> tuple[list[int], list[Axes]]:
+    """An order for all but the first `kept` axes, by minimum degree, and every table's axes."""
+    tables = [*scopes, tuple(range(kept))]
     around: dict[int, set[int]] = {}
     for scope in scopes:
         for axis in scope:
@@ -27,19 +27,19 @@ def elimination_order(scopes: Sequence[Axes], kept: int) -> tuple[list[int], int
     while around:
         order.append(axis := min(around, key=lambda axis: (len(around[axis]), axis)))
         merged = around.pop(axis) - {axis}
-        most = max(most, len(merged))
+        tables.append(tuple(sorted(merged)))
         for other in merged.intersection(around):
             around[other] = (around[other] | merged) - {axis}
-    return order, most
+    return order, tables
 
 
-def eliminated(tables: list[Table], order: Iterable[int], kept: int, weights: Array) -> Array:
-    """The log of the product on the first `kept` axes, with the others summed by these weights."""
+def eliminated(tables: list[Table], order: Iterable[int], weights: Array) -> Table:
+    """The product of the tables, summed with these weights over the axes of `order`."""
     for axis in order:
         touching = [table for table in tables if axis in table.axes]
         tables = [table for table in tables if axis not in table.axes]
         tables.append(_summed(touching, axis, weights))
-    return _product(tables, tuple(range(kept)), len(weights))
+    return _product(tables)
 
 
 def _summed(tables: list[Table], axis: int, weights: Array) -> Table:
@@ -50,14 +50,19 @@ def _summed(tables: list[Table], axis: int, weights: Array) -> Table:
     for logs, axes in tables:
         peak = logs.max(axis=axes.index(axis), keepdims=True)
         operands += [np.exp(logs - peak), [labels.index(each) for each in axes]]
-        scales.append(Table(peak, tuple(each for each in axes if each != axis)))
-    largest = max(len(weights) ** len(left), *(table.logs.size for table in tables))
+        scales.append(
+            Table(peak.squeeze(axes.index(axis)), tuple(each for each in axes if each != axis))
+        )
+    scale = _product(scales).logs
+    largest = max(scale.size, *(table.logs.size for table in tables))
     total = np.einsum(*operands, list(map(labels.index, left)), optimize=("greedy", largest))
-    return Table(np.log(np.maximum(total, 1e-300)) + _product(scales, left, len(weights)), left)
+    return Table(np.log(np.maximum(total, 1e-300)) + scale, left)
 
 
-def _product(tables: list[Table], axes: Axes, size: int) -> Array:
-    total = np.zeros([size] * len(axes))
-    for table in tables:
-        total += table.logs.reshape([size if axis in table.axes else 1 for axis in axes])
-    return total
+def _product(tables: list[Table]) -> Table:
+    axes = sorted({axis for table in tables for axis in table.axes})
+    spread = (
+        np.expand_dims(logs, [place for place, axis in enumerate(axes) if axis not in own])
+        for logs, own in tables
+    )
+    return Table(sum(spread, np.zeros(())), tuple(axes))

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from beliefvine.inference.pair_copula.arguments import Arc, Argument, Evaluation, Linear, beneath
-from beliefvine.inference.pair_copula.elimination import Table, eliminated, elimination_order
+from beliefvine.inference.pair_copula.elimination import Axes, Table, eliminated, elimination_order
 from beliefvine.inference.pair_copula.families import Uniforms
 from beliefvine.inference.pair_copula.grid import ChebyshevGrid, Grid, ScoreGrid, Spline
 from beliefvine.inference.pair_copula.integrand import CopulaTerm, Factor, integrand
@@ -20,8 +20,10 @@ from beliefvine.numerics.truncated_normal import SOBOL_RANDOM_SEED
 from beliefvine.progress import Task
 
 MOST_AXES = 5
-MOST_CELLS = 2**23
+_MOST_CELLS = 2**23
 _MOST_POINTS = 1200
+_SLICED_SIZES = 300, 400  # for three axes, beyond `_MOST_CELLS`
+_SLICE_CELLS = 2**21
 # How far a grid of scores reaches, by its axes. Sharp terms shorten it, to make it finer.
 _REACHES = {1: 12.0, 2: 12.0, 3: 8.0, 4: 7.0, 5: 6.25}
 _SHORTEST_REACH = 6.25
@@ -30,7 +32,7 @@ _SHORTEST_REACH = 6.25
 # scores at points with a chance of about one in a million. The finer grid, which is kept, errs
 # less, and its errors change sign from cell to cell, so that marginals hardly feel them.
 _AIM = 5e-4, 0.03
-_WORST = 0.01, 0.2  # for the finest grid
+_WORST = 0.01, 0.2  # once a grid has `_MOST_CELLS`
 _TAIL_DISTANCE = 4.5
 _PROBE_POINTS = 1024
 _PROBE_NODES = 40
@@ -64,9 +66,14 @@ class Integral(Argument):
             argument.is_bounded for argument in arguments
         )
         scopes = [term.axes for term in self._terms]
-        self._order, self.axes = elimination_order(scopes, len(self._kept))
+        self._order, tables = elimination_order(scopes, len(self._kept))
+        self.axes = max(map(len, tables))
+        # The grid can be taken a slice of the first axis at a time, if that shrinks what is large.
+        self._is_sliced = self.axes == 3 > len(self._kept) > 1 and all(
+            0 in axes for axes in tables if len(axes) == self.axes
+        )
         self._sizes = self._grid_sizes() if self.axes <= MOST_AXES else []
-        # The cells of the first two grids, and after `compute` of all that it took.
+        # The cells of the first two grids, and after `compute` of all, with sliced ones cut short.
         self.cells = sum(map(self._cells, self._sizes[:2]))
 
     @property
@@ -94,13 +101,13 @@ class Integral(Argument):
         probe, coarser = self._probe(), None
         for step, size in enumerate(self._sizes):
             if step >= 2:
-                self.cells += self._cells(size)
+                self.cells += self._cells(min(size, self._largest))
                 task.total += self._cells(size)
             self._spline = self._on_grid(size)
             task.advance(self._cells(size))
             values = self._spline(probe)
             if coarser and all(
-                _gaps(values, coarser) < (_WORST if size == self._sizes[-1] else _AIM)
+                _gaps(values, coarser) < (_WORST if size >= self._largest else _AIM)
             ):
                 return True
             coarser = values
@@ -137,11 +144,13 @@ class Integral(Argument):
         while 1.2 * sizes[-1] <= self._largest:
             finer = sizes[-1] * 3 // 2
             sizes.append(finer if 1.2 * finer <= self._largest else self._largest)
+        if self._is_sliced:
+            sizes += [size for size in _SLICED_SIZES if size >= 1.2 * sizes[-1]]
         return sizes
 
     @property
     def _largest(self) -> int:
-        return min(int(MOST_CELLS ** (1 / self.axes)), _MOST_POINTS)
+        return min(int(_MOST_CELLS ** (1 / self.axes)), _MOST_POINTS)
 
     @property
     def _reach(self) -> float:
@@ -161,11 +170,20 @@ class Integral(Argument):
 
     def _on_grid(self, size: int) -> Spline:
         grid: Grid = ChebyshevGrid(size) if self._is_bounded else ScoreGrid(size, self._reach)
-        tables = [
-            Table(term.log_density(np.ix_(*[grid.scores] * len(term.axes))), term.axes)
-            for term in self._terms
-        ]
-        return grid.spline(eliminated(tables, self._order, len(self._kept), grid.weights))
+        parts = -(-(size**self.axes) // _SLICE_CELLS) if self._is_sliced else 1
+        slices = [self._on_slice(grid, first) for first in np.array_split(grid.scores, parts)]
+        return grid.spline(np.concatenate(slices))
+
+    def _on_slice(self, grid: Grid, first: Array) -> Array:
+        """The log density on the kept axes, with these scores on the first."""
+
+        def mesh(axes: Axes) -> tuple[Array, ...]:
+            return np.ix_(*(grid.scores if axis else first for axis in axes))
+
+        kept = tuple(range(len(self._kept)))
+        tables = [Table(term.log_density(mesh(term.axes)), term.axes) for term in self._terms]
+        tables.append(Table(np.zeros(np.broadcast(*mesh(kept)).shape), kept))
+        return eliminated(tables, self._order, grid.weights).logs
 
 
 def _gaps(first: Uniforms, second: Uniforms) -> Array:

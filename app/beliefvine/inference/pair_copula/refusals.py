@@ -7,7 +7,7 @@ from typing import NamedTuple
 from beliefvine.errors import InvalidInputError, TooWideError
 from beliefvine.inference.pair_copula.arguments import Arc
 from beliefvine.inference.pair_copula.families import STRONGEST_ARC
-from beliefvine.inference.pair_copula.integral import MOST_AXES, MOST_CELLS, Integral
+from beliefvine.inference.pair_copula.integral import MOST_AXES, Integral
 from beliefvine.inference.pair_copula.planning import Plan
 from beliefvine.messages import Message, NodeId, Series
 from beliefvine.network.network import Network, build_vine
@@ -44,7 +44,7 @@ def infeasible(network: Network, need: Need) -> TooWideError:
         "and the limit is {most}. {remedy}"
         if need.integral.axes > MOST_AXES
         else "{cause}, the arc from {parent} to {node} needs an integral over {axes} nodes at "
-        "once, whose arcs are too strong for a grid of {cells:,} cells. {remedy}"
+        "once, whose arcs are too strong for the finest grid. {remedy}"
     )
     arcs = _not_normal([need])
     return TooWideError(
@@ -54,7 +54,6 @@ def infeasible(network: Network, need: Need) -> TooWideError:
         node=NodeId(network.ids[need.node]),
         axes=need.integral.axes,
         most=MOST_AXES,
-        cells=MOST_CELLS,
         remedy=_remedy(network, arcs),
     )
 
