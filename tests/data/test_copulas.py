@@ -34,7 +34,7 @@ def family_of(model):
 
 def test_a_fit_only_proposes_unless_it_is_told_to_take(estuary):
     model = estuary()
-    (before,) = ok(model.api.get(f"{model.path}/arcs/copulas"))
+    (before,) = ok(model.api.get(f"{model.path}/arcs/proposals"))
     assert (before["verdict"], before["proposed"], before["rows"]) == ("proposed", "gumbel", 1500)
     assert "a very high “flow” comes with a very high “surge”" in before["in_words"]
     kept = ok(model.post("arcs"))
@@ -50,7 +50,7 @@ def test_a_fit_only_proposes_unless_it_is_told_to_take(estuary):
     assert (family_of(model), taken["copula_evidence"][0]["is_taken"]) == ("gumbel", True)
     spearman = stats.spearmanr(*storms().values()).statistic
     assert model.ranks("flow") == pytest.approx([spearman], abs=1e-6)
-    assert ok(model.api.get(f"{model.path}/arcs/copulas"))[0]["verdict"] == "consistent"
+    assert ok(model.api.get(f"{model.path}/arcs/proposals"))[0]["verdict"] == "consistent"
     ok(model.api.post(f"{model.model}/changes/{taken['revision']}/undo"))
     assert family_of(model) == "normal"
 
@@ -142,7 +142,7 @@ def fan(bench, drawn, chosen):
 
 def test_a_proposal_that_makes_the_model_too_wide_says_so_and_is_not_taken(bench):
     model = fan(bench, drawn=4, chosen=3)
-    (arc,) = ok(model.api.get(f"{model.path}/arcs/copulas", params={"node": "m3"}))
+    (arc,) = ok(model.api.get(f"{model.path}/arcs/proposals", params={"node": "m3"}))
     assert arc["proposed"] == "clayton"
     assert "too wide to compute" in arc["obstacle"]
     assert "too wide to compute" in model.analyst.pages.get(f"{model.path}/arcs").text
@@ -154,7 +154,7 @@ def test_a_proposal_that_makes_the_model_too_wide_says_so_and_is_not_taken(bench
 
 def test_of_proposals_that_are_too_wide_together_the_clearest_are_left(bench):
     model = fan(bench, drawn=7, chosen=0)
-    found = ok(model.api.get(f"{model.path}/arcs/copulas"))
+    found = ok(model.api.get(f"{model.path}/arcs/proposals"))
     found.sort(key=lambda arc: -arc["log_likelihood_ratio"])
     assert [arc["proposed"] for arc in found] == ["clayton"] * 7
     assert found[0]["obstacle"] is None

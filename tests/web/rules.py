@@ -165,7 +165,7 @@ _ROUTES = {
         GET api~/data/{dataset}
         GET api~/data/{dataset}/validation
         GET api~/data/{dataset}/copulas
-        GET api~/data/{dataset}/arcs/copulas
+        GET api~/data/{dataset}/arcs/proposals
         GET ~/data
         GET ~/data/{dataset}
         GET ~/data/{dataset}/validation

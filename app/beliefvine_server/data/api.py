@@ -79,7 +79,7 @@ def fit_arcs(access: OwnModel, dataset: int, request: ArcsRequest) -> DataEdited
     return quantifying.fit_arcs(access, dataset, request)
 
 
-@router.get("/{dataset}/arcs/copulas")
+@router.get("/{dataset}/arcs/proposals")
 def weigh_copulas(
     access: OwnModel, dataset: int, node: Annotated[list[str] | None, Query()] = None
 ) -> list[ArcEvidence]:
