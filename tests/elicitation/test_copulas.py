@@ -1,5 +1,6 @@
 """What answers mean where arcs are not normal: an expert's network gives back what they said."""
 
+from dataclasses import replace
 from uuid import uuid4
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from scipy import integrate, optimize, stats
 
 from beliefvine.io.native.network_file import read_network
+from beliefvine.model.editing import with_copulas
 from beliefvine.model.limits import Limits
 from beliefvine.protocol.events import Expert
 from beliefvine.protocol.implications import implications
@@ -167,6 +169,55 @@ def test_an_answer_after_a_skipped_arc_holds_once_that_is_filled(method, value):
     assert share(b, c) == pytest.approx(value, abs=0.01)
 
 
+def test_an_answer_that_a_filled_arc_leaves_no_room_for_is_listed_as_filled():
+    file = document(
+        {"a": {}, "b": {}, "c": {"a": "gumbel", "b": "gumbel"}}, b=event(0.01), c=event(0.01)
+    )
+    for arc, number in zip(file["nodes"][2]["parents"], (0.95, 0.1), strict=True):
+        arc["rank_correlation"] = number
+    interview = interviewed(file, ("a", "c", "unknown", None), ("b", "c", "event", 0.5))
+    study = Study(interview.model, (interview,))
+    net = resolve(study, interview.expert.source, Fill(arcs="model"))
+    assert net.arcs["c"]["b"] == 0.1
+    assert "from b to c (its answer cannot be kept" in net.basis.replace("'", "")
+
+
+def test_an_answer_below_a_filled_arc_holds_too():
+    parents = {"a": {}, "b": {}, "c": dict.fromkeys("ab", "gumbel")}
+    file = document(parents | {"d": dict.fromkeys("bc", "normal")}, c=event(0.03), d=event(0.03))
+    for arc, number in zip(file["nodes"][2]["parents"], (0.7, 0.3), strict=True):
+        arc["rank_correlation"] = number
+    interview = interviewed(
+        file,
+        ("a", "c", "unknown", None),
+        ("b", "c", "unconditional", 0.6),
+        ("b", "d", "unconditional", 0.8),
+        ("c", "d", "event", 0.4),
+    )
+    cases = sample(interview, fill=Fill(arcs="model"))
+    c, d = (np.asarray(cases[each]) == "yes" for each in "cd")
+    assert share(c, d) == pytest.approx(0.4, abs=0.012)
+
+
+def test_the_pool_of_unanimous_experts_has_their_numbers():
+    parents = {"a": {}, "b": {"a": "clayton"}, "c": {"a": "gumbel", "b": "frank"}}
+    one = interviewed(
+        document(parents | {"d": {"c": "normal", "a": "gumbel", "b": "clayton"}}),
+        ("a", "b", "exceedance", 0.25),
+        ("a", "c", "concordance", 0.7),
+        ("b", "c", "unconditional", 0.1),
+        ("c", "d", "exceedance", 0.7),
+        ("a", "d", "conditional", 0.0),
+        ("b", "d", "exceedance", 0.8),
+    )
+    twin = Interview(one.model, replace(one.expert, id=uuid4(), code="E2"))
+    pooled = resolve(Study(one.model, (one, twin)), Source.POOL)
+    for node, own in one.opinion.arcs.items():
+        assert pooled.network.arcs[node] == pytest.approx(own, abs=1e-12)
+    assert pooled.arcs["d"]["a"] == 0  # or the vine would integrate for it
+    assert pooled.network.copulas == one.model.copulas
+
+
 def test_typical_cases_lean_to_the_copulas_corner():
     def corners(copula):
         scale = interviewed(document({"a": {}, "b": {"a": copula}})).arc_questions[0].scale
@@ -176,19 +227,58 @@ def test_typical_cases_lean_to_the_copulas_corner():
     assert corners("clayton") < -4 < corners("normal") < corners("gumbel")
 
 
-def test_a_structure_that_is_too_wide_holds_up_no_interview():
+def wide(copula="gumbel"):
     roots, middle = "abcde", "fghij"
-    parents = {name: {} for name in roots} | dict.fromkeys(middle, dict.fromkeys(roots, "gumbel"))
+    parents = {name: {} for name in roots} | dict.fromkeys(middle, dict.fromkeys(roots, copula))
     file = document(parents | {"z": dict.fromkeys(middle, "clayton")})
     for node in file["nodes"][5:10]:
         node["ask"] = {"marginal": False, "arcs": False}
         node["parents"] = [each | {"rank_correlation": 0.3} for each in node["parents"]]
-    interview = interviewed(file, *((each, "z", "unconditional", 0.4) for each in middle))
+    return file
+
+
+def test_parents_that_are_too_wide_take_only_conditional_rank_correlations():
+    interview = interviewed(wide(), *((each, "z", "conditional", 0.4) for each in "fghij"))
     assert not interview.left_in(1)
     assert implications(interview) == []
+    first, *_, last = interview.arc_questions
+    assert (first.default_method, last.default_method) == ("exceedance", "conditional")
+    assert (last.methods, last.printed_method) == (("conditional",), "conditional")
+    assert "Overall" not in str(last.feedback(last.answer))
     answers = answers_by_question(Study(interview.model, (interview,)).pool).values()
     flags = [each.is_approximate for each in answers]
     assert (flags[0], flags[-1]) == (False, True)
+
+
+def test_no_answer_is_converted_as_if_such_parents_were_normal(analyst):
+    model = analyst.model(wide())
+    expert = analyst.invite(model)
+    for parent in "fghi":
+        expert.arc("z", parent, 0.3)
+        ok(analyst.edit("PUT", model, f"/nodes/z/parents/{parent}", value=0.3))
+    body = {"method": "concordance", "value": 0.6}
+    for response in (
+        analyst.edit("PUT", model, "/nodes/z/parents/j", **body),
+        analyst.edit("PUT", model, "/consensus/z/parents/j", rationale="Agreed", **body),
+    ):
+        assert "any answer but a conditional" in refused(response)
+    last = expert.question("z", "j")
+    assert list(last["bounds"]) == ["conditional"]
+    ok(expert.pages.get(f"{expert.base}/questions/{last['id']}"))
+    key = ok(analyst.api.get(model))["nodes"][-1]["key"]
+    page = ok(analyst.pages.get(f"{model}/draw?node={key}&method=concordance"))
+    assert "linked in too many ways" in page.text
+
+
+def test_an_answer_goes_stale_once_its_parents_are_too_wide():
+    normal = wide("normal")
+    before = interviewed(normal, *((each, "z", "unconditional", 0.3) for each in "fghij"))
+    model = before.model
+    for id in "fghij":
+        model = model.having(with_copulas(model.node(id), dict.fromkeys("abcde", "gumbel")))
+    stale = next(q for q in Interview(model, before.expert).arc_questions if q.state != "answered")
+    assert stale.state == "stale"
+    assert "any answer but a conditional" in str(stale.cause)
 
 
 def test_a_new_copula_reads_answers_again_and_leaves_versions_and_rounds(analyst):

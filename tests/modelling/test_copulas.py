@@ -224,10 +224,23 @@ def test_versions_tell_copulas_apart(analyst):
         if each["parent"] == "surge"
     )
     assert origin["value"].startswith("0.5, under Gumbel's copula")
-    assert origin["edit"].endswith("to Gumbel's copula")
+    assert origin["copula_set_by"]["edit"].endswith("to Gumbel's copula")
     drawing.post("/versions/1/restore")
     assert drawing.arcs("flow")[0] == ("surge", 0.5, "normal")
     assert saved("Again") == normal
+
+
+def test_a_number_and_a_copula_are_credited_to_their_own_edits(river):
+    def credits():
+        found = river.get("/provenance?target=flow&observed=surge")
+        origin = next(each for each in found if each["parent"] == "surge")
+        return origin["edit"], origin["copula_set_by"]["edit"]
+
+    arc = "Set the arc from “surge” to “flow”"
+    river.edit("PUT", "/nodes/flow/parents/surge", copula="frank")
+    assert credits() == ("Created the model", f"{arc} to Frank's copula")
+    river.edit("PUT", "/nodes/flow/parents/surge", value=0.6)
+    assert credits() == (arc, f"{arc} to Frank's copula")
 
 
 def test_an_erasure_takes_no_copula_for_an_expert(river, analyst):
@@ -262,6 +275,17 @@ def test_a_job_says_which_copula_it_ran_under(river, analyst):
         for text in direct, ok(analyst.api.get(f"/jobs/{job['id']}/result")).text:
             assert words in text
             assert text.count("copula") == 1
+
+
+def test_downloaded_tables_name_their_copulas(river, analyst):
+    def title(drawing, **copula):
+        job = drawing.post("/jobs", kind="tables", size=2000, method="counting", **copula)
+        analyst.finish(job["id"])
+        return ok(analyst.api.get(f"/jobs/{job['id']}/result"))["name"]
+
+    assert title(river).endswith("(1 arc has Gumbel's copula)")
+    assert title(river, copula="normal").endswith("(Under the normal copula)")
+    assert "copula" not in title(Drawing(analyst, PLAIN))
 
 
 def built(**copulas):

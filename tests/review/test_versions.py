@@ -177,6 +177,14 @@ def test_moving_a_node_or_commenting_keeps_an_approval(study):
     assert not study.get("/versions")["is_unreviewed"]
 
 
+def test_another_copula_is_an_unreviewed_change(study):
+    approved(study)
+    for copula, is_changed in ("gumbel", True), ("normal", False):
+        study.edit("PUT", "/nodes/wear/parents/load", copula=copula)
+        assert study.get("/versions")["is_unreviewed"] == is_changed
+        assert ("The model is as it was approved" in study.page("/review")) != is_changed
+
+
 def test_a_difference_names_a_scenarios_states_and_units(analyst):
     model = analyst.model("sluice")
     kept = {"name": "Kept", "evidence": {"closes": "no", "surge": 2}}

@@ -42,7 +42,8 @@ class ArcPool:
         for place, (parent, row) in enumerate(zip(node.parent_ids, shares, strict=True)):
             if row.any():
                 mean = np.tensordot(row[counted], matrices, 1)
-                arcs[parent] = _last_arc(node, mean[: place + 2, : place + 2])
+                number = _last_arc(node, mean[: place + 2, : place + 2])
+                (arcs[parent],) = self.interviews[0].opinion.without_noise([number])
         return arcs
 
     def distance_from_mean(self, asked: Sequence[Node], pooled: Opinion) -> float | None:

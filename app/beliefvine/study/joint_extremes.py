@@ -12,7 +12,7 @@ from beliefvine.network.copulas import COPULAS, Copula
 from beliefvine.protocol.interview import Interview
 from beliefvine.protocol.methods.extremes import TAILS, Tail
 from beliefvine.protocol.questions import ExtremesQuestion, question_id
-from beliefvine.study.panel_answers import ExtremesAnswers
+from beliefvine.study.panel_answers import ExtremesAnswers, PanelAnswers
 from beliefvine.study.participation import LeftOut, OfExpert
 from beliefvine.study.pooling import Pool
 from beliefvine.tabular import Table
@@ -56,6 +56,10 @@ class JointExtremes(BaseModel):
         description="The means of both kinds of chance, under the weights for arcs. Null if nobody "
         "with a weight has answered"
     )
+    is_approximate: bool = Field(
+        description="What is implied takes the node's parents for jointly normal, as the arcs "
+        "between them are too many to wait for"
+    )
     left_out: list[LeftOut]
 
 
@@ -76,6 +80,7 @@ def _of_arc(pool: Pool, node: Node, parent: Node) -> JointExtremes:
         copula=pool.model.copulas.get(node.id, {}).get(parent.id, "normal"),
         experts=experts,
         pool=Stance(tails=pooled) if pooled else None,
+        is_approximate=PanelAnswers(pool, node, parent).is_approximate,
         left_out=[out for each in answers for out in each.omissions],
     )
 

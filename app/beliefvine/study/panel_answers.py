@@ -81,7 +81,7 @@ class PanelAnswers:
 
     @property
     def is_approximate(self) -> bool:
-        """Whether an answer about an arc was read as if its parents were jointly normal."""
+        """Whether an arc's values are worked out as if its parents were jointly normal."""
         return any(
             isinstance(q, ArcQuestion) and q.state == "answered" and q.is_approximate
             for _, q in self.replies

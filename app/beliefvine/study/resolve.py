@@ -75,10 +75,17 @@ def _resolve(study: Study, source: Source, fill: Fill) -> BeliefNet:
         is_asked = source == Source.TEAM and any(n.ask.marginal or n.ask.arcs for n in model.nodes)
         raise IncompleteError(missing, are_asked=is_asked)
 
-    whole = Opinion(marginals, arcs)
+    def refill(gap: Gap) -> float:
+        assert gap.parent
+        if not fill.arcs or (number := opinion_of(fill.arcs).arcs[gap.node][gap.parent]) is None:
+            raise IncompleteError([gap])
+        filled.append(Filled(**dict(gap), filled_from=fill.arcs))
+        return number
+
+    whole = Opinion(marginals, arcs, model.copulas)
     in_order = Opinion({}, {n.id: whole.reordered(n.id, n.parent_ids) for n in model.variables})
     if interview:
-        in_order = as_answered(interview, in_order)
+        in_order = Opinion({}, as_answered(interview, in_order, refill))
     network = Network(
         {node: marginals[node] for node in in_order.arcs},
         in_order.with_zeros,

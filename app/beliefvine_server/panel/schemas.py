@@ -80,8 +80,8 @@ class QuestionSpread(BaseModel):
     experts: list[ExpertStance] = Field(description="Those with a usable answer")
     pool: Sequence[float] | None = Field(description="Of these answers, whatever the consensus")
     is_approximate: bool = Field(
-        description="An answer was read as if the node's parents were jointly normal, as the arcs "
-        "between them are too many for an interview to wait for"
+        description="These values are worked out as if the node's parents were jointly normal, as "
+        "the arcs between them are too many to wait for. No network rests on them"
     )
     left_out: list[LeftOut]
 

@@ -119,7 +119,10 @@ class FinishedTables:
         return beliefs
 
     def write(self, format: ResultFormat, options: Mapping[str, str]) -> Iterator[bytes]:
-        """A choice with one of the `options` leaves the file, whose title then names that."""
+        """A choice with one of the `options` leaves the file, whose title then names that.
+
+        The title also names any copulas other than the normal one.
+        """
         if format not in _WRITERS:
             raise InvalidInputError(
                 "Tables download as {formats}.", formats=Series(_WRITERS), field="format"
@@ -128,5 +131,6 @@ class FinishedTables:
             raise InvalidInputError("There is no choice {name}.", name=Quoted(node), field="option")
         taken, captions = taken_in(self._continuous, options), self.frozen.captions
         words = ", ".join(f"{captions[node].title}: {option}" for node, option in taken.items())
-        name = f"{self.frozen.name} ({words})" if taken else self.frozen.name
+        words = "; ".join(filter(None, [words, self.frozen.note.removesuffix(".")]))
+        name = f"{self.frozen.name} ({words})" if words else self.frozen.name
         return _WRITERS[format](Export(self.network.taking(taken), name, captions))

@@ -23,6 +23,7 @@ from beliefvine.io.tools.discrete.export import Caption
 from beliefvine.model.layout import with_positions
 from beliefvine.network.choices import Combination
 from beliefvine.network.network import Network
+from beliefvine.results.captions import copulas_in_words
 from beliefvine_server.runs.frozen import FrozenNetwork, check_rows
 from beliefvine_server.runs.schemas import TablesRequest, TablesSize
 from beliefvine_server.settings import Settings
@@ -35,6 +36,7 @@ _MOST_TERMS = 10**11  # of all integrals together
 
 class FrozenTables(FrozenNetwork):
     name: str
+    note: str = ""  # on the copulas
     captions: dict[str, Caption]
     cuts: dict[str, Cuts]
 
@@ -98,6 +100,7 @@ class Plan:
         return {
             **FrozenTables.fields_of(self._net.network),
             "name": model.details.name,
+            "note": copulas_in_words(self._net.network),
             "captions": {
                 n.id: {"title": n.title, **n.model_dump(include={"unit", "position"})}
                 for n in model.nodes

@@ -88,7 +88,10 @@ class ArcGeometry:
 
     @property
     def is_approximate(self) -> bool:
-        """Whether the parents count as jointly normal, as their own distribution is too wide."""
+        """Whether `mixed` takes the parents for jointly normal, as their own law is too wide.
+
+        It then serves only for figures that say so, and converts no answer.
+        """
         upstream = self.families.upstream if self.families else None
         return upstream is not None and is_too_wide(upstream)
 

@@ -21,6 +21,10 @@ from beliefvine.protocol.methods.registry import ARC_METHODS
 _NARROWEST_DEFAULT = 0.2
 # An answer this close to the end of its range is at the end, but for rounding.
 _MARGIN = 1e-9
+ONLY_CONDITIONAL = Message(
+    "The influences up to this one are linked in too many ways for any answer but a conditional "
+    "rank correlation."
+)
 
 
 def _key(scale: ArcGeometry, *arguments: Hashable) -> Hashable:
@@ -40,7 +44,14 @@ class ArcScale(ArcGeometry):
 
     @lazy
     def methods(self) -> tuple[ArcMethodName, ...]:
-        return tuple(name for name in get_args(ArcMethodName) if ARC_METHODS[name].is_offered(self))
+        return tuple(name for name in get_args(ArcMethodName) if self._offers(name))
+
+    def _offers(self, name: ArcMethodName) -> bool:
+        return ARC_METHODS[name].is_offered(self) and self.can_convert(name)
+
+    def can_convert(self, method: ArcMethodName) -> bool:
+        """Whether an answer needs no conversion, or the parents' own distribution is at hand."""
+        return ARC_METHODS[method].is_direct or not self.is_approximate
 
     @property
     def default(self) -> ArcMethodName:
@@ -50,12 +61,14 @@ class ArcScale(ArcGeometry):
             if high - low >= _NARROWEST_DEFAULT:
                 return name
         others: tuple[ArcMethodName, ...] = ("ratio", "concordance", "unconditional")
-        return next(name for name in others if name in self.methods)
+        return next((name for name in others if name in self.methods), "conditional")
 
     @_remembered
     def bounds(self, method: ArcMethodName) -> tuple[float, float]:
         """The open interval of feasible answers."""
-        if method not in self.methods:
+        if not self.can_convert(method):
+            raise InvalidInputError(ONLY_CONDITIONAL, field="method")
+        if not self._offers(method):
             raise InvalidInputError(
                 "This arc cannot be stated by {name}. Use {methods}.",
                 name=method,

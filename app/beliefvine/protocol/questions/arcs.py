@@ -12,6 +12,7 @@ from beliefvine.protocol.events import Answer, ArcMethodName, MethodName
 from beliefvine.protocol.links import link_in_words
 from beliefvine.protocol.methods import ARC_METHODS, ArcMethod, ArcScale, ArcTerms, Wording
 from beliefvine.protocol.methods.base import titles
+from beliefvine.protocol.methods.scale import ONLY_CONDITIONAL
 from beliefvine.protocol.questions.base import Kind, Question, Reply, question_id
 from beliefvine.protocol.staleness import drift, events_of, redefinition
 
@@ -45,7 +46,7 @@ class ArcQuestion(Question):
             self.state, self.cause = "waiting", obstacle
         elif answer:
             if (implied := None if self.change else self.implied_by(answer)) is None:
-                self.cause = self.change or _misfit(scale)
+                self.cause = self.change or _misfit(scale, answer)
             else:
                 self.cause = drift(answer.rank_correlation, implied, max_drift)
             self.state = "stale" if self.cause else "answered"
@@ -69,6 +70,8 @@ class ArcQuestion(Question):
 
     @property
     def printed_method(self) -> ArcMethodName:
+        if self.is_approximate:
+            return "conditional"
         if any(end.event_state and (end.event or end.nature) for end in (self.parent, self.node)):
             asked = ARC_METHODS["event"].asked(self.terms)
             if asked.event_state or not asked.states:
@@ -87,10 +90,8 @@ class ArcQuestion(Question):
 
     @property
     def is_approximate(self) -> bool:
-        """Whether its answer is converted on a scale that `is_approximate`."""
-        if not (self.scale and self.answer and self.answer.method in ARC_METHODS):
-            return False
-        return not self.method(self.answer.method).is_direct and self.scale.is_approximate
+        """Whether its scale `is_approximate`, and so takes only the arc's own number."""
+        return bool(self.scale and self.scale.is_approximate)
 
     def implied_by(self, answer: Answer) -> float | None:
         """The conditional rank correlation that an answer implies now, if it is feasible."""
@@ -138,7 +139,7 @@ class ArcQuestion(Question):
         if (implied := answer.rank_correlation) is None:
             return None
         # The other methods speak of all cases, where the link may even run the other way.
-        is_overall = self.given and answer.method != "exceedance"
+        is_overall = self.given and answer.method != "exceedance" and not self.is_approximate
         overall = self.scale.answer("unconditional", implied) if self.scale and is_overall else None
         return link_in_words(self.terms, implied, overall)
 
@@ -175,7 +176,9 @@ class ArcQuestion(Question):
         return None
 
 
-def _misfit(scale: ArcScale) -> Message:
+def _misfit(scale: ArcScale, answer: Answer) -> Message:
+    if answer.method in ARC_METHODS and not scale.can_convert(_arc_method(answer.method)):
+        return ONLY_CONDITIONAL
     if scale.family == "normal":
         return Message("It no longer fits the answers before it.")
     return Message("It does not fit the kind of link that the team has chosen.")

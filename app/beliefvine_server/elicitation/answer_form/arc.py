@@ -71,6 +71,8 @@ class ArcForm(AnswerForm[ArcQuestion]):
         scale, implied = self.question.scale, answer.rank_correlation
         if scale is None or implied is None or self.question.method(answer.method).uses_events:
             return Preview()  # a cloud of typical cases would hold no rare event
+        if scale.is_approximate:
+            return Preview()
         cases = typical_cases(
             scale, implied, given_above=self.question.method(answer.method).uses_medians
         )
