@@ -157,8 +157,8 @@ class ConditionResult(Tabular, Mapping[str, NodeResult]):
 
     @property
     def approach(self) -> str | None:
-        """`cumulative` or `density` under Frank's copula, and `rejection` or `importance` given a
-        formula or a measurement.
+        """`cumulative` or `density` with arcs that are not normal, and `rejection` or `importance`
+        given a formula or a measurement.
         """
         return self._unlimited.approach
 

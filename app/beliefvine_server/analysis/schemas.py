@@ -57,8 +57,8 @@ class Distributions(BaseModel):
         "or refused if named in `targets`"
     )
     approach: str | None = Field(
-        description="Under Frank's copula, `cumulative` or `density`. Given a formula or a "
-        "measurement, `rejection` or `importance`"
+        description="With arcs that are not normal, `cumulative` or `density`. Given a formula or "
+        "a measurement, `rejection` or `importance`"
     )
     effective_samples: float | None = Field(description="Where the answer comes from samples")
     chance_above: dict[str, float | None] = Field(

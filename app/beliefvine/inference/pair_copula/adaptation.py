@@ -1,7 +1,7 @@
 """The search for a good proposal for one part of the evidence, by the cross-entropy method.
 
 Each trial weights some quasi-random points, and the next one's mixture is fitted to them. A walk
-whose trials stay inefficient hands its points to the next walk.
+whose trials stay inefficient gives way to the others.
 """
 
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
+from beliefvine.inference.pair_copula.annealing import annealed
 from beliefvine.inference.pair_copula.mixture import Mixture, fit_mixture
 from beliefvine.inference.pair_copula.vine import sobol_blocks
 from beliefvine.inference.pair_copula.walks import Part, Walk
@@ -21,7 +22,7 @@ from beliefvine.progress import tracked
 _MOST_TRIALS = 25  # of one walk
 _MOST_COMPONENTS = 8
 _GOOD, _ADEQUATE = 0.5, 0.2  # efficiencies that end the trials of a walk, and of all
-_PROBES = 128
+_PROBES, _MOST_FITTED = 128, 2**13
 ROUNDING = 1e-9  # of a log weight
 
 
@@ -64,23 +65,28 @@ def adapt(part: Part, start: Trial | None = None) -> Proposal:
         _, log_weights = walk.scores(2 * _trial_points(dimension)[1][:, :_PROBES])
         if np.isfinite(log_weights).all() and np.ptp(log_weights) < ROUNDING:
             return Proposal(walk, None)
-    if start:
-        proven = start.proposal.walk.moves
-        walks.sort(key=lambda walk: walk.moves != proven)
-    trials: list[Trial] = []
-    for walk in walks:
-        trials += _trials(walk, start)
-        if (start := _best(trials)).importance.efficiency > _ADEQUATE:
+    proven = start.proposal.walk.moves if start else ()
+    first = next((walk for walk in walks if walk.moves == proven), walks[0])
+    best = _best(trials := _trials(first, start))
+    if best.importance.efficiency > (_ADEQUATE if start else _GOOD):
+        return best.proposal
+    # Such a walk may have lost a mode, so the others start from a search of their own.
+    forwards = walks[min(1, len(walks) - 1)]
+    if (scores := annealed(forwards)) is not None:
+        best = Trial(Proposal(forwards, None), scores, ImportanceWeights(np.zeros(len(scores.T))))
+    for walk in walks[1:] + walks[:1]:
+        trials += _trials(walk, best, is_split=True)
+        if (best := _best(trials)).importance.efficiency > _ADEQUATE:
             break
-    return _best(trials).proposal
+    return best.proposal
 
 
-def _trials(walk: Walk, start: Trial | None) -> list[Trial]:
+def _trials(walk: Walk, start: Trial | None, *, is_split: bool = False) -> list[Trial]:
     """Those of one walk, until they neither gain efficiency nor find more of the target."""
     picks, normals = _trial_points(dimension := len(walk.moves))
     fewest = len(picks) / 12
     mixture = proposed = Mixture.exploring(dimension)
-    if start and (fitted := _fitted_to(walk, start, fewest)):
+    if start and (fitted := _fitted_to(walk, start, fewest, is_split)):
         mixture, proposed = fitted, fitted.defensive
     trials: list[Trial] = []
     best, likeliest, stalls = 0.0, -np.inf, 0
@@ -102,21 +108,18 @@ def _trials(walk: Walk, start: Trial | None) -> list[Trial]:
     return trials
 
 
-def _fitted_to(walk: Walk, start: Trial, fewest: float) -> Mixture | None:
+def _fitted_to(walk: Walk, start: Trial, fewest: float, is_split: bool) -> Mixture | None:
     """A mixture for this walk, if it can reach enough of the points of another trial."""
     (counting,) = np.nonzero(np.isfinite(start.importance.log_weights))
-    counting = counting[: 4 * round(fewest) * 12]
+    counting = counting[:_MOST_FITTED]
     points = walk.points(start.scores[:, counting])
     if (is_reached := np.isfinite(points).all(axis=0)).sum() < fewest:
         return None
     importance = ImportanceWeights(start.importance.log_weights[counting[is_reached]])
     tempered = importance.tempered(fewest)
-    components = _components(tempered) if len(_mixture_of(start).shares) > 1 else 1
+    is_split |= (mixture := start.proposal.mixture) is not None and len(mixture.shares) > 1
+    components = _components(tempered) if is_split else 1
     return fit_mixture(points[:, is_reached], tempered.weights, components)
-
-
-def _mixture_of(trial: Trial) -> Mixture:
-    return trial.proposal.mixture or Mixture.exploring(1)
 
 
 def _components(importance: ImportanceWeights) -> int:
