@@ -17,7 +17,7 @@ from beliefvine.inference.pair_copula.sampling import PairCopulaSampler
 from beliefvine.inference.pair_copula.vine import planned_cells
 from beliefvine.marginals import Uniform
 from beliefvine.network.copulas import Copula
-from beliefvine.network.evidence import Interval
+from beliefvine.network.evidence import Evidence, Interval
 from beliefvine.network.network import Network
 from benchmarks.harness import Row, network_of, random_file, timed
 
@@ -125,6 +125,36 @@ def conditioning() -> Row:
     return Row(work, seconds, target="Under 150 ms")
 
 
+def large_conditioning() -> Iterator[Row]:
+    """Each time from a new network, whose marginals are of seven families."""
+    shape = bridged(204)
+    marginals = dict(zip(shape.ids, network_of(random_file(204, seed=2)[0]).marginals, strict=True))
+
+    def at(node: str, score: float) -> float:
+        return float(marginals[node].value(np.array(score)))
+
+    scores = np.random.default_rng(20).standard_normal(20).tolist()
+    cases: dict[str, Evidence] = {
+        "a value at the top": {"b0n0": at("b0n0", 2)},
+        "a value at the bottom": {"b5n33": at("b5n33", 2)},
+        "a Gumbel arc's child at its 10⁻⁶ level": {"b5n11": at("b5n11", 4.75)},
+        "20 scattered values": {n: at(n, z) for n, z in zip(shape.ids[5::10], scores, strict=True)},
+        "two intervals and a value": {
+            "b1n11": Interval(low=at("b1n11", 3)),
+            "b4n20": Interval(high=at("b4n20", -1)),
+            "b2n15": at("b2n15", 1),
+        },
+    }
+
+    def summary(evidence: Evidence) -> object:
+        network = Network(marginals, shape.arcs, copulas=shape.copulas)
+        return infer(network, evidence).summary([0.05, 0.5, 0.95])
+
+    for name, evidence in cases.items():
+        work = f"Mean, sd and quantiles of 204 nodes with five Gumbel arcs, given {name}"
+        yield Row(work, timed(partial(summary, evidence)), target="Under 300 ms")
+
+
 def run() -> Iterator[Row]:
     for depth in 1, 3:
         yield without_integrals(10**6, depth, ["gumbel", "clayton"], "3×")
@@ -136,3 +166,4 @@ def run() -> Iterator[Row]:
         yield with_integrals(five["network"], "the five-cycle", family)
     yield from large_networks()
     yield conditioning()
+    yield from large_conditioning()

@@ -10,6 +10,8 @@ import beliefvine
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.gaussian.posterior import GaussianPosterior
 from beliefvine.inference.infer import infer, sampler
+from beliefvine.inference.pair_copula.annealing import annealed
+from beliefvine.inference.pair_copula.conditional import ConditionalVine
 from beliefvine.inference.pair_copula.sampling import PairCopulaSampler
 from beliefvine.network.evidence import Interval, Intervention
 from tests.marginals.test_marginals import family
@@ -127,6 +129,16 @@ def test_far_tails_are_within_their_errors(name, node, upper):
     assert exact.tail(quantiles, upper) == pytest.approx(1e-9, rel=0.04, abs=0)
 
 
+def test_annealing_gives_each_mode_its_share():
+    arcs, evidence = TREES["weak arcs, so two modes"]
+    (proposal,) = ConditionalVine(mixed(arcs), evidence).proposals
+    scores = annealed(proposal.walk.part.walks()[1])
+    exact, cuts = on_a_tree(arcs, evidence, 0.05, 8)[0]["a"], np.array([0, 2, 4])
+    assert (scores[0] > cuts[:, None]).mean(axis=1) == pytest.approx(
+        exact.tail(cuts, True), abs=0.07
+    )
+
+
 def test_rare_states_as_evidence_and_as_targets():
     arcs, cut = chain((G, 0.5), (C, 0.6)), stats.norm.isf(1e-6)
     states = family("ordinal", states=["holds", "fails"], probabilities=[1 - 1e-6, 1e-6])
@@ -226,6 +238,7 @@ def test_a_network_of_one_family_against_rejection(copula):
     fits = (drawn[-1] > 1) & (drawn[-2] < 0) & (drawn[7] > 0.5)
     result, noise = infer(net, evidence), 4 / np.sqrt(fits.sum())
     assert result.evidence_probability == pytest.approx(fits.mean(), rel=noise)
+    assert 0 < result.evidence_probability_error < 0.02 * result.evidence_probability
     assert result.moments()[0] == pytest.approx(drawn[:, fits].mean(axis=1), abs=noise)
 
 
@@ -254,6 +267,14 @@ def test_the_transform_is_smooth_and_reaches_far(evidence):
     assert np.abs(np.diff(scores, 2)).max() < 0.01
     assert np.isfinite(log_weights).all()
     assert log_weights.any() == ("d" in evidence)
+
+
+@pytest.mark.parametrize("score", [0.5, FAR])
+def test_a_narrow_interval_is_as_good_as_a_value(score):
+    net, narrow = mixed(chain((G, 0.8), (C, 0.6))), Interval(low=score, high=score + 1e-8)
+    within, at = (infer(net, {"b": seen, "c": 1.0}).summary(LEVELS) for seen in (narrow, score))
+    assert within.quantiles == pytest.approx(at.quantiles, abs=5e-3)
+    assert within.mean == pytest.approx(at.mean, abs=2e-3)
 
 
 def test_an_intervention_leaves_the_causes_alone():

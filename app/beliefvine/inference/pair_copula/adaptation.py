@@ -31,6 +31,7 @@ class Proposal(NamedTuple):
 
     walk: Walk
     mixture: Mixture | None
+    log_weight: float = 0.0  # that of every point, if it is exact
 
     @property
     def dimension(self) -> int:
@@ -40,7 +41,8 @@ class Proposal(NamedTuple):
     def draw(self, uniforms: Array) -> tuple[Array, Array]:
         """The core's scores from uniforms (dimension, n), and their log weights."""
         if self.mixture is None:
-            return self.walk.scores(ndtri(uniforms))
+            scores, _ = self.walk.scores(ndtri(uniforms), weighs=False)
+            return scores, np.full(uniforms.shape[1], self.log_weight)
         return _through(self.walk, *self.mixture.defensive.draw(uniforms[0], ndtri(uniforms[1:])))
 
     def transform(self, normals: Array) -> tuple[Array, Array]:
@@ -64,7 +66,7 @@ def adapt(part: Part, start: Trial | None = None) -> Proposal:
     for walk in walks[:2]:
         _, log_weights = walk.scores(2 * _trial_points(dimension)[1][:, :_PROBES])
         if np.isfinite(log_weights).all() and np.ptp(log_weights) < ROUNDING:
-            return Proposal(walk, None)
+            return Proposal(walk, None, float(log_weights[0]))
     proven = start.proposal.walk.moves if start else ()
     first = next((walk for walk in walks if walk.moves == proven), walks[0])
     best = _best(trials := _trials(first, start))

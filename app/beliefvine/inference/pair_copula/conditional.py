@@ -88,6 +88,11 @@ class ConditionalVine(ConditionalCopula):
         return sum(trial.importance.log_mean for trial in self.trials)
 
     @property
+    def likelihood_error(self) -> float:
+        """The relative standard error of the likelihood."""
+        return float(np.linalg.norm([trial.importance.error for trial in self.trials]))
+
+    @property
     def effective_samples(self) -> float:
         return self._joint[2]
 
@@ -117,7 +122,13 @@ class ConditionalVine(ConditionalCopula):
         return Points(nodes, scores, weights, effective)
 
     def event(
-        self, node: int, score: float, *, upper: bool, start: Event | None = None
+        self,
+        node: int,
+        score: float,
+        *,
+        upper: bool,
+        start: Event | None = None,
+        rough: bool = False,
     ) -> Event | None:
         """That a node's score is beyond this one, or None if that cannot serve as evidence.
 
@@ -132,7 +143,8 @@ class ConditionalVine(ConditionalCopula):
                 (start.scores > score) == upper, start.trial.importance.log_weights, -np.inf
             )
             near = start.trial._replace(importance=ImportanceWeights(logs))
-        (trial,), _ = _weigh([adapt(part, near)], 0, _ENOUGH_EFFECTIVE_SAMPLES // 2)
+        enough = _ENOUGH_EFFECTIVE_SAMPLES // (8 if rough else 2)
+        (trial,), _ = _weigh([adapt(part, near)], 0, enough)
         if _refusal(trial.importance):
             return None
         before = [t.importance for t in self.trials if t.proposal.walk.part.members <= part.members]
@@ -191,7 +203,7 @@ def _weigh(proposals: Sequence[Proposal], spare: int, enough: int) -> tuple[list
     They have `spare` further dimensions, which are returned as uniforms.
     """
     edges = np.cumsum([0, *(each.dimension for each in proposals)]).tolist()
-    size = block_size(dimension := max(edges[-1] + spare, 1))
+    size = min(block_size(dimension := max(edges[-1] + spare, 1)), enough)
     most = points_within(2**22, dimension, 2**12, 2**18)
     count = min(points_within(enough * 2**4, dimension, enough, 4 * enough), most)
     blocks, task = sobol_blocks(dimension, size), Task(count)
@@ -206,7 +218,7 @@ def _weigh(proposals: Sequence[Proposal], spare: int, enough: int) -> tuple[list
         weights = [ImportanceWeights(np.concatenate([logs for _, logs in own])) for own in drawn]
         fewest = min((each.effective_samples for each in weights), default=count)
         # Each further dimension makes a point dearer, so fewer must do.
-        if not 0 < fewest < enough / max(dimension / 6, 1) or count >= most:
+        if not 0 < fewest < enough / np.clip(dimension / 6, 1, enough / 2**10) or count >= most:
             break
         task.total = count = 2 * count
     scores = (np.hstack([part for part, _ in own]) for own in drawn)

@@ -69,7 +69,7 @@ class LongTails:
         """Knots from samples given that the node is beyond some score, each from the last's end."""
         sign, event, score = 1 if upper else -1, None, self._beyond(_FIRST_CHANCE, upper)
         for _ in range(_MOST_EVENTS):
-            event = self._given.event(self._node, score, upper=upper, start=event)
+            event = self._given.event(self._node, score, upper=upper, start=event, rough=True)
             if event is None or event.error > RESOLVED:
                 return
             sample = WeightedScores(sign * event.scores, event.trial.importance.weights)
@@ -82,8 +82,8 @@ class LongTails:
     def _powers(self) -> Array:
         """Those of the lower and the upper tail, where a moment hangs on them, and else NaN."""
         hangs = (self._indices <= _ORDERS[:, None]) & (self._largest > _ORDERS[:, None])
-        sides = enumerate(hangs.any(axis=0).tolist())
-        return np.array([self._power(bool(side)) if needed else np.nan for side, needed in sides])
+        sides = zip((False, True), hangs.T, strict=True)
+        return np.array([self._power(upper) if own.any() else np.nan for upper, own in sides])
 
     def _power(self, upper: bool) -> float:
         sign = 1 if upper else -1

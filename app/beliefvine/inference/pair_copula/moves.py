@@ -167,7 +167,7 @@ def outwards(
                 take(Move(parent, child, place))
 
     follow_arcs()
-    for node in sorted(nodes[::-1], key=lambda node: node not in confined):
+    for node in sorted(nodes, key=confined.__contains__)[::-1]:
         take(Move(node, node if node in nonlinear and structure.parents[node] <= known else None))
         follow_arcs()
     return moves

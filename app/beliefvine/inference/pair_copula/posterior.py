@@ -18,6 +18,8 @@ from beliefvine.network.network import Network
 from beliefvine.numerics.normal import Array
 from beliefvine.numerics.truncated_normal import impossible_evidence
 
+_NEGLIGIBLE_ERROR = 1e-3  # relative
+
 
 class PairCopulaPosterior(Posterior):
     """Refuses evidence that leaves too few effective samples."""
@@ -71,6 +73,9 @@ class PairCopulaPosterior(Posterior):
         if log_probability < SMALLEST_LOG_PROBABILITY:
             raise impossible_evidence()
         self.evidence_probability = min(float(np.exp(log_probability)), 1.0)
+        error = float(np.hypot(given.likelihood_error, premises.likelihood_error))
+        if error > _NEGLIGIBLE_ERROR:
+            self.evidence_probability_error = self.evidence_probability * error
 
     def _of(self, name: str) -> Posterior:
         return self._exact.get(self._network.index(name), self._sampled)

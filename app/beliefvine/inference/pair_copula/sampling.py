@@ -105,7 +105,7 @@ class PairCopulaSampler(CopulaSampler):
         """
         proposal, count = trial.proposal, self.block_rows
         if proposal.mixture is None:
-            return proposal.transform(rng.standard_normal((proposal.dimension, count)))[0]
+            return proposal.draw(rng.random((proposal.dimension, count)) + 2.0**-54)[0]
         kept, task = [], Task(count)
         while task.done < count:
             scores, log_weights = proposal.draw(rng.random((proposal.dimension, count)) + 2.0**-54)

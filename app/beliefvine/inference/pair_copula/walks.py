@@ -91,8 +91,11 @@ class Walk:
             if move.child is not None and move.child != move.node
         }
 
-    def scores(self, points: Array) -> tuple[Array, Array]:
-        """The scores at standard normal points, and log weights that average to the likelihood."""
+    def scores(self, points: Array, *, weighs: bool = True) -> tuple[Array, Array]:
+        """The scores at standard normal points, and log weights that average to the likelihood.
+
+        Unless it `weighs`, those leave out the densities, which take most of the time.
+        """
         found, log_weights = np.empty_like(points), np.zeros(points.shape[1])
         state = _State(self.part, points.shape)
         for place, (move, row) in enumerate(zip(self.moves, self._rows, strict=True)):
@@ -107,14 +110,15 @@ class Walk:
             log_weights[~(np.abs(score) < LARGEST_SCORE)] = -np.inf
             score = found[row] = np.nan_to_num(score).clip(*_finite(ends))
             state.assign(move.node, place, score, regression)
-            if kernel is not regression:
+            if weighs and kernel is not regression:
                 # From its parents, a node's copula density cancels.
                 own = (
                     kernel.log_density(score) if isinstance(kernel, FromChild) else -(score**2) / 2
                 )
                 log_weights -= state.whitened[place] ** 2 / 2 + np.log(regression.sd) + own
                 log_weights[np.abs(level) > _FURTHEST_LEVEL] = -np.inf
-        for node in sorted(self.part.nonlinear - {s.node for s in self.moves if s.child == s.node}):
+        from_parents = {move.node for move in self.moves if move.child == move.node}
+        for node in sorted(self.part.nonlinear - from_parents) if weighs else ():
             log_weights += state.recursion.log_density(node, state.scores[node])
         return found, np.where(log_weights < np.inf, log_weights, -np.inf)
 

@@ -80,4 +80,4 @@ class WeightedScores:
 
     @lazy
     def _block_weights(self) -> Array:
-        return float(BLOCKS) * np.bincount(self._blocks, self._weights, BLOCKS)[:, None]
+        return BLOCKS * np.bincount(self._blocks, self._weights, BLOCKS).astype(float)[:, None]
