@@ -129,6 +129,16 @@ def test_far_tails_are_within_their_errors(name, node, upper):
     assert exact.tail(quantiles, upper) == pytest.approx(1e-9, rel=0.04, abs=0)
 
 
+def test_the_evidence_has_a_probability_with_an_error(monkeypatch):
+    monkeypatch.setattr(
+        "beliefvine.inference.pair_copula.conditional._ENOUGH_EFFECTIVE_SAMPLES", 2**10
+    )
+    arcs, evidence = TREES["intervals at both ends"]
+    result, (_, expected) = infer(mixed(arcs), evidence), on_a_tree(arcs, evidence, 0.03, 8)
+    assert abs(result.evidence_probability - expected) < 3 * result.evidence_probability_error
+    assert result.evidence_probability_error < 0.02 * expected
+
+
 def test_annealing_gives_each_mode_its_share():
     arcs, evidence = TREES["weak arcs, so two modes"]
     (proposal,) = ConditionalVine(mixed(arcs), evidence).proposals
@@ -238,7 +248,6 @@ def test_a_network_of_one_family_against_rejection(copula):
     fits = (drawn[-1] > 1) & (drawn[-2] < 0) & (drawn[7] > 0.5)
     result, noise = infer(net, evidence), 4 / np.sqrt(fits.sum())
     assert result.evidence_probability == pytest.approx(fits.mean(), rel=noise)
-    assert 0 < result.evidence_probability_error < 0.02 * result.evidence_probability
     assert result.moments()[0] == pytest.approx(drawn[:, fits].mean(axis=1), abs=noise)
 
 

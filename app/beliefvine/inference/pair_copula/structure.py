@@ -49,10 +49,6 @@ class VineStructure:
         """These nodes and their ancestors."""
         return set(np.flatnonzero(self._mask(nodes)).tolist())
 
-    def are_related(self, node: int, others: Iterable[int]) -> bool:
-        """Whether it shares an ancestor with any of the others. If not, they are independent."""
-        return bool(np.any(self.lineage[node] & self._mask(others)))
-
     def _mask(self, nodes: Iterable[int]) -> NDArray[np.bool_]:
         """A mask of these nodes and their ancestors."""
         return np.logical_or.reduce(self.lineage[list(nodes)], axis=0)
