@@ -22,6 +22,8 @@ def test_a_rare_discharge_given_a_rare_surge_under_each_family(open_page, look, 
     chances = [re.compile(each) for each in (r"^5\.", r"^5\.", r"^0\.3", r"^41\.", r"^0\.(19|20)")]
     expect(page.locator(".families tbody td")).to_have_text(chances)
     look(page, "explore-stress")
+    views = [button(page, name).bounding_box() for name in ("Graph", "Origins", "Tails")]
+    assert len({(round(each["y"]), round(each["height"])) for each in views}) == 1
     link(page, "Choose its family").click()
     page.get_by_role("button", name="High extremes come together").click()
     saved(page)

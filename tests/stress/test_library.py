@@ -4,13 +4,14 @@ import json
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 
 import beliefvine
 from beliefvine import InvalidInputError
 from beliefvine.analysis.stress.bearing import Bearing
 from beliefvine.inference.infer import infer
 from beliefvine.results.arguments import as_evidence
+from tests.joint_extremes.textbook import Pair
 from tests.networks import rho
 from tests.stress.cases import FAMILIES, STANDARD, barrier, both, both_above, layers, node, pair
 
@@ -53,7 +54,22 @@ def test_the_model_keeps_its_own_families_as_modelled(load):
     assert test.modelled.figures == tuple(net.condition(targets="both")["both"].figures())
     expected = [both_above(family, 0.477, 0.9999) for family in FAMILIES]
     assert values(test) == pytest.approx(expected, rel=0.08)
-    assert str(test.verdict).endswith("No family on all arcs makes it clearly higher.")
+    assert str(test.verdict).startswith(
+        "No family on all arcs makes the chance of 'both' clearly higher. It is lowest under"
+    )
+    assert "\u00a0×\u00a010⁻⁵ as modelled" in str(test.verdict)
+
+
+@pytest.mark.parametrize(("unit", "apart"), [("m", "m"), ("%", "percentage points")])
+def test_a_quantity_moves_by_a_difference_and_not_by_a_factor(load, unit, apart):
+    level = {"family": "normal", "mean": 10, "sd": 1}
+    net = load([node("a", STANDARD), node("b", level, a=0.477) | {"unit": unit}])
+    test = net.stress_test({"b": "P50"}, {"a": 3})["b"]
+    median = optimize.brentq(lambda z: Pair("gumbel", 0.477).below(z, 3) - 0.5, 0, 5)
+    move = test.moves(0)["gumbel"]
+    assert move.difference == pytest.approx(median - 3 * rho(0.477), abs=1e-3)
+    assert move.factor is None
+    assert f", {median - 3 * rho(0.477):.3g}\u00a0{apart} above the 11.48" in str(test.verdict)
 
 
 def test_on_a_negative_arc_the_parent_is_reflected(load):
@@ -146,8 +162,16 @@ def test_a_dense_graph_names_the_arcs_that_keep_their_family(load):
     assert 0 < len(gumbel.left) < len(test.part.arcs)
     assert gumbel.value(0) == pytest.approx(0.4133, rel=0.03)
     assert f"of {len(test.part.arcs)} arcs" in str(test.verdict)
+    assert str(test.verdict).endswith("The test is incomplete, so it may move further either way.")
     assert "These stay as modelled: '" in str(test.remarks[0])
     assert [(arc.parent, arc.node) for arc in test.arcs] == [("surge", "discharge")]
+
+
+@pytest.mark.slow
+def test_a_dense_graph_is_never_said_to_be_safe_from_the_tails(load):
+    test = load(layers()).stress_test({"c0": "P50"}, {"a0": {"low": -3}}, arcs=0)["c0"]
+    assert test.under["gumbel"].left
+    assert str(test.verdict).startswith("The test of 'c0' is incomplete, so the tails may well")
 
 
 def test_each_option_is_tested(load):

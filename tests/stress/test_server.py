@@ -2,8 +2,10 @@
 
 import pytest
 from bs4 import BeautifulSoup
+from scipy import stats
 
 from tests.analysis.test_follow_ups import numbers, page
+from tests.joint_extremes.test_sources import delta
 from tests.servers import ok, refused
 from tests.stress.cases import FAMILIES, barrier, both_above, layers, node, pair
 
@@ -91,3 +93,38 @@ def test_the_report_takes_a_scenario_where_only_evidence_joins_nodes(analyst):
     found = BeautifulSoup(ok(analyst.pages.get(f"{model}@1/report")).text, "html.parser")
     assert "in the scenario Storm" in found.select_one("#stress ~ h3").text
     assert numbers(found, ".families td > :first-child.figure")[1:] == joint(0.999, 0.001)
+
+
+def test_the_report_takes_another_option_if_no_arc_bears_on_the_best(analyst):
+    nodes = barrier()
+    nodes[-1]["formula"] = "if(plan == 'build', 0.5, 1000 * both)"
+    analyst.version(model := analyst.model({"nodes": nodes}))
+    found = BeautifulSoup(ok(analyst.pages.get(f"{model}@1/report")).text, "html.parser")
+    headings = [each.text for each in found.select("section:has(.families) h3")]
+    assert "cost, under the option wait" in headings
+
+
+def test_each_source_round_and_version_has_its_own_numbers_and_families(analyst):
+    model, experts = delta(analyst, {"Ann": 0.7, "Bob": 0.7})
+    analyst.version(model)
+    ok(analyst.api.post(f"{model}/rounds", json={}))
+    experts["Ann"].arc("river", "surge", 0.2)
+    ok(analyst.edit("PUT", model, "/nodes/river/parents/surge", copula="clayton"))
+    level = stats.norm.cdf(2)
+    query = {"evidence": {"surge": {"low": 2}}, "thresholds": {"river": 2}}
+    for at, source, r, own in [
+        ("", "model", 0.477, "clayton"),
+        ("", "round:1", 0.7, "gumbel"),
+        ("", experts["Ann"].source, 0.2, "clayton"),
+        ("@1", "model", 0.477, "gumbel"),
+        ("@1", "pool", 0.7, "gumbel"),
+    ]:
+        chances = [both_above(each, r, level) / (1 - level) for each in (own, *FAMILIES)]
+        found = analyst.api.post(f"{model}{at}/stress", json=query | {"source": source})
+        (test,) = ok(found)["tests"]
+        figures = [test["modelled"], *(test["under"][each]["figures"] for each in FAMILIES)]
+        assert [each[0]["value"] for each in figures] == pytest.approx(chances, rel=0.02)
+        address = f"{model}{at}/explore?view=tails&node=river&surge.from=2&river.threshold=2"
+        shown = page(analyst, f"{address}&source={source}", "river.0")
+        row = numbers(shown, "[id^=stress-] .families tr:first-child td > :first-child.figure")
+        assert row[:5] == pytest.approx(chances, rel=0.03)

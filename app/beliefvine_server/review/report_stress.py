@@ -38,7 +38,7 @@ class Stress:
 def stress(
     net: BeliefNet, nodes: Sequence[Node], scenarios: Sequence[ScenarioView], ranking: Ranking
 ) -> Stress:
-    """Of the first few results that a family can change, each under the best or first option."""
+    """Of the first few results that a family can change, under the best option if it can there."""
     model, network = net.model, net.network
 
     asked = list(product([None, *scenarios], nodes))
@@ -46,10 +46,10 @@ def stress(
     for scenario, node in asked[:_MOST_LOOKED_AT]:
         evidence, effort = scenario.evidence if scenario else {}, _OTHERS if cases else _FIRST
         tests = stresses(model, network, evidence, node.id, node.outcome or Outcome(), effort)
-        best = (each for each in tests if ranking and each.choices.items() <= ranking[0].items())
-        if not (count := len((test := next(best, tests[0])).part.arcs)):
+        tests.sort(key=lambda each: not (ranking and each.choices.items() <= ranking[0].items()))
+        if not (test := next((each for each in tests if each.part.arcs), None)):
             continue
-        if count <= arcs_left and len(cases) < _MOST_TESTS:
+        if (count := len(test.part.arcs)) <= arcs_left and len(cases) < _MOST_TESTS:
             cases.append(Case(test, scenario))
             arcs_left -= count
         elif all(node.id != each.test.node for each in cases):

@@ -76,7 +76,7 @@ class BestOptions:
             if each is self.modelled or (own and own in (each.option, *each.tied)):
                 continue
             if not each.option:
-                template = "Under {family} there is no best option. {problem}"
+                template = "Under {family} no best option was found. {problem}"
             elif own in each.ruled_out:
                 template = "Under {family} it is {option}, as {own} then breaks a limit."
             else:

@@ -119,7 +119,7 @@ class NodeStress:
 
     @property
     def verdict(self) -> Message:
-        """Which family is worse and by what factor, as far as that exceeds the errors."""
+        """Which family is worse and by how much, as far as that exceeds the errors."""
         if not self.part.arcs:
             return wording.unaffected(self.node)
         if self.modelled.problem:

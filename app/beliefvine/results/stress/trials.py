@@ -65,11 +65,21 @@ class Move:
         return cls(modelled.figures[place], other.figures[place], start, end, precision)
 
     @property
+    def difference(self) -> float:
+        """The new value less that as modelled."""
+        return self.end - self.start
+
+    @property
+    def error(self) -> float:
+        """The standard error of the difference."""
+        return math.hypot(self.modelled.error or 0, self.moved.error or 0)
+
+    @property
     def is_clear(self) -> bool:
         """Whether the difference exceeds what the computation's errors could make."""
-        noise = _BEYOND_DOUBT * math.hypot(self.modelled.error or 0, self.moved.error or 0)
+        noise = _BEYOND_DOUBT * self.error
         rounding = 1e-9 * max(abs(self.start), abs(self.end)) * (not self.modelled.is_chance)
-        return abs(self.end - self.start) > max(noise, self.precision * self._scale, rounding)
+        return abs(self.difference) > max(noise, self.precision * self._scale, rounding)
 
     @property
     def size(self) -> float:
@@ -77,7 +87,7 @@ class Move:
         if not self.is_clear:
             return 0.0
         if not self.modelled.is_chance:
-            return abs(self.end - self.start) / self._scale
+            return abs(self.difference) / self._scale
         start, end = ndtri(np.clip([self.start, self.end], _RAREST, math.nextafter(1, 0)))
         return abs(float(end - start))
 
@@ -88,11 +98,11 @@ class Move:
 
     @property
     def factor(self) -> float | None:
-        """The new value over that as modelled, if both are positive."""
+        """The new chance over that as modelled, if neither is 0. Other statistics have none."""
         start, end = self.start, self.end
         if self.is_of_the_opposite:
             start, end = 1 - start, 1 - end
-        return end / start if min(start, end) > 0 else None
+        return end / start if self.modelled.is_chance and min(start, end) > 0 else None
 
     @property
     def _scale(self) -> float:

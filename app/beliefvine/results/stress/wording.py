@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING
 from beliefvine.analysis.stress.bearing import Link
 from beliefvine.messages import Message, NodeId, Quoted, Series
 from beliefvine.model.copula_words import copula_label, the_copula
-from beliefvine.model.outcomes import Mean
+from beliefvine.model.outcomes import Mean, Percentile
 from beliefvine.network.copulas import Copula
-from beliefvine.numerals import in_words, show, with_unit
-from beliefvine.results.figures import Figure
+from beliefvine.numerals import in_percent, in_words, show, with_error, with_unit
 from beliefvine.results.stress.trials import Move
 
 if TYPE_CHECKING:
@@ -28,62 +27,67 @@ def unaffected(node: str) -> Message:
 
 
 def verdict(found: "NodeStress") -> Message:
-    """The direction that is worse comes first. Only a goal or a limit says which that is."""
+    """The direction to fear comes first, also if no family goes that way."""
     if not (moves := found.moves(found.leading)):
         return _no_clear_move(found)
-    worse = _is_higher_worse(found)
-    ends = [
-        max(own, key=lambda each: abs(each[1].end - each[1].start))
-        for is_higher in (True, False)
-        if (own := [each for each in moves.items() if (each[1].end > each[1].start) == is_higher])
-    ]
-    if worse is False or (worse is None and not ends[0][1].modelled.is_chance):
-        ends.sort(key=lambda each: each[1].end if worse is False else -each[1].size)
-    elif worse is None and ends[0][1].start > 0.5:
-        ends.reverse()
-    sentences = list[Message]()
-    for copula, move in ends:
-        is_higher = move.end > move.start
+    worse, is_complete = _is_higher_worse(found), _is_complete(found, [found.leading])
+    first = _is_higher_feared(found, next(iter(moves.values()))) if worse is None else worse
+    named, sentences, unmoved = statistic(found, found.leading), list[Message](), list[bool]()
+    for is_higher in first, not first:
+        own = [copula for copula, move in moves.items() if (move.difference > 0) == is_higher]
+        if not own:
+            unmoved.append(is_higher)
+            if is_complete:
+                none = Message(
+                    "No family on all arcs makes it clearly {way}."
+                    if sentences
+                    else "No family on all arcs makes the {statistic} clearly {way}.",
+                    statistic=named,
+                    way="higher" if is_higher else "lower",
+                )
+                sentences.append(none)
+            continue
+        copula = max(own, key=lambda each: abs(moves[each].difference))
         extreme = "highest" if is_higher else "lowest"
         sentences.append(
             Message(
                 "It is {extreme} under {family}: {change}."
                 if sentences
                 else "The {statistic} is {extreme} under {family}: {change}.",
-                statistic=statistic(found, found.leading),
+                statistic=named,
                 extreme=extreme if worse is None else "worst" if worse == is_higher else "best",
                 family=_family(found, copula),
-                change=_change(found, move, names_start=not sentences),
+                change=_change(found, moves[copula], names_start=is_higher == first or bool(unmoved)),
             )
         )
-    if len(ends) == 1:
-        sentences += _other_way(found, is_higher=not is_higher)
+    for is_higher in unmoved:
+        sentences += _other_way(found, is_higher=is_higher)
+    if not is_complete:
+        sentences.append(Message("The test is incomplete, so it may move further either way."))
     return Series(sentences, " ")
 
 
 def _other_way(found: "NodeStress", *, is_higher: bool) -> list[Message]:
-    """On the way in which the leading statistic does not move. Another percentile may."""
-    figures, way = found.modelled.figures, "higher" if is_higher else "lower"
+    """On another percentile that moves in the way in which the leading statistic does not."""
+    figures = found.modelled.figures
     others = [
         (place, copula, move)
         for place, figure in enumerate(figures)
         for copula, move in found.moves(place).items()
         if not figure.is_chance and not figures[found.leading].is_chance
-        if (move.end > move.start) == is_higher
+        if (move.difference > 0) == is_higher
     ]
-    if others:
-        place, copula, move = max(others, key=lambda each: each[2].size)
-        but = Message(
-            "But the {statistic} is {way} under {family}: {change}.",
-            statistic=statistic(found, place),
-            way=way,
-            family=_family(found, copula),
-            change=_change(found, move, names_start=True),
-        )
-        return [but]
-    if not _is_complete(found, [found.leading]):
+    if not others:
         return []
-    return [Message("No family on all arcs makes it clearly {way}.", way=way)]
+    place, copula, move = max(others, key=lambda each: each[2].size)
+    but = Message(
+        "But the {statistic} is {way} under {family}: {change}.",
+        statistic=statistic(found, place),
+        way="higher" if is_higher else "lower",
+        family=_family(found, copula),
+        change=_change(found, move, names_start=True),
+    )
+    return [but]
 
 
 def statistic(found: "NodeStress", place: int) -> Message:
@@ -139,8 +143,8 @@ def arcs_verdict(found: "NodeStress") -> Message:
         copula, move = next(iter(first.moves.items()))
         sentences.append(
             Message(
-                "The choice matters most on {arc}: {family} there alone makes the {statistic} "
-                "{change}.",
+                "The choice matters most on {arc}. With {family} there alone, the {statistic} "
+                "comes to {change}.",
                 arc=_named([Link(first.parent, first.node)]),
                 family=the_copula(copula),
                 statistic=statistic(found, found.leading),
@@ -176,7 +180,8 @@ def _no_clear_move(found: "NodeStress") -> Message:
         return Message("The families could not be compared for {node}.", node=node)
     if not _is_complete(found, places):
         return Message(
-            "What could be computed of {node} shows no clear difference, but that is not all.",
+            "The test of {node} is incomplete, so the tails may well matter. The part that could "
+            "be computed shows no clear difference.",
             node=node,
         )
     return Message(
@@ -204,6 +209,16 @@ def _is_higher_worse(found: "NodeStress") -> bool | None:
     return None
 
 
+def _is_higher_feared(found: "NodeStress", largest: Move) -> bool:
+    """Without a goal or a limit, the fear is of a rare event's chance or a tail's reach growing."""
+    figure = found.modelled.figures[found.leading]
+    if figure.is_chance:
+        return largest.start <= 0.5
+    if isinstance(figure.statistic, Percentile) and figure.statistic.level != 0.5:
+        return figure.statistic.level > 0.5
+    return largest.difference > 0
+
+
 def _family(found: "NodeStress", copula: Copula) -> str:
     """With its plain words, unless those differ among the arcs, and with any limit to some arcs."""
     arcs, left = found.part.arcs, found.under[copula].left
@@ -215,27 +230,30 @@ def _family(found: "NodeStress", copula: Copula) -> str:
 
 
 def _change(found: "NodeStress", move: Move, *, names_start: bool) -> str:
-    """Such as "41%, a factor of 8.2 above the 5% as modelled"."""
-
-    def stated(figure: Figure) -> str:
-        return with_unit(
-            figure.short, "" if figure.is_chance else found.model.by_id[found.node].unit
-        )
-
-    end, start = stated(move.moved), stated(move.modelled)
+    """Such as "41%, a factor of 8.2 above the 5% as modelled", or "3.9 m, 0.6 m below …"."""
+    is_chance = move.modelled.is_chance
+    unit = "" if is_chance else found.model.by_id[found.node].unit
+    end, start = (_unbroken(each.short, unit) for each in (move.moved, move.modelled))
+    side = "above" if move.difference > 0 else "below"
+    modelled = f"the {start} as modelled" if names_start else "that as modelled"
+    if not is_chance:
+        size = with_error(abs(move.difference), move.error).partition(" ± ")[0]
+        by = _unbroken(size, "percentage points" if in_percent(unit) else unit)
+        return f"{end}, {by} {side} {modelled}"
     if not (factor := move.factor):
         return f"{end}, against {start} as modelled"
     times = max(factor, 1 / factor)
     size = show(times, 2, spread=times - 1 if times < 1.1 else None)
-    size = in_words(times) if times >= 100 else size
+    size = _unbroken(in_words(times) if times >= 100 else size)
     if move.is_of_the_opposite:
         likely = f"{size} times {'as' if factor > 1 else 'less'} likely"
         return f"{end} against {start} as modelled, which makes the opposite {likely}"
-    side = "above" if factor > 1 else "below"
-    modelled = f"the {start} as modelled" if names_start else "that as modelled"
-    is_slight = times < 1.5 and not move.modelled.is_chance
-    by = f"{show(100 * abs(factor - 1), 2)}%" if is_slight else f"a factor of {size}"
-    return f"{end}, {by} {side} {modelled}"
+    return f"{end}, a factor of {size} {side} {modelled}"
+
+
+def _unbroken(number: str, unit: str = "") -> str:
+    """With no line break inside the number, or before its unit."""
+    return with_unit(number, unit).replace(" ", "\u00a0", number.count(" ") + 1)
 
 
 def _named(arcs: Iterable[Link]) -> Message:
