@@ -270,6 +270,25 @@ def test_no_answer_is_converted_as_if_such_parents_were_normal(analyst):
     assert "linked in too many ways" in page.text
 
 
+def test_pages_say_where_a_strength_takes_such_parents_for_normal(analyst):
+    model = analyst.model(wide())
+    expert = analyst.invite(model)
+    for parent in "fghij":
+        expert.arc("z", parent, 0.3)
+    ok(analyst.api.post(f"{model}/rounds", json={"reveals": "rationales"}), 201)
+    for parent in "fj":
+        id = expert.question("z", parent)["id"]
+        ok(analyst.api.put(f"{model}/room", json={"question": id}))
+        ok(analyst.api.post(f"{model}/room/reveal", json={"question": id, "even_if_few": True}))
+        for page in (
+            expert.pages.get(f"{expert.base}/questions/{id}"),
+            analyst.pages.get(f"{model}/consensus/{id}"),
+            analyst.pages.get(f"{model}/room/projector"),
+        ):
+            assert "The strength of this link" in ok(page).text
+            assert ("These numbers are approximate" in page.text) == (parent == "j")
+
+
 def test_an_answer_goes_stale_once_its_parents_are_too_wide():
     normal = wide("normal")
     before = interviewed(normal, *((each, "z", "unconditional", 0.3) for each in "fghij"))

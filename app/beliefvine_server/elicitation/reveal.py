@@ -78,6 +78,7 @@ def revealed(sitting: Sitting, questions: Iterable[Question]) -> list[Revealed]:
                 round=closed.number,
                 answers=answers,
                 pool=panel_answers.pooled,
+                is_approximate=panel_answers.is_approximate,
             )
         )
     return found

@@ -231,3 +231,4 @@ class Revealed(BaseModel):
     round: int
     answers: list[AnonymousAnswer]
     pool: Sequence[float] | None = Field(description="With equal weights")
+    is_approximate: bool = Field(description="An arc's values take its parents for jointly normal")

@@ -51,6 +51,7 @@ class Unveiling:
     axis: Axis
     paths: Paths | None  # of a continuous marginal
     rare: int | None  # the place of the chances that go on the axis: a rare state's, or extremes'
+    is_approximate: bool = False  # an arc's values take its parents for jointly normal
 
 
 def _paths(
@@ -128,4 +129,4 @@ def unveil(
         return Unveiling(values, answers.pooled, agreed, rare.axis, None, rare.state)
     axis = range_axis(None if topic.parent else topic.node, rows)
     paths = _paths(answers, values, agreed, axis)
-    return Unveiling(values, answers.pooled, agreed, axis, paths, None)
+    return Unveiling(values, answers.pooled, agreed, axis, paths, None, answers.is_approximate)
