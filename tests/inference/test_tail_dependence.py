@@ -49,6 +49,7 @@ TREES = {
     "weak arcs, so two modes": (chain((G, 0.15), (G, 0.3)), {"c": Interval(low=FAR)}),
     "negative arcs": (chain((C, -0.6), (N, 0.7), (G, -0.5)), {"d": FAR}),
     "at odds along a chain": (chain((G, 0.95), (G, 0.95), (G, 0.95)), {"a": FAR, "d": -3.0}),
+    "a rare second mode": (chain((G, 0.8), (C, 0.8)), {"a": Interval(low=FAR), "c": -3.0}),
     "at odds at a fork": (fork((C, 0.95), (G, -0.95), (F, 0.5)), {"b": -FAR, "c": -2.0}),
     "intervals at both ends": (
         chain((C, 0.8), (N, -0.5), (F, 0.7), (G, 0.6)),

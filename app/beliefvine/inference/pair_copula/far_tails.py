@@ -17,8 +17,7 @@ from beliefvine.inference.pair_copula.weights import WeightedScores
 from beliefvine.inference.posterior import RESOLVED, Tail
 from beliefvine.numerics.normal import Array, score_within, truncated_quantile
 
-_LEFT = 0.05
-_SHARES = np.geomspace(1, _LEFT, 13)[1:]
+_LEFT, _KNOTS = 0.05, 12
 _MOST_RUNGS = 24
 _FURTHEST_CHANCE = 1e-14  # that a curve is followed to
 _INTERPOLATION_ERROR = 1e-3
@@ -78,11 +77,9 @@ class FarTail:
         if event is None or len(self._rungs) == _MOST_RUNGS:
             return False
         sample = WeightedScores(self._sign * event.scores, event.trial.importance.weights)
-        scores = sample.quantiles(1 - _SHARES)
-        scores = np.union1d(scores, np.linspace(first, last := scores[-1], len(_SHARES)))
-        self._foot = _, following = self._step_to(last, event)
+        scores, shares = sample.upwards(first, _LEFT, _KNOTS)
+        self._foot = _, following = self._step_to(scores[-1], event)
 
-        shares = np.append(1, 1 - sample.levels(scores[1:]))
         gaps = sample.gaps(scores, shares, upper=True)
         left, error = shares[-1], event.error
         doubt = self._doubt

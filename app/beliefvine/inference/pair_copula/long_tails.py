@@ -23,7 +23,7 @@ _HEAVY = 8  # a tail index
 # The share of a moment that may come from beyond the knots, for a light and a heavy tail, times
 # the root of the effective sample size. Its error is then like that of the rest.
 _MOST_GUESSED, _MOST_GUESSED_IF_HEAVY = 14, 1.5
-_FIRST_CHANCE, _SHARES = 0.01, np.geomspace(1, 0.01, 11)
+_FIRST_CHANCE, _LEFT, _KNOTS = 0.01, 0.01, 16
 _MOST_EVENTS = 15
 _FAR_SCORE, _FAR_STEP = 10.0, 3.0
 
@@ -73,10 +73,10 @@ class LongTails:
             if event is None or event.error > RESOLVED:
                 return
             sample = WeightedScores(sign * event.scores, event.trial.importance.weights)
-            scores = np.append(score, sign * sample.quantiles(1 - _SHARES[1:]))
-            levels = -sign * ndtri_exp(event.log_chance + np.log(_SHARES))
-            yield Knots(score_within(scores, *self._bulk.ends), levels)
-            score = float(scores[-1])
+            scores, shares = sample.upwards(sign * score, _LEFT, _KNOTS)
+            levels = -sign * ndtri_exp(event.log_chance + np.log(shares))
+            yield Knots(score_within(sign * scores, *self._bulk.ends), levels)
+            score = sign * float(scores[-1])
 
     @lazy
     def _powers(self) -> Array:

@@ -60,6 +60,15 @@ class WeightedScores:
         """The inverse of `quantiles`."""
         return np.interp(scores, self._scores, self._below)
 
+    def upwards(self, start: float, last_share: float, count: int) -> tuple[Array, Array]:
+        """Scores from the lowest possible one on, and the shares of the weight above them.
+
+        Some are evenly spaced in log shares and some in scores, which finds a gap between modes.
+        """
+        scores = self.quantiles(1 - np.geomspace(1, last_share, count + 1)[1:])
+        scores = np.union1d(scores, np.linspace(start, scores[-1], count))
+        return scores, np.append(1, 1 - self.levels(scores[1:]))
+
     def block_tails(self, scores: Array, *, upper: bool = False) -> Array:
         """Each block's estimate of the weight below the scores, or above: (BLOCKS, scores)."""
         order, cells = np.argsort(scores), len(scores) + 1
