@@ -123,6 +123,18 @@ def test_readings_of_effects_keep_both_ways_to_explain_them(pair, readings, sd):
     assert found.sd**2 == pytest.approx(np.average((Z - mean) ** 2, weights=of_a), rel=0.02)
 
 
+@pytest.mark.parametrize("high", [None, 7, 5.3])
+def test_an_extreme_formula_keeps_the_cases_with_an_ordinary_cause(high):
+    """They have 1% of the chance, and a fifth of the cause's variance."""
+    pair, total = Pair("gumbel", 0.2), 0.2 * Z[:, None] + Z
+    above = [np.clip((total - end) / 0.01 + 0.5, 0, 1) for end in (5, high or np.inf)]
+    of_a = MASSES * (pair.cells() * (above[0] - above[1])).sum(axis=1)
+    net = net_of(node("a"), node("b", a=pair), total="0.2 * a + b")
+    found = net.condition({"total": (5, high)}, "a")["a"]
+    assert_mean(found, mean := np.average(Z, weights=of_a), 0.005)
+    assert found.sd**2 == pytest.approx(np.average((Z - mean) ** 2, weights=of_a), rel=0.03)
+
+
 @pytest.mark.parametrize(
     "seen", [2.5, {"low": 2.5}, {"set": 2.5}, {"value": 2.5, "sd": 0.01}], ids=str
 )

@@ -120,7 +120,7 @@ class Given:
         names = [*(node_of(each.key) for each in self.conditions), *self.measurements]
         if self.rules_out():
             raise _refusal("The evidence on {nodes} is impossible.", names)
-        effort = Effort(points=self.size, log_floor=np.log(_RAREST_EVIDENCE))
+        effort = Effort(points=self.size, log_floor=np.log(_RAREST_EVIDENCE), is_evidence=True)
         if (found := integrate(self.target(), self.random_seed, effort)) is None:
             raise self._not_found(names)
         if found.error > 1.5 * RESOLVED:

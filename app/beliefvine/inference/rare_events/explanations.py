@@ -1,7 +1,8 @@
-"""Rare explanations of measurements, such as a failure that alone can give so high a reading.
+"""Rare explanations of evidence, such as a failure that alone can give so high a reading.
 
 No slope of the likelihood need lead to such a mode. So each is searched for as an event of its own:
-that a formula comes near a surprising reading, or that one of its switches takes a rare outcome.
+that a formula comes near a surprising reading, that one of its switches takes a rare outcome, or
+that a child is extreme without the parent whose extremes mostly come with its own.
 """
 
 from collections.abc import Sequence
@@ -22,7 +23,9 @@ from beliefvine.progress import tracked
 _FEW = 3  # ordinary cases
 _RARE = 0.02  # of the particles
 _NEAR = 0.1  # of the ordinary values' interquartile range
-_MOST_READINGS, _MOST_OUTCOMES = 2, 4  # that get searches of their own
+_MOST_READINGS, _MOST_OUTCOMES, _MOST_PARENTS = 2, 4, 2  # that get searches of their own
+_EXTREME = 2.0  # a normal score
+_UNCOMMON = 0.1  # of the particles
 _LOG_NEGLIGIBLE = float(np.log(1e-4))  # of the likeliest mode's mass
 _TRIAL_POINTS = 4096
 
@@ -61,6 +64,30 @@ def _rare_outcomes(target: Target, points: Array) -> list[list[Condition]]:
     return rare[:_MOST_OUTCOMES]
 
 
+def _ordinary_parents(target: Target, points: Array) -> list[list[Condition]]:
+    """That the parent of an arc with tail dependence is not extreme, as it is at nearly all points.
+
+    The parents that are most extreme come first.
+    """
+    network, observed = target.space.network, target.space.sampler.observed
+    parents = {
+        network.index(parent)
+        for own in network.copulas.values()
+        for parent, copula in own.items()
+        if copula != "frank"
+    }
+    if not (free := sorted(parents - observed.ranges.keys())):
+        return []
+    scores, found = target.cases(points).scores, []
+    for node in sorted(free, key=lambda node: -abs(scores[node].mean())):
+        side, value = np.sign(scores[node].mean()), network.marginals[node].value
+        edge = float(value(np.array(side * _EXTREME)))
+        event = Condition(network.ids[node], *sorted([-side * np.inf, edge]))
+        if side and event.holds(value(scores[node])).mean() < _UNCOMMON:
+            found.append([event])
+    return found[:_MOST_PARENTS]
+
+
 def _gap(values: Array, seen: Measurement) -> float:
     """By how many of its sds a reading misses all but a few ordinary values. 0 if it does not."""
     if len(values := values[np.isfinite(values)]) <= _FEW:
@@ -72,16 +99,25 @@ def _gap(values: Array, seen: Measurement) -> float:
 
 
 def explained(
-    target: Target, random_seed: int, log_floor: float, hints: Sequence[Array] = ()
+    target: Target, random_seed: int, log_floor: float, hints: Sequence[Array], *, is_evidence: bool
 ) -> Adapted | None:
-    """As `adapt`, with a share of the draws for each explanation that matters."""
-    usual = adapt(target, random_seed, log_floor, hints)
-    if not (target.unfitted and target.space.dimension):
+    """As `adapt`, with a share of the draws for each explanation that matters.
+
+    Ordinary parents add little to a chance, so they are only sought in a sample of the evidence.
+    """
+    usual, events = adapt(target, random_seed, log_floor, hints), list[list[Condition]]()
+    if not target.space.dimension:
+        return usual
+    if target.unfitted:
+        points = usual.particles.points if usual else target.ordinary_points
+        events += near_readings(target) + _rare_outcomes(target, points)
+    if usual and is_evidence:
+        events += _ordinary_parents(target, usual.particles.points)
+    if not events:
         return usual
     rng, space = stream(random_seed, 0, 0, 10), target.space
     modes = [(usual, _log_mass(target, usual.proposal, rng))] if usual else []
-    points = usual.particles.points if usual else target.ordinary_points
-    for event in tracked(near_readings(target) + _rare_outcomes(target, points)):
+    for event in tracked(events):
         part = Target(space, [*target.conditions, *event], target.measurements, target.stretch)
         if found := adapt(part, random_seed, log_floor):
             modes.append((found, _log_mass(part, found.proposal, rng)))

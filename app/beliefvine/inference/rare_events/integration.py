@@ -45,6 +45,7 @@ class Effort(NamedTuple):
     points: int = 0  # to keep. Without any, only the mean likelihood is found
     log_floor: float = float(np.log(1e-30))  # the rarest conditions to look for
     reaches: bool = False  # whether points must also lie well beyond the last condition's limit
+    is_evidence: bool = False  # whether the points give the distribution of the other nodes
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,10 @@ def integrate(
     target: Target, random_seed: int, effort: Effort, hints: Sequence[Array] = ()
 ) -> Integral | None:
     """By importance sampling, or by subset simulation if no proposal fits. None if not found."""
-    if (adapted := explained(target, random_seed, effort.log_floor, hints)) is None:
+    adapted = explained(
+        target, random_seed, effort.log_floor, hints, is_evidence=effort.is_evidence
+    )
+    if adapted is None:
         return None
     if effort.reaches:
         last = target.conditions[-1]
