@@ -135,6 +135,31 @@ def test_the_team_sees_each_answer_beside_each_copula_and_chooses_one(analyst, m
     assert (chosen["copula"], chosen["experts"]) == ("gumbel", found["experts"])
 
 
+def test_the_words_for_each_copula_follow_the_experts_signs(analyst, model):
+    ok(analyst.edit("DELETE", model, "/nodes/gate"))
+    answered(analyst, model, "Ada", -0.5, 0.05, 0.45)
+    for path in f"{model}/extremes", f"{analyst.version(model)}/report":
+        table = BeautifulSoup(ok(analyst.pages.get(path)).text, "html.parser").select_one(".joint")
+        said = " ".join(table.get_text(" ").split())
+        assert "Low extremes come with the parent's high ones Clayton's" in said
+        assert "High extremes come with the parent's low ones Gumbel's" in said
+        assert said.count("Low given high 45%") == 2
+    answered(analyst, model, "Bo", 0.5, 0.05, 0.45)
+    page = text(analyst.pages.get(f"{model}/extremes"))
+    assert "Low extremes come with the parent's extremes" in page
+    assert "differ on whether this link is positive" in page
+    assert page.count("given high") == 1
+
+
+def test_the_nearest_weighs_both_answers_and_the_page_says_how(analyst, model):
+    for name, high, low in ("Ada", 0.1, 0.4), ("Bo", 0.05, 0.5), ("Cy", 0.07, 0.07):
+        answered(analyst, model, name, 0.6, high, low)
+    # The high and low chances are 20% and 20% (normal), 2% and 62% (Clayton), 4% and 4% (Frank).
+    nearest = [each["nearest"] for each in seen(analyst, model)["experts"]]
+    assert nearest == ["normal", "clayton", "frank"]
+    assert "least squared differences" in text(analyst.pages.get(f"{model}/extremes"))
+
+
 def test_rounds_versions_archives_and_the_report_keep_the_answers(analyst, model, tmp_path):
     ok(analyst.edit("DELETE", model, "/nodes/gate"))
     expert = answered(analyst, model, "Ada", 0.5, 0.45, 0.05)

@@ -4,6 +4,7 @@ Gumbel's copula always concerns the child's high extremes, and Clayton's its low
 the rank correlation says which of the parent's extremes they come with.
 """
 
+from collections.abc import Iterable
 from typing import Literal
 
 from beliefvine.messages import Message
@@ -49,6 +50,12 @@ def copula_label(copula: Copula, rank_correlation: float | None = None) -> str:
             return f"{own} extremes come together"
         case own, parents:
             return f"{own} extremes come with the parent's {parents} ones"
+
+
+def common_label(copula: Copula, rank_correlations: Iterable[float]) -> str:
+    """The `copula_label` that is true at each of these numbers, whose signs may differ."""
+    label, *others = {copula_label(copula, each) for each in rank_correlations}
+    return f"{_CHILD_ENDS[copula]} extremes come with the parent's extremes" if others else label
 
 
 def copula_sentence(

@@ -31,10 +31,10 @@ class TailChance(BaseModel):
 class Stance(BaseModel):
     tails: dict[Tail, TailChance] = Field(description="Those of the node that were answered")
 
-    @computed_field(description="The copula that is nearest to these answers together")  # type: ignore[prop-decorator]
+    @computed_field(description="By least squares on the arcsine scale, over these answers")  # type: ignore[prop-decorator]
     @property
     def nearest(self) -> Copula:
-        """By least squares on the arcsine scale, on which a small chance counts for more."""
+        """On that scale, a judged share is about equally precise at any size."""
 
         def distance(family: Copula) -> float:
             pairs = [(each.said, each.implied[family]) for each in self.tails.values()]
