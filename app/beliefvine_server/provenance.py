@@ -1,5 +1,6 @@
 """The library's provenance, with the edits that set the team's numbers from the change log."""
 
+import re
 from collections.abc import Collection
 
 from beliefvine.model.model import Model
@@ -9,6 +10,12 @@ from beliefvine.study.provenance import Credit, Origin
 from beliefvine_server.access import Access
 from beliefvine_server.store.history import changes_of
 from beliefvine_server.store.records import Json
+
+# The summary of a fit, up to its data set's title. It outlasts the data set.
+_FIT = re.compile(
+    r"(?:Created the model|Took the marginal|Fitted the arcs|Added \d)(?:“[^”]*”|[^“])*? "
+    r"(?:from|to) (.+? \([\d,]+ rows?\))"
+)
 
 
 def origins(access: Access, source: Source) -> list[Origin]:
@@ -52,11 +59,14 @@ def _credited(access: Access, model: Model, found: list[Origin]) -> list[Origin]
                 if change.revision > latest or not _sets(origin, *sides, parent, is_copula):
                     waiting.setdefault(key, []).append((origin, is_copula, latest))
                     continue
+                edit = change.summary
+                dataset = fit[1] if (fit := _FIT.match(edit)) else None
                 if is_copula:
-                    credit = Credit(author=change.author, at=change.at, edit=change.summary)
+                    credit = Credit(author=change.author, at=change.at, edit=edit, dataset=dataset)
                     origin.copula_set_by = credit
                 else:
-                    origin.author, origin.at, origin.edit = change.author, change.at, change.summary
+                    origin.author, origin.at = change.author, change.at
+                    origin.edit, origin.dataset = edit, dataset
                 if earlier := change.delta.returns_to:
                     waiting.setdefault(key, []).append((origin, is_copula, earlier))
         if not waiting:

@@ -5,8 +5,11 @@ from contextlib import closing
 
 import pytest
 
+from tests.copula_data import copula_pair
+from tests.data.conftest import Workbench
 from tests.review.test_report import HOSTILE, headings, read, words
 from tests.servers import Site, ok
+from tests.tables import as_csv
 
 UNIFORM = {"family": "uniform", "low": 0, "high": 10}
 
@@ -64,6 +67,40 @@ def test_each_option_has_its_results_and_each_scenario_its_best_option(analyst):
     assert "In the group Survey" in words(page)
     assert "What moves Cost, under the option patch" in words(page)
     assert "“wait”" in text(read(analyst, analyst.version(model)).select_one(".conclusion"))
+
+
+def fitted(analyst):
+    """The pipeline, with an arc from the age of the pipe and another that bears on no cost."""
+    age, wear = copula_pair("gumbel", 0.45, 1500).T
+    nodes = pipeline(parents=[{"id": "age"}])["nodes"]
+    nodes += [
+        {"id": "age", "label": "Age from new to old", "marginal": UNIFORM},
+        {"id": "sun", "marginal": UNIFORM},
+        {"id": "paint", "marginal": UNIFORM, "parents": [{"id": "sun"}]},
+    ]
+    data = as_csv(age=age, wear=wear, sun=age[::-1], paint=wear[::-1])
+    bench = Workbench(analyst, data, nodes, name="digs from 2020.csv")
+    ok(bench.post("arcs", copulas="take"))
+    return bench
+
+
+def test_what_it_rests_on_names_the_data_set_behind_each_number_and_copula(analyst):
+    bench = fitted(analyst)
+
+    def bases():
+        page = read(analyst, analyst.version(bench.model))
+        listed = page.find("h3", string="What this rests on").find_next("ul").select("li")
+        return [each for each in map(text, listed) if "Wear" in each]
+
+    data, arc = "The data set digs from 2020.csv (1,500 rows), for", "Age from new to old → Wear"
+    assert bases() == [
+        "The team's own numbers for Age from new to old, Wear.",
+        f"{data} the rank correlation of {arc}; the copula of {arc}.",
+    ]
+    ok(bench.post("marginals", marginal="empirical", columns=["wear"]))
+    ok(analyst.edit("PUT", bench.model, "/nodes/wear/parents/age", value=0.5))
+    ok(analyst.api.delete(bench.path))
+    assert bases() == [f"{data} the marginal of Wear; the copula of {arc}."]
 
 
 @pytest.mark.parametrize(

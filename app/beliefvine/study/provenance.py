@@ -29,6 +29,7 @@ from beliefvine.study.study import Study
 _Kind = Literal["marginal", "arc", "formula", "options"]
 _Giver = Literal["team", "expert", "pool", "consensus", "independence"]
 _FILLERS: dict[str, _Giver] = {"model": "team", "pool": "pool", "independence": "independence"}
+_DATASET = "The name and size of the data set that the edit took it from, if any"
 
 
 class Voice(BaseModel):
@@ -76,7 +77,8 @@ class Credit(BaseModel):
 
     author: str
     at: datetime
-    edit: str = Field(description="Its summary, which names any data set")
+    edit: str = Field(description="Its summary")
+    dataset: str | None = Field(description=_DATASET)
 
 
 class Origin(BaseModel):
@@ -94,7 +96,8 @@ class Origin(BaseModel):
     )
     author: str | None = Field(default=None, description="Of the edit that set the team's number")
     at: datetime | None = None
-    edit: str | None = Field(default=None, description="Its summary, which names any data set")
+    edit: str | None = Field(default=None, description="Its summary")
+    dataset: str | None = Field(default=None, description=_DATASET)
     copula_set_by: Credit | None = Field(
         default=None, description="The edit that gave an arc its family, if that is not normal"
     )
@@ -103,7 +106,7 @@ class Origin(BaseModel):
 def origins(study: Study, net: BeliefNet) -> list[Origin]:
     """The origins of all numbers of `net`, which is `study` seen through one source.
 
-    A study has no change log, so `author`, `at`, `edit` and `copula_set_by` are left empty.
+    A study has no change log, so the fields that tell of edits are left empty.
     """
     nodes = net.model.parents_first
     return _origins(study, net, nodes, nodes)

@@ -1,4 +1,7 @@
-"""Edits that give a model numbers from a data set or a pasted matrix."""
+"""Edits that give a model numbers from a data set or a pasted matrix.
+
+Provenance reads the data set's title back from their summaries.
+"""
 
 from pathlib import PurePosixPath
 

@@ -1,5 +1,6 @@
 """The results in the report of a version."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from beliefvine.inference.infer import Inference
 from beliefvine.model.quantities import Node
 from beliefvine.network.choices import Combination
 from beliefvine.network.evidence import Evidence
+from beliefvine.network.graph import reached
 from beliefvine.progress import tracked
 from beliefvine.protocol.source import Source
 from beliefvine.results.exceedance import Exceedance, tails_of_interest
@@ -63,6 +65,11 @@ class Results:
     tails: list[tuple[Node, bool]]  # of the continuous outcomes, with whether each is the upper one
     exceedances: list[Attempt[Tail]]  # of the first few tails
     stress: Stress
+
+    def arcs_behind(self, nodes: Iterable[str]) -> list[Origin]:
+        """The origins of the arcs into these nodes and their ancestors."""
+        above = reached(nodes, {node.id: node.parent_ids for node in self.net.model.nodes})
+        return [each for each in self.origins if each.parent and each.node in above]
 
 
 def results(access: Access, source: Source, ranking: Ranking) -> Results:
