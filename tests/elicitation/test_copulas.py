@@ -262,12 +262,45 @@ def test_no_answer_is_converted_as_if_such_parents_were_normal(analyst):
         analyst.edit("PUT", model, "/consensus/z/parents/j", rationale="Agreed", **body),
     ):
         assert "any answer but a conditional" in refused(response)
+        assert "because of the copulas of 'a' → 'f', 'b' → 'f'" in refused(response)
     last = expert.question("z", "j")
     assert list(last["bounds"]) == ["conditional"]
     ok(expert.pages.get(f"{expert.base}/questions/{last['id']}"))
     key = ok(analyst.api.get(model))["nodes"][-1]["key"]
     page = ok(analyst.pages.get(f"{model}/draw?node={key}&method=concordance"))
     assert "linked in too many ways" in page.text
+    assert "because of the copulas of" in page.text
+
+
+def test_the_refusal_names_no_arc_that_is_not_at_fault():
+    file = wide("normal")
+    for node in file["nodes"][5:10]:
+        node["parents"][0]["copula"] = "gumbel"
+    file["nodes"][9]["parents"][-1]["copula"] = "clayton"
+    interview = interviewed(file, *((each, "z", "conditional", 0.3) for each in "fghi"))
+    why = str(interview.arc_questions[-1].scale.why_only_conditional)
+    assert "'a' → 'f'" in why
+    assert not any(name in why for name in ("'b'", "'e'", "'z'"))
+
+
+@pytest.mark.parametrize("is_asked_above", [False, True])
+def test_a_blank_questionnaire_prints_methods_that_can_be_entered(is_asked_above):
+    file = wide()
+    for node in file["nodes"][5:10] if is_asked_above else ():
+        node["ask"] = ARCS
+    blank = interviewed(file).arc_questions
+    printed = [(each.parent.id, each.node.id, each.printed_method) for each in blank]
+    assert [method for _, node, method in printed if node == "z"] == [
+        "exceedance",
+        *["conditional"] * 4,
+    ]
+    said = {"exceedance": 0.6, "concordance": 0.5, "conditional": 0.2}
+    answers = [
+        (parent, node, *((method, said[method]) if node == "z" else ("conditional", 0.3)))
+        for parent, node, method in printed
+    ]
+    entered = interviewed(file, *answers).arc_questions
+    assert [each.printed_method for each in entered] == [method for *_, method in printed]
 
 
 def test_pages_say_where_a_strength_takes_such_parents_for_normal(analyst):
@@ -287,6 +320,8 @@ def test_pages_say_where_a_strength_takes_such_parents_for_normal(analyst):
         ):
             assert "The strength of this link" in ok(page).text
             assert ("These numbers are approximate" in page.text) == (parent == "j")
+        for room in analyst.api.get(f"{model}/room"), expert.api.get("/elicitation/room"):
+            assert ok(room)["revealed"]["is_approximate"] == (parent == "j")
 
 
 def test_an_answer_goes_stale_once_its_parents_are_too_wide():

@@ -102,7 +102,9 @@ class Interview:
                     scale = ArcScale(cholesky, values, thresholds, Ends.of(parent, node), families)
                 cases = self.model.details.cases_in_words
                 terms = ArcTerms(node, parent, tuple(given), medians, cases)
-                question = ArcQuestion(terms, scale, obstacle, self._latest, self._max_drift)
+                question = ArcQuestion(
+                    self.model, terms, scale, obstacle, self._latest, self._max_drift
+                )
                 questions.append(question)
                 if question.state != "skipped":
                     given.append(parent)

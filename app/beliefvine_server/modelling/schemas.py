@@ -185,6 +185,9 @@ class ArcStatement(BaseModel):
     bounds: dict[ArcMethodName, tuple[float, float]] = Field(
         description="By method, the open range of feasible numbers"
     )
+    only_conditional: Message | None = Field(
+        description="Why no other method is offered, if the parents are too wide to convert one"
+    )
     attained: float | None = Field(
         description="With states or ties, the plain rank correlation that the values have. Null "
         "after the first parent, if an arc of another family than the normal lies above the node"

@@ -36,6 +36,7 @@ def arc_statements(model: Model, node: Node) -> list[ArcStatement]:
                 if arc.rank_correlation is not None
             },
             bounds={method: scale.bounds(method) for method in scale.methods},
+            only_conditional=scale.why_only_conditional if scale.is_approximate else None,
             attained=None if arc.rank_correlation is None else attained.get(arc.id),
         )
         for place, (arc, scale) in enumerate(

@@ -36,6 +36,7 @@ class RevealedInRoom(BaseModel):
     consensus: Sequence[float] | None = Field(
         description="If the group has one. An arc's is its conditional rank correlation"
     )
+    is_approximate: bool = Field(description="An arc's values take its parents for jointly normal")
 
     @classmethod
     def of(cls, unveiling: Unveiling, expert: UUID | None = None) -> "RevealedInRoom":
@@ -44,6 +45,7 @@ class RevealedInRoom(BaseModel):
             yours=unveiling.values.get(expert) if expert else None,
             pool=unveiling.pool,
             consensus=unveiling.agreed.values if unveiling.agreed else None,
+            is_approximate=unveiling.is_approximate,
         )
 
 

@@ -54,6 +54,7 @@ def infeasible(network: Network, need: Need) -> TooWideError:
         node=NodeId(network.ids[need.node]),
         axes=need.integral.axes,
         most=MOST_AXES,
+        arcs=_ends(network, arcs),
         remedy=_remedy(network, arcs),
     )
 
@@ -68,12 +69,17 @@ def too_many_cells(network: Network, needs: list[Need], most: int) -> TooWideErr
         parent=NodeId(network.ids[needs[-1].parent]),
         node=NodeId(network.ids[needs[-1].node]),
         most=most,
+        arcs=_ends(network, arcs),
         remedy=_remedy(network, arcs),
     )
 
 
 def _not_normal(needs: Iterable[Need]) -> list[Arc]:
     return sorted({arc for need in needs for arc in need.integral.arcs if arc.family != "normal"})
+
+
+def _ends(network: Network, arcs: list[Arc]) -> list[tuple[str, str]]:
+    return [(network.ids[arc.parent], network.ids[arc.child]) for arc in arcs]
 
 
 def _cause(network: Network, arcs: list[Arc]) -> Message:

@@ -12,7 +12,7 @@ from beliefvine.network.vine import loadings
 from beliefvine.numerics.normal import Array, pearson_from_spearman
 from beliefvine.numerics.orthant import orthant_probability
 from beliefvine.protocol.mixed import Families, MixedArc, mixed_arc
-from beliefvine.protocol.mixed.parents import is_too_wide
+from beliefvine.protocol.mixed.parents import too_wide
 
 
 class Ends(NamedTuple):
@@ -92,8 +92,7 @@ class ArcGeometry:
 
         It then serves only for figures that say so, and converts no answer.
         """
-        upstream = self.families.upstream if self.families else None
-        return upstream is not None and is_too_wide(upstream)
+        return bool(too_wide(self.families))
 
     def under(self, family: Copula) -> MixedArc:
         """The arc if it had this copula, and all others kept theirs."""

@@ -10,17 +10,19 @@ from cachetools import LRUCache, cached
 from beliefvine.errors import InvalidInputError
 from beliefvine.lazy import lazy
 from beliefvine.marginals import Distribution, Ordinal, Quantiles
-from beliefvine.messages import Message, Series
+from beliefvine.messages import Message, NodeId, Series
 from beliefvine.model.quantities import Node
 from beliefvine.numerals import rounded
 from beliefvine.protocol.events import ArcMethodName
 from beliefvine.protocol.methods.geometry import ArcGeometry
 from beliefvine.protocol.methods.registry import ARC_METHODS
+from beliefvine.protocol.mixed.parents import too_wide
 
 # In a narrower range of exceedance, rounding the answer would set the correlation.
 _NARROWEST_DEFAULT = 0.2
 # An answer this close to the end of its range is at the end, but for rounding.
 _MARGIN = 1e-9
+_MOST_NAMED = 6
 ONLY_CONDITIONAL = Message(
     "The influences up to this one are linked in too many ways for any answer but a conditional "
     "rank correlation."
@@ -54,6 +56,18 @@ class ArcScale(ArcGeometry):
         return ARC_METHODS[method].is_direct or not self.is_approximate
 
     @property
+    def why_only_conditional(self) -> Message:
+        """For a scale that `is_approximate`. It names the arcs at fault."""
+        arcs = [Series(map(NodeId, ends), " → ") for ends in too_wide(self.families)]
+        cause = Message.plural(
+            "That is because of the copula of {arcs}.",
+            "That is because of the copulas of {arcs}.",
+            count=len(arcs),
+            arcs=Series(arcs, last=" and ", most=_MOST_NAMED),
+        )
+        return Series([ONLY_CONDITIONAL, cause], " ")
+
+    @property
     def default(self) -> ArcMethodName:
         counts: tuple[ArcMethodName, ...] = ("exceedance", "event")
         for name in filter(self.methods.__contains__, counts):
@@ -67,7 +81,7 @@ class ArcScale(ArcGeometry):
     def bounds(self, method: ArcMethodName) -> tuple[float, float]:
         """The open interval of feasible answers."""
         if not self.can_convert(method):
-            raise InvalidInputError(ONLY_CONDITIONAL, field="method")
+            raise InvalidInputError(self.why_only_conditional, field="method")
         if not self._offers(method):
             raise InvalidInputError(
                 "This arc cannot be stated by {name}. Use {methods}.",

@@ -8,6 +8,8 @@ from beliefvine.model.model import Model
 from beliefvine.model.quantities import Node
 from beliefvine.network.copulas import Copula
 
+_TYPICAL = 0.5  # stands in for a rank correlation that an expert has yet to give
+
 
 class UpstreamArc(NamedTuple):
     node: str
@@ -62,6 +64,19 @@ def families_at(
     if any(arc.rank_correlation and arc.copula != "normal" for arc in above):
         return Families(own, Upstream(tuple(parents), above))
     return Families(own) if set(own) - {"normal"} else None
+
+
+def expected_families(model: Model, node: Node, parent: Node) -> Families | None:
+    """Those that bear on an arc before anyone has answered, if all will answer every question."""
+    parents = node.parent_ids[: node.parent_ids.index(parent.id) + 1]
+    above = map(model.by_id.__getitem__, _joining(model, parents) if model.copulas else ())
+    arcs = {
+        each.id: {
+            arc.id: _TYPICAL if each.ask.arcs else arc.rank_correlation for arc in each.parents
+        }
+        for each in above
+    }
+    return families_at(model, node, parents, arcs)
 
 
 class _Descent:

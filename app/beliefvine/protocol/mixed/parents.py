@@ -17,7 +17,7 @@ from beliefvine.marginals import Normal
 from beliefvine.network.copulas import Copula
 from beliefvine.network.network import Network
 from beliefvine.numerics.normal import Array
-from beliefvine.protocol.mixed.families import Upstream
+from beliefvine.protocol.mixed.families import Families, Upstream
 
 MOST_CELLS = 2**23  # of the integrals that an interview waits for
 _FURTHEST, _BISECTIONS = 16.0, 12
@@ -88,18 +88,25 @@ def _with_a_child(upstream: Upstream) -> Network:
 
 
 @lru_cache(maxsize=64)
-def _vine_parents(upstream: Upstream) -> VineParents | None:
+def _vine_parents(upstream: Upstream) -> VineParents | list[tuple[str, str]]:
+    """Their distribution, or else the parent and the child of each arc that makes it too wide."""
     try:
         return VineParents(upstream)
-    except (TooWideError, InvalidInputError):
-        return None
+    except TooWideError as refusal:
+        named = refusal.arguments["arcs"]
+    except InvalidInputError:  # an arc is too strong, or parents are collinear
+        named = []
+    others = [(arc.parent, arc.node) for arc in upstream.arcs if arc.copula != "normal"]
+    return [arc for arc in others if arc in named] or others
 
 
-def is_too_wide(upstream: Upstream) -> bool:
-    """Whether an interview cannot wait for the parents' own joint distribution."""
-    return _vine_parents(upstream) is None
+def too_wide(families: Families | None) -> list[tuple[str, str]]:
+    """Any arcs because of which an interview cannot wait for the parents' joint distribution."""
+    found = _vine_parents(families.upstream) if families and families.upstream else []
+    return found if isinstance(found, list) else []
 
 
 def parents_of(cholesky: Array, upstream: Upstream | None) -> Parents:
-    """The parents' own distribution or, if that `is_too_wide`, its normal counterpart."""
-    return (upstream and _vine_parents(upstream)) or NormalParents(cholesky)
+    """The parents' own distribution or, if that is `too_wide`, its normal counterpart."""
+    found = _vine_parents(upstream) if upstream else None
+    return found if isinstance(found, VineParents) else NormalParents(cholesky)

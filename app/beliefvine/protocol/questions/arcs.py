@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from beliefvine.errors import ConflictError, InvalidInputError
 from beliefvine.messages import Message
+from beliefvine.model.model import Model
 from beliefvine.model.quantities import Node
 from beliefvine.numerals import show, with_unit
 from beliefvine.numerics.orthant import LARGEST_DIMENSION
@@ -13,6 +14,8 @@ from beliefvine.protocol.links import link_in_words
 from beliefvine.protocol.methods import ARC_METHODS, ArcMethod, ArcScale, ArcTerms, Wording
 from beliefvine.protocol.methods.base import titles
 from beliefvine.protocol.methods.scale import ONLY_CONDITIONAL
+from beliefvine.protocol.mixed.families import expected_families
+from beliefvine.protocol.mixed.parents import too_wide
 from beliefvine.protocol.questions.base import Kind, Question, Reply, question_id
 from beliefvine.protocol.staleness import drift, events_of, redefinition
 
@@ -28,6 +31,7 @@ class ArcQuestion(Question):
 
     def __init__(
         self,
+        model: Model,
         terms: ArcTerms,
         scale: ArcScale | None,
         obstacle: Message | None,
@@ -36,6 +40,7 @@ class ArcQuestion(Question):
     ) -> None:
         self.node, self.parent, self.given, self.medians, self.cases = self.terms = terms
         self.id, self.scale, self.obstacle = question_id(self.node, self.parent), scale, obstacle
+        self._model = model
         self.own = self.node.arc_wording(self.parent)
         self.answer = answer = latest.get(self.id)
         if answer and answer.value is not None:
@@ -70,7 +75,13 @@ class ArcQuestion(Question):
 
     @property
     def printed_method(self) -> ArcMethodName:
-        if self.is_approximate:
+        """For a sheet, which knows the answers so far."""
+        return "conditional" if self.is_approximate else self.paper_method
+
+    @property
+    def paper_method(self) -> ArcMethodName:
+        """The one on a blank questionnaire, which must suit the answers that are still to come."""
+        if too_wide(expected_families(self._model, self.node, self.parent)):
             return "conditional"
         if any(end.event_state and (end.event or end.nature) for end in (self.parent, self.node)):
             asked = ARC_METHODS["event"].asked(self.terms)

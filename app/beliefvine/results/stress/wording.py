@@ -57,7 +57,9 @@ def verdict(found: "NodeStress") -> Message:
                 statistic=named,
                 extreme=extreme if worse is None else "worst" if worse == is_higher else "best",
                 family=_family(found, copula),
-                change=_change(found, moves[copula], names_start=is_higher == first or bool(unmoved)),
+                change=_change(
+                    found, moves[copula], names_start=is_higher == first or bool(unmoved)
+                ),
             )
         )
     for is_higher in unmoved:

@@ -49,7 +49,7 @@ class ArcForm(AnswerForm[ArcQuestion]):
         question, conditions = self.question, self.question.method(self.method).conditions
         printed = question.node.parent_ids[: arc_place(question.node, question.parent)]
         asked = [each.id for each in conditions(question.given)]
-        return self.method == question.printed_method and set(conditions(printed)) == set(asked)
+        return self.method == question.paper_method and set(conditions(printed)) == set(asked)
 
     def filled_in(self, answer: Answer) -> dict[str, str]:
         question = self.question
