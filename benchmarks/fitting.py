@@ -120,7 +120,7 @@ def run() -> Iterator[Row]:
     yield _row("The same, all columns tied", lambda: validate(graded, names, parents))
     yield _row("Compare copulas for a pair", lambda: compare_copulas(*data.T[:2], names[:2]))
     for work, columns in (
-        (f"Weigh the copulas of {COLUMNS} columns, as each fit of them does", data),
+        (f"Weigh the copulas of {COLUMNS} columns", data),
         ("The same, all columns tied", graded),
     ):
         table = read_frame(dict(zip(names, columns.T, strict=True)), Spelling())

@@ -1,7 +1,8 @@
 """How often fitting proposes a family for an arc, in tables that are drawn from known copulas."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -11,7 +12,7 @@ from beliefvine.fitting.arcs import implied_correlations
 from beliefvine.fitting.node_vine import complete_rows, select_copulas
 from beliefvine.fitting.selection import Selection
 from beliefvine.numerics.normal import Array
-from tests.copula_data import COARSENINGS, copula_pair
+from tests.copula_data import COARSENINGS, copula_pair, normal_series, with_outliers
 
 TAUS = 0.15, -0.35, 0.7
 ROWS = 100, 300, 1000, 3000
@@ -19,6 +20,13 @@ REPEATS = 200
 # A node whose three parents depend on each other, with weak and strong arcs of either sign.
 ARCS = {"a": {}, "b": {"a": 0.6}, "c": {"b": -0.4}, "d": {"a": 0.9, "b": -0.5, "c": 0.15}}
 TABLES_BY_ROWS = {40: 100, 300: 70, 3000: 35}
+# Normal pairs with the flaws of real tables, by their rows and seed.
+FLAWED: dict[str, Callable[[int, int], Array]] = {
+    "a series, with autocorrelation 0.9": partial(normal_series, 0.5, 0.9),
+    "a series, with autocorrelation 0.98": partial(normal_series, 0.5, 0.98),
+    "each row five times": lambda n, seed: np.tile(normal_series(0.5, 0, n // 5, seed), (5, 1)),
+    "3% outliers": lambda n, seed: with_outliers(copula_pair("normal", 0.3, n, seed), 0.03, seed),
+}
 
 
 def _line(*cells: object) -> str:
@@ -61,6 +69,12 @@ def _false_rate(kind: str, rows: int) -> str:
     return f"{np.mean([[arc.is_clear for arc in each] for each in arcs]):.1%}"
 
 
+def _flawed_rate(flaw: str, rows: int) -> str:
+    tables = (FLAWED[flaw](rows, seed) for seed in range(REPEATS))
+    found = (select_copulas(each, "y", {"y": ["x"]}, {})["x"] for each in tables)
+    return f"{np.mean([each.is_clear for each in found]):.1%}"
+
+
 def _outcomes(name: str, rows: int) -> str:
     found = [each for tau in TAUS for each in _of_pairs(name, tau, rows)]
     counts = Counter(each.likeliest if each.is_clear else bool(each.shape) for each in found)
@@ -90,6 +104,10 @@ def run() -> Iterator[str]:
             _line(kind, *(_false_rate(kind, rows) for rows in TABLES_BY_ROWS))
             for kind in (*COARSENINGS, "mixed", "5% missing")
         ),
+    )
+    yield from _table(
+        ["A normal pair", *sizes],
+        (_line(flaw, *(_flawed_rate(flaw, rows) for rows in ROWS)) for flaw in FLAWED),
     )
     yield from _table(
         ["Drawn from", "Rows", "frank", "gumbel", "clayton", "Unclear", "Nothing seen"],

@@ -1,7 +1,7 @@
 """Samples of copulas by methods of their own, and the ways in which real columns are coarse."""
 
 import numpy as np
-from scipy import optimize, stats
+from scipy import optimize, signal, stats
 
 from beliefvine.fitting.mixed_arcs import network_of_scores
 from beliefvine.inference.methods import methods_of
@@ -54,6 +54,21 @@ def copula_pair(name, tau, rows, seed=1):
     """Uniforms (rows, 2) of a parent and a child, with Kendall's `tau`, which may be negative."""
     parent, child = _SAMPLERS[name](abs(tau), rows, np.random.default_rng(seed))
     return np.column_stack([parent if tau >= 0 else 1 - parent, child])
+
+
+def normal_series(rho, persistence, rows, seed=1):
+    """Two first-order autoregressions (rows, 2), whose values at one time have a normal copula."""
+    shocks = np.random.default_rng(seed).standard_normal((2, 2 * rows))
+    a, b = signal.lfilter([1], [1, -persistence], shocks)[:, rows:]
+    return np.column_stack([a, rho * a + np.sqrt(1 - rho**2) * b])
+
+
+def with_outliers(uniforms, share, seed=1):
+    """The last column has far too high or low a value in this share of the rows."""
+    rng, found = np.random.default_rng([seed, 1]), uniforms.copy()
+    is_stray = rng.random(len(found)) < share
+    found[is_stray, -1] = rng.normal(0, 1000, is_stray.sum())
+    return found
 
 
 def mixed_sample(arcs, copulas, rows, seed=1):

@@ -126,7 +126,7 @@ def test_a_refusal_opens_the_section_that_holds_its_field(open_page, analyst):
     expect(page.get_by_role("columnheader", name="Age")).to_have_css("text-align", "right")
 
 
-def test_a_proposed_copula_is_declined_and_then_taken_from_validation(open_page, look, analyst):
+def test_a_proposed_copula_is_taken_by_a_tick_or_from_validation(open_page, look, analyst):
     surge, flow = copula_pair("gumbel", 0.45, 1500).T
     wind, waves = copula_pair("student", 0.5, 1500, seed=2).T
     content = as_csv(Surge=surge, Flow=flow, Wind=wind, Waves=waves, Tide=np.roll(flow, 1))
@@ -138,12 +138,15 @@ def test_a_proposed_copula_is_declined_and_then_taken_from_validation(open_page,
     button(page, "Upload").click()
     go(page, "Arcs")
     proposal = page.get_by_role("checkbox", name="Surge → Flow: high extremes come together")
-    expect(proposal).to_be_checked()
+    expect(proposal).not_to_be_checked()
     expect(page.locator("#unclear")).to_contain_text("come together at both ends")
     look(page, "data-proposals")
-    proposal.uncheck()
     button(page, "Fit the ticked nodes").click()
-    expect(page.locator("#outcome")).to_contain_text("keeps the normal copula")
+    expect(page.locator("#outcome")).to_contain_text("Fitted the arcs")
+    proposal.check()
+    button(page, "Fit the ticked nodes").click()
+    expect(page.locator("#outcome")).to_contain_text("Took Gumbel's copula")
+    button(page, "Undo").click()
     expect(proposal).not_to_be_checked()
 
     go(page, "Validation")

@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 import beliefvine
+from beliefvine.data import proposals
 from beliefvine.errors import InvalidInputError
 from tests.copula_data import copula_pair, mixed_sample
 from tests.networks import UNIT
@@ -37,7 +38,8 @@ def test_a_fit_only_proposes_unless_it_is_told_to_take(estuary):
     (before,) = ok(model.api.get(f"{model.path}/arcs/proposals"))
     assert (before["verdict"], before["proposed"], before["rows"]) == ("proposed", "gumbel", 1500)
     assert "a very high “flow” comes with a very high “surge”" in before["in_words"]
-    kept = ok(model.post("arcs"))
+    assert ok(model.post("arcs"))["copula_evidence"] == []
+    kept = ok(model.post("arcs", copulas="propose"))
     assert (family_of(model), kept["copula_evidence"]) == ("normal", [before])
     assert "keeps the normal copula, though the data calls for Gumbel's" in kept["notes"][-1]
     scores = stats.norm.ppf(stats.rankdata(list(storms().values()), axis=1) / 1501)
@@ -98,7 +100,8 @@ def test_gaps_that_depend_on_a_column_prevent_a_proposal_but_not_a_fit(estuary):
     found = ok(model.post("arcs", copulas="take"))
     assert (found["copula_evidence"][0]["verdict"], family_of(model)) == ("untested", "frank")
     assert model.ranks("flow") == pytest.approx([spearman], abs=0.03)
-    assert "are approximate" in found["notes"][-1]
+    assert "are approximate" in found["notes"][-2]
+    assert "keeps Frank's copula, which was not tested" in found["notes"][-1]
 
 
 def test_cells_that_are_missing_by_chance_or_censored_do_not_hide_a_family(estuary):
@@ -119,8 +122,51 @@ def test_what_cannot_be_tested_says_why():
     assert evidence(storms(rows=20)) == ("untested", "Too few rows hav")
     assert evidence({n: x > 0.7 for n, x in storms().items()}) == ("untested", "Both have two va")
     columns = dict(zip("abcdefg", draw(np.eye(7), 200).T, strict=True))
-    arcs = beliefvine.fit(columns, {"g": list("abcdef")}).copula_evidence.arcs
-    assert [arc.verdict for arc in arcs] == ["consistent"] * 5 + ["untested"]
+    net = beliefvine.fit(columns, {"g": list("abcdef")}, copulas="take")
+    assert [arc.verdict for arc in net.copula_evidence.arcs] == ["consistent"] * 5 + ["untested"]
+    assert net.notes[-1].endswith("not tested. Only the first 5 arcs into a node are tested.")
+
+
+def test_a_fit_weighs_only_the_copulas_that_it_is_asked_about(monkeypatch):
+    weighed, select = [], proposals.select_copulas
+
+    def noting(rows, node, *others):
+        weighed.append(node)
+        return select(rows, node, *others)
+
+    monkeypatch.setattr(proposals, "select_copulas", noting)
+    data = storms() | {"tide": storms()["flow"][::-1]}
+    parents = {"flow": ["surge"], "tide": ["surge"]}
+    net = beliefvine.fit(data, parents)
+    assert weighed == []
+    assert [arc.proposed for arc in net.copula_evidence.arcs] == ["gumbel", None]
+    beliefvine.fit(data, parents, copulas=[("surge", "flow")])
+    assert weighed == ["flow", "tide", "flow"]
+
+
+@pytest.mark.parametrize(
+    ("family", "present", "words"),
+    [
+        ("frank", "normal", "It makes joint extremes rarer, also far beyond"),
+        ("clayton", "normal", "At the other end, it makes joint extremes rarer"),
+        ("normal", "gumbel", "It makes joint extremes rarer at the end that Gumbel"),
+    ],
+)
+def test_no_proposal_comes_ticked_and_each_says_what_gets_rarer(estuary, family, present, words):
+    model = estuary(storms(family), copula=present)
+    part = model.analyst.pages.get(f"{model.path}/arcs/proposals").text
+    assert words in part
+    assert ('type="checkbox"' in part, "checked" in part) == (True, False)
+
+
+def test_repeated_rows_add_no_evidence():
+    def evidence(copies):
+        data = {name: np.tile(values, copies) for name, values in storms("clayton", rows=500).items()}
+        return beliefvine.fit(data, {"flow": ["surge"]}).copula_evidence.arcs[0]
+
+    once, repeated = evidence(1), evidence(3)
+    assert repeated.log_likelihood_ratio == pytest.approx(once.log_likelihood_ratio, rel=0.1)
+    assert str(repeated.in_words).endswith("so they count as about 500.")
 
 
 def test_both_tails_are_reported_and_nothing_is_taken():
@@ -145,7 +191,7 @@ def test_a_proposal_that_makes_the_model_too_wide_says_so_and_is_not_taken(bench
     (arc,) = ok(model.api.get(f"{model.path}/arcs/proposals", params={"node": "m3"}))
     assert arc["proposed"] == "clayton"
     assert "too wide to compute" in arc["obstacle"]
-    assert "too wide to compute" in model.analyst.pages.get(f"{model.path}/arcs").text
+    assert "too wide to compute" in model.analyst.pages.get(f"{model.path}/arcs/proposals").text
     refusal = refused(model.post("arcs", copulas=[{"parent": "root", "child": "m3"}]), 413)
     assert "'root' to 'm3'" in refusal
     assert "too wide to compute" in " ".join(ok(model.post("arcs", copulas="take"))["notes"])

@@ -11,7 +11,7 @@ from beliefvine.fitting.pairs import Pair, Rotated
 from beliefvine.fitting.validation import validate
 from beliefvine.inference.pair_copula.families import pair_copula
 from beliefvine.network.copulas import COPULAS
-from tests.copula_data import COARSENINGS, copula_pair, mixed_sample
+from tests.copula_data import COARSENINGS, copula_pair, mixed_sample, normal_series, with_outliers
 from tests.tables import draw
 
 ARC = {"y": ["x"]}
@@ -87,6 +87,38 @@ def test_a_few_stray_cases_do_not_call_for_franks_copula():
     data = copula_pair("normal", 0.7, 1000)
     data[:5] = [[0.999, 0.002], [0.003, 0.998], [0.99, 0.01], [0.02, 0.97], [0.995, 0.05]]
     assert proposed(selected(data)) is None
+
+
+def test_outliers_at_the_ends_of_a_column_do_not_call_for_franks_copula():
+    tables = (with_outliers(copula_pair("normal", -0.3, 2000, n), 0.03, n) for n in range(30))
+    found = Counter(selected(each).shape for each in tables)
+    assert (found["frank"], found["outliers"] > 0) == (0, True)
+
+
+def test_a_persistent_series_is_no_evidence_against_the_normal_copula():
+    assert sum(bool(selected(normal_series(0.6, 0.98, 1500, n)).shape) for n in range(40)) < 2
+
+
+@pytest.mark.parametrize("persistence", [0, 0.6, 0.9])
+def test_a_series_is_worth_the_rows_that_bartletts_formula_gives(persistence):
+    expected = (1 + persistence**2) / (1 - persistence**2)
+    found = selected(normal_series(0.6, persistence, 20_000))
+    assert found.design_effect == pytest.approx(expected, rel=0.1)
+
+
+@pytest.mark.parametrize("rows", [20, 1000])
+def test_copies_of_a_row_count_once_and_shared_zeros_in_full(rows):
+    data, rng = copula_pair("normal", 0.4, rows), np.random.default_rng(0)
+    assert selected(rng.permutation(np.tile(data, (5, 1)))).design_effect == pytest.approx(5)
+    assert selected(rng.permutation(np.r_[data, np.zeros((rows, 2))])).design_effect < 1.2
+
+
+@pytest.mark.parametrize("kind", COARSENINGS)
+@pytest.mark.parametrize("weights", [(1, 0), (0, -1), (1, 1)])
+def test_sorted_or_coarse_rows_count_in_full(kind, weights):
+    data = copula_pair("gumbel", 0.5, 2000)
+    key = stats.norm.ppf(data) @ weights + all(weights) * np.random.default_rng(0).normal(size=2000)
+    assert selected(COARSENINGS[kind](data[np.argsort(key)])).design_effect < 1.2
 
 
 def test_the_normal_copula_is_proposed_for_an_arc_that_has_a_wrong_one():

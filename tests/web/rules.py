@@ -174,6 +174,7 @@ _ROUTES = {
         GET api~/data/{dataset}/suggestions/left-out
         GET ~/data/matrix
         GET ~/data/{dataset}/arcs
+        GET ~/data/{dataset}/arcs/proposals
     """,
     "editor": """
         PATCH api~/table

@@ -14,7 +14,7 @@ from beliefvine.data.children import (
     listed_arcs,
 )
 from beliefvine.data.matching import Matching
-from beliefvine.data.proposals import Taking, taken, weigh_copulas, with_proposals
+from beliefvine.data.proposals import Taking, nodes_to_weigh, taken, weigh_copulas, with_proposals
 from beliefvine.data.results import CopulaEvidence, Fit, FittedArc, first_few, some_nodes
 from beliefvine.errors import InvalidInputError, TooLargeError
 from beliefvine.fitting.arcs import conditional_rank_correlations
@@ -37,7 +37,7 @@ def fit_arcs(
     ties: Ties,
     *,
     keep_asking: bool = False,
-    copulas: Taking = "propose",
+    copulas: Taking = "keep",
 ) -> Fit:
     """Fit the arcs into the `children`, or by default into all nodes for which the data allows it.
 
@@ -66,7 +66,7 @@ def add_arcs(
     ties: Ties,
     *,
     keep_asking: bool = False,
-    copulas: Taking = "propose",
+    copulas: Taking = "keep",
 ) -> Fit:
     """Add arcs from parents to children, and fit all arcs into those where the data allows it."""
     model = with_arcs(matching.model, links)
@@ -90,13 +90,13 @@ def _with_copulas(
     """The numbers come first, as they refuse the data that nothing can be fitted to."""
     fit = _fitted(matching, matching.model, nodes, notes, ties, keep_asking)
     try:
-        evidence = weigh_copulas(matching, nodes)
+        evidence = weigh_copulas(matching, nodes_to_weigh(matching.model, nodes, copulas))
     except TooLargeError as refusal:
-        if copulas and copulas != "propose":
+        if copulas != "propose":
             raise
         note = Message("The arcs' copulas were not tested. {why}", why=refusal.message)
         return replace(fit, notes=[*fit.notes, note])
-    if proposals := taken(matching.model, evidence, copulas):
+    if proposals := taken(fit.model, evidence, copulas):
         model = with_proposals(matching.model, proposals)
         fit = _fitted(matching, model, nodes, notes, ties, keep_asking)
     for arc in proposals:

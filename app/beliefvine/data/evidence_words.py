@@ -9,7 +9,7 @@ from beliefvine.model.quantities import Node
 from beliefvine.network.copulas import Copula
 from beliefvine.numerals import show
 
-_OVERWHELMING = math.log(1e6)
+_OVERWHELMING, _NOTABLE_EFFECT = math.log(1e6), 1.5
 # The family that has tail dependence in the same corner as each survival copula.
 _SAME_CORNER: dict[str, Copula] = {"survival_gumbel": "clayton", "survival_clayton": "gumbel"}
 
@@ -22,9 +22,10 @@ def evidence_in_words(found: Selection, node: Node, parent: Node, place: int) ->
         count=found.rows,
     )
     if not found.shape:
-        return Message(
+        nothing = Message(
             "There is no clear evidence against {copula} in {rows}.", copula=present, rows=rows
         )
+        return Series([nothing, *_on_worth(found)], " ")
     parts = [_seen(found, node, parent)]
     if found.likeliest:
         ratio = found.log_likelihood_ratio
@@ -38,9 +39,30 @@ def evidence_in_words(found: Selection, node: Node, parent: Node, place: int) ->
         parts.append(odds)
     if not found.is_clear:
         parts.append(_why_not(found))
-    elif found.likeliest == "frank":
-        parts.append(Message("It makes joint extremes rarer, also far beyond the data."))
-    return Series(parts, " ")
+    elif node.parents[place].copula != "frank":  # which has the rarest joint extremes at both ends
+        parts.append(_what_gets_rarer(found.likeliest, node.parents[place].copula))
+    return Series([*parts, *_on_worth(found)], " ")
+
+
+def _what_gets_rarer(proposed: Copula | None, present: Copula) -> Message:
+    return Message(
+        {
+            "frank": "It makes joint extremes rarer, also far beyond the data.",
+            "normal": "It makes joint extremes rarer at the end that {present} ties together.",
+        }.get(proposed or "", "At the other end, it makes joint extremes rarer."),
+        present=the_copula(present),
+    )
+
+
+def _on_worth(found: Selection) -> list[Message]:
+    if found.design_effect < _NOTABLE_EFFECT:
+        return []
+    return [
+        Message(
+            "The rows repeat or resemble their neighbours, so they count as about {count:,}.",
+            count=round(_round(found.rows / found.design_effect)),
+        )
+    ]
 
 
 def _seen(found: Selection, node: Node, parent: Node) -> Message:
@@ -48,6 +70,8 @@ def _seen(found: Selection, node: Node, parent: Node) -> Message:
     match found.shape:
         case "both_tails":
             return Message("Extremes of {node} and {parent} come together at both ends.", **names)
+        case "outliers":
+            return copula_sentence("frank", node, parent, None)
         case "normal" | "frank" | "gumbel" | "clayton" as family:
             return copula_sentence(family, node, parent, found.rank_correlation)
         case "survival_gumbel" | "survival_clayton" as shape:
@@ -59,6 +83,11 @@ def _why_not(found: Selection) -> Message:
     if found.shape == "both_tails":
         return Message(
             "No family has that, so none is proposed, and the model may understate joint extremes."
+        )
+    if found.shape == "outliers":
+        return Message(
+            "Outliers in one column would explain that as well, so none is proposed. Check the "
+            "most extreme values."
         )
     if found.shape == "other":
         return Message("No family describes it, so none is proposed. Look at a scatter plot.")

@@ -1,13 +1,12 @@
 """The copulas that a table of data calls for, arc by arc, and taking them into a model."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal
 
 import numpy as np
 
 from beliefvine.data.evidence_words import evidence_in_words
 from beliefvine.data.matching import Matching
-from beliefvine.data.results import ArcEvidence, CopulaEvidence
+from beliefvine.data.results import ArcEvidence, CopulaEvidence, CopulaPolicy
 from beliefvine.errors import InvalidInputError, TooLargeError, TooWideError
 from beliefvine.fitting.mixed_arcs import network_of_scores
 from beliefvine.fitting.node_vine import complete_rows, select_copulas
@@ -21,8 +20,8 @@ from beliefvine.network.network import Arcs, Network
 from beliefvine.numerics.normal import Array
 from beliefvine.progress import tracked
 
-# Which proposals to take: none, all that can be, or those for these pairs of a parent and a child.
-Taking = Literal["propose", "take"] | Sequence[tuple[str, str]]
+# A policy for all arcs, or the pairs of a parent and a child whose proposals are to be taken.
+Taking = CopulaPolicy | Sequence[tuple[str, str]]
 
 # A node's arcs take a pair copula for each two of it and its parents. Each is fitted to fewer rows
 # in a model that has more of them.
@@ -48,6 +47,14 @@ def weigh_copulas(
     found = CopulaEvidence(arcs=[arc for arc in arcs if only in (None, arc.parent)])
     _mark_too_wide(model, found, planned_cells)
     return found
+
+
+def nodes_to_weigh(model: Model, nodes: Sequence[Node], taking: Taking) -> Sequence[Node]:
+    """Of the `nodes` that are fitted, those whose copulas are asked about."""
+    if isinstance(taking, str):
+        return [] if taking == "keep" else nodes
+    named = {model.node(child).id for _, child in taking}
+    return [node for node in nodes if node.id in named]
 
 
 def taken(model: Model, evidence: CopulaEvidence, taking: Taking) -> list[ArcEvidence]:

@@ -16,6 +16,9 @@ from beliefvine.model.quantities import Node
 from beliefvine.network.copulas import Copula
 from beliefvine.tabular import Column, Tabular
 
+# What a fit does about copulas: nothing, report the proposals, or take all that can be taken.
+CopulaPolicy = Literal["keep", "propose", "take"]
+
 _MOST_NAMED, _MOST_NOTES = 4, 8
 
 
@@ -87,11 +90,10 @@ class CopulaEvidence(Tabular, BaseModel):
 
     @property
     def notes(self) -> list[Message]:
-        """On the proposals that are not taken, and the arcs that no family describes."""
+        """On the proposals that are not taken, and the arcs that are unclear or untested."""
         left = [arc for arc in self.proposals if not arc.is_taken]
-        return first_few(list(map(_note, left))) + first_few(
-            list(map(_note, self.having("unclear")))
-        )
+        kinds = left, self.having("unclear"), self.having("untested")
+        return [note for arcs in kinds for note in first_few(list(map(_note, arcs)))]
 
     def to_dict(self) -> dict[str, Column]:
         names = "parent", "child", "copula", "verdict", "proposed", "rows"
@@ -106,6 +108,8 @@ def _note(arc: ArcEvidence) -> Message:
     return Message(
         "The arc from {parent} to {child} keeps {copula}, though the data calls for {other}. {why}"
         if arc.proposed
+        else "The arc from {parent} to {child} keeps {copula}, which was not tested. {why}"
+        if arc.verdict == "untested"
         else "The arc from {parent} to {child} keeps {copula}, though the data differs. {why}",
         parent=NodeId(arc.parent),
         child=NodeId(arc.child),

@@ -85,7 +85,10 @@ def drawn_under_normal(
 
 
 def redrawn(
-    columns: Sequence[Scores], log_density: Callable[..., Array], rng: np.random.Generator
+    columns: Sequence[Scores],
+    log_density: Callable[..., Array],
+    rng: np.random.Generator,
+    sweeps: int = _METROPOLIS_SWEEPS,
 ) -> list[Scores]:
     """With tied scores drawn under a copula, whose `log_density` takes each column's scores.
 
@@ -96,7 +99,7 @@ def redrawn(
     if not tied:
         return list(columns)
     current = log_density(*values)
-    for _ in range(_METROPOLIS_SWEEPS):
+    for _ in range(sweeps):
         for place, (low, high) in tied.items():
             old = values[place]
             values[place] = truncated_draws(low, high, rng)

@@ -11,8 +11,10 @@ import numpy as np
 
 from beliefvine.fitting.arcs import Parents
 from beliefvine.fitting.correlations import Ties, normal_score_correlations, rank_columns
+from beliefvine.fitting.effective_rows import design_effects
 from beliefvine.fitting.latent import Scores, drawn_under_normal, redrawn
 from beliefvine.fitting.pairs import Pair, Rotated
+from beliefvine.fitting.ranks import Ranks
 from beliefvine.fitting.selection import Selection, describe, select
 from beliefvine.messages import NodeId
 from beliefvine.network.copulas import Copula
@@ -22,15 +24,20 @@ _Given = tuple[str, ...]
 _Fit = Callable[[str, str, Pair], Rotated]  # of a node and the one that it is conditioned on
 
 _FEWEST_ROWS, _ROWS_A_PARENT = 30, 5
-_REFINEMENTS, _MOST_REFINED = 2, 4  # rounds, and the most parents for which they are affordable
+# The Metropolis sweeps before each further round. Numbers settle in more rounds than families do.
+_TO_SELECT, _TO_FIT = (8, 8), (3,) * 7
+_MOST_REFINED = 4  # parents, beyond which further rounds cost too much
 _MOST_GUIDED = 3  # conditions, beyond which following the graph could take exponentially many pairs
 
 
 def complete_rows(data: Array, most: int) -> Array | None:
-    """The rows without a missing cell, or `most` random ones. None if they cannot carry a vine."""
+    """The rows without a missing cell, or `most` random ones, in their order.
+
+    None if they cannot carry a vine.
+    """
     rows = np.flatnonzero(~np.isnan(data).any(axis=1))
     if len(rows) > most:
-        rows = np.random.default_rng(0).choice(rows, most, replace=False, shuffle=False)
+        rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False, shuffle=False))
     if len(rows) < max(_FEWEST_ROWS, _ROWS_A_PARENT * data.shape[1]):
         return None
     return data[rows] if np.ptp(data[rows], axis=0).all() else None
@@ -45,12 +52,14 @@ def select_copulas(
     the copulas that describe the earlier ones best.
     """
     found, rng = dict[str, Selection](), np.random.default_rng(0)
+    ranks = _ranks(data, node, parents)
+    effects = dict(zip(parents[node], design_effects(ranks).tolist(), strict=True))
 
     def fit(parent: str, pair: Pair) -> Rotated:
-        found[parent] = select(pair, copulas.get(parent, "normal"), rng)
+        found[parent] = select(pair, copulas.get(parent, "normal"), rng, effects[parent])
         return found[parent].working
 
-    _estimate(data, node, parents, fit, "latent")
+    _estimate(data, ranks, node, parents, fit, "latent", _TO_SELECT)
     return {parent: found[parent] for parent in parents[node]}
 
 
@@ -65,12 +74,22 @@ def rank_correlations_under(
         found[parent] = fitted.copula.rank_correlation
         return fitted
 
-    _estimate(data, node, parents, fit, ties)
+    _estimate(data, _ranks(data, node, parents), node, parents, fit, ties, _TO_FIT)
     return {parent: found[parent] for parent in parents[node]}
 
 
+def _ranks(data: Array, node: str, parents: Parents) -> list[Ranks]:
+    return rank_columns(data, [NodeId(name) for name in (*parents[node], node)])
+
+
 def _estimate(
-    data: Array, node: str, parents: Parents, fit_arc: Callable[[str, Pair], Rotated], ties: Ties
+    data: Array,
+    ranks: Sequence[Ranks],
+    node: str,
+    parents: Parents,
+    fit_arc: Callable[[str, Pair], Rotated],
+    ties: Ties,
+    rounds: Sequence[int],
 ) -> None:
     """Calls `fit_arc` for each arc in turn, and again in each round of stochastic EM.
 
@@ -79,7 +98,7 @@ def _estimate(
     """
     names, rng = [*parents[node], node], np.random.default_rng(0)
     labels = list(map(NodeId, names))
-    columns = [Scores.of(each, as_points=ties == "average") for each in rank_columns(data, labels)]
+    columns = [Scores.of(each, as_points=ties == "average") for each in ranks]
     if any(each.ends is not None for each in columns):
         columns = drawn_under_normal(columns, normal_score_correlations(data, labels).matrix, rng)
 
@@ -88,12 +107,12 @@ def _estimate(
 
     is_given_ties = any(each.ends is not None for each in columns[:-2])
     is_refined = is_given_ties and len(parents[node]) <= _MOST_REFINED
-    for left in reversed(range(1 + _REFINEMENTS * is_refined)):
+    for sweeps in (*rounds, 0) if is_refined else (0,):
         vine = _Vine(dict(zip(names, columns, strict=True)), parents, fit, {})
         vine.conditional(node, tuple(parents[node]))
-        if not left or vine.is_normal:
+        if not sweeps or vine.is_normal:
             break
-        columns = redrawn(columns, vine.log_density, rng)
+        columns = redrawn(columns, vine.log_density, rng, sweeps)
 
 
 class _Vine:

@@ -23,6 +23,7 @@ _LEAST_DENSITY = 1e-4
 _SLIGHT_TIES = 0.002
 _STEP, _LONGEST_STEP, _MOST_STEPS = 0.05, 0.5, 6  # in Fisher's z of the rank correlation
 _STRONGEST_NORMAL = 1 - 1e-9
+_OUTLYING_SHARES = np.geomspace(0.001, 0.03, 16)  # at each end
 
 _Kind = tuple[Indices, Indices | slice, Scores, Scores]
 
@@ -80,6 +81,24 @@ class Pair:
                 child, parent = child.reflected(), parent.reflected()
             density[rows] = _mean_density(copula, child, parent)[places]
         return np.log(np.maximum(density, _LEAST_DENSITY))
+
+    def gain_from_outliers(self) -> float:
+        """The log likelihood that the normal copula gains a row, if one column has outliers.
+
+        These are the same share of its values at each end, and unrelated to the other column.
+        """
+        cuts = np.unique(np.r_[0, np.ceil(self.rows * _OUTLYING_SHARES)].astype(int))
+        child, parent = self.child.values, self.parent.values
+        others = parent[np.argsort(child)], child[np.argsort(parent)]
+
+        def log_likelihoods(cut: int) -> Array:
+            kept = self.rows - 2 * cut
+            scores = _van_der_waerden(kept)
+            rho = np.array([_correlation(scores, each[cut : cut + kept]) for each in others])
+            return -kept / 2 * np.log1p(-_STRONGEST_NORMAL * rho**2)
+
+        found = np.array(list(map(log_likelihoods, cuts)))
+        return float((found - found[0]).max()) / self.rows
 
     @lazy
     def _has_ties(self) -> bool:

@@ -6,9 +6,11 @@ A family is proposed if it passes three tests:
 2. It beats the other families and two copulas with dependence in both tails, and no survival
    copula beats it. No arc can have those four, so they only keep a family from being proposed.
 3. It leaves little unexplained, by a smooth test of its Rosenblatt residuals.
+
+Outliers hide joint extremes, so Frank's copula must also beat a normal one with outliers.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -20,7 +22,7 @@ from beliefvine.inference.pair_copula.families import STRONGEST_ARC, pair_copula
 from beliefvine.network.copulas import COPULAS, Copula
 from beliefvine.numerics.normal import Array
 
-Shape = Literal[Copula, "survival_gumbel", "survival_clayton", "both_tails", "other"]
+Shape = Literal[Copula, "survival_gumbel", "survival_clayton", "both_tails", "outliers", "other"]
 
 _SURVIVALS: dict[Shape, Copula] = {"survival_gumbel": "gumbel", "survival_clayton": "clayton"}
 _TAIL_DEPENDENT = ("gumbel", "clayton", *_SURVIVALS, "both_tails")
@@ -61,6 +63,7 @@ class Selection:
     log_likelihood_ratio: float = 0.0  # of that family to the present one
     likeliest_number: float | None = None  # its rank correlation
     is_clear: bool = False  # that family is proposed
+    design_effect: float = 1.0  # how many rows counted as one
 
     @property
     def rank_correlation(self) -> float:
@@ -69,18 +72,29 @@ class Selection:
 
 def describe(pair: Pair, rng: np.random.Generator) -> Rotated:
     """A copula to condition on, which is the normal one unless that fits poorly."""
-    return select(pair, "normal", rng, unremarkable=2 * _UNREMARKABLE).working
+    return _select(pair, "normal", rng, pair.rows, 2 * _UNREMARKABLE).working
 
 
 def select(
-    pair: Pair, present: Copula, rng: np.random.Generator, unremarkable: float = _UNREMARKABLE
+    pair: Pair, present: Copula, rng: np.random.Generator, design_effect: float
 ) -> Selection:
     """The tied scores of `pair` must be draws under a copula that was fitted to it.
+
+    Each `design_effect` rows count as one.
+    """
+    found = _select(pair, present, rng, pair.rows / design_effect, _UNREMARKABLE)
+    return replace(found, design_effect=design_effect)
+
+
+def _select(
+    pair: Pair, present: Copula, rng: np.random.Generator, effective: float, unremarkable: float
+) -> Selection:
+    """The pair is worth `effective` independent rows.
 
     No family is fitted where a normal arc's smooth statistic is below `unremarkable`.
     """
     normal = pair.fit_to_draws()
-    departure = _smooth_terms(normal, pair.child.values, pair.parent.values)
+    departure = _smooth_terms(normal, pair.child.values, pair.parent.values, effective)
     is_too_strong = abs(normal.copula.rank_correlation) > STRONGEST_ARC  # for any other family
     if is_too_strong or (present == "normal" and departure @ departure < unremarkable):
         return Selection(pair.rows, normal)
@@ -88,25 +102,26 @@ def select(
     fits |= {shape: pair.fit(family, is_survival=True) for shape, family in _SURVIVALS.items()}
     by_row = {shape: pair.log_likelihoods(each) for shape, each in fits.items()}
     by_row["both_tails"] = _both_tails(pair, fits["normal"], by_row)
-    totals = {shape: float(each.sum()) for shape, each in by_row.items()}
+    totals = {shape: effective * float(each.mean()) for shape, each in by_row.items()}
     # Of a strong pair, about 1 / √(1 - ρ²) extreme rows tend to have equal ranks in both columns,
     # which looks like tail dependence, and the more so the fewer rows there are.
     alike = (1 - fits["normal"].copula.parameter ** 2) ** -0.5 - 1
-    handicap = alike * (1 + _FEW_ROWS / pair.rows)
+    handicap = alike * (1 + _FEW_ROWS / effective)
 
     def beats_present(shape: Shape, by: float) -> bool:
         gains = by_row[shape] - by_row[present]
         vuong = _VUONG_WITH_TAILS if shape in _TAIL_DEPENDENT else _VUONG_WITHOUT
         least = max(
-            by + handicap, _LEAST_GAIN_A_ROW * pair.rows, vuong * gains.std() * pair.rows**0.5
+            by + handicap, _LEAST_GAIN_A_ROW * effective, vuong * gains.std() * effective**0.5
         )
-        return bool(gains.sum() >= least)
+        return bool(effective * gains.mean() >= least)
 
     def misfit(shape: Shape) -> float:
         if shape == "both_tails":
             return float(departure[:3] @ departure[:3])
         child, parent = redrawn([pair.child, pair.parent], fits[shape].log_density, rng)
-        return float(np.square(_smooth_terms(fits[shape], child.values, parent.values)).sum())
+        terms = _smooth_terms(fits[shape], child.values, parent.values, effective)
+        return float(terms @ terms)
 
     def describes(shape: Shape) -> bool:
         left = misfit(shape)
@@ -118,13 +133,17 @@ def select(
     if not beats_present(family, _CLEAR):
         if beats_present(shape, _WORTH_A_NOTE):
             return Selection(pair.rows, working, shape if describes(shape) else "other")
-        is_misfit = (left := misfit(present)) > 2 * _MISFIT and left > 0.02 * pair.rows
+        is_misfit = (left := misfit(present)) > 2 * _MISFIT and left > 0.02 * effective
         return Selection(pair.rows, working, "other" if is_misfit else None)
     leads = {other: totals[family] - total for other, total in totals.items() if other != family}
     is_clear = describes(family) and all(
         lead > (-_BEHIND if other in _SURVIVALS else _AHEAD) for other, lead in leads.items()
     )
-    shape = family if is_clear else shape if describes(shape) else "other"
+    if is_clear and family == "frank":
+        is_clear = leads["normal"] > effective * pair.gain_from_outliers()
+        shape = family if is_clear else "outliers"
+    else:
+        shape = family if is_clear else shape if describes(shape) else "other"
     number = fits[family].copula.rank_correlation
     return Selection(pair.rows, working, shape, family, leads[present], number, is_clear)
 
@@ -141,7 +160,7 @@ def _both_tails(pair: Pair, normal: Rotated, by_row: dict[Shape, Array]) -> Arra
     return max((np.log((np.exp(one) + np.exp(other)) / 2) for one, other in parts), key=np.sum)
 
 
-def _smooth_terms(copula: Rotated, child: Array, parent: Array) -> Array:
+def _smooth_terms(copula: Rotated, child: Array, parent: Array, effective: float) -> Array:
     """Neyman's components, of the parent's scores and the child's given those."""
     moments = _powers(parent) @ _powers(copula.h(child, parent)).T
-    return (_ORTHONORMAL @ moments @ _ORTHONORMAL.T)[_TERMS] / len(child) ** 0.5
+    return (_ORTHONORMAL @ moments @ _ORTHONORMAL.T)[_TERMS] * effective**0.5 / len(child)

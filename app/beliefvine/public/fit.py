@@ -4,16 +4,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from pydantic import PositiveInt
 
 from beliefvine.belief_net import BeliefNet
-from beliefvine.data.results import CopulaComparison, CopulaEvidence, Validated
+from beliefvine.data.results import CopulaComparison, CopulaEvidence, CopulaPolicy, Validated
 from beliefvine.errors import InvalidInputError
 from beliefvine.fitting.correlations import Ties
 from beliefvine.fitting.marginals import MarginalKind
 from beliefvine.fitting.structure import MOST_PARENTS
+from beliefvine.lazy import lazy
 from beliefvine.messages import Message, Quoted, Series
 from beliefvine.model.model import Details, Model
 from beliefvine.numerals import DecimalMark, counted
@@ -35,12 +36,23 @@ class FittedNet(BeliefNet):
     """A belief net that `fit` made, which can be tested against its data.
 
     `notes` says what was skipped, left out or imputed, and where the fit is poor. Read them.
-    `copula_evidence` has what the data shows about each arc's copula.
     """
 
     notes: tuple[str, ...]
-    copula_evidence: CopulaEvidence
     _data: "Matching"
+    _evidence: CopulaEvidence | None  # if the fit weighed every arc
+
+    @lazy
+    def copula_evidence(self) -> CopulaEvidence:
+        """For each arc, whether the data clearly calls for another copula.
+
+        With `copulas="take"`, it is the evidence against the normal copula, on which the fit acted.
+        """
+        from beliefvine.data.proposals import weigh_copulas
+
+        if self._evidence is not None:
+            return self._evidence
+        return weigh_copulas(self._data, [node for node in self.model.nodes if node.parents])
 
     def validate(self) -> Validated:
         """Test the arcs' copulas, and then the graph, against the data.
@@ -67,7 +79,7 @@ class _Options(Value):
     columns: tuple[str, ...] | None
     states: dict[str, tuple[str, ...]]
     ties: Ties
-    copulas: Literal["propose", "take"] | tuple[tuple[str, str], ...]
+    copulas: CopulaPolicy | tuple[tuple[str, str], ...]
     max_parents: PositiveInt
     decimal: DecimalMark
 
@@ -81,7 +93,7 @@ def fit(
     marginals: MarginalKind | Mapping[str, MarginalKind] = "empirical",
     states: Mapping[str, Sequence[str]] | None = None,
     ties: Ties = "latent",
-    copulas: Literal["propose", "take"] | Sequence[tuple[str, str]] = "propose",
+    copulas: CopulaPolicy | Sequence[tuple[str, str]] = "keep",
     max_parents: int = MOST_PARENTS,
     ignore_gaps: bool = False,
     decimal: DecimalMark = None,
@@ -117,9 +129,10 @@ def fit(
         `"latent"` estimates the correlation of the continuous variables behind tied values.
         `"average"` uses average ranks, as UNINET does, which weakens such arcs.
     copulas
-        `"propose"` keeps every arc normal, and says in `notes` where the data clearly calls for
-        Frank's, Gumbel's or Clayton's copula. `"take"` gives those arcs that family, unless it
-        makes the network too wide. Pairs of a parent's and a child's column take only those.
+        `"keep"` leaves every arc normal, and the result's `copula_evidence` shows where the data
+        clearly calls for Frank's, Gumbel's or Clayton's copula. `"propose"` also says so in
+        `notes`. `"take"` gives those arcs that family, unless it makes the network too wide. Pairs
+        of a parent's and a child's column take only those. A node's first five arcs are tested.
     max_parents
         The most parents that the search gives a node.
     ignore_gaps
@@ -213,7 +226,7 @@ def fit(
         origin=f"From {table.rows:,} rows of data, with {counted(len(texts), 'note')} on the fit."
         + f" The data chose the copula of {counted(taken, 'arc')}." * bool(taken),
         notes=texts,
-        copula_evidence=evidence,
+        _evidence=evidence if evidence.arcs and isinstance(taking, str) else None,
         _data=Matching(net.model, table),
     )
 

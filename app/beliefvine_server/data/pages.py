@@ -8,6 +8,8 @@ from beliefvine.data.children import obstacle_to_arcs
 from beliefvine.data.matching import Matching
 from beliefvine.data.proposals import weigh_copulas
 from beliefvine.data.validation import compare_pair, tail_dependence, validate_model
+from beliefvine.messages import Message
+from beliefvine.model.quantities import Node
 from beliefvine_server.access import Access
 from beliefvine_server.data import datasets, ordering, quantifying
 from beliefvine_server.data.datasets import Dataset
@@ -114,20 +116,16 @@ def order_states(request: Request, access: OwnModel, dataset: int, form: Form) -
     return _columns(request, access, dataset, ordering.order_states(access, dataset, edit))
 
 
+def _families(matching: Matching) -> list[tuple[Node, Message | None]]:
+    """Each node that has parents, with why its arcs cannot be fitted."""
+    children = (node for node in matching.model.variables if node.parents)
+    return [(node, obstacle_to_arcs(node, matching.obstacle)) for node in children]
+
+
 def _arcs(
-    request: Request,
-    access: Access,
-    number: int,
-    edited: DataEdited | None,
-    ties: str,
-    declined: bool = False,
+    request: Request, access: Access, number: int, edited: DataEdited | None, ties: str
 ) -> Response:
-    """If the proposals that are left were just `declined`, they are not ticked again."""
     dataset = datasets.load(access, number)
-    matching = Matching(access.model, dataset.table)
-    children = (node for node in access.model.variables if node.parents)
-    families = [(node, obstacle_to_arcs(node, matching.obstacle)) for node in children]
-    fittable = [node for node, obstacle in families if not obstacle]
     return _page(
         request,
         access,
@@ -135,10 +133,8 @@ def _arcs(
         dataset,
         edited,
         ties=ties,
-        families=families,
+        families=_families(Matching(access.model, dataset.table)),
         suggestions=attempt(lambda: quantifying.suggest_arcs(access, dataset, "latent")),
-        evidence=attempt(lambda: weigh_copulas(matching, fittable)),
-        declined=declined,
     )
 
 
@@ -147,13 +143,23 @@ def arcs_page(request: Request, access: OwnModel, dataset: int) -> Response:
     return _arcs(request, access, dataset, None, "latent")
 
 
+@router.get("/{dataset}/arcs/proposals")
+def proposals_part(request: Request, access: OwnModel, dataset: int) -> Response:
+    matching = datasets.matching(access, dataset)
+    fittable = [node for node, obstacle in _families(matching) if not obstacle]
+    evidence = attempt(lambda: weigh_copulas(matching, fittable))
+    return render(
+        request, "data/proposals.html", access=access, model=access.model, evidence=evidence
+    )
+
+
 @router.post("/{dataset}/arcs")
 def fit_arcs(request: Request, access: OwnModel, dataset: int, form: Form) -> Response:
     nodes = _ticked(form, "node")
     links = [link for link in _links(form, "copula") if link["child"] in nodes]
     edit = ArcsRequest.parse(_fit(form, nodes=nodes, copulas=links, ties=form["ties"] or "latent"))
     edited = quantifying.fit_arcs(access, dataset, edit)
-    return _arcs(request, access, dataset, edited, edit.ties, declined=True)
+    return _arcs(request, access, dataset, edited, edit.ties)
 
 
 @router.post("/{dataset}/suggestions")

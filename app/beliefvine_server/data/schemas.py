@@ -4,7 +4,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from beliefvine.data.proposals import Taking
-from beliefvine.data.results import ArcEvidence, FittedArc
+from beliefvine.data.results import ArcEvidence, CopulaPolicy, FittedArc
 from beliefvine.fitting.correlations import Ties
 from beliefvine.fitting.matrices import MatrixKind
 from beliefvine.io.tables.columns import Kind, Reason
@@ -85,11 +85,11 @@ class Link(Value):
 
 class _FittingArcs(_Fitting):
     ties: Ties = "latent"
-    copulas: Literal["propose", "take"] | tuple[Link, ...] = Field(
-        default="propose",
-        description="With `propose`, every arc keeps its family, and the answer says where the "
-        "data clearly calls for another. `take` takes each such proposal that leaves the model "
-        "narrow enough to compute. A list takes the proposals for just those arcs",
+    copulas: CopulaPolicy | tuple[Link, ...] = Field(
+        default="keep",
+        description="With `keep`, every arc keeps its family. With `propose`, the answer also says "
+        "where the data clearly calls for another. `take` takes each such proposal that leaves the "
+        "model narrow enough to compute. A list takes the proposals for just those arcs",
     )
 
     @property
@@ -122,5 +122,5 @@ class DataEdited(BaseModel):
     marginals: dict[str, str] = Field(default={}, description="The family, by node id")
     arcs: list[FittedArc] = []
     copula_evidence: list[ArcEvidence] = Field(
-        default=[], description="On each arc that was fitted"
+        default=[], description="On the arcs into the nodes that `copulas` asks about"
     )
