@@ -161,7 +161,9 @@ def test_no_proposal_comes_ticked_and_each_says_what_gets_rarer(estuary, family,
 
 def test_repeated_rows_add_no_evidence():
     def evidence(copies):
-        data = {name: np.tile(values, copies) for name, values in storms("clayton", rows=500).items()}
+        data = {
+            name: np.tile(values, copies) for name, values in storms("clayton", rows=500).items()
+        }
         return beliefvine.fit(data, {"flow": ["surge"]}).copula_evidence.arcs[0]
 
     once, repeated = evidence(1), evidence(3)
