@@ -212,6 +212,21 @@ def test_a_sheet_and_paper_ask_it_for_either_sign(analyst, model):
     assert [each["state"] for each in extremes(expert)] == ["stale", "stale"]
 
 
+def test_a_sheet_guesses_at_no_chance_of_joint_extremes(analyst, model):
+    expert = answered(analyst, model, "Ada", 0.5, 1, 0.2)
+    high, low = (f"surge -> flow ({tail} extremes)" for tail in ("high", "low"))
+
+    def upload(question=low, **cells):
+        return Sheet(analyst, model).fill(question, cells).upload()
+
+    assert "Do you mean 100% or 1%?" in refused(upload(Value=1))
+    assert "no answer by conditional" in refused(upload(Method="conditional", Value=0.4))
+    ok(upload(Value="n/a"))
+    ok(upload(Question="surge → flow (Low\N{NO-BREAK SPACE}extremes )", Value="30%"))
+    assert [each["answer"]["value"] for each in extremes(expert)] == [1, 0.3]
+    assert Sheet(analyst, model).rows[high]["Value"].value == "100%"
+
+
 def test_the_room_asks_the_arc_first_and_reveals_chances(analyst, model):
     experts = [answered(analyst, model, name, 0.5, 0.3, 0.1) for name in ("Ada", "Bo")]
     late, id = analyst.invite(model, "Cy"), extremes(experts[0])[0]["id"]

@@ -188,6 +188,13 @@ def test_a_table_names_a_copula_and_never_drops_one_unasked(river):
     assert river.arcs("flow") == [("surge", 0.6, "normal"), ("rain", -0.2, "frank")]
     river.edit("PATCH", "/table", rows=[row | {"cells": row["cells"] | {"unit": "m3/s"}}])
     assert river.arcs("flow")[0] == ("surge", 0.6, "normal")
+    typed("surge\xa0=\xa00,7\xa0( Clayton ); rain = 0.1 (Gumbel’s copula)")
+    assert river.arcs("flow") == [("surge", 0.7, "clayton"), ("rain", 0.1, "gumbel")]
+    cells = {"id": "rain", "family": "normal", "parameters": "mean\xa0=\xa02;\xa0sd\xa0=\xa03"}
+    river.edit("PATCH", "/table", rows=[{"cells": cells}])
+    assert "mean = 2; sd = 3" in [
+        each["cells"].get("parameters") for each in river.get("/table")["rows"]
+    ]
 
 
 def test_files_carry_it_or_say_that_they_do_not(river, analyst):

@@ -25,8 +25,8 @@ _NUMBERS: dict[Column, str] = {
 }
 _COLUMNS: dict[str, Column] = {field: column for column, field in (_WORDS | _NUMBERS).items()}
 _COLUMNS |= {"states": "parameters", "options": "parameters", "marginal": "family"}
-_ARC = re.compile(r"(.+?)(?: *[=:(] *| +)([-−+]?[\d.,]+(?:e[-+]?\d+)?%?)\)?")
-_COPULA = re.compile(rf"(?i)(.+?)[ (]+({'|'.join(COPULAS)})\)?")
+_ARC = re.compile(r"(.+?)(?:\s*[=:(]\s*|\s+)([-−+]?[\d.,]+(?:e[-+]?\d+)?%?)\)?")
+_COPULA = re.compile(rf"(?i)(.+?)[\s(]+({'|'.join(COPULAS)})(?:(?:['’]s)?\scopula)?\s*\)?")
 
 
 def in_column(refusal: InvalidInputError) -> InvalidInputError:
@@ -96,7 +96,8 @@ def _arcs(node: Node, text: str, ids: Mapping[str, str]) -> tuple[Arc, ...]:
         name = found[1] if found else item
         if name not in ids:
             raise InvalidInputError(
-                "No one node has the id or label {name}. Write parents like load = 0.6; age = 0.3.",
+                "No one node has the id or label {name}. Write parents like load = 0.6; age = 0.3. "
+                "A copula goes after the number: (normal), (Frank), (Gumbel) or (Clayton).",
                 name=Quoted(name[:80]),
                 field="parents",
             )

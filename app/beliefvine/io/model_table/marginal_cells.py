@@ -241,7 +241,7 @@ def _named_fields(old: Node | None, family: str, text: str) -> dict[str, Any]:
 
 def _parameters(text: str) -> list[tuple[str, float]]:
     pairs = []
-    for item in _items(re.sub(r", +(?=[^\W\d])", ";", text)):
+    for item in _items(re.sub(r", +(?=[^\W\d])", ";", text.replace("\N{NO-BREAK SPACE}", " "))):
         if not (found := re.fullmatch(r"([^=:]+?) *[=:] *(.+)|(\S+) +(.+)", item)):
             raise InvalidInputError(
                 "Name each number, as in mean = 12; sd = 3.", field="parameters"

@@ -10,7 +10,7 @@ from typing import Any, get_args
 from beliefvine.chances import read_chance, read_ratio
 from beliefvine.errors import InvalidInputError
 from beliefvine.io.tables.answer_cells import EXAMPLES, read_numbers, write_numbers
-from beliefvine.io.tables.dialect import folded
+from beliefvine.io.tables.dialect import MISSING, folded
 from beliefvine.io.tables.names import Names
 from beliefvine.io.tables.spreadsheet import Row, plain_name, translated_heading, write_xlsx
 from beliefvine.io.tables.workbook import Percentage
@@ -194,6 +194,8 @@ def _cells(question: Question, levels: tuple[float, ...]) -> list[Any]:
         marks.append(_mark(question.parent))
         name, unit = f"{question.parent.id} -> {name} ({question.tail} extremes)", ""
     value: float | str | None = answer.value if answer else None
+    if isinstance(question, ExtremesQuestion) and value == 1:
+        value = "100%"
     said = dict(zip(answer.shown.levels, answer.marginal_values, strict=False)) if answer else {}
     if isinstance(question, StateQuestion):
         unit = "; ".join(question.node.states)
@@ -287,7 +289,7 @@ def read_answer_sheet(model: Model, rows: Sequence[Row]) -> dict[tuple[str, str]
 def _without_tail(question: str) -> tuple[str, Tail | None]:
     """A row's question less any such ending as "(high extremes)" after an arc, and that tail."""
     for tail in TAILS:
-        if found := re.fullmatch(rf"(.*(?:->|→).*)\({tail} extremes\)", question, re.IGNORECASE):
+        if found := re.fullmatch(rf"(?i)(.*(?:->|→).*)\(\s*{tail}\s+extremes\s*\)", question):
             return found[1], tail
     return question, None
 
@@ -342,12 +344,20 @@ def _arc_reply(row: Row) -> Reply | None:
 
 
 def _extremes_reply(row: Row) -> Reply | None:
-    """A bare number up to 1 is a probability, as for an arc. A larger one could mean two things."""
+    """A bare number below 1 is a probability, as for an arc. A larger one could mean two things."""
     text = row.text("value")
-    if not text:
+    if text.lower() in MISSING:
         return _reply(row, "extremes")
+    if (method := _method(row, ARC_METHODS)) in ARC_METHODS:
+        raise InvalidInputError(
+            "This row takes a chance, and no answer by {method}. Clear its Method, or move the "
+            "answer to the arc's own row.",
+            method=method,
+        )
     is_number = _BARE.fullmatch(text) or isinstance(row.cells["value"], int | float)
     value = row.number("value") if is_number else None
+    if value == 1 and "%" not in text:
+        value = read_chance("1")  # which asks whether 1% or 100% is meant
     return _reply(row, "extremes", value=read_chance(text) if value is None or value > 1 else value)
 
 
