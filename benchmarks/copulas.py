@@ -19,9 +19,10 @@ from beliefvine.marginals import Uniform
 from beliefvine.network.copulas import Copula
 from beliefvine.network.evidence import Evidence, Interval
 from beliefvine.network.network import Network
-from benchmarks.harness import Row, network_of, random_file, timed
+from benchmarks.harness import Row, net_of, network_of, random_file, timed
 
 ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "app/beliefvine_server/exchange/example_files"
 THREADS = 2
 
 
@@ -114,11 +115,7 @@ def large_networks() -> Iterator[Row]:
 
 
 def conditioning() -> Row:
-    network = network_of(
-        json.loads(
-            (ROOT / "app/beliefvine_server/exchange/example_files/alertness.json").read_text()
-        )
-    )
+    network = network_of(json.loads((EXAMPLES / "alertness.json").read_text()))
     evidence = {"fatigue": 60.0, "fitness": Interval(high=50)}
     seconds = timed(lambda: infer(network.under("frank"), evidence).summary([0.05, 0.5, 0.95]))
     work = "Frank mean, sd and quantiles of 8 nodes given a value and an interval"
@@ -155,6 +152,24 @@ def large_conditioning() -> Iterator[Row]:
         yield Row(work, timed(partial(summary, evidence)), target="Under 300 ms")
 
 
+def stress_tests() -> Iterator[Row]:
+    """Each from a new network, with five arcs tried singly."""
+
+    def whole(file: dict[str, Any]) -> object:
+        return net_of(file).stress_test().arcs()
+
+    estuary = json.loads((EXAMPLES / "estuary.json").read_text())
+    yield Row("The stress test of the estuary's two outcomes", timed(partial(whole, estuary), 3))
+    standard = {"family": "normal", "mean": 0, "sd": 1}
+    tree: list[dict[str, Any]] = [{"id": "x0", "marginal": standard}]
+    for n in range(1, 71):
+        parent = {"id": f"x{(n - 1) // 2}", "rank_correlation": 0.5}
+        tree.append({"id": f"x{n}", "marginal": standard, "parents": [parent]})
+    top = {"id": "top", "formula": " + ".join(n["id"] for n in tree) + " > 110", "outcome": {}}
+    seconds = timed(partial(whole, {"nodes": [*tree, top]}), 1, warm=False)
+    yield Row("The stress test of a chance of 10⁻¹⁰ on which 70 arcs bear", seconds)
+
+
 def run() -> Iterator[Row]:
     for depth in 1, 3:
         yield without_integrals(10**6, depth, ["gumbel", "clayton"], "3×")
@@ -167,3 +182,4 @@ def run() -> Iterator[Row]:
     yield from large_networks()
     yield conditioning()
     yield from large_conditioning()
+    yield from stress_tests()

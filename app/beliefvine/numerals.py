@@ -231,10 +231,19 @@ def chance(probability: float) -> str:
     return Phrase(Message("a {percent}% chance", percent=share))
 
 
-def probability(value: float | None, error: float | None = None) -> str:
+def is_small_chance(value: float | None) -> bool:
+    """Whether it is written as a power of ten, and not as a percentage."""
+    return value is not None and 0 < value < _LEAST_PERCENTAGE
+
+
+def _is_power(value: float, in_powers: bool) -> bool:
+    return is_small_chance(value) or (in_powers and 0 < value < 0.9)
+
+
+def probability(value: float | None, error: float | None = None, *, in_powers: bool = False) -> str:
     """`3.3%`, or `2.9 × 10⁻⁷` if it is small, to the digits that its standard `error` supports.
 
-    Nothing is rounded to 0% or 100%.
+    Nothing is rounded to 0% or 100%. `in_powers` writes all but likely ones like the small.
     """
     if value is None or math.isnan(value):
         return "not resolved"
@@ -242,7 +251,7 @@ def probability(value: float | None, error: float | None = None) -> str:
         return Phrase(Message("over {percent}", percent=Numeral("99.99%")))
     if not (error and 0 < value <= 0.99 and _matters(error, value, 3)):
         error = None
-    if 0 < value < _LEAST_PERCENTAGE:
+    if _is_power(value, in_powers):
         decimals = 1 if error and _matters(error, value, 2) else 2
         mantissa, exponent = f"{value:.{decimals}e}".split("e")
         mantissa = mantissa if error else mantissa.rstrip("0").rstrip(".")
@@ -253,17 +262,19 @@ def probability(value: float | None, error: float | None = None) -> str:
     return Numeral(f"{_show(100 * value, 4 if value > 0.99 else 3)}%")
 
 
-def probability_with_error(value: float | None, error: float | None = None) -> str:
+def probability_with_error(
+    value: float | None, error: float | None = None, *, in_powers: bool = False
+) -> str:
     """`3.3% ± 0.1 pp` in percentage points, or with a relative error `2.9 × 10⁻⁷ ± 2%`.
 
     An error that is too small to change the last digit is left out. Zero is called impossible.
     """
-    text = probability(value, error)
+    text = probability(value, error, in_powers=in_powers)
     if value == 0:
         return "0 (impossible)"
     if not value or not error or value > 0.9999 or not _matters(error, value, 3 + (value > 0.99)):
         return text
-    share, unit = (error / value, "%") if value < _LEAST_PERCENTAGE else (error, "\u00a0pp")
+    share, unit = (error / value, "%") if _is_power(value, in_powers) else (error, "\u00a0pp")
     return f"{text} ± {_times_ten(show(100 * share, 1 if share < 0.1 else 2))}{unit}"
 
 

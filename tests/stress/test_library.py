@@ -85,7 +85,7 @@ def test_of_two_states_the_verdict_is_on_the_rarer(load):
     test = net.stress_test("gate", {"surge": (0.99, None)})["gate"]
     expected = [both_above(family, 0.477, 0.99) / 0.01 for family in FAMILIES]
     assert values(test, 1) == pytest.approx(expected, rel=0.02)
-    assert str(test.verdict).startswith("The chance that 'gate' is 'fails' is highest under Gumbel")
+    assert str(test.verdict).startswith("The chance that 'gate' is “fails” is highest under Gumbel")
 
 
 def test_a_percentile_that_moves_the_other_way_is_in_the_verdict(load):
@@ -147,6 +147,19 @@ def test_the_arc_that_matters_is_found_among_many(load):
     assert found.arcs()["gumbel"][0] == first.under["gumbel"].value(0)
 
 
+def test_a_chance_and_its_cost_name_the_same_arc(load):
+    """Clayton's copula takes `b` down by a larger factor than Gumbel's takes `c` up."""
+    nodes = [node("a"), node("b", a=(0.477, "gumbel")), node("c", a=0.477)]
+    nodes.append({"id": "short", "formula": "b > 0.99 and c > 0.99"})
+    nodes.append({"id": "cost", "formula": "2500 * short"})
+    found = load(nodes).stress_test({"short": None, "cost": "mean"})
+    for test in found.tests:
+        modelled = test.modelled.value(0)
+        largest = [max(abs(x - modelled) for x in values(arc)) for arc in test.arcs]
+        assert [arc.node for arc in test.arcs] == ["c", "b"]
+        assert [arc.size for arc in test.arcs] == largest
+
+
 def test_a_wide_part_that_does_not_bear_on_the_result_refuses_nothing(load):
     nodes = [*layers(), node("surge", c0=0.5), node("discharge", surge=0.477)]
     test = load(nodes).stress_test(RARE_DISCHARGE, RARE_SURGE)["discharge"]
@@ -181,7 +194,7 @@ def test_each_option_is_tested(load):
     assert values(wait) == pytest.approx(expected, rel=0.05)
     assert "is worst under Gumbel's copula" in str(wait.verdict)
     assert (build.option, build.part.arcs) == ("build", {})
-    assert (found.best_options.modelled.option, found.best_options.can_differ) == ("wait", True)
+    assert (found.best_options.modelled.option, found.best_options.arcs) == ("wait", 1)
     assert np.array_equal(found.to_pandas()["option"], ["wait", "build"])
     with pytest.raises(InvalidInputError, match="depends on the choice"):
         found["cost"]

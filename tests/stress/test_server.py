@@ -73,13 +73,15 @@ def test_the_report_tests_the_outcomes(analyst):
     section = found.select_one("#stress").parent
     assert numbers(section, ".families td > :first-child.figure")[1:] == joint(0.99)
     assert "cost, under the option wait" in found.text
+    assert "Under Gumbel's copula it is “build”." in found.select_one(".decision #other-tails").text
+    assert found.select_one(".decision li a[href='#other-tails']")
 
 
 def test_explore_says_whether_the_best_option_changes(analyst):
     address = f"{analyst.model({'nodes': barrier()})}/explore?view=tails"
     assert page(analyst, address).select_one("#stress-best")["data-pending"] == ".best"
     found = page(analyst, address, ".best").select_one("#stress-best")
-    assert "Under Gumbel's copula it is 'build'" in found.text
+    assert "Under Gumbel's copula it is “build”" in found.text
 
 
 def test_the_report_takes_a_scenario_where_only_evidence_joins_nodes(analyst):
@@ -102,6 +104,27 @@ def test_the_report_takes_another_option_if_no_arc_bears_on_the_best(analyst):
     found = BeautifulSoup(ok(analyst.pages.get(f"{model}@1/report")).text, "html.parser")
     headings = [each.text for each in found.select("section:has(.families) h3")]
     assert "cost, under the option wait" in headings
+    assert "Under Frank's copula it is “wait”." in found.select_one("#other-tails").text
+
+
+def test_the_report_says_that_a_recommendation_holds(analyst):
+    nodes = barrier()
+    nodes[-1]["formula"] = "if(plan == 'build', 30, 1000 * both)"
+    analyst.version(model := analyst.model({"nodes": nodes}))
+    found = BeautifulSoup(ok(analyst.pages.get(f"{model}@1/report")).text, "html.parser")
+    assert not found.select("#other-tails")
+    assert "No other family of copula" in found.select_one(".decision").text
+    link = page(analyst, f"{model}/decide", "recommendation").select_one("a[href*='view=tails']")
+    assert page(analyst, link["href"]).select_one("#stress-best")
+
+
+def test_columns_name_the_corner_of_a_negative_arc_and_a_row_has_one_notation(analyst):
+    address = f"{analyst.model({'nodes': pair(-0.477)})}/explore?view=tails&{GIVEN}"
+    found = page(
+        analyst, address.replace("from=0.999", "to=0.5").replace("0.999", "0.9994"), "discharge.0"
+    )
+    assert found.select(".families thead th")[-1].text == "Clayton child low, parent\u00a0high"
+    assert all("× 10⁻" in each.text for each in found.select(".families tbody td"))
 
 
 def test_each_source_round_and_version_has_its_own_numbers_and_families(analyst):

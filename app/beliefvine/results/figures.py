@@ -56,10 +56,14 @@ class Figure:
     @property
     def text(self) -> str:
         """The value with its error, and without a unit."""
+        return self.written()
+
+    def written(self, *, in_powers: bool = False) -> str:
+        """The `text`, which can have a chance as a power of ten, to go with smaller ones."""
         if self.value is None:
             return self.short
         if self.is_chance:
-            return probability_with_error(self.value, self.error)
+            return probability_with_error(self.value, self.error, in_powers=in_powers)
         return with_error(self.value, self.error, spread=self.spread)
 
     @property

@@ -6,13 +6,16 @@ arcs are `flood.0.arcs`, and the best options `.best`.
 
 from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass
+from functools import partial
 from threading import Lock
 from typing import Any, NamedTuple, TypeVar
 
 from cachetools import LRUCache
 
+from beliefvine import BeliefNet
 from beliefvine.model.outcomes import MOST_STATISTICS, ChanceBeyond, Outcome
 from beliefvine.model.quantities import Node
+from beliefvine.network.evidence import Evidence
 from beliefvine.results.stress.best_options import BestOptions
 from beliefvine.results.stress.node import Effort, NodeStress
 from beliefvine.results.stress.result import stresses
@@ -58,16 +61,13 @@ class StressView:
         cls, explorer: Explorer, limit: ChanceBeyond | None, awaited: Collection[str]
     ) -> "StressView":
         """`limit` is a threshold that was typed for the selected node."""
-        model, network, evidence = explorer.model, explorer.net.network, explorer.evidence
-        named = dict.fromkeys([explorer.selected.id, *model.outcomes])
+        named = dict.fromkeys([explorer.selected.id, *explorer.model.outcomes])
         ids = [id for id in named if id not in explorer.undefined]
         subjects = [
             _subject(explorer, id, limit if id == explorer.selected.id else None, awaited)
             for id in ids[:_MOST_NODES]
         ]
-        best = _kept(explorer, _BEST, lambda: BestOptions.of(model, network, evidence))
-        if best and not best.can_differ:
-            best = None
+        best = best_options(explorer.net, explorer.evidence)
         if best and _BEST in awaited:
             _ = best.under
         return cls(subjects, len(ids[_MOST_NODES:]), best, bool(best and best.is_ready))
@@ -75,6 +75,13 @@ class StressView:
     @property
     def tests(self) -> list[NodeStress]:
         return [part.test for each in self.subjects for part in each.parts]
+
+
+def best_options(net: BeliefNet, evidence: Evidence) -> BestOptions | None:
+    """None unless there is a decision that a family can change."""
+    make = partial(BestOptions.of, net.model, net.network, evidence, _EFFORT.most_cells)
+    best = _kept(net, evidence, _BEST, make)
+    return best if best and best.arcs else None
 
 
 def _subject(
@@ -85,7 +92,10 @@ def _subject(
     if limit:
         outcome = Outcome(statistics=(limit, *outcome.statistics)[:MOST_STATISTICS])
     tests = _kept(
-        explorer, (id, outcome), lambda: stresses(model, network, evidence, id, outcome, _EFFORT)
+        explorer.net,
+        evidence,
+        (id, outcome),
+        lambda: stresses(model, network, evidence, id, outcome, _EFFORT),
     )
     parts = list[Part]()
     for place, test in enumerate(tests[:_MOST_OPTIONS]):
@@ -96,12 +106,12 @@ def _subject(
     return Subject(model.by_id[id], parts, len(tests))
 
 
-def _kept(explorer: Explorer, topic: Hashable, make: Callable[[], T]) -> T:
+def _kept(net: BeliefNet, evidence: Evidence, topic: Hashable, make: Callable[[], T]) -> T:
     """What an earlier request has worked out comes with the page. Nothing depends on that."""
-    key = explorer.net.network, id(explorer.model), tuple(explorer.evidence.items()), topic
+    key = net.network, id(net.model), tuple(evidence.items()), topic
     with _lock:
         kept: tuple[T, object] | None = _recent.get(key)
-    kept = kept or (make(), explorer.model)  # which keeps the model's id from being used again
+    kept = kept or (make(), net.model)  # which keeps the model's id from being used again
     with _lock:
         kept = _recent.setdefault(key, kept)
     return kept[0]

@@ -7,18 +7,22 @@ from typing import NamedTuple
 
 from beliefvine import BeliefNet
 from beliefvine.analysis.stress.widths import QUICK_CELLS
+from beliefvine.errors import TooLargeError
 from beliefvine.model.outcomes import Outcome
 from beliefvine.model.quantities import Node
+from beliefvine.results.stress.best_options import BestOptions
 from beliefvine.results.stress.node import Effort, NodeStress
 from beliefvine.results.stress.result import stresses
 from beliefvine_server.analysis.schemas import ScenarioView
-from beliefvine_server.errors import Attempt, attempt_each
+from beliefvine_server.analysis.stress_view import best_options
+from beliefvine_server.errors import Attempt, attempt, attempt_each
 from beliefvine_server.review.findings import Ranking
 
 _MOST_TESTS = 3
 _MOST_ARCS = 24  # that bear on the results, of all tests together
 _MOST_LOOKED_AT = 30
-_FIRST = Effort(arcs=2, few_arcs=1, most_cells=QUICK_CELLS)
+_MOST_OPTIONS = 8  # that are compared again under each family
+_FIRST = Effort(arcs=2, most_cells=QUICK_CELLS)
 _OTHERS = Effort(arcs=0, most_cells=QUICK_CELLS)
 
 
@@ -33,6 +37,7 @@ class Case(NamedTuple):
 class Stress:
     cases: list[tuple[Case, Attempt[NodeStress]]]
     left_out: list[Node]  # that a family can change, but that are past the bounds
+    best: Attempt[BestOptions] | None  # if a family can change the recommendation
 
 
 def stress(
@@ -57,7 +62,21 @@ def stress(
     return Stress(
         list(zip(cases, attempt_each(_worked_out, cases), strict=True)),
         list({node.id: node for node in left_out}.values()),
+        _best(net, ranking),
     )
+
+
+def _best(net: BeliefNet, ranking: Ranking) -> Attempt[BestOptions] | None:
+    if not (ranking and (best := best_options(net, {}))):
+        return None
+
+    def compared() -> BestOptions:
+        if best.arcs > _MOST_ARCS or len({tuple(each.items()) for each in ranking}) > _MOST_OPTIONS:
+            raise TooLargeError("It takes too long for a report.")
+        _ = best.verdict
+        return best
+
+    return attempt(compared)
 
 
 def _worked_out(case: Case) -> NodeStress:

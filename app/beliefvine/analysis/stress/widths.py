@@ -22,10 +22,15 @@ def _cells_of(network: Network) -> float:
         return math.inf
 
 
+def adds_few_cells(changed: Network, own: Network, most: int) -> bool:
+    """Whether a vine needs no large integral, beyond those with its own families."""
+    cells = _cells_of(changed)
+    return cells <= most or cells < most + _cells_of(own)
+
+
 def is_quick(part: Bearing, families: Families, most: int = QUICK_CELLS) -> bool:
     """Whether the vine with these families needs no large integral."""
-    cells = _cells_of(part.changed(families))
-    return cells <= most or cells < most + _cells_of(part.changed({}))
+    return adds_few_cells(part.changed(families), part.changed({}), most)
 
 
 def able_to_take(part: Bearing, arcs: Sequence[Link], copula: Copula) -> dict[Link, Copula]:

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from beliefvine.analysis.stress.bearing import Bearing, Families, Link, with_families
+from beliefvine.analysis.stress.widths import adds_few_cells
 from beliefvine.errors import InvalidInputError, TooWideError
 from beliefvine.lazy import lazy
-from beliefvine.messages import Message, Quoted, Series
+from beliefvine.messages import Message, Series
 from beliefvine.model.copula_words import the_copula
 from beliefvine.model.model import Model
 from beliefvine.network.actions import open_choices
@@ -17,6 +18,7 @@ from beliefvine.progress import tracked
 from beliefvine.results.constraints import NoOptionLeftError
 from beliefvine.results.decision import DecisionResult
 from beliefvine.results.decision_problem import as_problem
+from beliefvine.results.stress.wording import TOO_LONG
 
 
 @dataclass(frozen=True)
@@ -35,16 +37,24 @@ class Best:
 class BestOptions:
     """The model's own decision as `modelled`, and `under` each family, computed when asked for."""
 
-    def __init__(self, model: Model, network: Network, evidence: Evidence) -> None:
+    def __init__(
+        self, model: Model, network: Network, evidence: Evidence, most_cells: int | None
+    ) -> None:
+        self._most_cells = most_cells
         self._model, self._whole, self._evidence = model, network, evidence
         self._problem = as_problem(model, network, evidence, None, None, None, {})
         self._aims = [self._problem.objective, *self._problem.constraints]
 
     @classmethod
-    def of(cls, model: Model, network: Network, evidence: Evidence) -> "BestOptions | None":
+    def of(
+        cls, model: Model, network: Network, evidence: Evidence, most_cells: int | None = None
+    ) -> "BestOptions | None":
         """None unless the model has an objective that depends on an open choice."""
         is_open = model.objective and open_choices(network, evidence, [model.objective])
-        return cls(model, network, evidence) if is_open else None
+        return cls(model, network, evidence, most_cells) if is_open else None
+
+    def __repr__(self) -> str:
+        return str(self.verdict)
 
     @lazy
     def modelled(self) -> Best:
@@ -60,9 +70,14 @@ class BestOptions:
         return {copula: best(copula) for copula in tracked(COPULAS, is_uneven=True)}
 
     @property
-    def can_differ(self) -> bool:
-        """Whether any arc bears on the objective or on a limit."""
-        return bool(self._bearing)
+    def arcs(self) -> int:
+        """How many bear on the objective or on a limit."""
+        return len(self._bearing)
+
+    @property
+    def holds(self) -> bool:
+        """Whether the best option is known to stay the best under every family."""
+        return all(map(self._agrees, self.under.values()))
 
     @property
     def is_ready(self) -> bool:
@@ -70,30 +85,34 @@ class BestOptions:
 
     @property
     def verdict(self) -> Message:
-        """An option that is tied with the best one counts as no change."""
         own, sentences = self.modelled.option, []
         for copula, each in self.under.items():
-            if each is self.modelled or (own and own in (each.option, *each.tied)):
+            if self._agrees(each):
                 continue
             if not each.option:
                 template = "Under {family} no best option was found. {problem}"
             elif own in each.ruled_out:
-                template = "Under {family} it is {option}, as {own} then breaks a limit."
+                template = "Under {family} it is “{option}”, as “{own}” then breaks a limit."
             else:
-                template = "Under {family} it is {option}."
-            option, family = Quoted(each.option), the_copula(copula)
-            words = {"option": option, "own": Quoted(own), "problem": each.problem}
+                template = "Under {family} it is “{option}”."
+            option, family = each.option, the_copula(copula)
+            words = {"option": option, "own": own, "problem": each.problem}
             sentences.append(Message(template, family=family, **words))
         if not own:
             start = Message("As modelled there is no best option. {why}", why=self.modelled.problem)
         elif sentences:
-            start = Message("As modelled, the best option is {own}.", own=Quoted(own))
+            start = Message("As modelled, the best option is “{own}”.", own=own)
         else:
             start = Message(
-                "The best option is {own}, and no family makes another clearly better.",
-                own=Quoted(own),
+                "The best option is “{own}”, and no family makes another clearly better.",
+                own=own,
             )
         return Series([start, *sentences], " ")
+
+    def _agrees(self, other: Best) -> bool:
+        """An option that is tied with the best one counts as no change."""
+        own = self.modelled.option
+        return other is self.modelled or bool(own and own in (other.option, *other.tied))
 
     @lazy
     def _bearing(self) -> dict[Link, Copula]:
@@ -111,6 +130,9 @@ class BestOptions:
 
     def _best(self, families: Families) -> Best:
         network = self._changed(families) if families else self._whole
+        most = self._most_cells
+        if families and most and not adds_few_cells(network, self._changed(self._bearing), most):
+            return Best(problem=TOO_LONG)
         try:
             found = DecisionResult(self._model, network, self._problem, self._evidence, "")
         except NoOptionLeftError:

@@ -18,6 +18,7 @@ from beliefvine.network.choices import Combination
 from beliefvine.network.copulas import COPULAS, Copula
 from beliefvine.network.evidence import Evidence
 from beliefvine.network.network import Network
+from beliefvine.numerals import is_small_chance
 from beliefvine.progress import tracked
 from beliefvine.results.question import inference_of
 from beliefvine.results.stress import wording
@@ -25,7 +26,7 @@ from beliefvine.results.stress.trials import Move, Trial
 
 USUAL_ARCS = 5
 _MOST_PASSED_OVER = 30  # arcs that prove too wide, before the search for single arcs ends
-_TOO_LONG = Message("Its integrals would take too long here.")
+_FEW_ARCS = 20  # among more, Frank's copula is not tried on single arcs
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,6 @@ class Effort:
     """A bound on the work."""
 
     arcs: int = USUAL_ARCS  # that are tried singly
-    few_arcs: int = 20  # among more, Frank's copula is not tried on single arcs
     most_cells: int | None = None  # of further integrals, beyond which a vine counts as too wide
 
 
@@ -50,7 +50,8 @@ class ArcStress:
 
     @property
     def size(self) -> float:
-        return max((each.size for each in self.moves.values()), default=0)
+        """The largest clear difference, in the statistic's own unit."""
+        return max((abs(each.difference) for each in self.moves.values()), default=0)
 
 
 class NodeStress:
@@ -151,6 +152,15 @@ class NodeStress:
     def has_negative_arcs(self) -> bool:
         return any(self.part.correlation(arc) < 0 for arc in self.part.arcs)
 
+    @property
+    def has_positive_arcs(self) -> bool:
+        return any(self.part.correlation(arc) > 0 for arc in self.part.arcs)
+
+    def is_in_powers(self, place: int) -> bool:
+        """Whether a chance is so small in some trial that all are written as powers of ten."""
+        values = (each.value(place) for each in (self.modelled, *self.under.values()))
+        return self.modelled.figures[place].is_chance and any(map(is_small_chance, values))
+
     def worked_out(self, *, arcs: bool = False) -> "NodeStress":
         """Itself, once the verdict is ready, and if asked also the single arcs."""
         if self.under and arcs:
@@ -176,7 +186,7 @@ class NodeStress:
         try:
             if (most := self.effort.most_cells) is None or is_quick(part, families, most):
                 return self._computed(families, self.outcome)
-            reason = _TOO_LONG
+            reason = wording.TOO_LONG
         except TooWideError as refusal:
             reason = refusal.message
         except InvalidInputError as refusal:
@@ -221,7 +231,7 @@ class NodeStress:
                 return leading_of(self._trial({arc: copula}, self.outcome))
             return self._trial({arc: copula}, Outcome(statistics=(statistic,)))
 
-        is_brief = len(self.part.arcs) > self.effort.few_arcs
+        is_brief = len(self.part.arcs) > _FEW_ARCS
         trials = {c: under(c) for c in COPULAS if c == own or c != "frank" or not is_brief}
         moves = _clear(trials[own], trials, 0)
         return ArcStress(arc.parent, arc.node, self.part.correlation(arc), own, trials, moves)
@@ -243,4 +253,4 @@ class NodeStress:
 def _clear(modelled: Trial, trials: dict[Copula, Trial], place: int) -> dict[Copula, Move]:
     moves = {copula: Move.of(modelled, each, place) for copula, each in trials.items()}
     clear = [(copula, each) for copula, each in moves.items() if each and each.is_clear]
-    return dict(sorted(clear, key=lambda each: -each[1].size))
+    return dict(sorted(clear, key=lambda each: -abs(each[1].difference)))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from beliefvine.analysis.stress.bearing import Link
-from beliefvine.messages import Message, NodeId, Quoted, Series
+from beliefvine.messages import Message, NodeId, Series
 from beliefvine.model.copula_words import copula_label, the_copula
 from beliefvine.model.outcomes import Mean, Percentile
 from beliefvine.network.copulas import Copula
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from beliefvine.results.stress.node import NodeStress
 
 _MOST_NAMED = 3
+TOO_LONG = Message("The graph is too dense to compute that here.")
 
 
 def unaffected(node: str) -> Message:
@@ -97,7 +98,7 @@ def statistic(found: "NodeStress", place: int) -> Message:
     figure, node = found.modelled.figures[place], NodeId(found.node)
     if figure.statistic is None:
         state = found.model.by_id[found.node].states[place]
-        return Message("chance that {node} is {state}", node=node, state=Quoted(state))
+        return Message("chance that {node} is “{state}”", node=node, state=state)
     label = figure.label
     if figure.is_chance and not isinstance(figure.statistic, Mean):
         event = label.removeprefix("Chance ").removeprefix("of ")
@@ -155,7 +156,10 @@ def arcs_verdict(found: "NodeStress") -> Message:
         )
     elif tried:
         sentences.append(Message("No arc that was tried makes a clear difference alone."))
-    whole = max((each.size for each in found.moves(found.leading).values()), default=0)
+    alike = (
+        m for c, m in found.moves(found.leading).items() if all(c in a.under for a in found.arcs)
+    )
+    whole = max((abs(each.difference) for each in alike), default=0)
     if tried and 0 < found.arcs[0].size < whole / 2:
         sentences.append(Message("No arc that was tried has half the effect of all together."))
     if tried < total:
@@ -235,7 +239,13 @@ def _change(found: "NodeStress", move: Move, *, names_start: bool) -> str:
     """Such as "41%, a factor of 8.2 above the 5% as modelled", or "3.9 m, 0.6 m below …"."""
     is_chance = move.modelled.is_chance
     unit = "" if is_chance else found.model.by_id[found.node].unit
-    end, start = (_unbroken(each.short, unit) for each in (move.moved, move.modelled))
+    in_powers = found.is_in_powers(found.leading)
+    end, start = (
+        _unbroken(
+            each.written(in_powers=in_powers).partition(" ± ")[0] if each.value else "0", unit
+        )
+        for each in (move.moved, move.modelled)
+    )
     side = "above" if move.difference > 0 else "below"
     modelled = f"the {start} as modelled" if names_start else "that as modelled"
     if not is_chance:
