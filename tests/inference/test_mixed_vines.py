@@ -9,8 +9,10 @@ import pytest
 from scipy import stats
 from scipy.special import logsumexp, ndtr, ndtri
 
+from beliefvine.errors import TooWideError
 from beliefvine.inference.pair_copula.correlations import vine_rank_correlations
 from beliefvine.inference.pair_copula.families import pair_copula
+from beliefvine.inference.pair_copula.integral import Integral
 from beliefvine.inference.pair_copula.sampling import PairCopulaSampler
 from beliefvine.inference.pair_copula.vine import compiled_vine, sobol_blocks
 from beliefvine.network.copulas import COPULAS
@@ -40,6 +42,17 @@ def drawn(net, levels):
 
 def even_levels(net, count=2**14):
     return ndtri(next(sobol_blocks(len(net.ids), count)))
+
+
+def chance_beyond(net, score, step, reach):
+    """That of a diamond's last node, by a sum over the levels of the other three."""
+    axis = np.arange(-reach, reach + step / 2, step)
+    levels = np.array(np.meshgrid(axis, axis, axis)).reshape(3, -1)
+    levels = levels[:, np.linalg.norm(levels, axis=0) < reach + 0.1]
+    weights = stats.norm.pdf(levels).prod(axis=0) * step**3
+    recursion = compiled_vine(net).recursion()
+    recursion.draw_all(range(3), levels)
+    return weights @ ndtr(-np.sign(score) * recursion.level(3, score))
 
 
 def distance_from_normal(scores):
@@ -112,15 +125,30 @@ def test_a_diamonds_integral_matches_quadrature_into_the_tails(arcs):
 
 @pytest.mark.parametrize("arcs", DIAMONDS)
 def test_a_tail_of_one_in_a_million_below_a_cycle_has_that_chance(arcs):
-    axis = np.arange(-6.5, 6.6, 0.2)
-    levels = np.array(np.meshgrid(axis, axis, axis)).reshape(3, -1)
-    levels = levels[:, np.linalg.norm(levels, axis=0) < 6.6]
-    weights = stats.norm.pdf(levels).prod(axis=0) * 0.2**3
-    recursion = compiled_vine(mixed(diamond(*arcs))).recursion()
-    recursion.draw_all(range(3), levels)
+    net = mixed(diamond(*arcs))
     for sign in 1, -1:
-        chance = weights @ ndtr(sign * recursion.level(3, sign * ndtri(1e-6)))
-        assert chance == pytest.approx(1e-6, rel=0.01)
+        assert chance_beyond(net, sign * ndtri(1e-6), 0.2, 6.5) == pytest.approx(1e-6, rel=0.01)
+
+
+@pytest.mark.parametrize(("score", "tolerance"), [(-4.75, 0.005), (-7.0, 0.04)])
+def test_a_coarse_grid_keeps_the_marginal_under_tail_dependence(monkeypatch, score, tolerance):
+    """A diamond on a grid as coarse as one in three dimensions, whose edge is at -8."""
+    monkeypatch.setattr(Integral, "_grid_sizes", lambda _: [71, 72])
+    monkeypatch.setattr(Integral, "_reach", 8.0)
+    monkeypatch.setattr(Integral, "_tolerance", lambda *_: (1, 1))
+    net = mixed(diamond(*[("clayton", rank) for rank in (0.7, 0.7, 0.3, 0.7)]))
+    assert chance_beyond(net, score, 0.4, 9) == pytest.approx(ndtr(score), rel=tolerance, abs=0)
+
+
+@pytest.mark.slow
+def test_a_grid_that_would_bend_a_tail_is_refused():
+    """The finest one, in five dimensions, would make a tail of 10⁻⁶ too light by 8%."""
+    arc = "clayton", 0.7
+    arcs = {"root": {}} | {name: {"root": arc} for name in "abcde"}
+    arcs["last"] = dict.fromkeys("abcd", ("clayton", 0.3)) | {"e": arc}
+    with pytest.raises(TooWideError) as refusal:
+        compiled_vine(mixed(arcs))
+    assert refusal.value.arguments["axes"] == 5
 
 
 def test_an_integral_goes_on_rising_beyond_its_grid():
@@ -150,6 +178,13 @@ def test_the_strongest_arcs_on_cycles_come_back(parents):
     assert_is_a_vine(
         {n: {p: (next(families), next(ranks)) for p in own} for n, own in parents.items()}
     )
+
+
+@pytest.mark.slow
+def test_two_children_of_two_parents_take_the_strongest_clayton_arcs():
+    """The grid must be sliced along a hidden axis."""
+    parents = {"a": "", "b": "", "c": "ab", "d": "ab", "e": "cd"}
+    assert_is_a_vine({n: dict.fromkeys(own, ("clayton", 0.95)) for n, own in parents.items()})
 
 
 def random_graph(seed, size=8):

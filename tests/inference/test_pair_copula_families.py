@@ -8,7 +8,7 @@ import pytest
 from scipy.special import log_ndtr, logsumexp, ndtr
 
 from beliefvine.errors import InvalidInputError
-from beliefvine.inference.pair_copula.families import pair_copula
+from beliefvine.inference.pair_copula.families import Uniforms, pair_copula
 from beliefvine.network.copulas import COPULAS
 
 SCORES = [-36.0, -6.0, -0.4, 1.3, 7.0, 36.0]
@@ -116,3 +116,19 @@ def test_only_the_normal_family_is_stronger_than_the_limit():
     assert pair_copula("normal", 0.9999).parameter > 0.9999
     with pytest.raises(InvalidInputError, match="Gumbel's copula takes rank correlations up to"):
         pair_copula("gumbel", -0.9999)
+
+
+def test_the_scores_of_hazards_keep_their_digits():
+    scores = np.append(np.linspace(-37, 37, 999), np.linspace(-4, 4, 99_999))
+    found = Uniforms.of_hazards(-log_ndtr(scores)).scores
+    np.testing.assert_allclose(found, scores, rtol=1e-12, atol=1e-12)
+
+
+@pytest.mark.parametrize("family", ["gumbel", "clayton"])
+@pytest.mark.parametrize("rank", [1e-11, 0.02, -0.6, 0.999])
+def test_draws_have_normal_levels_however_rare_the_parent(family, rank):
+    copula, parents = pair_copula(family, rank), np.repeat([-20.0, -6, 0, 6, 20], 20_000)
+    drawn = copula.draw_child(Uniforms.of_scores(parents), len(parents), np.random.default_rng(1))
+    levels = np.sort(copula.h(drawn.scores, parents).reshape(5, -1))
+    assert np.abs(ndtr(levels) - np.linspace(0, 1, 20_000)).max() < 0.015
+    assert np.abs(levels).max() < 5.5

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtri
 
 from beliefvine.inference.pair_copula.vine import (
     block_size,
@@ -50,12 +50,12 @@ def _departures(network: Network, wanted: list[int]) -> Array:
     size, most = block_size(len(order)), points_within(2**26, len(order), 2**16, 2**22)
     blocks, task = sobol_blocks(len(order), size), Task(2 * _FEWEST_POINTS)
     rows = [order.index(node) for node in wanted]
-    factor = network.vine.factor[np.ix_(wanted, order)]
+    factor = network.vine.factor[np.ix_(wanted, order)].astype(np.float32)
 
     def products(levels: Array) -> Array:
-        normal = factor @ (scores := ndtri(levels))
+        normal = factor @ (scores := ndtri(levels)).astype(np.float32)
         vine.recursion().draw_all(order, scores)
-        centred = ndtr([scores[rows], normal]) - 0.5
+        centred = _centred(np.array([scores[rows], normal], dtype=np.float32))
         task.advance(size)
         return centred @ centred.mT
 
@@ -69,3 +69,12 @@ def _departures(network: Network, wanted: list[int]) -> Array:
         if np.abs(own - normal - coarser).max() < _AIM or count >= most:
             return own - normal
         coarser = own - normal
+
+
+def _centred(scores: Array) -> Array:
+    """`2 Φ - 1` to within 0.0004, many times as fast. That error cancels from a departure too."""
+    found = scores * scores
+    found *= 0.0356774
+    found += 0.7978846
+    found *= scores
+    return np.tanh(found, out=found)

@@ -1,6 +1,6 @@
 """Variable elimination: the integral of a product of tables, which are kept as logarithms."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,12 +33,12 @@ def elimination_order(scopes: Sequence[Axes], kept: int) -> tuple[list[int], lis
     return order, tables
 
 
-def eliminated(tables: list[Table], order: Iterable[int], weights: Array) -> Table:
-    """The product of the tables, summed with these weights over the axes of `order`."""
-    for axis in order:
+def eliminated(tables: list[Table], weights: Mapping[int, Array]) -> Table:
+    """The product of the tables, summed over each axis of `weights` in turn."""
+    for axis, own in weights.items():
         touching = [table for table in tables if axis in table.axes]
         tables = [table for table in tables if axis not in table.axes]
-        tables.append(_summed(touching, axis, weights))
+        tables.append(_summed(touching, axis, own))
     return _product(tables)
 
 

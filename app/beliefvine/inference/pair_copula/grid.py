@@ -15,11 +15,13 @@ from beliefvine.numerics.normal import Array
 Spline = Callable[[Sequence[Uniforms]], Uniforms]
 
 _TRUSTED = 0.92  # the share of a grid of scores that its edges do not disturb
+_SECANT = 0.8  # where on a ray to that edge the slope is taken from
+_SLOPING = 0.4  # and by what share of the ray it is followed beyond
 _MARGIN = 6  # the points by which a spline's values are continued
 
 
 class Grid(Protocol):
-    """The points of every axis, with weights for the standard normal distribution."""
+    """The points of an axis, with weights for the standard normal distribution."""
 
     scores: Array
     weights: Array
@@ -61,11 +63,14 @@ class ScoreGrid:
 
     def __init__(self, size: int, reach: float) -> None:
         self.scores, self._reach = np.linspace(-reach, reach, size), reach
-        self._step = self.scores[1] - self.scores[0]
-        self.weights = np.exp(-(self.scores**2) / 2) * (self._step / np.sqrt(2 * np.pi))
+        step = self.scores[1] - self.scores[0]
+        self.weights = np.exp(-(self.scores**2) / 2) * (step / np.sqrt(2 * np.pi))
 
     def spline(self, log_density: Array) -> Spline:
-        """It holds normal scores, which are linear as far as the arcs are normal."""
+        """It holds normal scores, which are linear as far as the arcs are normal.
+
+        The other axes have the same reach, and any size.
+        """
         z = self.scores
         odds = _odds(log_density - z**2 / 2, z, lambda slope: 1 / np.maximum(slope, 1))
         values = Uniforms.of_odds(odds).scores
@@ -78,13 +83,24 @@ class ScoreGrid:
         return partial(self._at, np.ascontiguousarray(values))
 
     def _at(self, coefficients: Array, point: Sequence[Uniforms]) -> Uniforms:
-        """Beyond the grid, it goes on along rays from the origin, as a Gaussian one would."""
-        scores = np.array(np.broadcast_arrays(*(u.scores for u in point)))
+        """Beyond the grid, it goes on along rays from the origin, with the slope that it has.
+
+        A Gaussian one grows in proportion along a ray, but under tail dependence it levels off on
+        the diagonal. Far out, where a slope says little, the proportion takes over.
+        """
+        scores = np.array(np.broadcast_arrays(*(u.scores for u in point))).clip(-1e100, 1e100)
         scale = np.maximum(np.abs(scores).max(axis=0) / (_TRUSTED * self._reach), 1)
-        places = (
-            np.clip(scores, -1e300, 1e300) / np.minimum(scale, 1e299) + self._reach
-        ) / self._step
-        return Uniforms.of_scores(scale * _interpolate(coefficients, list(places + 1)))
+
+        def within(scores: Array) -> Array:
+            shares = zip((scores / self._reach + 1) / 2, coefficients.shape, strict=True)
+            return _interpolate(coefficients, [share * (size - 3) + 1 for share, size in shares])
+
+        values = within(scores := scores / scale)
+        if (is_out := scale > 1).any():
+            edge, scale = values[is_out], scale[is_out]
+            slope = (edge - within(_SECANT * scores[:, is_out])) / (1 - _SECANT)
+            values[is_out] = scale * edge + np.minimum(scale - 1, _SLOPING) * (slope - edge)
+        return Uniforms.of_scores(values)
 
 
 def _odds(log_density: Array, x: Array, beyond: Callable[[Array], Array]) -> Array:

@@ -15,7 +15,7 @@ from beliefvine.inference.pair_copula.families import Uniforms
 from beliefvine.inference.pair_copula.grid import ChebyshevGrid, Grid, ScoreGrid, Spline
 from beliefvine.inference.pair_copula.integrand import CopulaTerm, Factor, integrand
 from beliefvine.lazy import lazy
-from beliefvine.numerics.normal import Array
+from beliefvine.numerics.normal import Array, Indices
 from beliefvine.numerics.truncated_normal import SOBOL_RANDOM_SEED
 from beliefvine.progress import Task
 
@@ -27,12 +27,16 @@ _SLICE_CELLS = 2**21
 # How far a grid of scores reaches, by its axes. Sharp terms shorten it, to make it finer.
 _REACHES = {1: 12.0, 2: 12.0, 3: 8.0, 4: 7.0, 5: 6.25}
 _SHORTEST_REACH = 6.25
+_HIDDEN = 1.4, 1.19, 1.29  # the points of the hidden axes in turn, for each of a kept axis
+_MOST_GROWTH = 1.7  # of the largest table by those, which is not counted in its cells
 
 # The root mean square gaps between two grids: in probability at typical points, and in normal
 # scores at points with a chance of about one in a million. The finer grid, which is kept, errs
 # less, and its errors change sign from cell to cell, so that marginals hardly feel them.
 _AIM = 5e-4, 0.03
-_WORST = 0.01, 0.2  # once a grid has `_MOST_CELLS`
+_CHEAP_AIM = 2e-4, 0.03  # for scores on two axes
+_WORST = 0.01, 0.07  # once a grid has `_MOST_CELLS`
+_SHARPEST = 0.01, 0.2  # where a tail spans many cells: few axes at their finest, or no ridges
 _TAIL_DISTANCE = 4.5
 _PROBE_POINTS = 1024
 _PROBE_NODES = 40
@@ -68,10 +72,10 @@ class Integral(Argument):
         scopes = [term.axes for term in self._terms]
         self._order, tables = elimination_order(scopes, len(self._kept))
         self.axes = max(map(len, tables))
-        # The grid can be taken a slice of the first axis at a time, if that shrinks what is large.
-        self._is_sliced = self.axes == 3 > len(self._kept) > 1 and all(
-            0 in axes for axes in tables if len(axes) == self.axes
-        )
+        # The grid can be taken a slice at a time, along an axis that all large tables have.
+        shared = set.intersection(*(set(axes) for axes in tables if len(axes) == self.axes))
+        self._sliced = min(shared, default=None) if self.axes == 3 > len(self._kept) else None
+        self._fineness = self._finenesses(tables)
         self._sizes = self._grid_sizes() if self.axes <= MOST_AXES else []
         # The cells of the first two grids, and after `compute` of all, with sliced ones cut short.
         self.cells = sum(map(self._cells, self._sizes[:2]))
@@ -106,12 +110,16 @@ class Integral(Argument):
             self._spline = self._on_grid(size)
             task.advance(self._cells(size))
             values = self._spline(probe)
-            if coarser and all(
-                _gaps(values, coarser) < (_WORST if size >= self._largest else _AIM)
-            ):
+            if coarser and all(_gaps(values, coarser) < self._tolerance(size)):
                 return True
             coarser = values
         return False
+
+    def _tolerance(self, size: int) -> tuple[float, float]:
+        if size < self._largest:
+            return _AIM if self.axes > 2 or self._is_bounded else _CHEAP_AIM
+        is_finest = self.axes <= 3 and size == self._sizes[-1]
+        return _SHARPEST if is_finest or self._is_bounded else _WORST
 
     def _probe(self) -> list[Uniforms]:
         """The parts at a sample of the nearest ancestors, half of it pushed into the tails."""
@@ -144,7 +152,7 @@ class Integral(Argument):
         while 1.2 * sizes[-1] <= self._largest:
             finer = sizes[-1] * 3 // 2
             sizes.append(finer if 1.2 * finer <= self._largest else self._largest)
-        if self._is_sliced:
+        if self._sliced is not None:
             sizes += [size for size in _SLICED_SIZES if size >= 1.2 * sizes[-1]]
         return sizes
 
@@ -168,22 +176,49 @@ class Integral(Argument):
                 widths.append(1 / np.abs(term.residual).max())
         return max(min(widths), 1e-6)
 
-    def _on_grid(self, size: int) -> Spline:
-        grid: Grid = ChebyshevGrid(size) if self._is_bounded else ScoreGrid(size, self._reach)
-        parts = -(-(size**self.axes) // _SLICE_CELLS) if self._is_sliced else 1
-        slices = [self._on_slice(grid, first) for first in np.array_split(grid.scores, parts)]
-        return grid.spline(np.concatenate(slices))
+    def _finenesses(self, tables: list[Axes]) -> Array:
+        """Each axis's points, as a multiple of the grid's size.
 
-    def _on_slice(self, grid: Grid, first: Array) -> Array:
-        """The log density on the kept axes, with these scores on the first."""
+        Tail dependence puts narrow ridges along the diagonals. If all axes had the same points, a
+        sum would meet each ridge at the same phase, and always err the same way. With steps that
+        differ, its errors alternate along the ridge, and cancel from the marginals.
+        """
+        kept, hidden = len(self._kept), len(self._order)
+        if self._is_bounded:
+            return np.ones(kept + hidden)
+        found = np.append(np.ones(kept), np.resize(_HIDDEN, hidden))
+        largest = max(found[list(axes)].prod() for axes in tables if len(axes) == self.axes)
+        return found * min(_MOST_GROWTH / largest, 1) ** (1 / self.axes)
+
+    def _shape(self, size: int) -> list[int]:
+        return [round(size * fineness) for fineness in self._fineness.tolist()]
+
+    def _on_grid(self, size: int) -> Spline:
+        grids: list[Grid] = [
+            ChebyshevGrid(own) if self._is_bounded else ScoreGrid(own, self._reach)
+            for own in self._shape(size)
+        ]
+        axis, kept = self._sliced or 0, len(self._kept)
+        count = 1 if self._sliced is None else -(-(size**self.axes) // _SLICE_CELLS)
+        parts = np.array_split(np.arange(len(grids[axis].scores)), count)
+        slices = [self._on_slice(grids, part) for part in parts]
+        whole = np.concatenate(slices, axis) if axis < kept else np.logaddexp.reduce(slices)
+        return grids[kept - 1].spline(whole)
+
+    def _on_slice(self, grids: list[Grid], part: Indices) -> Array:
+        """The log density on the kept axes, from this part of the sliced axis."""
+
+        def on(axis: int, values: Array) -> Array:
+            return values[part] if axis == self._sliced else values
 
         def mesh(axes: Axes) -> tuple[Array, ...]:
-            return np.ix_(*(grid.scores if axis else first for axis in axes))
+            return np.ix_(*(on(axis, grids[axis].scores) for axis in axes))
 
         kept = tuple(range(len(self._kept)))
         tables = [Table(term.log_density(mesh(term.axes)), term.axes) for term in self._terms]
         tables.append(Table(np.zeros(np.broadcast(*mesh(kept)).shape), kept))
-        return eliminated(tables, self._order, grid.weights).logs
+        weights = {axis: on(axis, grids[axis].weights) for axis in self._order}
+        return eliminated(tables, weights).logs
 
 
 def _gaps(first: Uniforms, second: Uniforms) -> Array:

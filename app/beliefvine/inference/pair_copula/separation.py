@@ -50,8 +50,13 @@ class Separation:
 
     def separates(self, node: int, others: int, given: int) -> bool:
         """Whether the node is d-separated from all the others."""
-        others &= ~given
-        return not others or not any(
+        if not (others := others & ~given):
+            return True
+        # The earliest of them often settles it, by a common ancestor with nothing given between.
+        own, first = self._lineages[node], self._lineages[self.last(others & -others)]
+        if own & first and not (own | first) & given:
+            return False
+        return not any(
             family & others for family in self._families_around(node, given, others | given)
         )
 

@@ -9,6 +9,8 @@ from beliefvine.inference.pair_copula.families.one_tailed import OneTailed
 from beliefvine.inference.pair_copula.families.uniforms import Uniforms
 from beliefvine.numerics.normal import Array
 
+_WEAK = 0.01  # dividing by a smaller θ would magnify rounding
+
 
 class Clayton(OneTailed):
     @property
@@ -28,7 +30,12 @@ class Clayton(OneTailed):
         return Uniforms.of_hazards(self._hazard_given_below(hazards, -v.hazards))
 
     def draw(self, v: Uniforms, count: int, rng: np.random.Generator) -> Uniforms:
-        return self.h_inverse(Uniforms.of_hazards(rng.standard_exponential(count)), v)
+        """Plain `log` and `exp` suffice, as their rounding is like that of the random numbers."""
+        theta, y, hazards = self.parameter, v.hazards, rng.standard_exponential(count)
+        if theta < _WEAK:
+            return self.h_inverse(Uniforms.of_hazards(hazards), v)
+        gain = np.exp(hazards * (theta / (1 + theta))) - (1 - 2.0**-52)
+        return Uniforms.of_hazards(y + np.log(gain + np.exp(-theta * y)) * (1 / theta))
 
     def log_density(self, u: Uniforms, v: Uniforms) -> Array:
         theta, x, y = self.parameter, u.hazards, v.hazards

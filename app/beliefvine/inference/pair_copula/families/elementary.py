@@ -15,15 +15,25 @@ _LARGEST_EXPONENT = 709.0
 def log1p(x: Array) -> Array:
     """`ln(1 + x)` for finite `x` above -1, with the rounding of the sum made good."""
     total = 1 + x
-    return np.log(total) + (x - (total - 1)) / total
+    excess = total - 1
+    excess -= x
+    excess /= total
+    found = np.log(total)
+    found -= excess
+    return found
 
 
 def expm1(x: Array) -> Array:
     """`exp(x) - 1`."""
-    return np.expm1(x, out=np.asarray(np.exp(x) - 1), where=np.abs(x) < _SMALL)
+    found, small = np.asarray(np.exp(x)), (np.abs(x) < _SMALL).ravel().nonzero()[0]
+    found -= 1
+    found.put(small, np.expm1(x.take(small)))
+    return found
 
 
 def softplus(x: Array, factor: Array | float = 1.0) -> Array:
     """`ln(1 + factor exp(x))`, for a factor up to 1."""
+    if x.max(initial=0) <= _LARGEST_EXPONENT:
+        return log1p(factor * np.exp(x))
     capped = np.minimum(x, _LARGEST_EXPONENT)
     return log1p(factor * np.exp(capped)) + (x - capped)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from beliefvine.inference.pair_copula.families.elementary import expm1, log1p, softplus
+from beliefvine.inference.pair_copula.families.elementary import expm1, softplus
 from beliefvine.inference.pair_copula.families.one_tailed import OneTailed
 from beliefvine.inference.pair_copula.families.uniforms import Uniforms
 from beliefvine.numerics.normal import Array
@@ -32,15 +32,23 @@ class Gumbel(OneTailed):
         growth = self._growth(u.hazards, v.hazards)
         return Uniforms.of_hazards(v.hazards * expm1(growth) + self.strength * growth)
 
+    @np.errstate(divide="ignore")
     def h_inverse(self, level: Uniforms, v: Uniforms) -> Uniforms:
         hazards, y = np.broadcast_arrays(level.hazards, v.hazards)
-        return self._at_growth(self._solve(hazards.ravel(), y.ravel()).reshape(y.shape), y)
+        growth = self._solve(hazards.ravel(), y.ravel()).reshape(y.shape)
+        shortfall = np.log(-expm1(-self.parameter * growth)) * (1 / self.parameter)
+        return Uniforms.of_hazards(y * np.exp(growth + shortfall))
 
     def draw(self, v: Uniforms, count: int, rng: np.random.Generator) -> Uniforms:
-        """The hazard is a sum, so the growth is the first of two competing risks."""
+        """The hazard is a sum, so the growth is the first of two competing risks.
+
+        Plain `log` and `exp` suffice, as their rounding is like that of the random numbers.
+        """
+        theta, y = self.parameter, v.hazards
         first, second = rng.standard_exponential((2, count))
-        growth = np.minimum(log1p(first / v.hazards), second * (1 / self.strength))
-        return self._at_growth(growth, v.hazards)
+        growth = np.minimum(np.log(1 + first / y), second * (1 / self.strength))
+        shortfall = np.log((1 + 2.0**-52) - np.exp(-theta * growth)) * (1 / theta)
+        return Uniforms.of_hazards(y * np.exp(growth + shortfall))
 
     def log_density(self, u: Uniforms, v: Uniforms) -> Array:
         x, y = u.hazards, v.hazards
@@ -51,11 +59,6 @@ class Gumbel(OneTailed):
 
     def _growth(self, x: Array, y: Array) -> Array:
         return softplus(self.parameter * np.log(x / y)) * (1 / self.parameter)
-
-    @np.errstate(divide="ignore")
-    def _at_growth(self, growth: Array, y: Array) -> Uniforms:
-        shortfall = np.log(-expm1(-self.parameter * growth)) * (1 / self.parameter)
-        return Uniforms.of_hazards(y * np.exp(growth + shortfall))
 
     @np.errstate(all="ignore")
     def _solve(self, hazards: Array, y: Array) -> Array:

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr, ndtri
 
 from beliefvine.inference.pair_copula.families.elementary import expm1, log1p
+from beliefvine.inference.pair_copula.families.hazards import scores_of
 from beliefvine.lazy import lazy
 from beliefvine.numerics.normal import Array
 
@@ -39,7 +40,7 @@ class Uniforms:
         return cls._of(odds=_odds(tails, is_high))
 
     @classmethod
-    def _of(cls, **forms: Array) -> Self:
+    def _of(cls, **forms: "Array | Uniforms") -> Self:
         found = cls()
         vars(found).update(forms)
         return found
@@ -47,6 +48,8 @@ class Uniforms:
     @lazy
     def scores(self) -> Array:
         """`Φ⁻¹(u)`."""
+        if "odds" not in vars(self):
+            return scores_of(self.hazards)
         odds = self.odds
         return np.copysign(ndtri(np.minimum(odds, 1) / (1 + odds)), 1 - odds)
 
@@ -73,12 +76,17 @@ class Uniforms:
         return self.odds / (1 + self.odds)
 
     def reflected(self) -> "Uniforms":
-        """The uniforms `1 - u`."""
+        """The uniforms `1 - u`. Reflecting those again converts nothing."""
+        return self._mirror
+
+    @lazy
+    def _mirror(self) -> "Uniforms":
         known = vars(self)
         forms = {"scores": -self.scores} if "scores" in known else {}
         if "odds" in known or "hazards" in known:
             forms["odds"] = 1 / self.odds
-        return self._of(**forms)
+        # A copy, as a cycle of references would hold the arrays until it is collected.
+        return self._of(**forms, _mirror=self._of(**known))
 
 
 def _odds(tails: Array, is_high: NDArray[np.bool_]) -> Array:
