@@ -193,6 +193,32 @@ def test_moments_of_long_tails(arcs, evidence, fields, absent):
         assert sd == pytest.approx(np.sqrt(exact.expect((values - expected) ** 2)), rel=0.02)
 
 
+@pytest.mark.parametrize(
+    ("arcs", "evidence", "fields"),
+    [
+        (chain((C, 0.85)), {"b": Interval(high=-3.1)}, family("lognormal", mu=0, sigma=2.5)),
+        (chain((C, 0.85)), {"b": Interval(high=-3.1)}, pareto(2.5)),
+        (fork((C, 0.7), (C, 0.7)), {"b": -3.0, "c": -3.0}, family("loguniform", low=1, high=1e9)),
+        (fork((C, 0.85), (G, 0.93)), {"b": -3.5, "c": 4.0}, family("normal", mean=0, sd=1)),
+    ],
+)
+def test_moments_count_the_faint_base_of_a_narrow_bulk(arcs, evidence, fields):
+    net, exact = mixed(arcs, a=fields), on_a_tree(arcs, evidence, 0.03, 11)[0]["a"]
+    values = net.marginal("a").value(exact.scores)
+    mean = exact.expect(values)
+    expected = mean, np.sqrt(exact.expect((values - mean) ** 2))
+    assert infer(net, evidence, ["a"]).moments()[:, 0] == pytest.approx(expected, rel=0.01)
+
+
+def test_a_linear_node_keeps_the_faint_base_of_its_parent():
+    arcs, evidence = chain((C, 0.5), (N, 0.9)), {"a": -4.0}
+    parts = [family("normal", mean=mean, sd=1) for mean in (0, 1e5)]
+    net = mixed(arcs, c=family("mixture", components=parts, weights=[99_999, 1]))
+    exact = on_a_tree(arcs, evidence, 0.03, 9)[0]["c"]
+    expected = np.sqrt(exact.sd**2 + 1e10 * exact.tail(stats.norm.isf(1e-5), True))
+    assert infer(net, evidence, ["c"]).moments()[1, 0] == pytest.approx(expected, rel=0.02)
+
+
 def bridged(blocks, size):
     """Normal networks, with an arc of another family from the last node of each to the next."""
     rng, arcs = np.random.default_rng(5), {}

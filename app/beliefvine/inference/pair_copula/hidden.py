@@ -36,7 +36,9 @@ class HiddenNodes:
         centred = self._scores - mean[:, None]
         variances = np.vecdot(fit.slopes @ ((centred * self._weights) @ centred.T), fit.slopes)
         self._means = fit.centres + fit.slopes @ mean
-        # A tail can be as wide as it was before the evidence, however narrow the bulk is.
+        # A tail can be as wide as it was before the evidence, and where it was, whatever the bulk.
+        before = conditional.linear.sequential(points.nodes).centres[fit.rows]
+        self._centres = fit.centres + fit.slopes @ before
         explained = np.maximum(np.sqrt(variances.clip(0)), fit.explained)
         self._widest = np.hypot(explained, self._sd)
         self._shares = np.maximum(explained / self._widest, 1e-3)
@@ -69,9 +71,11 @@ class HiddenNodes:
         network = self._network
         needs = np.array([isinstance(network.marginals[node], Ordinal) for node in nodes])
         needs |= network.tail_indices[nodes].min(axis=1) <= 2
-        some = nodes[rows := np.flatnonzero(~needs)]
-        depths = variance_depths(network, some, self._means[some], self._widest[some])
-        needs[rows] = self._shares[some] * depths.max(axis=1) > _MOMENTS_DEPTH
+        has_moved = np.abs(self._means - self._centres)[nodes] > self._widest[nodes]
+        for means, counts in (self._means, True), (self._centres, has_moved):
+            if len(some := nodes[rows := np.flatnonzero(counts & ~needs)]):
+                depths = variance_depths(network, some, means[some], self._widest[some])
+                needs[rows] = self._shares[some] * depths.max(axis=1) > _MOMENTS_DEPTH
         return needs
 
     def _binned(self, nodes: Indices) -> Iterator[NormalMixtures]:

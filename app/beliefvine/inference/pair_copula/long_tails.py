@@ -16,7 +16,7 @@ from beliefvine.inference.pair_copula.smoothing import Knots, SmoothedDistributi
 from beliefvine.inference.pair_copula.weights import WeightedScores
 from beliefvine.inference.posterior import RESOLVED
 from beliefvine.lazy import lazy
-from beliefvine.numerics.normal import Array, score_within
+from beliefvine.numerics.normal import LARGEST_SCORE, Array, score_within, truncated_quantile
 
 _ORDERS = np.array([1, 2])
 _HEAVY = 8  # a tail index
@@ -26,6 +26,7 @@ _MOST_GUESSED, _MOST_GUESSED_IF_HEAVY = 14, 1.5
 _FIRST_CHANCE, _LEFT, _KNOTS = 0.01, 0.01, 16
 _MOST_EVENTS = 15
 _FAR_SCORE, _FAR_STEP = 10.0, 3.0
+_STEPS = np.linspace(0, 5.5, 33) ** 2  # in normal scores, outwards from the last knot
 
 
 class LongTails:
@@ -35,6 +36,7 @@ class LongTails:
         self, given: ConditionalVine, node: int, bulk: SmoothedDistribution, noise: float
     ) -> None:
         self._given, self._node, self._bulk = given, node, bulk
+        self._marginal = given.network.marginals[node]
         self._indices = np.where(np.isinf(bulk.ends), given.network.tail_indices[node], np.inf)
         # A normal score with a variance of v far out has the power 1 / v.
         self._largest = self._indices / max(noise**2, 1e-12)
@@ -54,16 +56,40 @@ class LongTails:
         limits = limits / np.sqrt(self._given.effective_samples)
         curve, moments = self._bulk, np.full(2, np.nan)
         further = self._further(upper=False), self._further(upper=True)
+        can_go_on = np.ones(2, dtype=bool)
         while not is_absent.all():
-            moments, guessed = curve.moments(self._given.network.marginals[self._node])
-            if not (is_open := ~(guessed <= limits) & ~is_absent[:, None]).any():
-                break
-            side = int(is_open.any(axis=0).argmax())
+            moments, guessed, spreads = curve.moments(self._marginal)
+            is_open = ~(guessed <= limits) & ~is_absent[:, None]
+            if not (sides := is_open.any(axis=0)).any():
+                worst = self._at_worst(curve.knots, moments[0])
+                may_matter = worst > (guessed + limits) * spreads[:, None]
+                if not (sides := may_matter[~is_absent].any(axis=0) & can_go_on).any():
+                    break
+            side = int(sides.argmax())
             if knots := next(further[side], None):
                 curve = SmoothedDistribution(curve.ends, curve.knots.up_to(knots, upper=bool(side)))
             else:
                 is_absent |= np.logical_or.accumulate(is_open[:, side])
+                can_go_on[side] = False
         return np.where(is_absent | ~np.isfinite(moments), np.nan, moments)
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def _at_worst(self, knots: Knots, mean: float) -> Array:
+        """What each tail would add to the spreads, if it fell as in the linear network from there.
+
+        Tail dependence makes a narrow bulk on a faint, wide base, which the curve's lines miss.
+        """
+        (centre,), ((sd,),) = self._given.linear.sequential([self._node])
+        ends, signs = (np.array(self._bulk.ends) - centre) / sd, np.array([[-1], [1]])
+        places, levels = np.array(knots)[:, [0, -1], None]
+        starts = score_within((truncated_quantile(places, *self._bulk.ends) - centre) / sd, *ends)
+        edges = starts + signs * _STEPS
+        logs = log_ndtr(-signs * edges)
+        powers = np.fmax(self._powers * sd**2, 1)[:, None]
+        mass = -np.diff(np.exp(log_ndtr(-signs * levels) + powers * (logs - logs[:, :1])))
+        scores = centre + sd * truncated_quantile((edges[:, 1:] + edges[:, :-1]) / 2, *ends)
+        gaps = np.abs(self._marginal.value(scores.clip(-LARGEST_SCORE, LARGEST_SCORE)) - mean)
+        return np.sum(mass * gaps ** _ORDERS[:, None, None], axis=2, where=np.isfinite(gaps**2))
 
     def _further(self, *, upper: bool) -> Iterator[Knots]:
         """Knots from samples given that the node is beyond some score, each from the last's end."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.interpolate import PchipInterpolator
-from scipy.special import expit, ndtr, ndtri
+from scipy.special import expit, log_ndtr, ndtr, ndtri, ndtri_exp
 
 from beliefvine.inference.copula_posterior import block_error
 from beliefvine.inference.pair_copula.weights import WeightedScores
@@ -28,6 +28,7 @@ _KNOT_SPACING = 0.6  # in log odds
 _POINTS_BEYOND_KNOTS = 25
 _FINER, _REFINEMENTS = 4, 4
 _TAIL_STEPS = np.array([0.5, 1, 2, 3, 4.5, 6, 8, 11, 15, 20, 26, 33, 40])
+_MOST_LOG_GAIN = 7  # of a tail over the prior's, beyond the knots
 _EDGES = np.concatenate([np.arange(-LARGEST_SCORE, -9, 4), np.arange(-9.0, 0, 2)])
 _EDGES = np.concatenate([_EDGES, -_EDGES])
 
@@ -80,6 +81,7 @@ def fit_knots(sample: WeightedScores, ends: Ends, effective_samples: float) -> K
 class Integrated(NamedTuple):
     moments: Array  # the mean and the standard deviation
     guessed: Array  # (those two, lower and upper tail): the share from beyond the knots
+    spreads: Array  # what those are shares of: the mean absolute deviation and the variance
 
 
 class SmoothedDistribution:
@@ -123,8 +125,8 @@ class SmoothedDistribution:
         totals = terms.sum(axis=1)
         guessed = terms @ np.transpose(is_beyond) / np.maximum(totals, 1e-300)[:, None]
         if marginal.has_cells:
-            return Integrated(cell_moments(self.tail, cells), guessed)
-        return Integrated(np.array([mean, np.sqrt(totals[1])]), guessed)
+            return Integrated(cell_moments(self.tail, cells), guessed, totals)
+        return Integrated(np.array([mean, np.sqrt(totals[1])]), guessed, totals)
 
     def _rule(self, marginal: Distribution) -> tuple[Array, Array, Array]:
         """Quadrature points, as scores, probabilities and values."""
@@ -143,7 +145,12 @@ class SmoothedDistribution:
 
 
 def _tail_knots(places: Array, levels: Array) -> Array:
-    """Further knots (2, m) above the last, on a line through that and one well before it."""
+    """Further knots (2, m) above the last, on a line through that and one well before it.
+
+    Far out, evidence cannot keep making a tail heavier, so a flat line ends up as the prior's tail.
+    """
     before = max(int(levels.searchsorted(levels[-1] - 0.4)) - 1, 0)
     slope = (places[-1] - places[before]) / (levels[-1] - levels[before])
-    return np.array([places[-1] + slope * _TAIL_STEPS, levels[-1] + _TAIL_STEPS])
+    further = places[-1] + slope * _TAIL_STEPS
+    most = log_ndtr(-levels[-1]) + log_ndtr(-further) - log_ndtr(-places[-1]) + _MOST_LOG_GAIN
+    return np.array([further, np.maximum(levels[-1] + _TAIL_STEPS, -ndtri_exp(most.clip(max=0)))])
