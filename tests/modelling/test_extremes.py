@@ -127,7 +127,7 @@ def test_draw_names_the_arcs_that_make_a_model_too_wide_before_it_has_numbers(an
     model = analyst.model(diamond(None))
     assert refusal() is None
     edited = ok(analyst.edit("PUT", model, "/nodes/p0/parents/root", copula="gumbel"))
-    assert "from “root” to “p0” (Gumbel)" in words(refusal())
+    assert "from “root” to “p0” (Gumbel's copula)" in words(refusal())
     ok(analyst.edit("POST", model, f"/changes/{edited['revision']}/undo"))
     assert refusal() is None
 
