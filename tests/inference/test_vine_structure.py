@@ -124,3 +124,12 @@ def test_only_a_normal_arc_may_be_stronger_than_the_limit():
     assert nonlinear(mixed(arcs)) == ["c"]
     with pytest.raises(InvalidInputError, match="'a' to 'b' is too strong for Gumbel's copula"):
         planned_cells(mixed(arcs).under("gumbel"))
+
+
+def test_a_zero_arc_leaves_franks_integrals_on_their_small_grids():
+    """`c` is independent of `a`, though its last arc takes that as a condition."""
+    ranks = {"a": {}, "b": {"a": 0.3}, "c": {"a": 0, "b": -0.6}, "d": {"a": 0.9, "c": -0.5}}
+    ranks["e"] = {"b": 0, "d": 0.6}
+    arcs = {n: {p: ("frank", rank) for p, rank in own.items()} for n, own in ranks.items()}
+    assert compiled_vine(mixed(arcs)).plan.argument(4, 3).is_bounded
+    assert_is_a_vine(arcs)

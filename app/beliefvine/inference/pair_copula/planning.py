@@ -139,6 +139,9 @@ class Plan:
         nodes = [*self.graph.members(cdf.given), cdf.node]
         triangle = np.linalg.qr(self._normal.factor[nodes].T, mode="r")
         weights = solve_triangular(triangle, np.eye(len(nodes))[-1])
+        # Zero arcs can leave a node independent of conditions that are not d-separated from it.
+        if np.abs(weights[:-1]).max() <= WEAKEST_ARC:
+            return Linear((cdf.node,))
         return Linear.of(nodes, weights * np.sign(weights[-1]))
 
     def _h_function(self, wanted: _Cdf) -> HFunction | None:
