@@ -10,6 +10,7 @@ from scipy import stats
 from scipy.special import logsumexp, ndtr, ndtri
 
 from beliefvine.errors import TooWideError
+from beliefvine.formula import Formula
 from beliefvine.inference.pair_copula.correlations import vine_rank_correlations
 from beliefvine.inference.pair_copula.families import pair_copula
 from beliefvine.inference.pair_copula.integral import Integral
@@ -239,3 +240,13 @@ def test_cutting_a_node_keeps_each_other_nodes_law_given_its_parents():
         np.testing.assert_allclose(
             whole.level(node, scores[net.ids[node]]), levels[node], atol=1e-9
         )
+
+
+def test_blocks_that_are_drawn_together_have_the_rows_that_they_have_alone():
+    net = mixed(diamond(*DIAMONDS[2]) | {"e": {"d": ("clayton", -0.6)}})
+    sampler = PairCopulaSampler(net.with_formulas({"f": Formula("a + occurs(0.3)")}), {}, 5)
+    size = sampler.block_rows
+    together = sampler.rows(size - 7, 11 * size + 9)
+    assert sampler.blocks_at_once > 1
+    alone = [sampler.rows(block * size, (block + 1) * size) for block in range(12)]
+    np.testing.assert_array_equal(together, np.hstack(alone)[:, size - 7 : 11 * size + 9])

@@ -10,6 +10,7 @@ from scipy.special import log_ndtr, logsumexp, ndtr
 from beliefvine.errors import InvalidInputError
 from beliefvine.inference.pair_copula.families import Uniforms, pair_copula
 from beliefvine.network.copulas import COPULAS
+from beliefvine.numerics.noise import Noise
 
 SCORES = [-36.0, -6.0, -0.4, 1.3, 7.0, 36.0]
 OTHERS = COPULAS[1:]
@@ -128,7 +129,9 @@ def test_the_scores_of_hazards_keep_their_digits():
 @pytest.mark.parametrize("rank", [1e-11, 0.02, -0.6, 0.999])
 def test_draws_have_normal_levels_however_rare_the_parent(family, rank):
     copula, parents = pair_copula(family, rank), np.repeat([-20.0, -6, 0, 6, 20], 20_000)
-    drawn = copula.draw_child(Uniforms.of_scores(parents), len(parents), np.random.default_rng(1))
+    drawn = copula.draw_child(
+        Uniforms.of_scores(parents), Noise([np.random.default_rng(1)], len(parents))
+    )
     levels = np.sort(copula.h(drawn.scores, parents).reshape(5, -1))
     assert np.abs(ndtr(levels) - np.linspace(0, 1, 20_000)).max() < 0.015
     assert np.abs(levels).max() < 5.5

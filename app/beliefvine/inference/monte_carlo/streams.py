@@ -26,6 +26,7 @@ T = TypeVar("T")
 Completion = Callable[[Array, np.random.Generator], Array]
 
 _VALUES_AT_ONCE = 2**21
+_FEWEST_PARTS = 4  # so that every thread has work
 
 
 def stream(random_seed: int, *key: int) -> np.random.Generator:
@@ -52,6 +53,7 @@ class BlockSampler(ABC):
 
     observed: ObservedNodes  # the evidence on probabilistic nodes
     block_rows: int
+    blocks_at_once = 1  # the most that `draw_blocks` takes
 
     def __init__(self, network: Network, random_seed: int) -> None:
         self.network, self._random_seed = network, random_seed
@@ -65,6 +67,10 @@ class BlockSampler(ABC):
     def draw(self, rng: np.random.Generator) -> Array:
         """One block of normal scores: (the network's `score_rows`, block_rows)."""
 
+    def draw_blocks(self, streams: Sequence[np.random.Generator]) -> Array:
+        """What `draw` gives for each of these streams, side by side."""
+        return self.draw(*streams)
+
     def rows(
         self, start: int, stop: int, *, threads: int | None = None, task: Task | None = None
     ) -> Array:
@@ -75,19 +81,21 @@ class BlockSampler(ABC):
         """
         sample = np.empty((self.width, stop - start))
         size, _ = self.block_rows, self.network.splines  # fitted before the threads start
+        end = -(-stop // size) if stop > start else 0
+        step = int(np.clip((end - start // size) // _FEWEST_PARTS, 1, self.blocks_at_once))
 
         def fill(block: int) -> int:
-            first, last = max(start, block * size), min(stop, (block + 1) * size)
-            scores = self.draw(stream(self._random_seed, block))
+            first, last = max(start, block * size), min(stop, (block + step) * size)
+            blocks = range(block, min(block + step, end))
+            scores = self.draw_blocks([stream(self._random_seed, each) for each in blocks])
             self.write_values(
                 scores[:, first - block * size : last - block * size],
                 sample[:, first - start : last - start],
             )
             return last - first
 
-        blocks = range(start // size, -(-stop // size) if stop > start else 0)
         task = task or Task(stop - start)
-        for count in side_by_side(fill, blocks, threads):
+        for count in side_by_side(fill, range(start // size, end, step), threads):
             task.advance(count)
         return sample
 

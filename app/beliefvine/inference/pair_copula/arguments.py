@@ -18,6 +18,7 @@ from beliefvine.inference.pair_copula.families.pair import PairCopula, normal_co
 from beliefvine.inference.pair_copula.families.uniforms import Uniforms
 from beliefvine.network.copulas import Copula
 from beliefvine.network.vine import loadings
+from beliefvine.numerics.noise import Noise
 from beliefvine.numerics.normal import Array, Indices, pearson_from_spearman
 
 
@@ -188,12 +189,12 @@ class Evaluation(dict[Argument, Uniforms]):
             level = copula.child_quantile(level, given)
         return level
 
-    def sample(self, steps: Sequence[Step], count: int, rng: np.random.Generator) -> Uniforms:
+    def sample(self, steps: Sequence[Step], noise: Noise) -> Uniforms:
         """As `quantile`, at random levels. It keeps those on the way, for later arguments."""
         if not steps:
-            return Uniforms.of_scores(rng.standard_normal(count))
+            return Uniforms.of_scores(noise.normal())
         *earlier, (last, given) = [(step, self[step.argument]) for step in steps]
-        level = last.copula.draw_child(given, count, rng)
+        level = last.copula.draw_child(given, noise)
         for step, given in reversed(earlier):
             self._drawn[step.arc] = level
             level = step.copula.child_quantile(level, given)

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from beliefvine.inference.pair_copula.arguments import Argument, Evaluation, Linear
 from beliefvine.inference.pair_copula.families import Uniforms
 from beliefvine.inference.pair_copula.structure import VineStructure
+from beliefvine.numerics.noise import Noise
 from beliefvine.numerics.normal import Array
 
 
@@ -38,9 +39,9 @@ class DVineRecursion:
         for node, row in zip(nodes, levels, strict=True):
             row[:] = self.draw(node, row)
 
-    def sample(self, node: int, count: int, rng: np.random.Generator) -> Array:
+    def sample(self, node: int, noise: Noise) -> Array:
         """As `draw` at random levels, but faster."""
-        return self._keep(node, self._values.sample(self._steps[node], count, rng))
+        return self._keep(node, self._values.sample(self._steps[node], noise))
 
     def level(self, node: int, scores: ArrayLike) -> Array:
         """The node's distribution function given its parents, which `draw` inverts."""

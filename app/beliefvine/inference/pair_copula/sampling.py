@@ -4,7 +4,7 @@ The cores of the evidence's parts come first. Their linear ancestors are normal 
 all other nodes are drawn from their parents.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -13,15 +13,17 @@ from beliefvine.inference.monte_carlo.streams import Completion, CopulaSampler
 from beliefvine.inference.pair_copula.adaptation import ROUNDING, Trial
 from beliefvine.inference.pair_copula.conditional import ConditionalVine
 from beliefvine.inference.pair_copula.recursion import DVineRecursion
-from beliefvine.inference.pair_copula.vine import block_size
+from beliefvine.inference.pair_copula.vine import block_size, points_within
 from beliefvine.inference.pair_copula.weights import ImportanceWeights
 from beliefvine.network.evidence import Evidence
 from beliefvine.network.network import Network
+from beliefvine.numerics.noise import Noise
 from beliefvine.numerics.normal import Array
 from beliefvine.progress import Task
 
 _LOWEST_ACCEPTANCE = 2e-3
 _ABOVE_CEILING = 2e-4  # the share of all weight
+_VALUES_AT_ONCE = 2**19  # on short arrays, threads mostly wait for each other
 
 
 class PairCopulaSampler(CopulaSampler):
@@ -33,6 +35,10 @@ class PairCopulaSampler(CopulaSampler):
         super().__init__(network, evidence, random_seed)
         self.observed = given = ConditionalVine(network, evidence)
         self.block_rows = block_size(len(network.ids))
+        if not evidence:  # a matrix product would round by the number of blocks
+            self.blocks_at_once = points_within(
+                _VALUES_AT_ONCE // self.block_rows, self.width, 1, 8
+            )
         self._trials = given.trials if given.proposals else []
         self._log_ceilings = [_log_ceiling(trial.importance) for trial in self._trials]
         self._core = [node for each in given.proposals for node in each.walk.part.core]
@@ -44,13 +50,24 @@ class PairCopulaSampler(CopulaSampler):
             triangle = np.linalg.qr(self._hidden.noise.T).R
             self._noise = triangle.T * np.copysign(1, triangle.diagonal())
 
+    def draw_blocks(self, streams: Sequence[np.random.Generator]) -> Array:
+        if len(streams) == 1:
+            return self.draw(*streams)
+        noise, recursion = Noise(streams, self.block_rows), self.observed.vine.recursion()
+        scores = np.empty((self.network.score_rows, noise.count))
+        for node in self._later:
+            scores[node] = recursion.sample(node, noise)
+        for trial in scores[len(self._later) :]:
+            trial[:] = noise.normal()
+        return scores
+
     def _draw_nodes(self, rng: np.random.Generator) -> Array:
         scores = np.empty((len(self.network.ids), self.block_rows))
         for trial, ceiling in zip(self._trials, self._log_ceilings, strict=True):
             scores[trial.proposal.walk.part.core] = self._accepted(trial, ceiling, rng)
         recursion = self._ancestry(scores, rng.standard_normal((len(self._between), len(scores.T))))
         for node in self._later:
-            scores[node] = recursion.sample(node, self.block_rows, rng)
+            scores[node] = recursion.sample(node, Noise([rng], self.block_rows))
         return scores
 
     def transform(self, points: Array) -> tuple[Array, Array]:
@@ -79,7 +96,7 @@ class PairCopulaSampler(CopulaSampler):
             for node in drawn:
                 recursion.assign(node, scores[node])
             for node in others:
-                scores[node] = recursion.sample(node, len(known.T), rng)
+                scores[node] = recursion.sample(node, Noise([rng], len(known.T)))
             return scores
 
         return from_parents

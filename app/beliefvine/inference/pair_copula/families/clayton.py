@@ -7,6 +7,7 @@ import numpy as np
 from beliefvine.inference.pair_copula.families.elementary import expm1, softplus
 from beliefvine.inference.pair_copula.families.one_tailed import OneTailed
 from beliefvine.inference.pair_copula.families.uniforms import Uniforms
+from beliefvine.numerics.noise import Noise
 from beliefvine.numerics.normal import Array
 
 _WEAK = 0.01  # dividing by a smaller θ would magnify rounding
@@ -29,9 +30,9 @@ class Clayton(OneTailed):
         hazards = level.hazards / (1 + self.parameter)
         return Uniforms.of_hazards(self._hazard_given_below(hazards, -v.hazards))
 
-    def draw(self, v: Uniforms, count: int, rng: np.random.Generator) -> Uniforms:
+    def draw(self, v: Uniforms, noise: Noise) -> Uniforms:
         """Plain `log` and `exp` suffice, as their rounding is like that of the random numbers."""
-        theta, y, hazards = self.parameter, v.hazards, rng.standard_exponential(count)
+        theta, y, hazards = self.parameter, v.hazards, noise.exponential()
         if theta < _WEAK:
             return self.h_inverse(Uniforms.of_hazards(hazards), v)
         gain = np.exp(hazards * (theta / (1 + theta))) - (1 - 2.0**-52)

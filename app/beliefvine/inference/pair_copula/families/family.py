@@ -2,9 +2,8 @@
 
 from typing import Protocol
 
-import numpy as np
-
 from beliefvine.inference.pair_copula.families.uniforms import Uniforms
+from beliefvine.numerics.noise import Noise
 from beliefvine.numerics.normal import Array
 
 
@@ -27,7 +26,7 @@ class Family(Protocol):
     def h_inverse(self, level: Uniforms, v: Uniforms) -> Uniforms:
         """The quantile of `u` given `v`."""
 
-    def draw(self, v: Uniforms, count: int, rng: np.random.Generator) -> Uniforms:
+    def draw(self, v: Uniforms, noise: Noise) -> Uniforms:
         """A random `u` for each of `count` values of `v`, by the family's quickest way."""
 
     def log_density(self, u: Uniforms, v: Uniforms) -> Array: ...

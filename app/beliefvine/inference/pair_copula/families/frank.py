@@ -13,6 +13,7 @@ from scipy.special import bernoulli, factorial
 
 from beliefvine.inference.pair_copula.families.elementary import expm1, log1p
 from beliefvine.inference.pair_copula.families.uniforms import Uniforms
+from beliefvine.numerics.noise import Noise
 from beliefvine.numerics.normal import Array
 
 _ORDERS = np.arange(2, 22, 2)
@@ -64,8 +65,8 @@ class Frank:
         above = level.odds / (1 + odds) * (math.expm1(theta) * decay)
         return Uniforms.of_tails(log1p(np.minimum(below, above)) * (1 / theta), above < below)
 
-    def draw(self, v: Uniforms, count: int, rng: np.random.Generator) -> Uniforms:
-        level = rng.random(count)
+    def draw(self, v: Uniforms, noise: Noise) -> Uniforms:
+        level = noise.uniform()
         return self.h_inverse(Uniforms.of_odds(level / (1 - level)), v)
 
     def log_density(self, u: Uniforms, v: Uniforms) -> Array:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from beliefvine.inference.pair_copula.families.elementary import expm1, softplus
 from beliefvine.inference.pair_copula.families.one_tailed import OneTailed
 from beliefvine.inference.pair_copula.families.uniforms import Uniforms
+from beliefvine.numerics.noise import Noise
 from beliefvine.numerics.normal import Array
 
 Floats = NDArray[np.floating[Any]]
@@ -39,13 +40,13 @@ class Gumbel(OneTailed):
         shortfall = np.log(-expm1(-self.parameter * growth)) * (1 / self.parameter)
         return Uniforms.of_hazards(y * np.exp(growth + shortfall))
 
-    def draw(self, v: Uniforms, count: int, rng: np.random.Generator) -> Uniforms:
+    def draw(self, v: Uniforms, noise: Noise) -> Uniforms:
         """The hazard is a sum, so the growth is the first of two competing risks.
 
         Plain `log` and `exp` suffice, as their rounding is like that of the random numbers.
         """
         theta, y = self.parameter, v.hazards
-        first, second = rng.standard_exponential((2, count))
+        first, second = noise.exponential(), noise.exponential()
         growth = np.minimum(np.log(1 + first / y), second * (1 / self.strength))
         shortfall = np.log((1 + 2.0**-52) - np.exp(-theta * growth)) * (1 / theta)
         return Uniforms.of_hazards(y * np.exp(growth + shortfall))

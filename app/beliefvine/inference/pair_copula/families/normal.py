@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from beliefvine.inference.pair_copula.families.uniforms import Uniforms
+from beliefvine.numerics.noise import Noise
 from beliefvine.numerics.normal import LARGEST_SCORE, Array, log_mass, pearson_from_spearman
 
 _POINTS, _WEIGHTS = np.polynomial.legendre.leggauss(96)
@@ -35,8 +36,8 @@ class Normal:
     def h_inverse(self, level: Uniforms, v: Uniforms) -> Uniforms:
         return Uniforms.of_scores(self.sd * level.scores + self.parameter * v.scores)
 
-    def draw(self, v: Uniforms, count: int, rng: np.random.Generator) -> Uniforms:
-        return self.h_inverse(Uniforms.of_scores(rng.standard_normal(count)), v)
+    def draw(self, v: Uniforms, noise: Noise) -> Uniforms:
+        return self.h_inverse(Uniforms.of_scores(noise.normal()), v)
 
     def log_density(self, u: Uniforms, v: Uniforms) -> Array:
         return (u.scores**2 - self.h(u, v).scores ** 2) / 2 - math.log(self.sd)

@@ -15,6 +15,7 @@ from beliefvine.inference.pair_copula.families.gumbel import Gumbel
 from beliefvine.inference.pair_copula.families.normal import Normal
 from beliefvine.inference.pair_copula.families.uniforms import Uniforms
 from beliefvine.network.copulas import Copula
+from beliefvine.numerics.noise import Noise
 from beliefvine.numerics.normal import Array, spearman_from_pearson
 
 STRONGEST_ARC = 0.999  # of a family other than the normal one
@@ -92,8 +93,8 @@ class PairCopula:
     def child_quantile(self, level: Uniforms, parent: Uniforms) -> Uniforms:
         return self._positive.h_inverse(level, self._aligned(parent))
 
-    def draw_child(self, parent: Uniforms, count: int, rng: np.random.Generator) -> Uniforms:
-        return self._positive.draw(self._aligned(parent), count, rng)
+    def draw_child(self, parent: Uniforms, noise: Noise) -> Uniforms:
+        return self._positive.draw(self._aligned(parent), noise)
 
     def parent_level(self, parent: Uniforms, child: Uniforms) -> Uniforms:
         return self._aligned(self._positive.h(self._aligned(parent), child))
