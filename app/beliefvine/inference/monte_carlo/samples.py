@@ -191,10 +191,16 @@ class SampleDistribution:
             count = len(self.values)
             below, above = np.ravel(places) / count, (count - np.ravel(places)) / count
             return below, above, self.inflation * np.sqrt(below * above / count)
-        edges, inverse = np.unique(np.append(places, [0, len(self.values)]), return_inverse=True)
-        parts = [np.add.reduceat(each, edges[:-1]) for each in (self.weights, self.weights**2)]
-        before, after = np.zeros((2, 2, len(edges)))
-        before[:, 1:], after[:, :-1] = np.cumsum(parts, 1), np.cumsum(np.fliplr(parts), 1)[:, ::-1]
-        (below, low), (above, high) = before[:, inverse[:-2]], after[:, inverse[:-2]]
+        # Running sums round in the same way whichever other places are asked for.
+        places, rests = np.ravel(places), len(self.weights) - np.ravel(places)
+        (below, above), (low, high) = (
+            (_first_sums(each, places), _first_sums(each[::-1], rests))
+            for each in (self.weights, self.weights**2)
+        )
         errors = self.inflation * np.sqrt(above**2 * low + below**2 * high)
         return below / (total := below + above), above / total, errors
+
+
+def _first_sums(terms: Array, counts: Indices) -> Array:
+    """The sum of the first so many terms, for each of the counts."""
+    return np.cumulative_sum(terms[: counts.max(initial=0)], include_initial=True)[counts]
