@@ -24,7 +24,7 @@ def test_the_reference():
     case = reference("kurtosis")
     expected = {key: [row[key] for row in case["results"]] for key in case["results"][0]}
     ours = KurtosisSensitivity(
-        reference_network(case["network"]), case["evidence"], expected["beta"]
+        reference_network(case["network"]).under("normal"), case["evidence"], expected["beta"]
     )
     assert ours.divergences() == pytest.approx(expected["kl"], rel=1e-8, abs=1e-8)
     equal = ours.divergences(equal_variance=True)

@@ -91,14 +91,14 @@ class ScoreGrid:
         scores = np.array(np.broadcast_arrays(*(u.scores for u in point))).clip(-1e100, 1e100)
         scale = np.maximum(np.abs(scores).max(axis=0) / (_TRUSTED * self._reach), 1)
 
-        def within(scores: Array) -> Array:
+        def inside(scores: Array) -> Array:
             shares = zip((scores / self._reach + 1) / 2, coefficients.shape, strict=True)
             return _interpolate(coefficients, [share * (size - 3) + 1 for share, size in shares])
 
-        values = within(scores := scores / scale)
+        values = inside(scores := scores / scale)
         if (is_out := scale > 1).any():
             edge, scale = values[is_out], scale[is_out]
-            slope = (edge - within(_SECANT * scores[:, is_out])) / (1 - _SECANT)
+            slope = (edge - inside(_SECANT * scores[:, is_out])) / (1 - _SECANT)
             values[is_out] = scale * edge + np.minimum(scale - 1, _SLOPING) * (slope - edge)
         return Uniforms.of_scores(values)
 
