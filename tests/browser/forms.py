@@ -10,9 +10,11 @@ from jinja2 import FunctionLoader
 
 from beliefvine_server.cli import main
 from beliefvine_server.web.templating import templates
+from tests.copula_data import copula_pair
 from tests.decision.stall import stall
 from tests.elicitation.test_joint_extremes import RIVER, answered
 from tests.servers import Analyst, ok
+from tests.tables import as_csv
 
 FILES = templates.loader
 
@@ -53,6 +55,18 @@ def crawl(visitor, client, starts):
             urljoin(address, link["href"]).partition("#")[0] for link in page.select("[href]")
         ]
     return found
+
+
+def proposal_form(owner):
+    """It comes after its page, and only with data that calls for another copula."""
+    model = owner.model({"nodes": [{"id": "a"}, {"id": "b", "parents": [{"id": "a"}]}]})
+    a, b = copula_pair("gumbel", 0.45, 1500).T
+    ok(owner.api.post(f"{model}/data", files={"file": ("t.csv", as_csv(a=a, b=b))}))
+    data = f"{model}/data/{ok(owner.api.get(model))['revision']}"
+    part = BeautifulSoup(
+        ok(owner.pages.get(f"{data}/copulas?first=a&second=b")).text, "html.parser"
+    )
+    return {part.select_one("form")["data-from"]: Place(f"{data}/validation", owner)}
 
 
 def find_forms(site):
@@ -130,6 +144,7 @@ def find_forms(site):
         **crawl(owner, owner.pages, starts),
         **crawl(None, site.client(), ["/sign-in", "/join"]),
         **in_interview,
+        **proposal_form(owner),
         join_form: Place(invited["link"].removeprefix(site.url), None),
     }
     return found, expert

@@ -84,7 +84,7 @@ def test_a_choice_that_is_too_wide_is_kept_and_shows_in_every_tab(open_page, loo
     for each in (page, phone):
         each.goto(address(analyst, model, "p0", "root"))
     option(page, "Gumbel").click()
-    expect(page.get_by_role("alert")).to_contain_text("from “root” to “p0” (Gumbel)")
+    expect(page.get_by_role("alert")).to_contain_text("from “root” to “p0” (Gumbel's copula)")
     saved(page)
     look(page, "copula-too-wide")
     expect(phone.locator(".extremes .warning")).to_be_visible()

@@ -28,7 +28,7 @@ VIEWS = "graph cards scenarios sensitivity matrix tails batch origins"
 OF_ANY_MODEL = (
     "table table?kind=seeds "
     "draw data data/matrix experts seeds answers weights rounds discuss files questionnaire runs "
-    "consensus briefing briefing/dossier "
+    "consensus extremes briefing briefing/dossier "
     "room room/projector "
     "review comments history team explore decide"
 )
