@@ -35,6 +35,7 @@ OF_ANY_MODEL = (
 # Parts of pages, downloads, and the pages that other tests look at.
 ELSEWHERE = (
     r"^/api|interview|\.|pulse|copulas|robustness|cross-validation|healthz|attachments|docs|join"
+    r"|arcs/proposals"
 )
 
 
